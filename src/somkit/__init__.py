@@ -1,0 +1,6 @@
+"""Fast, exact self-organizing maps."""
+
+import lazy_loader
+
+# Names are listed in __init__.pyi and imported on first use, so `somkit --help` starts at once.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

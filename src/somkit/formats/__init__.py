@@ -1,0 +1,1 @@
+"""Files: tables, models, and the formats of other SOM tools."""
