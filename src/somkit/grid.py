@@ -1,0 +1,208 @@
+"""The geometry of a map: positions, neighbours, wrapping, and smoothing over the grid."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MAX_UNITS = 4_000_000
+TOPOLOGIES = ("hexagonal", "rectangular")
+
+# Past this side length a side x side matrix costs more than a Fourier transform.
+_LONGEST_MATRIX_SIDE = 1024
+_FOURIER_BATCH_CELLS = 1 << 21
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A lattice of units, numbered row by row: ``unit = row * n_columns + column``.
+
+    Parameters
+    ----------
+    shape : (rows, columns)
+    topology : "hexagonal" or "rectangular"
+        On hexagons odd rows shift right by 0.5, and rows are sqrt(3)/2 apart.
+    wrap : False, True or "columns"
+        A flat sheet, a torus, or a cylinder whose first and last columns touch.
+    """
+
+    shape: tuple[int, int]
+    topology: str = "hexagonal"
+    wrap: bool | Literal["columns"] = False
+
+    def __post_init__(self) -> None:
+        sides = tuple(self.shape) if np.iterable(self.shape) else ()
+        if len(sides) != 2 or not all(isinstance(side, Integral) and side >= 1 for side in sides):
+            raise ValueError(f"shape must be (rows, columns), both whole and at least 1, not {self.shape!r}.")
+        object.__setattr__(self, "shape", (int(sides[0]), int(sides[1])))
+        if self.n_units > MAX_UNITS:
+            raise ValueError(f"A map of {sides[0]} x {sides[1]} is past the limit of {MAX_UNITS:,} units.")
+        if self.topology not in TOPOLOGIES:
+            raise ValueError(f"topology must be 'hexagonal' or 'rectangular', not {self.topology!r}.")
+        if self.wrap not in (False, True, "columns"):
+            raise ValueError(f"wrap must be False, True or 'columns', not {self.wrap!r}.")
+        if self.wrap != "columns":
+            object.__setattr__(self, "wrap", bool(self.wrap))
+        if self.hexagonal and self.wrap is True and self.shape[0] % 2:
+            raise ValueError(
+                f"A hexagonal torus needs an even number of rows, not {self.shape[0]}: "
+                "odd rows are shifted, so the last row would not fit against the first."
+            )
+
+    @property
+    def n_units(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    @property
+    def hexagonal(self) -> bool:
+        return self.topology == "hexagonal"
+
+    @property
+    def row_spacing(self) -> float:
+        return 3**0.5 / 2 if self.hexagonal else 1.0
+
+    @property
+    def odd_row_shift(self) -> float:
+        return 0.5 if self.hexagonal else 0.0
+
+    @cached_property
+    def positions(self) -> NDArray[np.float64]:
+        """The (x, y) of each unit on the plane, shape (n_units, 2). Touching units are 1 apart."""
+        row, column = self.cells(np.arange(self.n_units))
+        return np.column_stack([column + self.odd_row_shift * (row % 2), row * self.row_spacing])
+
+    @property
+    def outline(self) -> NDArray[np.float64]:
+        """The corners of a cell around its position, in order, shape (6 or 4, 2)."""
+        n_corners = 6 if self.hexagonal else 4
+        angles = (2 * np.arange(n_corners) - 1) * np.pi / n_corners
+        return np.column_stack([np.cos(angles), np.sin(angles)]) * 0.5 / np.cos(np.pi / n_corners)
+
+    @cached_property
+    def neighbors(self) -> NDArray[np.intp]:
+        """The unit across each side of each cell, shape (n_units, 6 or 4); -1 where there is none.
+
+        Side ``i`` runs from corner ``i`` to corner ``i + 1`` of `outline`. On a wrapped grid so narrow
+        that two sides meet the same unit, that unit is listed once, and no unit is its own neighbour.
+        """
+        across = self.outline + np.roll(self.outline, -1, axis=0)
+        x, y = np.moveaxis(self.positions[:, None] + across, -1, 0)
+        row = np.rint(y / self.row_spacing).astype(np.intp)
+        column = np.rint(x - self.odd_row_shift * (row % 2)).astype(np.intp)
+        n_rows, n_columns = self.shape
+        row = row % n_rows if self.wrap is True else row
+        column = column % n_columns if self.wrap else column
+        inside = (row >= 0) & (row < n_rows) & (column >= 0) & (column < n_columns)
+        units = np.where(inside, row * n_columns + column, -1)
+        units[units == np.arange(self.n_units)[:, None]] = -1
+        for side in range(1, len(across)):
+            units[(units[:, :side] == units[:, [side]]).any(axis=1), side] = -1
+        return units
+
+    def cells(self, units: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The (row, column) of each unit; both are -1 for unit -1, which means no winner."""
+        units = np.asarray(units)
+        row, column = np.divmod(units, self.shape[1])
+        return row, np.where(units < 0, -1, column)
+
+    def distances(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+        """Distances on the grid between units, the short way round; the arguments broadcast."""
+        (row, column), (other_row, other_column) = self.cells(first), self.cells(second)
+        columns_apart = column - other_column + self.odd_row_shift * (row % 2 - other_row % 2)
+        return self._length(row - other_row, columns_apart)
+
+    def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
+        """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
+        return self.distances(first, second) < 1.5
+
+    @cached_property
+    def offset_distances(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """The distinct distances on the grid, and a table that says which one each offset has.
+
+        From a unit at (r, c), the unit at (r', c') has the entry
+        ``table[r % 2, r' - r + rows - 1, c' - c + columns - 1]``.
+        """
+        n_rows, n_columns = self.shape
+        parity, down, right = np.ogrid[:2, 1 - n_rows : n_rows, 1 - n_columns : n_columns]
+        lengths = self._length(down, right + self.odd_row_shift * ((parity + down) % 2 - parity))
+        distinct, table = np.unique(lengths, return_inverse=True)
+        return distinct, table.reshape(lengths.shape)
+
+    def blur(self, values: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:
+        """Sum `values`, shape (n_units, k), around each unit with Gaussian weights that peak at 1."""
+        n_rows, n_columns = self.shape
+
+        def bell(distance: NDArray[np.float64]) -> NDArray[np.float64]:
+            # Cut off before products of two factors become denormal, which is slow and inexact.
+            exponent = 0.5 * (distance / sigma) ** 2
+            return np.exp(-np.minimum(exponent, 200)) * (exponent < 200)
+
+        if max(self.shape) > _LONGEST_MATRIX_SIDE:
+            return self.convolve(values, bell)
+        down, right = (bell(gaps) for gaps in self._axis_gaps)
+        sheet = values.reshape(n_rows, n_columns, -1)
+        if not self.hexagonal:
+            return (down @ (right[0] @ sheet).reshape(n_rows, -1)).reshape(values.shape)
+        blurred = np.empty((n_rows, sheet[0].size))
+        for parity in (0, 1):
+            # Seen from rows of this parity, the others are shifted half a cell.
+            along_rows = right[(np.arange(n_rows) % 2) - parity] @ sheet
+            blurred[parity::2] = down[parity::2] @ along_rows.reshape(n_rows, -1)
+        return blurred.reshape(values.shape)
+
+    def convolve(
+        self, values: NDArray[np.float64], weight: Callable[[NDArray[np.float64]], NDArray[np.float64]]
+    ) -> NDArray[np.float64]:
+        """Sum `values`, shape (n_units, k), around each unit with any function of the grid distance.
+
+        A Fourier transform does the work, so each sum is off by about 1e-15 of the largest one.
+        """
+        from scipy import fft
+
+        # Hexagons are every second cell of a rectangular lattice with half the column spacing.
+        split = 2 if self.hexagonal else 1
+        row, column = self.cells(np.arange(self.n_units))
+        column = column * split + row % split
+        distinct, _ = self.offset_distances
+        reach = distinct[np.abs(weight(distinct)) > 1e-17].max(initial=0)
+        if reach == 0:
+            return values * weight(distinct[:1])
+
+        def offsets(n_cells: int, spacing: float, wraps: bool) -> NDArray[np.intp]:
+            margin = min(int(reach / spacing) + 1, n_cells)
+            size = n_cells if wraps else fft.next_fast_len(n_cells + margin, real=True)
+            return np.minimum(np.arange(size), size - np.arange(size))
+
+        down = offsets(self.shape[0], self.row_spacing, self.wrap is True)
+        right = offsets(self.shape[1] * split, 1 / split, bool(self.wrap))
+        stencil = weight(self._length(down[:, None], right / split))
+        spectrum = fft.rfft2(stencil).real[:, :, None]
+        sums = np.empty(values.shape)
+        batch = max(1, _FOURIER_BATCH_CELLS // stencil.size)
+        for start in range(0, values.shape[1], batch):
+            part = values[:, start : start + batch]
+            sheet = np.zeros((*stencil.shape, part.shape[1]))
+            sheet[row, column] = part
+            sheet = fft.irfft2(fft.rfft2(sheet, axes=(0, 1)) * spectrum, stencil.shape, axes=(0, 1))
+            sums[:, start : start + batch] = sheet[row, column]
+        return sums
+
+    @cached_property
+    def _axis_gaps(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Distances between rows, and between columns whose row is shifted by 0, +1 or -1 half cells."""
+        rows, columns = np.arange(self.shape[0]), np.arange(self.shape[1])
+        shifts = np.array([0, 0.5, -0.5] if self.hexagonal else [0])[:, None, None]
+        return self._length(rows - rows[:, None], 0), self._length(0, columns - columns[:, None] + shifts)
+
+    def _length(self, rows_apart: ArrayLike, columns_apart: ArrayLike) -> NDArray[np.float64]:
+        down, right = np.abs(rows_apart), np.abs(columns_apart)
+        if self.wrap is True:
+            down = np.minimum(down, self.shape[0] - down)
+        if self.wrap:
+            right = np.minimum(right, self.shape[1] - right)
+        # 3/4 is exact where sqrt(3)/2 squared is not, and a bubble tests `distance < radius` strictly.
+        return np.sqrt((0.75 if self.hexagonal else 1.0) * down**2 + right**2)
