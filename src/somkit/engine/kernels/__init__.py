@@ -1,0 +1,1 @@
+"""Serial Numba kernels. They check no bounds and allocate nothing: their callers do both."""

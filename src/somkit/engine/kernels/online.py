@@ -1,0 +1,181 @@
+"""Kohonen's learning step. Units sit in the lanes: one sweep moves them and scores the next row."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Ruler, as_distance
+from .jit import inlined, kernel
+from .vector import (
+    ALL_LANES,
+    LANES,
+    absolute,
+    add,
+    divide,
+    fma,
+    if_at_most,
+    lanes_at_most,
+    least,
+    load,
+    load_item,
+    maximum,
+    minimum,
+    multiply,
+    splat,
+    sqrt,
+    store,
+    subtract,
+)
+
+# With fewer features, testing whether a block of units has to move costs more than moving it.
+_FEATURES_WORTH_A_TEST = 8
+
+
+class Sheet(NamedTuple):
+    """A map laid out for the sweep, centred and scaled, in float32 or float64."""
+
+    weights: np.ndarray  # (blocks, features, LANES)
+    numbers: np.ndarray  # (blocks, LANES): each unit's number
+    padding: np.ndarray  # (blocks, LANES): 0, or infinity past the last unit
+    limits: np.ndarray  # (2, features) that the weights are held within; no rows for no limits
+    offsets: np.ndarray  # (2, 2 * rows - 1, 2 * columns - 1): each grid offset's place in a profile
+    by_offset: np.ndarray  # scratch: the neighbourhood at each grid offset
+    pulls: np.ndarray  # scratch: the neighbourhood at each unit
+    inputs: np.ndarray  # scratch, (2, features): this row and the next
+
+
+class Lesson(NamedTuple):
+    """What a run of steps uses besides its rows."""
+
+    rates: np.ndarray  # the learning rate of each step
+    stages: np.ndarray  # each step's row of `profiles`
+    profiles: np.ndarray  # (stages, distinct grid distances): the neighbourhood
+
+
+@kernel
+def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
+    """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
+    inputs = sheet.inputs
+    stage, rate, had_gaps = -1, 0.0, False
+    for step in range(len(rows) + 1):
+        # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
+        previous, current = inputs[~step & 1], inputs[step & 1]
+        present, has_gaps = _load_row(rows, min(step, len(rows) - 1), ruler, current)
+        plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_gaps or len(sheet.limits))
+        score, winner = _sweep(sheet, rate, previous, current, plain, ruler.metric)
+        if step == len(rows):
+            break
+        if lesson.stages[step] != stage:
+            stage = lesson.stages[step]
+            for offset in range(sheet.offsets.size):
+                sheet.by_offset[offset] = lesson.profiles[stage, load_item(sheet.offsets, offset)]
+        _centre_neighborhood(sheet, winner)
+        rate, had_gaps = lesson.rates[step], has_gaps
+        errors[step] = as_distance(score, present, ruler.metric) if present > 0 else np.nan
+
+
+@inlined
+def _load_row(rows: Any, row: int, ruler: Ruler, x: Any) -> tuple[float, bool]:
+    present, has_gaps = 0.0, False
+    for feature in range(len(x)):
+        value = (load_item(rows, row * len(x) + feature) - ruler.origin[feature]) * ruler.scale[feature]
+        x[feature] = value
+        present += 0.0 if np.isnan(value) else ruler.shares[feature]
+        has_gaps |= np.isnan(value)
+    return present, has_gaps
+
+
+@inlined
+def _centre_neighborhood(sheet: Sheet, winner: int) -> None:
+    _, height, width = sheet.offsets.shape
+    n_rows, n_columns = (height + 1) >> 1, (width + 1) >> 1
+    row = np.intp(np.uint32(winner) // np.uint32(n_columns))
+    corner = ((row & 1) * height + n_rows - 1 - row) * width + n_columns - 1 - (winner - row * n_columns)
+    # Each copy runs past the end of its row of the grid, and the next one overwrites the excess.
+    for down in range(n_rows):
+        for right in range(0, n_columns, LANES):
+            store(sheet.pulls, down * n_columns + right, load(sheet.by_offset, corner + down * width + right))
+
+
+@inlined
+def _sweep(sheet: Sheet, rate: float, x: Any, following: Any, plain: bool, metric: int) -> tuple[float, int]:
+    """Move the units towards `x`, and return the score and number of the one nearest to `following`."""
+    weights = sheet.weights
+    low, winners = splat(weights, np.inf), splat(weights, 0.0)
+    for block in range(len(weights)):
+        pull = multiply(load(sheet.pulls, block * LANES), rate)
+        at = block * len(x) * LANES
+        if not plain:
+            _move(weights, at, pull, x, sheet.limits, metric)
+            scores = _score(weights, at, following, metric)
+        elif len(x) >= _FEATURES_WORTH_A_TEST and lanes_at_most(pull, 0.0) == ALL_LANES:
+            scores = _squared_distances(weights, at, following)
+        else:
+            scores = _move_and_score(weights, at, pull, x, following)
+        scores = add(scores, load(sheet.padding, block * LANES))
+        winners = if_at_most(low, scores, winners, load(sheet.numbers, block * LANES))
+        low = minimum(scores, low)
+    score = least(low)
+    return score, np.intp(least(if_at_most(low, score, winners, np.inf)))
+
+
+@inlined
+def _move_and_score(weights: Any, at: int, pull: Any, x: Any, following: Any) -> Any:
+    # Two sums take turns, so that neither waits for its last addition.
+    total = other = splat(weights, 0.0)
+    for feature in range(len(x)):
+        w = load(weights, at + feature * LANES)
+        w = fma(pull, subtract(x[feature], w), w)
+        store(weights, at + feature * LANES, w)
+        gap = subtract(w, following[feature])
+        total, other = other, fma(gap, gap, total)
+    return add(total, other)
+
+
+@inlined
+def _squared_distances(weights: Any, at: int, x: Any) -> Any:
+    total = other = splat(weights, 0.0)
+    for feature in range(len(x)):
+        gap = subtract(load(weights, at + feature * LANES), x[feature])
+        total, other = other, fma(gap, gap, total)
+    return add(total, other)
+
+
+@inlined
+def _move(weights: Any, at: int, pull: Any, x: Any, limits: Any, metric: int) -> None:
+    for feature in range(len(x)):
+        w = load(weights, at + feature * LANES)
+        w = fma(if_at_most(splat(w, x[feature]), np.inf, subtract(x[feature], w), 0.0), pull, w)
+        if len(limits):
+            w = minimum(maximum(w, limits[0, feature]), limits[1, feature])
+        store(weights, at + feature * LANES, w)
+    if metric == COSINE:
+        shrink = _inverse_length(weights, at, x, False)
+        for feature in range(len(x)):
+            store(weights, at + feature * LANES, multiply(load(weights, at + feature * LANES), shrink))
+
+
+@inlined
+def _inverse_length(weights: Any, at: int, x: Any, only_where_present: bool) -> Any:
+    total = splat(weights, 1e-30)
+    for feature in range(len(x)):
+        if not (only_where_present and np.isnan(x[feature])):
+            w = load(weights, at + feature * LANES)
+            total = fma(w, w, total)
+    return divide(1.0, sqrt(total))
+
+
+@inlined
+def _score(weights: Any, at: int, x: Any, metric: int) -> Any:
+    stretch = _inverse_length(weights, at, x, True) if metric == COSINE else splat(weights, 1.0)
+    total = splat(weights, 0.0)
+    for feature in range(len(x)):
+        # `maximum` gives its second argument where the first is NaN, so a missing cell adds nothing.
+        gap = maximum(absolute(fma(load(weights, at + feature * LANES), stretch, -x[feature])), 0.0)
+        if metric == MANHATTAN:
+            total = add(total, gap)
+        elif metric == CHEBYSHEV:
+            total = maximum(total, gap)
+        else:
+            total = fma(gap, gap, total)
+    return total

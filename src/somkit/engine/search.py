@@ -1,0 +1,136 @@
+"""The winner search as the rest of somkit uses it."""
+
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .index import grouped_index, plain_index, scratch_for
+from .kernels.search import Index, search
+from .kernels.vector import LANES
+from .source import Block, Source, as_kernel_rows, refuse_infinity
+from .space import Space
+from .statistics import UnitSums
+
+Floats = NDArray[np.float64]
+Units = NDArray[np.intp]
+
+_EVERY_ROW = 0
+_NO_ROW = -1
+_ERROR_SAMPLE = 4096
+
+
+class Search:
+    """Finds the winners of one codebook, (n_units, n_features) in the user's own units, in one space."""
+
+    def __init__(self, codebook: Floats, space: Space) -> None:
+        if codebook.ndim != 2 or codebook.size == 0 or codebook.shape[1:] != space.scale.shape:
+            raise ValueError(
+                f"A codebook of shape {codebook.shape} does not fit {len(space.scale)} features."
+            )
+        if not np.isfinite(codebook).all():
+            raise ValueError("The codebook holds NaN or infinity.")
+        self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
+        self.space = space
+        self._units = as_kernel_rows(space.normalize_units(self.codebook))
+        self._ruler, self._zoom = space.ruler_around(self._units)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Search, (self.codebook, self.space)
+
+    def predict(self, source: Source) -> Units:
+        """Each row's winner, or -1 for a row with no usable value."""
+        units = np.empty((source.n_rows, 1), np.intp)
+        self._fill(source, units, None)
+        return units[:, 0]
+
+    def winners(self, source: Source, k: int = 1) -> tuple[Units, Floats]:
+        """Each row's `k` nearest units and their distances, nearest first; -1 and NaN where it has none."""
+        if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
+            raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
+        units, distances = np.empty((source.n_rows, k), np.intp), np.empty((source.n_rows, k))
+        self._fill(source, units, distances)
+        distances /= self._zoom
+        return units, distances
+
+    def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
+        """Sum the rows by winner. The error is measured on a few thousand rows, evenly spread."""
+        unmeasured = (1 << (source.n_rows // (2 * _ERROR_SAMPLE)).bit_length()) - 1
+        has_gaps = has_gaps or self.space.metric == "cosine"
+        return source.total(
+            partial(self._accumulate, self._plan(source), unmeasured, has_gaps), self.codebook.size
+        )
+
+    def _accumulate(self, plan: list[Index], unmeasured: int, has_gaps: bool, block: Block) -> UnitSums:
+        block = block._replace(rows=self.space.normalize(block.rows))
+        units, distances = np.empty((len(block.rows), 1), np.intp), np.empty((len(block.rows), 1))
+        self._search(plan, block.rows, units, distances, unmeasured)
+        sums = UnitSums.of(block, units[:, 0], len(self.codebook), self._ruler.origin, has_gaps)
+        measured = distances[:: unmeasured + 1, 0]
+        weights = (block.weights[:: unmeasured + 1] if len(block.weights) else 1.0) * (measured >= 0)
+        sums.error[:] = (np.fmax(measured, 0) * weights).sum() / self._zoom, weights.sum()
+        return sums
+
+    def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
+        plan = self._plan(source)
+
+        def fill(block: Block) -> int:
+            rows, here = self.space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+            if distances is None:
+                self._search(plan, rows, units[here], np.empty((len(rows), 1)), _NO_ROW)
+            else:
+                self._search(plan, rows, units[here], distances[here], _EVERY_ROW)
+            return len(rows)
+
+        source.total(fill, self.codebook.size, "Finding winners")
+
+    def _plan(self, source: Source) -> list[Index]:
+        """The index to begin with. Both give the same winners, so threads may swap it as they go."""
+        n_units, n_features = self.codebook.shape
+        if source.n_features != n_features:
+            raise ValueError(
+                f"The rows have {source.n_features} features, but the codebook has {n_features}."
+            )
+        worth_grouping = (
+            n_units >= 96 and source.n_rows >= 2048 and source.n_rows * self.codebook.size > 1 << 26
+        )
+        return [self._grouped if worth_grouping else self._plain]
+
+    def _search(self, plan: list[Index], rows: Any, units: Units, distances: Floats, unmeasured: int) -> None:
+        index = plan[0]
+        scratch = scratch_for(index, len(rows), units.shape[1])
+        n_scored, has_far_rows = search(rows, self._ruler, index, scratch, units, distances, unmeasured)
+        if has_far_rows:
+            refuse_infinity(rows)
+        # Sorting scores the centres once more and costs about as much as four panels.
+        if index.bounds[0] and n_scored * LANES / len(rows) + index.bounds[0] + 4 > len(self.codebook) / 6:
+            plan[0] = self._plain
+
+    @property
+    def _points(self) -> Floats:
+        """The units as the screen sees them: under the cosine, one with no direction lies far off."""
+        if self.space.metric != "cosine":
+            return self._units
+        points, scale = self._units.astype(np.float64), self.space.scale
+        points[~points.any(axis=1), scale.argmax()] = 3 / scale.max()
+        return points
+
+    @cached_property
+    def _plain(self) -> Index:
+        return plain_index(self._units, self._ruler, self._points)
+
+    @cached_property
+    def _grouped(self) -> Index:
+        """Group the units by a step of k-means, itself a search, from seeds spread over the map."""
+        points, n_units = self._points, len(self._units)
+        n_groups = 6 * round(n_units**0.5 / 5)
+        steps = np.arange(n_groups)
+        # The golden ratio keeps the seeds from falling into a few columns of the grid.
+        centres = points[((steps + steps * 0.618034 % 1) * n_units / n_groups).astype(np.intp)]
+        space = replace(self.space, metric="euclidean") if self.space.metric == "cosine" else self.space
+        units = Source(points, n_jobs=1)
+        centres = Search(centres, space).accumulate(units, has_gaps=False).means(keep=centres)
+        groups, gaps = Search(centres, space).winners(units)
+        return grouped_index(self._units, self._ruler, points, centres, groups[:, 0], gaps[:, 0] * self._zoom)

@@ -1,0 +1,153 @@
+"""Where rows live, and how a computation is spread over them in blocks."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import progress
+from . import threads
+
+T = TypeVar("T")
+
+NO_WEIGHTS = np.empty(0)
+_BLOCK_BYTES = 16 << 20
+_SMALL_BYTES = 16 << 20
+
+
+class Matrix(Protocol):
+    """Anything that gives rows of numbers for a slice or an array of row numbers."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: Any, /) -> NDArray[Any]: ...
+
+
+class Block(NamedTuple):
+    """Consecutive rows of a source, as kernels take them."""
+
+    rows: NDArray[np.floating]
+    weights: NDArray[np.float64]  # empty where every row weighs 1
+    start: int
+
+
+class InfiniteValueError(ValueError):
+    """A cell holds an infinity."""
+
+
+def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
+    """C-ordered, in the smaller of float32 and float64 that is exact. It copies only if it must."""
+    dtype = np.float32 if np.can_cast(rows.dtype, np.float32) else np.float64
+    if rows.dtype != dtype or not (rows.flags.c_contiguous and rows.flags.aligned):
+        rows = np.array(rows, dtype, order="C")
+    # Numba would compile each kernel twice, for writable and for read-only arrays.
+    rows = rows.view()
+    rows.flags.writeable = False
+    return rows
+
+
+@dataclass(frozen=True)
+class Source:
+    """Rows in memory, or in a memory map, of any dtype and order, with optional weights."""
+
+    matrix: Matrix
+    weights: NDArray[np.float64] | None = None
+    n_jobs: int | None = None
+    names: Sequence[str] | None = field(default=None, repr=False)
+
+    @property
+    def n_rows(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def n_features(self) -> int:
+        return self.matrix.shape[1]
+
+    def block(self, start: int, stop: int) -> Block:
+        weights = NO_WEIGHTS if self.weights is None else self.weights[start:stop]
+        return Block(as_kernel_rows(self.matrix[start:stop]), weights, start)
+
+    def take(self, rows: NDArray[np.intp]) -> "Source":
+        """A source of the chosen rows alone."""
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, matrix=_Chosen(self.matrix, rows), weights=weights)
+
+    def sample(self, n_rows: int, rng: np.random.Generator) -> "Source":
+        """`n_rows` rows, one from each of that many equal stretches, to cover sorted data evenly."""
+        if n_rows >= self.n_rows:
+            return self
+        edges = np.arange(n_rows + 1) * self.n_rows // n_rows
+        return self.take(edges[:-1] + (rng.random(n_rows) * np.diff(edges)).astype(np.intp))
+
+    def ready_for_many_passes(self) -> "Source":
+        """Convert a small source once. A large one is converted block by block, so it is never copied."""
+        if 8 * self.n_rows * self.n_features > _SMALL_BYTES:
+            return self
+        return replace(self, matrix=self.block(0, self.n_rows).rows)
+
+    def total(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
+        """Add up `function` over blocks that depend on the sizes alone, never on the number of threads.
+
+        `row_cost` is about how many multiplications a row takes.
+        """
+        n_blocks = self._count_blocks(row_cost + 32 * self.n_features + 256)
+
+        def run(number: int) -> T:
+            block = self.block(number * self.n_rows // n_blocks, (number + 1) * self.n_rows // n_blocks)
+            try:
+                return function(block)
+            except InfiniteValueError:
+                raise self._infinity_in(block) from None
+
+        watch = (lambda done: progress.report(task, done, n_blocks)) if task else None
+        return threads.total(run, n_blocks, self.n_jobs, watch)
+
+    def mean_of(self, values: NDArray[np.floating]) -> float:
+        """The weighted mean of one value a row, over the rows whose value is not NaN."""
+        known = ~np.isnan(values)
+        weights = None if self.weights is None else self.weights[known]
+        if not (known if weights is None else weights).any():
+            raise ValueError("No row has a usable value.")
+        return float(np.average(values if known.all() else values[known], weights=weights))
+
+    def _count_blocks(self, row_cost: int) -> int:
+        # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
+        # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
+        wanted = min(max((1 << 30) // row_cost, 2048), 32768)
+        most = max(1, min(wanted, (1 << 33) // row_cost, _BLOCK_BYTES // (8 * self.n_features)))
+        n_blocks = -(-self.n_rows // most)
+        if self.n_rows * row_cost > 1 << 24:
+            n_blocks += n_blocks % 2
+        return max(1, min(n_blocks, self.n_rows))
+
+    def _infinity_in(self, block: Block) -> ValueError:
+        row, column = np.argwhere(np.isinf(block.rows))[0]
+        name = column if self.names is None else repr(self.names[column])
+        return ValueError(
+            f"Row {block.start + row} (counting from 0), column {name} holds infinity. "
+            "Use NaN for a missing value."
+        )
+
+
+def refuse_infinity(rows: NDArray[np.floating]) -> None:
+    """For use inside `Source.total`, which adds the row and the column to the message."""
+    if np.isinf(rows).any():
+        raise InfiniteValueError
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    matrix: Matrix
+    rows: NDArray[np.intp]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.rows), self.matrix.shape[1]
+
+    def __getitem__(self, rows: Any) -> NDArray[Any]:
+        if isinstance(self.matrix, np.ndarray) and self.matrix.flags.c_contiguous:
+            return self.matrix.take(self.rows[rows], axis=0)  # several times faster than indexing
+        return self.matrix[self.rows[rows]]

@@ -1,0 +1,81 @@
+"""The space in which distances are measured."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .kernels.exact import METRICS, Ruler
+from .source import as_kernel_rows, refuse_infinity
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Space:
+    """A metric over scaled features. Rows and codebooks stay in the user's own units throughout.
+
+    Attributes
+    ----------
+    metric : "euclidean", "cosine", "manhattan" or "chebyshev"
+    scale : what each feature's difference is multiplied by
+    shares : how much of a row each feature is, for the rescaling when cells are missing; they sum to 1
+    """
+
+    metric: str
+    scale: Floats
+    shares: Floats
+
+    def __post_init__(self) -> None:
+        if self.metric not in METRICS:
+            raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {self.metric!r}.")
+        if self.scale.shape != self.shares.shape:
+            raise ValueError("Each feature needs one scale and one share.")
+
+    @classmethod
+    def unscaled(cls, n_features: int, metric: str = "euclidean") -> "Space":
+        return cls(metric, np.ones(n_features), np.full(n_features, 1 / n_features))
+
+    def normalize(self, rows: NDArray[Any]) -> NDArray[Any]:
+        """Under the cosine, give the scaled rows length 1; a zero row, with no direction, becomes NaN."""
+        if self.metric != "cosine":
+            return rows
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            scaled = rows * self.scale
+            lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+            odd = ~((lengths > 1e-150) & (lengths < 1e150))
+            if odd.any():
+                refuse_infinity(rows)
+                present = np.nan_to_num(scaled[odd])
+                peaks = np.abs(present).max(axis=1)
+                lengths[odd] = peaks * np.linalg.norm(present / peaks[:, None], axis=1)
+            return as_kernel_rows(np.divide(rows, lengths[:, None], out=scaled))
+
+    def normalize_units(self, codebook: Floats) -> Floats:
+        """Like `normalize`, but a unit with no direction stays zero."""
+        return np.nan_to_num(self.normalize(codebook)) if self.metric == "cosine" else codebook
+
+    def between(self, first: Floats, second: Floats) -> Floats:
+        """The distance between each unit of `first` and its partner in `second`."""
+        gaps = np.abs(self.normalize_units(first) - self.normalize_units(second)) * self.scale
+        if self.metric == "cosine":
+            return np.where(first.any(axis=1) & second.any(axis=1), (gaps**2).sum(axis=1) / 2, 1.0)
+        order = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[self.metric]
+        return np.linalg.norm(gaps, order, axis=1)
+
+    def ruler_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[Ruler, float]:
+        """A ruler that puts the codebook near the origin at a size near 1, and the zoom that it applies.
+
+        There float32 keeps the most digits and no square overflows. The zoom is a power of two, so exact.
+        `extent` holds more points to keep in view.
+        """
+        # A median, which a few far units do not drag away from all the others.
+        few = codebook[:: len(codebook) // 15 | 1]
+        origin = np.sort(few, axis=0)[len(few) // 2]
+        if extent is not None:
+            codebook = np.vstack([codebook, extent])
+        reach = (np.maximum(codebook.max(axis=0) - origin, origin - codebook.min(axis=0)) * self.scale).max()
+        reach = reach or (np.abs(origin) * self.scale).max()
+        zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(int(np.frexp(reach)[1]), -1000)
+        return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom

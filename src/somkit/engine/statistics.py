@@ -1,0 +1,125 @@
+"""Addable summaries of rows: their size does not depend on how many rows there are."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .kernels.sums import add_moments, add_to_units
+from .source import Block, Source, refuse_infinity
+
+Floats = NDArray[np.float64]
+
+
+@dataclass
+class UnitSums:
+    """What each unit has won.
+
+    Attributes
+    ----------
+    origin : the point that rows are measured from, so that large offsets cost no digits
+    sums : (units, features + 1), the weighted sum of the rows and, last, their weight
+    absent : (units, features), the weight of the missing cells; no rows where none can be missing
+    error : the weighted sum of the distances that were measured, and their weight
+    """
+
+    origin: Floats
+    sums: Floats
+    absent: Floats
+    error: Floats
+
+    @classmethod
+    def of(
+        cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, gaps: bool
+    ) -> "UnitSums":
+        """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
+        n_features = block.rows.shape[1]
+        sums, absent = np.zeros((n_units, n_features + 1)), np.zeros((n_units if gaps else 0, n_features))
+        add_to_units(block.rows, block.weights, units, origin, sums, absent)
+        return cls(origin, sums, absent, np.zeros(2))
+
+    def __iadd__(self, other: "UnitSums") -> "UnitSums":
+        self.sums += other.sums
+        self.absent += other.absent
+        self.error += other.error
+        return self
+
+    @property
+    def weights(self) -> Floats:
+        """The weight behind each sum: (units, features) where cells can be missing, else (units, 1)."""
+        won = self.sums[:, -1:]
+        if not len(self.absent):
+            return won
+        present = won - self.absent
+        return np.where(present > 1e-12 * won, present, 0)
+
+    def means(self, keep: Floats) -> Floats:
+        """Each unit's mean row; a unit that has no weight keeps its value from `keep`."""
+        return weighted_means(self.sums[:, :-1], self.weights, self.origin, keep)
+
+    @property
+    def mean_error(self) -> float:
+        return float(self.error[0] / self.error[1]) if self.error[1] else np.nan
+
+
+def weighted_means(sums: Floats, weights: Floats, origin: Floats, keep: Floats, noise: float = 0) -> Floats:
+    """``origin + sums / weights``, and `keep` where the weight is no more than `noise`."""
+    empty = weights <= noise
+    means = sums / np.where(empty, 1, weights)
+    means += origin
+    return np.where(empty, keep, means) if empty.any() else means
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Per feature, over the cells that are present and have weight."""
+
+    weight: Floats
+    mean: Floats
+    deviation: Floats
+    low: Floats
+    high: Floats
+    has_gaps: bool
+
+
+@dataclass
+class _MomentSums:
+    table: Floats
+    has_gaps: bool
+
+    def __iadd__(self, other: "_MomentSums") -> "_MomentSums":
+        self.table[:3] += other.table[:3]
+        np.minimum(self.table[3], other.table[3], out=self.table[3])
+        np.maximum(self.table[4], other.table[4], out=self.table[4])
+        self.has_gaps |= other.has_gaps
+        return self
+
+
+def _sum_moments(origin: Floats, factor: Floats, block: Block) -> _MomentSums:
+    table = np.repeat([[0], [0], [0], [np.inf], [-np.inf]], len(origin), axis=1)
+    add_moments(block.rows, block.weights, origin, factor, table)
+    if not len(block.weights) and np.isfinite(table[3:]).all():
+        return _MomentSums(table, bool((table[0] < len(block.rows)).any()))
+    refuse_infinity(block.rows)
+    return _MomentSums(table, bool(np.isnan(block.rows).any()))
+
+
+def measure(source: Source) -> Moments:
+    """The moments of each feature, in one pass unless an offset or a scale would cost it digits."""
+    origin = np.nan_to_num(source.block(0, 1).rows[0].astype(np.float64), posinf=0, neginf=0)
+    factor = np.ones(source.n_features)
+    for _ in range(2):
+        with np.errstate(all="ignore"):
+            sums = source.total(partial(_sum_moments, origin, factor))
+            weight, first, second, low, high = sums.table
+            shift = first / weight
+            variance = second / weight - shift**2
+            varies = high > low
+            mean = np.where(varies, origin + shift / factor, low)
+            deviation = np.where(varies, np.sqrt(np.maximum(variance, 0)) / factor, 0)
+            if ((variance > np.maximum(1e-4 * shift**2, 1e-280)) & (variance < np.inf))[varies].all():
+                break
+            origin = np.clip(np.nan_to_num(mean), np.where(varies, low, 0), np.where(varies, high, 0))
+            factor = 1 / np.where(varies, np.maximum(high / 2 - low / 2, 1e-300), 1)
+    return Moments(weight, mean, deviation, low, high, sums.has_gaps)

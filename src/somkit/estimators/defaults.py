@@ -1,0 +1,45 @@
+"""What "auto" means. `benchmarks/quality.py` measures these choices."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.source import Source
+from ..grid import Grid
+
+Floats = NDArray[np.float64]
+
+BATCH_EPOCHS = 30
+LEARNING_RATE = (0.5, 0.01)
+ONLINE_STEPS_PER_UNIT = 500
+STREAM_STEPS_PER_UNIT = 100
+
+_LONGEST_SIDE_RATIO = 3
+_MOST_ROWS_TO_COMPARE = 4096
+# The final radius that balances quantization against topographic error.
+_LAST_RADIUS = {"gaussian": 0.7, "bubble": 1.5, "cone": 2.0, "epanechnikov": 1.8, "mexican_hat": 2.0}
+
+
+def shape(n_rows: int, deviations: Floats, topology: str, wrap: object) -> tuple[int, int]:
+    """About 5 sqrt(n) units, with sides in the ratio of the data's first two principal axes."""
+    n_units = 5 * n_rows**0.5
+    if deviations[1] == 0 and wrap is not True:
+        return 1, round(n_units)
+    ratio = 1 / max(deviations[1], 1 / _LONGEST_SIDE_RATIO)
+    rows = (n_units / ratio / Grid((1, 1), topology).row_spacing) ** 0.5
+    n_grid_rows = 2 * max(1, round(rows / 2)) if wrap is True else max(1, round(rows))
+    return n_grid_rows, max(1, round(n_units / n_grid_rows))
+
+
+def count_rows(source: Source) -> int:
+    """The rows that have weight. In a small table equal rows count once, as one with their weight would."""
+    rows = np.arange(source.n_rows) if source.weights is None else np.flatnonzero(source.weights)
+    if len(rows) > _MOST_ROWS_TO_COMPARE or len(rows) * source.n_features > 1 << 20:
+        return len(rows)
+    return len({row.tobytes() for row in source.take(rows).block(0, len(rows)).rows})
+
+
+def radius(grid: Grid, neighborhood: str, ordered_start: bool) -> tuple[float, float]:
+    """A start that is in order already needs less reach than a random one."""
+    last = _LAST_RADIUS[neighborhood]
+    reach = max(grid.shape) / (4 if ordered_start else 2)
+    return max(reach * (1 if neighborhood == "gaussian" else 2), last), last

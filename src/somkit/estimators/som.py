@@ -1,0 +1,278 @@
+"""The self-organizing map as a scikit-learn estimator."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from ..engine.search import Search
+from ..engine.source import Source
+from ..engine.space import Space
+from ..engine.statistics import measure
+from ..engine.threads import serial_blas
+from ..features import Features
+from ..grid import Grid
+from ..schedules import Schedule
+from ..training.online import continue_online
+from ..training.plan import Epoch
+from . import checks, defaults, fitting
+
+Floats = NDArray[np.float64]
+History = dict[str, list[float]]
+
+
+class SOM(TransformerMixin, BaseEstimator):
+    """Kohonen's self-organizing map.
+
+    `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
+    NaN is a missing value. After a fit on a frame, columns are matched by name.
+
+    Parameters
+    ----------
+    shape : (rows, columns) or "auto"
+        "auto" gives about 5 sqrt(n) units, with sides in the ratio of the first two principal axes.
+    topology : "hexagonal" or "rectangular"
+    wrap : False, True or "columns"
+        A flat sheet, a torus or a cylinder.
+    algorithm : "batch" or "online"
+    metric : "euclidean", "cosine", "manhattan" or "chebyshev"
+    neighborhood : "gaussian", "bubble", "cone", "epanechnikov" or "mexican_hat"
+    radius : (start, end) or "auto"
+        In grid steps; for the Gaussian, its standard deviation.
+    learning_rate : (start, end) or "auto"
+        For online training and `partial_fit`.
+    decay : "geometric", "linear", "inverse" or a Schedule
+    n_epochs : int or "auto"
+        A number means every row in every epoch. "auto" samples a large table while the radius is wide.
+    init : "pca", "sample", "uniform" or an array in the user's own units
+    scale : "standard", "range" or None
+        Divide each column by its standard deviation, by its range, or by nothing.
+    feature_weights : mapping by column name, sequence or None
+        Multiplies each scaled column. A column of weight 0 has no say in the winners.
+    n_jobs : int or None
+        Threads; None uses all the cores that the process may. The result does not depend on it.
+    random_state : int, Generator, RandomState or None
+    verbose : bool
+        Print a line for each epoch.
+
+    Attributes
+    ----------
+    codebook_ : (n_units, n_features) array
+        The units in the user's own units. A categorical column has one feature for each category,
+        holding its share; ``features_.feature_names`` names them.
+    grid_ : Grid
+    history_ : dict of lists
+        "radius", "learning_rate" and "quantization_error" for each epoch or call of `partial_fit`.
+    features_ : the columns, their names and their categories
+    space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
+    metadata_ : dict
+        Anything that JSON can hold, saved with the map.
+    n_steps_ : int or None
+        How far `partial_fit` has come in its schedule; None where a whole fit has ended it.
+    """
+
+    history_: History
+    n_steps_: int | None
+
+    def __init__(
+        self,
+        shape: Any = "auto",
+        *,
+        topology: str = "hexagonal",
+        wrap: bool | Literal["columns"] = False,
+        algorithm: str = "batch",
+        metric: str = "euclidean",
+        neighborhood: str = "gaussian",
+        radius: tuple[float, float] | float | str = "auto",
+        learning_rate: tuple[float, float] | float | str = "auto",
+        decay: str | Schedule = "geometric",
+        n_epochs: int | str = "auto",
+        init: ArrayLike = "pca",
+        scale: str | None = "standard",
+        feature_weights: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.shape = shape
+        self.topology = topology
+        self.wrap = wrap
+        self.algorithm = algorithm
+        self.metric = metric
+        self.neighborhood = neighborhood
+        self.radius = radius
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.n_epochs = n_epochs
+        self.init = init
+        self.scale = scale
+        self.feature_weights = feature_weights
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    @classmethod
+    def from_codebook(
+        cls, codebook: ArrayLike, shape: Any, *, feature_names: Sequence[str] | None = None, **parameters: Any
+    ) -> Self:
+        """A fitted, unscaled map with these weights, (n_units, n_features) or (rows, columns, n_features).
+
+        `parameters` are those of `SOM`, such as `topology`, `wrap` and `metric`.
+        """
+        parameters.setdefault("scale", None)
+        som = cls(shape, **parameters)
+        if som.scale is not None or som.feature_weights is not None:
+            raise ValueError(
+                "from_codebook has no rows to scale by, so it takes no scale or feature_weights."
+            )
+        grid = Grid(shape, som.topology, som.wrap)
+        weights = checks.given_codebook(codebook, grid.shape, "The codebook")
+        features = Features(
+            weights.shape[1], None if feature_names is None else list(map(str, feature_names))
+        )
+        return som._adopt(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
+
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train a new map. A row of weight 2 counts as two rows; `y` is ignored."""
+        rng, history = checks.generator(self.random_state), _empty_history()
+        with serial_blas():
+            outset = fitting.set_out(self, X, sample_weight, rng)
+            codebook = outset.codebook
+            for epoch in fitting.train(self, outset, rng):
+                codebook = self._record(epoch, history)
+        return self._adopt(outset.features, outset.plan.grid, Search(codebook, outset.plan.space), history)
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Take one online step for each row, in their order, whatever `algorithm` is.
+
+        The first chunk fixes the columns, their scaling and the grid. The radius and the learning rate
+        fall over 100 rows a unit (see `Schedule`) and then stay; after `fit` they are at their ends.
+        """
+        rng = checks.generator(self.random_state)
+        if self.__sklearn_is_fitted__():
+            source = self.rows(X, sample_weight)
+            moments = measure(source)
+            low = np.minimum(moments.low, self.codebook_.min(axis=0))
+            high = np.maximum(moments.high, self.codebook_.max(axis=0))
+            plan = fitting.plan_for(self, self.grid_, self.space_, np.array([low, high]))
+        else:
+            with serial_blas():
+                outset = fitting.set_out(self, X, sample_weight, rng)
+            source, plan = outset.source, outset.plan
+            self._adopt(outset.features, plan.grid, Search(outset.codebook, plan.space), n_steps=0)
+        length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
+        first_step = length if self.n_steps_ is None else self.n_steps_
+        epoch = continue_online(source, self.codebook_, plan, first_step, length, rng)
+        self.search_ = Search(self._record(epoch, self.history_), plan.space)
+        self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.intp]:
+        """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
+        source = self.rows(X)
+        return self.search_.predict(source)
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[np.intp]:
+        """Train, and return the winners of the same rows."""
+        return self.fit(X, sample_weight=sample_weight).predict(X)
+
+    def transform(self, X: Any) -> Floats:
+        """The (x, y) of each row's winner on the plane; NaN for a row with none."""
+        units = self.predict(X)
+        return np.vstack([self.grid_.positions, [np.nan, np.nan]]).take(units, axis=0)
+
+    def winners(self, X: Any, k: int = 1) -> tuple[NDArray[np.intp], Floats]:
+        """Each row's `k` nearest units and their scaled distances, both (n, k), nearest first."""
+        source = self.rows(X)
+        return self.search_.winners(source, k)
+
+    def quantize(self, X: Any) -> Any:
+        """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
+        units = self.predict(X)
+        return self.features_.decode(X, self.codebook_, units, gaps_only=False)
+
+    def impute(self, X: Any) -> Any:
+        """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
+        units = self.predict(X)
+        return self.features_.decode(X, self.codebook_, units, gaps_only=True)
+
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Minus the quantization error, so that higher is better."""
+        source = self.rows(X, sample_weight)
+        return -source.mean_of(self.search_.winners(source)[1][:, 0])
+
+    def rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Source:
+        """`X` as the engine reads it: columns matched by name, and categories one-hot coded."""
+        self.require_fitted()
+        return fitting.source_of(self.features_, X, sample_weight, self.n_jobs)
+
+    def require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("This SOM is not fitted yet. Call fit first.")
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """The names of the columns that `transform` gives."""
+        self.require_fitted()
+        if input_features is not None:
+            if self.features_.names is not None and list(input_features) != self.features_.names:
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(f"input_features should have length equal to {self.n_features_in_}.")
+        return np.array(["x", "y"], object)
+
+    @property
+    def codebook_(self) -> Floats:
+        self.require_fitted()
+        return self.search_.codebook
+
+    @codebook_.setter
+    def codebook_(self, codebook: ArrayLike) -> None:
+        self.search_ = Search(checks.given_codebook(codebook, self.grid_.shape, "The codebook"), self.space_)
+
+    @property
+    def space_(self) -> Space:
+        self.require_fitted()
+        return self.search_.space
+
+    def _adopt(
+        self,
+        features: Features,
+        grid: Grid,
+        search: Search,
+        history: History | None = None,
+        n_steps: int | None = None,
+    ) -> Self:
+        """Set every fitted attribute at once, so that a failed fit leaves the earlier map whole."""
+        if search.codebook.shape != (grid.n_units, len(features.owners)):
+            raise ValueError("The codebook does not fit the grid and the columns.")
+        self.features_, self.grid_, self.search_, self.n_steps_ = features, grid, search, n_steps
+        self.history_ = history or _empty_history()
+        self.metadata_: dict[str, Any] = {}
+        self.n_features_in_ = features.n_columns
+        self.__dict__.pop("feature_names_in_", None)
+        if features.names is not None:
+            self.feature_names_in_ = np.array(features.names, object)
+        return self
+
+    def _record(self, epoch: Epoch, history: History) -> Floats:
+        for name, values in history.items():
+            values.append(float(getattr(epoch, name)))
+        if self.verbose:
+            number, error = len(history["radius"]), epoch.quantization_error
+            print(f"Epoch {number}: radius {epoch.radius:.3g}, quantization error {error:.4g}")
+        return epoch.codebook
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "search_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _empty_history() -> History:
+    return {name: [] for name in Epoch._fields[1:]}

@@ -1,0 +1,47 @@
+"""Matching the names of columns and categories."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+
+
+def fold(name: str) -> str:
+    """A name without the differences that people do not mean: letter case and padding."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def find(wanted: Sequence[str], offered: Sequence[str]) -> list[list[int]]:
+    """For each wanted name, where it stands among the offered: exactly or, failing that, folded."""
+    exact, folded = defaultdict(list), defaultdict(list)
+    for place, name in enumerate(offered):
+        exact[name].append(place)
+        folded[fold(name)].append(place)
+    return [exact[name] or folded[fold(name)] for name in wanted]
+
+
+def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
+    """The place of each wanted column. Those that are absent or ambiguous are named in the error."""
+    if list(wanted) == list(offered):
+        return list(range(len(wanted)))
+    spoken_for = set(wanted)
+    # A column that is one feature's exact match cannot also stand in for another.
+    matches = [
+        [place for place in places if offered[place] == name or offered[place] not in spoken_for]
+        for name, places in zip(wanted, find(wanted, offered), strict=True)
+    ]
+    if absent := [name for name, places in zip(wanted, matches, strict=True) if not places]:
+        raise ValueError(f"The map needs columns that the table lacks: {listed(absent)}.")
+    taken: set[int] = set()
+    for name, places in zip(wanted, matches, strict=True):
+        if len(places) > 1 or places[0] in taken:
+            candidates = listed([offered[place] for place in places])
+            raise ValueError(f"It is ambiguous which column is {name!r}; the table has {candidates}.")
+        taken.add(places[0])
+    return [places[0] for places in matches]
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names for a message, quoted so that no character of theirs acts on a terminal."""
+    return ", ".join(map(repr, names[:most])) + (
+        f" and {len(names) - most} more" if len(names) > most else ""
+    )

@@ -1,0 +1,1 @@
+"""Initialisation and the training loops, on plain arrays."""

@@ -1,0 +1,89 @@
+"""Where the units start."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.source import Source
+from ..engine.space import Space
+from ..grid import Grid
+
+Floats = NDArray[np.float64]
+
+_SAMPLE_CELLS = 1 << 18
+_FEWEST_SAMPLE_ROWS = 1024
+_MOST_FEATURES_FOR_A_FULL_SOLUTION = 100
+
+
+@dataclass(frozen=True)
+class Plane:
+    """The plane through the data's mean along its first two principal axes.
+
+    `axes`, shape (2, n_features), are in the user's own units and one standard deviation long.
+    `deviations` are those two lengths in the scaled space, relative to the first.
+    """
+
+    mean: Floats
+    axes: Floats
+    deviations: Floats
+
+    def codebook(self, grid: Grid) -> Floats:
+        """Units spread evenly over the plane, the first axis along the grid's longer side."""
+        positions = grid.positions - grid.positions.mean(axis=0)
+        spreads = positions.std(axis=0)
+        standard = positions / np.where(spreads > 0, spreads, 1)
+        return self.mean + (standard if spreads[0] >= spreads[1] else standard[:, ::-1]) @ self.axes
+
+
+def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
+    """Found on a fixed sample of a large source, so it depends on no seed. Missing cells count as `mean`."""
+    rng = np.random.default_rng(0)
+    n_rows = min(max(_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS), 8192)
+    sample = source.sample(n_rows, rng)
+    block = sample.block(0, sample.n_rows)
+    rows = space.normalize(block.rows)
+    weights = block.weights if len(block.weights) else np.ones(len(rows))
+    if space.metric == "cosine":
+        mean = weights @ np.nan_to_num(rows) / np.maximum(weights @ ~np.isnan(rows), 1e-300)
+    centred = rows - mean
+    centred[np.isnan(centred)] = 0
+    centred *= np.sqrt(weights / max(weights.sum(), 1e-300))[:, None]
+    scaled = centred * space.scale
+    scaled /= max(scaled.max(), -scaled.min(), 1e-300)
+
+    scores = scaled @ _leading_directions(scaled, rng)
+    deviations = np.linalg.norm(scores, axis=0)
+    deviations[deviations < 1e-6 * deviations[0]] = 0  # rounding, where the data lie on a line
+    axes = (scores / np.where(deviations > 0, deviations, np.inf)).T @ centred
+    return Plane(mean, axes, deviations / (deviations[0] or 1))
+
+
+def _leading_directions(rows: Floats, rng: np.random.Generator) -> Floats:
+    """The first two principal directions as columns; the second is zero where there is one feature."""
+    basis = np.eye(rows.shape[1]) if rows.shape[1] <= _MOST_FEATURES_FOR_A_FULL_SOLUTION else None
+    if basis is None:
+        basis = rng.standard_normal((rows.shape[1], 8))
+        for _ in range(4):
+            basis = np.linalg.qr(((rows @ basis).T @ rows).T).Q
+        rows = rows @ basis
+    directions = (basis @ np.linalg.eigh(rows.T @ rows).eigenvectors)[:, :-3:-1]
+    # An eigenvector's sign is arbitrary. Tie it to the loadings, so that similar data give the same
+    # way round; earlier features count a little more, which settles a pair of equal and opposite ones.
+    lean = np.linspace(1.5, 1, len(directions)) @ directions**3
+    return np.pad(directions * np.where(lean < 0, -1, 1), ((0, 0), (0, 2 - directions.shape[1])))
+
+
+def sampled_rows(source: Source, n_units: int, mean: Floats, rng: np.random.Generator) -> Floats:
+    """Rows drawn by weight, none twice while there are enough. Missing cells take the feature's mean."""
+    weights = source.weights
+    n_usable = source.n_rows if weights is None else int(np.count_nonzero(weights))
+    chances = None if weights is None else weights / weights.sum()
+    chosen = source.take(rng.choice(source.n_rows, n_units, replace=n_usable < n_units, p=chances))
+    rows = chosen.block(0, n_units).rows
+    return np.where(np.isnan(rows), mean, rows)
+
+
+def uniform_values(extent: Floats, n_units: int, rng: np.random.Generator) -> Floats:
+    """Each weight anywhere between the least and the greatest value of its feature."""
+    return rng.uniform(extent[0], extent[1], (n_units, extent.shape[1]))
