@@ -59,4 +59,5 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, into its callers."""
-    return numba.njit(**(_OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}))(function)
+    options: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
+    return numba.njit(**options)(function)

@@ -116,7 +116,7 @@ def _sweep(sheet: Sheet, rate: float, x: Any, following: Any, plain: bool, metri
         winners = if_at_most(low, scores, winners, load(sheet.numbers, block * LANES))
         low = minimum(scores, low)
     score = least(low)
-    return score, np.intp(least(if_at_most(low, score, winners, np.inf)))
+    return score, int(least(if_at_most(low, score, winners, np.inf)))
 
 
 @inlined

@@ -144,8 +144,8 @@ def _screen(
     # The rows' own groups go first: they give the tightest bound on the others.
     own = last_own = 0
     if n_centre_panels:
-        own = np.intp(scratch.homes[scratch.order[first] - base])
-        last_own = np.intp(scratch.homes[scratch.order[first + n_lanes - 1] - base])
+        own = int(scratch.homes[scratch.order[first] - base])
+        last_own = int(scratch.homes[scratch.order[first + n_lanes - 1] - base])
     for step in range(len(index.radii)):
         group = own + step if step <= last_own - own else step - (last_own + 1 - own) * (step <= last_own)
         if step > 0:
