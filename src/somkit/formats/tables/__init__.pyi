@@ -1,0 +1,10 @@
+from .options import TableOptions as TableOptions
+from .reading import open_table as open_table
+from .reading import read_table as read_table
+from .selection import Selection as Selection
+from .selection import choose_features as choose_features
+from .selection import model_features as model_features
+from .table import Table as Table
+from .writing import check_table_output as check_table_output
+from .writing import write_columns as write_columns
+from .writing import write_rows as write_rows

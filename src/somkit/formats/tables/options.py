@@ -1,0 +1,111 @@
+"""The options that settle what a file leaves open."""
+
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions:
+    """How to read a table. Rows count from 1, as an editor or a spreadsheet shows them.
+
+    Parameters
+    ----------
+    sheet
+        The sheet of a workbook: its name, or its number from 1.
+    delimiter
+        The character between cells, or "tab" or "space".
+    decimal
+        The decimal mark: "." or ",".
+    encoding
+        The text encoding, if not UTF-8, UTF-16 or Windows-1252.
+    header_row
+        The row of column names; a range such as 5-7 joins several; 0 means there is none.
+    skip_rows
+        Rows that are not data, such as 2,40-45 or 200- (to the end).
+    keep_rows
+        Rows that are data although they look like totals or notes.
+    missing
+        A further mark of a missing value, such as -200. Repeat for several.
+    numeric
+        Columns to read as numbers although they look like codes or text.
+    categorical
+        Columns to read as categories although they hold numbers.
+    number_duplicates
+        Tell columns of the same name apart: x, x (2), x (3).
+    arcsinh
+        Turn each FCS channel, or each numeric column, into arcsinh(value / this cofactor).
+    """
+
+    sheet: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header_row: str | None = None
+    skip_rows: str | None = None
+    keep_rows: str | None = None
+    missing: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    number_duplicates: bool = False
+    arcsinh: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
+            raise ValueError(f"--delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}.")
+        if self.arcsinh is not None and not 0 < self.arcsinh < float("inf"):
+            raise ValueError(f"--arcsinh needs a positive cofactor, such as 5 or 150, not {self.arcsinh}.")
+
+    @classmethod
+    def from_keywords(cls, **keywords: Any) -> Self:
+        """Accept what is natural in Python: numbers for rows and marks, one value for a list."""
+        for key, value in keywords.items():
+            if value is None:
+                continue
+            texts = tuple(map(str, value if isinstance(value, list | tuple | set | range) else [value]))
+            if key in ("missing", "numeric", "categorical"):
+                keywords[key] = texts
+            elif key in ("sheet", "header_row", "skip_rows", "keep_rows"):
+                keywords[key] = ",".join(texts)
+        return cls(**{key: value for key, value in keywords.items() if value is not None})
+
+    @property
+    def separator(self) -> str | None:
+        """The delimiter as a character."""
+        return self.delimiter and _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
+
+    def to_remember(self) -> dict[str, Any]:
+        """The options that belong to the data rather than to one file, for a model's metadata."""
+        return {"missing": list(self.missing), "arcsinh": self.arcsinh}
+
+    def with_remembered(self, metadata: dict[str, Any]) -> Self:
+        """Add what a model remembers of how its training table was read."""
+        cofactor = metadata.get("arcsinh")
+        if "arcsinh" in metadata and self.arcsinh not in (None, cofactor):
+            trained = f"with --arcsinh {cofactor:g}" if cofactor else "without --arcsinh"
+            raise ValueError(f"The model was trained {trained} and remembers it: leave --arcsinh out.")
+        missing = (*self.missing, *metadata.get("missing", ()))
+        return replace(self, missing=missing, arcsinh=cofactor or self.arcsinh)
+
+
+def row_ranges(text: str | None) -> list[range]:
+    """Turn "2,40-45,200-" into ranges of row numbers."""
+    ranges = []
+    for part in text.split(",") if text else ():
+        match = re.fullmatch(r"\s*(\d{1,12})(-(\d{0,12}))?\s*", part)
+        if not match or (match[3] and int(match[3]) < int(match[1])):
+            raise ValueError(f"{text!r} does not name rows. Write them like 7, 5-7 or 2,200-.")
+        last = int(match[3] or sys.maxsize - 1) if match[2] else int(match[1])
+        ranges.append(range(int(match[1]), last + 1))
+    return ranges
+
+
+def among(row: int, ranges: Sequence[range]) -> bool:
+    """Whether a row number lies in one of the ranges."""
+    return any(int(row) in span for span in ranges)

@@ -1,0 +1,218 @@
+"""Which columns of a table are features, and why the others are not."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...features.names import fold, listed
+from .categories import merge_spellings
+from .cells import in_threads
+from .dates import days, look_like_dates, parse_dates
+from .limits import MAX_CATEGORIES
+from .table import Table
+from .totals import refuse_totals
+
+_USUAL_CATEGORIES = 100  # a column with more is a feature only if asked for
+_ID_WORDS = {"id", "uid", "uuid", "zip", "zipcode", "postcode", "plz"}
+_ID_WORDS_IF_DISTINCT = {"no", "nr", "num", "number", "key", "code", "idx", "#"}
+
+
+@dataclass
+class Selection:
+    """The features of a table, ready for `SOM.fit`."""
+
+    frame: pd.DataFrame
+    left_out: dict[str, str]  # the reason for each other column
+    dates: list[str]  # the features that are dates, counted in days
+
+
+def choose_features(
+    table: Table,
+    *,
+    columns: Sequence[str] = (),
+    include: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    reserved: Mapping[str, str] | None = None,
+) -> Selection:
+    """Choose the columns that describe the rows.
+
+    `columns` are the only features if given; `include` adds to the automatic choice and `ignore` takes
+    from it. `reserved` maps columns that are never features, such as the label, to their role.
+    """
+    only, asked = table.find_all(columns), table.find_all([*columns, *include])
+    reasons = {} if only else {n: why for n, why in table.cells.not_features.items() if n not in asked}
+    reasons |= {name: "not in --columns" for name in table.names if only and name not in asked}
+    reasons |= dict.fromkeys(table.find_all(ignore), "ignored")
+    reasons |= {table.find(name): role for name, role in (reserved or {}).items()}
+    values = table.frame(
+        [name for name in only or table.names if name not in reasons]
+        + [name for name in asked if only and name not in only and name not in reasons]
+    )
+    refuse_totals(table, values)
+    stated = {*table.find_all(table.options.numeric), *table.find_all(table.options.categorical), *asked}
+    features, dates = {}, []
+    for name, column in values.items():
+        column = merge_spellings(column) if _is_category(column) and name in stated else column
+        if reason := "empty" if column.isna().all() else None if name in stated else _objection(name, column):
+            reasons[name] = reason
+        elif _is_date(column) and name not in table.find_all(table.options.categorical):
+            features[name] = _days(table, name, column)
+            dates.append(name)
+        else:
+            features[name] = _feature(table, name, column)
+    if not features:
+        why = ", ".join(f"{name!r} ({reason})" for name, reason in list(reasons.items())[:8])
+        raise table.error(f"No column is left to train on: {why}. --columns names the features.")
+    left_out = {name: reasons[name] for name in table.names if name in reasons}
+    return Selection(pd.DataFrame(features, copy=False), left_out, dates)
+
+
+def model_features(
+    table: Table,
+    names: Sequence[str] | int,
+    categories: Mapping[int, Sequence[str]],
+    dates: Sequence[str] = (),
+) -> pd.DataFrame:
+    """Read the features of a trained model from another table, each as the type it had in training.
+
+    A model without column names gives their number instead, and takes the table's numeric columns in order.
+    Categories that the model has not seen are added to the table's notes.
+    """
+    if isinstance(names, int):
+        names = _positional_names(table, names)
+    found = [table.match(name) for name in names]
+    in_order = [name for name in table.names if name not in table.cells.not_features]
+    if not any(found) and len(in_order) == len(names) and not any(table.cells.names[: len(names)]):
+        found = list(in_order)
+        table.notes.append("The columns have no names, so they were taken in the model's order.")
+    # A column that is one feature's exact match cannot also stand in for another.
+    exact = set(names) & set(found)
+    found = [
+        None if match != name and match in exact else match for name, match in zip(names, found, strict=True)
+    ]
+    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
+        raise table.error(
+            f"The model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, but the table has "
+            f"{listed(table.names)}."
+        )
+    sources = [match for match in found if match]
+
+    def read(index: int) -> pd.Series:
+        name = sources[index]
+        if index in categories:
+            return table.text(name, categories[index])
+        if names[index] in dates:
+            return _days(table, name, table.values(name))
+        return table.numbers(name)
+
+    columns = dict(zip(names, in_threads(read, range(len(names)), len(table)), strict=True))
+    refuse_totals(table, pd.DataFrame(columns, copy=False))
+    for index, name in enumerate(names):
+        if index in categories:
+            _note_unseen(table, name, columns[name], categories[index])
+        elif name not in dates:
+            columns[name] = _feature(table, sources[index], columns[name])
+    return pd.DataFrame(columns, copy=False)
+
+
+def _positional_names(table: Table, count: int) -> list[str]:
+    frame = table.frame([name for name in table.names if name not in table.cells.not_features])
+    names = [name for name, column in frame.items() if column.dtype.kind in "iuf"]
+    if len(names) > count:
+        names = [name for name in names if _objection(name, frame[name]) in (None, "constant")]
+    if len(names) != count:
+        raise table.error(
+            f"The model has {count} features without names, so it needs exactly {count} columns of numbers, "
+            f"but the table has {len(names)}: {listed(names)}."
+        )
+    return names
+
+
+def _note_unseen(table: Table, name: str, texts: pd.Series, known: Sequence[str]) -> None:
+    folded = {fold(str(category)) for category in known}
+    if unseen := [text for text in texts.dropna().unique() if fold(text) not in folded]:
+        table.notes.append(f"In {name!r}, the model does not know {listed(unseen, 3)}, read as missing.")
+
+
+def _feature(table: Table, name: str, column: pd.Series) -> pd.Series:
+    if _is_category(column):
+        if (count := column.nunique()) > MAX_CATEGORIES:
+            raise table.error(f"Column {name!r} has {count:,} categories; the limit is {MAX_CATEGORIES:,}.")
+        return merge_spellings(column)
+    if column.dtype.kind == "f" and (infinite := np.isinf(column.to_numpy())).any():
+        row = table.cells.row_numbers[infinite.argmax()]
+        raise table.error(
+            f"Row {row}, column {name!r} is infinite. Pass --missing={column.iloc[infinite.argmax()]} to "
+            f"read it as missing, or --skip-rows {row}."
+        )
+    return table.transformed(name, column)
+
+
+def _is_category(column: pd.Series) -> bool:
+    return isinstance(column.dtype, pd.StringDtype)
+
+
+def _is_date(column: pd.Series) -> bool:
+    return column.dtype.kind in "mM" or (
+        _is_category(column) and look_like_dates(column.dropna()[:64].tolist())
+    )
+
+
+def _days(table: Table, name: str, column: pd.Series) -> pd.Series:
+    if column.isna().all():
+        return pd.Series(np.nan, index=column.index)
+    try:
+        return days(column if column.dtype.kind in "mM" else parse_dates(table.text(name)))
+    except ValueError as error:
+        raise table.error(f"Column {name!r}: {error}. Write the dates like 2024-01-31.") from None
+
+
+def _objection(name: str, column: pd.Series) -> str | None:
+    """Why a column is no feature unless asked for."""
+    if _is_date(column):
+        return "date or time"
+    if _is_category(column):
+        return _objection_to_text(column.dropna(), len(column))
+    values = column.to_numpy()
+    if values.dtype.kind == "f" and np.isnan(values).any():
+        values = values[~np.isnan(values)]
+    if not len(values):
+        return "empty"
+    if len(column) > 1 and values.min() == values.max():
+        return "constant"
+    return None if values.dtype.kind == "b" else _objection_to_numbers(name, values)
+
+
+def _objection_to_text(texts: pd.Series, n_rows: int) -> str | None:
+    count = texts.nunique()
+    if n_rows > 1 and count <= _USUAL_CATEGORIES and merge_spellings(texts).nunique() == 1:
+        return "constant"
+    distinct = (count > 2 and count >= 0.9 * len(texts)) or (count > 20 and count > len(texts) / 2)
+    sparse = len(texts) < n_rows / 2
+    if (distinct or sparse or count > _USUAL_CATEGORIES) and texts[:1000].str.count(" ").mean() >= 3:
+        return "free text"
+    if distinct:
+        return "identifier"
+    if count > _USUAL_CATEGORIES:
+        return f"more than {_USUAL_CATEGORIES} categories"
+    return "mostly empty text" if sparse else None
+
+
+def _objection_to_numbers(name: str, values: np.ndarray) -> str | None:
+    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+    if words in (["time"], ["timestamp"], ["datetime"]) and (values[1:] >= values[:-1]).all():
+        return "date or time"
+    # Spreadsheet serial numbers, 20240131 and Unix time are all above this.
+    if {"date", "timestamp", "datetime", "datum"} & {words[0], words[-1]} and values.min() > 10_000:
+        return "date or time"
+    if not all((part == np.round(part)).all() for part in (values[:20], values)):
+        return None
+    if len(values) >= 8 and (np.diff(values.astype(np.float64)) == 1).mean() >= 0.9:
+        return "row counter"
+    if words[-1] in _ID_WORDS or words[0] == "id":
+        return "identifier"
+    named = words[-1] in _ID_WORDS_IF_DISTINCT or words in (["index"], ["row"], ["unnamed", "0"])
+    return "identifier" if named and len(np.unique(values)) > 0.95 * len(values) else None

@@ -1,0 +1,151 @@
+"""Writing tables as CSV, Parquet or xlsx, with the cells of the input unchanged."""
+
+import gzip
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...features import fold
+from ...progress import report
+from ..atomic import replacing
+from .cells import as_text, in_threads, is_text
+from .numbers import NUMBER, plain_numbers
+from .table import Table
+from .typed_output import write_parquet, write_xlsx
+
+_TEXT_EXTENSIONS = (".csv", ".tsv", ".txt")
+_TYPED_WRITERS = {".parquet": write_parquet, ".xlsx": write_xlsx}
+_FORMULA = r"^[\s\x{a0}\x{feff}]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
+_HARMLESS = r"^[\s+\-]*$|^-(?i:nan)$"
+
+
+def check_table_output(path: str | os.PathLike[str]) -> str:
+    """The format of an output file, from its extension; "-" is CSV on standard output."""
+    name = str(path).lower()
+    extension = ".csv" if name == "-" else Path(name.removesuffix(".gz")).suffix
+    if extension not in _TEXT_EXTENSIONS and (extension not in _TYPED_WRITERS or name.endswith(".gz")):
+        raise ValueError(
+            f"Cannot tell the format of {path}: end it in .csv, .tsv, .csv.gz, .parquet or .xlsx."
+        )
+    return extension
+
+
+def write_rows(table: Table, added: Mapping[str, Any], path: str | os.PathLike[str]) -> list[str]:
+    """Write a table's rows with columns added, and return the names that those got.
+
+    An added column whose name the table already has gets `som_` before it. NaN, None and masked values
+    become empty cells.
+    """
+    names = free_names(added, table.names)
+    header = table.cells.names if any(table.cells.names) else table.names
+    _write(path, header, table, dict(zip(names, added.values(), strict=True)))
+    return names
+
+
+def free_names(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The wanted names, with `som_` before those that the others have taken."""
+    taken, names = set(map(fold, others)), []
+    for name in wanted:
+        while fold(name) in taken:
+            name = f"som_{name}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
+
+
+def write_columns(columns: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+    """Write arrays of equal length as a table."""
+    _write(path, [], None, columns)
+
+
+def _write(
+    path: str | os.PathLike[str], header: Sequence[str], table: Table | None, added: Mapping[str, Any]
+) -> None:
+    extension = check_table_output(path)
+    new = {name: pa.chunked_array(_chunks(values)) for name, values in added.items()}
+    if extension in _TYPED_WRITERS:
+        with replacing(path) as draft:
+            _TYPED_WRITERS[extension](draft, table, new)
+        return
+    # Semicolons, decimal commas and the byte order mark stay, so the output opens where the input did.
+    delimiter = "\t" if extension == ".tsv" else ";" if table and table.cells.delimiter == ";" else ","
+    columns = [*(table.cells.columns if table else ()), *new.values()]
+    blocks = _csv_blocks([*header, *new], columns, delimiter, table.decimal if table else ".")
+    if str(path) == "-":
+        sys.stdout.buffer.writelines(blocks)
+        sys.stdout.buffer.flush()
+        return
+    with replacing(path) as draft:
+        packed = draft.suffix.lower() == ".gz"
+        with gzip.open(draft, "wb", compresslevel=1) if packed else draft.open("wb") as file:
+            file.write("\ufeff".encode() if table and table.cells.byte_order_mark else b"")
+            file.writelines(blocks)
+
+
+def _chunks(values: Any) -> list[pa.Array]:
+    array = pa.array(values, from_pandas=True)
+    return array.chunks if isinstance(array, pa.ChunkedArray) else [array]
+
+
+def _csv_blocks(
+    names: Sequence[str], columns: Sequence[pa.ChunkedArray], delimiter: str, decimal: str
+) -> Iterator[Any]:
+    n_rows = len(columns[0])
+    step = max(256, 2**19 // len(columns))
+
+    def block(start: int) -> pa.Buffer:
+        fields = [_fields(column[start : start + step], delimiter, decimal) for column in columns]
+        fields[-1] = pc.binary_join_element_wise(fields[-1].fill_null(""), "\n", "")
+        lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
+        return _bytes_of(lines)
+
+    header = _fields(pa.chunked_array([pa.array(names, pa.string())]), delimiter, decimal)
+    yield (delimiter.join(header.to_pylist()) + "\n").encode()
+    starts = range(0, n_rows, step)
+    for start, lines in zip(starts, in_threads(block, starts, n_rows), strict=True):
+        yield lines
+        report("Writing", min(start + step, n_rows), n_rows)
+
+
+def _fields(column: pa.ChunkedArray, delimiter: str, decimal: str) -> pa.Array:
+    """A column as CSV fields: quoted where needed, and never a formula."""
+    texts = pa.concat_arrays(as_text(column).chunks)
+    if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+        if decimal == ".":
+            return texts
+        texts = pc.replace_substring(texts, ".", decimal)
+    content = _bytes_of(texts).to_pybytes()
+    # Searching the bytes first spares nearly every column the regular expressions.
+    signs = any(sign in content for sign in (b"-", b"=", b"+", b"@", b"\xef"))
+    if signs and not (is_text(column) and plain_numbers(texts, decimal) is not None):
+        texts = _defused(texts)
+    if any(special.encode() in content for special in (delimiter, '"', "\n", "\r")):
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+        texts = pc.if_else(pc.match_substring_regex(texts, f'[{re.escape(delimiter)}"\r\n]'), quoted, texts)
+    return texts
+
+
+def _defused(texts: pa.Array) -> pa.Array:
+    """Put an apostrophe before the cells that a spreadsheet would run."""
+    risky = pc.match_substring_regex(texts, _FORMULA).fill_null(False)
+    suspects = pc.utf8_trim_whitespace(texts.filter(risky))
+    suspects = pc.replace_substring_regex(suspects, r"[\x{a0}\x{202f}\x{2009}]", " ")
+    safe = pc.match_substring_regex(suspects, "|".join((*NUMBER.values(), _HARMLESS)))
+    if pc.all(safe, min_count=0).as_py():
+        return texts
+    risky = pc.replace_with_mask(risky, risky, pc.invert(safe))
+    return pc.if_else(risky, pc.binary_join_element_wise("'", texts, ""), texts)
+
+
+def _bytes_of(texts: pa.Array) -> pa.Buffer:
+    """The texts one after the other, without copying them."""
+    _, offsets, data = texts.buffers()
+    ends = np.frombuffer(offsets, dtype=np.int32)
+    return (data or pa.py_buffer(b""))[ends[texts.offset] : ends[texts.offset + len(texts)]]
