@@ -1,0 +1,68 @@
+"""The command line: one module for each command, which parses and prints and imports its work late."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .process import own_the_process
+from .terminal import print_error
+
+# Each is a function in the module of the same name; a name that Python has taken ends in "_".
+COMMANDS = [
+    "train",
+    "map_",
+    "info",
+    "convert",
+    "demo",
+]
+
+
+def build_app() -> App:
+    """The parser with all commands."""
+    app = App(
+        name="somkit",
+        help="Train self-organizing maps on tables, and use them.",
+        help_format="plaintext",
+        default_parameter=Parameter(negative=(), json_list=False, json_dict=False),
+        print_error=False,
+        exit_on_error=False,
+        suppress_keyboard_interrupt=False,
+        result_action="return_value",
+    )
+    for position, name in enumerate(COMMANDS):
+        module = import_module(f"{__name__}.{name.rstrip('_')}")
+        app.command(getattr(module, name), sort_key=position)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Without `arguments`, this is the whole program."""
+    if arguments is None:
+        own_the_process()
+    try:
+        build_app()(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()
+    except CycloptsError as error:
+        print_error(str(error))
+        return 2
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        if os.environ.get("SOMKIT_DEBUG"):
+            raise
+        print_error(_explain(error))
+        return 1
+    except KeyboardInterrupt:
+        print_error("Interrupted.")
+        return 130
+    return 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return f"Out of memory. {error}" if isinstance(error, MemoryError) else str(error)

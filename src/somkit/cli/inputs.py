@@ -1,0 +1,81 @@
+"""Reading a table for training, or for a trained model, the same way in every command."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..formats import tables
+from .options import ColumnOptions
+from .terminal import print_note
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass
+class TrainingData:
+    """A table and the features chosen from it."""
+
+    table: "tables.Table"
+    features: "pd.DataFrame"
+    left_out: dict[str, str]  # the reason for each other column
+    metadata: dict[str, Any]  # belongs in the model's `metadata_`, for `read_for_model`
+
+
+def read_for_training(
+    path: Path,
+    reading: tables.TableOptions,
+    choice: ColumnOptions,
+    roles: Mapping[str, str | None],
+) -> TrainingData:
+    """Read a table and choose its features.
+
+    `roles` names the columns with another job, such as {"label": "species", "target": None}. They are
+    never features, and the metadata has the table's own spelling of each under its role.
+    """
+    table = tables.open_table(path, reading)
+    found = {role: table.find(name) for role, name in roles.items() if name is not None}
+    selection = tables.choose_features(
+        table,
+        columns=choice.columns,
+        include=choice.include,
+        ignore=choice.ignore,
+        reserved={name: role for role, name in found.items()},
+    )
+    _print_notes(table)
+    metadata = {**reading.to_remember(), "dates": selection.dates, **found}
+    return TrainingData(table, selection.frame, selection.left_out, metadata)
+
+
+def load_map(path: Path) -> Any:
+    """The `SOM` in a model file, whatever else has been built on it."""
+    from .. import load
+    from ..estimators.parts import parts_of
+
+    return parts_of(load(path)).som_
+
+
+def read_for_model(
+    som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str] = ()
+) -> tuple["tables.Table", Any]:
+    """Read a table as the model's training table was read; return it and the rows to pass to the model.
+
+    `columns` names the table's column for each of the model's features, in order, where names differ.
+    """
+    table = tables.open_table(path, reading.with_remembered(som.metadata_))
+    own = getattr(som, "feature_names_in_", None)
+    names = table.find_all(columns) or (None if own is None else list(own))
+    if names and len(names) != som.n_features_in_:
+        raise ValueError(f"--columns names {len(names)} columns, but the model has {som.n_features_in_}.")
+    dates = som.metadata_.get("dates", ())
+    if names and own is not None:
+        dates = [name for name, trained in zip(names, own, strict=True) if trained in dates]
+    features = tables.model_features(table, names or som.n_features_in_, som.features_.categories, dates)
+    _print_notes(table)
+    return table, features.to_numpy() if own is None else features.set_axis(list(own), axis="columns")
+
+
+def _print_notes(table: "tables.Table") -> None:
+    for note in table.notes:
+        print_note(f"{table.source}: {note}")

@@ -1,0 +1,43 @@
+"""A progress bar for long work."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ..progress import reporting
+
+_DELAY_SECONDS = 0.5
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show the progress of the work inside, on a terminal and once it has taken a noticeable time."""
+    started = time.monotonic()
+    bar: Any = None
+
+    def update(task: str, done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None:
+            if time.monotonic() - started < _DELAY_SECONDS:
+                return
+            bar = stack.enter_context(_new_bar())
+        current = bar.tasks[0]
+        if task != current.description or done < current.completed:
+            bar.reset(current.id, description=task, total=total)
+        bar.update(current.id, completed=done, total=total)
+
+    with ExitStack() as stack, reporting(update if sys.stderr.isatty() else None):
+        yield
+
+
+def _new_bar() -> Any:
+    from rich.console import Console
+    from rich.progress import Progress, TextColumn
+
+    _, *columns = Progress.get_default_columns()
+    text = TextColumn("{task.description}", markup=False)
+    bar = Progress(text, *columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar.add_task("")
+    return bar

@@ -1,0 +1,66 @@
+"""Printing: results on standard output, everything else on standard error, and users' text made inert."""
+
+import json
+import math
+import shutil
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO
+
+_REORDERING = frozenset(map(chr, (*range(0x202A, 0x202F), *range(0x2066, 0x206A))))
+
+
+def inert(text: object) -> str:
+    """The text with every character that could steer a terminal spelled out."""
+    return "".join(
+        ascii(character)[1:-1]
+        if unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") or character in _REORDERING
+        else character
+        for character in str(text)
+    )
+
+
+def print_error(message: str) -> None:
+    """Print an error on one line."""
+    print(f"Error: {inert(' '.join(message.split(chr(10))).strip())}", file=sys.stderr)
+
+
+def print_note(message: str) -> None:
+    """Print something that the user should check, beside the result."""
+    print(f"Note: {inert(message)}", file=sys.stderr)
+
+
+def print_fields(fields: Iterable[tuple[str, object]], file: TextIO | None = None) -> None:
+    """Print headings and values in two columns. A value of None is left out."""
+    shown = [(inert(heading), inert(value)) for heading, value in fields if value is not None]
+    indent = max(len(heading) for heading, _ in shown) + 2
+    file = file or sys.stdout
+    width = shutil.get_terminal_size().columns - indent if file.isatty() else sys.maxsize
+    for heading, value in shown:
+        lines = textwrap.wrap(value, max(width, 30), break_long_words=False, break_on_hyphens=False)
+        print(heading.ljust(indent) + ("\n" + " " * indent).join(lines), file=file)
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    """Print strict JSON: NumPy values become plain ones, and NaN becomes null."""
+    print(json.dumps(_plain(result), indent=2))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def joined(names: Sequence[str], at_most: int = 30) -> str:
+    """Names with commas between them, and a count in place of the rest."""
+    more = f" and {len(names) - at_most:,} more" if len(names) > at_most else ""
+    return ", ".join(names[:at_most]) + more
