@@ -1,4 +1,6 @@
 from . import metrics as metrics
+from .estimators.predictors import SOMClassifier as SOMClassifier
+from .estimators.predictors import SOMRegressor as SOMRegressor
 from .estimators.som import SOM as SOM
 from .formats.models import load as load
 from .formats.models import save as save

@@ -13,9 +13,10 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from ..estimators.parts import Parts
+from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
 from ..schedules import Schedule
-from . import stored_som
+from . import stored_predictors, stored_som
 from .atomic import replacing
 
 FORMAT_VERSION = 1
@@ -33,6 +34,8 @@ class Kind(NamedTuple):
 
 KINDS = {
     "SOM": Kind(SOM, stored_som.to_state, stored_som.from_state),
+    "SOMClassifier": Kind(SOMClassifier, stored_predictors.to_state, stored_predictors.classifier_from_state),
+    "SOMRegressor": Kind(SOMRegressor, stored_predictors.to_state, stored_predictors.regressor_from_state),
     "Parts": Kind(Parts, vars, lambda state: Parts(**state)),
     "Schedule": Kind(Schedule, asdict, lambda state: Schedule(**state)),
 }
@@ -61,7 +64,7 @@ def read_model(path: str | os.PathLike[str]) -> Any:
         raise ValueError(f"{path} is not a somkit model, or it is damaged or cut short.") from None
     if version > FORMAT_VERSION:
         raise ValueError(
-            f"{path} has model format {version}, but this somkit reads up to {FORMAT_VERSION}. Upgrade somkit."
+            f"{path} has model format {version}; this somkit reads up to {FORMAT_VERSION}. Upgrade somkit."
         )
     try:
         if version < 1 or document["sha256"] != _digest(document["model"], tensors):

@@ -1,0 +1,61 @@
+"""What the model file keeps of a classifier or a regressor, and the checks on the way back."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..estimators import targets
+from ..estimators.predictors import SOMClassifier, SOMRegressor
+from ..estimators.som import SOM
+from .stored_som import parameters_of
+
+
+def to_state(model: SOMClassifier | SOMRegressor) -> dict[str, Any]:
+    """The parameters and what the units answer. A frozen map comes back as the recipe for a new one."""
+    model.require_fitted()
+    parameters = model.get_params(deep=False)
+    if model.som is not None:
+        parameters["som"] = parameters_of(getattr(model.som, "estimator", model.som))
+    if not isinstance(model.random_state, Integral):
+        parameters["random_state"] = None
+    state = {"parameters": parameters, "som": model.som_, "answers": model._answers, "prior": model._prior}
+    if isinstance(model, SOMClassifier):
+        state["classes"] = model.classes_
+    return state
+
+
+def classifier_from_state(state: dict[str, Any]) -> SOMClassifier:
+    classes, codes = targets.read_labels(state["classes"], len(state["classes"]))
+    if not np.array_equal(codes, np.arange(len(codes))):
+        raise ValueError("Its classes are not distinct and in order.")
+    model = _restore(SOMClassifier, state, len(classes))
+    shares = np.vstack([model._answers, model._prior])
+    if (shares < 0).any() or not np.allclose(shares.sum(axis=1), 1):
+        raise ValueError("Its probabilities do not add up to 1.")
+    model.classes_ = classes
+    return model
+
+
+def regressor_from_state(state: dict[str, Any]) -> SOMRegressor:
+    return _restore(SOMRegressor, state, 1)
+
+
+def _restore(cls: type, state: dict[str, Any], n_outputs: int) -> Any:
+    som, parameters = state["som"], dict(state["parameters"])
+    if not isinstance(som, SOM):
+        raise ValueError("Its predictor has no map.")
+    if parameters["som"] is not None:
+        parameters["som"] = SOM(**parameters["som"])
+    model = cls(**parameters)
+    answers = _numbers(state, "answers", (som.grid_.n_units, n_outputs))
+    model._adopt(som, answers, _numbers(state, "prior", (n_outputs,)))
+    return model
+
+
+def _numbers(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    values = np.array(state[name], np.float64)
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError(f"Its predictor's {name} should be finite numbers of shape {shape}.")
+    return values

@@ -1,0 +1,24 @@
+"""The plain vote: each unit answers for the rows that it has won."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..grid import Grid
+from .examples import Examples
+
+Floats = NDArray[np.float64]
+
+
+def unit_votes(examples: Examples, grid: Grid) -> Floats:
+    """Each unit's class shares or mean target, (n_units, n_outputs).
+
+    The surroundings on the map add less than one row to the vote. That breaks ties, keeps a unit of few
+    rows from being certain, and answers for a unit that has won nothing.
+    """
+    sums, won = examples.totals(grid.n_units)
+    around = sums.sum(axis=0) / won.sum()
+    lightest = examples.weights.min()
+    for radius in (max(grid.shape) / 4, 1.0):
+        near = grid.blur(np.hstack([sums, won]), radius).clip(0)
+        around = (near[:, :-1] + 0.1 * lightest * around) / (near[:, -1:] + 0.1 * lightest)
+    return (sums + 0.5 * lightest * around) / (won + 0.5 * lightest)
