@@ -1,3 +1,4 @@
+from . import classic as classic
 from . import metrics as metrics
 from .estimators.predictors import SOMClassifier as SOMClassifier
 from .estimators.predictors import SOMRegressor as SOMRegressor

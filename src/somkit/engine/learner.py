@@ -41,7 +41,18 @@ class Learner:
         )
         scale[scale == 0] = 1e-12 / np.where(sizes > 0, sizes, 1)[scale == 0]
         self._limits = self._scaled(extent if confine and space.metric != "cosine" else extent[:0])
+        self._conscience, self._first_wins = (0.0, 0.0), np.empty(0)
         self._lay_out(dtype)
+
+    def wake_conscience(self, wins: Floats, memory: float, bias: float) -> None:
+        """From now on follow DeSieno's rule, from these shares of the wins, with B and C as given."""
+        zoom = self._zoom ** (2 if self._space.metric == "euclidean" else 1)
+        self._conscience, self._first_wins = (float(memory), float(bias * zoom)), wins
+        self._lay_out(self._sheet.weights.dtype)
+
+    @property
+    def wins(self) -> Floats:
+        return self._sheet.wins.ravel()[: len(self._start)].astype(np.float64)
 
     def present(
         self, rows: NDArray[np.floating], rates: Floats, stages: NDArray[np.intp], profiles: Floats
@@ -60,11 +71,11 @@ class Learner:
         # Units that would hardly move are better left still: the sweep then only reads them.
         audible = np.where(np.abs(profiles) < (1e-6 if dtype == np.float32 else 1e-100), 0, profiles)
         before = self._sheet.weights.copy() if dtype == np.float32 else None
-        lesson = Lesson(rates.astype(dtype), stages, audible.astype(dtype))
+        lesson = Lesson(rates.astype(dtype), stages, audible.astype(dtype), *self._conscience)
         learn(self._space.normalize(rows), self._ruler, self._sheet, lesson, errors)
         if before is not None and len(rows) >= 64 and self._too_fine(errors[-64:]):
             self._sheet.weights[:] = before
-            self._start = self.codebook()
+            self._start, self._first_wins = self.codebook(), self.wins
             self._lay_out(np.float64)
             return self.present(rows, rates, stages, profiles)
         return errors / self._zoom
@@ -100,4 +111,6 @@ class Learner:
             by_offset=np.zeros(offsets.size + LANES, dtype),
             pulls=np.zeros((n_blocks + 1) * LANES, dtype),
             inputs=np.zeros((2, n_features), dtype),
+            scores=np.zeros(numbers.shape, dtype),
+            wins=self._first_wins[units if len(self._first_wins) else units[:0]].astype(dtype),
         )

@@ -1,5 +1,6 @@
 """The winner search as the rest of somkit uses it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -16,6 +17,7 @@ from .statistics import UnitSums
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
+Finder = Callable[[NDArray[Any], int], tuple[Units, Floats]]
 
 _EVERY_ROW = 0
 _NO_ROW = -1
@@ -48,9 +50,7 @@ class Search:
 
     def winners(self, source: Source, k: int = 1) -> tuple[Units, Floats]:
         """Each row's `k` nearest units and their distances, nearest first; -1 and NaN where it has none."""
-        if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
-            raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
-        units, distances = np.empty((source.n_rows, k), np.intp), np.empty((source.n_rows, k))
+        units, distances = self._results(source.n_rows, k)
         self._fill(source, units, distances)
         distances /= self._zoom
         return units, distances
@@ -63,9 +63,25 @@ class Search:
             partial(self._accumulate, self._plan(source), unmeasured, has_gaps), self.codebook.size
         )
 
+    def finder(self, source: Source) -> Finder:
+        """`winners` for use inside ``source.total``, on one block's rows after `Space.normalize`."""
+        plan = self._plan(source)
+
+        def find(rows: NDArray[Any], k: int) -> tuple[Units, Floats]:
+            units, distances = self._results(len(rows), k)
+            self._search(plan, rows, units, distances, _EVERY_ROW)
+            return units, distances / self._zoom
+
+        return find
+
+    def _results(self, n_rows: int, k: int) -> tuple[Units, Floats]:
+        if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
+            raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
+        return np.empty((n_rows, k), np.intp), np.empty((n_rows, k))
+
     def _accumulate(self, plan: list[Index], unmeasured: int, has_gaps: bool, block: Block) -> UnitSums:
         block = block._replace(rows=self.space.normalize(block.rows))
-        units, distances = np.empty((len(block.rows), 1), np.intp), np.empty((len(block.rows), 1))
+        units, distances = self._results(len(block.rows), 1)
         self._search(plan, block.rows, units, distances, unmeasured)
         sums = UnitSums.of(block, units[:, 0], len(self.codebook), self._ruler.origin, has_gaps)
         measured = distances[:: unmeasured + 1, 0]

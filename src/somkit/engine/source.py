@@ -82,6 +82,22 @@ class Source:
         edges = np.arange(n_rows + 1) * self.n_rows // n_rows
         return self.take(edges[:-1] + (rng.random(n_rows) * np.diff(edges)).astype(np.intp))
 
+    def draw(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        """`n_rows` row numbers in order, each row as often as its weight deserves, to within one."""
+        marks = (np.arange(n_rows) + rng.uniform(1e-9, 1 - 1e-9)) / n_rows
+        if self.weights is None:
+            return (marks * self.n_rows).astype(np.intp)
+        running = np.cumsum(self.weights)
+        return np.searchsorted(running, np.minimum(marks, 1) * running[-1])
+
+    def sample_by_weight(self, n_rows: int, rng: np.random.Generator) -> "Source":
+        """At most `n_rows` rows that stand for the whole without weights."""
+        if self.weights is None:
+            return self.sample(n_rows, rng)
+        return replace(
+            self, matrix=_Chosen(self.matrix, self.draw(min(n_rows, self.n_rows), rng)), weights=None
+        )
+
     def ready_for_many_passes(self) -> "Source":
         """Convert a small source once. A large one is converted block by block, so it is never copied."""
         if 8 * self.n_rows * self.n_features > _SMALL_BYTES:

@@ -64,6 +64,10 @@ class Space:
         order = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[self.metric]
         return np.linalg.norm(gaps, order, axis=1)
 
+    def as_score(self, distances: Floats) -> Floats:
+        """Distances as kernels compare them: sums of squares under the Euclidean and cosine metrics."""
+        return {"euclidean": distances**2, "cosine": 2 * distances}.get(self.metric, distances)
+
     def ruler_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[Ruler, float]:
         """A ruler that puts the codebook near the origin at a size near 1, and the zoom that it applies.
 

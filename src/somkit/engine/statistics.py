@@ -54,6 +54,11 @@ class UnitSums:
         present = won - self.absent
         return np.where(present > 1e-12 * won, present, 0)
 
+    @property
+    def totals(self) -> Floats:
+        """The sums and, beside them, their `weights`: all that smoothing over the grid acts on."""
+        return np.hstack([self.sums[:, :-1], self.weights]) if len(self.absent) else self.sums
+
     def means(self, keep: Floats) -> Floats:
         """Each unit's mean row; a unit that has no weight keeps its value from `keep`."""
         return weighted_means(self.sums[:, :-1], self.weights, self.origin, keep)

@@ -24,6 +24,12 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return int(value)
 
 
+def conscience(value: Any) -> float:
+    if not (value is None or (isinstance(value, Real | np.bool_) and 0 <= float(value) < np.inf)):
+        raise ValueError(f"conscience must be True, False or a strength of at least 0, not {value!r}.")
+    return float(value or 0)
+
+
 def job_count(n_jobs: Any) -> int | None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")

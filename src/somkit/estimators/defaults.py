@@ -8,15 +8,16 @@ from ..grid import Grid
 
 Floats = NDArray[np.float64]
 
-BATCH_EPOCHS = 30
+BATCH_EPOCHS = 24
 LEARNING_RATE = (0.5, 0.01)
 ONLINE_STEPS_PER_UNIT = 500
+FEWEST_ONLINE_EPOCHS = 10
 STREAM_STEPS_PER_UNIT = 100
 
 _LONGEST_SIDE_RATIO = 3
 _MOST_ROWS_TO_COMPARE = 4096
 # The final radius that balances quantization against topographic error.
-_LAST_RADIUS = {"gaussian": 0.7, "bubble": 1.5, "cone": 2.0, "epanechnikov": 1.8, "mexican_hat": 2.0}
+_LAST_RADIUS = {"gaussian": 0.55, "bubble": 1.5, "cone": 2.0, "epanechnikov": 1.8, "mexican_hat": 2.0}
 
 
 def shape(n_rows: int, deviations: Floats, topology: str, wrap: object) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """From a map's parameters and its rows to a training run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,8 +19,9 @@ from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
 from ..training import start
 from ..training.batch import train_batch
-from ..training.online import train_online
-from ..training.plan import Epoch, Plan
+from ..training.finish import finish
+from ..training.online import Course, conscience_course, train_online
+from ..training.plan import History, Plan, Snapshot
 from . import checks, defaults
 
 if TYPE_CHECKING:
@@ -115,20 +117,49 @@ def plan_for(som: "SOM", grid: Grid, space: Space, extent: Floats) -> Plan:
     return Plan(grid, space, som.neighborhood, schedule, radius, rate, extent)
 
 
-def train(som: "SOM", outset: Outset, rng: np.random.Generator) -> Iterator[Epoch]:
-    """The epochs of a whole run, one by one."""
-    source, plan, auto = outset.source, outset.plan, checks.is_auto(som.n_epochs)
+def finishes(som: "SOM", grid: Grid) -> bool:
+    """Whether the run ends with `training.finish`, as it does only where the user has left it open."""
+    untouched = checks.is_auto(som.radius) and checks.is_auto(som.n_epochs) and som.neighborhood == "gaussian"
+    return untouched and som.algorithm == "batch" and grid.n_units > 2
+
+
+def train(
+    som: "SOM", outset: Outset, rng: np.random.Generator, history: History, n_snapshots: int = 1
+) -> Iterator[Snapshot]:
+    """A whole run: the main phase, and the last ones that the parameters call for."""
+    source, plan, has_gaps = outset.source, outset.plan, outset.moments.has_gaps
+    strength, auto = checks.conscience(som.conscience), checks.is_auto(som.n_epochs)
     n_epochs = defaults.BATCH_EPOCHS if auto else checks.whole_number("n_epochs", som.n_epochs, 0)
+    online = partial(train_online, source, rng=rng, history=history, n_snapshots=n_snapshots)
+    phases: list[Callable[[Floats], Iterator[Snapshot]]] = []
     if som.algorithm == "online":
-        n_steps = n_epochs * source.n_rows
-        if auto:
-            n_steps = (plan.schedule.steps_per_unit or defaults.ONLINE_STEPS_PER_UNIT) * plan.grid.n_units
-        # A run shorter than ten passes still gets ten epochs, for its schedule and its history.
-        epoch_steps = min(source.n_rows, -(-n_steps // 10)) if auto else source.n_rows
-        yield from train_online(source, outset.codebook, plan, n_steps, epoch_steps, rng)
-        return
-    radii = plan.schedule.values(plan.radius, np.arange(n_epochs), n_epochs)
-    epochs = train_batch(source, outset.codebook, plan, radii, outset.moments.has_gaps, rng if auto else None)
-    for number, epoch in enumerate(epochs):
-        progress.report("Training", number + 1, n_epochs)
-        yield epoch
+        phases.append(partial(online, course=_online_course(plan, source.n_rows, None if auto else n_epochs)))
+    else:
+        radii = plan.schedule.values(plan.radius, np.arange(n_epochs), n_epochs)
+        batch = partial(train_batch, source, plan=plan, radii=radii, has_gaps=has_gaps, history=history)
+        if finishes(som, plan.grid):
+            phases.append(partial(batch, shortcuts=rng, n_full=0))
+            phases.append(partial(finish, source, plan=plan, has_gaps=has_gaps, rng=rng, history=history))
+        else:
+            phases.append(partial(batch, shortcuts=rng if auto else None))
+    if strength:
+        phases.append(lambda codebook: online(codebook, conscience_course(source, codebook, plan, strength)))
+
+    codebook = outset.codebook
+    yield Snapshot(
+        codebook, plan.radius[0], plan.learning_rate[0] if som.algorithm == "online" else np.nan, 0
+    )
+    for number, phase in enumerate(phases):
+        for snapshot in phase(codebook):
+            codebook, share = snapshot.codebook, (number + snapshot.progress) / len(phases)
+            progress.report("Training", round(1000 * share), 1000)
+            yield snapshot._replace(progress=share)
+
+
+def _online_course(plan: Plan, n_rows: int, n_epochs: int | None) -> Course:
+    if n_epochs is not None:
+        return Course(plan, n_epochs * n_rows, n_rows)
+    n_steps = (plan.schedule.steps_per_unit or defaults.ONLINE_STEPS_PER_UNIT) * plan.grid.n_units
+    if plan.schedule.per_epoch:
+        return Course(plan, max(-(-n_steps // n_rows), defaults.FEWEST_ONLINE_EPOCHS) * n_rows, n_rows)
+    return Course(plan, n_steps, min(n_rows, -(-n_steps // defaults.FEWEST_ONLINE_EPOCHS)))

@@ -1,6 +1,6 @@
 """The self-organizing map as a scikit-learn estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -17,11 +17,10 @@ from ..features import Features
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.online import continue_online
-from ..training.plan import Epoch
-from . import checks, defaults, fitting
+from ..training.plan import History, Snapshot, empty_history
+from . import checks, defaults, fitting, novelty
 
 Floats = NDArray[np.float64]
-History = dict[str, list[float]]
 
 
 class SOM(TransformerMixin, BaseEstimator):
@@ -52,6 +51,8 @@ class SOM(TransformerMixin, BaseEstimator):
         Divide each column by its standard deviation, by its range, or by nothing.
     feature_weights : mapping by column name, sequence or None
         Multiplies each scaled column. A column of weight 0 has no say in the winners.
+    conscience : bool or float
+        End `fit` with DeSieno's rule, which evens out how often the units win. True is a strength of 1.
     n_jobs : int or None
         Threads; None uses all the cores that the process may. The result does not depend on it.
     random_state : int, Generator, RandomState or None
@@ -68,6 +69,7 @@ class SOM(TransformerMixin, BaseEstimator):
         "radius", "learning_rate" and "quantization_error" for each epoch or call of `partial_fit`.
     features_ : the columns, their names and their categories
     space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
+    normal_distances_ : the distances that `novelty` ranks a row among
     metadata_ : dict
         Anything that JSON can hold, saved with the map.
     n_steps_ : int or None
@@ -76,6 +78,7 @@ class SOM(TransformerMixin, BaseEstimator):
 
     history_: History
     n_steps_: int | None
+    normal_distances_: Floats
 
     def __init__(
         self,
@@ -93,6 +96,7 @@ class SOM(TransformerMixin, BaseEstimator):
         init: ArrayLike = "pca",
         scale: str | None = "standard",
         feature_weights: Any = None,
+        conscience: bool | float = False,
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
@@ -110,6 +114,7 @@ class SOM(TransformerMixin, BaseEstimator):
         self.init = init
         self.scale = scale
         self.feature_weights = feature_weights
+        self.conscience = conscience
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -137,13 +142,31 @@ class SOM(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train a new map. A row of weight 2 counts as two rows; `y` is ignored."""
-        rng, history = checks.generator(self.random_state), _empty_history()
+        for _ in self.iter_fit(X, sample_weight, n_snapshots=1):
+            pass
+        return self
+
+    def iter_fit(
+        self, X: Any, sample_weight: ArrayLike | None = None, *, n_snapshots: int = 60
+    ) -> Iterator[Snapshot]:
+        """Train as `fit` does, yielding the start, each batch epoch, or about `n_snapshots` online moments.
+
+        Each snapshot has `codebook`, `radius`, `learning_rate` and `progress`. The map is fitted once
+        the last has been taken.
+        """
+        rng, history, n_printed = checks.generator(self.random_state), empty_history(), 0
         with serial_blas():
             outset = fitting.set_out(self, X, sample_weight, rng)
-            codebook = outset.codebook
-            for epoch in fitting.train(self, outset, rng):
-                codebook = self._record(epoch, history)
-        return self._adopt(outset.features, outset.plan.grid, Search(codebook, outset.plan.space), history)
+            plan = outset.plan
+            for last in fitting.train(
+                self, outset, rng, history, checks.whole_number("n_snapshots", n_snapshots, 1)
+            ):
+                n_printed = self._print_epochs(history, n_printed)
+                yield last
+            search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
+            reference = novelty.left_out_distances(search, outset.source, plan, last.radius, finished)
+        self._adopt(outset.features, plan.grid, search, history)
+        self.normal_distances_ = reference
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take one online step for each row, in their order, whatever `algorithm` is.
@@ -165,8 +188,11 @@ class SOM(TransformerMixin, BaseEstimator):
             self._adopt(outset.features, plan.grid, Search(outset.codebook, plan.space), n_steps=0)
         length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
         first_step = length if self.n_steps_ is None else self.n_steps_
-        epoch = continue_online(source, self.codebook_, plan, first_step, length, rng)
-        self.search_ = Search(self._record(epoch, self.history_), plan.space)
+        steps = range(first_step, length)
+        codebook, errors = continue_online(source, self.codebook_, plan, steps, rng, self.history_)
+        self._print_epochs(self.history_, len(self.history_["radius"]) - 1)
+        self.search_ = Search(codebook, plan.space)
+        self.normal_distances_ = np.append(self.normal_distances_, errors)[-novelty.N_REFERENCE :]
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
@@ -198,6 +224,23 @@ class SOM(TransformerMixin, BaseEstimator):
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
         units = self.predict(X)
         return self.features_.decode(X, self.codebook_, units, gaps_only=True)
+
+    def novelty(self, X: Any) -> Floats:
+        """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
+        return novelty.scores(self.winners(X)[1][:, 0], self.normal_distances_)
+
+    def novelty_by_column(self, X: Any) -> Floats:
+        """Each column's share of each row's distance from its winner, shape (n, n_features_in_)."""
+        source = self.rows(X)
+        firsts = np.searchsorted(self.features_.owners, np.arange(self.n_features_in_))
+        return np.add.reduceat(novelty.feature_shares(self.search_, source), firsts, axis=1)
+
+    def calibrate_novelty(self, X: Any) -> Self:
+        """Measure `novelty` against these rows, which should be normal and not trained on."""
+        sample = self.rows(X).sample(16 * novelty.N_REFERENCE, np.random.default_rng(0))
+        distances = self.search_.winners(sample)[1][:, 0]
+        self.normal_distances_ = distances[distances >= 0]
+        return self
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the quantization error, so that higher is better."""
@@ -249,7 +292,8 @@ class SOM(TransformerMixin, BaseEstimator):
         if search.codebook.shape != (grid.n_units, len(features.owners)):
             raise ValueError("The codebook does not fit the grid and the columns.")
         self.features_, self.grid_, self.search_, self.n_steps_ = features, grid, search, n_steps
-        self.history_ = history or _empty_history()
+        self.history_ = history or empty_history()
+        self.normal_distances_ = np.empty(0)
         self.metadata_: dict[str, Any] = {}
         self.n_features_in_ = features.n_columns
         self.__dict__.pop("feature_names_in_", None)
@@ -257,13 +301,11 @@ class SOM(TransformerMixin, BaseEstimator):
             self.feature_names_in_ = np.array(features.names, object)
         return self
 
-    def _record(self, epoch: Epoch, history: History) -> Floats:
-        for name, values in history.items():
-            values.append(float(getattr(epoch, name)))
-        if self.verbose:
-            number, error = len(history["radius"]), epoch.quantization_error
-            print(f"Epoch {number}: radius {epoch.radius:.3g}, quantization error {error:.4g}")
-        return epoch.codebook
+    def _print_epochs(self, history: History, first: int) -> int:
+        radii, errors = history["radius"], history["quantization_error"]
+        for epoch in range(first, len(radii) if self.verbose else 0):
+            print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
+        return len(radii)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "search_" in vars(self)
@@ -272,7 +314,3 @@ class SOM(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
-
-
-def _empty_history() -> History:
-    return {name: [] for name in Epoch._fields[1:]}

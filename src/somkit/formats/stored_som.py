@@ -12,6 +12,7 @@ from ..estimators import checks
 from ..estimators.som import SOM
 from ..features import Features
 from ..grid import Grid
+from ..training.plan import empty_history
 
 
 def parameters_of(som: SOM) -> dict[str, Any]:
@@ -38,6 +39,7 @@ def to_state(som: SOM) -> dict[str, Any]:
         "codebook": som.codebook_,
         "history": {name: np.array(values) for name, values in som.history_.items()},
         "n_steps": som.n_steps_,
+        "normal_distances": som.normal_distances_,
         "metadata": som.metadata_,
     }
 
@@ -52,9 +54,10 @@ def from_state(state: dict[str, Any]) -> SOM:
     texts = [*(features.names or []), *(text for known in features.categories.values() for text in known)]
     if features.n_columns > codebook.shape[1] or not all(isinstance(text, str) for text in texts):
         raise ValueError("Its columns do not fit its codebook.")
-    history = {name: np.array(values, np.float64).tolist() for name, values in state["history"].items()}
+    history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
     n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
     search = Search(codebook, Space(state["metric"], scale, shares))
     som = SOM(**state["parameters"])._adopt(features, grid, search, history, n_steps)
+    som.normal_distances_ = np.array(state["normal_distances"], np.float64).ravel()
     som.metadata_ = dict(state["metadata"])
     return som

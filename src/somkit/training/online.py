@@ -1,16 +1,16 @@
 """Kohonen's online algorithm: one row at a time, under a falling radius and learning rate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from .. import progress
 from ..engine.learner import Learner
+from ..engine.search import Search
 from ..engine.source import Source
-from ..schedules import neighborhood_weights
-from .plan import Epoch, Plan
+from ..schedules import Schedule, neighborhood_weights
+from .plan import History, Plan, Snapshot, record
 
 Floats = NDArray[np.float64]
 Steps = NDArray[np.intp]
@@ -21,6 +21,11 @@ _RADIUS_STAGES = 256
 # A stream has no epochs of its own; a schedule that moves by epochs cuts it into this many.
 _STREAM_EPOCHS = 100
 
+_CONSCIENCE_STEPS_PER_UNIT = 1000
+_CONSCIENCE_RATE = (0.05, 0.005)
+# A unit's share of the wins is a running mean over about the last hundred wins of each unit.
+_CONSCIENCE_MEMORY = 0.01
+
 
 @dataclass(frozen=True)
 class Course:
@@ -29,6 +34,14 @@ class Course:
     plan: Plan
     n_steps: int
     epoch_steps: int
+    conscience: tuple[float, float] | None = None  # DeSieno's B and C
+
+    def learner(self, codebook: Floats, dtype: DTypeLike) -> Learner:
+        plan = self.plan
+        learner = Learner(codebook, plan.space, plan.grid, plan.extent, plan.repels, dtype)
+        if self.conscience:
+            learner.wake_conscience(np.full(len(codebook), 1 / len(codebook)), *self.conscience)
+        return learner
 
     def at(self, steps: Steps) -> tuple[Floats, Steps, Floats]:
         """For consecutive `steps`: each one's learning rate and stage, and each stage's radius."""
@@ -50,13 +63,18 @@ class Course:
 
 
 def train_online(
-    source: Source, codebook: Floats, plan: Plan, n_steps: int, epoch_steps: int, rng: np.random.Generator
-) -> Iterator[Epoch]:
+    source: Source,
+    codebook: Floats,
+    course: Course,
+    rng: np.random.Generator,
+    history: History,
+    n_snapshots: int = 1,
+) -> Iterator[Snapshot]:
     """Present the rows in a new random order on each pass; with weights, each as often as it weighs."""
-    course = Course(plan, n_steps, epoch_steps)
-    learner = Learner(codebook, plan.space, plan.grid, plan.extent, plan.repels, np.float32)
+    learner = course.learner(codebook, np.float32)
+    n_steps, epoch_steps, size = course.n_steps, course.epoch_steps, _steps_per_call(codebook)
     done, open_errors = 0, np.zeros(2)
-    for order in _shuffled(source, n_steps, _steps_per_call(codebook), rng):
+    for order in _shuffled(source, n_steps, size, min(size, max(1, n_steps // n_snapshots)), rng):
         radii, rates, errors = course.teach(learner, source.take(order), done)
         stops = np.arange(epoch_steps - done % epoch_steps, len(order) + 1, epoch_steps)
         done += len(order)
@@ -66,27 +84,45 @@ def train_online(
         running = np.cumsum([np.fmax(errors, 0), errors >= 0], axis=1) + open_errors[:, None]
         closed = np.diff(running[:, stops - 1], prepend=0)
         open_errors = running[:, -1] - closed.sum(axis=1)
-        codebook = learner.codebook() if len(stops) else codebook
         for stop, (error, count) in zip(stops, closed.T.tolist(), strict=True):
-            yield Epoch(codebook, radii[stop - 1], rates[stop - 1], error / count if count else np.nan)
-        progress.report("Training", done, n_steps)
+            record(history, radii[stop - 1], rates[stop - 1], error / count if count else np.nan)
+        yield Snapshot(learner.codebook(), radii[-1], rates[-1], done / n_steps)
 
 
 def continue_online(
-    source: Source, codebook: Floats, plan: Plan, first_step: int, n_steps: int, rng: np.random.Generator
-) -> Epoch:
-    """Present the rows once, in their order, as the steps from `first_step` of a run of `n_steps`."""
-    course = Course(plan, n_steps, epoch_steps=-(-n_steps // _STREAM_EPOCHS))
+    source: Source, codebook: Floats, plan: Plan, steps: range, rng: np.random.Generator, history: History
+) -> tuple[Floats, Floats]:
+    """Present the rows once, in their order, from step ``steps.start`` of a run of ``steps.stop``.
+
+    Returns the codebook, and the distances that the last rows had from their winners as they came.
+    """
+    course = Course(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
     # In float64, so that it does not matter where a stream is cut into chunks.
-    learner = Learner(codebook, plan.space, plan.grid, plan.extent, plan.repels, np.float64)
-    order, size = _by_weight(source, rng), _steps_per_call(codebook)
-    total, count = 0.0, 0
+    learner = course.learner(codebook, np.float64)
+    order, size = source.draw(source.n_rows, rng), _steps_per_call(codebook)
+    found = []
     for start in range(0, len(order), size):
-        radii, rates, errors = course.teach(
-            learner, source.take(order[start : start + size]), first_step + start
-        )
-        total, count = total + np.fmax(errors, 0).sum(), count + int((errors >= 0).sum())
-    return Epoch(learner.codebook(), radii[-1], rates[-1], total / count if count else np.nan)
+        rows = source.take(order[start : start + size])
+        radii, rates, errors = course.teach(learner, rows, steps.start + start)
+        found.append(errors[errors >= 0])
+    errors = np.concatenate(found)
+    record(history, radii[-1], rates[-1], errors.mean() if len(errors) else np.nan)
+    return learner.codebook(), errors
+
+
+def conscience_course(source: Source, codebook: Floats, plan: Plan, strength: float) -> Course:
+    """A last phase in which only the winner learns, and units that win too often are held back."""
+    n_units = len(codebook)
+    middle = Search(codebook.mean(axis=0, keepdims=True), plan.space)
+    sample = source.sample(4096, np.random.default_rng(0))
+    spread = sample.mean_of(plan.space.as_score(middle.winners(sample)[1][:, 0]))
+    last = replace(
+        plan, neighborhood="bubble", schedule=Schedule(), radius=(1, 1), learning_rate=_CONSCIENCE_RATE
+    )
+    n_steps = _CONSCIENCE_STEPS_PER_UNIT * n_units
+    return Course(
+        last, n_steps, -(-n_steps // 10), (_CONSCIENCE_MEMORY / n_units, strength * spread * n_units)
+    )
 
 
 def _steps_per_call(codebook: Floats) -> int:
@@ -94,23 +130,16 @@ def _steps_per_call(codebook: Floats) -> int:
     return max(64, min(1 << 14, (1 << 29) // codebook.size, (1 << 19) // codebook.shape[1]))
 
 
-def _by_weight(source: Source, rng: np.random.Generator) -> Steps:
-    """As many rows as there are, each in proportion to its weight to within one (systematic sampling)."""
-    if source.weights is None:
-        return np.arange(source.n_rows)
-    running = np.cumsum(source.weights)
-    marks = (np.arange(source.n_rows) + rng.uniform(1e-9, 1 - 1e-9)) * (running[-1] / source.n_rows)
-    return np.searchsorted(running, np.minimum(marks, running[-1]))
-
-
-def _shuffled(source: Source, n_steps: int, size: int, rng: np.random.Generator) -> Iterator[Steps]:
-    """Row numbers for `n_steps`, at most `size` at a time."""
+def _shuffled(
+    source: Source, n_steps: int, batch: int, size: int, rng: np.random.Generator
+) -> Iterator[Steps]:
+    """Row numbers for `n_steps`, shuffled about `batch` at a time, and handed out `size` at a time."""
     while n_steps > 0:
-        n_passes = max(1, min(size, n_steps) // source.n_rows)
+        n_passes = max(1, min(batch, n_steps) // source.n_rows)
         if source.weights is None:
             passes = np.tile(np.arange(source.n_rows), (n_passes, 1))
         else:
-            passes = np.stack([_by_weight(source, rng) for _ in range(n_passes)])
+            passes = np.stack([source.draw(source.n_rows, rng) for _ in range(n_passes)])
         order = rng.permuted(passes, axis=1, out=passes).ravel()[:n_steps]
         n_steps -= len(order)
         for start in range(0, len(order), size):

@@ -10,6 +10,8 @@ from ..engine.space import Space
 from ..grid import Grid
 from ..schedules import Schedule
 
+History = dict[str, list[float]]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -32,13 +34,20 @@ class Plan:
         return self.neighborhood == "mexican_hat"
 
 
-class Epoch(NamedTuple):
-    """The values at an epoch's end, and the mean distance of its rows to their winners.
-
-    Online training takes many short epochs in one go; they all carry the codebook after the last.
-    """
+class Snapshot(NamedTuple):
+    """A map in training. `progress` runs from 0 to 1; a batch epoch has no learning rate (NaN)."""
 
     codebook: NDArray[np.float64]
     radius: float
     learning_rate: float
-    quantization_error: float
+    progress: float
+
+
+def empty_history() -> History:
+    return {"radius": [], "learning_rate": [], "quantization_error": []}
+
+
+def record(history: History, radius: float, learning_rate: float, error: float) -> None:
+    """Note an epoch: the values at its end, and the mean distance of its rows from their winners."""
+    for name, value in zip(empty_history(), (radius, learning_rate, error), strict=True):
+        history[name].append(float(value))

@@ -42,6 +42,8 @@ class Sheet(NamedTuple):
     by_offset: np.ndarray  # scratch: the neighbourhood at each grid offset
     pulls: np.ndarray  # scratch: the neighbourhood at each unit
     inputs: np.ndarray  # scratch, (2, features): this row and the next
+    scores: np.ndarray  # scratch, (blocks, LANES)
+    wins: np.ndarray  # (blocks, LANES): each unit's share of the wins; no rows without a conscience
 
 
 class Lesson(NamedTuple):
@@ -50,6 +52,8 @@ class Lesson(NamedTuple):
     rates: np.ndarray  # the learning rate of each step
     stages: np.ndarray  # each step's row of `profiles`
     profiles: np.ndarray  # (stages, distinct grid distances): the neighbourhood
+    memory: float  # DeSieno's B
+    bias: float  # and C
 
 
 @kernel
@@ -69,6 +73,8 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
             stage = lesson.stages[step]
             for offset in range(sheet.offsets.size):
                 sheet.by_offset[offset] = lesson.profiles[stage, load_item(sheet.offsets, offset)]
+        if len(sheet.wins) and present > 0:
+            winner = _ask_conscience(sheet, winner, lesson.memory, lesson.bias)
         _centre_neighborhood(sheet, winner)
         rate, had_gaps = lesson.rates[step], has_gaps
         errors[step] = as_distance(score, present, ruler.metric) if present > 0 else np.nan
@@ -113,10 +119,31 @@ def _sweep(sheet: Sheet, rate: float, x: Any, following: Any, plain: bool, metri
         else:
             scores = _move_and_score(weights, at, pull, x, following)
         scores = add(scores, load(sheet.padding, block * LANES))
+        store(sheet.scores, block * LANES, scores)
         winners = if_at_most(low, scores, winners, load(sheet.numbers, block * LANES))
         low = minimum(scores, low)
-    score = least(low)
-    return score, int(least(if_at_most(low, score, winners, np.inf)))
+    return least(low), _first_lowest(low, winners)
+
+
+@inlined
+def _first_lowest(low: Any, winners: Any) -> int:
+    return int(least(if_at_most(low, least(low), winners, np.inf)))
+
+
+@inlined
+def _ask_conscience(sheet: Sheet, nearest: int, memory: float, bias: float) -> int:
+    """Credit the nearest unit with a win, and return the unit that learns once frequent winners pay."""
+    low, winners = splat(sheet.wins, np.inf), splat(sheet.wins, 0.0)
+    for at in range(0, sheet.wins.size, LANES):
+        numbers, wins = load(sheet.numbers, at), load(sheet.wins, at)
+        wins = fma(
+            subtract(if_at_most(absolute(subtract(numbers, nearest)), 0.0, 1.0, 0.0), wins), memory, wins
+        )
+        store(sheet.wins, at, wins)
+        # The rule's term C / M is the same for all units, so it is left out.
+        scores = fma(wins, bias, load(sheet.scores, at))
+        low, winners = minimum(scores, low), if_at_most(low, scores, winners, numbers)
+    return _first_lowest(low, winners)
 
 
 @inlined
