@@ -19,8 +19,9 @@ from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
 from ..training import start
 from ..training.batch import train_batch
+from ..training.conscience import even_out
 from ..training.finish import finish
-from ..training.online import Course, conscience_course, train_online
+from ..training.online import Course, train_online
 from ..training.plan import History, Plan, Snapshot
 from . import checks, defaults
 
@@ -143,7 +144,7 @@ def train(
         else:
             phases.append(partial(batch, shortcuts=rng if auto else None))
     if strength:
-        phases.append(lambda codebook: online(codebook, conscience_course(source, codebook, plan, strength)))
+        phases.append(partial(even_out, source, plan=plan, strength=strength, rng=rng, history=history))
 
     codebook = outset.codebook
     yield Snapshot(

@@ -1,15 +1,14 @@
 """Kohonen's online algorithm: one row at a time, under a falling radius and learning rate."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..engine.learner import Learner
-from ..engine.search import Search
 from ..engine.source import Source
-from ..schedules import Schedule, neighborhood_weights
+from ..schedules import neighborhood_weights
 from .plan import History, Plan, Snapshot, record
 
 Floats = NDArray[np.float64]
@@ -20,11 +19,6 @@ Steps = NDArray[np.intp]
 _RADIUS_STAGES = 256
 # A stream has no epochs of its own; a schedule that moves by epochs cuts it into this many.
 _STREAM_EPOCHS = 100
-
-_CONSCIENCE_STEPS_PER_UNIT = 1000
-_CONSCIENCE_RATE = (0.05, 0.005)
-# A unit's share of the wins is a running mean over about the last hundred wins of each unit.
-_CONSCIENCE_MEMORY = 0.01
 
 
 @dataclass(frozen=True)
@@ -108,21 +102,6 @@ def continue_online(
     errors = np.concatenate(found)
     record(history, radii[-1], rates[-1], errors.mean() if len(errors) else np.nan)
     return learner.codebook(), errors
-
-
-def conscience_course(source: Source, codebook: Floats, plan: Plan, strength: float) -> Course:
-    """A last phase in which only the winner learns, and units that win too often are held back."""
-    n_units = len(codebook)
-    middle = Search(codebook.mean(axis=0, keepdims=True), plan.space)
-    sample = source.sample(4096, np.random.default_rng(0))
-    spread = sample.mean_of(plan.space.as_score(middle.winners(sample)[1][:, 0]))
-    last = replace(
-        plan, neighborhood="bubble", schedule=Schedule(), radius=(1, 1), learning_rate=_CONSCIENCE_RATE
-    )
-    n_steps = _CONSCIENCE_STEPS_PER_UNIT * n_units
-    return Course(
-        last, n_steps, -(-n_steps // 10), (_CONSCIENCE_MEMORY / n_units, strength * spread * n_units)
-    )
 
 
 def _steps_per_call(codebook: Floats) -> int:
