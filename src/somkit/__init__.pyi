@@ -1,4 +1,5 @@
 from . import classic as classic
+from . import plot as plot
 from . import metrics as metrics
 from .estimators.predictors import SOMClassifier as SOMClassifier
 from .estimators.predictors import SOMRegressor as SOMRegressor

@@ -1,0 +1,117 @@
+"""The measurements behind a verdict, all but one pass of them made on a sample."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.source import Source
+from ..engine.statistics import measure
+from ..estimators.som import SOM
+from .variance import share_explained
+
+Floats = NDArray[np.float64]
+
+_MOST_ROWS = 10_000
+_FEWEST_ROWS = 1000
+_MOST_CELLS = 1 << 20
+_TRIAL_ROWS = 1500
+_TRIAL_UNITS = 150
+_TRIAL_EPOCHS = 10
+_FURTHER_EPOCHS = 4
+_FURTHER_RADIUS = (1.2, 0.8)
+_PAIRS = 3000
+
+
+class Evidence:
+    """A map and a sample of rows. What needs a trial map is measured only when it is asked for."""
+
+    def __init__(self, som: SOM, X: Any) -> None:
+        self.som, self.source = som, som.rows(X)
+        self.moments = measure(self.source)
+        rng = np.random.default_rng(0)
+        size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
+        sample = self.source.sample(size, rng)
+        rows = sample.block(0, sample.n_rows).rows
+        units, distances = som.search_.winners(Source(rows, n_jobs=sample.n_jobs), min(2, som.grid_.n_units))
+        usable = units[:, 0] >= 0
+        if not usable.any():
+            raise ValueError("No row has a usable value.")
+        self.is_sample = sample.n_rows < self.source.n_rows
+        self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable, 0]
+        self.n_rows = round(self.source.n_rows * usable.mean())
+        self.quantization_error = float(self.distances.mean())
+        self.topographic_error = topographic_share(som, self.units)
+        self.explained_variance = share_explained(som.search_, Source(self.rows), self.distances)
+        self._pairs = rng.integers(len(self.rows), size=(2, min(_PAIRS, size)))
+
+    @cached_property
+    def order(self) -> float:
+        """The correlation, over pairs of rows, between their distance in the data and on the grid."""
+        return self._order(self.som, self.units[:, 0])
+
+    @cached_property
+    def fresh_order(self) -> tuple[float, float]:
+        """`order` and the topographic error of a small, freshly trained map of the same proportions."""
+        grid = self.som.grid_
+        shrink = min(1, (_TRIAL_UNITS / grid.n_units) ** 0.5)
+        n_rows, n_columns = (max(1, round(side * shrink)) for side in grid.shape)
+        n_rows += n_rows % 2 if grid.wrap is True and grid.hexagonal else 0
+        trial = self._trial(self._thinned(self._scaled), shape=(n_rows, n_columns))
+        units, _ = trial.winners(self._scaled, min(2, trial.grid_.n_units))
+        return self._order(trial, units[:, 0]), topographic_share(trial, units)
+
+    def after_more_training(self) -> tuple[float, float]:
+        """The explained variance before and after a few more epochs at a small radius."""
+        # On a sample, the rows that are learned would flatter the result.
+        learn, test = (self._scaled[::2], self._scaled[1::2]) if self.is_sample else (self._scaled,) * 2
+        start = {"init": self._scale(self.som.codebook_), "shape": self.som.grid_.shape}
+        after = self._trial(learn, **start, radius=_FURTHER_RADIUS, n_epochs=_FURTHER_EPOCHS)
+        return _explained(self._trial(learn, **start, n_epochs=0), test), _explained(after, test)
+
+    def with_more_units(self, side: int) -> float:
+        """The variance that a square map explains in rows that it has not seen."""
+        trial = self._trial(self._thinned(self._scaled[::2]), shape=(side, side), wrap=False)
+        return _explained(trial, self._scaled[1::2])
+
+    @cached_property
+    def _scaled(self) -> Floats:
+        return self._scale(self.rows)
+
+    def _scale(self, rows: NDArray[Any]) -> Floats:
+        return rows * self.som.space_.scale
+
+    def _thinned(self, rows: Floats) -> Floats:
+        return rows[:: -(-len(rows) // _TRIAL_ROWS)]
+
+    def _trial(self, rows: Floats, **changes: Any) -> SOM:
+        grid = self.som.grid_
+        settings = {"topology": grid.topology, "wrap": grid.wrap, "n_epochs": _TRIAL_EPOCHS, **changes}
+        # A column may have no value in these few rows, which a fit refuses.
+        absent = np.isnan(rows).all(axis=0)
+        rows = np.where(absent, self._scale(self.som.codebook_.mean(axis=0)), rows) if absent.any() else rows
+        space, n_jobs = self.som.space_, self.som.n_jobs
+        return SOM(metric=space.metric, scale=None, n_jobs=n_jobs, random_state=0, **settings).fit(rows)
+
+    @cached_property
+    def _pair_distances(self) -> Floats:
+        filled = np.where(np.isnan(self.rows), self.som.codebook_[self.units[:, 0]], self.rows)
+        return self.som.space_.between(*filled[self._pairs])
+
+    def _order(self, som: SOM, units: NDArray[np.intp]) -> float:
+        on_grid = som.grid_.distances(*units[self._pairs])
+        if np.ptp(on_grid) == 0 or np.ptp(self._pair_distances) == 0:
+            return np.nan
+        # Ranks, so that a few far rows do not decide it.
+        ranks = np.searchsorted(np.sort(self._pair_distances), self._pair_distances)
+        return float(np.corrcoef(ranks, on_grid)[0, 1])
+
+
+def topographic_share(som: SOM, units: NDArray[np.intp]) -> float:
+    return float(np.mean(~som.grid_.touching(units[:, 0], units[:, -1])))
+
+
+def _explained(som: SOM, rows: Floats) -> float:
+    source = som.rows(rows)
+    return share_explained(som.search_, source, som.search_.winners(source)[1][:, 0])

@@ -1,0 +1,139 @@
+"""Figures, axes, keys and text: what every plot needs around its content."""
+
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+
+from ..formats.atomic import replacing
+from ..grid import Grid
+
+FORMATS = (".png", ".svg", ".pdf")
+FAINT = "#767676"
+_LONGEST_FRAME = 3.5
+
+
+class Picture(Figure):
+    """A figure that pyplot does not know of. It shows itself in a notebook and needs no closing."""
+
+    def _repr_png_(self) -> bytes:
+        png = io.BytesIO()
+        self.savefig(png, format="png")
+        return png.getvalue()
+
+
+def new_figure(size: tuple[float, float], figure: Figure | None = None) -> Figure:
+    """`figure` at this size in inches, or a new one that ``pyplot.show`` will show."""
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure()
+    figure.set_size_inches(size)
+    return figure
+
+
+def frame_of(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and the (width, height) of the view. A thin map gets margins, to leave room for a key."""
+    low = grid.outline.min(axis=0)
+    high = grid.positions.max(axis=0) + grid.outline.max(axis=0)
+    size = high - low + 0.1
+    return (low + high) / 2, np.maximum(size, size.max() / _LONGEST_FRAME)
+
+
+def map_inches(grid: Grid) -> tuple[float, float]:
+    """A figure size at which this map, its title and its key are legible."""
+    _, size = frame_of(grid)
+    width, height = size / size.max() * np.clip(0.4 * size.max(), 4, 8.5)
+    return width + 1.9, height + 0.9
+
+
+def map_axes(grid: Grid, ax: Axes | None = None) -> Axes:
+    """Axes in the coordinates of ``grid.positions``, row 0 at the top, with rows and columns numbered."""
+    if ax is None:
+        figure = new_figure(map_inches(grid))
+        figure.set_layout_engine("constrained")
+        ax = figure.add_subplot()
+    (x, y), (width, height) = frame_of(grid)
+    ax.set(xlim=(x - width / 2, x + width / 2), ylim=(y + height / 2, y - height / 2), aspect="equal")
+    ax.set_frame_on(False)
+    if ax.axison:
+        ax.grid(False)
+        ax.tick_params(length=0, labelsize="x-small", labelcolor=FAINT)
+        for axis, count, step in ((ax.yaxis, grid.shape[0], grid.row_spacing), (ax.xaxis, grid.shape[1], 1)):
+            spots = MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]).tick_values(0, max(count - 1, 1))
+            numbers = [int(spot) for spot in spots if 0 <= spot < count]
+            axis.set_ticks([number * step for number in numbers], list(map(str, numbers)))
+        ax.spines["bottom"].set_position(("data", (grid.positions[-1] + grid.outline)[:, 1].max()))
+        ax.spines["left"].set_position(("data", -0.5))
+    return ax
+
+
+def plain(text: object, most: int = 60) -> str:
+    """A user's text as matplotlib will print it literally: no mathematics, no control characters."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(shown) > most:
+        # Names often differ only at their ends.
+        shown = shown[: most - 1 - most // 3] + "\N{HORIZONTAL ELLIPSIS}" + shown[len(shown) - most // 3 :]
+    return shown.replace("$", r"\$")
+
+
+def set_title(ax: Axes, title: object) -> None:
+    ax.set_title(plain(title, 70), fontsize="medium")
+
+
+def add_color_bar(ax: Axes, colors: ScalarMappable, label: str = "", whole_numbers: bool = False) -> Any:
+    """A colour bar as tall as the map."""
+    bar = ax.figure.colorbar(colors, cax=ax.inset_axes((1.03, 0.05, 0.03, 0.9)))
+    bar.set_label(plain(label, 40), fontsize="small")
+    bar.ax.set_frame_on(False)
+    bar.ax.tick_params(labelsize="small", length=2)
+    if isinstance(colors.norm, LogNorm):
+        bar.locator, bar.formatter = LogLocator(subs=(1, 3)), FuncFormatter(lambda value, _: f"{value:,.0f}")
+        bar.minorlocator = NullLocator()
+    elif whole_numbers:
+        bar.locator = MaxNLocator("auto", integer=True, min_n_ticks=1)
+    else:
+        bar.ax.ticklabel_format(useOffset=False, scilimits=(-4, 7))
+    return bar
+
+
+def add_legend(ax: Axes, names: Sequence[object], colors: Any, title: object = None) -> None:
+    """A list of names and their colours, to the right of the map."""
+    ax.legend(
+        [Patch(facecolor=color) for color in colors],
+        [plain(name, 24) for name in names],
+        title=None if title is None else plain(title, 24),
+        ncols=-(-len(names) // 16) or 1,
+        loc="center left",
+        bbox_to_anchor=(1, 0.5),
+        frameon=False,
+        fontsize="small",
+        title_fontsize="small",
+        alignment="left",
+        handlelength=1,
+        columnspacing=1,
+    )
+
+
+def check_format(path: str | os.PathLike[str]) -> None:
+    if Path(path).suffix.lower() not in FORMATS:
+        raise ValueError(f"Cannot write {path}: a plot's name must end in .png, .svg or .pdf.")
+
+
+def save(plot: Any, path: str | os.PathLike[str], dpi: float = 150) -> None:
+    """Write a figure, or the figure of some axes, as PNG, SVG or PDF."""
+    check_format(path)
+    figure = plot.get_figure(root=True)
+    # Cropping draws everything twice, and a figure laid out by hand has no margins to crop.
+    crop = "tight" if figure.get_layout_engine() else None
+    with replacing(path) as draft:
+        figure.savefig(draft, format=Path(path).suffix[1:].lower(), dpi=dpi, bbox_inches=crop)

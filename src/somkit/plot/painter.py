@@ -1,0 +1,164 @@
+"""The one painter of cells, and the marks that go on them. All plots of a map are made from these."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.text import Text
+from matplotlib.transforms import AffineDeltaTransform
+from numpy.typing import ArrayLike, NDArray
+
+from ..estimators.parts import parts_of
+from ..grid import Grid
+from .canvas import add_color_bar, map_axes, plain, set_title
+from .colors import EMPTY_EDGE, INK, VALUES
+
+# Past this side length gaps between cells would only make a moire.
+_LONGEST_SIDE_WITH_GAPS = 40
+_MOST_VECTOR_CELLS = 5000
+_MOST_TEXTS = 1500
+_SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 11
+
+
+def grid_of(model: Any) -> Grid:
+    return model if isinstance(model, Grid) else parts_of(model).som_.grid_
+
+
+def is_dense(grid: Grid) -> bool:
+    return max(grid.shape) > _LONGEST_SIDE_WITH_GAPS
+
+
+def per_unit(grid: Grid, values: ArrayLike, name: str = "values") -> NDArray[Any]:
+    """Values given as (n_units, ...) or (rows, columns, ...), as (n_units, ...)."""
+    array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)
+    if array.shape[:2] == grid.shape:
+        return array.reshape(grid.n_units, *array.shape[2:])
+    if array.shape[:1] != (grid.n_units,):
+        raise ValueError(
+            f"The {name} have shape {array.shape}, but this map needs {grid.shape} or ({grid.n_units},)."
+        )
+    return array
+
+
+def cells(
+    model: Any,
+    values: ArrayLike | None = None,
+    *,
+    ax: Axes | None = None,
+    cmap: Any = None,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    norm: Normalize | None = None,
+    sizes: ArrayLike | None = None,
+    colorbar: bool | str = True,
+    title: str | None = None,
+) -> Axes:
+    """Paint each cell of a map, as a true hexagon or a square, with row 0 at the top.
+
+    The painted cells are ``ax.collections[-1]``, in the order of the units; an animation can call
+    its ``set_array``.
+
+    Parameters
+    ----------
+    model : a fitted model or a Grid
+    values : a number, or an RGB or RGBA colour, for each unit; (n_units, ...) or (rows, columns, ...)
+        A cell with NaN is left hollow, as all are without `values`.
+    cmap, vmin, vmax, norm : as in matplotlib
+    sizes : the share of each cell's area to fill, from 0 to 1
+    colorbar : whether to add one for numbers, or its label
+    """
+    grid = grid_of(model)
+    given = np.full(grid.n_units, np.nan) if values is None else per_unit(grid, values)
+    if given.dtype.kind not in "fiub" or given.shape[1:] not in ((), (3,), (4,)):
+        raise ValueError("Give one number, or one RGB or RGBA colour, for each unit.")
+    ax = map_axes(grid, ax)
+    empty = ~np.isfinite(given.reshape(grid.n_units, -1)).all(axis=1)
+    shrink = None if sizes is None else np.sqrt(per_unit(grid, sizes, "sizes").astype(float).clip(0, 1))
+    hollow = empty if shrink is None else np.ones(grid.n_units, bool)
+    if hollow.any():
+        width = min(0.7, 18 / max(grid.shape))
+        _add_cells(ax, grid, hollow, None, facecolors="none", edgecolors=EMPTY_EDGE, linewidths=width)
+    painted = _add_cells(ax, grid, slice(None), shrink, edgecolors="none", linewidths=0)
+    if given.ndim == 2:
+        opaque = np.column_stack([given, np.ones(grid.n_units)])[:, :4]
+        painted.set_facecolor(np.where(empty[:, None], 0, opaque))  # type: ignore[arg-type]
+    else:
+        painted.set(array=np.ma.masked_invalid(given.astype(float)), cmap=cmap or VALUES, norm=norm)
+        painted.set_clim(vmin, vmax)
+        if colorbar and not empty.all():
+            whole = bool((given[~empty] % 1 == 0).all())
+            add_color_bar(ax, painted, colorbar if isinstance(colorbar, str) else "", whole)
+    if title is not None:
+        set_title(ax, title)
+    return ax
+
+
+def _add_cells(ax: Axes, grid: Grid, units: Any, shrink: NDArray[Any] | None, **style: Any) -> PolyCollection:
+    outline = grid.outline * (1 if is_dense(grid) else 0.95)
+    return add_shapes(
+        ax,
+        outline[None] if shrink is None else outline * shrink[:, None, None],
+        grid.positions[units],
+        # Smoothed edges would let the background show between cells that touch.
+        antialiased=not is_dense(grid) or shrink is not None or style["linewidths"] > 0,
+        **style,
+    )
+
+
+def add_shapes(ax: Axes, outlines: Any, centres: NDArray[Any], **style: Any) -> PolyCollection:
+    """Polygons around `centres`. One outline that serves them all is stored once, which is much faster."""
+    shapes = PolyCollection(
+        outlines,
+        offsets=centres,
+        offset_transform=AffineDeltaTransform(ax.transData),  # type: ignore[arg-type]
+        rasterized=len(centres) > _MOST_VECTOR_CELLS,
+        snap=False,
+        **style,
+    )
+    ax.add_collection(shapes, autolim=False)
+    return shapes
+
+
+def borders(model: Any, groups: ArrayLike, *, ax: Axes | None = None, color: Any = INK, **style: Any) -> Axes:
+    """Draw a line along each side that two cells of different `groups` share, over any plot of the map."""
+    grid = grid_of(model)
+    group = per_unit(grid, groups, "groups")
+    ax = cells(grid) if ax is None else map_axes(grid, ax)
+    unit, side = np.nonzero((grid.neighbors >= 0) & (group[grid.neighbors] != group[:, None]))
+    corners = np.stack([grid.outline[side], np.roll(grid.outline, -1, axis=0)[side]], axis=1)
+    style.setdefault("linewidth", np.clip(40 / max(grid.shape), 0.8, 2))
+    lines: Any = grid.positions[unit, None] + corners
+    ax.add_collection(LineCollection(lines, colors=color, capstyle="round", zorder=3, **style), autolim=False)
+    return ax
+
+
+class _CellText(Text):
+    """Text sized to its cell when it is drawn, and left out where that would be too small to read."""
+
+    cells_per_em = 1.0
+
+    def draw(self, renderer: Any) -> None:
+        (left, _), (right, _) = self.get_transform().transform([(0, 0), (self.cells_per_em, 0)])
+        points = abs(right - left) / renderer.points_to_pixels(1)
+        if points >= _SMALLEST_POINTS:
+            self.set_fontsize(min(points, _LARGEST_POINTS))
+            super().draw(renderer)
+
+
+def write_in_cells(ax: Axes, grid: Grid, units: Any, texts: Sequence[str], inks: Sequence[str]) -> None:
+    """Write a text of one or more lines in each of these cells, all at one size that fits."""
+    if not 0 < len(texts) <= _MOST_TEXTS:
+        return
+    lines = [text.split("\n") for text in texts]
+    longest = max(len(line) for text in lines for line in text)
+    size = min(0.85 / (0.62 * max(longest, 1)), 0.62 / max(map(len, lines)), 0.45)
+    for (x, y), text, ink in zip(grid.positions[units], lines, inks, strict=True):
+        shown = "\n".join(map(plain, text))
+        label = _CellText(
+            x, y, shown, color=ink, ha="center", va="center_baseline", zorder=4, in_layout=False
+        )
+        label.cells_per_em = size
+        ax.add_artist(label)
