@@ -1,6 +1,6 @@
 from . import classic as classic
-from . import plot as plot
 from . import metrics as metrics
+from . import plot as plot
 from .estimators.predictors import SOMClassifier as SOMClassifier
 from .estimators.predictors import SOMRegressor as SOMRegressor
 from .estimators.som import SOM as SOM
