@@ -1,4 +1,6 @@
+import re
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,6 +57,13 @@ def test_each_loss_is_named(tmp_path):
         save(SOM((2, 3), wrap=True).fit(X), tmp_path / "a.wts")
     for warning, loss in zip(caught, ["scaling", "wrapping", "rectangular"], strict=True):
         assert loss in str(warning.message)
+
+
+def test_the_examples_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "other-tools.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    assert "from_codebook" in "".join(examples)
+    exec("\n".join(examples), {})
 
 
 def test_u_matrix_and_codebook_tables(tmp_path):

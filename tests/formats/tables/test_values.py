@@ -95,6 +95,16 @@ def test_a_frequent_word_among_measurements_is_a_question(column):
         column([cell for index in range(20) for cell in (f"{index}.5", "low", "low")], header_row=1)
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [["1", "2", "3", "4", "5", "refused", "refused"], ["<1", "<2", "7", "9"], ["0.5", *["ND"] * 9]],
+    ids=str,
+)
+def test_many_odd_cells_do_not_make_categories(column, cells):
+    with pytest.raises(ValueError, match="is not a number"):
+        column(cells * 4, header_row=1)
+
+
 def test_currencies_are_not_mixed(column):
     with pytest.raises(ValueError, match=r"Row 4, column 'x': '€3' has another sign"):
         column(["$1", "$2", "€3"])
@@ -118,3 +128,5 @@ def test_dates(column, date):
 
 def test_dates_in_doubt_stay_text(column):
     assert column(["01/02/2024", "03/04/2024"]) == ["01/02/2024", "03/04/2024"]
+    assert column(["01/02/2024"], date_order="dmy") == [pd.Timestamp("2024-02-01")]
+    assert column(["01/02/2024"], date_order="mdy") == [pd.Timestamp("2024-01-02")]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .cells import Row
+from .cells import REMARKS, Row
 from .header import HEAD_ROWS
 from .numbers import is_number
 from .options import TableOptions, among, row_ranges
@@ -44,6 +44,9 @@ def aligned_rows(lines: Sequence[str], options: TableOptions) -> Iterator[Row]:
         if _is_rule(line):
             return [""]
         if _is_comment(line):
+            words = line.split()
+            if words[0] == "#" and len(words) == usual > 1 and all(map(is_number, words[1:])):
+                return words  # the label #, not a comment
             first, *others = split_on_blanks(line.lstrip("#")) or [""]
             return [f"# {first}", *others]
         if spans and all(line[end : end + 1].strip() == "" for end in gutters):
@@ -54,7 +57,7 @@ def aligned_rows(lines: Sequence[str], options: TableOptions) -> Iterator[Row]:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith(("# ", "##"))
+    return line.startswith(REMARKS)
 
 
 def _is_rule(line: str) -> bool:

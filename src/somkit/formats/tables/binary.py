@@ -39,7 +39,9 @@ def read_workbook(data: bytes, options: TableOptions) -> Cells:
         if any(isinstance(value, float) and not value.is_integer() for value in column)
     }
     names = header.names or [""] * width
-    cells = Cells(names, columns, row_numbers, stored_numbers=stored, header_rows=header.n_rows)
+    cells = Cells(
+        names, columns, row_numbers, stored_numbers=stored, header_rows=header.n_rows, notes=header.notes
+    )
     if options.sheet is None and len(workbook.sheet_names) > 1:
         cells.notes.append(
             f"Read the sheet {sheet.name!r} of {len(workbook.sheet_names)}; --sheet takes another."

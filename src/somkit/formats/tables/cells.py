@@ -15,6 +15,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 NO_TEXT = pa.scalar(None, pa.string())
+REMARKS = ("# ", "##", "```")  # how the lines start that are not part of a table
 
 
 class Row(NamedTuple):
@@ -22,6 +23,11 @@ class Row(NamedTuple):
 
     number: int
     cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        """How many cells are not blank."""
+        return sum(bool(cell.strip()) for cell in self.cells)
 
 
 @dataclass

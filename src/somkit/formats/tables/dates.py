@@ -24,19 +24,20 @@ def look_like_dates(cells: Sequence[str]) -> bool:
     return sum(bool(_DATE.fullmatch(cell)) for cell in cells) > 0.8 * len(cells)
 
 
-def parse_dates(texts: pd.Series) -> pd.Series:
+def parse_dates(texts: pd.Series, order: str | None = None) -> pd.Series:
     """Timestamps, or durations for times of day. Raises ValueError with the reason if in doubt."""
     first = texts.dropna().iloc[0]
     if re.fullmatch(r"\d+:\d\d(:\d\d(\.\d+)?)?", first):
         return pd.to_timedelta(texts.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True))
     if not re.match(r"\d{4}|.*[A-Za-z]{3}|\d\d?[-/.]\d\d?[-/.]\d", first):
-        raise ValueError(f"{first!r} has no date")
-    orders = (True, False) if re.match(_YEAR_LAST, first) else (False,)
+        raise ValueError(f"{first!r} is not a date. Write it like 2024-01-31")
+    orders = [order == "dmy"] if order else [True, False]
+    orders = orders if re.match(_YEAR_LAST, first) else [False]
     readings = [dates for day_first in orders if (dates := _reading(texts, day_first)) is not None]
     if not readings:
-        raise ValueError("its dates are not all written the same way")
+        raise ValueError("its dates are not all written the same way. Write them like 2024-01-31")
     if not readings[0].equals(readings[-1]) and not re.match(r"\d\d?\.", first):  # dots go with day first
-        raise ValueError(f"{first!r} could have the day or the month first")
+        raise ValueError(f"{first!r} could have the day or the month first. Pass --date-order dmy or mdy")
     return readings[0]
 
 

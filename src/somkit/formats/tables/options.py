@@ -35,6 +35,8 @@ class TableOptions:
         Columns to read as numbers although they look like codes or text.
     categorical
         Columns to read as categories although they hold numbers.
+    date_order
+        Whether 01/02/2024 has the day or the month first: "dmy" or "mdy".
     number_duplicates
         Tell columns of the same name apart: x, x (2), x (3).
     arcsinh
@@ -51,6 +53,7 @@ class TableOptions:
     missing: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    date_order: str | None = None
     number_duplicates: bool = False
     arcsinh: float | None = None
 
@@ -59,6 +62,8 @@ class TableOptions:
             raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"--delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise ValueError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
         if self.arcsinh is not None and not 0 < self.arcsinh < float("inf"):
             raise ValueError(f"--arcsinh needs a positive cofactor, such as 5 or 150, not {self.arcsinh}.")
 

@@ -44,7 +44,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     The layout is found from the file. Where that can be read in two ways, a ValueError names the place
     and the option that settles it. Each option is a keyword here, so `--header-row 5` is `header_row=5`:
     `sheet`, `delimiter`, `decimal`, `encoding`, `header_row`, `skip_rows`, `keep_rows`, `missing`,
-    `numeric`, `categorical`, `number_duplicates` and `arcsinh`. `TableOptions` describes them.
+    `numeric`, `categorical`, `date_order`, `number_duplicates` and `arcsinh`. `TableOptions` describes them.
     """
     table = open_table(path, TableOptions.from_keywords(**options))
     frame = table.frame()

@@ -165,9 +165,11 @@ def _days(table: Table, name: str, column: pd.Series) -> pd.Series:
     if column.isna().all():
         return pd.Series(np.nan, index=column.index)
     try:
-        return days(column if column.dtype.kind in "mM" else parse_dates(table.text(name)))
+        return days(
+            column if column.dtype.kind in "mM" else parse_dates(table.text(name), table.options.date_order)
+        )
     except ValueError as error:
-        raise table.error(f"Column {name!r}: {error}. Write the dates like 2024-01-31.") from None
+        raise table.error(f"Column {name!r}: {error}.") from None
 
 
 def _objection(name: str, column: pd.Series) -> str | None:

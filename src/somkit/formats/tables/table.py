@@ -112,7 +112,7 @@ class Table:
         texts = self.text(name)
         if look_like_dates(texts.dropna()[:_SAMPLE].tolist()):
             try:
-                return parse_dates(texts)
+                return parse_dates(texts, self.options.date_order)
             except ValueError:  # it matters only if the column is asked for as a feature
                 pass
         return texts
@@ -270,7 +270,9 @@ def _are_categories(cells: pa.ChunkedArray, parsed: Parsed) -> bool:
     n_words = len(parsed.words)
     if n_words < len(numbers) / 4 or n_words < min(3, len(numbers) + 1):
         return False
-    few_whole_numbers = len(np.unique(numbers)) <= 10 and bool((numbers == np.round(numbers)).all())
-    if few_whole_numbers or len(numbers) < n_words / 4:
-        return True
-    return len(pc.unique(cells.take(parsed.words))) > 10 and bool((numbers == np.round(numbers)).all())
+    words = pc.unique(cells.take(parsed.words))
+    if pc.all(pc.match_substring_regex(words, r"^\s*[<>≤≥~]")).as_py():  # limits of detection
+        return False
+    if not (numbers == np.round(numbers)).all():
+        return len(words) > 3 and len(numbers) < n_words / 4
+    return len(np.unique(numbers)) <= 3 or len(words) > 10 or (len(words) > 3 and len(numbers) < n_words / 4)

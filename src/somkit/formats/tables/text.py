@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from .aligned import aligned_rows, split_on_blanks
-from .cells import Cells, Row, columns_of
+from .cells import REMARKS, Cells, Row, columns_of
 from .decoding import lines_of, to_utf8
 from .header import HEAD_ROWS, Header, find_header
 from .limits import MAX_CELL_BYTES, check_shape
@@ -23,10 +23,14 @@ _TAIL_BYTES = 8192
 
 def read_text(original: bytes, options: TableOptions) -> Cells:
     """Split a text table into cells."""
-    data = to_utf8(original, options.encoding)
+    data = to_utf8(original, options.encoding).removesuffix(b"\x1a")  # the end-of-file mark of DOS
     head = _head(data, options)
     if "\0\0\0" in head[0] or head[0].count("\0") > 1 + len(head[0]) / 4:
         raise ValueError("This is not a text table. If it is UTF-16, pass --encoding utf-16-le.")
+    if re.match(
+        r"""\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table|%PDF)""", "".join(head[:3]), re.IGNORECASE
+    ):
+        raise ValueError("This is JSON, HTML, XML or PDF. Save the table as CSV, xlsx or Parquet.")
     if csv.field_size_limit() < MAX_CELL_BYTES:
         csv.field_size_limit(MAX_CELL_BYTES)
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', head[0].rstrip("\r\n"), re.IGNORECASE)
@@ -36,7 +40,7 @@ def read_text(original: bytes, options: TableOptions) -> Cells:
     else:
         cells = _read_delimited(data, head, delimiter, int(bool(declared)), options)
     cells.delimiter = delimiter
-    cells.byte_order_mark = len(data) != len(original)
+    cells.byte_order_mark = not original.startswith(data)
     return cells
 
 
@@ -46,7 +50,7 @@ def _head(data: bytes, options: TableOptions) -> list[str]:
     head, n_rows, size = [], 0, 0
     for line in lines_of(data):
         head.append(line)
-        if len(head) > stated and line.strip(" \t\r\n,;") and not line.startswith(("# ", "##")):
+        if len(head) > stated and line.strip(" \t\r\n,;") and not line.startswith(REMARKS):
             n_rows += 1
             size += len(line)
         if n_rows >= HEAD_ROWS or (n_rows > 20 and size > 2**18):
@@ -59,7 +63,7 @@ def _head(data: bytes, options: TableOptions) -> list[str]:
 def _find_delimiter(head: Sequence[str]) -> str:
     """The delimiter that splits most lines alike and leaves the most digits inside numbers."""
     lines = [line[:2000] if len(line) > 2**16 else line for line in head if line.strip()]
-    lines = [line for line in lines if not line.startswith(("# ", "##"))] or lines
+    lines = [line for line in lines if not line.startswith(REMARKS)] or lines
     scores = {}
     for preference, delimiter in enumerate(" ,|;\t"):
         if delimiter == " ":
@@ -72,15 +76,27 @@ def _find_delimiter(head: Sequence[str]) -> str:
             digits = sum(character.isdigit() for cell in numbers for character in cell)
             scores[delimiter] = (digits, max(widths.values()), preference)
     blanks = scores.pop(" ", None)
+    if set(scores) <= {","} and _is_one_column(lines):
+        return ";"
     # Words are separated by blanks too, so blanks must do clearly better than a real delimiter.
     if blanks and blanks[0] > 1.5 * max((score[0] for score in scores.values()), default=0):
         regular = blanks[1] >= max((score[1] for score in scores.values()), default=0)
         words = [word for line in lines[-20:] for word in line.split()[:200] if "," in word]
         if regular and (not scores or (set(scores) == {","} and sum(map(is_number, words)) > len(words) / 2)):
             return " "
-    if "," not in lines[0] and all(is_number(line.strip().strip('"')) for line in lines[1:]):
-        return ";" if not scores.keys() - {","} else max(scores, key=scores.__getitem__)  # one column
-    return max(scores, key=scores.__getitem__, default=",")
+    # One that splits every line alike beats one that only splits lists inside cells, and not the header.
+    throughout = [delimiter for delimiter, score in scores.items() if score[1] == len(lines)]
+    return max(throughout or scores, key=scores.__getitem__, default=",")
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """A name above numbers like 1,5 or 1 200, whose commas and blanks separate nothing."""
+    name, *numbers = (line.strip().strip('"') for line in lines)
+    return (
+        "," not in name
+        and all(map(is_number, numbers))
+        and not (" " in name and any(" " in n for n in numbers or [name]))
+    )
 
 
 def _rows_of_fragment(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
@@ -190,7 +206,7 @@ def _from_rows(
             if number < header.first_data_row:
                 continue
             if len(cells) != width:
-                remark = cells[0].startswith(("# ", "##", "```")) or (len(cells) == 1 and cells[0][:1] == "#")
+                remark = cells[0].startswith(REMARKS) or (len(cells) == 1 and cells[0][:1] == "#")
                 if remark or among(number, skipped) or not "".join(cells).strip():
                     continue
                 if "".join(cells[width:]).strip() or (delimiter == " " and len(cells) < width):
@@ -205,4 +221,6 @@ def _from_rows(
             yield row
 
     columns, row_numbers = columns_of(data_rows(), width)
-    return Cells(names, columns, row_numbers, short_rows=short_rows, header_rows=header.n_rows)
+    return Cells(
+        names, columns, row_numbers, short_rows=short_rows, header_rows=header.n_rows, notes=header.notes
+    )

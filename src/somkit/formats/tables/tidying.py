@@ -21,6 +21,8 @@ def tidy(cells: Cells, options: TableOptions) -> list[str]:
     check_shape(len(cells.row_numbers), len(cells.columns))
     _check_cell_sizes(cells)
     keep = np.ones(len(cells.row_numbers), dtype=bool) if cells.typed else ~_blank_rows(cells)
+    if len(keep) > 1 and not cells.typed and _is_rule(cells):
+        keep[0] = False
     for span in row_ranges(options.skip_rows):
         keep &= (cells.row_numbers < span.start) | (cells.row_numbers >= span.stop)
     cells.keep_rows(keep)
@@ -53,6 +55,12 @@ def _is_blank(column: pa.ChunkedArray) -> np.ndarray:
 
 def _is_empty(column: pa.ChunkedArray) -> bool:
     return bool(_is_blank(column[:10]).all() and _is_blank(column).all())
+
+
+def _is_rule(cells: Cells) -> bool:
+    """Whether the first row only underlines the names."""
+    first = (column[0].as_py() or "" for column in cells.columns)
+    return all(re.fullmatch(r"\s*(:?[-=]{3,}:?)?\s*", cell) for cell in first)
 
 
 def _blank_rows(cells: Cells) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from .cells import flags
 from .options import among, row_ranges
 from .table import Table
 
@@ -20,7 +21,8 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
     if table.cells.typed:
         return
     n_rows, kept = len(table), row_ranges(table.options.keep_rows)
-    for position in sorted({0, *range(max(n_rows - 3, 0), n_rows)}) if n_rows > 2 else ():
+    suspects = {0, *range(max(n_rows - 3, 0), n_rows), *(_subtotals(table) if frame is None else ())}
+    for position in sorted(suspects) if n_rows > 2 else ():
         row = table.cells.row_numbers[position]
         if among(row, kept):
             continue
@@ -33,11 +35,18 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
             )
 
 
+def _subtotals(table: Table) -> list[int]:
+    found = pc.match_substring_regex(table.cells.columns[0], r"^\s*(?i:(sub ?)?total):?\s*$")
+    return np.flatnonzero(flags(found))[:100].tolist()
+
+
 def _is_labelled(table: Table, position: int) -> bool:
     for column in table.cells.columns[:5]:
         cell = column[position].as_py() or ""
         if cell.strip():
-            return bool(_LABEL.fullmatch(cell.strip())) and pc.sum(pc.equal(column, cell)).as_py() == 1
+            label = _LABEL.fullmatch(cell.strip())
+            # Total beside Male and Female, again and again, is a category.
+            return bool(label and (label[1] or pc.sum(pc.equal(column, cell)).as_py() == 1))
     return False
 
 
