@@ -1,6 +1,7 @@
 from . import classic as classic
 from . import metrics as metrics
 from . import plot as plot
+from .estimators.clustering import SOMClustering as SOMClustering
 from .estimators.predictors import SOMClassifier as SOMClassifier
 from .estimators.predictors import SOMRegressor as SOMRegressor
 from .estimators.som import SOM as SOM

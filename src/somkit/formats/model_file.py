@@ -12,11 +12,12 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from ..estimators.clustering import SOMClustering
 from ..estimators.parts import Parts
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
 from ..schedules import Schedule
-from . import stored_predictors, stored_som
+from . import stored_clustering, stored_predictors, stored_som
 from .atomic import replacing
 
 FORMAT_VERSION = 1
@@ -36,6 +37,7 @@ KINDS = {
     "SOM": Kind(SOM, stored_som.to_state, stored_som.from_state),
     "SOMClassifier": Kind(SOMClassifier, stored_predictors.to_state, stored_predictors.classifier_from_state),
     "SOMRegressor": Kind(SOMRegressor, stored_predictors.to_state, stored_predictors.regressor_from_state),
+    "SOMClustering": Kind(SOMClustering, stored_clustering.to_state, stored_clustering.from_state),
     "Parts": Kind(Parts, vars, lambda state: Parts(**state)),
     "Schedule": Kind(Schedule, asdict, lambda state: Schedule(**state)),
 }

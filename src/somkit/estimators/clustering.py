@@ -1,0 +1,197 @@
+"""Clusters of any shape on a self-organizing map, as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from ..engine.source import Source
+from ..engine.statistics import measure
+from ..engine.threads import serial_blas
+from ..training.clusters.groups import Groups
+from ..training.clusters.partition import Limits, partition
+from ..training.clusters.rows import Rows
+from . import checks
+from .cluster_profiles import Profiles
+from .som import SOM
+
+Labels = NDArray[np.intp]
+
+
+class SOMClustering(ClusterMixin, BaseEstimator):
+    """Cuts a map into connected clusters of any shape, where few rows lie between many.
+
+    `X` is anything that `SOM` takes. A row with no usable value gets the label -1 and counts in no size.
+
+    Parameters
+    ----------
+    n_clusters : int or "auto"
+        "auto" makes every cut that the rows give clear evidence for, which can leave one cluster,
+        and as many more clusters as `max_size` calls for.
+    som : SOM, FrozenEstimator or None
+        The map to train, or in a `FrozenEstimator` one that is trained already.
+        None is ``SOM(random_state=0)``; nothing else here is random.
+    min_size, max_size : int or None
+        The fewest and the most of the fitted rows in a cluster. They always hold, even where a cluster
+        must then be in several pieces on the map.
+
+    Attributes
+    ----------
+    som_ : SOM
+    n_clusters_ : int
+    labels_ : (n_rows,) array
+        The cluster of each fitted row. The model file does not keep it.
+    unit_labels_ : (n_units,) array
+        The cluster of each unit; where size limits divide a unit's rows, that of most of them.
+    cluster_sizes_ : (n_clusters_,) array
+    cluster_centers_ : (n_clusters_, n_features) array
+        The mean of each cluster's rows, with the columns of ``som_.codebook_``.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | str = "auto",
+        *,
+        som: Any = None,
+        min_size: int | None = None,
+        max_size: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.som = som
+        self.min_size = min_size
+        self.max_size = max_size
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train the map, unless it is frozen, and find its clusters. `y` is ignored."""
+        n_clusters = self._wanted_count()
+        self._limits(1)
+        som = self._trained_map(X)
+        rows, usable = _usable_rows(som, X)
+        if not len(rows):
+            raise ValueError("No row has a usable value.")
+        limits = self._limits(len(rows))
+        _require_possible(len(rows), n_clusters, limits.low, limits.high)
+        with serial_blas():
+            groups, labels = partition(rows, som.grid_, n_clusters, limits)
+        k, overall = len(groups.regions), measure(rows.source)
+        means = rows.sums(labels, k).means(keep=np.full((1, 1), np.nan))
+        profiles = Profiles(np.bincount(labels), means, overall.mean, overall.deviation)
+        self._adopt(som, groups, _unit_labels(groups, rows, labels), profiles)
+        self.labels_ = _spread(labels, usable)
+        return self
+
+    def predict(self, X: Any) -> Labels:
+        """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
+        check_is_fitted(self)
+        rows, usable = _usable_rows(self.som_, X)
+        return _spread(self.groups_.nearest(rows) if len(rows) else rows.winners, usable)
+
+    def assign(self, X: Any) -> Labels:
+        """The cluster of each row, with `min_size` and `max_size` holding for these rows together.
+
+        For the fitted table this gives `labels_`. Too many or too few rows for the limits are refused.
+        """
+        check_is_fitted(self)
+        rows, usable = _usable_rows(self.som_, X)
+        low, high = self.min_size or 0, self._limits(len(rows)).high
+        _require_possible(len(rows), self.n_clusters_, low, high)
+        with serial_blas():
+            return _spread(self.groups_.assign(rows, low, high) if len(rows) else rows.winners, usable)
+
+    def describe(self, n_traits: int = 3) -> pd.DataFrame:
+        """A row for each cluster: its `size`, its `share` of the rows, and in `traits` what sets it apart.
+
+        The traits are the columns in which it differs most from the whole table, in their own units.
+        """
+        check_is_fitted(self)
+        return self.profiles_.describe(self.som_.features_, checks.whole_number("n_traits", n_traits, 1))
+
+    @property
+    def cluster_sizes_(self) -> Labels:
+        return self.profiles_.sizes
+
+    @property
+    def cluster_centers_(self) -> NDArray[np.float64]:
+        return self.profiles_.means
+
+    def _wanted_count(self) -> int | None:
+        if checks.is_auto(self.n_clusters):
+            return None
+        return checks.whole_number("n_clusters, unless it is 'auto',", self.n_clusters, 1)
+
+    def _limits(self, n_rows: int) -> Limits:
+        low = 1 if self.min_size is None else checks.whole_number("min_size", self.min_size, 1)
+        if self.max_size is None:
+            return Limits(low, max(n_rows, low))
+        if (high := checks.whole_number("max_size", self.max_size, 1)) < low:
+            raise ValueError(f"min_size, {low:,}, is more than max_size, {high:,}.")
+        return Limits(low, high)
+
+    def _trained_map(self, X: Any) -> SOM:
+        frozen = isinstance(self.som, FrozenEstimator)
+        som = self.som.estimator if frozen else SOM(random_state=0) if self.som is None else self.som
+        if not isinstance(som, SOM):
+            raise TypeError(f"som must be a SOM, or a trained one in a FrozenEstimator, not {som!r}.")
+        return som if frozen else clone(som).fit(X)
+
+    def _adopt(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
+        self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
+        self.n_clusters_, self.n_features_in_ = len(groups.regions), som.n_features_in_
+        self.__dict__.pop("feature_names_in_", None)
+        if hasattr(som, "feature_names_in_"):
+            self.feature_names_in_ = som.feature_names_in_
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _usable_rows(som: SOM, X: Any) -> tuple[Rows, NDArray[np.bool_]]:
+    source = som.rows(X).ready_for_many_passes()
+    winners = som.search_.predict(source)
+    return Rows(som.search_, source, winners).take(np.flatnonzero(winners >= 0)), winners >= 0
+
+
+def _spread(labels: Labels, usable: NDArray[np.bool_]) -> Labels:
+    spread = np.full(len(usable), -1, np.intp)
+    spread[usable] = labels
+    return spread
+
+
+def _require_possible(n_rows: int, n_clusters: int | None, low: int, high: int) -> None:
+    if n_clusters is None:
+        if n_rows < low:
+            raise ValueError(f"min_size is {low:,}, but there are only {n_rows:,} rows.")
+        if (most := n_rows // low) * high < n_rows:
+            raise ValueError(
+                f"No number of clusters of {low:,} to {high:,} rows holds {n_rows:,} rows: "
+                f"{most:,} hold at most {most * high:,}, and {most + 1:,} need {(most + 1) * low:,}."
+            )
+    elif n_clusters * high < n_rows:
+        raise ValueError(
+            f"{n_clusters:,} clusters of at most {high:,} rows hold {n_clusters * high:,}, but there are "
+            f"{n_rows:,} rows. That takes {-(-n_rows // high):,} clusters, "
+            f"or a max_size of {-(-n_rows // n_clusters):,}."
+        )
+    elif n_clusters * low > n_rows:
+        raise ValueError(
+            f"{n_clusters:,} clusters of at least {low:,} need {n_clusters * low:,} rows, "
+            f"but there are only {n_rows:,} (n_samples={n_rows})."
+        )
+
+
+def _unit_labels(groups: Groups, rows: Rows, labels: Labels) -> Labels:
+    """The commonest label among each unit's rows; for a unit with none, the group that it lies in."""
+    codebook, k = rows.search.codebook, len(groups.regions)
+    unit_labels = groups.nearest(Rows(rows.search, Source(codebook), np.arange(len(codebook)))).copy()
+    pairs, counts = np.unique(rows.winners * k + labels, return_counts=True)
+    units, votes = np.divmod(pairs[np.argsort(-counts, kind="stable")], k)
+    units, firsts = np.unique(units, return_index=True)
+    unit_labels[units] = votes[firsts]
+    return unit_labels

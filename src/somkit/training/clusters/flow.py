@@ -1,0 +1,128 @@
+"""The cheapest assignment of rows to groups whose sizes are limited, by min-cost flow.
+
+A network with an arc from every row to every group would be too large. Each round therefore offers only
+the moves that look best once every group has a price, and takes new prices from the optimal flow. When no
+row can gain at those prices, the assignment is the cheapest of all.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.intp]
+
+_FEWEST_ARCS = 30_000
+_COST_STEPS = 1e8
+_NEGLIGIBLE_GAIN = 1e-5
+
+
+class Offers(NamedTuple):
+    """Each row's best few groups by cost plus price, best first, their costs, and its present cost."""
+
+    groups: Labels
+    costs: Floats
+    present: Floats
+
+
+class Assignment(NamedTuple):
+    labels: Labels
+    prices: Floats
+
+
+Quote = Callable[[Assignment], Offers]
+
+
+def solver() -> Any:
+    try:
+        from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+    except ImportError:
+        raise ImportError("Size limits need OR-Tools: pip install 'somkit[sizes]'") from None
+    return SimpleMinCostFlow()
+
+
+def first_fit(quote: Quote, n_rows: int, prices: Floats, low: int, high: int) -> Assignment:
+    """Some assignment within the limits: each row's first choice, but for the least attached rows."""
+    offers = quote(Assignment(np.zeros(n_rows, np.intp), prices))
+    labels, priced = offers.groups[:, 0].copy(), offers.costs + prices[offers.groups]
+    counts = np.bincount(labels, minlength=len(prices))
+    sizes = counts.clip(low, high)
+    excess = sizes.sum() - n_rows
+    slack = sizes - low if excess > 0 else high - sizes
+    sizes -= np.sign(excess) * np.diff(slack.cumsum() * abs(excess) // max(slack.sum(), 1), prepend=0)
+    order = np.lexsort((priced[:, 0] - priced[:, :2].max(axis=1), labels))
+    rank = np.arange(n_rows) - (counts.cumsum() - counts)[labels[order]]
+    labels[order[rank >= sizes[labels[order]]]] = np.repeat(np.arange(len(sizes)), (sizes - counts).clip(0))
+    return Assignment(labels, prices)
+
+
+def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int) -> Assignment:
+    """Lower the total cost of an assignment. Every round keeps the limits."""
+    labels, prices = start
+    for number in range(n_rounds):
+        offers = quote(Assignment(labels, prices))
+        losses = offers.costs + prices[offers.groups] - (offers.present + prices[labels])[:, None]
+        # No assignment can be cheaper than this one by more than the rows' gains together.
+        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * offers.present.sum():
+            break
+        losses[offers.groups == labels[:, None]] = np.inf
+        n_arcs = min(max(_FEWEST_ARCS, len(labels) // 2, 8 * len(prices)), np.isfinite(losses).sum())
+        if n_arcs == 0:
+            break
+        rows, choices = np.divmod(np.argpartition(losses.ravel(), n_arcs - 1)[:n_arcs], losses.shape[1])
+        extra = offers.costs[rows, choices] - offers.present[rows]
+        labels, prices = _move(
+            Assignment(labels, prices), rows, offers.groups[rows, choices], extra, low, high
+        )
+    return Assignment(labels, prices)
+
+
+def _move(start: Assignment, rows: Labels, groups: Labels, extra: Floats, low: int, high: int) -> Assignment:
+    """Take the best set of the offered moves, each of a row to a group at an extra cost."""
+    labels, k = start.labels.copy(), len(start.prices)
+    movers, mover = np.unique(rows, return_inverse=True)
+    step = max(np.abs(extra).max(), 1e-290) / _COST_STEPS
+    mover, groups = np.r_[mover, np.arange(len(movers))], np.r_[groups, labels[movers]]
+    costs = np.r_[np.rint(extra / step), np.zeros(len(movers))].astype(np.int64)
+    settled = np.bincount(labels, minlength=k) - np.bincount(labels[movers], minlength=k)
+    needed = (low - settled).clip(0)
+    # The nodes are the groups, then a sink for the rows beyond each group's need, then the rows.
+    network = solver()
+    arcs = network.add_arcs_with_capacity_and_unit_cost(k + 1 + mover, groups, np.ones_like(costs), costs)
+    network.add_arcs_with_capacity_and_unit_cost(
+        np.arange(k), np.full(k, k), high - settled - needed, np.zeros(k, np.int64)
+    )
+    supplies = np.r_[-needed, needed.sum() - len(movers), np.ones(len(movers), np.int64)]
+    network.set_nodes_supplies(np.arange(len(supplies)), supplies)
+    if (status := network.solve()) != network.OPTIMAL:
+        raise RuntimeError(f"The min-cost flow ended with {status}.")
+    taken = network.flows(arcs) > 0
+    paid = np.empty(len(movers), np.int64)
+    labels[movers[mover[taken]]], paid[mover[taken]] = groups[taken], costs[taken]
+    moves = labels[movers[mover]], groups, costs - paid[mover]
+    sizes = np.bincount(labels, minlength=k)
+    return Assignment(labels, step * _prices(np.rint(start.prices / step), moves, sizes > low, sizes < high))
+
+
+def _prices(
+    start: Floats,
+    moves: tuple[Labels, Labels, Any],
+    can_shrink: NDArray[np.bool_],
+    can_grow: NDArray[np.bool_],
+) -> Floats:
+    """Prices at which none of the moves pays: the dual of the flow, by Bellman and Ford's relaxation.
+
+    A group that could grow has no positive price, and one that could shrink no negative one.
+    """
+    origins, targets, costs = moves
+    prices, level = start.copy(), 0.0
+    for _ in range(len(prices) + 2):
+        before = prices.copy()
+        np.maximum.at(prices, targets, prices[origins] - costs)
+        level = prices[can_grow].max(initial=level)
+        prices[can_shrink] = prices[can_shrink].clip(level)
+        if np.array_equal(before, prices):
+            break
+    return prices - level

@@ -1,0 +1,162 @@
+"""Groups of limited size: each region of the map is shared out among one or more centres."""
+
+import heapq
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...engine.search import Search
+from ...engine.source import Block, Source
+from . import flow
+from .costs import cheapest_groups
+from .flow import Assignment, Floats, Labels, Offers
+from .rows import Rows
+
+MAX_PAIRS = 10**10
+_N_OFFERS = 6
+_SAMPLE_ROWS = 8000
+_SAMPLE_ROWS_PER_GROUP = 40
+_MOST_ROUNDS = 30
+# A row takes a far centre of its own region before it crosses a gap to a near one.
+_LOYALTY = 100
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The region of each unit, the region of each group in rising order, and each group's centre."""
+
+    unit_regions: Labels
+    regions: Labels
+    centres: Floats
+
+    @property
+    def bounds(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.regions, np.arange(self.regions[-1] + 2))
+
+    def nearest(self, rows: Rows) -> Labels:
+        """Each row's group when sizes are free: the nearest centre in the region of its winner."""
+        regions = self.unit_regions[rows.winners]
+        if len(self.regions) == self.regions[-1] + 1:
+            return regions
+        reaches = np.where(regions[:, None] == np.arange(self.regions[-1] + 1), np.float32(0), np.inf)
+        free = Assignment(np.zeros(len(rows), np.intp), np.zeros(len(self.regions)))
+        return self._quote(rows, reaches, free).groups[:, 0]
+
+    def assign(self, rows: Rows, low: int, high: int) -> Labels:
+        """The cheapest labels that give each group from `low` to `high` of the rows."""
+        labels = self.nearest(rows)
+        if within(labels, len(self.regions), low, high):
+            return labels
+        return self._settle(rows, self._reaches(rows), low, min(high, len(rows))).labels
+
+    def _settle(self, rows: Rows, reaches: Floats, low: int, high: int) -> Assignment:
+        prices = np.zeros(len(self.regions))
+        if len(rows) > 2 * _sample_size(len(prices)):
+            # A sample finds nearly the right prices, which leaves few rows in doubt.
+            chosen = rows.sample(len(rows) // 4)
+            limits = _scaled(low, high, len(chosen) / len(rows))
+            prices = self._settle(rows.take(chosen), reaches[chosen], *limits).prices
+        quote = partial(self._quote, rows, reaches)
+        return flow.improve(
+            quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, _MOST_ROUNDS
+        )
+
+    def _reaches(self, rows: Rows) -> Floats:
+        """The squared distance from each row to the nearest unit of each region, times the loyalty."""
+        search = rows.search
+        reaches = np.empty((len(rows), self.regions[-1] + 1), np.float32)
+        for region in range(reaches.shape[1]):
+            units = Search(search.codebook[self.unit_regions == region], search.space)
+            distances = np.nan_to_num(units.winners(rows.source)[1][:, 0])
+            squares = 2 * distances if search.space.metric == "cosine" else distances**2
+            reaches[:, region] = (_LOYALTY * squares * rows.zoom**2).clip(0, 1e30)
+        return reaches
+
+    def _quote(self, rows: Rows, reaches: Floats, now: Assignment) -> Offers:
+        shape, bounds = (len(rows), min(_N_OFFERS, len(self.regions))), self.bounds
+        offers = Offers(np.empty(shape, np.intp), np.empty(shape), np.empty(len(rows)))
+        centres = np.ascontiguousarray(rows.as_points(self.centres).T)
+
+        def fill(block: Block) -> int:
+            here = slice(block.start, block.start + len(block.rows))
+            points, scratch = rows.as_points(rows.completed(block)), np.empty(len(now.prices))
+            outputs = (part[here] for part in offers)
+            cheapest_groups(
+                points, reaches[here], centres, bounds, now.prices, now.labels[here], scratch, *outputs
+            )
+            return 0
+
+        rows.source.total(fill, 8 * centres.size)
+        return offers
+
+
+def within(labels: Labels, n_groups: int, low: int, high: int) -> bool:
+    sizes = np.bincount(labels, minlength=n_groups)
+    return bool(low <= sizes.min() and sizes.max() <= high)
+
+
+def allot(sizes: NDArray[np.intp], n_groups: int) -> NDArray[np.intp]:
+    """How many groups each region gets: one, and each further one goes where groups are largest."""
+    counts = np.ones(len(sizes), np.intp)
+    queue = sorted((-float(size), region) for region, size in enumerate(sizes))
+    for _ in range(n_groups - len(sizes)):
+        region = queue[0][1]
+        counts[region] += 1
+        heapq.heapreplace(queue, (-sizes[region] / counts[region], region))
+    return counts
+
+
+def share_out(rows: Rows, unit_regions: Labels, counts: NDArray[np.intp], low: int, high: int) -> Groups:
+    """Place `counts` centres in each region, by k-means whose every step keeps the limits."""
+    n_groups = int(counts.sum())
+    if len(rows) * n_groups > MAX_PAIRS:
+        raise ValueError(
+            f"{len(rows):,} rows times {n_groups:,} clusters is past the limit of {MAX_PAIRS:.0e}."
+        )
+    sample = rows.take(rows.sample(_sample_size(n_groups)))
+    low, high = _scaled(low, min(high, len(rows)), len(sample) / len(rows))
+    values, regions = sample.all_completed(), unit_regions[sample.winners]
+    seeds = []
+    for region, count in enumerate(counts):
+        own = values[regions == region]
+        seeds += _halving_seeds(
+            own if len(own) else rows.search.codebook[unit_regions == region], count, rows
+        )
+    groups = Groups(unit_regions, np.repeat(np.arange(len(counts)), counts), np.array(seeds))
+    if n_groups == len(counts):
+        return groups
+    reaches = groups._reaches(sample)
+    sample = replace(sample, source=Source(values, n_jobs=rows.source.n_jobs))
+    now = flow.first_fit(partial(groups._quote, sample, reaches), len(sample), np.zeros(n_groups), low, high)
+    for _ in range(np.clip(_MOST_ROUNDS * _SAMPLE_ROWS // len(sample), 3, _MOST_ROUNDS)):
+        before, now = now, flow.improve(partial(groups._quote, sample, reaches), now, low, high, 1)
+        centres = sample.sums(now.labels, n_groups).means(keep=groups.centres)
+        if np.array_equal(before.labels, now.labels) and np.array_equal(centres, groups.centres):
+            break
+        groups = replace(groups, centres=centres)
+    return groups
+
+
+def _sample_size(n_groups: int) -> int:
+    return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
+
+
+def _scaled(low: int, high: int, share: float) -> tuple[int, int]:
+    return int(low * share), int(np.ceil(high * share))
+
+
+def _halving_seeds(values: Floats, count: int, rows: Rows) -> list[Floats]:
+    """The means of `count` equal parts, made by cutting across the longest direction again and again."""
+    if count == 1 or len(values) == 1:
+        return [values.mean(axis=0)] * count
+    points = rows.as_points(values)
+    points -= points.mean(axis=0)
+    along = points @ points[np.square(points).sum(axis=1).argmax()]
+    for _ in range(8):
+        along = points @ (along / (np.abs(along).max() or 1) @ points)
+    first, second = np.split(np.argsort(along, kind="stable"), [max(1, len(values) * (count // 2) // count)])
+    return _halving_seeds(values[first], count // 2, rows) + _halving_seeds(
+        values[second], count - count // 2, rows
+    )
