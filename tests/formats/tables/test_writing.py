@@ -72,6 +72,17 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_cells_cannot_steer_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    write_columns({"a": ["\x1b[2J"]}, "-")
+    assert capsys.readouterr().out == "a\n\\x1b[2J\n"
+
+
+def test_one_column_gets_commas(opened, tmp_path):
+    write_rows(opened("x\n1.234\n2.345\n"), {"n": [1, 2]}, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "x,n\n1.234,1\n2.345,2\n"
+
+
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"end it in \.csv"):
         write_columns({"a": [1]}, tmp_path / "out.xls")

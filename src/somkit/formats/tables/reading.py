@@ -94,6 +94,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     """The contents of a file or of standard input, unpacked if gzipped."""
     if str(path) == "-":
         data = sys.stdin.buffer.read()
+        check_unpacked(len(data), len(data))
     else:
         file = Path(path).expanduser()
         check_unpacked(size := file.stat().st_size, size)

@@ -42,23 +42,22 @@ def choose_features(
     `columns` are the only features if given; `include` adds to the automatic choice and `ignore` takes
     from it. `reserved` maps columns that are never features, such as the label, to their role.
     """
-    only, asked = table.find_all(columns), table.find_all([*columns, *include])
-    reasons = {} if only else {n: why for n, why in table.cells.not_features.items() if n not in asked}
-    reasons |= {name: "not in --columns" for name in table.names if only and name not in asked}
+    asked = dict.fromkeys(table.find_all([*columns, *include]))
+    unwanted = dict.fromkeys(table.names, "not in --columns") if columns else table.cells.not_features
+    reasons = {name: reason for name, reason in unwanted.items() if name not in asked}
     reasons |= dict.fromkeys(table.find_all(ignore), "ignored")
     reasons |= {table.find(name): role for name, role in (reserved or {}).items()}
-    values = table.frame(
-        [name for name in only or table.names if name not in reasons]
-        + [name for name in asked if only and name not in only and name not in reasons]
-    )
+    values = table.frame([name for name in (asked if columns else table.names) if name not in reasons])
     refuse_totals(table, values)
-    stated = {*table.find_all(table.options.numeric), *table.find_all(table.options.categorical), *asked}
+    categorical = table.find_all(table.options.categorical)
+    stated = {*asked, *categorical, *table.find_all(table.options.numeric)}
     features, dates = {}, []
     for name, column in values.items():
-        column = merge_spellings(column) if _is_category(column) and name in stated else column
-        if reason := "empty" if column.isna().all() else None if name in stated else _objection(name, column):
+        if not column.count():
+            reasons[name] = "empty"
+        elif name not in stated and (reason := _objection(name, column)):
             reasons[name] = reason
-        elif _is_date(column) and name not in table.find_all(table.options.categorical):
+        elif name not in categorical and _is_date(column):
             features[name] = _days(table, name, column)
             dates.append(name)
         else:
@@ -122,6 +121,7 @@ def _positional_names(table: Table, count: int) -> list[str]:
     frame = table.frame([name for name in table.names if name not in table.cells.not_features])
     names = [name for name, column in frame.items() if column.dtype.kind in "iuf"]
     if len(names) > count:
+        names = [name for name in names if frame[name].count()]
         names = [name for name in names if _objection(name, frame[name]) in (None, "constant")]
     if len(names) != count:
         raise table.error(
@@ -181,8 +181,6 @@ def _objection(name: str, column: pd.Series) -> str | None:
     values = column.to_numpy()
     if values.dtype.kind == "f" and np.isnan(values).any():
         values = values[~np.isnan(values)]
-    if not len(values):
-        return "empty"
     if len(column) > 1 and values.min() == values.max():
         return "constant"
     return None if values.dtype.kind == "b" else _objection_to_numbers(name, values)

@@ -3,6 +3,7 @@
 import difflib
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -218,7 +219,7 @@ class Table:
 
 
 def _loosely(name: str) -> str:
-    return fold(name.replace("_", " "))
+    return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
 
 
 def _sample(cells: pa.ChunkedArray, size: int = _SAMPLE) -> list[str]:
@@ -242,14 +243,13 @@ def _are_words(cells: pa.ChunkedArray, sample: Sequence[str]) -> bool:
 
 def _are_codes(cells: pa.ChunkedArray, sample: Sequence[str]) -> bool:
     """Digits that are not an amount: 007 and 01234, or more of them than a float can hold."""
-    if not any(cell.isdigit() for cell in sample) or any(
-        re.search(r"\d[.,]\d|^-\d", cell) for cell in sample
-    ):
+    if not any(map(str.isdigit, sample)) or any(re.search(r"\d[.,]\d|^-\d", cell) for cell in sample):
         return False
+    # Short numbers of several lengths, none padded: no need to look at the rest.
     if (
-        len(sample) == _SAMPLE
-        and all(len(cell) < 16 and not re.match(r"0\d", cell) for cell in sample)
-        and len({len(cell) for cell in sample}) > 1
+        len(set(map(len, sample))) > 1
+        and len(sample) == _SAMPLE
+        and not re.search(r" 0\d|\d{16}", " ".join(["", *sample]))
     ):
         return False
     cells = pc.utf8_trim_whitespace(cells)

@@ -77,7 +77,7 @@ def _find_delimiter(head: Sequence[str]) -> str:
             scores[delimiter] = (digits, max(widths.values()), preference)
     blanks = scores.pop(" ", None)
     if set(scores) <= {","} and _is_one_column(lines):
-        return ";"
+        return ";" if scores else ","
     # Words are separated by blanks too, so blanks must do clearly better than a real delimiter.
     if blanks and blanks[0] > 1.5 * max((score[0] for score in scores.values()), default=0):
         regular = blanks[1] >= max((score[1] for score in scores.values()), default=0)
@@ -92,11 +92,8 @@ def _find_delimiter(head: Sequence[str]) -> str:
 def _is_one_column(lines: Sequence[str]) -> bool:
     """A name above numbers like 1,5 or 1 200, whose commas and blanks separate nothing."""
     name, *numbers = (line.strip().strip('"') for line in lines)
-    return (
-        "," not in name
-        and all(map(is_number, numbers))
-        and not (" " in name and any(" " in n for n in numbers or [name]))
-    )
+    blanks_in_all = " " in name and any(" " in cell for cell in numbers or [name])
+    return "," not in name and not blanks_in_all and all(map(is_number, numbers))
 
 
 def _rows_of_fragment(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:

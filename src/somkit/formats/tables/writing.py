@@ -79,7 +79,7 @@ def _write(
     columns = [*(table.cells.columns if table else ()), *new.values()]
     blocks = _csv_blocks([*header, *new], columns, delimiter, table.decimal if table else ".")
     if str(path) == "-":
-        sys.stdout.buffer.writelines(blocks)
+        sys.stdout.buffer.writelines(map(_for_a_terminal, blocks) if sys.stdout.isatty() else blocks)
         sys.stdout.buffer.flush()
         return
     with replacing(path) as draft:
@@ -87,6 +87,13 @@ def _write(
         with gzip.open(draft, "wb", compresslevel=1) if packed else draft.open("wb") as file:
             file.write("\ufeff".encode() if table and table.cells.byte_order_mark else b"")
             file.writelines(blocks)
+
+
+def _for_a_terminal(block: Any) -> bytes:
+    """The text with its control characters spelled out."""
+    return re.sub(
+        r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], bytes(block).decode()
+    ).encode()
 
 
 def _chunks(values: Any) -> list[pa.Array]:
