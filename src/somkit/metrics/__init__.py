@@ -1,7 +1,41 @@
 """How well a map fits rows, and what it looks like. All use the map's own metric, scaling and grid."""
 
-from .cells import hits, u_matrix
+from .alignment import align
+from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity, u_matrix, u_star_matrix
 from .diagnosis import Diagnosis, Finding, diagnose
-from .errors import quantization_error, topographic_error
+from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
+from .neighborhoods import continuity, topographic_product, trustworthiness
+from .shifts import Drift, Region, drift, remember_hits
+from .summary import measures
+from .tuning import Trial, Tuning, tune
 
-__all__ = ["Diagnosis", "Finding", "diagnose", "hits", "quantization_error", "topographic_error", "u_matrix"]
+__all__ = [
+    "Diagnosis",
+    "Drift",
+    "Finding",
+    "Region",
+    "Trial",
+    "Tuning",
+    "align",
+    "cell_means",
+    "class_counts",
+    "continuity",
+    "diagnose",
+    "distortion",
+    "drift",
+    "empty_share",
+    "explained_variance",
+    "hits",
+    "kaski_lagus_error",
+    "measures",
+    "p_matrix",
+    "purity",
+    "quantization_error",
+    "remember_hits",
+    "topographic_error",
+    "topographic_product",
+    "trustworthiness",
+    "tune",
+    "u_matrix",
+    "u_star_matrix",
+]

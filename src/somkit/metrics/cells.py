@@ -1,27 +1,141 @@
-"""One number for each cell of the map, as a (rows, columns) array."""
+"""One number for each cell of the map, as a (rows, columns) array, and summaries of those."""
 
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.som import SOM
+from ..estimators.parts import parts_of
+from ..grid import Grid
+from .distances import between_rows, sample_of, sum_over_distances
+
+Floats = NDArray[np.float64]
+
+_PARETO_QUANTILE = 0.18
+_PARETO_ROWS = 1000
+_MOST_COUNTS = 50_000_000
 
 
-def hits(som: SOM, X: Any) -> NDArray[np.intp]:
+def hits(som: Any, X: Any) -> NDArray[np.intp]:
     """How many rows each unit wins."""
+    som = parts_of(som).som_
+    return count_hits(som.grid_, som.predict(X))
+
+
+def count_hits(grid: Grid, units: NDArray[np.intp]) -> NDArray[np.intp]:
+    return np.bincount(units + 1, minlength=grid.n_units + 1)[1:].reshape(grid.shape)
+
+
+def empty_share(som: Any, X: Any) -> float:
+    """The share of units that win no row."""
+    return float(np.mean(hits(som, X) == 0))
+
+
+def cell_means(som: Any, X: Any, values: ArrayLike) -> Floats:
+    """The mean of `values`, one for each row, in each cell; NaN where a cell has none."""
+    som = parts_of(som).som_
     units = som.predict(X)
-    return np.bincount(units + 1, minlength=som.grid_.n_units + 1)[1:].reshape(som.grid_.shape)
+    numbers = column_of(values, len(units), "values").to_numpy(np.float64, na_value=np.nan)
+    known = (units >= 0) & np.isfinite(numbers)
+    sums = np.bincount(units[known], numbers[known], som.grid_.n_units).reshape(som.grid_.shape)
+    counts = count_hits(som.grid_, units[known])
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
-def side_distances(som: SOM) -> NDArray[np.float64]:
+def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The sorted classes, and the rows of each in each cell, shape (rows, columns, n_classes).
+
+    Rows whose label is missing are left out.
+    """
+    som = parts_of(som).som_
+    classes, units, codes = labelled(som.predict(X), labels)
+    if som.grid_.n_units * len(classes) > _MOST_COUNTS:
+        raise ValueError(f"{len(classes):,} different labels are too many to count in each cell of this map.")
+    counts = np.bincount(units * len(classes) + codes, minlength=som.grid_.n_units * len(classes))
+    return classes, counts.reshape(*som.grid_.shape, len(classes))
+
+
+def purity(som: Any, X: Any, labels: ArrayLike) -> float:
+    """The share of labelled rows that have the commonest label of their cell."""
+    return purity_of(parts_of(som).som_.predict(X), labels)
+
+
+def purity_of(winners: NDArray[np.intp], labels: ArrayLike) -> float:
+    classes, units, codes = labelled(winners, labels)
+    pairs, counts = np.unique(units * len(classes) + codes, return_counts=True)
+    firsts = np.flatnonzero(np.diff(pairs // len(classes), prepend=-1))
+    return float(np.maximum.reduceat(counts, firsts).sum() / len(units))
+
+
+def labelled(units: NDArray[np.intp], labels: ArrayLike) -> tuple[NDArray[Any], ...]:
+    """The sorted classes; and the unit and the class of each row that has both."""
+    codes, classes = pd.factorize(column_of(labels, len(units), "labels"), sort=True)
+    known = (units >= 0) & (codes >= 0)
+    if not known.any():
+        raise ValueError("No row has both a label and a usable value.")
+    return np.asarray(classes), units[known], codes[known]
+
+
+def column_of(values: Any, n_rows: int, name: str) -> pd.Series:
+    """One value for each row, taken by position whatever its index."""
+    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
+        raise ValueError(f"The {name} have shape {np.shape(values)}, but there are {n_rows:,} rows.")
+    if isinstance(values, pd.Series | list) and np.ndim(values) == 1:
+        return pd.Series(values)
+    return pd.Series(np.ravel(values))
+
+
+def side_distances(som: Any) -> Floats:
     """The distance from each unit to each of ``grid_.neighbors``; NaN where there is none."""
+    som = parts_of(som).som_
     codebook, neighbors = som.codebook_, som.grid_.neighbors
     distances = np.column_stack([som.space_.between(codebook, codebook[side]) for side in neighbors.T])
     return np.where(neighbors < 0, np.nan, distances)
 
 
-def u_matrix(som: SOM) -> NDArray[np.float64]:
+def u_matrix(som: Any) -> Floats:
     """The mean distance from each unit to those that share a side with it, in the scaled space."""
+    grid = parts_of(som).som_.grid_
     totals = np.nansum(side_distances(som), axis=1)
-    return (totals / np.maximum((som.grid_.neighbors >= 0).sum(axis=1), 1)).reshape(som.grid_.shape)
+    return (totals / np.maximum((grid.neighbors >= 0).sum(axis=1), 1)).reshape(grid.shape)
+
+
+def p_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_000) -> Floats:
+    """The density of the data at each unit: the rows that lie within `radius` of it, in the scaled space.
+
+    `radius` is by default the distance that 18% of the pairs of rows are within (the Pareto radius).
+    A table of more than `sample` rows is counted on a sample, and the counts are scaled up.
+    """
+    som = parts_of(som).som_
+    rows, _, stands_for = sample_of(som, X, sample)
+    if radius is None:
+        few = rows[:: -(-len(rows) // _PARETO_ROWS)]
+        pairs = between_rows(som, few)[np.triu_indices(len(few), 1)]
+        pairs = pairs[np.isfinite(pairs)]
+        radius = float(np.quantile(pairs, _PARETO_QUANTILE)) if len(pairs) else 0.0
+    elif not radius >= 0:
+        raise ValueError(f"radius must be a number of at least 0, not {radius!r}.")
+    counts = sum_over_distances(som, rows, som.codebook_, lambda _, apart: (apart <= radius).sum(axis=0))
+    return counts.reshape(som.grid_.shape) * stands_for
+
+
+def u_star_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_000) -> Floats:
+    """The U-matrix, lowered where the data are dense and raised where they are sparse.
+
+    Each height is multiplied by ``(max(P) - P) / (max(P) - mean(P))``, with P from `p_matrix`.
+    """
+    density = p_matrix(som, X, radius=radius, sample=sample)
+    if np.ptp(density) == 0:
+        return u_matrix(som)
+    return u_matrix(som) * (density.max() - density) / (density.max() - density.mean())
+
+
+def patches(grid: Grid, values: NDArray[Any]) -> NDArray[np.intp]:
+    """A number for each unit, shared by connected units of equal value."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    unit, side = np.nonzero((grid.neighbors >= 0) & (values[grid.neighbors] == values[:, None]))
+    links = coo_array((np.ones(len(unit)), (unit, grid.neighbors[unit, side])), shape=(grid.n_units,) * 2)
+    return connected_components(links, directed=False)[1]

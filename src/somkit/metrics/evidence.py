@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.som import SOM
-from .variance import share_explained
+from .errors import Fit, explained_variance
+from .tuning import resized
 
 Floats = NDArray[np.float64]
 
@@ -34,33 +35,28 @@ class Evidence:
         size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
         sample = self.source.sample(size, rng)
         rows = sample.block(0, sample.n_rows).rows
-        units, distances = som.search_.winners(Source(rows, n_jobs=sample.n_jobs), min(2, som.grid_.n_units))
-        usable = units[:, 0] >= 0
-        if not usable.any():
-            raise ValueError("No row has a usable value.")
+        fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
+        usable = fit.winners >= 0
         self.is_sample = sample.n_rows < self.source.n_rows
-        self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable, 0]
+        self.rows, self.units, self.distances = rows[usable], fit.winners[usable], fit.distances[usable]
         self.n_rows = round(self.source.n_rows * usable.mean())
-        self.quantization_error = float(self.distances.mean())
-        self.topographic_error = topographic_share(som, self.units)
-        self.explained_variance = share_explained(som.search_, Source(self.rows), self.distances)
+        self.quantization_error = fit.quantization_error
+        self.topographic_error = fit.topographic_error
+        self.explained_variance = fit.explained_variance
         self._pairs = rng.integers(len(self.rows), size=(2, min(_PAIRS, size)))
 
     @cached_property
     def order(self) -> float:
         """The correlation, over pairs of rows, between their distance in the data and on the grid."""
-        return self._order(self.som, self.units[:, 0])
+        return self._order(self.som, self.units)
 
     @cached_property
     def fresh_order(self) -> tuple[float, float]:
         """`order` and the topographic error of a small, freshly trained map of the same proportions."""
         grid = self.som.grid_
-        shrink = min(1, (_TRIAL_UNITS / grid.n_units) ** 0.5)
-        n_rows, n_columns = (max(1, round(side * shrink)) for side in grid.shape)
-        n_rows += n_rows % 2 if grid.wrap is True and grid.hexagonal else 0
-        trial = self._trial(self._thinned(self._scaled), shape=(n_rows, n_columns))
-        units, _ = trial.winners(self._scaled, min(2, trial.grid_.n_units))
-        return self._order(trial, units[:, 0]), topographic_share(trial, units)
+        shape = resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape
+        fit = Fit(self._trial(self._thinned(self._scaled), shape=shape), self._scaled)
+        return self._order(fit.som, fit.winners), fit.topographic_error
 
     def after_more_training(self) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""
@@ -68,12 +64,14 @@ class Evidence:
         learn, test = (self._scaled[::2], self._scaled[1::2]) if self.is_sample else (self._scaled,) * 2
         start = {"init": self._scale(self.som.codebook_), "shape": self.som.grid_.shape}
         after = self._trial(learn, **start, radius=_FURTHER_RADIUS, n_epochs=_FURTHER_EPOCHS)
-        return _explained(self._trial(learn, **start, n_epochs=0), test), _explained(after, test)
+        return explained_variance(self._trial(learn, **start, n_epochs=0), test), explained_variance(
+            after, test
+        )
 
     def with_more_units(self, side: int) -> float:
         """The variance that a square map explains in rows that it has not seen."""
         trial = self._trial(self._thinned(self._scaled[::2]), shape=(side, side), wrap=False)
-        return _explained(trial, self._scaled[1::2])
+        return explained_variance(trial, self._scaled[1::2])
 
     @cached_property
     def _scaled(self) -> Floats:
@@ -96,7 +94,7 @@ class Evidence:
 
     @cached_property
     def _pair_distances(self) -> Floats:
-        filled = np.where(np.isnan(self.rows), self.som.codebook_[self.units[:, 0]], self.rows)
+        filled = np.where(np.isnan(self.rows), self.som.codebook_[self.units], self.rows)
         return self.som.space_.between(*filled[self._pairs])
 
     def _order(self, som: SOM, units: NDArray[np.intp]) -> float:
@@ -106,12 +104,3 @@ class Evidence:
         # Ranks, so that a few far rows do not decide it.
         ranks = np.searchsorted(np.sort(self._pair_distances), self._pair_distances)
         return float(np.corrcoef(ranks, on_grid)[0, 1])
-
-
-def topographic_share(som: SOM, units: NDArray[np.intp]) -> float:
-    return float(np.mean(~som.grid_.touching(units[:, 0], units[:, -1])))
-
-
-def _explained(som: SOM, rows: Floats) -> float:
-    source = som.rows(rows)
-    return share_explained(som.search_, source, som.search_.winners(source)[1][:, 0])

@@ -1,8 +1,35 @@
 """Pictures of a map. Each takes a fitted model, draws on `ax` or on new axes, and returns the axes."""
 
 from .canvas import save
+from .classes import clusters, labels, pies
+from .components import plane, planes
 from .glyphs import bars, lines, tiles
+from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
 from .painter import borders, cells
 from .paths import net, trajectory
+from .summaries import history, overview
 
-__all__ = ["bars", "borders", "cells", "lines", "net", "save", "tiles", "trajectory"]
+__all__ = [
+    "bars",
+    "borders",
+    "cells",
+    "clusters",
+    "drift",
+    "history",
+    "hits",
+    "labels",
+    "lines",
+    "net",
+    "overview",
+    "p_matrix",
+    "pies",
+    "plane",
+    "planes",
+    "predictions",
+    "save",
+    "tiles",
+    "trajectory",
+    "u_matrix",
+    "u_star_matrix",
+    "variable",
+]

@@ -31,20 +31,25 @@ class Picture(Figure):
         return png.getvalue()
 
 
-def new_figure(size: tuple[float, float], figure: Figure | None = None) -> Figure:
-    """`figure` at this size in inches, or a new one that ``pyplot.show`` will show."""
-    if figure is None:
-        from matplotlib import pyplot
+def new_figure(size: tuple[float, float], layout: Any = None) -> Figure:
+    """A figure of this size in inches that ``pyplot.show`` will show."""
+    from matplotlib import pyplot
 
-        figure = pyplot.figure()
-    figure.set_size_inches(size)
-    return figure
+    return pyplot.figure(figsize=size, layout=layout)
+
+
+def chart_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    return new_figure(size, "constrained").add_subplot() if ax is None else ax
+
+
+def extent_of(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest (x, y) that any cell covers."""
+    return grid.outline.min(axis=0), grid.positions.max(axis=0) + grid.outline.max(axis=0)
 
 
 def frame_of(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
     """The centre and the (width, height) of the view. A thin map gets margins, to leave room for a key."""
-    low = grid.outline.min(axis=0)
-    high = grid.positions.max(axis=0) + grid.outline.max(axis=0)
+    low, high = extent_of(grid)
     size = high - low + 0.1
     return (low + high) / 2, np.maximum(size, size.max() / _LONGEST_FRAME)
 
@@ -58,10 +63,7 @@ def map_inches(grid: Grid) -> tuple[float, float]:
 
 def map_axes(grid: Grid, ax: Axes | None = None) -> Axes:
     """Axes in the coordinates of ``grid.positions``, row 0 at the top, with rows and columns numbered."""
-    if ax is None:
-        figure = new_figure(map_inches(grid))
-        figure.set_layout_engine("constrained")
-        ax = figure.add_subplot()
+    ax = chart_axes(ax, map_inches(grid))
     (x, y), (width, height) = frame_of(grid)
     ax.set(xlim=(x - width / 2, x + width / 2), ylim=(y + height / 2, y - height / 2), aspect="equal")
     ax.set_frame_on(False)
@@ -72,18 +74,23 @@ def map_axes(grid: Grid, ax: Axes | None = None) -> Axes:
             spots = MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]).tick_values(0, max(count - 1, 1))
             numbers = [int(spot) for spot in spots if 0 <= spot < count]
             axis.set_ticks([number * step for number in numbers], list(map(str, numbers)))
-        ax.spines["bottom"].set_position(("data", (grid.positions[-1] + grid.outline)[:, 1].max()))
+        ax.spines["bottom"].set_position(("data", extent_of(grid)[1][1]))
         ax.spines["left"].set_position(("data", -0.5))
     return ax
 
 
-def plain(text: object, most: int = 60) -> str:
-    """A user's text as matplotlib will print it literally: no mathematics, no control characters."""
+def shortened(text: object, most: int) -> str:
+    """A user's text on one line, without control characters."""
     shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
     if len(shown) > most:
         # Names often differ only at their ends.
         shown = shown[: most - 1 - most // 3] + "\N{HORIZONTAL ELLIPSIS}" + shown[len(shown) - most // 3 :]
-    return shown.replace("$", r"\$")
+    return shown
+
+
+def plain(text: object, most: int = 60) -> str:
+    """A user's text as matplotlib will print it literally, never as mathematics."""
+    return shortened(text, most).replace("$", r"\$")
 
 
 def set_title(ax: Axes, title: object) -> None:

@@ -5,19 +5,21 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
+from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 from matplotlib.transforms import AffineDeltaTransform
 from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..grid import Grid
-from .canvas import add_color_bar, map_axes, plain, set_title
+from .canvas import add_color_bar, extent_of, map_axes, plain, set_title
 from .colors import EMPTY_EDGE, INK, VALUES
 
 # Past this side length gaps between cells would only make a moire.
 _LONGEST_SIDE_WITH_GAPS = 40
+_LONGEST_THUMBNAIL_SIDE = 48
 _MOST_VECTOR_CELLS = 5000
 _MOST_TEXTS = 1500
 _SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 11
@@ -127,25 +129,61 @@ def borders(model: Any, groups: ArrayLike, *, ax: Axes | None = None, color: Any
     grid = grid_of(model)
     group = per_unit(grid, groups, "groups")
     ax = cells(grid) if ax is None else map_axes(grid, ax)
-    unit, side = np.nonzero((grid.neighbors >= 0) & (group[grid.neighbors] != group[:, None]))
-    corners = np.stack([grid.outline[side], np.roll(grid.outline, -1, axis=0)[side]], axis=1)
-    style.setdefault("linewidth", np.clip(40 / max(grid.shape), 0.8, 2))
-    lines: Any = grid.positions[unit, None] + corners
-    ax.add_collection(LineCollection(lines, colors=color, capstyle="round", zorder=3, **style), autolim=False)
+    style.setdefault("linewidth", np.clip(40 / max(grid.shape), 0.8, 1.6))
+    _add_borders(ax, grid, group, np.zeros(2), color=color, **style)
     return ax
 
 
-class _CellText(Text):
-    """Text sized to its cell when it is drawn, and left out where that would be too small to read."""
+def add_cluster_borders(model: Any, ax: Axes) -> Axes:
+    """The borders of the model's clusters, if it has any, edged in white to show on dark cells."""
+    if (clustering := parts_of(model).clustering_) is not None:
+        edged = [withStroke(linewidth=np.clip(80 / max(grid_of(model).shape), 1.6, 3), foreground="white")]
+        borders(model, clustering.unit_labels_, ax=ax, path_effects=edged)
+    return ax
 
-    cells_per_em = 1.0
+
+def _add_borders(ax: Axes, grid: Grid, groups: NDArray[Any], origin: NDArray[Any], **style: Any) -> None:
+    unit, side = np.nonzero((grid.neighbors >= 0) & (groups[grid.neighbors] != groups[:, None]))
+    # One line with breaks draws far faster than a line for each side.
+    corners = np.stack([grid.outline, np.roll(grid.outline, -1, axis=0), grid.outline * np.nan], axis=1)
+    x, y = (origin + grid.positions[unit, None] + corners[side]).reshape(-1, 2).T
+    ax.plot(x, y, solid_capstyle="round", zorder=3, scalex=False, scaley=False, **style)
+
+
+def add_thumbnail(ax: Axes, grid: Grid, colors: NDArray[Any], origin: NDArray[Any], groups: Any) -> None:
+    """One of many small maps on the same axes, moved by `origin`, with the borders of `groups` if given."""
+    if max(grid.shape) <= _LONGEST_THUMBNAIL_SIDE:
+        style = {"edgecolors": "face", "linewidths": 0.6, "antialiased": True}
+        add_shapes(ax, grid.outline[None], grid.positions + origin, facecolors=colors, **style)
+    else:
+        # A cell is a pixel or two here, so its shape cannot be seen.
+        (left, top), (right, bottom) = origin + extent_of(grid)
+        pixels = (255 * colors).astype(np.uint8).reshape(*grid.shape, 4)
+        ax.imshow(pixels, extent=(left, right, bottom, top), interpolation="nearest")
+    if groups is not None:
+        _add_borders(ax, grid, np.asarray(groups), origin, color="white", linewidth=0.8)
+
+
+class _ScaledText(Text):
+    """Text sized in cells when it is drawn. Below `smallest` points it is left out."""
+
+    cells_per_em, smallest = 1.0, 0.0
 
     def draw(self, renderer: Any) -> None:
         (left, _), (right, _) = self.get_transform().transform([(0, 0), (self.cells_per_em, 0)])
         points = abs(right - left) / renderer.points_to_pixels(1)
-        if points >= _SMALLEST_POINTS:
+        if points >= max(self.smallest, 1):
             self.set_fontsize(min(points, _LARGEST_POINTS))
             super().draw(renderer)
+
+
+def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> _ScaledText:
+    """A user's text, centred unless `style` says otherwise, with letters `size` cells high."""
+    style = {"ha": "center", "va": "center_baseline", "zorder": 4, "in_layout": False, **style}
+    label = _ScaledText(x, y, "\n".join(map(plain, text.split("\n"))), **style)
+    label.cells_per_em = size
+    ax.add_artist(label)
+    return label
 
 
 def write_in_cells(ax: Axes, grid: Grid, units: Any, texts: Sequence[str], inks: Sequence[str]) -> None:
@@ -155,10 +193,5 @@ def write_in_cells(ax: Axes, grid: Grid, units: Any, texts: Sequence[str], inks:
     lines = [text.split("\n") for text in texts]
     longest = max(len(line) for text in lines for line in text)
     size = min(0.85 / (0.62 * max(longest, 1)), 0.62 / max(map(len, lines)), 0.45)
-    for (x, y), text, ink in zip(grid.positions[units], lines, inks, strict=True):
-        shown = "\n".join(map(plain, text))
-        label = _CellText(
-            x, y, shown, color=ink, ha="center", va="center_baseline", zorder=4, in_layout=False
-        )
-        label.cells_per_em = size
-        ax.add_artist(label)
+    for (x, y), text, ink in zip(grid.positions[units], texts, inks, strict=True):
+        scaled_text(ax, x, y, text, size, color=ink).smallest = _SMALLEST_POINTS

@@ -13,11 +13,11 @@ from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
-from ..features.names import find, listed
 from ..grid import Grid
 from ..training.start import principal_plane
-from .canvas import map_axes, new_figure, plain, set_title
+from .canvas import chart_axes, map_axes, plain, set_title
 from .colors import INK, VALUES, class_colors
+from .components import feature_places
 from .painter import cells, grid_of
 
 Floats = NDArray[np.float64]
@@ -104,10 +104,7 @@ def net(
         sample = som.rows(X).sample(_MOST_POINTS, np.random.default_rng(0))
         rows = som.space_.normalize(sample.block(0, sample.n_rows).rows)
     units, points, names = _view(som, rows, features)
-    if ax is None:
-        figure = new_figure((6, 5))
-        figure.set_layout_engine("constrained")
-        ax = figure.add_subplot()
+    ax = chart_axes(ax, (6, 5))
     area = np.clip(8000 / (len(points) + 1), 4, 14)
     ax.scatter(points[:, 0], points[:, 1], s=area, c=class_colors(5)[4:], lw=0, alpha=0.7)
     neighbors = som.grid_.neighbors
@@ -147,24 +144,3 @@ def _view(som: SOM, rows: Floats, features: Sequence[str | int] | None) -> tuple
         (rows - plane.mean) @ axes.T,
         ["Principal axis 1", "Principal axis 2"],
     )
-
-
-def feature_places(som: SOM, wanted: Sequence[str | int] | None) -> list[int]:
-    """Places in the codebook, from places or names. A categorical column stands for all its categories."""
-    features = som.features_
-    names = features.feature_names
-    if wanted is None:
-        return list(range(len(names)))
-    spans = {
-        name: range(len(names))[features.span(place)] for place, name in enumerate(features.column_names)
-    }
-    spans = {name: range(place, place + 1) for place, name in enumerate(names)} | spans
-    places: list[int] = []
-    for name in [wanted] if isinstance(wanted, str) else wanted:
-        if isinstance(name, int | np.integer) and 0 <= name < len(names):
-            places.append(int(name))
-        elif len(found := find([str(name)], list(spans))[0]) == 1:
-            places.extend(list(spans.values())[found[0]])
-        else:
-            raise ValueError(f"The map has no feature {name!r}. It has {listed(names)}.")
-    return places

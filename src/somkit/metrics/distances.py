@@ -1,0 +1,75 @@
+"""Distances between rows, and from rows to all units, by the engine's rule for missing cells."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.source import Block, Source, as_kernel_rows
+from ..engine.space import Space
+from ..estimators.checks import whole_number
+from ..estimators.som import SOM
+from .kernels import fill_distances
+
+Floats = NDArray[np.float64]
+
+MAX_SAMPLE = 10_000
+_BLOCK_CELLS = 1 << 20
+
+
+def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, NDArray[np.intp], float]:
+    """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
+    source = som.rows(X)
+    sample = source.sample(whole_number("sample", n_rows, 2), np.random.default_rng(0))
+    rows = sample.block(0, sample.n_rows).rows
+    if np.isinf(rows).any():
+        som.search_.predict(source)  # refuses it, with the row's number in the whole table
+    units = som.search_.predict(Source(rows, n_jobs=source.n_jobs))
+    if (units < 0).all():
+        raise ValueError("No row has a usable value.")
+    return rows[units >= 0].astype(np.float64), units[units >= 0], source.n_rows / sample.n_rows
+
+
+def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[slice, Floats], Any]) -> Any:
+    """Add up ``use(some rows, their distances to all points)`` over parts of bounded size."""
+    space = som.space_
+    targets = as_kernel_rows(space.normalize_units(points))
+    ruler, zoom = space.ruler_around(targets)
+    height = max(1, _BLOCK_CELLS // len(points))
+
+    def run(block: Block) -> Any:
+        total = 0
+        for first in range(0, len(block.rows), height):
+            part = space.normalize(block.rows[first : first + height])
+            distances = np.empty((len(part), len(points)))
+            fill_distances(part, targets, ruler, distances)
+            distances /= zoom
+            total += use(slice(block.start + first, block.start + first + len(part)), distances)
+        return total
+
+    return Source(rows, n_jobs=som.n_jobs).total(run, points.size)
+
+
+def between_rows(som: SOM, rows: Floats) -> Floats:
+    """All distances among `rows`, each over the cells that both have; infinite where they share none."""
+    if len(rows) > MAX_SAMPLE:
+        raise ValueError(f"A sample of {len(rows):,} rows is past the limit of {MAX_SAMPLE:,}.")
+    matrix, gaps = np.empty((len(rows), len(rows))), np.isnan(rows)
+    patterns = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True)[1].ravel()
+    for pattern in range(patterns.max() + 1):
+        # The engine's points are complete, so the cells that these lack are hidden in the rows instead.
+        alike = np.flatnonzero(patterns == pattern)
+
+        def store(part: slice, distances: Floats, alike: NDArray[np.intp] = alike) -> int:
+            matrix[alike, part] = distances.T
+            return 0
+
+        sum_over_distances(som, np.where(gaps[alike[0]], np.nan, rows), np.nan_to_num(rows[alike]), store)
+    matrix[np.isnan(matrix)] = np.inf
+    return matrix
+
+
+def squared(space: Space, distances: Floats) -> Floats:
+    """Under the cosine the distance is half the square of the chord already, so it is only doubled."""
+    return 2 * distances if space.metric == "cosine" else distances**2

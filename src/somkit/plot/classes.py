@@ -1,0 +1,160 @@
+"""Plots of categories on the map: labels, pies and clusters."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from numpy.typing import ArrayLike, NDArray
+
+from ..estimators.parts import parts_of
+from ..grid import Grid
+from ..metrics.cells import labelled, patches
+from .canvas import add_legend, map_axes, plain, set_title, shortened
+from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
+from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, per_unit, write_in_cells
+
+Codes = NDArray[np.intp]
+
+_MOST_CLASSES = 48
+_LONGEST_NAME_IN_A_CELL = 3
+_MOST_PIES_A_SIDE = 40
+_NAMES_IN_A_CELL = 3
+_MOST_NAMED_REGIONS = 150
+_OTHERS = (0.8, 0.8, 0.8, 1.0)
+
+
+def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: Axes | None = None) -> Axes:
+    """The commonest label of each cell, paler where its rows disagree.
+
+    Where most rows have a label of their own, such as a country's name, they are written in the cells.
+    """
+    grid, name = grid_of(model), name_of(labels, name)
+    classes, units, codes = labelled(parts_of(model).som_.predict(X), labels)
+    pairs, counts = np.unique(units * len(classes) + codes, return_counts=True)
+    order = np.lexsort((-counts, pairs // len(classes)))
+    (pair_units, pair_codes), counts = np.divmod(pairs[order], len(classes)), counts[order]
+    used, firsts = np.unique(pair_units, return_index=True)
+    if len(classes) > _MOST_CLASSES or len(classes) > max(0.8 * len(units), 5):
+        ax = _write_names(grid, used, np.split(classes[pair_codes], firsts[1:]), ax)
+    else:
+        commonest, shares = np.full(grid.n_units, -1), np.ones(grid.n_units)
+        commonest[used], shares[used] = pair_codes[firsts], counts[firsts] / np.add.reduceat(counts, firsts)
+        ax = paint_classes(grid, classes, commonest, np.maximum(shares, 0.3), ax)
+    set_title(ax, name or "Labels")
+    return add_cluster_borders(model, ax)
+
+
+def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: Axes | None = None) -> Axes:
+    """The mix of labels in each cell, as a pie that grows with its rows.
+
+    Past sixteen classes the rarest share one grey. Past 40 cells a side, each pie pools a block of cells.
+    """
+    grid, name = grid_of(model), name_of(labels, name)
+    classes, units, codes = labelled(parts_of(model).som_.predict(X), labels)
+    names, colors = _texts(classes), class_colors(min(len(classes), N_CLASS_COLORS))
+    if len(classes) > N_CLASS_COLORS:
+        kept = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: N_CLASS_COLORS - 1])
+        codes = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
+        names, colors[-1] = [*(names[code] for code in kept), f"{len(names) - len(kept):,} others"], _OTHERS
+    step, last = -(-max(grid.shape) // _MOST_PIES_A_SIDE), np.array(grid.shape) - 1
+    row, column = np.minimum(np.column_stack(grid.cells(units)) // step * step + step // 2, last).T
+    used, places = np.unique(row * grid.shape[1] + column, return_inverse=True)
+    counts = np.bincount(places * len(names) + codes, minlength=len(used) * len(names)).reshape(len(used), -1)
+    ax = cells(grid, ax=ax) if step == 1 else map_axes(grid, ax)
+    pie, code, outlines = _wedges(counts)
+    add_shapes(ax, outlines * step, grid.positions[used[pie]], facecolors=colors[code], linewidths=0)
+    add_legend(ax, names, colors)
+    set_title(ax, (name or "Labels") + (f" (a pie for {step} x {step} cells)" if step > 1 else ""))
+    return add_cluster_borders(model, ax)
+
+
+def _wedges(counts: Codes) -> tuple[Codes, Codes, NDArray[np.float64]]:
+    """For each count above zero its pie, its class and its outline, clockwise from the top."""
+    totals = counts.sum(axis=1)
+    pie, code = np.nonzero(counts)
+    ends, widths = counts.cumsum(axis=1)[pie, code] / totals[pie], counts[pie, code] / totals[pie]
+    angles = 2 * np.pi * (ends[:, None] - widths[:, None] * np.linspace(1, 0, 33))
+    radii = 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35)[pie, None, None]
+    return (
+        pie,
+        code,
+        np.pad(radii * np.stack([np.sin(angles), -np.cos(angles)], -1), ((0, 0), (1, 0), (0, 0))),
+    )
+
+
+def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+    """The model's clusters, or any `groups` with one for each unit, as outlined and named regions."""
+    grid = grid_of(model)
+    if groups is None:
+        if isinstance(model, Grid) or (clustering := parts_of(model).clustering_) is None:
+            raise ValueError("This model has no clusters. Train it with some, or give a group for each unit.")
+        groups = clustering.unit_labels_
+    given = per_unit(grid, groups, "groups")
+    codes, names = pd.factorize(
+        np.where(given < 0, np.nan, given) if given.dtype.kind == "i" else given, sort=True
+    )
+    colors = np.vstack([paler(class_colors(len(names)), 0.75), np.full(4, np.nan)])
+    ax = borders(grid, codes, ax=cells(grid, colors[codes], ax=ax, title="Clusters"))
+    _name_regions(ax, grid, codes, _texts(names))
+    return ax
+
+
+def paint_classes(model: Any, classes: Any, codes: Codes, strength: ArrayLike, ax: Axes | None) -> Axes:
+    """A colour for each unit's class, where -1 is none, with the names in a legend and on the map."""
+    grid, names, palette = grid_of(model), _texts(classes), class_colors(len(classes))
+    colors = paler(np.vstack([palette, np.full(4, np.nan)])[codes], strength)
+    ax, used = cells(grid, colors, ax=ax), np.flatnonzero(codes >= 0)
+    if max(map(len, names)) <= _LONGEST_NAME_IN_A_CELL and max(grid.shape) <= _MOST_PIES_A_SIDE:
+        write_in_cells(ax, grid, used, [names[code] for code in codes[used]], ink_on(colors[used]))
+    elif len(names) > N_CLASS_COLORS // 2:
+        _name_regions(ax, grid, codes, names)
+    if len(names) <= _MOST_CLASSES:
+        add_legend(ax, names, palette)
+    return ax
+
+
+def name_of(values: Any, name: str | None) -> str | None:
+    own = getattr(values, "name", None)
+    return name or (None if own is None else str(own))
+
+
+def _texts(classes: Any) -> list[str]:
+    # pandas turns whole numbers into floats as soon as one is missing.
+    return [str(int(name) if isinstance(name, float) and name.is_integer() else name) for name in classes]
+
+
+def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) -> Axes:
+    colors = np.full((grid.n_units, 4), np.nan)
+    colors[units] = paler(class_colors(5)[4], 0.35)
+    texts = []
+    for own in names:
+        shown = _texts(own[: _NAMES_IN_A_CELL - (len(own) > _NAMES_IN_A_CELL)])
+        more = [f"+{len(own) - len(shown)}"] if len(own) > len(shown) else []
+        texts.append("\n".join([*(shortened(text, 10) for text in shown), *more]))
+    ax = cells(grid, colors, ax=ax)
+    write_in_cells(ax, grid, units, texts, [INK] * len(texts))
+    return ax
+
+
+def _name_regions(ax: Axes, grid: Grid, codes: Codes, names: list[str]) -> None:
+    """Write each name once, in the middle of its largest piece."""
+    pieces, halo = patches(grid, codes), [withStroke(linewidth=2.5, foreground="white")]
+    size = "medium" if len(names) <= N_CLASS_COLORS else "x-small"
+    for code, name in enumerate(names if len(names) <= _MOST_NAMED_REGIONS else []):
+        if len(own := pieces[codes == code]):
+            spots = grid.positions[pieces == np.bincount(own).argmax()]
+            x, y = spots[np.linalg.norm(spots - spots.mean(axis=0), axis=1).argmin()]
+            ax.text(
+                x,
+                y,
+                plain(name, 16),
+                ha="center",
+                va="center",
+                size=size,
+                color=INK,
+                path_effects=halo,
+                zorder=4,
+                in_layout=False,
+            )
