@@ -1,4 +1,5 @@
 from . import classic as classic
+from . import cortex as cortex
 from . import metrics as metrics
 from . import plot as plot
 from .estimators.clustering import SOMClustering as SOMClustering
@@ -9,4 +10,5 @@ from .formats.models import load as load
 from .formats.models import save as save
 from .formats.tables import read_table as read_table
 from .grid import Grid as Grid
+from .report import write_report as write_report
 from .schedules import Schedule as Schedule
