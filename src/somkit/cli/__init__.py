@@ -14,8 +14,12 @@ from .terminal import print_error
 COMMANDS = [
     "train",
     "map_",
+    "evaluate",
+    "plot",
+    "report",
     "info",
     "convert",
+    "bubble",
     "demo",
 ]
 

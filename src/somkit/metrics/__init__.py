@@ -5,6 +5,7 @@ from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity
 from .diagnosis import Diagnosis, Finding, diagnose
 from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
 from .neighborhoods import continuity, topographic_product, trustworthiness
+from .scores import prediction_scores
 from .shifts import Drift, Region, drift, remember_hits
 from .summary import measures
 from .tuning import Trial, Tuning, tune
@@ -29,6 +30,7 @@ __all__ = [
     "kaski_lagus_error",
     "measures",
     "p_matrix",
+    "prediction_scores",
     "purity",
     "quantization_error",
     "remember_hits",

@@ -71,10 +71,19 @@ def purity_of(winners: NDArray[np.intp], labels: ArrayLike) -> float:
 def labelled(units: NDArray[np.intp], labels: ArrayLike) -> tuple[NDArray[Any], ...]:
     """The sorted classes; and the unit and the class of each row that has both."""
     codes, classes = pd.factorize(column_of(labels, len(units), "labels"), sort=True)
+    # Numbers read as text would put 10 before 2.
+    if all(isinstance(name, str) and name.isdecimal() for name in classes):
+        order = np.argsort([float(name) for name in classes], kind="stable")
+        codes, classes = np.append(np.argsort(order), -1)[codes], classes[order]
     known = (units >= 0) & (codes >= 0)
     if not known.any():
         raise ValueError("No row has both a label and a usable value.")
     return np.asarray(classes), units[known], codes[known]
+
+
+def as_texts(classes: Any) -> list[str]:
+    # pandas turns whole numbers into floats as soon as one is missing.
+    return [str(int(name) if isinstance(name, float) and name.is_integer() else name) for name in classes]
 
 
 def column_of(values: Any, n_rows: int, name: str) -> pd.Series:

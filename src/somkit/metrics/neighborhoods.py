@@ -83,8 +83,8 @@ def topographic_product(som: Any) -> float:
         in_data = np.log(np.maximum(in_data / np.maximum(in_data.max(), 1e-300), 1e-12)).round(10)
         on_grid = np.log(on_grid)
         by_grid, by_data = np.lexsort((in_data, on_grid)), np.lexsort((on_grid, in_data))
-        contrast = in_data - on_grid
-        steps = np.take_along_axis(contrast, by_grid, 1) - np.take_along_axis(contrast, by_data, 1)
+        both = in_data + on_grid
+        steps = np.take_along_axis(both, by_grid, 1) - np.take_along_axis(both, by_data, 1)
         return float((steps.cumsum(axis=1) / (2 * everyone[1:])).sum())
 
     return sum_over_distances(som, codebook[chosen], codebook, add) / (n_chosen * (grid.n_units - 1))

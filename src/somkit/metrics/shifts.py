@@ -77,7 +77,11 @@ class Drift:
 
 def remember_hits(som: Any, X: Any) -> None:
     """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    parts_of(som).som_.metadata_["hits"] = hits(som, X).ravel().tolist()
+    keep_hits(Fit(som, X, k=1))
+
+
+def keep_hits(fit: Fit) -> None:
+    fit.som.metadata_["hits"] = count_hits(fit.som.grid_, fit.winners).ravel().tolist()
 
 
 def remembered_hits(som: Any) -> NDArray[np.intp] | None:

@@ -1,8 +1,10 @@
 """Pictures of a map. Each takes a fitted model, draws on `ax` or on new axes, and returns the axes."""
 
+from .animation import animate_bubble, animate_training
 from .canvas import save
 from .classes import clusters, labels, pies
 from .components import plane, planes
+from .cortex import activity, lateral_synapses
 from .glyphs import bars, lines, tiles
 from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
 from .painter import borders, cells
@@ -10,6 +12,9 @@ from .paths import net, trajectory
 from .summaries import history, overview
 
 __all__ = [
+    "activity",
+    "animate_bubble",
+    "animate_training",
     "bars",
     "borders",
     "cells",
@@ -18,6 +23,7 @@ __all__ = [
     "history",
     "hits",
     "labels",
+    "lateral_synapses",
     "lines",
     "net",
     "overview",

@@ -2,7 +2,9 @@
 
 import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,7 @@ from ..grid import Grid
 FORMATS = (".png", ".svg", ".pdf")
 FAINT = "#767676"
 _LONGEST_FRAME = 3.5
+_detached = ContextVar("detached", default=False)
 
 
 class Picture(Figure):
@@ -31,8 +34,20 @@ class Picture(Figure):
         return png.getvalue()
 
 
+@contextmanager
+def without_pyplot() -> Iterator[None]:
+    """Inside this block new figures are `Picture`s, so no window system is started."""
+    token = _detached.set(True)
+    try:
+        yield
+    finally:
+        _detached.reset(token)
+
+
 def new_figure(size: tuple[float, float], layout: Any = None) -> Figure:
     """A figure of this size in inches that ``pyplot.show`` will show."""
+    if _detached.get():
+        return Picture(size, layout=layout)
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=size, layout=layout)

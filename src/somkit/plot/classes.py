@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..grid import Grid
-from ..metrics.cells import labelled, patches
+from ..metrics.cells import as_texts, labelled, patches
 from .canvas import add_legend, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, per_unit, write_in_cells
@@ -53,7 +53,7 @@ def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: 
     """
     grid, name = grid_of(model), name_of(labels, name)
     classes, units, codes = labelled(parts_of(model).som_.predict(X), labels)
-    names, colors = _texts(classes), class_colors(min(len(classes), N_CLASS_COLORS))
+    names, colors = as_texts(classes), class_colors(min(len(classes), N_CLASS_COLORS))
     if len(classes) > N_CLASS_COLORS:
         kept = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: N_CLASS_COLORS - 1])
         codes = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
@@ -97,13 +97,13 @@ def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = N
     )
     colors = np.vstack([paler(class_colors(len(names)), 0.75), np.full(4, np.nan)])
     ax = borders(grid, codes, ax=cells(grid, colors[codes], ax=ax, title="Clusters"))
-    _name_regions(ax, grid, codes, _texts(names))
+    _name_regions(ax, grid, codes, as_texts(names))
     return ax
 
 
 def paint_classes(model: Any, classes: Any, codes: Codes, strength: ArrayLike, ax: Axes | None) -> Axes:
     """A colour for each unit's class, where -1 is none, with the names in a legend and on the map."""
-    grid, names, palette = grid_of(model), _texts(classes), class_colors(len(classes))
+    grid, names, palette = grid_of(model), as_texts(classes), class_colors(len(classes))
     colors = paler(np.vstack([palette, np.full(4, np.nan)])[codes], strength)
     ax, used = cells(grid, colors, ax=ax), np.flatnonzero(codes >= 0)
     if max(map(len, names)) <= _LONGEST_NAME_IN_A_CELL and max(grid.shape) <= _MOST_PIES_A_SIDE:
@@ -120,17 +120,12 @@ def name_of(values: Any, name: str | None) -> str | None:
     return name or (None if own is None else str(own))
 
 
-def _texts(classes: Any) -> list[str]:
-    # pandas turns whole numbers into floats as soon as one is missing.
-    return [str(int(name) if isinstance(name, float) and name.is_integer() else name) for name in classes]
-
-
 def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) -> Axes:
     colors = np.full((grid.n_units, 4), np.nan)
     colors[units] = paler(class_colors(5)[4], 0.35)
     texts = []
     for own in names:
-        shown = _texts(own[: _NAMES_IN_A_CELL - (len(own) > _NAMES_IN_A_CELL)])
+        shown = as_texts(own[: _NAMES_IN_A_CELL - (len(own) > _NAMES_IN_A_CELL)])
         more = [f"+{len(own) - len(shown)}"] if len(own) > len(shown) else []
         texts.append("\n".join([*(shortened(text, 10) for text in shown), *more]))
     ax = cells(grid, colors, ax=ax)

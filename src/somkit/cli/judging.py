@@ -1,0 +1,62 @@
+"""What the commands that judge a map share: the verdict, tuning, and the columns of true answers."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from .describing import Fields
+
+
+def verdict_facts(diagnosis: Any) -> dict[str, Any]:
+    """A `Diagnosis` as `--json` prints it."""
+    findings = [asdict(finding) for finding in diagnosis.findings]
+    return {"good": diagnosis.good, "verdict": diagnosis.verdict, "findings": findings}
+
+
+def judge_training(som: Any, X: Any) -> dict[str, Any]:
+    """The errors and the verdict of a map on its training rows. It keeps their hits, for drift and plots."""
+    from ..metrics import diagnose
+    from ..metrics.errors import Fit
+    from ..metrics.shifts import keep_hits
+
+    fit = Fit(som, X)
+    keep_hits(fit)
+    errors = {"quantization_error": fit.quantization_error, "topographic_error": fit.topographic_error}
+    return {**errors, **verdict_facts(diagnose(som, X))}
+
+
+def tuned(som: Any, X: Any) -> tuple[Any, dict[str, Any]]:
+    """An unfitted copy of `som` with the best shape and radius, and the facts about that choice."""
+    from ..metrics import tune
+
+    tuning = tune(som, X)
+    return tuning.som, {"tuning": {**tuning.best._asdict(), "candidates": len(tuning.trials)}}
+
+
+def verdict_fields(facts: Mapping[str, Any]) -> Fields:
+    """Whatever of the above is among the facts, for people."""
+    fields: Fields = []
+    if best := facts.get("tuning"):
+        radius = (
+            "the automatic radius" if best["radius"] == "auto" else "radius {:g},{:g}".format(*best["radius"])
+        )
+        choice = "{}x{} with {}".format(*best["shape"], radius)
+        fields.append(("Tuned", f"{choice}, the best of {best['candidates']} on held-out rows"))
+    fields.append(("Verdict", facts.get("verdict")))
+    for finding in facts.get("findings", ()):
+        fields += [("  Problem", finding["message"]), ("  Advice", finding["advice"])]
+    return fields
+
+
+def remembered(parts: Any, table: Any, role: str) -> str | None:
+    """The table's column that had this role in training, if it has one."""
+    name = parts.som_.metadata_.get(role)
+    return table.match(name) if isinstance(name, str) else None
+
+
+def labels_in(parts: Any, table: Any, name: str) -> Any:
+    """A column as labels, with the spellings of each merged."""
+    from ..formats.tables.categories import merge_spellings
+
+    known = [str(label) for label in getattr(parts.predictor_, "classes_", ())]
+    return merge_spellings(table.text(name, known))
