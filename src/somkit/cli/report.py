@@ -1,0 +1,133 @@
+"""somkit report"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from ..formats import tables
+from .inputs import read_for_model
+from .options import AUTOMATIC_READING, Json, ModelPath, Output, TablePath, TableReading
+from .outputs import check_outputs
+from .progress import progress_bar
+from .terminal import joined, print_fields, print_json
+
+
+def report(
+    model: ModelPath,
+    table: TablePath,
+    /,
+    *,
+    output: Output,
+    show: tuple[str, ...] | None = None,
+    no_rows: Annotated[bool, Parameter(show_default=False)] = False,
+    max_rows: int | None = None,
+    title: str | None = None,
+    columns: tuple[str, ...] | None = None,
+    json: Json = False,
+    reading: TableReading = AUTOMATIC_READING,
+) -> None:
+    """Write an interactive page about a map and a table, as one HTML file.
+
+    Parameters
+    ----------
+    output
+        The page to write, such as report.html.
+    show
+        Further columns for the page, such as a name to search by (several with commas).
+    no_rows
+        Leave out the rows: only counts, and averages over five rows or more.
+    max_rows
+        The most rows to list. By default all, or a sample if the file would be large.
+    title
+        The heading; the table's name by default.
+    columns
+        The table's column for each of the model's features, in order, if their names differ.
+    """
+    check_outputs([output], inputs=[model, table])
+    check_report_path(output)
+    if max_rows is not None and (no_rows or max_rows < 1):
+        raise ValueError("--max-rows needs a number from 1 up, and does not go with --no-rows.")
+
+    from .. import load
+    from ..estimators.parts import parts_of
+
+    with progress_bar():
+        loaded = load(model)
+        rows, features = read_for_model(parts_of(loaded).som_, table, reading, columns or ())
+        facts = write_table_report(
+            loaded, rows, features, output, show=show or (), rows=max_rows or not no_rows, title=title
+        )
+    if json:
+        print_json(facts)
+    else:
+        print_fields(report_fields(facts))
+
+
+def check_report_path(path: Path) -> None:
+    """Refuse a name that a browser would not open, before the work starts."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"A report is a web page: end its name in .html, unlike {str(path)!r}.")
+
+
+def write_table_report(
+    model: Any,
+    table: "tables.Table",
+    features: Any,
+    path: Path,
+    *,
+    show: Sequence[str] = (),
+    rows: bool | int = True,
+    title: str | None = None,
+) -> dict[str, Any]:
+    """Write the report on a table that has been read, and return what `report_fields` prints."""
+    from ..estimators.parts import parts_of
+    from ..report import write_report
+
+    metadata = parts_of(model).som_.metadata_
+    role = next((role for role in ("label", "target") if table.match(metadata.get(role) or "")), None)
+    y = (
+        None
+        if role is None
+        else (table.text if role == "label" else table.numbers)(table.find(metadata[role]))
+    )
+    left_out = metadata.get("training", {}).get("left_out", {})
+    names = {table.match(name) for name, why in left_out.items() if why in ("identifier", "row counter")}
+    shown = {name: table.text(name) if name in names else table.values(name) for name in table.find_all(show)}
+    listed = write_report(
+        model,
+        features,
+        path,
+        y=y,
+        show=shown,
+        rows=rows,
+        title=title or f"A map of {Path(table.source).name}",
+        row_numbers=table.cells.row_numbers,
+    )
+    return {
+        "report": str(path),
+        "bytes": path.stat().st_size,
+        "rows": len(table),
+        "rows_in_report": listed,
+        "not_in_report": [
+            name
+            for name, why in left_out.items()
+            if why not in ("label", "target") and table.match(name) not in (None, *shown)
+        ],
+    }
+
+
+def report_fields(facts: dict[str, Any]) -> list[tuple[str, object]]:
+    """What the file holds, for people."""
+    listed, n_rows = facts["rows_in_report"], facts["rows"]
+    held = f"all {n_rows:,} rows" if listed == n_rows else f"a sample of {listed:,} of the {n_rows:,} rows"
+    absent = facts["not_in_report"]
+    return [
+        ("Report", f"{facts['report']} ({facts['bytes'] / 1e6:.1f} MB)"),
+        (
+            "It holds",
+            f"the values of {held} (--no-rows leaves them out)" if listed else "no rows, only averages",
+        ),
+        ("Not in it", f"{joined(absent, 12)} (--show adds a column)" if absent else None),
+    ]

@@ -1,0 +1,33 @@
+"""Data as text for the page. script/data.js reads it back."""
+
+import base64
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def pack(data: dict[str, Any]) -> str:
+    """Base 64 of deflated JSON, a line break, and the bytes of the arrays that the JSON points to.
+
+    No character of the user's text reaches the page's markup this way.
+    """
+    body = bytearray()
+
+    def set_aside(array: NDArray[Any]) -> dict[str, Any]:
+        floats = array.dtype.kind == "f"
+        pointer = {"packed": "float" if floats else "int", "offset": len(body), "length": array.size}
+        words = np.ascontiguousarray(array, "<f4" if floats else "<i4").reshape(-1)
+        # All first bytes, then all second bytes and so on: like bytes together deflate far better.
+        body.extend(words.view(np.uint8).reshape(-1, 4).T.tobytes())
+        return pointer
+
+    head = json.dumps(data, default=set_aside, separators=(",", ":"), allow_nan=False)
+    return base64.b64encode(zlib.compress(head.encode() + b"\n" + body, 4)).decode()
+
+
+def coarse(values: NDArray[Any]) -> NDArray[np.float32]:
+    """Floats cut to five digits, more than a picture or a caption shows, so that they pack smaller."""
+    return (values.astype(np.float32).view(np.uint32) & 0xFFFFFF00).view(np.float32)

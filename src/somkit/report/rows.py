@@ -1,0 +1,59 @@
+"""The rows that the page lists: all of them, or a sample that keeps the file small."""
+
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .columns import Column, as_texts
+
+Units = NDArray[np.intp]
+
+# Whichever is reached first. Together they keep a page under 10 MB and quick to open.
+_MOST_ROWS = 100_000
+_MOST_VALUES = 1_000_000
+_MOST_PACKED_BYTES = 4_500_000
+_PROBE_ROWS = 500
+
+
+def affordable(columns: list[Column], n_rows: int) -> int:
+    """How many rows fit, judged by how well a few of them pack."""
+    probe = np.arange(0, n_rows, max(1, n_rows // _PROBE_ROWS))
+    packed = zlib.compress(json.dumps([_texts(column, probe) for column in columns]).encode())
+    row_bytes = len(packed) / len(probe) + 8
+    most = int(min(_MOST_ROWS, _MOST_VALUES / len(columns), _MOST_PACKED_BYTES / row_bytes))
+    return n_rows if n_rows <= most else max(1, round(most, 2 - len(str(most))))
+
+
+def sample(units: Units, size: int) -> Units:
+    """Rows at random, in the table's order. One from each cell comes first, so that no cell looks empty."""
+    if size >= len(units):
+        return np.arange(len(units))
+    shuffled = np.random.default_rng(0).permutation(len(units))
+    repeats_a_cell = pd.Series(units[shuffled]).duplicated().to_numpy()
+    return np.sort(shuffled[np.argsort(repeats_a_cell, kind="stable")[:size]])
+
+
+def listing(columns: list[Column], chosen: Units, units: Units, row_numbers: Units) -> dict[str, Any]:
+    """The chosen rows as text, which keeps every digit for the download."""
+    return {
+        "total": len(units),
+        "numbers": row_numbers[chosen].tolist(),
+        "cells": units[chosen].tolist(),
+        "columns": [
+            {"name": column.name, "role": column.role, "kind": column.kind, "texts": _texts(column, chosen)}
+            for column in columns
+        ],
+    }
+
+
+def _texts(column: Column, rows: Units) -> list[str]:
+    values = column.values[rows]
+    if column.kind == "date":
+        return as_texts(pd.to_datetime(np.round(values * 86_400), unit="s"))
+    if column.numeric:
+        return as_texts(values + 0)  # booleans become numbers
+    return [column.categories[code] if code >= 0 else "" for code in values.tolist()]

@@ -1,0 +1,44 @@
+// Numbers and dates as people read them.
+
+const DAY_MS = 86_400_000;
+const MISSING = "–";
+const decimalFormats = [];
+
+function withDecimals(value, decimals) {
+  decimalFormats[decimals] ??= new Intl.NumberFormat("en", {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+    signDisplay: "negative",
+    useGrouping: "min2", // a year stays 2024
+  });
+  return decimalFormats[decimals].format(value).replace("-", "−");
+}
+
+const whole = (count) => Math.round(count).toLocaleString("en");
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function percent(share) {
+  if (share > 0 && share < 0.005) return "<1%";
+  return share < 1 && share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`;
+}
+
+// Enough digits to tell apart values that typically differ by `spread`.
+function amount(value, spread = value) {
+  if (!Number.isFinite(value)) return MISSING;
+  const size = Math.abs(value);
+  // Outliers inflate the spread, and must not round all the ordinary values to zero.
+  const scale = Math.min(Math.abs(spread) || size, Math.max(size * 10, Math.abs(spread) / 100));
+  if (!scale) return "0";
+  const decimals = Math.max(0, Math.ceil(1.3 - Math.log10(scale)));
+  if (size >= 1e15 || (decimals > 7 && size < 1e-4)) return value.toExponential(2).replace(/^-/, "−");
+  return withDecimals(value, Math.min(decimals, 15));
+}
+
+function valueText(column, value) {
+  if (column.kind !== "date") return amount(value, column.deviation);
+  const date = new Date(value * DAY_MS);
+  return isNaN(date) ? MISSING : date.toISOString().slice(0, column.deviation < 3 ? 16 : 10).replace("T", " ");
+}
+
+const categoryName = (column, code) =>
+  column.role === "cluster" ? `Cluster ${column.categories[code]}` : column.categories[code];

@@ -1,0 +1,83 @@
+// The table of the selected rows.
+
+const PAGE_ROWS = 12;
+const MOST_TABLE_COLUMNS = 200;
+const LONGEST_NUMBER = 10;
+const table = { columns: [], rows: [], first: 0, sortedBy: null, direction: 1 };
+
+function cellText({ kind, texts }, row) {
+  const text = texts[row];
+  if (text === "") return MISSING;
+  if (kind !== "number" || text.length <= LONGEST_NUMBER || !text.includes(".")) return text;
+  const digits = Math.min(Math.max(6, text.indexOf(".") + 2), 17);
+  return String(Number(Number(text).toPrecision(digits)));
+}
+
+function tableRow(row) {
+  const { numbers, cells } = state.listed;
+  const select = () => update({ selection: rowSelection([row], `Row ${numbers[row]}`) });
+  const pointAtRow = () => point(cells[row]);
+  const value = (column) => element("td", { className: column.kind, title: column.texts[row] }, cellText(column, row));
+  return element(
+    "tr",
+    { onpointerenter: pointAtRow, onpointerleave: () => point(-1) },
+    element("td", {}, Object.assign(button("plain", select, numbers[row]), { onfocus: pointAtRow, title: "Show this row on the map" })),
+    element("td", {}, cells[row] < 0 ? MISSING : cellName(cells[row])),
+    ...table.columns.map(value),
+  );
+}
+
+function showPage(first) {
+  const { rows } = table;
+  const shown = rows.slice(first, first + PAGE_ROWS);
+  const span = rows.length > PAGE_ROWS ? `${whole(first + 1)} to ${whole(first + shown.length)} of ` : "";
+  const sample = state.listed.sampled ? ", from the sample in this file. The download has the same rows" : "";
+  const cut = table.columns.length < state.listed.columns.length ? " The download has all columns." : "";
+  table.first = first;
+  byId("row-table").tBodies[0].replaceChildren(...shown.map(tableRow));
+  byId("rows-note").textContent = `${span}${counted(rows.length, "row")}${sample}.${cut}`;
+  byId("previous").disabled = first === 0;
+  byId("next").disabled = first + PAGE_ROWS >= rows.length;
+  byId("download").disabled = !rows.length;
+}
+
+function showRows() {
+  const { selection, listed } = state;
+  const { sortedBy, direction } = table;
+  table.rows = range(listed.cells.length).filter((row) => !selection || selection.hasRow(row));
+  if (sortedBy) {
+    const { kind, texts } = sortedBy;
+    const { compare } = new Intl.Collator(undefined, { numeric: true });
+    const keys = kind === "number" ? texts.map(Number) : texts;
+    const order = kind === "number" ? (a, b) => a - b : compare;
+    table.rows.sort((a, b) => (texts[a] === "") - (texts[b] === "") || direction * order(keys[a], keys[b]));
+  }
+  byId("rows-title").textContent = selection ? "The selected rows" : "Rows";
+  showPage(0);
+}
+
+function sortingHead(column) {
+  const sort = () => {
+    table.direction = table.sortedBy === column ? -table.direction : 1;
+    table.sortedBy = column;
+    for (const other of head.parentNode.children) other.ariaSort = null;
+    head.ariaSort = table.direction > 0 ? "ascending" : "descending";
+    showRows();
+  };
+  const head = element("th", { className: column.kind, title: column.name }, button("plain", sort, column.name));
+  return head;
+}
+
+async function startRows() {
+  const listed = await unpack("row-data");
+  listed.sampled = listed.cells.length < listed.total;
+  listed.columns.filter(({ kind }) => kind !== "text").forEach(({ texts }, place) => (data.columns[place].texts = texts));
+  // Columns that name a row come first.
+  table.columns = listed.columns.toSorted((a, b) => (b.kind === "text") - (a.kind === "text")).slice(0, MOST_TABLE_COLUMNS);
+  update({ listed });
+  byId("row-table").tHead.append(element("tr", {}, element("th", {}, "Row"), element("th", {}, "Cell"), ...table.columns.map(sortingHead)));
+  byId("previous").onclick = () => showPage(table.first - PAGE_ROWS);
+  byId("next").onclick = () => showPage(table.first + PAGE_ROWS);
+  byId("download").onclick = () => download(table.rows);
+  watch(["selection"], showRows);
+}

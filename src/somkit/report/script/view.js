@@ -1,0 +1,129 @@
+// Painting a map. Pixels are looked up in a table that all maps of one size share, so the time depends
+// on the picture's size and hardly on the number of cells.
+
+const PIXEL_RATIO = Math.max(2, Math.min(devicePixelRatio, 3)); // sharp on paper too
+const SMALLEST_SHAPED_CELL = 5; // in CSS pixels; below it there are no gaps and no smaller cells
+const RING_STEPS = 255;
+const rasters = new Map();
+
+// For each pixel: its cell, and how far out in the cell it is (1 at the edge).
+function raster(width) {
+  if (rasters.has(width)) return rasters.get(width);
+  if (rasters.size > 4) rasters.clear();
+  const scale = width / bounds.width;
+  const height = Math.max(1, Math.round(bounds.height * scale));
+  const cells = new Int32Array(width * height);
+  const reach = new Float32Array(cells.length);
+  for (let pixel = 0; pixel < cells.length; pixel++) {
+    const x = bounds.x + ((pixel % width) + 0.5) / scale;
+    const y = bounds.y + ((Math.floor(pixel / width) + 0.5) / height) * bounds.height;
+    const cell = (cells[pixel] = cellAt(x, y));
+    if (cell < 0) continue;
+    const [right, down] = [x - cellX(cell), y - cellY(cell)];
+    let farthest = 0;
+    for (const side of sides) farthest = Math.max(farthest, right * side.stepX + down * side.stepY);
+    reach[pixel] = 2 * farthest;
+  }
+  rasters.set(width, { width, height, scale, cells, reach, shaped: scale >= SMALLEST_SHAPED_CELL * PIXEL_RATIO });
+  return rasters.get(width);
+}
+
+const packColor = ([red, green, blue]) => red | (green << 8) | (blue << 16);
+
+// A mixed cell is a ring for each category, as large as its share, with the commonest outside.
+// This gives the colour for each part of its area, from the centre out.
+function rings(counts, leading) {
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  if (!total || counts[leading] === total) return undefined;
+  const colors = new Int32Array(RING_STEPS + 1);
+  const codes = range(counts.length).filter((code) => counts[code] && code !== leading);
+  let inside = 0;
+  for (const code of [...codes.sort((a, b) => counts[a] - counts[b]), leading]) {
+    colors.fill(packColor(categoryColor(code)), Math.round((RING_STEPS * inside) / total));
+    inside += counts[code];
+  }
+  return colors;
+}
+
+// Each cell's colour, or undefined where it has no value.
+function cellColorer({ values, scale, regions, column }) {
+  if (values) {
+    const colors = THEMES[state.theme][scale.ramp].map(packColor);
+    return (cell) => colors[rampStep(scale.place(values[cell]))];
+  }
+  const colors = column.categories.map((_, code) => packColor(categoryColor(code)));
+  return (cell) => colors[regions[cell]];
+}
+
+// A cell without rows is drawn smaller or, where categories are too small for that, paler.
+function cellLooks(layer, { scale, shaped }, bright) {
+  const [colors, sizes, opacities] = [new Int32Array(nCells), new Float32Array(nCells), new Uint8Array(nCells)];
+  const mixtures = new Array(nCells);
+  const full = 1 - Math.min(0.09, (1.6 * PIXEL_RATIO) / scale);
+  const [colorOf, grey, { codes }] = [cellColorer(layer), packColor(THEMES[state.theme].empty), layer];
+  for (let cell = 0; cell < nCells; cell++) {
+    const color = colorOf(cell);
+    const empty = !data.hits[cell] && layer !== bordersLayer;
+    const pale = empty && codes && color !== undefined && (!shaped || codes[cell] < 0);
+    colors[cell] = color ?? grey;
+    sizes[cell] = !shaped ? 2 : !empty ? full : color === undefined ? 0.4 : mostlyEmpty ? 0.7 : 0.55;
+    opacities[cell] = (pale ? 0.4 : 1) * (!bright || bright.has(cell) ? 255 : 165);
+    if (shaped && codes) mixtures[cell] = rings(categoryCounts(layer.column, cell), codes[cell]);
+  }
+  return { colors, sizes, opacities, mixtures };
+}
+
+// Cells outside `bright`, if it is given, fade.
+function paint(canvas, layer, cssWidth, bright) {
+  const pixels = raster(Math.max(1, Math.round(cssWidth * PIXEL_RATIO)));
+  const { cells, reach, scale } = pixels;
+  const { colors, sizes, opacities, mixtures } = cellLooks(layer, pixels, bright);
+  const image = new ImageData(pixels.width, pixels.height);
+  const words = new Int32Array(image.data.buffer);
+  const sharpness = Math.max(scale / 2, 1);
+  for (let pixel = 0; pixel < cells.length; pixel++) {
+    const cell = cells[pixel];
+    if (cell < 0) continue;
+    const cover = Math.min((sizes[cell] - reach[pixel]) * sharpness + 0.5, 1);
+    if (cover <= 0) continue;
+    const color = mixtures[cell]?.[(RING_STEPS * Math.min(reach[pixel] / sizes[cell], 1) ** 2) | 0] ?? colors[cell];
+    words[pixel] = color | ((cover * opacities[cell]) << 24);
+  }
+  Object.assign(canvas, { width: pixels.width, height: pixels.height });
+  canvas.getContext("2d").putImageData(image, 0, 0);
+  return pixels;
+}
+
+// A canvas under the marks. Every view shows the same three paths, so one change marks them all.
+function createView() {
+  const mark = (path, className) => svgElement("use", { href: `#${path}-path`, class: className });
+  const marks = svgElement(
+    "svg",
+    { viewBox: `${bounds.x} ${bounds.y} ${bounds.width} ${bounds.height}`, "aria-hidden": true },
+    mark("cluster", "clusters"),
+    ...["selection", "cursor"].flatMap((path) => [mark(path, `halo ${path}`), mark(path, path)]),
+  );
+  const canvas = element("canvas");
+  return { canvas, marks, node: element("div", { className: "view" }, canvas, marks) };
+}
+
+// On a large map one cell is too small to find, so a ring goes around it.
+function ringPath(cell) {
+  const radius = Math.max(bounds.width, bounds.height) / 45;
+  const arc = (width) => `a${radius} ${radius} 0 1 0 ${width} 0`;
+  return radius < 0.9 ? "" : `M${cellX(cell) - radius} ${cellY(cell)}${arc(2 * radius)}${arc(-2 * radius)}`;
+}
+
+function outlinePath(cells) {
+  const rings = cells.size <= 3 ? [...cells].map(ringPath).join("") : "";
+  return borderPath(cells, (_, other) => !cells.has(other)) + rings;
+}
+
+function startMarks() {
+  const draw = (id, path) => byId(id).setAttribute("d", path);
+  const clusters = data.columns.find((column) => column.role === "cluster")?.plane;
+  document.documentElement.style.setProperty("--aspect", bounds.width / bounds.height);
+  if (clusters) draw("cluster-path", borderPath(range(nCells), (cell, other) => other > cell && clusters[other] !== clusters[cell]));
+  watch(["selection"], () => draw("selection-path", outlinePath(state.selection?.cells ?? new Set())));
+  watch(["cursor"], () => draw("cursor-path", state.cursor < 0 ? "" : outlinePath(new Set([state.cursor]))));
+}
