@@ -34,7 +34,7 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
     placed = np.flatnonzero((own >= 0) & (theirs >= 0))
     if not len(placed):
         raise ValueError("No row has a usable value.")
-    placed = placed[:: -(-len(placed) // _MOST_ROWS)]
+    placed = np.random.default_rng(0).permutation(placed)[:_MOST_ROWS]
     here, there = _fractions(grid)[own[placed]], _fractions(reference.grid_)[theirs[placed]]
     _, origins = min(_arrangements(grid, here, there), key=lambda arrangement: arrangement[0])
     aligned = deepcopy(som)

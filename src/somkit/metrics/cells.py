@@ -119,7 +119,7 @@ def p_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_
     som = parts_of(som).som_
     rows, _, stands_for = sample_of(som, X, sample)
     if radius is None:
-        few = rows[:: -(-len(rows) // _PARETO_ROWS)]
+        few = rows[np.random.default_rng(0).permutation(len(rows))[:_PARETO_ROWS]]
         pairs = between_rows(som, few)[np.triu_indices(len(few), 1)]
         pairs = pairs[np.isfinite(pairs)]
         radius = float(np.quantile(pairs, _PARETO_QUANTILE)) if len(pairs) else 0.0

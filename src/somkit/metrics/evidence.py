@@ -21,7 +21,7 @@ _TRIAL_ROWS = 1500
 _TRIAL_UNITS = 150
 _TRIAL_EPOCHS = 10
 _FURTHER_EPOCHS = 4
-_FURTHER_RADIUS = (1.2, 0.8)
+_FURTHER_RADII = (0.55, 0.8)
 _PAIRS = 3000
 
 
@@ -34,7 +34,8 @@ class Evidence:
         rng = np.random.default_rng(0)
         size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
         sample = self.source.sample(size, rng)
-        rows = sample.block(0, sample.n_rows).rows
+        # Shuffled, so that any slice of them is a fair sample too.
+        rows = rng.permutation(sample.block(0, sample.n_rows).rows)
         fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
         usable = fit.winners >= 0
         self.is_sample = sample.n_rows < self.source.n_rows
@@ -55,22 +56,22 @@ class Evidence:
         """`order` and the topographic error of a small, freshly trained map of the same proportions."""
         grid = self.som.grid_
         shape = resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape
-        fit = Fit(self._trial(self._thinned(self._scaled), shape=shape), self._scaled)
+        fit = Fit(self._trial(self._scaled[:_TRIAL_ROWS], shape=shape), self._scaled)
         return self._order(fit.som, fit.winners), fit.topographic_error
 
-    def after_more_training(self) -> tuple[float, float]:
+    def after_more_training(self, hold_out: bool) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""
-        # On a sample, the rows that are learned would flatter the result.
-        learn, test = (self._scaled[::2], self._scaled[1::2]) if self.is_sample else (self._scaled,) * 2
+        learn, test = (self._scaled[::2], self._scaled[1::2]) if hold_out else (self._scaled,) * 2
         start = {"init": self._scale(self.som.codebook_), "shape": self.som.grid_.shape}
-        after = self._trial(learn, **start, radius=_FURTHER_RADIUS, n_epochs=_FURTHER_EPOCHS)
+        last = float(np.clip([np.inf, *self.som.history_["radius"]][-1], *_FURTHER_RADII))
+        after = self._trial(learn, **start, radius=(1.5 * last, last), n_epochs=_FURTHER_EPOCHS)
         return explained_variance(self._trial(learn, **start, n_epochs=0), test), explained_variance(
             after, test
         )
 
     def with_more_units(self, side: int) -> float:
         """The variance that a square map explains in rows that it has not seen."""
-        trial = self._trial(self._thinned(self._scaled[::2]), shape=(side, side), wrap=False)
+        trial = self._trial(self._scaled[::2][:_TRIAL_ROWS], shape=(side, side), wrap=False)
         return explained_variance(trial, self._scaled[1::2])
 
     @cached_property
@@ -79,9 +80,6 @@ class Evidence:
 
     def _scale(self, rows: NDArray[Any]) -> Floats:
         return rows * self.som.space_.scale
-
-    def _thinned(self, rows: Floats) -> Floats:
-        return rows[:: -(-len(rows) // _TRIAL_ROWS)]
 
     def _trial(self, rows: Floats, **changes: Any) -> SOM:
         grid = self.som.grid_
