@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from .kernels.exact import Ruler
 from .kernels.screen import PIECE, relative_error
 from .kernels.search import TAG, Index, Scratch
+from .kernels.tile import CELLS
 from .kernels.vector import LANES, PANEL
 
 Floats = NDArray[np.float64]
@@ -58,16 +59,19 @@ def _lay_out(
     scaled *= ruler.scale
     panel, place = np.divmod(places, PANEL)
     weights = np.zeros((n_panels, n_features, PANEL), np.float32)
-    norms = np.full((n_panels, PANEL), np.inf, np.float32)
+    bases = np.full((n_panels, 2, PANEL), np.inf, np.float32)
     tags = np.full((n_panels, PANEL), 2 * TAG, np.float32)
     weights[panel, :, place] = scaled
-    norms[panel, place] = np.einsum("ij,ij->i", scaled, scaled)
+    squares = weights**2
+    weights *= -2
+    bases[panel, 0, place], bases[panel, 1, place] = np.einsum("ij,ij->i", scaled, scaled), 0
     tags[panel, place] = point_tags
-    piece_error = relative_error(min(n_features, PIECE) + (n_features - 1) // PIECE)
+    piece_error = relative_error(min(n_features, PIECE) + 2 * (n_features // PIECE))
     return Index(
         codebook,
         weights,
-        norms,
+        squares,
+        bases,
         tags,
         bounds,
         radii.astype(np.float32),
@@ -76,20 +80,20 @@ def _lay_out(
     )
 
 
-def scratch_for(index: Index, n_rows: int, k: int) -> Scratch:
-    """Working memory for one call of the search."""
+def scratch_for(index: Index, k: int) -> Scratch:
+    """Working memory for one thread of the search."""
     n_panels, n_features, _ = index.weights.shape
     # Rows are read twice, so they should stay in the cache; but each group needs a few tiles' worth.
-    n_sorted = min(n_rows, max(_SORTED_BYTES // (4 * n_features), 16 * LANES * len(index.radii)))
+    n_sorted = max(_SORTED_BYTES // (4 * n_features), 16 * LANES * len(index.radii))
     return Scratch(
-        cells=aligned((2, n_features, LANES)),
+        buffer=aligned((CELLS + 2 * max(n_features, 2) * LANES,)),
         scores=aligned((n_panels + 1, PANEL, LANES)),
         lows=np.empty((k, LANES), np.float32),
         starts=np.empty(LANES, np.intp),
         panels=np.empty(n_panels + 1, np.uint32),
         counts=np.empty(len(index.radii) + 1, np.uint32),
         homes=np.empty(n_sorted, np.uint32),
-        order=np.empty(max(n_sorted, 1), np.uint32),
+        order=np.empty(n_sorted, np.uint32),
     )
 
 

@@ -1,5 +1,6 @@
 """The winner search as the rest of somkit uses it."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .index import grouped_index, plain_index, scratch_for
-from .kernels.search import Index, search
+from .kernels.search import Index, Scratch, search
 from .kernels.vector import LANES
 from .source import Block, Source, as_kernel_rows, refuse_infinity
 from .space import Space
@@ -36,11 +37,17 @@ class Search:
             raise ValueError("The codebook holds NaN or infinity.")
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space = space
+        self._spare_scratch: defaultdict[tuple[int, int], list[Scratch]] = defaultdict(list)
         self._units = as_kernel_rows(space.normalize_units(self.codebook))
         self._ruler, self._zoom = space.ruler_around(self._units)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Search, (self.codebook, self.space)
+
+    @property
+    def origin(self) -> Floats:
+        """A point amid the units, from which sums of rows are measured."""
+        return self._ruler.origin
 
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
@@ -58,7 +65,6 @@ class Search:
     def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
         """Sum the rows by winner. The error is measured on a few thousand rows, evenly spread."""
         unmeasured = (1 << (source.n_rows // (2 * _ERROR_SAMPLE)).bit_length()) - 1
-        has_gaps = has_gaps or self.space.metric == "cosine"
         return source.total(
             partial(self._accumulate, self._plan(source), unmeasured, has_gaps), self.codebook.size
         )
@@ -83,10 +89,8 @@ class Search:
         block = block._replace(rows=self.space.normalize(block.rows))
         units, distances = self._results(len(block.rows), 1)
         self._search(plan, block.rows, units, distances, unmeasured)
-        sums = UnitSums.of(block, units[:, 0], len(self.codebook), self._ruler.origin, has_gaps)
-        measured = distances[:: unmeasured + 1, 0]
-        weights = (block.weights[:: unmeasured + 1] if len(block.weights) else 1.0) * (measured >= 0)
-        sums.error[:] = (np.fmax(measured, 0) * weights).sum() / self._zoom, weights.sum()
+        sums = UnitSums.of(block, units[:, 0], len(self.codebook), self.origin, has_gaps)
+        sums.add_errors(distances[:: unmeasured + 1, 0] / self._zoom, block.weights[:: unmeasured + 1])
         return sums
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
@@ -115,9 +119,14 @@ class Search:
         return [self._grouped if worth_grouping else self._plain]
 
     def _search(self, plan: list[Index], rows: Any, units: Units, distances: Floats, unmeasured: int) -> None:
-        index = plan[0]
-        scratch = scratch_for(index, len(rows), units.shape[1])
+        index, k = plan[0], units.shape[1]
+        spare = self._spare_scratch[id(index), k]
+        try:
+            scratch = spare.pop()
+        except IndexError:
+            scratch = scratch_for(index, k)
         n_scored, has_far_rows = search(rows, self._ruler, index, scratch, units, distances, unmeasured)
+        spare.append(scratch)
         if has_far_rows:
             refuse_infinity(rows)
         # Sorting scores the centres once more and costs about as much as four panels.

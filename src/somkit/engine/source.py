@@ -109,10 +109,11 @@ class Source:
 
         `row_cost` is about how many multiplications a row takes.
         """
-        n_blocks = self._count_blocks(row_cost + 32 * self.n_features + 256)
+        n_rows, n_features = self.matrix.shape
+        n_blocks = _count_blocks(n_rows, n_features, row_cost + 32 * n_features + 256)
 
         def run(number: int) -> T:
-            block = self.block(number * self.n_rows // n_blocks, (number + 1) * self.n_rows // n_blocks)
+            block = self.block(number * n_rows // n_blocks, (number + 1) * n_rows // n_blocks)
             try:
                 return function(block)
             except InfiniteValueError:
@@ -129,16 +130,6 @@ class Source:
             raise ValueError("No row has a usable value.")
         return float(np.average(values if known.all() else values[known], weights=weights))
 
-    def _count_blocks(self, row_cost: int) -> int:
-        # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
-        # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
-        wanted = min(max((1 << 30) // row_cost, 2048), 32768)
-        most = max(1, min(wanted, (1 << 33) // row_cost, _BLOCK_BYTES // (8 * self.n_features)))
-        n_blocks = -(-self.n_rows // most)
-        if self.n_rows * row_cost > 1 << 24:
-            n_blocks += n_blocks % 2
-        return max(1, min(n_blocks, self.n_rows))
-
     def _infinity_in(self, block: Block) -> ValueError:
         row, column = np.argwhere(np.isinf(block.rows))[0]
         name = column if self.names is None else repr(self.names[column])
@@ -146,6 +137,16 @@ class Source:
             f"Row {block.start + row} (counting from 0), column {name} holds infinity. "
             "Use NaN for a missing value."
         )
+
+
+def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
+    if n_rows * row_cost <= 1 << 24:
+        return 1
+    # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
+    # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
+    wanted = min(max((1 << 30) // row_cost, 2048), 32768)
+    most = max(1, min(wanted, (1 << 33) // row_cost, _BLOCK_BYTES // (8 * n_features)))
+    return min(2 * -(-n_rows // (2 * most)), n_rows)
 
 
 def refuse_infinity(rows: NDArray[np.floating]) -> None:

@@ -64,6 +64,15 @@ class UnitSums:
         return weighted_means(self.sums[:, :-1], self.weights, self.origin, keep)
 
     @property
+    def total_weight(self) -> float:
+        return float(self.sums[:, -1].sum())
+
+    def add_errors(self, distances: Floats, weights: Floats) -> None:
+        """Count in the distances of some rows, NaN for those with no winner; empty `weights` mean 1."""
+        counted = (weights if len(weights) else 1.0) * (distances >= 0)
+        self.error += np.fmax(distances, 0) @ counted, counted.sum()
+
+    @property
     def mean_error(self) -> float:
         return float(self.error[0] / self.error[1]) if self.error[1] else np.nan
 

@@ -14,21 +14,13 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 
 
-class _Shared:
-    """What all callers in a process share. A forked child has none of its threads, so it starts anew."""
-
-    def __init__(self) -> None:
-        self.pool = ThreadPoolExecutor(max(32, os.cpu_count() or 1), thread_name_prefix="somkit")
-        self.lock = threading.Lock()
-        self.n_blas_holders = 0
-        self.blas_limit = ExitStack()
-
-
-_shared = cache(_Shared)
 _available_cores = cache(cpu_count)
 _blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_shared.cache_clear)
+_pool = cache(lambda: ThreadPoolExecutor(max(32, os.cpu_count() or 1), thread_name_prefix="somkit"))
+_blas_lock = cache(threading.Lock)
+if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_blas_lock.cache_clear)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -40,19 +32,13 @@ def thread_count(n_jobs: int | None) -> int:
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """Keep BLAS to one thread: its idle threads spin beside ours, and its sums depend on their number."""
-    shared = _shared()
-    with shared.lock:
-        if shared.n_blas_holders == 0:
-            shared.blas_limit.enter_context(_blas().limit(limits=1))
-        shared.n_blas_holders += 1
-    try:
+    """Keep BLAS to one thread, since its idle threads would spin beside ours."""
+    with ExitStack() as limit:
+        # A thread that came second would note the limit of the first as the value to go back to.
+        with _blas_lock():
+            if any(library.num_threads > 1 for library in _blas().lib_controllers):
+                limit.enter_context(_blas().limit(limits=1))
         yield
-    finally:
-        with shared.lock:
-            shared.n_blas_holders -= 1
-            if shared.n_blas_holders == 0:
-                shared.blas_limit.close()
 
 
 def total(
@@ -90,7 +76,7 @@ def total(
             for _ in numbers:  # after a failure, leave nothing for the other threads to take
                 pass
 
-    helpers = [_shared().pool.submit(work, None) for _ in range(min(thread_count(n_jobs), n_tasks) - 1)]
+    helpers = [_pool().submit(work, None) for _ in range(min(thread_count(n_jobs), n_tasks) - 1)]
     work(watch)
     for helper in helpers:
         if not helper.cancel():

@@ -49,7 +49,7 @@ def scores(distances: Floats, reference: Floats) -> Floats:
     ranks = (np.cumsum(counts) - counts) / (len(reference) + 1)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         beyond = 1 - (1 - ranks[-1]) * (known[-1] / distances) ** 4
-    return np.where(distances > known[-1], beyond, np.interp(distances, known, ranks))
+    return np.where(distances <= known[-1], np.interp(distances, known, ranks), beyond)
 
 
 def feature_shares(search: Search, source: Source) -> Floats:

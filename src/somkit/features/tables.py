@@ -7,7 +7,6 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils import check_array
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _CATEGORIES = {"string", "bytes", "boolean", "categorical", "mixed-integer"}
@@ -115,6 +114,8 @@ class Table:
 
 
 def _as_array(X: Any) -> NDArray[Any]:
+    from sklearn.utils import check_array  # slow to import, and reading a table needs none of it
+
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
     # Left to NumPy, a list that mixes text and numbers would become all text.

@@ -15,7 +15,7 @@ from .plan import History, Plan, Snapshot, record
 Floats = NDArray[np.float64]
 
 # A wide neighbourhood averages over many units, so few rows for each of them are enough.
-_ROWS_PER_NEIGHBORHOOD = 100
+_ROWS_PER_NEIGHBORHOOD = 40
 _FEWEST_SAMPLED_ROWS = 4096
 _LAST_FULL_EPOCHS = 2
 

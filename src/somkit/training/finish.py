@@ -6,6 +6,7 @@ where a unit elsewhere on the map has got ahead of that neighbour.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -35,29 +36,39 @@ def finish(
     n_features = codebook.shape[1]
     for number in range(N_EPOCHS):
         search, sample = Search(codebook, plan.space), sample_for(source, plan, 1.0, rng)
-        own = search.accumulate(source if number == N_EPOCHS - 1 else sample, has_gaps)
-        add_up = partial(
-            _sum_by_nearest_neighbor, search.finder(sample), plan, own.origin, bool(len(own.absent))
-        )
-        neighbors = sample.total(add_up, codebook.size)
-        share = own.sums[:, -1].sum() / (neighbors.error[1] or 1)
-        totals = plan.grid.blur(own.totals, RADIUS) + share * neighbors.totals
+        add_up = partial(_sum_pulls, search.finder(sample), plan, search.origin, has_gaps)
+        pulls = sample.total(add_up, codebook.size)
+        own, neighbors = pulls.own, pulls.neighbors.totals
+        if number == N_EPOCHS - 1 and sample is not source:
+            own = search.accumulate(source, has_gaps)
+            neighbors = neighbors * own.total_weight / (pulls.own.total_weight or 1)
+        totals = plan.grid.blur(own.totals, RADIUS) + neighbors
         target = weighted_means(totals[:, :n_features], totals[:, n_features:], own.origin, codebook)
         codebook = plan.space.normalize_units(codebook + _STEP * (target - codebook))
         record(history, RADIUS, np.nan, own.mean_error)
         yield Snapshot(codebook, RADIUS, np.nan, (number + 1) / N_EPOCHS)
 
 
-def _sum_by_nearest_neighbor(
-    find: Finder, plan: Plan, origin: Floats, has_gaps: bool, block: Block
-) -> UnitSums:
-    rows = plan.space.normalize(block.rows)
-    units, _ = find(rows, min(_N_CANDIDATES, plan.grid.n_units))
-    touches = plan.grid.touching(units[:, :1], units[:, 1:])
+@dataclass
+class _Pulls:
+    """The rows summed by their winner, and by that winner's nearest neighbour."""
+
+    own: UnitSums
+    neighbors: UnitSums
+
+    def __iadd__(self, other: "_Pulls") -> "_Pulls":
+        self.own += other.own
+        self.neighbors += other.neighbors
+        return self
+
+
+def _sum_pulls(find: Finder, plan: Plan, origin: Floats, has_gaps: bool, block: Block) -> _Pulls:
+    block, grid = block._replace(rows=plan.space.normalize(block.rows)), plan.grid
+    units, distances = find(block.rows, min(_N_CANDIDATES, grid.n_units))
+    touches = grid.touching(units[:, :1], units[:, 1:])
     rank = touches.argmax(axis=1)
     nearest = np.where(touches.any(axis=1), units[np.arange(len(units)), rank + 1], -1)
-    weights = (block.weights if len(block.weights) else 1.0) * (units[:, 0] >= 0)
-    pulls = weights * (PULL + _EXTRA_PULL_WHEN_OVERTAKEN * (rank > 0))
-    sums = UnitSums.of(Block(rows, pulls, block.start), nearest, plan.grid.n_units, origin, has_gaps)
-    sums.error[1] = weights.sum()
-    return sums
+    own = UnitSums.of(block, units[:, 0].copy(), grid.n_units, origin, has_gaps)
+    own.add_errors(distances[:, 0], block.weights)
+    pulls = (block.weights if len(block.weights) else 1.0) * (PULL + _EXTRA_PULL_WHEN_OVERTAKEN * (rank > 0))
+    return _Pulls(own, UnitSums.of(block._replace(weights=pulls), nearest, grid.n_units, origin, has_gaps))

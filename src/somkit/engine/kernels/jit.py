@@ -11,6 +11,8 @@ from typing import Any
 import numba
 from numba.core.caching import FunctionCache
 
+from .vector import LANES
+
 # Full `fastmath` would remove the NaN tests. Without the runtime, arrays carry no atomic reference counts.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -33,7 +35,7 @@ class _SafeCache(FunctionCache):
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         source = _source_digest(Path(inspect.getfile(self._py_func)))
-        key = repr((source, numba.__version__, signature, codegen.magic_tuple()))
+        key = repr((source, numba.__version__, signature, codegen.magic_tuple(), LANES))
         return f"{self._impl.filename_base}.{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -57,7 +59,12 @@ def kernel(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
+def called(function: Callable[..., Any], **options: Any) -> Any:
+    """Compile a function that only kernels call."""
+    options.update(_OPTIONS, no_cpython_wrapper=True)
+    return numba.njit(**options)(function)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, into its callers."""
-    options: dict[str, Any] = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True}
-    return numba.njit(**options)(function)
+    return called(function, forceinline=True)

@@ -6,6 +6,7 @@ import numpy as np
 
 from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Ruler, as_distance
 from .jit import inlined, kernel
+from .memory import load, load_item, store
 from .vector import (
     ALL_LANES,
     LANES,
@@ -16,14 +17,11 @@ from .vector import (
     if_at_most,
     lanes_at_most,
     least,
-    load,
-    load_item,
     maximum,
     minimum,
     multiply,
     splat,
     sqrt,
-    store,
     subtract,
 )
 
@@ -60,7 +58,8 @@ class Lesson(NamedTuple):
 def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
     """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
     inputs = sheet.inputs
-    stage, rate, had_gaps = -1, 0.0, False
+    # The first sweep moves nothing, but its stale input may hold a NaN from the last call.
+    stage, rate, had_gaps = -1, 0.0, True
     for step in range(len(rows) + 1):
         # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
         previous, current = inputs[~step & 1], inputs[step & 1]

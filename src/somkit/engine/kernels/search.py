@@ -11,7 +11,9 @@ import numpy as np
 
 from .exact import COSINE, Ruler, as_distance, exact_score, share_present
 from .jit import inlined, kernel
-from .screen import Tile, load_tile, score_panel
+from .memory import address, load, load_panel, load_vectors, store
+from .screen import scan
+from .tile import LIMIT, LOW, Tile, load_tile, prefetch_rows
 from .vector import (
     ALL_LANES,
     LANES,
@@ -20,18 +22,16 @@ from .vector import (
     fma,
     if_at_most,
     lanes_at_most,
-    load,
-    load_panel,
-    load_vectors,
     lowest_lane,
     maximum,
     minimum,
     multiply,
     splat,
     sqrt,
-    store,
 )
 
+# The limit on scores tightens after at most this many panels.
+_RUN = 24
 # A unit's tag is TAG + its number. A sum of tags below 2 * TAG is thus a single unit, exact in float32.
 TAG = 1 << 23
 
@@ -40,8 +40,9 @@ class Index(NamedTuple):
     """A codebook laid out for the search: the groups' centres first, then each group's units."""
 
     codebook: np.ndarray  # (units, features) float64
-    weights: np.ndarray  # (panels, features, PANEL) float32, centred and scaled
-    norms: np.ndarray  # (panels, PANEL) squared lengths; infinite for padding
+    weights: np.ndarray  # (panels, features, PANEL) float32: -2 w, w being centred and scaled
+    squares: np.ndarray  # the same with w^2
+    bases: np.ndarray  # (panels, 2, PANEL): |w|^2, and 0; both infinite for padding
     tags: np.ndarray  # (panels, PANEL); 2 * TAG for padding
     bounds: np.ndarray  # group g has the panels from bounds[g] to bounds[g + 1]
     radii: np.ndarray  # how far each group's units lie from its centre
@@ -52,7 +53,7 @@ class Index(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    cells: np.ndarray  # (2, features, LANES)
+    buffer: np.ndarray  # the tile
     scores: np.ndarray  # (panels, PANEL, LANES): those of the centres, then of the kept panels
     lows: np.ndarray  # (k, LANES): the k lowest scores so far
     starts: np.ndarray  # (LANES,)
@@ -83,8 +84,10 @@ def search(
                 scratch.starts[lane] = row * n_features
                 measured |= (row & unmeasured == 0) << lane
             n_lanes = min(LANES, n_sorted - first)
-            tile = load_tile(rows, scratch.starts, ruler, scratch.cells, index.piece_error)
-            limit, n_kept, n_panels = _screen(tile, first, n_lanes, base, ruler.metric, index, scratch)
+            tile = load_tile(rows, scratch.starts, ruler, scratch.buffer, index.piece_error)
+            if index.bounds[0] == 0:
+                prefetch_rows(rows, base + first + LANES)
+            limit, n_kept, n_panels = _screen(tile, first, n_lanes, base, ruler, index, scratch)
             unsure = _take_sure_winners(limit, n_kept, first, n_lanes, index, scratch, units)
             pending = (unsure | measured | ~tile.usable) & (ALL_LANES >> (LANES - n_lanes))
             if pending:
@@ -96,7 +99,7 @@ def search(
 
 @inlined
 def _sort_by_group(rows: Any, base: int, n_rows: int, ruler: Ruler, index: Index, scratch: Scratch) -> None:
-    counts, homes, cells = scratch.counts, scratch.homes, scratch.cells
+    counts, homes, buffer = scratch.counts, scratch.homes, scratch.buffer
     if index.bounds[0] == 0:
         for row in range(n_rows):
             scratch.order[row] = base + row
@@ -106,14 +109,17 @@ def _sort_by_group(rows: Any, base: int, n_rows: int, ruler: Ruler, index: Index
     for first in range(0, n_rows, LANES):
         for lane in range(LANES):
             scratch.starts[lane] = (base + min(first + lane, n_rows - 1)) * rows.shape[1]
-        tile = load_tile(rows, scratch.starts, ruler, cells, index.piece_error)
-        low, home = splat(cells, 3e38), splat(cells, 0.0)
+        tile = load_tile(rows, scratch.starts, ruler, buffer, index.piece_error)
+        prefetch_rows(rows, base + first + LANES)
+        _score_centres(tile, ruler, index, scratch)
+        low, home = load(buffer, LOW), splat(buffer, 0.0)
         for panel in range(index.bounds[0]):
-            scores = score_panel(tile, cells, index.weights, index.norms, panel, ruler.metric)
-            for place in range(PANEL):
-                home = if_at_most(scores[place], low, load_panel(index.tags, panel * PANEL)[place], home)
-                low = minimum(scores[place], low)
-        store(scratch.lows, 0, home)
+            tags = load_panel(index.tags, panel * PANEL)
+            t = if_at_most(load_vectors(scratch.scores, panel * PANEL * LANES), low, tags, 0.0)
+            home = maximum(
+                home, maximum(maximum(maximum(t[0], t[1]), maximum(t[2], t[3])), maximum(t[4], t[5]))
+            )
+        store(scratch.lows, 0, minimum(home, len(index.radii) - 1))
         for lane in range(min(LANES, n_rows - first)):
             homes[first + lane] = scratch.lows[0, lane]
             counts[homes[first + lane] + 1] += 1
@@ -125,58 +131,64 @@ def _sort_by_group(rows: Any, base: int, n_rows: int, ruler: Ruler, index: Index
 
 
 @inlined
+def _scan(tile: Tile, ruler: Ruler, index: Index, scratch: Scratch, first: Any, stop: int, slot: Any) -> int:
+    layout = address(index.weights, 0), address(index.squares, 0), address(index.bases, 0)
+    kept = address(scratch.scores, slot * PANEL * LANES), address(scratch.panels, slot)
+    return scan(
+        address(scratch.buffer, 0), len(ruler.scale), ruler.metric, tile.has_gaps, layout, first, stop, kept
+    )
+
+
+@inlined
+def _score_centres(tile: Tile, ruler: Ruler, index: Index, scratch: Scratch) -> None:
+    store(scratch.buffer, LIMIT, splat(scratch.buffer, np.inf))
+    store(scratch.buffer, LOW, splat(scratch.buffer, np.inf))
+    _scan(tile, ruler, index, scratch, np.intp(0), index.bounds[0], np.intp(0))
+
+
+@inlined
 def _screen(
-    tile: Tile, first: int, n_lanes: int, base: int, metric: int, index: Index, scratch: Scratch
+    tile: Tile, first: int, n_lanes: int, base: int, ruler: Ruler, index: Index, scratch: Scratch
 ) -> tuple[Any, int, int]:
-    """Keep the panels that may hold one of a row's first k units: those that score within `limit`."""
-    cells, bounds, k = scratch.cells, index.bounds, len(scratch.lows)
-    n_kept = n_scored = n_centre_panels = bounds[0]
-    for panel in range(n_centre_panels):
-        centres = score_panel(tile, cells, index.weights, index.norms, panel, metric)
-        store(scratch.scores, panel * PANEL * LANES, centres)
-    low = limit = reach = splat(cells, np.inf)
+    """Keep the panels that may hold one of a row's first k units: those that score within the limit."""
+    buffer, bounds, k = scratch.buffer, index.bounds, len(scratch.lows)
+    n_kept = n_scored = bounds[0]
+    _score_centres(tile, ruler, index, scratch)
+    reach = splat(buffer, np.inf)
+    store(buffer, LOW, reach)
     for rank in range(k):
-        store(scratch.lows, rank * LANES, low)
-    growth = 1 + index.sum_error
-    # The errors of a row's own length cancel between two units, but not against a radius.
+        store(scratch.lows, rank * LANES, reach)
+    growth = 1 + 3 * index.sum_error
+    # The error in a row's own length cancels between two units, but not against a radius.
     leeway = multiply(tile.margin, index.sum_error / index.piece_error)
 
     # The rows' own groups go first: they give the tightest bound on the others.
     own = last_own = 0
-    if n_centre_panels:
+    if bounds[0]:
         own = int(scratch.homes[scratch.order[first] - base])
         last_own = int(scratch.homes[scratch.order[first + n_lanes - 1] - base])
     for step in range(len(index.radii)):
         group = own + step if step <= last_own - own else step - (last_own + 1 - own) * (step <= last_own)
         if step > 0:
             furthest = add(reach, index.radii[group])
-            furthest = fma(
-                furthest, multiply(furthest, growth) if metric <= COSINE else splat(cells, growth), leeway
-            )
-            if not lanes_at_most(load(scratch.scores, group * LANES), furthest) & tile.usable:
+            furthest = multiply(furthest, furthest) if ruler.metric <= COSINE else furthest
+            if not lanes_at_most(load(scratch.scores, group * LANES), fma(furthest, growth, leeway)):
                 continue
-        for panel in range(bounds[group], bounds[group + 1]):
-            s = score_panel(tile, cells, index.weights, index.norms, panel, metric)
-            best = minimum(minimum(minimum(s[0], s[1]), minimum(s[2], s[3])), minimum(s[4], s[5]))
-            store(scratch.scores, n_kept * PANEL * LANES, s)
-            scratch.panels[n_kept] = panel
-            keep = lanes_at_most(best, limit) & tile.usable != 0
-            if k == 1:
-                low = minimum(low, best)
-            elif keep:
-                low = _rank(scratch.scores, n_kept, scratch.lows)
-            limit = fma(low, growth, tile.margin)
-            n_kept += keep
+        for start in range(bounds[group], bounds[group + 1], _RUN):
+            n_new = _scan(tile, ruler, index, scratch, start, min(start + _RUN, bounds[group + 1]), n_kept)
+            low = load(buffer, LOW) if k == 1 else _rank(scratch.scores, n_kept, n_kept + n_new, scratch.lows)
+            store(buffer, LIMIT, fma(low, growth, tile.margin))
+            n_kept += n_new
         n_scored += bounds[group + 1] - bounds[group]
-        reach = add(maximum(limit, 0.0), leeway)
-        reach = sqrt(reach) if metric <= COSINE else reach
-    return limit, n_kept, n_scored
+        reach = add(maximum(load(buffer, LIMIT), 0.0), leeway)
+        reach = sqrt(reach) if ruler.metric <= COSINE else reach
+    return load(buffer, LIMIT), n_kept, n_scored
 
 
 @inlined
-def _rank(scores: Any, slot: int, lows: Any) -> Any:
-    """Merge a panel's scores into the sorted lowest k of each lane, and return the k-th."""
-    for place in range(slot * PANEL, (slot + 1) * PANEL):
+def _rank(scores: Any, first_slot: int, stop_slot: int, lows: Any) -> Any:
+    """Merge some panels' scores into the sorted lowest k of each lane, and return the k-th."""
+    for place in range(first_slot * PANEL, stop_slot * PANEL):
         score = load(scores, place * LANES)
         for rank in range(len(lows)):
             low = load(lows, rank * LANES)

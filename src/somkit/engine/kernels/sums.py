@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from .jit import kernel
-from .vector import load_item
+from .memory import load_item
+from .vector import fmax, fmin
 
 
 @kernel
@@ -49,5 +50,5 @@ def add_moments(rows: Any, weights: Any, origin: Any, factor: Any, moments: Any)
             counts[feature] += 0.0 if np.isnan(x) else weight
             sums[feature] += weight * gap
             squares[feature] += weight * gap * gap
-            lows[feature] = x if x < lows[feature] else lows[feature]
-            highs[feature] = x if x > highs[feature] else highs[feature]
+            lows[feature] = fmin(x, lows[feature])
+            highs[feature] = fmax(x, highs[feature])

@@ -1,0 +1,120 @@
+"""Threads, forks, narrower processors and damaged caches."""
+
+import multiprocessing
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import naive
+import pytest
+from threadpoolctl import threadpool_info
+
+import somkit
+from somkit import SOM
+from somkit.engine import threads
+
+ROWS = naive.blobs(70_000, 6)
+SMALL_KERNEL = """
+import numpy as np
+from somkit.engine.source import Source
+from somkit.engine.statistics import measure
+print(measure(Source(np.arange(8.0).reshape(4, 2))).mean)
+"""
+EVERY_KERNEL = """
+import naive, numpy as np
+from somkit import SOM
+from somkit.engine.kernels.vector import LANES
+for n_features in (3, 70):
+    rows = naive.blobs(9000, n_features)
+    for metric in ("euclidean", "cosine", "manhattan", "chebyshev"):
+        for given in (rows, naive.with_gaps(rows, 0.05)):
+            units, distances = SOM.from_codebook(rows[:2600], (50, 52), metric=metric).winners(given, 2)
+            naive.assert_winners((units[-60:], distances[-60:]), given[-60:], rows[:2600], metric)
+influence = naive.neighborhood("gaussian", naive.grid_distances((3, 37), "hexagonal", False), 2)
+expected = rows[:111]
+som = SOM.from_codebook(expected, (3, 37), radius=2, learning_rate=0.3).partial_fit(rows[200:230])
+for row in rows[200:230]:
+    expected = naive.online_step(row, expected, influence, 0.3)
+np.testing.assert_allclose(som.codebook_, expected, atol=1e-9)
+print(LANES)
+"""
+
+
+def run(code, path=Path(somkit.__file__).parents[1], **variables):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join([str(path), str(Path(naive.__file__).parent)])}
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=environment | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def codebook_bytes(n_jobs=2):
+    return SOM((10, 10), n_epochs=3, n_jobs=n_jobs, random_state=0).fit(ROWS).codebook_.tobytes()
+
+
+def test_tasks_are_added_in_order():
+    assert threads.total(lambda number: [number], 200, 4) == list(range(200))
+
+
+def test_a_failing_task_stops_the_others():
+    ran = []
+
+    def task(number):
+        ran.append(number)
+        return 1 // (number - 3)
+
+    with pytest.raises(ZeroDivisionError):
+        threads.total(task, 1_000_000, 2)
+    assert len(ran) < 500_000
+
+
+def test_fits_from_several_threads_agree_and_give_blas_its_threads_back():
+    expected = codebook_bytes(1)
+    before = [pool["num_threads"] for pool in threadpool_info()]
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(codebook_bytes, [1, 2, 3, 5])) == {expected}
+    assert [pool["num_threads"] for pool in threadpool_info()] == before
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_trains_the_same_map():
+    expected = codebook_bytes()
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(codebook_bytes).get(timeout=120) == expected
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="the features are those of x86")
+@pytest.mark.parametrize(("features", "lanes"), [("+sse2", 8), ("+avx,+avx2,+fma", 16)])
+def test_narrower_processors(features, lanes):
+    assert run(EVERY_KERNEL, NUMBA_CPU_NAME="x86-64", NUMBA_CPU_FEATURES=features) == str(lanes)
+
+
+def test_the_lane_count_of_avx512_on_any_processor():
+    """LLVM splits 32 lanes over whatever registers there are, so their logic can be run anywhere."""
+    widen = "from numba import config; config.CPU_FEATURES, real = '+avx512f', config.CPU_FEATURES\n"
+    widen += "import somkit.engine.kernels.vector; config.CPU_FEATURES = real\n"
+    assert run(widen + EVERY_KERNEL) == "32"
+
+
+def test_a_truncated_cache_is_compiled_again(tmp_path):
+    assert run(SMALL_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == "[3. 4.]"
+    (cached,) = tmp_path.rglob("*.nbc")
+    cached.write_bytes(cached.read_bytes()[:500])
+    assert run(SMALL_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == "[3. 4.]"
+    assert cached.stat().st_size > 500
+
+
+def test_no_folder_is_writable(tmp_path):
+    package = tmp_path / "somkit"
+    shutil.copytree(Path(somkit.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    # A file in each folder's place stops root too, as permissions would not.
+    (blocked := package / "engine/kernels/__pycache__").touch()
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
+    assert run(SMALL_KERNEL, tmp_path, **nowhere) == "[3. 4.]"
+    assert not list(tmp_path.rglob("*.nbc"))

@@ -1,0 +1,172 @@
+import tracemalloc
+
+import naive
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from somkit.engine import search as search_module
+from somkit.engine.search import Search
+from somkit.engine.source import Source
+from somkit.engine.space import Space
+
+METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
+
+
+def searcher(codebook, metric="euclidean", grouped=False, scale=None):
+    n_features = np.shape(codebook)[1]
+    scale = np.ones(n_features) if scale is None else scale
+    search = Search(np.array(codebook, float), Space(metric, scale, np.full(n_features, 1 / n_features)))
+    if grouped:
+        search._plan = lambda source: [search._grouped]
+    return search
+
+
+def check(rows, codebook, metric="euclidean", k=3, scale=None):
+    """Both layouts of the codebook, with and without distances, against brute force."""
+    factor = 1.0 if scale is None else scale
+    for grouped in (False, True)[: 1 + (len(codebook) >= 24)]:
+        search = searcher(codebook, metric, grouped, scale)
+        naive.assert_winners(search.predict(Source(rows)), rows, codebook, metric, factor)
+        naive.assert_winners(
+            search.winners(Source(rows), min(k, len(codebook))), rows, codebook, metric, factor
+        )
+
+
+@settings(max_examples=120, deadline=None, derandomize=True, database=None)
+@given(
+    seed=st.integers(0, 2**32),
+    n_rows=st.integers(1, 150),
+    n_features=st.sampled_from([1, 2, 3, 4, 5, 7, 16, 33, 64, 65, 130]),
+    n_units=st.sampled_from([1, 2, 5, 6, 7, 30, 97, 200]),
+    metric=st.sampled_from(METRICS),
+    gaps=st.sampled_from([0, 0.05, 0.6]),
+    spread=st.sampled_from([0, 4, 1e4]),
+    dtype=st.sampled_from([np.float32, np.float64]),
+    k=st.integers(1, 9),
+)
+def test_winners_equal_brute_force(seed, n_rows, n_features, n_units, metric, gaps, spread, dtype, k):
+    points = naive.blobs(n_rows + n_units, n_features, seed, spread=spread)
+    rows = naive.with_gaps(points[:n_rows], gaps, seed).astype(dtype)
+    check(rows, points[n_rows:], metric, k, np.random.default_rng(seed).uniform(0.5, 2, n_features))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    ("offset", "size", "dtype"),
+    [
+        (1e6, 1, "f4"),
+        (1.7e9, 1, "f8"),
+        (0, 1e-30, "f4"),
+        (0, 1e30, "f4"),
+        (0, 1e-120, "f8"),
+        (0, 1e120, "f8"),
+    ],
+)
+def test_any_offset_and_scale(metric, offset, size, dtype):
+    points = naive.blobs(300, 5) * size + (0 if metric == "cosine" and dtype == "f8" else offset)
+    check(points[:200].astype(dtype), points[200:], metric)
+
+
+@pytest.mark.parametrize("size", [1e-250, 1e250])
+def test_scales_whose_squares_leave_float64(size):
+    points = naive.blobs(300, 5)
+    units, distances = searcher(points[200:] * size).winners(Source(points[:200] * size), 2)
+    naive.assert_winners((units, distances / size), points[:200], points[200:])
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("n_features", [2, 20, 200])
+def test_tight_groups_far_apart(metric, n_features):
+    points = naive.blobs(400, n_features, n_groups=3, spread=1e7) * 1e-3
+    check(points[:250], points[250:], metric)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_far_rows_and_a_far_unit(metric):
+    points = naive.blobs(200, 6)
+    points[[3, 40, 41]] *= [[1e12], [1e25], [1e60]]
+    points[150] *= 1e9
+    check(points[:100], points[100:], metric)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "i2", "u4", "i8", "f2", ">f4", ">f8", "g", "?"])
+@pytest.mark.parametrize("layout", ["C", "F", "strided", "reversed"])
+def test_any_dtype_and_memory_order(dtype, layout):
+    rng = np.random.default_rng(0)
+    rows = rng.integers(0, 2 if dtype == "?" else 127, (140, 10)).astype(dtype)
+    rows = {
+        "C": rows,
+        "F": np.asfortranarray(rows),
+        "strided": rows.repeat(2, 1)[::2, ::2],
+        "reversed": rows[::-1],
+    }
+    check(rows[layout], rng.uniform(0, 127, (30, 10)))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+def test_exact_ties_go_to_the_lowest_unit(metric, grouped):
+    rng = np.random.default_rng(1)
+    rows, codebook = rng.integers(0, 5, (300, 3)), rng.integers(0, 5, (150, 3))
+    expected = np.argsort(naive.distance_matrix(rows, codebook, metric), axis=1, kind="stable")
+    search = searcher(codebook, metric, grouped)
+    np.testing.assert_array_equal(search.predict(Source(rows)), expected[:, 0])
+    np.testing.assert_array_equal(search.winners(Source(rows), 150)[0], expected)
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_unit_without_direction_comes_last_under_the_cosine(grouped):
+    codebook = np.abs(naive.blobs(60, 3))
+    codebook[5] = 0
+    units, _ = searcher(codebook, "cosine", grouped).winners(Source(-np.abs(naive.blobs(50, 3))), 59)
+    assert not (units == 5).any()
+
+
+def test_large_input_skips_groups_and_stays_exact(monkeypatch):
+    points = naive.blobs(41_000, 12, n_groups=20)
+    rows, codebook = points[:40_000].astype(np.float32), points[40_000:]
+    scored, kernel = [], search_module.search
+
+    def counting(rows, *others):
+        result = kernel(rows, *others)
+        scored.append(result[0] * search_module.LANES * 6 * (rows.dtype == np.float32))
+        return result
+
+    monkeypatch.setattr(search_module, "search", counting)
+    units = searcher(codebook).predict(Source(rows))
+    assert sum(scored) < len(rows) * len(codebook) / 3
+    naive.assert_winners(units[::40], rows[::40], codebook)
+
+
+def test_noise_falls_back_to_the_plain_search_with_the_same_winners():
+    rng = np.random.default_rng(0)
+    rows, codebook = rng.random((70_000, 30), np.float32), rng.random((120, 30))
+    naive.assert_winners(searcher(codebook).predict(Source(rows))[::97], rows[::97], codebook)
+
+
+def test_memory_does_not_grow_with_rows_times_units():
+    rows = naive.blobs(1_000_000, 4).astype(np.float32)
+    search = searcher(rows[:2500])
+    search.predict(Source(rows[:50_000]))
+    tracemalloc.start()
+    units = search.predict(Source(rows))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - units.nbytes < rows.nbytes / 2
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_infinity_is_refused_with_its_place(metric):
+    rows = naive.blobs(70_000, 3)
+    rows[69_001, 2] = -np.inf
+    with pytest.raises(ValueError, match=r"Row 69001 .*column 2 holds infinity"):
+        searcher(rows[:7], metric).predict(Source(rows))
+
+
+def test_shapes_are_checked_before_a_kernel_runs():
+    with pytest.raises(ValueError, match="3 features"):
+        searcher(np.ones((4, 2))).predict(Source(np.ones((5, 3))))
+    with pytest.raises(ValueError, match="k must be"):
+        searcher(np.ones((4, 2))).winners(Source(np.ones((5, 2))), 5)

@@ -1,0 +1,146 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from somkit import SOM
+from somkit.features import MAX_CATEGORIES
+
+GROUP = np.random.default_rng(1).integers(3, size=120)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng, group = np.random.default_rng(0), GROUP
+    table = pd.DataFrame(
+        {
+            "size": group * 10 + rng.random(120),
+            "count": pd.array(group + 5, "Int64"),
+            "colour": np.array(["red", "green", "blue"])[group],
+            "grade": pd.Categorical(group * 100),
+            "ripe": pd.array(group == 1, "boolean"),
+        },
+        index=np.arange(120) * 2 + 7,
+    )
+    for place in range(5):
+        table.iloc[place, place] = None
+    return table
+
+
+@pytest.fixture(scope="module")
+def som(frame):
+    return SOM().fit(frame)
+
+
+def as_polars(frame):
+    return pl.from_pandas(frame.astype({"grade": "Int64"})).with_columns(
+        pl.col("grade").cast(str).cast(pl.Categorical)
+    )
+
+
+def test_categories_become_named_features(som):
+    assert som.features_.feature_names[2:] == [
+        *("colour=blue", "colour=green", "colour=red", "grade=0", "grade=100", "grade=200"),
+        *("ripe=False", "ripe=True"),
+    ]
+    np.testing.assert_allclose(som.codebook_[:, 2:5].sum(axis=1), 1)
+
+
+def test_polars_and_object_arrays_give_the_same_map(frame, som):
+    np.testing.assert_allclose(SOM().fit(as_polars(frame)).codebook_, som.codebook_)
+    np.testing.assert_array_equal(som.predict(as_polars(frame)), som.predict(frame))
+    np.testing.assert_array_equal(som.predict(frame.to_numpy()), som.predict(frame))
+
+
+def test_columns_and_categories_match_by_name(frame, som):
+    other = (
+        frame.iloc[:, ::-1]
+        .rename(columns={"size": " SIZE"})
+        .assign(colour=frame.colour.str.upper(), extra=pd.NaT)
+    )
+    np.testing.assert_array_equal(som.predict(other), som.predict(frame))
+    with pytest.raises(ValueError, match="lacks: 'count', 'ripe'"):
+        som.predict(frame.drop(columns=["count", "ripe"]))
+    with pytest.raises(ValueError, match="ambiguous"):
+        som.predict(other.assign(Size=1))
+    with pytest.raises(ValueError, match="1 features"):
+        som.predict(np.ones((2, 1)))
+
+
+def test_names_that_differ_in_case_alone_stay_apart():
+    som = SOM((1, 2)).fit(pd.DataFrame({"a": [0, 1], "A": ["i", "I"]}))
+    assert som.features_.categories == {1: ["I", "i"]}
+    with pytest.raises(ValueError, match="lacks: 'A'"):
+        som.predict(pd.DataFrame({"a": [0]}))
+
+
+def test_an_unseen_category_counts_as_missing(frame, som):
+    unseen, missing = (som.winners(frame.assign(colour=colour), 2) for colour in ("mauve", None))
+    np.testing.assert_array_equal(unseen, missing)
+
+
+def test_booleans_match_zeros_and_ones(frame, som):
+    np.testing.assert_array_equal(som.winners(frame.astype({"ripe": "Int8"})), som.winners(frame))
+
+
+def test_a_categorical_column_weighs_as_much_as_a_numeric_one():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.random(900), "kind": rng.choice(list("aaabcdefg"), 900)})
+    som = SOM((1, 1), n_epochs=1).fit(table)
+    assert (som.winners(table)[1] ** 2).mean() == pytest.approx(2)
+    # With the category missing, half of the row is there.
+    assert (som.winners(table.assign(kind=None))[1] ** 2).mean() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("scale", ["standard", "range", None])
+def test_two_categories_act_as_a_column_of_zeros_and_ones(metric, scale):
+    flags = pd.DataFrame({"flag": np.arange(50) % 5 == 0})
+    found = [
+        SOM((1, 1), metric=metric, scale=scale).fit(table).winners(table)[1] for table in (flags, flags * 1.0)
+    ]
+    np.testing.assert_allclose(*found)
+
+
+def test_feature_weights_by_name(frame):
+    som = SOM(feature_weights={"Size": 0, "colour": 3}).fit(frame)
+    np.testing.assert_array_equal(som.winners(frame.assign(size=-99)), som.winners(frame))
+    assert som.space_.scale[2] == pytest.approx(3 * SOM().fit(frame).space_.scale[2])
+
+
+def test_impute_fills_only_the_gaps_and_keeps_the_index(frame, som):
+    filled, group = som.impute(frame.assign(note="kept")), GROUP
+    assert list(filled.index) == list(frame.index)
+    assert not filled.isna().any(axis=None)
+    assert list(filled.colour) == list(np.array(["red", "green", "blue"])[group])
+    assert list(filled.grade) == list(group * 100)
+    assert list(filled.ripe) == list(group == 1)
+    assert list(filled["size"][1:]) == list(frame["size"][1:])
+    assert (filled.note == "kept").all()
+    assert frame.isna().sum(axis=None) == 5
+
+
+def test_results_come_back_as_the_same_kind_of_table(frame, som):
+    assert list(som.quantize(frame).index) == list(frame.index)
+    assert list(SOM().set_output(transform="pandas").fit_transform(frame).index) == list(frame.index)
+    filled = som.impute(as_polars(frame))
+    assert isinstance(filled, pl.DataFrame)
+    assert filled["colour"].to_list() == list(som.impute(frame).colour)
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [
+        (pd.to_datetime(["2020-01-01", "2020-01-02"]), "Column 'b' holds datetime64"),
+        ([1.5, "oops"], "Column 'b' should hold numbers, but row 1 .* 'oops'"),
+        (list(map(str, range(MAX_CATEGORIES + 1))), "Column 'b' has 10,001 different values"),
+    ],
+)
+def test_unusable_columns_are_named(column, message):
+    with pytest.raises(ValueError, match=message):
+        SOM().fit(pd.DataFrame({"a": range(len(column)), "b": column}))
+
+
+def test_repeated_column_names_are_refused():
+    with pytest.raises(ValueError, match="both named 'a'"):
+        SOM().fit(pd.DataFrame([[1, 2]], columns=["a", "a"]))
