@@ -90,7 +90,8 @@ function paint(canvas, layer, cssWidth, bright) {
     words[pixel] = color | ((cover * opacities[cell]) << 24);
   }
   Object.assign(canvas, { width: pixels.width, height: pixels.height });
-  canvas.getContext("2d").putImageData(image, 0, 0);
+  // The hint keeps the canvas off the graphics card, which has nothing to add to finished pixels.
+  canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
   return pixels;
 }
 

@@ -1,0 +1,78 @@
+import base64
+import json
+import re
+import zlib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def contents(path="birds.html"):
+    """The page with its data unpacked, and its listed rows."""
+    html = Path(path).read_text("utf-8")
+    blobs = re.findall(r'type="text/plain">([^<]*)<', html)
+    heads = [zlib.decompress(base64.b64decode(blob)).partition(b"\n")[0].decode() for blob in blobs]
+    rows = json.loads(heads[1]) if len(heads) > 1 else None
+    return html + "".join(heads), rows and {"numbers": rows["numbers"]} | {
+        column["name"]: column["texts"] for column in rows["columns"]
+    }
+
+
+def test_the_page_has_the_features_the_label_and_the_files_row_numbers(somkit, trained, birds):
+    facts = somkit("report birds.som birds.csv -o birds.html --json").json
+    assert (facts["rows_in_report"], facts["not_in_report"]) == (60, ["ring"])
+    text, rows = contents()
+    assert rows["species"] == list(birds.species)
+    assert rows["site"] == list(birds.site.replace("NA", ""))
+    assert rows["numbers"] == list(range(2, 62))
+    assert "A map of birds.csv" in text
+    assert "ring" not in rows
+
+
+def test_ignored_columns_leave_neither_name_nor_value(somkit, birds):
+    birds.assign(diagnosis=["scurvy", "rickets"] * 30).to_csv("birds.csv", index=False)
+    assert somkit("train birds.csv -o birds.som --ignore diagnosis").status == 0
+    assert "diagnosis (--show adds" in somkit("report birds.som birds.csv -o birds.html").out
+    assert not re.search("diagnosis|scurvy|rickets", contents()[0])
+
+
+def test_show_adds_a_name_and_max_rows_samples(somkit, trained, birds):
+    result = somkit("report birds.som birds.csv -o birds.html --show RING --max-rows 25")
+    assert "a sample of 25 of the 60 rows" in result.out
+    rows = contents()[1]
+    assert rows["ring"] == [birds.ring[number - 2] for number in rows["numbers"]]
+
+
+def test_no_rows(somkit, trained, birds):
+    assert "no rows" in somkit("report birds.som birds.csv -o birds.html --no-rows --show ring").out
+    text, rows = contents()
+    assert rows is None
+    assert f'"{birds.ring[9]}"' not in text
+
+
+def test_a_new_table_needs_no_label(somkit, trained, birds):
+    birds.drop(columns=["species", "ring"]).to_csv("new.csv", index=False)
+    assert somkit("report birds.som new.csv -o birds.html --json").json["not_in_report"] == []
+    assert "species" not in contents()[1]
+
+
+def test_dates_are_shown_as_dates(somkit, birds):
+    days = [str(day.date()) for day in pd.date_range("2024-01-30", periods=60)]
+    birds.assign(seen=days).to_csv("birds.csv", index=False)
+    assert somkit("train birds.csv -o birds.som --include seen").status == 0
+    assert somkit("report birds.som birds.csv -o birds.html").status == 0
+    assert contents()[1]["seen"] == days
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o birds.csv", "also an input"),
+        ("-o birds.pdf", "end its name in .html"),
+        ("-o a.html --no-rows --max-rows 5", "does not go with --no-rows"),
+        ("-o a.html --show rng", "Did you mean 'ring'?"),
+    ],
+)
+def test_mistakes_are_named(somkit, trained, options, message):
+    assert message in somkit(f"report birds.som birds.csv {options}").error

@@ -1,0 +1,180 @@
+"""The page as its reader uses it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.frozen import FrozenEstimator
+
+from somkit import SOM, SOMClustering, metrics
+
+PAINTED = "all => all.map((canvas) => canvas.getContext('2d').getImageData(0, 0, 99, 99).data.some(Boolean))"
+
+
+def number(text):
+    return float(text.replace("\N{MINUS SIGN}", "-").replace(",", ""))
+
+
+def test_pointing_marks_the_cell_in_every_plane_and_shows_its_values(som, birds, opened):
+    report, hits = opened(som, birds), metrics.hits(som, birds)
+    for unit, view in [(10, "#map .view"), (39, "#planes .view")]:
+        report.page.mouse.move(*report.at(unit, view))
+        row, column = divmod(unit, 8)
+        assert f"Cell ({row}, {column}): {hits[row, column]} row" in report.text("#tooltip")
+        wing, _, mass, site = report.texts("#planes .value")
+        assert number(wing) == pytest.approx(som.codebook_[unit, 0], abs=0.06)
+        assert number(mass) == pytest.approx(som.codebook_[unit, 2], abs=0.6)
+        assert "coast" in site
+        for place in range(4):
+            plane = f"#planes figure:nth-child({place + 1}) .view"
+            box = report.page.locator(f"{plane} use.cursor").last.bounding_box()
+            centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+            assert centre == pytest.approx(report.at(unit, plane), abs=2)
+
+
+def test_clicking_compares_all_rows_of_the_cells_with_the_rest(som, birds, opened):
+    report, units = opened(som, birds, rows=45), som.predict(birds)
+    first, second = np.argsort(-metrics.hits(som, birds).ravel())[:2]
+    report.page.mouse.click(*report.at(first))
+    report.page.keyboard.down("Shift")
+    report.page.mouse.click(*report.at(second))
+    report.page.keyboard.up("Shift")
+    inside = np.isin(units, [first, second])
+    assert report.text("#selection-title").startswith(f"2 cells: {inside.sum()} rows")
+    for name, precision in [("wing", 0.06), ("mass", 0.6)]:
+        expected = birds[name][inside].mean(), birds[name][~inside & (units >= 0)].mean()
+        assert [*map(number, report.differences()[name])] == pytest.approx(expected, abs=precision)
+    assert "from the sample" in report.text("#rows-note")
+
+
+def test_a_lasso_downloads_its_rows_with_every_digit(som, birds, opened):
+    report, units = opened(som, birds, y="species", show="ring"), som.predict(birds)
+    corners = [report.spot(x, y) for x, y in [(0.75, 0.4), (3.25, 0.4), (3.25, 3), (0.75, 3)]]
+    report.page.mouse.move(*corners[0])
+    report.page.mouse.down()
+    for corner in corners[1:]:
+        report.page.mouse.move(*corner)
+    report.page.mouse.up()
+    x, y = som.transform(birds).T
+    inside = (x > 0.75) & (x < 3.25) & (y > 0.4) & (y < 3)
+    table = report.download()
+    assert list(table) == ["table_row", "species", *som.feature_names_in_, "ring", "unit", "row", "column"]
+    assert list(table.table_row.astype(int)) == list(np.flatnonzero(inside))
+    assert list(table.ring) == list(birds.ring[inside])
+    assert list(table.unit.astype(int)) == list(units[inside])
+    np.testing.assert_array_equal([float(text or "nan") for text in table.wing], birds.wing[inside])
+
+
+def test_a_cluster_is_its_rows_even_where_size_limits_divide_a_cell(som, birds, opened):
+    pytest.importorskip("ortools")
+    model = SOMClustering(4, som=FrozenEstimator(som), max_size=60).fit(birds)
+    assert (model.labels_ != model.unit_labels_[som.predict(birds)]).sum() > 1
+    report, inside = opened(model, birds), model.labels_ == 1
+    report.page.locator("#legend button", has_text="Cluster 1").click()
+    assert report.text("#selection-title").startswith(f"Cluster 1: {inside.sum()} rows")
+    assert number(report.differences()["mass"][0]) == pytest.approx(birds.mass[inside].mean(), abs=0.6)
+    assert list(report.download().table_row.astype(int)) == list(np.flatnonzero(inside))
+
+
+def test_search_finds_a_row_by_name_number_or_value(som, birds, opened):
+    report = opened(som, birds, show="ring")
+    cell = "In cell ({}, {}).".format(*divmod(som.predict(birds)[17], 8))
+    for query in ("RING-017", "g-017", "17", str(birds.noise.iloc[17])):
+        report.search(query)
+        assert report.text("#selection-note").startswith(cell)
+        assert report.texts("#row-table td:first-child") == ["17"]
+    assert number(report.differences()["mass"][0]) == birds.mass.iloc[17]
+    report.search("coast")
+    assert report.text("#selection-title").endswith(f": {(birds.site == 'coast').sum()} rows")
+    report.search("3")
+    assert "no place on the map" in report.text("#selection-note")
+    report.search("albatross")
+    assert "Nothing matches" in report.text("#selection-note")
+
+
+def test_planes_and_rows_can_be_ordered_and_a_plane_enlarged(som, birds, opened):
+    report = opened(som, birds)
+    assert report.texts("#planes button") == ["wing", "noise", "mass", "site"]
+    report.page.select_option("#order", "similarity")
+    order = report.texts("#planes button")
+    assert abs(order.index("wing") - order.index("mass")) == 1
+    report.page.locator("#planes button", has_text="mass").click()
+    assert report.text("#map-title") == "The map: mass"
+    report.page.locator("#row-table th button", has_text="mass").dblclick()
+    assert report.texts("#row-table td:first-child")[0] == str(birds.mass.argmax())
+
+
+def test_the_keyboard_moves_selects_and_clears(som, birds, opened):
+    report, hits = opened(som, birds), metrics.hits(som, birds)
+    report.page.locator("#tabs button").last.focus()
+    for key in ("Tab", "ArrowUp", "ArrowLeft", "Enter"):
+        report.page.keyboard.press(key)
+    assert report.text("#readout").startswith(f"Cell (1, 3): {hits[1, 3]} row")
+    assert report.text("#selection-title").startswith("Cell (1, 3)")
+    report.page.keyboard.press("Shift+ArrowLeft")
+    assert report.text("#selection-title").startswith(f"2 cells: {hits[1, 2:4].sum()} row")
+    report.page.keyboard.press("Escape")
+    assert report.text("#selection-title") == "What sets rows apart"
+
+
+def test_users_text_stays_text(opened):
+    odd = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "$x$", "=1+1", "{{ 7*7 }}"]
+    odd += ["@SUM(A1)", "-2+3", 'a,"b"\nc', "__proto__", "<!--", "naïve 日本"]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(44, 11)), columns=odd).assign(row=odd * 4)
+    report = opened(SOM((3, 3), random_state=0).fit(X), X, y=X.row.rename("<b>"), title=odd[0])
+    assert report.page.title() == report.text("h1") == odd[0]
+    assert report.texts("#planes button") == ["<b>", *odd, "row"]
+    assert sorted(report.texts("#legend bdi")) == sorted(odd)
+    report.page.mouse.click(*report.at(4))
+    assert report.page.locator("img, b").count() == 0
+    report.page.click("#clear")
+    table, inert = report.download(), [f"'{text}" if text[0] in "=@-" else text for text in odd]
+    assert list(table)[2:] == [*inert, "row", "unit", "som_row", "column"]
+    assert list(table.row) == inert * 4
+    assert list(map(float, table["$x$"])) == list(X["$x$"])
+
+
+def test_a_report_without_rows_selects_whole_pools(som, birds, opened):
+    report, units = opened(som, birds, y="species", rows=False), som.predict(birds)
+    assert report.page.locator("#search, #rows").count() == 0
+    hits = metrics.hits(som, birds).ravel()
+    report.page.mouse.click(*report.at(np.where(hits > 0, hits, 99).argmin()))
+    assert int(report.text("#selection-title").split(": ")[1].split()[0]) >= 5
+    assert "mass" in report.differences()
+    counts = report.texts("#legend small")
+    assert list(map(int, counts)) == list(birds.species[units >= 0].value_counts().sort_index())
+
+
+def test_a_dark_narrow_screen_fits_and_prints_every_plane_in_light(opened):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 40))).add_prefix("a_very_long_name_" * 4)
+    report = opened(SOM((4, 4), random_state=0).fit(X), X, width=340, color_scheme="dark")
+    page = report.page
+
+    def brightness():
+        color = page.evaluate("getComputedStyle(document.body).backgroundColor")
+        return int(color.removeprefix("rgb(").split(",")[0])
+
+    page.locator(".suggestions button").first.click()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    assert brightness() < 50
+    assert not all(page.locator("#planes canvas").evaluate_all(PAINTED))
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert all(page.locator("#planes canvas").evaluate_all(PAINTED))
+    assert brightness() > 200
+    page.evaluate("dispatchEvent(new Event('afterprint'))")
+    assert brightness() < 50
+    page.click("#theme")
+    assert brightness() > 200
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [((1, 1), {}), ((1, 9), {}), ((5, 2), {"topology": "rectangular"}), ((60, 90), {"wrap": True})],
+)
+def test_each_row_is_found_in_its_cell_on_any_grid(opened, shape, options):
+    X = np.column_stack([np.random.default_rng(0).normal(size=(30, 2)), np.ones(30)])
+    som = SOM(shape, n_epochs=3, random_state=0, **options).fit(X)
+    report, units = opened(som, X, y=np.arange(30) % 2), som.predict(X)
+    report.page.mouse.click(*report.at(units[0]))
+    assert report.text("#selection-title").startswith("Cell ({}, {})".format(*divmod(units[0], shape[1])))
+    assert report.texts("#row-table td:first-child") == list(map(str, np.flatnonzero(units == units[0])))[:12]
+    assert "NaN" not in report.text("main")

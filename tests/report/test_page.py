@@ -1,0 +1,126 @@
+"""What the file holds, read without a browser."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from sklearn.frozen import FrozenEstimator
+
+from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, metrics, write_report
+from somkit.estimators.parts import Parts
+from somkit.report import payload, rows
+
+
+def test_the_summary_names_the_rows_the_columns_and_the_verdict(som, birds, written):
+    words = written(som, birds, title="Sea birds").words
+    assert "Sea birds" in words
+    assert "239 rows on a map of 40 cells" in words
+    assert "no usable value: 1 row." in words
+    assert "4 columns: wing, noise, mass, site." in words
+    assert metrics.diagnose(som, birds).verdict in words
+    assert "holds the values of all 240 rows" in words
+
+
+def test_a_poor_map_gets_its_advice(birds, written):
+    X = birds[["wing", "mass"]]
+    som = SOM((30, 30), random_state=0).fit(X)
+    words = written(som, X).words
+    assert "Take care" in words
+    assert metrics.diagnose(som, X).findings[-1].advice in words
+
+
+def test_trends_follow_the_picture(written):
+    down, right = np.indices((4, 6)).reshape(2, -1)
+    X = pd.DataFrame({"age": right, "height": -down}, dtype=float)
+    som = SOM.from_codebook(X.to_numpy(), (4, 6), feature_names=list(X), topology="rectangular")
+    assert "From left to right, age rises. From top to bottom, height falls." in written(som, X).words
+
+
+def test_counts_and_means_cover_all_rows_beside_a_sample(som, birds, written):
+    report, units = written(som, birds, rows=50), som.predict(birds)
+    assert "a sample of 50 rows. Counts and averages cover all 240." in report.words
+    assert len(report.rows["numbers"]) == 50
+    assert set(report.rows["cells"]) == set(units)
+    np.testing.assert_array_equal(report.rows["cells"], units[report.rows["numbers"]])
+    np.testing.assert_array_equal(report.overview["hits"], metrics.hits(som, birds).ravel())
+    wing, by_unit = report.columns["wing"], birds.wing.groupby(units)
+    np.testing.assert_array_equal(wing["present"], by_unit.count().drop(-1))
+    means = wing["mean"] + wing["deviation"] * wing["sums"] / wing["present"]
+    np.testing.assert_allclose(means, by_unit.mean().drop(-1), rtol=1e-6)
+
+
+def test_a_large_table_is_sampled_to_its_budget(som, birds, written, monkeypatch):
+    monkeypatch.setattr(rows, "_MOST_PACKED_BYTES", 3000)
+    assert 50 < len(written(som, birds).rows["numbers"]) < 150
+
+
+def test_planes_keep_their_digits_beside_a_large_offset(written):
+    X = 1.7e9 + np.random.default_rng(0).normal(size=(60, 2))
+    som = SOM((3, 4), random_state=0).fit(X)
+    column = written(som, X).columns["x1"]
+    shown = column["mean"] + column["deviation"] * column["plane"].astype(float)
+    np.testing.assert_allclose(shown, som.codebook_[:, 1], rtol=0, atol=1e-3)
+
+
+def test_frames_of_any_kind_and_column_order_give_the_same_file(som, birds, written):
+    expected = written(som, birds, y="species", show="ring").html
+    assert (
+        written(som, birds.iloc[:, ::-1], y=birds.species, show={"ring": list(birds.ring)}).html == expected
+    )
+    assert written(som, pl.from_pandas(birds), y="species", show=["ring"]).html == expected
+
+
+def test_a_classifier_and_a_clustering_are_shown_together(som, birds, written):
+    classifier = SOMClassifier(FrozenEstimator(som)).fit(birds, birds.species)
+    clustering = SOMClustering(3, som=FrozenEstimator(som)).fit(birds)
+    report = written(Parts(som, classifier, clustering), birds, y="species")
+    listed = {column["name"]: column["texts"] for column in report.rows["columns"]}
+    assert listed["predicted species"] == list(classifier.predict(birds))
+    assert listed["cluster"] == [str(label) if label >= 0 else "" for label in clustering.labels_]
+    np.testing.assert_array_equal(report.columns["cluster"]["plane"], clustering.unit_labels_)
+    assert "The rows fall into 3 clusters" in report.words
+    assert "The predicted species is right for" in report.words
+
+
+def test_a_regressor_shows_its_target_and_its_error(som, birds, written):
+    target = birds.salary.rename("price")
+    regressor = SOMRegressor(FrozenEstimator(som)).fit(birds, target)
+    report = written(regressor, birds, y=target)
+    assert [report.columns[name]["kind"] for name in ("price", "predicted price")] == ["number"] * 2
+    error = float(f"{np.abs(regressor.predict(birds) - target).mean():.3g}")
+    assert f"is off by {error:.0f} on average" in report.words
+
+
+def test_rare_categories_share_a_colour_but_keep_their_names_in_the_rows(written):
+    X = pd.DataFrame({"size": np.arange(200.0), "town": [f"town {k % 50}" for k in range(200)]})
+    report = written(SOM((3, 3), random_state=0).fit(X), X)
+    assert len(report.columns["town"]["categories"]) == 30
+    assert report.columns["town"]["sums"].sum() == 200
+    assert report.rows["columns"][1]["texts"] == list(X.town)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y": [1, 2]}, "y needs one value for each of 240 rows"),
+        ({"y": "kind"}, "no column named 'kind'"),
+        ({"show": ["name"]}, "no column named 'name'"),
+        ({"show": {"far": np.full(240, np.inf)}}, "'far' holds infinity"),
+        ({"rows": -1}, "rows must be"),
+        ({"rows": "no"}, "rows must be"),
+        ({"row_numbers": [1]}, "row_numbers needs"),
+    ],
+)
+def test_bad_arguments_are_named_and_the_old_file_stays(som, birds, tmp_path, options, message):
+    (path := tmp_path / "report.html").write_text("before")
+    with pytest.raises(ValueError, match=message):
+        write_report(som, birds, path, **options)
+    assert path.read_text() == "before"
+
+
+def test_nothing_to_place_and_too_large_a_map_are_refused(som, birds, written, monkeypatch):
+    with pytest.raises(ValueError, match="No row has a usable value"):
+        written(som, birds.iloc[[3]])
+    monkeypatch.setattr(payload, "MAX_CELL_VALUES", 100)
+    with pytest.raises(ValueError, match="40 cells and 4 columns is past"):
+        written(som, birds)
