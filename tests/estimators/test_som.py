@@ -159,10 +159,10 @@ def test_bad_rows_are_named_and_leave_the_map_whole(rows, message):
     "bad",
     [
         {"shape": (0, 2)}, {"topology": "hex"}, {"wrap": "rows"}, {"algorithm": "fast"}, {"metric": "l2"},
-        {"neighborhood": "box"}, {"radius": (-1, 1)}, {"radius": (3, 0)}, {"radius": "wide"}, {"decay": "log"},
+        {"neighborhood": "box"}, {"radius": (-1, 1)}, {"radius": (3, 0)}, {"radius": "wide"},
         {"learning_rate": (2, 1)}, {"n_epochs": 1.5}, {"init": "random"}, {"scale": True}, {"n_jobs": 0},
         {"feature_weights": [1]}, {"feature_weights": {"z": 1}}, {"random_state": -1},
-        {"conscience": "yes"},
+        {"conscience": "yes"}, {"decay": "log"},
     ],
     ids=str,
 )  # fmt: skip
@@ -185,3 +185,8 @@ def test_progress_and_verbose(capsys):
         SOM(n_epochs=4, verbose=True).fit(ROWS)
     assert seen == [0.25, 0.5, 0.75, 1]
     assert capsys.readouterr().out.count("Epoch") == 4
+
+
+def test_a_notebook_shows_a_fitted_map_as_a_picture():
+    assert "image/png" not in SOM()._repr_mimebundle_()
+    assert SOM().fit(ROWS)._repr_mimebundle_()["image/png"].startswith(b"\x89PNG")

@@ -150,7 +150,7 @@ class Search:
     def _grouped(self) -> Index:
         """Group the units by a step of k-means, itself a search, from seeds spread over the map."""
         points, n_units = self._points, len(self._units)
-        n_groups = 6 * round(n_units**0.5 / 5)
+        n_groups = 6 * round(n_units**0.5 / 4)
         steps = np.arange(n_groups)
         # The golden ratio keeps the seeds from falling into a few columns of the grid.
         centres = points[((steps + steps * 0.618034 % 1) * n_units / n_groups).astype(np.intp)]

@@ -307,6 +307,21 @@ class SOM(TransformerMixin, BaseEstimator):
             print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
         return len(radii)
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """What a notebook shows: a picture of a fitted map, in place of scikit-learn's diagram."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        from ..plot import overview
+
+        return {"text/plain": repr(self), "image/png": overview(self)._repr_png_()}
+
+    @property
+    def _repr_html_(self) -> Any:
+        """Absent once fitted, or a notebook would prefer the diagram to the picture."""
+        if self.__sklearn_is_fitted__():
+            raise AttributeError("_repr_html_")
+        return super()._repr_html_
+
     def __sklearn_is_fitted__(self) -> bool:
         return "search_" in vars(self)
 
