@@ -53,7 +53,7 @@ def test_finds_clusters_that_are_not_round(problem, n_clusters):
     assert np.array_equal(model.labels_, model.predict(X))
 
 
-@pytest.mark.parametrize("shape", [(60, 2), (1000, 2), (400, 10)])
+@pytest.mark.parametrize("shape", [(60, 2), (500, 1), (1000, 2), (400, 10)])
 @pytest.mark.parametrize("law", ["normal", "uniform", "exponential"])
 def test_one_lump_is_one_cluster(shape, law):
     assert SOMClustering().fit(getattr(np.random.default_rng(1), law)(size=shape)).n_clusters_ == 1
@@ -92,6 +92,24 @@ def test_categories_and_gaps_are_clustered_and_described():
     assert "plan=gold (100% against 33%)" in table.traits[1]
     assert "low visits" in table.traits[1]
     assert model.cluster_centers_[1, 0] == pytest.approx(incomes[0])
+
+
+def test_counts_and_categories_that_say_nothing_make_no_clusters():
+    (X, truth), rng = blobs((300, 300, 300)), np.random.default_rng(0)
+    frame = pd.DataFrame(X, columns=["x", "y"])
+    for extra in {"children": rng.poisson(1, 900)}, {"region": rng.choice(list("nsew"), 900)}:
+        assert adjusted_rand_score(truth, SOMClustering().fit_predict(frame.assign(**extra))) > 0.95
+
+
+def test_a_few_rows_far_from_the_rest_are_a_cluster():
+    X = np.vstack([np.random.default_rng(0).random((500, 2)), [[3, 3], [3, 3.02], [3.02, 3]]])
+    assert SOMClustering().fit(X).cluster_sizes_.tolist() == [500, 3]
+
+
+@pytest.mark.parametrize("n_different", [1, 2, 3])
+def test_each_of_a_few_repeated_rows_is_a_cluster(n_different):
+    X = np.repeat([[0, 0], [5, 5], [10, 0]][:n_different], 50, axis=0)
+    assert SOMClustering().fit(X).cluster_sizes_.tolist() == [50] * n_different
 
 
 def test_a_frozen_map_is_used_as_it_is():
@@ -136,9 +154,13 @@ def test_possible_limits_always_hold(seed):
 
 
 def test_limits_hold_for_more_rows_than_are_sampled():
-    X = np.random.default_rng(0).exponential(size=(20_000, 3))
-    model = SOMClustering(10, som=SOM((8, 8)), max_size=2000).fit(X)
-    assert np.bincount(model.labels_).tolist() == [2000] * 10
+    X = np.random.default_rng(0).exponential(size=(40_000, 2))
+    model = SOMClustering(40, som=SOM((8, 8), scale=None), max_size=1000).fit(X)
+    assert np.bincount(model.labels_).tolist() == [1000] * 40
+    # In the cheapest assignment no two rows gain by trading places, in the thin tail or elsewhere.
+    costs = np.square(X[:, None] - model.groups_.centres).sum(axis=2)
+    moves = np.array([(costs - costs[:, [own]])[model.labels_ == own].min(axis=0) for own in range(40)])
+    assert (moves + moves.T).min() > -0.01
 
 
 def test_a_cap_divides_large_clusters_without_mixing_them():

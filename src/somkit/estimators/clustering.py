@@ -75,8 +75,9 @@ class SOMClustering(ClusterMixin, BaseEstimator):
             raise ValueError("No row has a usable value.")
         limits = self._limits(len(rows))
         _require_possible(len(rows), n_clusters, limits.low, limits.high)
+        one_hot = np.isin(som.features_.owners, list(som.features_.categories))
         with serial_blas():
-            groups, labels = partition(rows, som.grid_, n_clusters, limits)
+            groups, labels = partition(rows, som.grid_, one_hot, n_clusters, limits)
         k, overall = len(groups.regions), measure(rows.source)
         means = rows.sums(labels, k).means(keep=np.full((1, 1), np.nan))
         profiles = Profiles(np.bincount(labels), means, overall.mean, overall.deviation)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
-_FEWEST_ARCS = 30_000
+_FEWEST_ARCS = 15_000
 _COST_STEPS = 1e8
 _NEGLIGIBLE_GAIN = 1e-5
 
@@ -67,16 +67,32 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
         # No assignment can be cheaper than this one by more than the rows' gains together.
         if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * offers.present.sum():
             break
-        losses[offers.groups == labels[:, None]] = np.inf
-        n_arcs = min(max(_FEWEST_ARCS, len(labels) // 2, 8 * len(prices)), np.isfinite(losses).sum())
-        if n_arcs == 0:
+        rows, choices = _shortlist(labels, offers.groups, losses, len(prices))
+        if not len(rows):
             break
-        rows, choices = np.divmod(np.argpartition(losses.ravel(), n_arcs - 1)[:n_arcs], losses.shape[1])
         extra = offers.costs[rows, choices] - offers.present[rows]
         labels, prices = _move(
             Assignment(labels, prices), rows, offers.groups[rows, choices], extra, low, high
         )
     return Assignment(labels, prices)
+
+
+def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[Labels, Labels]:
+    """The moves that gain, and the cheapest others between each two groups, as places in `groups`.
+
+    The cheapest of all would lie where rows are dense, and leave the other groups' prices adrift.
+    """
+    rows, choices = np.nonzero(groups != labels[:, None])
+    n_arcs = max(_FEWEST_ARCS, len(labels) // 3, 50 * k)
+    if len(rows) <= n_arcs:
+        return rows, choices
+    losses, pairs = losses[rows, choices], labels[rows] * k + groups[rows, choices]
+    # One sort by pair, then by loss: the bits of a float32 that is not negative rise with its value.
+    order = np.argsort(pairs << 31 | np.abs(losses.clip(0, 1e38)).astype(np.float32).view(np.int32))
+    places = np.arange(len(order))
+    ranks = places - np.maximum.accumulate(places * (np.diff(pairs[order], prepend=-1) != 0))
+    kept = order[(ranks <= np.searchsorted(np.bincount(ranks).cumsum(), n_arcs)) | (losses[order] < 0)]
+    return rows[kept], choices[kept]
 
 
 def _move(start: Assignment, rows: Labels, groups: Labels, extra: Floats, low: int, high: int) -> Assignment:

@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.sparse import coo_array, csr_array
+from scipy.spatial.distance import cdist
 
 from ...engine.search import Search
 from ...engine.source import Source
-from .rows import Rows
+from .rows import Floats, Indices, Rows
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-
-MOST_ROWS = 10_000
+_MOST_ROWS = 10_000
 _MOST_NODES = 2000
+# Few links a row see a narrow gap; many see a wide and shallow valley through the noise.
+# These multiply log(rows), the growth at which one lump's links keep it in one piece.
+_LINKS_PER_ROW = (1.7, 3.4, 7)
+_ISLAND_GAP = 5
+_SEALED = 0.995
+_FEW_ROWS = 10
 _FAINT = 1e-4
-P: dict = {"k": lambda n: [10, int(n**0.5 / 1.5)], "pow": 1, "floor": 2}
 
 
 @dataclass(frozen=True)
@@ -26,48 +28,90 @@ class Ties:
 
     Attributes
     ----------
-    flow : each link counts 1 / its length, so the sum over a border measures the density along it
-    support : each row's links count 1 between them, so that sum is about the rows it rests on
+    flow : a link counts 1 / its length to a power from 1 to 2, so it is high in dense ground
+    support : a row's links count 1 between them, so that sum is the number of rows that `flow` rests on
     """
 
-    flow: csr_array
-    support: csr_array
+    flow: coo_array
+    support: coo_array
 
     def among(self, nodes: Indices) -> "Ties":
-        return Ties(self.flow[nodes][:, nodes], self.support[nodes][:, nodes])
+        places = np.full(self.flow.shape[0], -1)
+        places[nodes] = np.arange(len(nodes))
+
+        def inside(links: coo_array) -> coo_array:
+            start, end = places[links.row], places[links.col]
+            kept = (start >= 0) & (end >= 0)
+            return coo_array((links.data[kept], (start[kept], end[kept])), (len(nodes), len(nodes)))
+
+        return Ties(inside(self.flow), inside(self.support))
 
 
 @dataclass(frozen=True)
 class UnitGraph:
-    """A node is a unit that has rows, together with the units without any that are nearest to it."""
+    """A node is a unit that has rows, together with the empty units that are nearest to it.
+
+    Attributes
+    ----------
+    points : each node's unit, scaled
+    sizes : the rows of each node
+    scales : the ties for each number of links a row, fewest first
+    islands : for a node of a few rows that lie close together and far from all others, their name; else -1
+    """
 
     node_of_unit: Indices
     points: Floats
     sizes: Floats
     scales: list[Ties]
+    islands: Indices
 
 
-def unit_graph(table: Rows) -> UnitGraph:
-    """Tie the units together by a sample of the rows."""
-    rng, search, source, winners = np.random.default_rng(0), table.search, table.source, table.winners
-    sample = table.take(table.sample(MOST_ROWS))
-    units, rows = sample.winners, sample.all_completed()
-    rows, firsts, repeats = np.unique(rows, axis=0, return_index=True, return_counts=True)
-    seats = np.sort(rng.permutation(np.unique(units[firsts]))[:_MOST_NODES])
-    points = search.codebook[seats]
-    node_of_unit = Search(points, search.space).predict(Source(search.codebook)).clip(0)
+def unit_graph(rows: Rows, one_hot: NDArray[np.bool_]) -> UnitGraph:
+    """Tie the units together by a sample of the rows. Equal rows are one row with more weight."""
+    codebook, space = rows.search.codebook, rows.search.space
+    sample = rows.take(rows.sample(_MOST_ROWS))
+    values, firsts, repeats = np.unique(
+        _unrounded(sample, one_hot), axis=0, return_index=True, return_counts=True
+    )
+    units = sample.winners[firsts]
+    seats = np.sort(np.random.default_rng(0).permutation(np.unique(units))[:_MOST_NODES])
+    node_of_unit = Search(codebook[seats], space).predict(Source(codebook)).clip(0)
     node_of_unit[seats] = np.arange(len(seats))
-    sizes = np.bincount(node_of_unit[winners], minlength=len(seats)).astype(np.float64)
+    points = rows.as_points(space.normalize_units(codebook[seats]))
+    sizes = np.bincount(node_of_unit[rows.winners], minlength=len(seats)).astype(np.float64)
     if len(seats) == 1:
-        return UnitGraph(node_of_unit, points, sizes, [])
-    counts = sorted({max(1, min(max(k, 10), len(rows) // 4)) for k in P["k"](len(rows))})
-    near, lengths = Search(rows, search.space).winners(Source(rows, n_jobs=source.n_jobs), counts[-1] + 1)
-    if search.space.metric == "cosine":
-        lengths = np.sqrt(lengths)
-    nodes = node_of_unit[units[firsts]]
-    bridges = _bridges(Search(points, search.space))
+        return UnitGraph(node_of_unit, points, sizes, [], np.array([-1]))
+
+    counts = sorted(
+        {max(1, min(round(factor * np.log(len(values))), len(values) // 4)) for factor in _LINKS_PER_ROW}
+    )
+    near, lengths = Search(values, space).winners(Source(values, n_jobs=rows.source.n_jobs), counts[-1] + 1)
+    lengths = np.sqrt(lengths) if space.metric == "cosine" else lengths * rows.zoom
+    nodes, bridges = node_of_unit[units], _bridges(points)
     scales = [_ties(nodes, repeats, near[:, 1 : k + 1], lengths[:, 1 : k + 1], bridges) for k in counts]
-    return UnitGraph(node_of_unit, points, sizes, scales)
+    islands = _islands(near[:, : counts[0] + 1], lengths[:, : counts[0] + 1], nodes, len(seats))
+    # A cluster that has one node to itself has no cross-section either.
+    alone = scales[0].support.diagonal() > _SEALED * scales[0].support.sum(axis=1)
+    islands[alone] = len(values) + np.flatnonzero(alone)
+    return UnitGraph(node_of_unit, points, sizes, scales, islands)
+
+
+def _unrounded(sample: Rows, one_hot: NDArray[np.bool_]) -> Floats:
+    """The rows with the gaps filled in that any column of counts or categories has.
+
+    The gap between two and three children is no valley, nor that between north and south, unless other
+    columns part the same rows. A rounded value is spread over its steps, and a category towards the others.
+    """
+    values, rng = sample.all_completed(), np.random.default_rng(0)
+    given = sample.search.space.normalize(sample.source.block(0, len(sample)).rows)
+    # Where the table only repeats a few rows, each of those is a cluster, so the gaps stay.
+    spread = 1 if len(np.unique(np.nan_to_num(given), axis=0)) > _FEW_ROWS else 0.01
+    for feature, column in enumerate(given.T):
+        if one_hot[feature]:
+            values[:, feature] *= 1 - spread * rng.triangular(0, 1, 1, len(values))
+        elif len(steps := np.diff(np.unique(column[~np.isnan(column)]).astype(np.float64))):
+            values[:, feature] += spread * steps.min() * rng.triangular(-1, 0, 1, len(values))
+    return values
 
 
 def _ties(nodes: Indices, repeats: Indices, near: Indices, lengths: Floats, bridges: csr_array) -> Ties:
@@ -77,18 +121,37 @@ def _ties(nodes: Indices, repeats: Indices, near: Indices, lengths: Floats, brid
         return (one_way + one_way.T) / 2
 
     k = near.shape[1]
-    floor = np.maximum(lengths[:, [k // P["floor"]]], 1e-6 * lengths.mean() + 1e-300)
-    weights = np.sqrt(repeats[:, None] * repeats[near]) / k
-    flow = summed(weights / np.maximum(lengths, floor) ** P["pow"])
-    return Ties(flow + bridges * (_FAINT * np.median(flow.data)), summed(np.full(near.shape, 1 / k)))
+    # No link counts as shorter than its row's middle one: two rows that nearly coincide prove nothing.
+    shortest = np.maximum(lengths[:, [(k - 1) // 2]], 1e-6 * lengths.mean() or 1)
+    # The rows' own dimension, from how far twice the links reach. Along a thread, squares are too noisy.
+    doubling = np.log2(np.maximum(lengths[:, [-1]], shortest) / shortest).mean()
+    power = 1 / np.clip(doubling, 0.5, 1)
+    flow = summed(np.sqrt(repeats[:, None] * repeats[near]) / k / np.maximum(lengths, shortest) ** power)
+    flow += bridges * (_FAINT * np.median(flow.data))
+    return Ties(flow.tocoo(), summed(np.full(near.shape, 1 / k)).tocoo())
 
 
-def _bridges(search: Search) -> csr_array:
-    """Faint ties along the shortest tree through the nodes, which rank the gaps that no link crosses."""
-    from scipy.spatial.distance import pdist, squareform
-
-    points = search.space.normalize_units(search.codebook) * search.space.scale
-    gaps = pdist(points)
-    tree = csr_array(minimum_spanning_tree(csr_array(squareform(gaps / (gaps.mean() or 1) + 1e-3))))
-    tree.data = (tree.data.min() / tree.data) ** 1
+def _bridges(points: Floats) -> csr_array:
+    """Faint ties along the shortest tree through the nodes (Prim's), to rank gaps that no link crosses."""
+    gaps, n = cdist(points, points), len(points)
+    parents, lengths, outside = np.zeros(n, np.intp), gaps[0].copy(), np.arange(n) > 0
+    for _ in range(n - 1):
+        node = np.where(outside, lengths, np.inf).argmin()
+        outside[node] = False
+        closer = outside & (gaps[node] < lengths)
+        parents[closer], lengths[closer] = node, gaps[node, closer]
+    strengths = 1 / (1 + lengths[1:] / (lengths.mean() or 1))
+    tree = csr_array((strengths, (np.arange(1, n), parents[1:])), (n, n))
     return tree + tree.T
+
+
+def _islands(near: Indices, lengths: Floats, nodes: Indices, n_nodes: int) -> Indices:
+    """Groups of three rows or more that are too small to have a cross-section, but far from all the rest."""
+    names = np.full(len(near), -1)
+    for size in range(3, near.shape[1]):
+        apart = lengths[:, size] > _ISLAND_GAP * np.maximum(lengths[:, size - 1], np.median(lengths[:, -1]))
+        members = apart[near[:, :size]].all(axis=1)
+        names[members] = near[members, :size].min(axis=1)
+    islands, ashore = np.full(n_nodes, -1), names >= 0
+    islands[nodes[ashore]] = names[ashore]
+    return np.where(np.bincount(nodes, ashore, n_nodes) > np.bincount(nodes, ~ashore, n_nodes), islands, -1)

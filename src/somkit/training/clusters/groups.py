@@ -1,6 +1,5 @@
 """Groups of limited size: each region of the map is shared out among one or more centres."""
 
-import heapq
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -55,9 +54,8 @@ class Groups:
         prices = np.zeros(len(self.regions))
         if len(rows) > 2 * _sample_size(len(prices)):
             # A sample finds nearly the right prices, which leaves few rows in doubt.
-            chosen = rows.sample(len(rows) // 4)
-            limits = _scaled(low, high, len(chosen) / len(rows))
-            prices = self._settle(rows.take(chosen), reaches[chosen], *limits).prices
+            chosen, fewest, most = _miniature(rows, len(rows) // 4, len(prices), low, high)
+            prices = self._settle(rows.take(chosen), reaches[chosen], fewest, most).prices
         quote = partial(self._quote, rows, reaches)
         return flow.improve(
             quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, _MOST_ROUNDS
@@ -97,17 +95,6 @@ def within(labels: Labels, n_groups: int, low: int, high: int) -> bool:
     return bool(low <= sizes.min() and sizes.max() <= high)
 
 
-def allot(sizes: NDArray[np.intp], n_groups: int) -> NDArray[np.intp]:
-    """How many groups each region gets: one, and each further one goes where groups are largest."""
-    counts = np.ones(len(sizes), np.intp)
-    queue = sorted((-float(size), region) for region, size in enumerate(sizes))
-    for _ in range(n_groups - len(sizes)):
-        region = queue[0][1]
-        counts[region] += 1
-        heapq.heapreplace(queue, (-sizes[region] / counts[region], region))
-    return counts
-
-
 def share_out(rows: Rows, unit_regions: Labels, counts: NDArray[np.intp], low: int, high: int) -> Groups:
     """Place `counts` centres in each region, by k-means whose every step keeps the limits."""
     n_groups = int(counts.sum())
@@ -115,8 +102,8 @@ def share_out(rows: Rows, unit_regions: Labels, counts: NDArray[np.intp], low: i
         raise ValueError(
             f"{len(rows):,} rows times {n_groups:,} clusters is past the limit of {MAX_PAIRS:.0e}."
         )
-    sample = rows.take(rows.sample(_sample_size(n_groups)))
-    low, high = _scaled(low, min(high, len(rows)), len(sample) / len(rows))
+    chosen, low, high = _miniature(rows, _sample_size(n_groups), n_groups, low, min(high, len(rows)))
+    sample = rows.take(chosen)
     values, regions = sample.all_completed(), unit_regions[sample.winners]
     seeds = []
     for region, count in enumerate(counts):
@@ -143,8 +130,11 @@ def _sample_size(n_groups: int) -> int:
     return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
 
 
-def _scaled(low: int, high: int, share: float) -> tuple[int, int]:
-    return int(low * share), int(np.ceil(high * share))
+def _miniature(rows: Rows, about: int, n_groups: int, low: int, high: int) -> tuple[Labels, int, int]:
+    """A sample and its limits. Its size makes the tighter limit a whole number, and so just as tight."""
+    tighter = high if (high + low) * n_groups < 2 * len(rows) or low * n_groups < len(rows) / 2 else low
+    chosen = rows.sample(len(rows) * -(-tighter * about // len(rows)) // tighter)
+    return chosen, low * len(chosen) // len(rows), -(-high * len(chosen) // len(rows))
 
 
 def _halving_seeds(values: Floats, count: int, rows: Rows) -> list[Floats]:

@@ -1,15 +1,18 @@
 """From a trained map and its rows to clusters."""
 
+import heapq
 from dataclasses import dataclass
+from itertools import islice, takewhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...grid import Grid
-from . import groups, valleys
 from .graph import unit_graph
-from .groups import Groups
+from .groups import Groups, share_out, within
 from .regions import in_one_piece
 from .rows import Indices, Rows
+from .valleys import Cut, divide, labels_after
 
 # Regions guide the groups only while the limits drive no more than this share of the rows out of them.
 _MOST_DISPLACED = 0.1
@@ -22,42 +25,57 @@ class Limits:
     low: int
     high: int
 
-    def counts(self, n_rows: int) -> tuple[int, int]:
-        """The fewest and the most clusters that can hold `n_rows`."""
-        return -(-n_rows // self.high), n_rows // self.low
+    def are_tight(self, n_rows: int, n_clusters: int) -> bool:
+        """Whether the clusters must be of nearly equal size, which cuts made without valleys are not."""
+        return self.high * n_clusters < 1.25 * n_rows or self.low * n_clusters > 0.8 * n_rows
+
+    def allot(self, sizes: Indices, n_clusters: int | None) -> Indices:
+        """How many clusters each region gets: one, and each further one goes where they are largest."""
+        if n_clusters is None:
+            n_clusters = min((-(-sizes // self.high)).sum(), sizes.sum() // self.low)
+        counts = np.ones(len(sizes), np.intp)
+        queue = sorted((-float(size), region) for region, size in enumerate(sizes))
+        for _ in range(n_clusters - len(sizes)):
+            region = queue[0][1]
+            counts[region] += 1
+            heapq.heapreplace(queue, (-sizes[region] / counts[region], region))
+        return counts
+
+    def displaced(self, sizes: Indices, counts: Indices) -> int:
+        """How many rows must leave their region if the regions have `counts` clusters."""
+        return max((sizes - counts * self.high).clip(0).sum(), (counts * self.low - sizes).clip(0).sum())
 
 
-def partition(rows: Rows, grid: Grid, n_clusters: int | None, limits: Limits) -> tuple[Groups, Indices]:
-    """The clusters, and the label of each row. The limits must be possible."""
-    graph = unit_graph(rows)
-    hits = np.bincount(rows.winners, minlength=grid.n_units)
-    fewest, most = limits.counts(len(rows))
+def partition(
+    rows: Rows, grid: Grid, one_hot: NDArray[np.bool_], n_clusters: int | None, limits: Limits
+) -> tuple[Groups, Indices]:
+    """The clusters, and the label of each row. `one_hot` marks categories; the limits must be possible."""
+    graph, hits = unit_graph(rows, one_hot), np.bincount(rows.winners, minlength=grid.n_units)
 
-    def regions(parts: list[Indices]) -> Indices:
-        labels = valleys.labels_after(parts, len(graph.sizes))[graph.node_of_unit]
+    def regions(cuts: list[Cut]) -> Indices:
+        labels = labels_after(cuts, len(graph.sizes))[graph.node_of_unit]
         return _largest_first(in_one_piece(labels, hits, grid, rows.search), hits)
 
-    parts, n_valleys = valleys.divide(graph, n_clusters, limits.low)
-    unit_regions = regions(parts)
-    labels, n_regions = unit_regions[rows.winners], len(parts) + 1
-    if n_clusters in (None, n_regions) and groups.within(labels, n_regions, limits.low, limits.high):
+    offered = divide(graph, limits.low)
+    if n_clusters is None or limits.are_tight(len(rows), n_clusters):
+        offered = takewhile(lambda cut: cut.in_valley, offered)
+    cuts = list(islice(offered, n_clusters and n_clusters - 1))
+    unit_regions, n_regions = regions(cuts), len(cuts) + 1
+    labels = unit_regions[rows.winners]
+    if n_clusters in (None, n_regions) and within(labels, n_regions, limits.low, limits.high):
         centres = rows.sums(labels, n_regions).means(keep=rows.search.codebook[:1])
         return Groups(unit_regions, np.arange(n_regions), centres), labels
 
-    for n_cuts in range(n_valleys, -1, -1):
-        sizes = np.bincount(valleys.labels_after(parts[:n_cuts], len(graph.sizes)), graph.sizes).astype(
-            np.intp
-        )
-        n_groups = n_clusters or int(np.clip((-(-sizes // limits.high)).sum(), fewest, most))
-        counts = groups.allot(sizes, n_groups)
-        over, under = (sizes - counts * limits.high).clip(0), (counts * limits.low - sizes).clip(0)
-        if max(over.sum(), under.sum()) <= _MOST_DISPLACED * len(rows):
+    cuts = list(takewhile(lambda cut: cut.in_valley, cuts))
+    while cuts:
+        sizes = np.bincount(labels_after(cuts, len(graph.sizes)), graph.sizes).astype(np.intp)
+        if limits.displaced(sizes, limits.allot(sizes, n_clusters)) <= _MOST_DISPLACED * len(rows):
             break
-    unit_regions = regions(parts[:n_cuts])
-    sizes = np.bincount(unit_regions[rows.winners])
-    n_groups = n_clusters or int(np.clip((-(-sizes // limits.high)).sum(), fewest, most))
-    found = groups.share_out(rows, unit_regions, groups.allot(sizes, n_groups), limits.low, limits.high)
-    return found, found.assign(rows, limits.low, limits.high)
+        cuts.pop()
+    unit_regions = regions(cuts)
+    counts = limits.allot(np.bincount(unit_regions[rows.winners]), n_clusters)
+    groups = share_out(rows, unit_regions, counts, limits.low, limits.high)
+    return groups, groups.assign(rows, limits.low, limits.high)
 
 
 def _largest_first(labels: Indices, hits: Indices) -> Indices:

@@ -1,102 +1,130 @@
-"""Cuts the graph of units where few rows lie between many."""
+"""Cuts the graph of units where few rows lie between many.
 
+A cluster's nodes are put in order from one end to the other, following its bends, by the slowest modes
+of a random walk on it. The flow across each place in that order is the cluster's cross-section there.
+One lump has one hump; a valley between two humps, deeper than chance would make it, is a border.
+"""
+
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import eigsh
 
-from .graph import Floats, Indices, Ties, UnitGraph
+from .graph import Ties, UnitGraph
+from .rows import Floats, Indices
 
-Q = {"z": 1.6, "vec": 3, "weak": 0.5}
-_MOST_DENSE = 300
+# Few samples of a single lump pass this; `benchmarks/clustering.py` counts them.
+_CLEAR = 0.8
+# A valley counts as no deeper than this share of its humps, since chance leaves empty gaps too.
+_FLOOR = 0.01
+_N_MODES = 3
+_MOST_DENSE = 200
 
 
 @dataclass(frozen=True)
 class Cut:
+    """A division of `nodes`, the evidence of a valley there, and its cost, by which cuts are ranked."""
+
     nodes: Indices
     side: NDArray[np.bool_]
     evidence: float
-    leak: float
+    cost: float
+
+    @property
+    def in_valley(self) -> bool:
+        return self.evidence >= _CLEAR
 
 
-def divide(graph: UnitGraph, n_clusters: int | None, min_size: int = 1) -> tuple[list[Indices], int]:
-    """The nodes that each cut takes from their cluster, in order, and how many cuts lie in valleys."""
-    parts: list[Indices] = []
-    cuts = [_best_cut(graph, np.arange(len(graph.sizes)), min_size)]
-    n_valleys = 0
-    while len(parts) + 1 != n_clusters and (found := [cut for cut in cuts if cut]):
-        cut = max(found, key=_rank)
-        if cut.evidence < Q["z"] and n_clusters is None:
-            break
-        n_valleys += cut.evidence >= Q["z"] and n_valleys == len(parts)
-        parts.append(cut.nodes[cut.side])
-        cuts = [other for other in found if other is not cut]
-        cuts += [_best_cut(graph, cut.nodes[side], min_size) for side in (cut.side, ~cut.side)]
-    return parts, n_valleys
+def divide(graph: UnitGraph, min_size: int) -> Iterator[Cut]:
+    """Each cut in turn, best first and those in valleys before others, until nothing can be cut."""
+    cuts = _best_cut(graph, np.arange(len(graph.sizes)), min_size)
+    while cuts:
+        cuts.sort(key=_rank)
+        yield (cut := cuts.pop())
+        for side in cut.side, ~cut.side:
+            cuts += _best_cut(graph, cut.nodes[side], min_size)
 
 
-def labels_after(parts: list[Indices], n_nodes: int) -> Indices:
+def labels_after(cuts: list[Cut], n_nodes: int) -> Indices:
     labels = np.zeros(n_nodes, np.intp)
-    for label, nodes in enumerate(parts, 1):
-        labels[nodes] = label
+    for label, cut in enumerate(cuts, 1):
+        labels[cut.nodes[cut.side]] = label
     return labels
 
 
-def _rank(cut: Cut) -> tuple[float, float]:
-    return (cut.evidence >= Q["z"]) + (cut.evidence >= Q["z"] * Q["weak"]) * 1.0, -cut.leak
+def _rank(cut: Cut) -> tuple[bool, float]:
+    return cut.in_valley, -cut.cost
 
 
-def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int) -> Cut | None:
+def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int) -> list[Cut]:
+    """The best cut of one cluster, or none."""
     if len(nodes) < 2:
-        return None
-    cuts = []
-    scales = [whole.among(nodes) for whole in graph.scales]
+        return []
+    sizes, islands = graph.sizes[nodes], graph.islands[nodes]
+    scales = [ties.among(nodes) for ties in graph.scales]
+    cuts = [Cut(nodes, islands == name, _CLEAR, np.inf) for name in np.unique(islands[islands >= 0])]
+    cuts = [cut for cut in cuts if min_size <= sizes[cut.side].sum() <= sizes.sum() - min_size]
     for ties in scales:
         for order in _sweeps(ties.flow):
-            cuts.append(_cut_along(order, ties, nodes, graph.sizes[nodes], min_size, scales[0]))
-    return max((cut for cut in cuts if cut), key=_rank, default=None)
+            places, before = np.argsort(order), sizes[order].cumsum()[:-1]
+            if (allowed := np.minimum(before, sizes.sum() - before) >= min_size).any():
+                evidence = _evidence(ties, places)
+                costs = _leak(scales[0].flow, places) / (evidence + 0.1) ** 2
+                place = np.lexsort((costs, evidence < _CLEAR, ~allowed))[0]
+                cuts.append(Cut(nodes, places > place, evidence[place], costs[place]))
+    if not cuts:
+        return []
+    best = max(cuts, key=_rank)
+    # Without a valley, a wide cluster is cut before a tight one.
+    cost = best.cost / (1 if best.in_valley else _variance_explained(graph, best) + 1e-100)
+    return [Cut(nodes, best.side, best.evidence, cost)]
 
 
-def _sweeps(flow: csr_array) -> Indices:
-    degrees = flow.sum(axis=1) + 1e-300
-    scaling = diags_array(degrees**-0.5)
-    walk, n = scaling @ flow @ scaling, len(degrees)
-    count = min(int(Q["vec"]) + 1, n)
+def _sweeps(flow: coo_array) -> Indices:
+    """The nodes in order along each of the slowest modes of the walk."""
+    scaling = diags_array((flow.sum(axis=1) + 1e-100) ** -0.5)
+    walk, n = scaling @ flow @ scaling, flow.shape[0]
+    count = min(_N_MODES + 1, n)
     if n <= _MOST_DENSE:
-        vectors = scipy.linalg.eigh(walk.toarray(), subset_by_index=(n - count, n - 1))[1]
+        modes = scipy.linalg.eigh(walk.toarray(), subset_by_index=(n - count, n - 1))[1]
     else:
-        vectors = eigsh(walk.tocsc(), count, sigma=1 + 1e-9, v0=np.cos(np.arange(n)), tol=1e-6)[1]
-    return np.argsort((scaling @ vectors).T[:-1], axis=1, kind="stable")
+        start = np.cos(np.arange(n))
+        modes = eigsh(walk.tocsc(), count, sigma=1 + 1e-9, v0=start, tol=1e-6, rng=0)[1]
+    return np.argsort((scaling @ modes).T[:-1], axis=1, kind="stable")
 
 
-def _crossing(weights: csr_array, order: Indices) -> Floats:
-    places, links = np.argsort(order), weights.tocoo()
+def _crossing(links: coo_array, places: Indices) -> Floats:
+    """The weight of the links that pass between each place in the order and the next."""
     start, end = places[links.row], places[links.col]
-    return np.bincount(start, links.data * np.sign(end - start), len(order)).cumsum()[:-1].clip(1e-300)
+    return np.bincount(start, links.data * np.sign(end - start), len(places)).cumsum()[:-1].clip(1e-100)
 
 
-def _cut_along(
-    order: Indices, ties: Ties, nodes: Indices, sizes: Floats, min_size: int, fine: Ties
-) -> Cut | None:
-    flow, support = _crossing(ties.flow, order), _crossing(ties.support, order)
+def _leak(flow: coo_array, places: Indices) -> Floats:
+    """Shi and Malik's normalised cut: the share of each side's flow that crosses, summed."""
+    volume = np.bincount(places[flow.row], flow.data, len(places)) + 1e-100
+    return _crossing(flow, places) * (1 / volume.cumsum()[:-1] + 1 / volume[::-1].cumsum()[-2::-1])
 
-    def depth(flow: Floats, support: Floats) -> Floats:
+
+def _evidence(ties: Ties, places: Indices) -> Floats:
+    """How surely each place lies lower than the highest on both sides of it."""
+    flow, support, n_rows = _crossing(ties.flow, places), _crossing(ties.support, places), ties.support.sum()
+
+    def below_those_before(flow: Floats, support: Floats) -> Floats:
         peak = np.maximum.accumulate(flow)
-        at = np.maximum.accumulate(np.where(flow == peak, np.arange(len(flow)), 0))
-        return np.sqrt(support[at]) * (1 - np.sqrt(flow / peak))
+        rows = support[np.maximum.accumulate(np.where(flow == peak, np.arange(len(flow)), 0))]
+        depth = np.minimum(flow / peak + _FLOOR, 1)
+        deviance = rows * (depth - 1 - np.log(depth)).clip(0)
+        # A long, thin cluster has many cross-sections, and so many chances of a low one.
+        return np.sqrt(deviance) / np.log(np.e + n_rows / rows)
 
-    evidence = np.minimum(depth(flow, support), depth(flow[::-1], support[::-1])[::-1])
-    before = sizes[order].cumsum()[:-1]
-    allowed = np.minimum(before, sizes.sum() - before) >= min_size
-    if not allowed.any():
-        return None
-    volume = fine.flow.sum(axis=1)[order] + 1e-300
-    leak = _crossing(fine.flow, order) * (1 / volume.cumsum()[:-1] + 1 / volume[::-1].cumsum()[-2::-1])
-    for least in (Q["z"], Q["z"] * Q["weak"], -1):
-        if (pool := allowed & (evidence >= least)).any():
-            break
-    place = int(np.where(pool, leak, np.inf).argmin())
-    return Cut(nodes, np.argsort(order) > place, evidence[place], leak[place])
+    return np.minimum(below_those_before(flow, support), below_those_before(flow[::-1], support[::-1])[::-1])
+
+
+def _variance_explained(graph: UnitGraph, cut: Cut) -> float:
+    sides = cut.nodes[cut.side], cut.nodes[~cut.side]
+    first, second = (np.average(graph.points[side], 0, graph.sizes[side]) for side in sides)
+    return float(np.square(first - second).sum() / sum(1 / graph.sizes[side].sum() for side in sides))

@@ -1,0 +1,137 @@
+"""SOMClustering beside k-means and HDBSCAN: python benchmarks/clustering.py [PART ...] [--data FOLDER]
+
+The parts are fcps and real (which need the data folder), synthetic, lumps and sizes. The scores are
+adjusted Rand indices. The peers get standardised columns, as the map does, and gaps filled with the mean.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn import datasets
+from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.frozen import FrozenEstimator
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import scale
+
+from somkit import SOMClustering
+
+
+def fcps(folder):
+    for path in sorted((folder / "fcps").glob("*.csv")):
+        table = pd.read_csv(path)
+        yield path.stem, table.drop(columns="label").to_numpy(), table.label
+
+
+def real(folder):
+    birds = pd.read_csv(folder / "tables/penguins.csv").dropna(subset="body_mass_g")
+    yield "penguins", birds.filter(regex="_mm|_g$").to_numpy(), birds.species
+    digits = pd.read_csv(folder / "digits/pendigits.csv")
+    yield "pendigits", digits.filter(regex=r"^[xy]\d").to_numpy(), digits.digit
+    cells = pd.read_csv(folder / "cytometry/cells.csv").query("population != 'Unlabeled'")
+    markers = cells[["CD3", "CD4", "CD8", "CD19", "NK1/1", "TCRb", "TCRyd"]]
+    yield "cytometry gates", np.arcsinh(markers.to_numpy() / 150), cells.population
+    spectra = np.load(folder / "phonemes/timit_spectra.npz")
+    yield "TIMIT spectra", spectra["X"], spectra["y"]
+    for name in "iris", "wine", "breast_cancer", "digits":
+        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True)
+
+
+def synthetic(seed):
+    rng = np.random.default_rng(seed)
+
+    def blobs(sizes, centres, spread=1.0):
+        return datasets.make_blobs(sizes, centers=centres, cluster_std=spread, random_state=seed)
+
+    yield "moons", *datasets.make_moons(600, noise=0.08, random_state=seed)
+    yield "circles", *datasets.make_circles(1000, noise=0.06, factor=0.5, random_state=seed)
+    turn, arm = 3 * np.pi * np.sqrt(rng.uniform(0.05, 1, 2000)), np.arange(2000) % 2
+    spiral = np.column_stack([np.cos(turn + np.pi * arm), np.sin(turn + np.pi * arm)]) * turn[:, None]
+    yield "spirals", rng.normal(spiral, 0.2), arm
+    X, y = blobs(1200, [[-9, -5], [-4, 0], [2, 1]])
+    yield "sheared", X @ [[0.6, -0.6], [-0.4, 0.8]], y
+    yield "unequal spreads", *blobs(1500, [[-9, -5], [-4, 0], [2, 1]], [1, 2.5, 0.5])
+    yield "unequal sizes", *blobs([2000, 100, 40], [[0, 0], [7, 0], [0, 7]])
+    yield "touching", *blobs(1500, [[0, 0], [4, 0], [2, 3.5]])
+    yield "45 rows", *blobs(45, [[0, 0], [8, 0], [0, 8]])
+    yield "40 clusters", *blobs(4000, rng.uniform(-10, 10, (40, 8)))
+    yield "100 columns", *blobs(600, 6 * np.linalg.qr(rng.normal(size=(100, 4)))[0].T)
+    X, y = blobs(900, [[0, 0, 0], [8, 0, 3], [0, 8, 3]])
+    yield "heavy tails", X + 0.7 * rng.standard_t(3, X.shape), y
+    yield "whole numbers", X.round(), y
+    X, y = blobs(800, rng.normal(0, 4, (4, 6)))
+    yield "a fifth missing", np.where(rng.random(X.shape) < 0.2, np.nan, X), y
+
+
+def lumps(seed):
+    rng = np.random.default_rng(seed)
+    for law in "normal", "uniform", "exponential":
+        for shape in (80, 2), (500, 1), (500, 2), (3000, 2), (1000, 5), (500, 30):
+            yield law, getattr(rng, law)(size=shape)
+    turn = rng.uniform(0, 2 * np.pi, 1000)
+    yield "thin ring", rng.normal(np.column_stack([np.cos(turn), np.sin(turn)]), 0.05)
+
+
+def compare(problems):
+    scores = []
+    for name, X, truth in problems:
+        k, plain = len(set(truth)), np.nan_to_num(scale(X))
+        auto = SOMClustering().fit(X)
+        found = {
+            "somkit, k given": SOMClustering(k, som=FrozenEstimator(auto.som_)).fit_predict(X),
+            "somkit, auto": auto.labels_,
+            "k-means, k given": KMeans(k, n_init=10, random_state=0).fit_predict(plain),
+            "HDBSCAN": HDBSCAN(min_cluster_size=15, copy=True).fit_predict(plain),
+        }
+        agreement = {method: adjusted_rand_score(truth, labels) for method, labels in found.items()}
+        scores.append({"problem": name, "k": k, "k found": auto.n_clusters_, **agreement})
+    table = pd.DataFrame(scores).groupby("problem", sort=False).mean()
+    table.loc["mean, where k > 1"] = table[table.k > 1].iloc[:, 2:].mean()
+    print(table.round(3).to_string(na_rep=""), end="\n\n")
+
+
+def count_false_splits(seeds):
+    splits = [(name, SOMClustering().fit(X).n_clusters_ > 1) for seed in seeds for name, X in lumps(seed)]
+    table = pd.DataFrame(splits, columns=["one lump", "split"]).groupby("one lump").split
+    print(table.agg(samples="size", split="sum").to_string(), end="\n\n")
+
+
+def time_size_limits():
+    rng = np.random.default_rng(0)
+    SOMClustering(max_size=500).fit(rng.normal(size=(5000, 3)))  # loads the kernels
+    for name, X in {
+        "noise": rng.normal(size=(100_000, 10)),
+        "seven blobs": datasets.make_blobs(100_000, 8, centers=7, random_state=0)[0],
+        "skewed": rng.exponential(size=(100_000, 2)),
+    }.items():
+        started = time.perf_counter()
+        model = SOMClustering(100, max_size=1000).fit(X)
+        seconds, plain = time.perf_counter() - started, scale(X)
+        squares = np.square(plain - pd.DataFrame(plain).groupby(model.labels_).transform("mean")).sum().sum()
+        free = KMeans(100, random_state=0).fit(plain)
+        print(
+            f"{name}, {X.shape[0]:,} x {X.shape[1]} in 100 groups: {seconds:.1f} s, largest "
+            f"{model.cluster_sizes_.max():,}; k-means has a largest of {np.bincount(free.labels_).max():,} "
+            f"and {free.inertia_ / squares:.0%} of the sum of squares"
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["fcps", "real", "synthetic", "lumps", "sizes"])
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102, 103, 104])
+    options = parser.parse_args()
+    if options.data is None and {"fcps", "real"} & set(options.parts):
+        parser.error("fcps and real need --data")
+    parts = {
+        "fcps": lambda: compare(fcps(options.data)),
+        "real": lambda: compare(real(options.data)),
+        "synthetic": lambda: compare(problem for seed in options.seeds for problem in synthetic(seed)),
+        "lumps": lambda: count_false_splits(options.seeds),
+        "sizes": time_size_limits,
+    }
+    for part in options.parts:
+        parts[part]()
