@@ -1,5 +1,6 @@
 from . import classic as classic
 from . import cortex as cortex
+from . import image as image
 from . import metrics as metrics
 from . import plot as plot
 from .estimators.clustering import SOMClustering as SOMClustering

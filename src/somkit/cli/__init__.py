@@ -19,6 +19,9 @@ COMMANDS = [
     "report",
     "info",
     "convert",
+    "palette",
+    "compress",
+    "decompress",
     "bubble",
     "demo",
 ]

@@ -1,0 +1,5 @@
+"""Image compression with maps: palettes for PNG and GIF, and the .somz codec."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,92 @@
+"""The textbook method: blocks of pixels, a map trained on them, and one winner for each block.
+
+Its body is the map's shape, the codebook and the winners. Neighbouring units are alike, and so are
+neighbouring blocks, so both are stored as differences, which deflate well.
+"""
+
+import math
+import struct
+import zlib
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.search import Search
+from ..engine.source import Source
+from ..engine.space import Space
+from ..grid import Grid
+from .container import inflate
+from .ordering import train_map
+from .pictures import Pixels
+
+# The setting counts the rows and columns that are added, by turns, to a map of one unit.
+FINEST = 126
+GROWTH, DECIBELS = 0.025, 0.12
+
+_BLOCK = 4
+_SHAPE = struct.Struct("<BBB")
+_ROWS_PER_UNIT = 64
+
+
+def setting_for(quality: float) -> int:
+    """From 2 units at quality 1 to 4,096 at 100."""
+    return round(2 * 2 ** (0.5 + 5.5 * (quality - 1) / 99) - 2)
+
+
+class Encoder:
+    """Codes one picture at any setting."""
+
+    def __init__(self, color: Pixels) -> None:
+        self._shape = height, width, n_channels = color.shape
+        padded = np.pad(color, ((0, -height % _BLOCK), (0, -width % _BLOCK), (0, 0)), "edge")
+        blocks = padded.reshape(len(padded) // _BLOCK, _BLOCK, -1, _BLOCK * n_channels).swapaxes(1, 2)
+        self._source = Source(blocks.reshape(-1, _BLOCK * _BLOCK * n_channels)).ready_for_many_passes()
+        self._bodies: dict[int, list[bytes]] = {}
+
+    def body(self, setting: int, final: bool = True) -> list[bytes]:
+        if setting not in self._bodies:
+            self._bodies[setting] = self._encode(Grid((setting // 2 + 1, (setting + 3) // 2), "rectangular"))
+        return self._bodies[setting]
+
+    def preview(self, setting: int) -> Pixels:
+        return decode(self.body(setting), *self._shape)
+
+    def _encode(self, grid: Grid) -> list[bytes]:
+        sample = self._source.sample(max(_ROWS_PER_UNIT * grid.n_units, 1 << 15), np.random.default_rng(0))
+        codebook = np.rint(train_map(sample.ready_for_many_passes(), grid, 0.1, 24)).clip(0, 255)
+        winners = Search(codebook, Space.unscaled(codebook.shape[1])).predict(self._source)
+        tables = codebook, np.transpose(grid.cells(winners))
+        return [_SHAPE.pack(_BLOCK, *grid.shape), *(_pack(table.astype(np.uint8)) for table in tables)]
+
+
+def codebook_of(body: list[bytes], n_channels: int) -> Pixels:
+    """The tiles, shape (rows, columns, block, block, channels)."""
+    if len(body) != 3 or len(body[0]) != _SHAPE.size:
+        raise ValueError("its sections are not those of the block method")
+    block, n_rows, n_columns = _SHAPE.unpack(body[0])
+    if not (1 <= block <= 16 and 1 <= min(n_rows, n_columns) <= max(n_rows, n_columns) <= 64):
+        raise ValueError("the size of its blocks or of its map is impossible")
+    codebook = _unpack(body[1], (n_rows * n_columns, block * block * n_channels))
+    return codebook.reshape(n_rows, n_columns, block, block, n_channels)
+
+
+def decode(body: list[bytes], height: int, width: int, n_channels: int) -> Pixels:
+    """The pixels of a body. A ValueError says what is wrong with it."""
+    codebook = codebook_of(body, n_channels)
+    block = codebook.shape[2]
+    n_down, n_across = -(-height // block), -(-width // block)
+    cells = _unpack(body[2], (n_down * n_across, 2))
+    if (cells.max(axis=0) >= codebook.shape[:2]).any():
+        raise ValueError("a winner lies outside the map")
+    tiles = codebook[cells[:, 0], cells[:, 1]].reshape(n_down, n_across, block, -1)
+    return tiles.swapaxes(1, 2).reshape(n_down * block, -1, n_channels)[:height, :width]
+
+
+def _pack(table: NDArray[np.uint8]) -> bytes:
+    differences = np.diff(table, axis=0, prepend=np.uint8(0))
+    deflater = zlib.compressobj(strategy=zlib.Z_FILTERED)
+    return deflater.compress(differences.tobytes()) + deflater.flush()
+
+
+def _unpack(data: bytes, shape: tuple[int, int]) -> NDArray[np.uint8]:
+    return np.frombuffer(inflate(data, math.prod(shape)), np.uint8).reshape(shape).cumsum(0, np.uint8)

@@ -1,0 +1,1 @@
+"""The default codec: a wavelet transform whose coefficients are quantised by maps."""
