@@ -1,6 +1,6 @@
 """somkit bubble"""
 
-from typing import Literal
+from typing import Any, Literal
 
 from .options import WRAPS, Output, parse_shape
 from .outputs import check_outputs
@@ -79,19 +79,18 @@ def bubble(
         while sheet.activity.max() > 0.01 and sheet.time < _STIMULUS_TIME + _LONGEST_MEMORY:
             runs.append(sheet.run(0, 25, n_frames=4))
         plot.animate_bubble(sheet, runs, output)
-    if not formed:
+    print_fields([*_findings(formed, runs), ("Saved", output)])
+
+
+def _findings(sizes: list[int], runs: list[Any]) -> list[tuple[str, object]]:
+    if not sizes:
         print_note("No bubble formed. Raise --excitation, or lower --inhibition.")
-    last = max(
-        (time for run in runs for time, state in zip(*run[:2], strict=True) if state.max() > 0.5), default=0
+        return [("Bubbles", 0)]
+    end = max(
+        time for run in runs for time, state in zip(run.times, run.activity, strict=True) if state.max() > 0.5
     )
-    ending = "to the end, " if sheet.bubbles() else ""
-    print_fields(
-        [
-            ("Bubbles", f"{len(formed)}, the largest of {formed[0]:,} neurons" if formed else 0),
-            (
-                "Lasted",
-                f"{ending}{last - _STIMULUS_TIME:.0f} time units after the stimulus" if formed else None,
-            ),
-            ("Saved", output),
-        ]
-    )
+    at_least = "at least " if end == runs[-1].times[-1] else ""
+    return [
+        ("Bubbles", f"{len(sizes)}, the largest of size {sizes[0]:,}"),
+        ("Lasted", f"{at_least}{end - _STIMULUS_TIME:.0f} time units after the stimulus"),
+    ]

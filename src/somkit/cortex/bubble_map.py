@@ -26,8 +26,8 @@ Floats = NDArray[np.float64]
 MAX_NEURONS = 2500
 STAGE_ROWS = 300
 
-_FEWEST_STAGES = 20
-_NEURONS_PER_STAGE = 7
+# A stage is repeated on a sheet with more than this many neurons for each step of the hat's width.
+_NEURONS_PER_WIDTH = 100
 _SETTLING_TIME = 5.0
 _LAST_WIDTH = 1.3
 _LEARNING_RATE = (0.6, 0.08)
@@ -57,15 +57,15 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         G in the drive I = 1 + G (mu . xi - 1), in units of one over the variance of the stimuli.
         "auto" raises it as the map comes to fit the data, which holds I near 0.65 inside the bubbles.
     excitation, inhibition, losses : as for `Sheet`
-    n_stages : int or "auto"
-        Each presents 300 random rows. "auto" is one for every seven neurons, and at least 20.
+    n_stages : int
+        How many widths are gone through. Each gets 300 random rows; a narrow one on a large sheet more.
     random_state : int, Generator, RandomState or None
 
     Attributes
     ----------
     som_ : SOM
         The result as an ordinary map. The "radius" in its `history_` is the width of the hat.
-    gains_ : the gain of each stage
+    gains_ : the gain for each 300 rows
     """
 
     def __init__(
@@ -82,7 +82,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         excitation: float = 3.0,
         inhibition: float = 0.6,
         losses: float = 1.0,
-        n_stages: int | str = "auto",
+        n_stages: int = 20,
     ) -> None:
         self.shape = shape
         self.random_state = random_state
@@ -149,21 +149,23 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         return self.som_.feature_names_in_
 
     def _stages(self, grid: Grid) -> list[tuple[LateralSynapses, float]]:
-        """The lateral synapses and the learning rate of each stage."""
+        """The lateral synapses and the learning rate for each batch of rows."""
         if grid.n_units > MAX_NEURONS:
             raise ValueError(
                 f"{grid.n_units:,} neurons are past BubbleMap's limit of {MAX_NEURONS:,}, since it simulates "
                 "them all for each row. Use SOM for a larger map."
             )
-        count = max(_FEWEST_STAGES, grid.n_units // _NEURONS_PER_STAGE)
-        if not checks.is_auto(self.n_stages):
-            count = checks.whole_number("n_stages", self.n_stages, 1)
+        count = checks.whole_number("n_stages", self.n_stages, 1)
         decay, first_width = Schedule(), min(max(max(grid.shape) / 2, 2), MAX_WIDTH)
         width = checks.ends("width", self.width, (first_width, _LAST_WIDTH), MAX_WIDTH, decay)
         rate = checks.ends("learning_rate", self.learning_rate, _LEARNING_RATE, 100, decay)
         widths, rates = (decay.values(ends, np.arange(count), count).tolist() for ends in (width, rate))
         laterals = [LateralSynapses(grid, width, self.excitation, self.inhibition) for width in widths]
-        return list(zip(laterals, rates, strict=True))
+        return [
+            (lateral, rate)
+            for lateral, rate in zip(laterals, rates, strict=True)
+            for _ in range(max(1, round(grid.n_units / lateral.width / _NEURONS_PER_WIDTH)))
+        ]
 
 
 @dataclass(frozen=True)

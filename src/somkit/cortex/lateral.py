@@ -66,7 +66,8 @@ class LateralSynapses:
     def input(self, activity: Floats) -> Floats:
         """What each neuron gets from the others, the sum of L_jk eta_k; both have shape (n_units,)."""
         if self.grid.n_units <= _MOST_UNITS_FOR_A_MATRIX:
-            return self._matrix @ activity
+            # Not BLAS, whose threads take longer to wake than this takes to do.
+            return np.einsum("jk,k->j", self._matrix, activity)
         # The constant part is a plain sum, which leaves the transform a kernel of short reach.
         hat = self.grid.convolve(activity[:, None], lambda distance: mexican_hat(distance, self.width))[:, 0]
         others = activity.sum() - activity

@@ -58,7 +58,8 @@ def write_gif(
 ) -> None:
     """`show(frame)` updates the `moving` artists, which are drawn in their order over the rest."""
     canvas: Any = FigureCanvasAgg(figure)
-    figure.draw_without_rendering()
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
     figure.set_layout_engine("none")
     for artist in moving:
         artist.set_visible(False)
