@@ -6,12 +6,14 @@ from pathlib import Path
 
 from ..formats import tables
 from .map import map_
+from .purposes import PurposeOptions
+from .report import report
 from .terminal import inert
 from .train import train
 
 
 def demo(folder: Path | None = None, /) -> None:
-    """Train a map on 178 Italian wines and place each wine on it.
+    """Train a map on 178 Italian wines, place each wine on it, and write a report.
 
     Parameters
     ----------
@@ -21,8 +23,8 @@ def demo(folder: Path | None = None, /) -> None:
     from sklearn.datasets import load_wine
 
     folder = folder or Path(tempfile.mkdtemp(prefix="somkit-demo-"))
-    table, model, mapped = (folder / name for name in ("wine.csv", "wine.som", "wine-mapped.csv"))
-    for path in (table, model, mapped):
+    table, model, mapped, page = (folder / f"wine{end}" for end in (".csv", ".som", "-mapped.csv", ".html"))
+    for path in (table, model, mapped, page):
         if path.exists():
             raise ValueError(f"{path} exists already. Give the demo another folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -31,10 +33,13 @@ def demo(folder: Path | None = None, /) -> None:
     tables.write_columns({"cultivar": ["ABC"[index] for index in wine.target], **measurements}, table)
 
     print("The chemistry of 178 wines from three cultivars (Forina et al., as shipped with scikit-learn).")
-    _show("train", table, "--label", "cultivar", "-o", model)
-    train(table, output=model, label="cultivar")
+    _show("train", table, "--label", "cultivar", "--clusters", 3, "-o", model)
+    train(table, output=model, purpose=PurposeOptions(label="cultivar", clusters="3"))
     _show("map", model, table, "-o", mapped)
     map_(model, table, output=mapped)
+    _show("report", model, table, "-o", page)
+    report(model, table, output=page)
+    print(f"\nOpen {inert(page.resolve().as_uri())} in a browser.")
 
 
 def _show(*arguments: object) -> None:

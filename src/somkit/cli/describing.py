@@ -24,6 +24,7 @@ def describe_model(som: Any) -> dict[str, Any]:
         "features": names,
         "categories": {names[index]: list(values) for index, values in som.features_.categories.items()},
         "label": som.metadata_.get("label"),
+        "target": som.metadata_.get("target"),
         "arcsinh": som.metadata_.get("arcsinh"),
         "missing": som.metadata_.get("missing", []),
         **som.metadata_.get("training", {}),
@@ -38,13 +39,14 @@ def model_fields(facts: Mapping[str, Any]) -> Fields:
     cofactor = f", after arcsinh(value / {facts['arcsinh']:g})" if facts["arcsinh"] else ""
     left_out: dict[str, list[str]] = {}
     for name, reason in facts.get("left_out", {}).items():
-        if reason != "label":
+        if reason not in ("label", "target"):
             left_out.setdefault(reason, []).append(name)
     reasons = [f"{reason}: {joined(names, 12)}" for reason, names in left_out.items()]
     return [
         ("Rows", rows_text(facts) if "rows" in facts else None),
         ("Features", joined(features)),
         ("Label", facts["label"]),
+        ("Target", facts["target"]),
         *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
         ("Missing marks", joined(facts["missing"]) or None),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),

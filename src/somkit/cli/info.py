@@ -1,16 +1,18 @@
 """somkit info"""
 
-from .describing import describe_model, model_fields
-from .inputs import load_map
 from .options import Json, ModelPath
 from .terminal import print_fields, print_json
+from .train import describe, fields
 
 
 def info(model: ModelPath, /, *, json: Json = False) -> None:
     """Describe a trained map."""
-    som = load_map(model)
-    facts = {"model": str(model), **describe_model(som)}
+    from .. import load
+    from ..estimators.parts import parts_of
+
+    loaded = load(model)
+    facts = {"model": str(model), **describe(loaded)}
     if json:
-        print_json({**facts, "parameters": som.get_params()})
+        print_json({**facts, "parameters": parts_of(loaded).som_.get_params()})
     else:
-        print_fields([("Model", model), *model_fields(facts)])
+        print_fields([("Model", model), *fields(facts)])

@@ -48,14 +48,6 @@ def read_for_training(
     return TrainingData(table, selection.frame, selection.left_out, metadata)
 
 
-def load_map(path: Path) -> Any:
-    """The `SOM` in a model file, whatever else has been built on it."""
-    from .. import load
-    from ..estimators.parts import parts_of
-
-    return parts_of(load(path)).som_
-
-
 def read_for_model(
     som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str] = ()
 ) -> tuple["tables.Table", Any]:

@@ -4,7 +4,7 @@ import sys
 
 from ..formats import tables
 from .describing import error_fields, rows_text
-from .inputs import load_map, read_for_model
+from .inputs import read_for_model
 from .options import AUTOMATIC_READING, Json, ModelPath, Output, TablePath, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
@@ -21,7 +21,7 @@ def map_(
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
-    """Write a table's rows with their place on a map: unit, row, column and distance.
+    """Write a table's rows with their place on a map, and any prediction and cluster.
 
     Parameters
     ----------
@@ -36,12 +36,14 @@ def map_(
         raise ValueError("--json and -o - both need standard output. Write the table to a file.")
     tables.check_table_output(output)
 
+    from .. import load
+    from ..estimators.parts import parts_of
     from ..formats.placements import placements
 
     with progress_bar():
-        som = load_map(model)
-        rows, features = read_for_model(som, table, reading, columns or ())
-        added = placements(som, features)
+        loaded = load(model)
+        rows, features = read_for_model(parts_of(loaded).som_, table, reading, columns or ())
+        added = placements(loaded, features)
         names = tables.write_rows(rows, added, output)
     distances = added["distance"].compressed()
     facts = {

@@ -1,23 +1,22 @@
 """somkit train"""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
-from .describing import describe_model, model_fields
+from cyclopts import Parameter
+
+from .describing import Fields, describe_model, model_fields
 from .inputs import TrainingData, read_for_training
-from .options import (
-    AUTOMATIC_COLUMNS,
-    AUTOMATIC_READING,
-    DEFAULT_MAP,
-    ColumnChoice,
-    Json,
-    MapSettings,
-    Output,
-    TablePath,
-    TableReading,
-)
+from .judging import judge_training, tuned, verdict_fields
+from .map_options import DEFAULT_MAP, MapSettings
+from .options import AUTOMATIC_COLUMNS, AUTOMATIC_READING, ColumnChoice, Json, Output, TablePath, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
+from .purposes import NO_PURPOSE, Purpose, build_on, describe_purpose, purpose_fields, read_answers
+from .report import check_report_path, report_fields, write_table_report
 from .terminal import print_fields, print_json
+
+Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def train(
@@ -25,8 +24,12 @@ def train(
     /,
     *,
     output: Output,
-    label: str | None = None,
+    tune: Flag = False,
+    report: Path | None = None,
+    no_rows: Flag = False,
+    animate: Path | None = None,
     json: Json = False,
+    purpose: Purpose = NO_PURPOSE,
     choice: ColumnChoice = AUTOMATIC_COLUMNS,
     settings: MapSettings = DEFAULT_MAP,
     reading: TableReading = AUTOMATIC_READING,
@@ -37,36 +40,73 @@ def train(
     ----------
     output
         The model file to write, such as model.som.
-    label
-        The column with each row's class. It is never a feature.
+    tune
+        Choose the size and the final radius on held-out rows.
+    report
+        Also write an interactive page, such as report.html.
+    no_rows
+        Leave the rows out of that page.
+    animate
+        Also write a GIF of the net unfolding over the rows.
     """
-    check_outputs([output], inputs=[table])
-    parameters = settings.parameters()
+    _check_paths(table, output, report, animate)
+    if no_rows and report is None:
+        raise ValueError("--no-rows is for --report.")
+    purpose.check()
+    settings.parameters()
 
-    from .. import SOM
-    from ..formats.models import EXPORTS_ONLY, save
+    from ..estimators.parts import parts_of
+    from ..formats.models import save
 
+    with progress_bar():
+        data = read_for_training(table, reading, choice, {"label": purpose.label, "target": purpose.target})
+        X, answers = data.features, read_answers(data, purpose)
+        som, tuning = tuned(settings.unfitted_map(X), X) if tune else (settings.unfitted_map(X), {})
+        model, scores = build_on(_fit(som, X, animate), X, answers, purpose)
+        som = parts_of(model).som_
+        som.metadata_.update(
+            data.metadata, training={**_count(data), **judge_training(som, X), **tuning, **scores}
+        )
+        save(model, output)
+        page = report and write_table_report(model, data.table, X, report, rows=not no_rows)
+    facts = {"model": str(output), **describe(model)}
+    if json:
+        print_json({**facts, "report": page} if page else facts)
+    else:
+        extras = [("Animation", animate), *(report_fields(page) if page else ())]
+        print_fields([*fields(facts), ("Saved", output), *extras])
+
+
+def describe(model: Any) -> dict[str, Any]:
+    """All that `train` and `info` say about a model."""
+    from ..estimators.parts import parts_of
+
+    parts = parts_of(model)
+    return {**describe_model(parts.som_), **describe_purpose(parts)}
+
+
+def fields(facts: dict[str, Any]) -> Fields:
+    return [*model_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
+
+
+def _check_paths(table: Path, output: Path, report: Path | None, animate: Path | None) -> None:
+    from ..formats.models import EXPORTS_ONLY
+
+    check_outputs([output, report, animate], inputs=[table])
     if output.suffix.lower() in EXPORTS_ONLY or str(output) == "-":
         raise ValueError(f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables.")
-    with progress_bar():
-        data = read_for_training(table, reading, choice, {"label": label})
-        som = SOM(**parameters).fit(data.features)
-        som.metadata_.update(data.metadata, training=_measure(som, data))
-        save(som, output)
-    facts = {"model": str(output), **describe_model(som)}
-    if json:
-        print_json(facts)
-    else:
-        print_fields([*model_fields(facts), ("Saved", output)])
+    if report is not None:
+        check_report_path(report)
 
 
-def _measure(som: Any, data: TrainingData) -> dict[str, Any]:
-    from .. import metrics
+def _fit(som: Any, X: Any, animation: Path | None) -> Any:
+    if animation is None:
+        return som.fit(X)
+    from ..plot import animate_training
 
-    return {
-        "rows": len(data.table),
-        "rows_without_values": int(data.features.isna().all(axis="columns").sum()),
-        "left_out": data.left_out,
-        "quantization_error": float(metrics.quantization_error(som, data.features)),
-        "topographic_error": float(metrics.topographic_error(som, data.features)),
-    }
+    return animate_training(som, X, animation)
+
+
+def _count(data: TrainingData) -> dict[str, Any]:
+    n_blank = int(data.features.isna().all(axis="columns").sum())
+    return {"rows": len(data.table), "rows_without_values": n_blank, "left_out": data.left_out}

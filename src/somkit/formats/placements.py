@@ -1,13 +1,46 @@
-"""Each row's place on a map, as the columns that output files have."""
+"""What a model says about each row, as the columns that output files have."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 
+from ..estimators import novelty
+from ..estimators.parts import parts_of
 
-def placements(som: Any, X: Any) -> dict[str, Any]:
-    """`unit`, `row`, `column` and `distance`. A row without a winner has unit -1 and the others masked."""
+
+def placements(model: Any, X: Any) -> dict[str, Any]:
+    """`unit`, `row`, `column` and `distance`; where it can, also its prediction, cluster and novelty.
+
+    A row without a winner has unit -1 and the others masked.
+    """
+    parts = parts_of(model)
+    som, predictor = parts.som_, parts.predictor_
     units, distances = (array[:, 0] for array in som.winners(X))
     row, column = som.grid_.cells(units)
     known = {"row": row, "column": column, "distance": distances}
+    if hasattr(predictor, "classes_"):
+        chances = predictor.predict_proba(X)
+        known |= {
+            "prediction": predictor.classes_[chances.argmax(axis=1)],
+            "probability": chances.max(axis=1),
+        }
+    elif predictor is not None:
+        known["prediction"] = predictor.predict(X)
+    if parts.clustering_ is not None:
+        known["cluster"] = _clusters(parts.clustering_, X, int((units >= 0).sum()))
+    if len(som.normal_distances_):
+        known["novelty"] = novelty.scores(distances, som.normal_distances_)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
+
+
+def _clusters(clustering: Any, X: Any, n_rows: int) -> Any:
+    """Within the size limits, wherever this many rows can meet them."""
+    low, high, count = clustering.min_size, clustering.max_size, clustering.n_clusters_
+    if low is None and high is None:
+        return clustering.predict(X)
+    if (low or 0) * count <= n_rows <= (high or n_rows) * count:
+        return clustering.assign(X)
+    message = f"{n_rows:,} rows cannot meet the size limits in {count} clusters, so each gets its nearest."
+    warnings.warn(message, stacklevel=3)
+    return clustering.predict(X)
