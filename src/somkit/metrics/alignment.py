@@ -9,10 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.search import Search
+from ..engine.statistics import measure
 from ..estimators import fitting
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.batch import update
+from ..training.finish import finish
+from ..training.plan import empty_history
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
@@ -70,11 +73,14 @@ def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[flo
 
 
 def _settle(som: SOM, X: Any) -> None:
+    """Repeat the end of training, from a radius small enough to leave the layout as it is."""
     source, codebook = som.rows(X), som.codebook_
-    plan = fitting.plan_for(
-        som, som.grid_, som.space_, np.array([codebook.min(axis=0), codebook.max(axis=0)])
-    )
+    moments, rng = measure(source), np.random.default_rng(0)
+    plan = fitting.plan_for(som, som.grid_, som.space_, np.array([moments.low, moments.high]))
     last = plan.radius[1]
     for radius in np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS):
         codebook = update(codebook, Search(codebook, plan.space).accumulate(source), plan, radius)
+    if fitting.finishes(som, som.grid_):
+        *_, last_epoch = finish(source, codebook, plan, moments.has_gaps, rng, empty_history())
+        codebook = last_epoch.codebook
     som.codebook_ = codebook

@@ -56,8 +56,11 @@ class Evidence:
         """`order` and the topographic error of a small, freshly trained map of the same proportions."""
         grid = self.som.grid_
         shape = resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape
-        fit = Fit(self._trial(self._scaled[:_TRIAL_ROWS], shape=shape), self._scaled)
-        return self._order(fit.som, fit.winners), fit.topographic_error
+        n_learned = min(_TRIAL_ROWS, 2 * len(self.rows) // 3)
+        fit = Fit(self._trial(self._scaled[:n_learned], shape=shape), self._scaled)
+        # The map under judgement may not have seen these rows, so neither has its yardstick.
+        touching = fit.som.grid_.touching(fit.winners[n_learned:], fit.seconds[n_learned:])
+        return self._order(fit.som, fit.winners), float(1 - touching.mean())
 
     def after_more_training(self, hold_out: bool) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""

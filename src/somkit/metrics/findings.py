@@ -14,6 +14,7 @@ _OUTLIER_SAMPLE = 2000
 _COLUMN_STRETCH, _OVERALL_STRETCH = 5, 2
 _DOMINANT_SHARE, _DOMINANT_SHARE_OF_TWO = 0.9, 0.98
 _UNFAMILIAR_SHARE = 0.3
+_STRAY_DISTANCE = 5
 _EXTRA_TOPOGRAPHIC_ERROR = 0.2
 # Shares of the variance.
 _GAIN_FROM_TRAINING, _GAIN_FROM_UNITS = 0.1, 0.15
@@ -41,9 +42,14 @@ def find_faults(seen: Evidence) -> list[Finding]:
     # A map that was never shown such rows is not to blame for fitting them badly.
     if unfamiliar := _unfamiliar_rows(seen):
         return [unfamiliar]
-    checks = [_outliers, _dominant_column, _twisted, _undertrained, _too_small]
-    checks = checks if len(seen.rows) >= _FEWEST_ROWS_TO_TELL else []
-    return [found for check in (*checks, _too_large) if (found := check(seen))]
+    if len(seen.rows) < _FEWEST_ROWS_TO_TELL:
+        found = [_too_large(seen)]
+    elif extremes := _outliers(seen) or _stray_rows(seen):
+        # The variance is nearly all theirs, so measures of it say nothing about the rest.
+        found = [extremes, _too_large(seen)]
+    else:
+        found = [check(seen) for check in (_dominant_column, _twisted, _undertrained, _too_small, _too_large)]
+    return [finding for finding in found if finding]
 
 
 def _unfamiliar_rows(seen: Evidence) -> Finding | None:
@@ -54,6 +60,19 @@ def _unfamiliar_rows(seen: Evidence) -> Finding | None:
         "unfamiliar_rows",
         f"{share:.0%} of the rows lie farther from the map than nearly all that it was trained on.",
         "Check that the columns have the same units as in training; if the data have changed, train again.",
+    )
+
+
+def _stray_rows(seen: Evidence) -> Finding | None:
+    """A few rows, far beyond any that the map knows, that make up most of its error."""
+    limit = _STRAY_DISTANCE * seen.som.normal_distances_.max(initial=0)
+    far, errors = seen.distances > limit, seen.distances**2
+    if not limit or errors[far].sum() <= errors.sum() / 2 or seen.explained_variance > 0.99:
+        return None
+    return Finding(
+        "unfamiliar_rows",
+        f"{far.mean():.2%} of the rows lie far beyond all that it knows, and make up most of its error.",
+        "Look for mistakes in the rows that lie farthest from their units.",
     )
 
 
@@ -73,7 +92,7 @@ def _outliers(seen: Evidence) -> Finding | None:
     bulk = np.where(upper > lower, (high - low) / 4 * scale, whole)
     stretch = whole / np.where(bulk > 0, bulk, np.inf)
     # Extremes that are only in these rows, and were not in training, have done the map no harm.
-    harmed = (np.ptp(som.codebook_, axis=0) > 1.5 * (high - low)) & (whole > 0.3 * whole.mean())
+    harmed = (np.ptp(som.codebook_, axis=0) > 2.5 * (high - low)) & (whole > 0.3 * whole.mean())
     overall = np.linalg.norm(whole) > _OVERALL_STRETCH * np.linalg.norm(bulk)
     stretched = np.flatnonzero(harmed & (stretch > (_OVERALL_STRETCH if overall else _COLUMN_STRETCH)))
     if not len(stretched):
@@ -120,20 +139,20 @@ def _twisted(seen: Evidence) -> Finding | None:
         return None
     fresh_order, fresh_error = seen.fresh_order
     # The worse the data fit the grid, the more two sound maps differ.
-    allowed = min(0.12 + 0.3 * (1 - fresh_order), 0.22) + (0.12 if grid.wrap or min(grid.shape) == 1 else 0)
+    allowed = min(0.12 + 0.6 * (1 - fresh_order), 0.28) + (0.12 if grid.wrap or min(grid.shape) == 1 else 0)
     if seen.order < fresh_order - allowed:
         sign = (
             f"Distances on the map follow those in the data with a correlation of only {seen.order:.2f}, "
             f"where a fresh map reaches {fresh_order:.2f}."
         )
-    elif error > fresh_error + _EXTRA_TOPOGRAPHIC_ERROR:
+    elif error > max(fresh_error + _EXTRA_TOPOGRAPHIC_ERROR, 2 * fresh_error) + 2 / len(seen.rows) ** 0.5:
         sign = f"{error:.0%} of the rows have their two best cells apart; on a fresh map, {fresh_error:.0%}."
     else:
         return None
     return Finding(
         "twisted",
         f"Similar rows land in different parts of the map. {sign}",
-        "Train with init 'pca', and leave the radius and the epochs automatic.",
+        "Train in batch from the pca start, with the radius and the epochs left automatic.",
     )
 
 

@@ -14,6 +14,7 @@ from ..grid import Grid
 from .errors import Fit
 
 _FEWEST_ROWS = 20
+_FEWEST_ROWS_A_UNIT = 2
 _MOST_ROWS = 60_000
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 1000
@@ -94,7 +95,7 @@ def _candidates(som: SOM, outset: fitting.Outset) -> list[tuple[tuple[int, int],
     plan, candidates = outset.plan, []
     sizes = _SIZES if checks.is_auto(som.shape) else (1,)
     for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):
-        if grid != plan.grid and not 9 <= grid.n_units <= outset.source.n_rows:
+        if grid != plan.grid and not 9 <= grid.n_units <= outset.source.n_rows / _FEWEST_ROWS_A_UNIT:
             continue
         start, end = fitting.plan_for(som, grid, plan.space, plan.extent).radius
         ends = [round(end * factor, 2) for factor in _RADII] if checks.is_auto(som.radius) else []

@@ -1,0 +1,85 @@
+from pathlib import Path
+
+import pytest
+
+from somkit import SOM, SOMClassifier, SOMRegressor, load, metrics, read_table, save
+from somkit.cli.judging import judge_training, tuned, verdict_fields
+
+
+@pytest.fixture
+def table(birds):
+    return read_table("birds.csv")
+
+
+def stored(model, X, **metadata):
+    model.som_.metadata_.update(metadata)
+    judge_training(model.som_, X)
+    save(model, "model.som")
+
+
+def test_the_figures_are_the_librarys(somkit, trained, table):
+    facts = somkit("evaluate birds.som birds.csv --json").json
+    expected = metrics.measures(load("birds.som"), table, table.species)
+    assert {name: facts[name] for name in expected} == pytest.approx(expected)
+    assert (facts["rows"], facts["rows_without_values"], facts["good"]) == (60, 1, True)
+
+
+def test_a_bad_map_gets_advice(somkit, birds):
+    somkit("train birds.csv -o big.som --shape 20x20")
+    printed = somkit("evaluate big.som birds.csv").out
+    assert "too large for the data" in printed
+    assert "Advice" in printed
+
+
+def test_a_classifier_gets_its_confusion_matrix(somkit, table):
+    X = table[["wing", "mass"]].dropna()
+    stored(SOMClassifier().fit(X, table.species[X.index]), X, label="species")
+    assert "training rows" in somkit("evaluate model.som birds.csv").err
+    Path("new.csv").write_text(
+        "Wing,MASS,Species\n30,200,Tern\n30,210,skua\n40,800,skua\n35,500,\n35,500,a\x1b[2Juk\n"
+    )
+    result = somkit("evaluate model.som new.csv")
+    assert "50.0% (of 4 labelled rows)" in result.out
+    assert ["skua", ".", "1", "1", "."] in [line.split() for line in result.out.splitlines()]
+    assert "\x1b" not in result.out
+    assert result.err == ""
+
+
+def test_a_regressor_gets_its_errors_where_the_table_has_the_answers(somkit, table):
+    known = table.dropna()
+    model = SOMRegressor().fit(known[["wing"]], known.mass)
+    stored(model, known[["wing"]], target="mass")
+    scores = somkit("evaluate model.som birds.csv --json").json["scores"]
+    assert scores["r2"] == pytest.approx(model.score(known[["wing"]], known.mass))
+    Path("new.csv").write_text("wing,grams\n30,200\n40,800\n")
+    result = somkit("evaluate model.som new.csv")
+    assert "R^2" not in result.out
+    assert "--target" in result.err
+    assert "R^2" in somkit("evaluate model.som new.csv --target grams").out
+
+
+def test_drift_from_the_training_rows_or_from_a_reference(somkit, table, birds):
+    X = table[["wing", "mass"]]
+    som = SOM().fit(X)
+    judge_training(som, X)
+    save(som, "model.som")
+    Path("skuas.csv").write_text(
+        birds[birds.species == "skua"].loc[lambda rows: rows.index.repeat(5)].to_csv(index=False)
+    )
+    drift = somkit("evaluate model.som skuas.csv --json").json["drift"]
+    gained = next(region for region in drift["regions"] if region["after"] > region["before"])
+    assert "high mass" in gained["traits"]
+    assert "No drift" in somkit("evaluate model.som skuas.csv --reference skuas.csv").out
+
+
+def test_tuning_is_described(table):
+    som, facts = tuned(SOM(random_state=0), table[["wing", "mass"]])
+    assert dict(verdict_fields(facts))["Tuned"].startswith("{}x{} with".format(*som.shape))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--label specie", "Did you mean 'species'"), ("--target mass", "predicts a number")],
+)
+def test_mistakes_are_named(somkit, trained, options, message):
+    assert message in somkit(f"evaluate birds.som birds.csv {options}").error

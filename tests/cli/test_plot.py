@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+from somkit import SOMClassifier, SOMClustering, read_table, save
+from somkit.cli.plot import Kind
+
+OPTIONS = {
+    "tiles": "--tile 2x2",
+    "drift": "--reference birds.csv",
+    "variable": "--column mass",
+    "planes": "--features WING,site --order similarity",
+}
+# Matplotlib writes each text of an SVG file into a comment.
+TITLES = {
+    "overview": "Clusters",
+    "u-matrix": "U-matrix",
+    "expanded": "U-matrix, expanded",
+    "u-star": "U*-matrix",
+    "p-matrix": "P-matrix",
+    "planes": "site=007",
+    "hits": "Hits",
+    "labels": "skua",
+    "pies": "species",
+    "variable": "mass",
+    "predictions": "Predicted species",
+    "clusters": "Clusters",
+    "lines": "Codebook",
+    "bars": "wing",
+    "tiles": "Codebook",
+    "net": "Principal axis 1",
+    "trajectory": "U-matrix",
+    "drift": "Drift: none beyond chance",
+    "history": "epoch",
+}
+
+
+@pytest.mark.parametrize("kind", get_args(Kind))
+def test_each_kind(somkit, trained, kind):
+    if kind in ("overview", "predictions", "clusters"):
+        table = read_table("birds.csv").dropna()
+        classifier = SOMClassifier().fit(table[["wing", "mass"]], table.species)
+        classifier.som_.metadata_["label"] = "species"
+        save(
+            classifier if kind == "predictions" else SOMClustering(3).fit(table[["wing", "mass"]]),
+            "birds.som",
+        )
+    result = somkit(f"plot birds.som birds.csv --kind {kind} -o map.svg {OPTIONS.get(kind, '')}")
+    assert (result.status, result.err) == (0, "")
+    assert f"<!-- {TITLES[kind]} -->" in Path("map.svg").read_text()
+
+
+@pytest.mark.parametrize(("name", "start"), [("map.PNG", b"\x89PNG"), ("map.pdf", b"%PDF")])
+def test_formats_without_a_table(somkit, trained, name, start):
+    assert somkit(f"plot birds.som --kind planes -o {name}").status == 0
+    assert Path(name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--kind pies -o map.png", "Name a table"),
+        ("-o map.jpg", ".png, .svg or .pdf"),
+        ("-o birds.som", "also an input"),
+        ("--column mass -o map.png", "--column is for"),
+        ("--kind planes --features weight -o map.png", "no feature 'weight'"),
+        ("--kind tiles --tile big -o map.png", "height x width"),
+        ("--kind clusters -o map.png", "no clusters"),
+        ("--dpi 100000 -o map.png", "--dpi"),
+    ],
+)
+def test_mistakes_are_named_and_leave_an_older_picture(somkit, trained, arguments, message):
+    Path("map.png").write_text("older")
+    assert message in somkit(f"plot birds.som {arguments}").error
+    assert Path("map.png").read_text() == "older"
