@@ -16,7 +16,8 @@ def placements(model: Any, X: Any) -> dict[str, Any]:
     """
     parts = parts_of(model)
     som, predictor = parts.som_, parts.predictor_
-    units, distances = (array[:, 0] for array in som.winners(X))
+    found = som.winners(X)
+    units, distances = found[0][:, 0], found[1][:, 0]
     row, column = som.grid_.cells(units)
     known = {"row": row, "column": column, "distance": distances}
     if hasattr(predictor, "classes_"):
