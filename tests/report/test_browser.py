@@ -7,7 +7,9 @@ from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClustering, metrics
 
-PAINTED = "all => all.map((canvas) => canvas.getContext('2d').getImageData(0, 0, 99, 99).data.some(Boolean))"
+PLACE = ["unit", "row", "column", "novelty"]
+PAINTED = """(canvases) => canvases.map((canvas) =>
+  canvas.getContext("2d", { willReadFrequently: true }).getImageData(0, 0, 99, 99).data.some(Boolean))"""
 
 
 def number(text):
@@ -57,7 +59,7 @@ def test_a_lasso_downloads_its_rows_with_every_digit(som, birds, opened):
     x, y = som.transform(birds).T
     inside = (x > 0.75) & (x < 3.25) & (y > 0.4) & (y < 3)
     table = report.download()
-    assert list(table) == ["table_row", "species", *som.feature_names_in_, "ring", "unit", "row", "column"]
+    assert list(table) == ["table_row", "species", *som.feature_names_in_, "ring", *PLACE]
     assert list(table.table_row.astype(int)) == list(np.flatnonzero(inside))
     assert list(table.ring) == list(birds.ring[inside])
     assert list(table.unit.astype(int)) == list(units[inside])
@@ -83,12 +85,22 @@ def test_search_finds_a_row_by_name_number_or_value(som, birds, opened):
         assert report.text("#selection-note").startswith(cell)
         assert report.texts("#row-table td:first-child") == ["17"]
     assert number(report.differences()["mass"][0]) == birds.mass.iloc[17]
+    unit = som.predict(birds)[0]
+    report.page.mouse.move(*report.at(unit))
+    assert "ring-000" in report.text("#tooltip")
     report.search("coast")
     assert report.text("#selection-title").endswith(f": {(birds.site == 'coast').sum()} rows")
     report.search("3")
     assert "no place on the map" in report.text("#selection-note")
     report.search("albatross")
     assert "Nothing matches" in report.text("#selection-note")
+
+
+def test_rows_found_in_a_sample_are_compared_within_it(som, birds, opened):
+    report = opened(som, birds, rows=60)
+    report.search("coast")
+    assert "other rows of the sample" in report.text("#selection-note")
+    assert report.differences()["site = coast"] == ("100%", "0%")
 
 
 def test_planes_and_rows_can_be_ordered_and_a_plane_enlarged(som, birds, opened):
@@ -128,7 +140,7 @@ def test_users_text_stays_text(opened):
     assert report.page.locator("img, b").count() == 0
     report.page.click("#clear")
     table, inert = report.download(), [f"'{text}" if text[0] in "=@-" else text for text in odd]
-    assert list(table)[2:] == [*inert, "row", "unit", "som_row", "column"]
+    assert list(table)[2:] == [*inert, "row", "unit", "som_row", "column", "novelty"]
     assert list(table.row) == inert * 4
     assert list(map(float, table["$x$"])) == list(X["$x$"])
 
@@ -168,7 +180,7 @@ def test_a_dark_narrow_screen_fits_and_prints_every_plane_in_light(opened):
 
 @pytest.mark.parametrize(
     ("shape", "options"),
-    [((1, 1), {}), ((1, 9), {}), ((5, 2), {"topology": "rectangular"}), ((60, 90), {"wrap": True})],
+    [((1, 1), {}), ((1, 90), {}), ((5, 2), {"topology": "rectangular"}), ((60, 90), {"wrap": True})],
 )
 def test_each_row_is_found_in_its_cell_on_any_grid(opened, shape, options):
     X = np.column_stack([np.random.default_rng(0).normal(size=(30, 2)), np.ones(30)])

@@ -76,6 +76,11 @@ def test_a_classifier_and_a_clustering_are_shown_together(som, birds, written):
     report = written(Parts(som, classifier, clustering), birds, y="species")
     listed = {column["name"]: column["texts"] for column in report.rows["columns"]}
     assert listed["predicted species"] == list(classifier.predict(birds))
+    for name, values in [
+        ("novelty", som.novelty(birds)),
+        ("probability", classifier.predict_proba(birds).max(1)),
+    ]:
+        np.testing.assert_allclose([float(text or "nan") for text in listed[name]], values, atol=1e-4)
     assert listed["cluster"] == [str(label) if label >= 0 else "" for label in clustering.labels_]
     np.testing.assert_array_equal(report.columns["cluster"]["plane"], clustering.unit_labels_)
     assert "The rows fall into 3 clusters" in report.words

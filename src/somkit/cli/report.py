@@ -8,6 +8,7 @@ from cyclopts import Parameter
 
 from ..formats import tables
 from .inputs import read_for_model
+from .judging import labels_in, remembered
 from .options import AUTOMATIC_READING, Json, ModelPath, Output, TablePath, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
@@ -85,14 +86,10 @@ def write_table_report(
     from ..estimators.parts import parts_of
     from ..report import write_report
 
-    metadata = parts_of(model).som_.metadata_
-    role = next((role for role in ("label", "target") if table.match(metadata.get(role) or "")), None)
-    y = (
-        None
-        if role is None
-        else (table.text if role == "label" else table.numbers)(table.find(metadata[role]))
-    )
-    left_out = metadata.get("training", {}).get("left_out", {})
+    parts = parts_of(model)
+    label, target = remembered(parts, table, "label"), remembered(parts, table, "target")
+    y = labels_in(parts, table, label) if label else table.numbers(target) if target else None
+    left_out = parts.som_.metadata_.get("training", {}).get("left_out", {})
     names = {table.match(name) for name, why in left_out.items() if why in ("identifier", "row counter")}
     shown = {name: table.text(name) if name in names else table.values(name) for name in table.find_all(show)}
     listed = write_report(

@@ -15,7 +15,7 @@ from ..estimators.som import SOM
 from ..features.names import find, match_columns
 from ..features.tables import Table
 
-Role = Literal["feature", "label", "prediction", "cluster", "extra"]
+Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 
 
 @dataclass(frozen=True)

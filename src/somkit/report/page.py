@@ -76,6 +76,7 @@ def write_report(
         overview = Overview.of(parts.som_, units, columns, private=not rows)
         size = row_table.affordable(columns, len(units)) if rows is True or rows is np.True_ else int(rows)
         chosen = row_table.sample(units, size)
+        scores = row_table.scores(parts, X, chosen) if rows else []
         diagnosis = metrics.diagnose(parts.som_, X)
         page = _render(
             overview,
@@ -85,7 +86,7 @@ def write_report(
             measures=summary.measures(diagnosis, overview),
             n_rows=len(units),
             n_listed=len(chosen),
-            rows=pack(row_table.listing(columns, chosen, units, numbers)) if rows else None,
+            rows=pack(row_table.listing(columns, scores, chosen, units, numbers)) if rows else None,
         )
         draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
     return len(chosen)

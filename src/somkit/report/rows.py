@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..estimators.parts import Parts
+from ..features.tables import Table
 from .columns import Column, as_texts
 
 Units = NDArray[np.intp]
@@ -23,7 +25,7 @@ def affordable(columns: list[Column], n_rows: int) -> int:
     """How many rows fit, judged by how well a few of them pack."""
     probe = np.arange(0, n_rows, max(1, n_rows // _PROBE_ROWS))
     packed = zlib.compress(json.dumps([_texts(column, probe) for column in columns]).encode())
-    row_bytes = len(packed) / len(probe) + 8
+    row_bytes = len(packed) / len(probe) + 16  # with the number, the cell and the scores
     most = int(min(_MOST_ROWS, _MOST_VALUES / len(columns), _MOST_PACKED_BYTES / row_bytes))
     return n_rows if n_rows <= most else max(1, round(most, 2 - len(str(most))))
 
@@ -37,15 +39,30 @@ def sample(units: Units, size: int) -> Units:
     return np.sort(shuffled[np.argsort(repeats_a_cell, kind="stable")[:size]])
 
 
-def listing(columns: list[Column], chosen: Units, units: Units, row_numbers: Units) -> dict[str, Any]:
+def scores(parts: Parts, X: Any, chosen: Units) -> list[Column]:
+    """For the chosen rows alone: how sure the classifier is of each, and how unusual each is."""
+    data = Table.of(X).data
+    rows = data.iloc[chosen] if isinstance(data, pd.DataFrame) else data[chosen]
+    found = {}
+    if hasattr(parts.predictor_, "predict_proba"):
+        found["probability"] = parts.predictor_.predict_proba(rows).max(axis=1)
+    if len(parts.som_.normal_distances_):
+        found["novelty"] = parts.som_.novelty(rows)
+    return [Column(name, "score", "number", values.astype(float).round(4)) for name, values in found.items()]
+
+
+def listing(
+    columns: list[Column], scored: list[Column], chosen: Units, units: Units, row_numbers: Units
+) -> dict[str, Any]:
     """The chosen rows as text, which keeps every digit for the download."""
+    texts = [_texts(column, chosen) for column in columns] + [as_texts(column.values) for column in scored]
     return {
         "total": len(units),
         "numbers": row_numbers[chosen].tolist(),
         "cells": units[chosen].tolist(),
         "columns": [
-            {"name": column.name, "role": column.role, "kind": column.kind, "texts": _texts(column, chosen)}
-            for column in columns
+            {"name": column.name, "role": column.role, "kind": column.kind, "texts": cells}
+            for column, cells in zip(columns + scored, texts, strict=True)
         ],
     }
 

@@ -9,7 +9,9 @@ function ramp(hexes) {
   return range(RAMP_STEPS).map((step) => {
     const place = (step / (RAMP_STEPS - 1)) * (stops.length - 1);
     const before = Math.min(Math.floor(place), stops.length - 2);
-    return stops[before].map((from, i) => Math.round(from + (stops[before + 1][i] - from) * (place - before)));
+    return stops[before].map((from, i) =>
+      Math.round(from + (stops[before + 1][i] - from) * (place - before)),
+    );
   });
 }
 
@@ -29,11 +31,20 @@ const THEMES = {
 };
 
 // Okabe and Ito's hues, then some of Paul Tol's.
-const CATEGORY_COLORS = "2f7fc1 e69f00 1aa37a cc79a7 6cc3ee d55e00 e3d44a 5b48a2 882255 999933".split(" ").map(rgb);
+const CATEGORY_COLORS = "2f7fc1 e69f00 1aa37a cc79a7 6cc3ee d55e00 e3d44a 5b48a2 882255 999933"
+  .split(" ")
+  .map(rgb);
 
 // Past the palette, colours repeat lighter and darker; the names on the map tell them apart.
 function categoryColor(code) {
   const round = Math.floor(code / CATEGORY_COLORS.length);
-  const [target, pull] = [[0, 0], [255, 0.5], [0, 0.4], [160, 0.55]][round % 4];
-  return CATEGORY_COLORS[code % CATEGORY_COLORS.length].map((part) => Math.round(part + (target - part) * pull));
+  const [target, pull] = [
+    [0, 0],
+    [255, 0.5],
+    [0, 0.4],
+    [160, 0.55],
+  ][round % 4];
+  return CATEGORY_COLORS[code % CATEGORY_COLORS.length].map((part) =>
+    Math.round(part + (target - part) * pull),
+  );
 }

@@ -5,16 +5,31 @@ const NOTABLE_EFFECT = 0.3;
 const MOST_SUGGESTIONS = 30;
 
 const differenceName = ({ column, code }) =>
-  column.numeric ? column.name : column.role === "cluster" ? categoryName(column, code) : `${column.name} = ${column.categories[code]}`;
+  column.numeric
+    ? column.name
+    : column.role === "cluster"
+      ? categoryName(column, code)
+      : `${column.name} = ${column.categories[code]}`;
 
 function differenceRow(found, longest) {
   const { column, here, rest, effect } = found;
-  const text = (value) => (Number.isNaN(value) ? MISSING : column.numeric ? valueText(column, originalUnits(column, value)) : percent(value));
-  const bar = element("span", { className: effect > 0 ? "high" : "low", style: { width: `${(50 * Math.abs(effect)) / longest}%` } });
+  const text = (value) =>
+    Number.isNaN(value)
+      ? MISSING
+      : column.numeric
+        ? valueText(column, originalUnits(column, value))
+        : percent(value);
+  const bar = element("span", {
+    className: effect > 0 ? "high" : "low",
+    style: { width: `${(50 * Math.abs(effect)) / longest}%` },
+  });
   return element(
     "div",
     { className: "difference" },
-    Object.assign(button("plain clipped", () => enlarge(column.layer), differenceName(found)), { title: differenceName(found) }),
+    Object.assign(
+      button("plain clipped", () => enlarge(column.layer), differenceName(found)),
+      { title: differenceName(found) },
+    ),
     element("div", { className: "bar" }, bar),
     element("span", { className: "number here" }, text(here)),
     element("span", { className: "number rest" }, text(rest)),
@@ -42,22 +57,41 @@ function selectionNote(selection) {
   }
   if (found && !tally.size) return "Without a usable value there is no place on the map.";
   if (!tally.size) {
-    return [...cells].some((cell) => data.hits[cell]) ? "Too few rows lie here to show their averages." : "No row lies here.";
+    return [...cells].some((cell) => data.hits[cell])
+      ? "Too few rows lie here to show their averages."
+      : "No row lies here.";
   }
-  const place = !found ? "" : cells.size === 1 ? `In cell ${cellName([...cells][0])}. ` : `In ${counted(cells.size, "cell")}. `;
+  const place = !found
+    ? ""
+    : cells.size === 1
+      ? `In cell ${cellName([...cells][0])}. `
+      : `In ${counted(cells.size, "cell")}. `;
   const pooled = data.pooled && !selection.column ? "Cells with few rows are selected together. " : "";
-  if (tally.size === everything.size) return "These are all the rows, so there are no others to compare with.";
-  return `${place}${pooled}Compared with the other rows: ${traits(selection) || "no column stands out"}.`;
+  if (tally.size === (selection.among ?? everything).size)
+    return "These are all the rows, so there are no others to compare with.";
+  const sample = found && state.listed.sampled ? " of the sample" : "";
+  return `${place}${pooled}Compared with the other rows${sample}: ${traits(selection) || "no column stands out"}.`;
 }
 
 function showSelection(selection, showAll) {
-  const size = selection.found?.length ?? [...selection.cells].reduce((sum, cell) => sum + data.hits[cell], 0);
+  const size =
+    selection.found?.length ?? [...selection.cells].reduce((sum, cell) => sum + data.hits[cell], 0);
   const count = selection.found || data.pooled ? size : selection.tally.size;
   const all = differences(selection);
   const longest = Math.max(2, Math.abs(all[0]?.effect ?? 0));
-  const heads = ["", "lower · higher", "Selected", "Others"].map((text, place) => element("span", { className: place > 1 ? "number" : "" }, text));
-  const share = element("span", { className: "quiet" }, count && !selection.found ? ` (${percent(count / nPlaced)})` : "");
-  byId("selection-title").replaceChildren(element("bdi", {}, selection.name), `: ${counted(count, "row")}`, share);
+  const heads = ["", "lower · higher", "Selected", "Others"].map((text, place) =>
+    element("span", { className: place > 1 ? "number" : "" }, text),
+  );
+  const share = element(
+    "span",
+    { className: "quiet" },
+    count && !selection.found ? ` (${percent(count / nPlaced)})` : "",
+  );
+  byId("selection-title").replaceChildren(
+    element("bdi", {}, selection.name),
+    `: ${counted(count, "row")}`,
+    share,
+  );
   byId("selection-note").textContent = selectionNote(selection);
   byId("differences").replaceChildren(
     ...(all.length ? [element("div", { className: "difference-head" }, ...heads)] : []),
@@ -81,7 +115,8 @@ function startingPoints() {
     ]);
   }
   return ["Top left", "Top right", "Bottom left", "Bottom right"].map((name, corner) => {
-    const inside = (cell) => 2 * (cellRow(cell) >= grid.rows / 2) + (cellColumn(cell) >= grid.columns / 2) === corner;
+    const inside = (cell) =>
+      2 * (cellRow(cell) >= grid.rows / 2) + (cellColumn(cell) >= grid.columns / 2) === corner;
     return [cellSelection(cellsWhere(inside), name), clipped(name, "strong")];
   });
 }
@@ -94,7 +129,12 @@ function startComparison() {
         update({ selection });
         byId("clear").focus({ preventScroll: true });
       };
-      return button("", choose, ...name, element("span", { className: "quiet" }, traits(selection) || "close to the average"));
+      return button(
+        "",
+        choose,
+        ...name,
+        element("span", { className: "quiet" }, traits(selection) || "close to the average"),
+      );
     });
   byId("clear").onclick = () => update({ selection: null });
   watch(["selection"], () => {
@@ -102,21 +142,35 @@ function startComparison() {
     byId("selection").classList.toggle("idle", !state.selection);
     if (state.selection) return showSelection(state.selection, false);
     byId("selection-title").textContent = "What sets rows apart";
-    byId("selection-note").textContent = "Click a cell or draw around several, on any of the maps. Or start here:";
+    byId("selection-note").textContent =
+      "Click a cell or draw around several, on any of the maps. Or start here:";
     byId("differences").replaceChildren(element("div", { className: "suggestions" }, ...suggestions));
     byId("more-differences").hidden = true;
   });
 }
 
 function showColumnTable() {
-  const uses = { feature: "Arranges the map", label: "Known answer", prediction: "From the model", cluster: "From the model", extra: "Shown only" };
+  const uses = {
+    feature: "Arranges the map",
+    label: "Known answer",
+    prediction: "From the model",
+    cluster: "From the model",
+    extra: "Shown only",
+  };
   const rows = data.columns.map((column, place) => {
     const { present, sums } = everything.columns[place];
     const commonest = sums.indexOf(Math.max(...sums));
-    const usual = column.numeric ? valueText(column, column.mean) : `${categoryName(column, commonest)} (${percent(sums[commonest] / present)})`;
-    const spread = column.numeric && present ? amount(column.deviation) + (column.kind === "date" ? " days" : "") : "";
+    const usual = column.numeric
+      ? valueText(column, column.mean)
+      : `${categoryName(column, commonest)} (${percent(sums[commonest] / present)})`;
+    const spread =
+      column.numeric && present ? amount(column.deviation) + (column.kind === "date" ? " days" : "") : "";
     const cell = (text, place) => element("td", { className: place > 1 ? "number" : "", title: text }, text);
-    return element("tr", {}, ...[column.name, uses[column.role], present ? usual : MISSING, spread, whole(column.missing)].map(cell));
+    return element(
+      "tr",
+      {},
+      ...[column.name, uses[column.role], present ? usual : MISSING, spread, whole(column.missing)].map(cell),
+    );
   });
   byId("column-table").tBodies[0].append(...rows);
 }

@@ -12,11 +12,15 @@ function csvField(text) {
 
 function csvText(rows) {
   const { numbers, cells, columns } = state.listed;
-  const own = columns.filter(({ role }) => role !== "cluster" && role !== "prediction");
+  const own = columns.filter((column) => !fromModel(column));
   const taken = new Set(own.map(({ name }) => name.toLowerCase()));
   const unused = (name) => (taken.has(name.toLowerCase()) ? unused(`som_${name}`) : name);
-  const added = columns.filter((column) => !own.includes(column));
-  const header = [unused("table_row"), ...own.map(({ name }) => name), ...["unit", "row", "column", ...added.map(({ name }) => name)].map(unused)];
+  const added = columns.filter(fromModel);
+  const header = [
+    unused("table_row"),
+    ...own.map(({ name }) => name),
+    ...["unit", "row", "column", ...added.map(({ name }) => name)].map(unused),
+  ];
   const line = (row) => {
     const cell = cells[row];
     const place = cell < 0 ? [cell, "", ""] : [cell, cellRow(cell), cellColumn(cell)];

@@ -38,4 +38,5 @@ const range = (length) => Array.from({ length }, (_, i) => i);
 const cellsWhere = (test) => range(nCells).filter(test);
 const hasEmptyCells = data.hits.includes(0);
 const mostlyEmpty = cellsWhere((cell) => data.hits[cell]).length < nCells / 2;
+const fromModel = ({ role }) => ["cluster", "prediction", "score"].includes(role);
 const originalUnits = (column, standardized) => column.mean + standardized * (column.deviation || 1);

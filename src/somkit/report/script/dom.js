@@ -16,6 +16,7 @@ function svgElement(tag, attributes, ...children) {
   return node;
 }
 
-const button = (className, onclick, ...children) => element("button", { type: "button", className, onclick }, ...children);
+const button = (className, onclick, ...children) =>
+  element("button", { type: "button", className, onclick }, ...children);
 const clipped = (text, tag = "bdi") => element(tag, { className: "clipped", title: text }, text);
 const swatch = (color) => element("span", { className: "swatch", style: { background: cssColor(color) } });

@@ -31,13 +31,19 @@ function amount(value, spread = value) {
   if (!scale) return "0";
   const decimals = Math.max(0, Math.ceil(1.3 - Math.log10(scale)));
   if (size >= 1e15 || (decimals > 7 && size < 1e-4)) return value.toExponential(2).replace(/^-/, "−");
+  if (size < 0.5 / 10 ** decimals) return "0";
   return withDecimals(value, Math.min(decimals, 15));
 }
 
 function valueText(column, value) {
   if (column.kind !== "date") return amount(value, column.deviation);
   const date = new Date(value * DAY_MS);
-  return isNaN(date) ? MISSING : date.toISOString().slice(0, column.deviation < 3 ? 16 : 10).replace("T", " ");
+  return isNaN(date)
+    ? MISSING
+    : date
+        .toISOString()
+        .slice(0, column.deviation < 3 ? 16 : 10)
+        .replace("T", " ");
 }
 
 const categoryName = (column, code) =>

@@ -15,6 +15,14 @@ const bounds = {
   height: (grid.rows - 1) * grid.rowSpacing + 2 * cornerHeight,
 };
 
+// A long thin map is drawn thicker than it is, or its colours would be a hairline.
+const aspect = Math.min(Math.max(bounds.width / bounds.height, 1 / 6), 10);
+const stretched = aspect !== bounds.width / bounds.height;
+const fractions = (cell) => [
+  (cellX(cell) - bounds.x) / bounds.width,
+  (cellY(cell) - bounds.y) / bounds.height,
+];
+
 // Each side's two corners, and the step to the cell across it.
 const sides = grid.outline.map((from, i) => {
   const to = grid.outline[(i + 1) % grid.outline.length];
@@ -32,7 +40,8 @@ function cellAt(x, y) {
     const distance = (along - column) ** 2 + (y - row * grid.rowSpacing) ** 2;
     if (distance >= nearest) continue;
     nearest = distance;
-    cell = row >= 0 && row < grid.rows && column >= 0 && column < grid.columns ? row * grid.columns + column : -1;
+    cell =
+      row >= 0 && row < grid.rows && column >= 0 && column < grid.columns ? row * grid.columns + column : -1;
   }
   return cell;
 }
@@ -101,7 +110,9 @@ function regionHearts(codes) {
 }
 
 function middleOf(cells) {
-  const [x, y] = [cellX, cellY].map((along) => cells.reduce((sum, cell) => sum + along(cell), 0) / cells.length);
+  const [x, y] = [cellX, cellY].map(
+    (along) => cells.reduce((sum, cell) => sum + along(cell), 0) / cells.length,
+  );
   const offCentre = (cell) => Math.hypot(cellX(cell) - x, cellY(cell) - y);
   return cells.reduce((best, cell) => (offCentre(cell) < offCentre(best) ? cell : best));
 }

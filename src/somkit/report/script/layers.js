@@ -3,7 +3,8 @@
 
 // The ends of a colour scale. A few far values are cut off, or they would wash out all the others.
 function scaleEnds(values, middle) {
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort();
+  const all = values.toSorted();
+  const sorted = all.subarray(0, all.findLastIndex((value) => !Number.isNaN(value)) + 1);
   if (!sorted.length) return { low: NaN, high: NaN };
   const cut = Math.floor(sorted.length / 50);
   const centre = middle ?? sorted[sorted.length >> 1];
@@ -16,23 +17,34 @@ function scaleEnds(values, middle) {
 // A scale's `place` runs from 0 to 1 along its ramp.
 function sequentialScale(values, text) {
   const ends = scaleEnds(values);
-  return { ...ends, text, ramp: "sequential", place: (value) => (value - ends.low) / (ends.high - ends.low || 1) };
+  return {
+    ...ends,
+    text,
+    ramp: "sequential",
+    place: (value) => (value - ends.low) / (ends.high - ends.low || 1),
+  };
 }
 
 // The average is in the middle. Differences too slight to matter stay pale.
 function divergingScale(values, text) {
   const ends = scaleEnds(values, 0);
   const [below, above] = [Math.max(-ends.low, 0.5), Math.max(ends.high, 0.5)];
-  return { ...ends, text, ramp: "diverging", place: (value) => 0.5 + value / (value < 0 ? below : above) / 2 };
+  return {
+    ...ends,
+    text,
+    ramp: "diverging",
+    place: (value) => 0.5 + value / (value < 0 ? below : above) / 2,
+  };
 }
 
 function numberLayer(column) {
   const text = (value) => valueText(column, originalUnits(column, value));
+  const average = column.present.some(Boolean) ? ` The average of all rows is ${text(0)}.` : "";
   let scale;
   return {
     column,
     name: column.name,
-    caption: `The typical ${column.name} of each cell. The average of all rows is ${valueText(column, column.mean)}.`,
+    caption: `The typical ${column.name} of each cell.${average}`,
     values: column.plane,
     cellText: (cell) => text(column.plane[cell]),
     get scale() {
@@ -44,27 +56,32 @@ function numberLayer(column) {
 // The rows of a cell's pool in each category; empty for a cell without rows.
 function categoryCounts(column, cell) {
   const pool = data.pools[cell];
-  return pool < 0 || !column.present[pool] ? [] : column.sums.subarray(pool * column.width, (pool + 1) * column.width);
+  return pool < 0 || !column.present[pool]
+    ? []
+    : column.sums.subarray(pool * column.width, (pool + 1) * column.width);
 }
 
 // The commonest category among a cell's rows or, without rows, the model's; -1 if there is neither.
 function leadingCategory(column, cell) {
   const counts = categoryCounts(column, cell);
   const own = column.plane[cell];
-  return counts.length ? counts.reduce((best, count, code) => (count > counts[best] ? code : best), Math.max(own, 0)) : own;
+  return counts.length
+    ? counts.reduce((best, count, code) => (count > counts[best] ? code : best), Math.max(own, 0))
+    : own;
 }
 
 function categoryLayer(column) {
+  const howDrawn = mostlyEmpty ? "Pale cells hold no rows." : "A mixed cell has a ring for each.";
   const captions = {
     cluster: "Groups of similar rows. Choose one to see what sets it apart.",
-    label: `The known ${column.name} of the rows in each cell. A mixed cell has a ring for each.`,
+    label: `The known ${column.name} of the rows in each cell. ${howDrawn}`,
     prediction: "What the model predicts for the rows in each cell.",
   };
   let codes, regions;
   return {
     column,
     name: column.role === "cluster" ? "Clusters" : column.name,
-    caption: captions[column.role] ?? `The ${column.name} of the rows in each cell. A mixed cell has a ring for each.`,
+    caption: captions[column.role] ?? `The ${column.name} of the rows in each cell. ${howDrawn}`,
     get codes() {
       return (codes ??= Int32Array.from(data.hits, (_, cell) => leadingCategory(column, cell)));
     },
@@ -91,20 +108,28 @@ const hitsLayer = {
 
 const bordersLayer = {
   name: "Borders",
-  caption: "How much each cell differs from its neighbours (the U-matrix). Lines of strong colour divide groups.",
+  caption:
+    "How much each cell differs from its neighbours (the U-matrix). Lines of strong colour divide groups.",
   values: data.borders,
   scale: { ...sequentialScale(data.borders, amount), words: ["alike", "different"] },
   cellText: (cell) => amount(data.borders[cell]),
 };
 
-const columnLayers = data.columns.map((column) => (column.layer = (column.numeric ? numberLayer : categoryLayer)(column)));
+const columnLayers = data.columns.map(
+  (column) => (column.layer = (column.numeric ? numberLayer : categoryLayer)(column)),
+);
 const outcomeLayers = columnLayers.filter(({ column }) => !["feature", "extra"].includes(column.role));
 const mainLayers = [...outcomeLayers, bordersLayer, hitsLayer];
 
 function scaleLegend({ low, high, cutLow, cutHigh, ramp, place, text, words }) {
   if (Number.isNaN(low)) return element("div", { className: "scale" }, "no values");
-  const colors = range(21).map((step) => cssColor(THEMES[state.theme][ramp][rampStep(place(low + ((high - low) * step) / 20))]));
+  const colors = range(21).map((step) =>
+    cssColor(THEMES[state.theme][ramp][rampStep(place(low + ((high - low) * step) / 20))]),
+  );
   const [first, last] = words ?? [(cutLow ? "≤ " : "") + text(low), (cutHigh ? "≥ " : "") + text(high)];
-  const bar = element("span", { className: "ramp", style: { background: `linear-gradient(90deg, ${colors})` } });
+  const bar = element("span", {
+    className: "ramp",
+    style: { background: `linear-gradient(90deg, ${colors})` },
+  });
   return element("div", { className: "scale" }, element("span", {}, first), bar, element("span", {}, last));
 }

@@ -7,8 +7,15 @@ function categoryChips(column) {
   const chips = range(column.categories.length)
     .filter((code) => sums[code])
     .map((code) => {
-      const parts = [swatch(categoryColor(code)), clipped(categoryName(column, code)), element("small", {}, whole(sums[code]))];
-      return Object.assign(button("", () => toggleCategory(column, code), ...parts), { value: code });
+      const parts = [
+        swatch(categoryColor(code)),
+        clipped(categoryName(column, code)),
+        element("small", {}, whole(sums[code])),
+      ];
+      return Object.assign(
+        button("", () => toggleCategory(column, code), ...parts),
+        { value: code },
+      );
     });
   return element("div", { className: "chips" }, ...chips);
 }
@@ -19,9 +26,12 @@ function regionNames({ column, regions }) {
     .sort(([, a], [, b]) => b.size - a.size)
     .slice(0, MOST_REGION_NAMES)
     .map(([code, { cell }]) => {
-      const left = `${(100 * (cellX(cell) - bounds.x)) / bounds.width}%`;
-      const top = `${(100 * (cellY(cell) - bounds.y)) / bounds.height}%`;
-      return element("bdi", { className: "region-name clipped", style: { left, top } }, column.categories[code]);
+      const [left, top] = fractions(cell).map((fraction) => `${100 * fraction}%`);
+      return element(
+        "bdi",
+        { className: "region-name clipped", style: { left, top } },
+        column.categories[code],
+      );
     });
 }
 
@@ -30,7 +40,8 @@ function hideOverlaps(names) {
   const shown = [];
   for (const name of names) {
     const box = name.getBoundingClientRect();
-    const covers = (other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom;
+    const covers = (other) =>
+      box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom;
     name.style.visibility = shown.some(covers) ? "hidden" : "";
     if (!name.style.visibility) shown.push(box);
   }
@@ -41,7 +52,8 @@ function startMap() {
   const names = view.node.appendChild(element("div"));
   const tabs = mainLayers.map((layer) => button("clipped", () => update({ layer }), layer.name));
   const repaint = () => {
-    const bright = state.selection?.cells.size ? state.selection.cells : null;
+    // Faded values would no longer match their legend, but faded categories are still plain.
+    const bright = state.layer.codes && state.selection?.cells.size ? state.selection.cells : null;
     paint(view.canvas, state.layer, view.node.clientWidth, bright);
     hideOverlaps(names.children);
   };
@@ -64,7 +76,9 @@ function startMap() {
     }
     repaint();
   });
-  new ResizeObserver(() => view.canvas.width === Math.round(view.node.clientWidth * PIXEL_RATIO) || repaint()).observe(view.node);
+  new ResizeObserver(
+    () => view.canvas.width === Math.round(view.node.clientWidth * PIXEL_RATIO) || repaint(),
+  ).observe(view.node);
 }
 
 function enlarge(layer) {

@@ -2,21 +2,26 @@
 
 const MOST_IN_KEY = 6;
 const NARROWEST_PLANE = 140;
-const planes = columnLayers.filter(({ column }) => column.role !== "cluster" && column.role !== "prediction").map(createPlane);
+const planes = columnLayers.filter(({ column }) => !fromModel(column)).map(createPlane);
 
 function createPlane(layer) {
-  const title = Object.assign(button("plain clipped", () => enlarge(layer), layer.name), { title: `Enlarge ${layer.name}` });
+  const title = Object.assign(
+    button("plain clipped", () => enlarge(layer), layer.name),
+    { title: `Enlarge ${layer.name}` },
+  );
   const value = element("bdi", { className: "value clipped" });
   const view = createView();
   const legend = element("div");
   const node = element("figure", {}, element("figcaption", {}, title, value), view.node, legend);
   followPointer(view, () => layer);
+  view.marks.remove();
   return { layer, title, value, view, legend, node, inSight: false, painted: null };
 }
 
 function categoryKey({ column, codes }) {
   const drawn = [...new Set(codes)].filter((code) => code >= 0).sort((a, b) => a - b);
-  const entry = (code) => element("bdi", { className: "clipped" }, swatch(categoryColor(code)), column.categories[code]);
+  const entry = (code) =>
+    element("bdi", { className: "clipped" }, swatch(categoryColor(code)), column.categories[code]);
   const more = drawn.length > MOST_IN_KEY ? [`and ${drawn.length - MOST_IN_KEY} more`] : [];
   return element("div", { className: "key" }, ...drawn.slice(0, MOST_IN_KEY).map(entry), ...more);
 }
@@ -25,10 +30,11 @@ function paintPlanes(chosen = planes.filter((plane) => plane.inSight)) {
   // All are equally wide, and measuring each would lay the page out again every time.
   const width = chosen.find((plane) => !plane.node.hidden)?.view.node.clientWidth;
   for (const plane of width ? chosen : []) {
-    const { layer } = plane;
+    const { layer, view } = plane;
+    if (!view.marks.isConnected) view.node.append(view.marks);
     if (plane.painted === `${state.theme} ${width}`) continue;
     plane.painted = `${state.theme} ${width}`;
-    byId("small-cells").hidden = !(paint(plane.view.canvas, layer, width).shaped && hasEmptyCells);
+    byId("small-cells").hidden = !(paint(view.canvas, layer, width).shaped && hasEmptyCells);
     plane.legend.replaceChildren(layer.values ? scaleLegend(layer.scale) : categoryKey(layer));
   }
 }
@@ -39,10 +45,17 @@ function showPlaneValues() {
   }
 }
 
+const isConstant = (column) => column.numeric && !column.deviation;
+
 function orderPlanes() {
-  const effects = new Map((state.selection ? differences(state.selection) : []).map((found) => [found.column, Math.abs(found.effect)]));
+  const effects = new Map(
+    (state.selection ? differences(state.selection) : []).map((found) => [
+      found.column,
+      Math.abs(found.effect),
+    ]),
+  );
   const compare = {
-    table: () => 0,
+    table: (a, b) => isConstant(a) - isConstant(b),
     similarity: (a, b) => a.similarityRank - b.similarityRank,
     selection: (a, b) => (effects.get(b) ?? 0) - (effects.get(a) ?? 0),
     name: (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }),
@@ -57,7 +70,7 @@ function arrangePlanes() {
   const box = byId("planes");
   const width = box.offsetWidth;
   const room = byId("map-card").offsetHeight + 210;
-  const height = (abreast) => Math.ceil(planes.length / abreast) * ((width / abreast - 16) * (bounds.height / bounds.width) + 56);
+  const height = (abreast) => Math.ceil(planes.length / abreast) * ((width / abreast - 16) / aspect + 56);
   let abreast = 2;
   while (height(abreast) > room && width / (abreast + 1) >= NARROWEST_PLANE) abreast++;
   box.style.setProperty("--abreast", abreast);
@@ -67,7 +80,12 @@ function startPlanes() {
   const byNode = new Map(planes.map((plane) => [plane.node, plane]));
   const sight = new IntersectionObserver(
     (entries) => {
-      for (const { target, isIntersecting } of entries) byNode.get(target).inSight = isIntersecting;
+      for (const { target, isIntersecting } of entries) {
+        const plane = byNode.get(target);
+        plane.inSight = isIntersecting;
+        // Hundreds of unseen marks would slow every move of the pointer.
+        if (!isIntersecting) plane.view.marks.remove();
+      }
       paintPlanes();
       showPlaneValues();
     },

@@ -1,13 +1,25 @@
 // Pointing, clicking and drawing on any map, and the keyboard on the large one.
 
 const DRAG_PIXELS = 6;
+const MOST_NAMES = 5;
 const addsToSelection = (event) => event.shiftKey || event.ctrlKey || event.metaKey;
 
 function cellLines(cell, layer) {
   const layers = new Set([layer, ...outcomeLayers]);
   layers.delete(hitsLayer);
   const line = (shown) => (shown.column?.role === "cluster" ? "" : `${shown.name}: `) + shown.cellText(cell);
-  return [`Cell ${cellName(cell)}: ${hitsLayer.cellText(cell)}`, ...[...layers].map(line)];
+  return [`Cell ${cellName(cell)}: ${hitsLayer.cellText(cell)}`, ...[...layers].map(line), ...rowNames(cell)];
+}
+
+// The first few of a cell's rows by name, if a column names them.
+function rowNames(cell) {
+  const { cells, columns = [] } = state.listed ?? {};
+  const names = columns
+    .find(({ kind }) => kind === "text")
+    ?.texts.filter((text, row) => text && cells[row] === cell);
+  if (!names?.length) return [];
+  const more = data.hits[cell] - Math.min(names.length, MOST_NAMES);
+  return [...names.slice(0, MOST_NAMES), ...(more ? [`and ${whole(more)} more`] : [])];
 }
 
 function point(cell, layer, x, y) {
@@ -27,8 +39,8 @@ function followPointer({ node, marks }, currentLayer) {
   let drag = null;
   const position = ({ clientX, clientY }) => {
     const box = node.getBoundingClientRect();
-    const scale = bounds.width / box.width;
-    return [bounds.x + (clientX - box.left) * scale, bounds.y + (clientY - box.top) * scale];
+    const [right, down] = [(clientX - box.left) / box.width, (clientY - box.top) / box.height];
+    return [bounds.x + right * bounds.width, bounds.y + down * bounds.height];
   };
   const pointAt = (event) => point(cellAt(...position(event)), currentLayer(), event.clientX, event.clientY);
   const endDrag = () => {
@@ -70,9 +82,9 @@ function followKeys(map) {
   let last = (grid.rows >> 1) * grid.columns + (grid.columns >> 1);
   const moveTo = (cell) => {
     const box = map.getBoundingClientRect();
-    const scale = box.width / bounds.width;
+    const [right, down] = fractions(cell);
     last = cell;
-    point(cell, state.layer, box.left + (cellX(cell) - bounds.x) * scale, box.top + (cellY(cell) - bounds.y) * scale);
+    point(cell, state.layer, box.left + right * box.width, box.top + down * box.height);
     byId("readout").textContent = cellLines(cell, state.layer).join(". ");
   };
   map.onfocus = () => map.matches(":focus-visible") && moveTo(last);
@@ -81,7 +93,9 @@ function followKeys(map) {
     const from = state.cursor < 0 ? last : state.cursor;
     if (event.key in steps) {
       const [down, right] = steps[event.key];
-      moveTo(clamp(cellRow(from) + down, grid.rows) * grid.columns + clamp(cellColumn(from) + right, grid.columns));
+      moveTo(
+        clamp(cellRow(from) + down, grid.rows) * grid.columns + clamp(cellColumn(from) + right, grid.columns),
+      );
       if (event.shiftKey) selectCells([from, last], true);
     } else if (event.key === "Enter" || event.key === " ") {
       toggleCell(from, addsToSelection(event));

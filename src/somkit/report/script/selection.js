@@ -1,7 +1,10 @@
 // A selection has a `name`, its `cells` (a Set), a `tally` of its rows, and `hasRow` for the listed rows.
 
 function emptyTally() {
-  return { size: 0, columns: data.columns.map((column) => ({ present: 0, sums: new Float64Array(column.width) })) };
+  return {
+    size: 0,
+    columns: data.columns.map((column) => ({ present: 0, sums: new Float64Array(column.width) })),
+  };
 }
 
 function tallyBuckets(buckets) {
@@ -36,7 +39,8 @@ function tallyRows(rows) {
 function listedValue(column, row) {
   const text = column.texts[row];
   if (text === "") return NaN;
-  if (column.kind === "date") return Date.parse(text.replace(" ", "T") + (text.length > 10 ? "Z" : "")) / DAY_MS;
+  if (column.kind === "date")
+    return Date.parse(text.replace(" ", "T") + (text.length > 10 ? "Z" : "")) / DAY_MS;
   if (column.numeric) return Number(text);
   column.codes ??= new Map(column.categories.map((name, code) => [name, code]));
   return column.codes.get(text) ?? column.width - 1; // the last stands for the rare ones
@@ -52,15 +56,24 @@ function cellSelection(chosen, name) {
   pools.delete(-1);
   if (data.pooled) for (const cell of cellsWhere((cell) => pools.has(data.pools[cell]))) cells.add(cell);
   name ??= cells.size === 1 ? `Cell ${cellName([...cells][0])}` : counted(cells.size, "cell");
-  return { name, cells, tally: tallyBuckets([...pools]), hasRow: (row) => cells.has(state.listed.cells[row]) };
+  return {
+    name,
+    cells,
+    tally: tallyBuckets([...pools]),
+    hasRow: (row) => cells.has(state.listed.cells[row]),
+  };
 }
 
 // The rows of one category where the page has their sums, and otherwise the cells in which it leads.
 function categorySelection(column, code) {
-  const name = column.role === "cluster" ? categoryName(column, code) : `${column.name} = ${column.categories[code]}`;
+  const name =
+    column.role === "cluster" ? categoryName(column, code) : `${column.name} = ${column.categories[code]}`;
   const leads = (cell) => column.layer.codes[cell] === code;
   if (column.firstBucket === null) {
-    const selection = cellSelection(cellsWhere(leads), column.role === "cluster" ? name : `Cells with mostly ${name}`);
+    const selection = cellSelection(
+      cellsWhere(leads),
+      column.role === "cluster" ? name : `Cells with mostly ${name}`,
+    );
     return selection && { ...selection, column, code };
   }
   return {
@@ -77,11 +90,25 @@ function rowSelection(rows, name) {
   const chosen = new Set(rows);
   const placed = rows.filter((row) => state.listed.cells[row] >= 0);
   const cells = new Set(placed.map((row) => state.listed.cells[row]));
-  return { name, cells, found: rows, tally: tallyRows(placed), hasRow: (row) => chosen.has(row) };
+  // Rows found in a sample are compared with the rest of the sample, or the unseen matches would count as others.
+  const { listed } = state;
+  listed.tally ??= listed.sampled
+    ? tallyRows(range(listed.cells.length).filter((row) => listed.cells[row] >= 0))
+    : everything;
+  return {
+    name,
+    cells,
+    found: rows,
+    among: listed.tally,
+    tally: tallyRows(placed),
+    hasRow: (row) => chosen.has(row),
+  };
 }
 
 function selectCells(cells, adding) {
-  update({ selection: cellSelection(adding && state.selection ? [...state.selection.cells, ...cells] : cells) });
+  update({
+    selection: cellSelection(adding && state.selection ? [...state.selection.cells, ...cells] : cells),
+  });
 }
 
 // Choosing a selected cell again takes it out.
@@ -89,7 +116,11 @@ function toggleCell(cell, adding) {
   const selected = state.selection?.cells ?? new Set();
   const own = cellSelection([cell]).cells;
   const again = selected.has(cell) && (adding || (selected.size === own.size && !state.selection.found));
-  if (again) selectCells([...selected].filter((other) => !own.has(other)), false);
+  if (again)
+    selectCells(
+      [...selected].filter((other) => !own.has(other)),
+      false,
+    );
   else selectCells([cell], adding);
 }
 
@@ -102,7 +133,9 @@ function toggleCategory(column, code) {
 // `effect` is their difference in standard deviations.
 function differences(selection) {
   selection.differences ??= data.columns
-    .map((column, place) => difference(column, selection.tally.columns[place], everything.columns[place]))
+    .map((column, place) =>
+      difference(column, selection.tally.columns[place], (selection.among ?? everything).columns[place]),
+    )
     .filter((found) => found && found.column !== selection.column)
     .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
   return selection.differences;
@@ -117,5 +150,7 @@ function difference(column, inside, all) {
     // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
     return { column, code, here, rest, effect: (here - rest) * (column.numeric ? 1 : 2) || 0 };
   });
-  return options.reduce((best, next) => ((next.effect - best.effect || next.here - best.here) > 0 ? next : best));
+  return options.reduce((best, next) =>
+    (next.effect - best.effect || next.here - best.here) > 0 ? next : best,
+  );
 }

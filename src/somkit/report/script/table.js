@@ -17,11 +17,19 @@ function tableRow(row) {
   const { numbers, cells } = state.listed;
   const select = () => update({ selection: rowSelection([row], `Row ${numbers[row]}`) });
   const pointAtRow = () => point(cells[row]);
-  const value = (column) => element("td", { className: column.kind, title: column.texts[row] }, cellText(column, row));
+  const value = (column) =>
+    element("td", { className: column.kind, title: column.texts[row] }, cellText(column, row));
   return element(
     "tr",
     { onpointerenter: pointAtRow, onpointerleave: () => point(-1) },
-    element("td", {}, Object.assign(button("plain", select, numbers[row]), { onfocus: pointAtRow, title: "Show this row on the map" })),
+    element(
+      "td",
+      {},
+      Object.assign(button("plain", select, numbers[row]), {
+        onfocus: pointAtRow,
+        title: "Show this row on the map",
+      }),
+    ),
     element("td", {}, cells[row] < 0 ? MISSING : cellName(cells[row])),
     ...table.columns.map(value),
   );
@@ -33,9 +41,11 @@ function showPage(first) {
   const span = rows.length > PAGE_ROWS ? `${whole(first + 1)} to ${whole(first + shown.length)} of ` : "";
   const sample = state.listed.sampled ? ", from the sample in this file. The download has the same rows" : "";
   const cut = table.columns.length < state.listed.columns.length ? " The download has all columns." : "";
+  const scored = table.columns.some(({ role, name }) => role === "score" && name === "novelty");
+  const novelty = scored ? " A novelty above 0.99 marks an unusual row. Click a heading to sort." : "";
   table.first = first;
   byId("row-table").tBodies[0].replaceChildren(...shown.map(tableRow));
-  byId("rows-note").textContent = `${span}${counted(rows.length, "row")}${sample}.${cut}`;
+  byId("rows-note").textContent = `${span}${counted(rows.length, "row")}${sample}.${cut}${novelty}`;
   byId("previous").disabled = first === 0;
   byId("next").disabled = first + PAGE_ROWS >= rows.length;
   byId("download").disabled = !rows.length;
@@ -64,18 +74,26 @@ function sortingHead(column) {
     head.ariaSort = table.direction > 0 ? "ascending" : "descending";
     showRows();
   };
-  const head = element("th", { className: column.kind, title: column.name }, button("plain", sort, column.name));
+  const head = element(
+    "th",
+    { className: column.kind, title: column.name },
+    button("plain", sort, column.name),
+  );
   return head;
 }
 
 async function startRows() {
   const listed = await unpack("row-data");
   listed.sampled = listed.cells.length < listed.total;
-  listed.columns.filter(({ kind }) => kind !== "text").forEach(({ texts }, place) => (data.columns[place].texts = texts));
-  // Columns that name a row come first.
-  table.columns = listed.columns.toSorted((a, b) => (b.kind === "text") - (a.kind === "text")).slice(0, MOST_TABLE_COLUMNS);
+  const drawn = listed.columns.filter(({ kind }) => kind !== "text");
+  data.columns.forEach((column, place) => (column.texts = drawn[place].texts));
+  // First what names a row, then what is known and predicted of it, then its values.
+  const rank = ({ kind, role }) => (kind === "text" ? 0 : role === "feature" || role === "extra" ? 2 : 1);
+  table.columns = listed.columns.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_TABLE_COLUMNS);
   update({ listed });
-  byId("row-table").tHead.append(element("tr", {}, element("th", {}, "Row"), element("th", {}, "Cell"), ...table.columns.map(sortingHead)));
+  byId("row-table").tHead.append(
+    element("tr", {}, element("th", {}, "Row"), element("th", {}, "Cell"), ...table.columns.map(sortingHead)),
+  );
   byId("previous").onclick = () => showPage(table.first - PAGE_ROWS);
   byId("next").onclick = () => showPage(table.first + PAGE_ROWS);
   byId("download").onclick = () => download(table.rows);

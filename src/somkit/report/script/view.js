@@ -10,12 +10,12 @@ const rasters = new Map();
 function raster(width) {
   if (rasters.has(width)) return rasters.get(width);
   if (rasters.size > 4) rasters.clear();
-  const scale = width / bounds.width;
-  const height = Math.max(1, Math.round(bounds.height * scale));
+  const height = Math.max(1, Math.round(width / aspect));
+  const scale = Math.min(width / bounds.width, height / bounds.height);
   const cells = new Int32Array(width * height);
   const reach = new Float32Array(cells.length);
   for (let pixel = 0; pixel < cells.length; pixel++) {
-    const x = bounds.x + ((pixel % width) + 0.5) / scale;
+    const x = bounds.x + (((pixel % width) + 0.5) / width) * bounds.width;
     const y = bounds.y + ((Math.floor(pixel / width) + 0.5) / height) * bounds.height;
     const cell = (cells[pixel] = cellAt(x, y));
     if (cell < 0) continue;
@@ -24,7 +24,14 @@ function raster(width) {
     for (const side of sides) farthest = Math.max(farthest, right * side.stepX + down * side.stepY);
     reach[pixel] = 2 * farthest;
   }
-  rasters.set(width, { width, height, scale, cells, reach, shaped: scale >= SMALLEST_SHAPED_CELL * PIXEL_RATIO });
+  rasters.set(width, {
+    width,
+    height,
+    scale,
+    cells,
+    reach,
+    shaped: scale >= SMALLEST_SHAPED_CELL * PIXEL_RATIO,
+  });
   return rasters.get(width);
 }
 
@@ -57,7 +64,11 @@ function cellColorer({ values, scale, regions, column }) {
 
 // A cell without rows is drawn smaller or, where categories are too small for that, paler.
 function cellLooks(layer, { scale, shaped }, bright) {
-  const [colors, sizes, opacities] = [new Int32Array(nCells), new Float32Array(nCells), new Uint8Array(nCells)];
+  const [colors, sizes, opacities] = [
+    new Int32Array(nCells),
+    new Float32Array(nCells),
+    new Uint8Array(nCells),
+  ];
   const mixtures = new Array(nCells);
   const full = 1 - Math.min(0.09, (1.6 * PIXEL_RATIO) / scale);
   const [colorOf, grey, { codes }] = [cellColorer(layer), packColor(THEMES[state.theme].empty), layer];
@@ -86,7 +97,8 @@ function paint(canvas, layer, cssWidth, bright) {
     if (cell < 0) continue;
     const cover = Math.min((sizes[cell] - reach[pixel]) * sharpness + 0.5, 1);
     if (cover <= 0) continue;
-    const color = mixtures[cell]?.[(RING_STEPS * Math.min(reach[pixel] / sizes[cell], 1) ** 2) | 0] ?? colors[cell];
+    const color =
+      mixtures[cell]?.[(RING_STEPS * Math.min(reach[pixel] / sizes[cell], 1) ** 2) | 0] ?? colors[cell];
     words[pixel] = color | ((cover * opacities[cell]) << 24);
   }
   Object.assign(canvas, { width: pixels.width, height: pixels.height });
@@ -100,7 +112,11 @@ function createView() {
   const mark = (path, className) => svgElement("use", { href: `#${path}-path`, class: className });
   const marks = svgElement(
     "svg",
-    { viewBox: `${bounds.x} ${bounds.y} ${bounds.width} ${bounds.height}`, "aria-hidden": true },
+    {
+      viewBox: `${bounds.x} ${bounds.y} ${bounds.width} ${bounds.height}`,
+      preserveAspectRatio: "none",
+      "aria-hidden": true,
+    },
     mark("cluster", "clusters"),
     ...["selection", "cursor"].flatMap((path) => [mark(path, `halo ${path}`), mark(path, path)]),
   );
@@ -112,7 +128,9 @@ function createView() {
 function ringPath(cell) {
   const radius = Math.max(bounds.width, bounds.height) / 45;
   const arc = (width) => `a${radius} ${radius} 0 1 0 ${width} 0`;
-  return radius < 0.9 ? "" : `M${cellX(cell) - radius} ${cellY(cell)}${arc(2 * radius)}${arc(-2 * radius)}`;
+  return radius < 0.9 || stretched
+    ? ""
+    : `M${cellX(cell) - radius} ${cellY(cell)}${arc(2 * radius)}${arc(-2 * radius)}`;
 }
 
 function outlinePath(cells) {
@@ -123,8 +141,12 @@ function outlinePath(cells) {
 function startMarks() {
   const draw = (id, path) => byId(id).setAttribute("d", path);
   const clusters = data.columns.find((column) => column.role === "cluster")?.plane;
-  document.documentElement.style.setProperty("--aspect", bounds.width / bounds.height);
-  if (clusters) draw("cluster-path", borderPath(range(nCells), (cell, other) => other > cell && clusters[other] !== clusters[cell]));
+  document.documentElement.style.setProperty("--aspect", aspect);
+  if (clusters)
+    draw(
+      "cluster-path",
+      borderPath(range(nCells), (cell, other) => other > cell && clusters[other] !== clusters[cell]),
+    );
   watch(["selection"], () => draw("selection-path", outlinePath(state.selection?.cells ?? new Set())));
   watch(["cursor"], () => draw("cursor-path", state.cursor < 0 ? "" : outlinePath(new Set([state.cursor]))));
 }
