@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEERS := .venv-peers/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint docs bench
 
 demo: .venv/installed
 	$(BIN)/somkit demo
@@ -15,7 +16,20 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/installed
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs docs/_build
+
+bench: .venv-peers/installed
+	$(PEERS)/python benchmarks/speed.py $(ARGS)
+
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# pyFlowSOM asks for NumPy 1, which would slow every other peer; it runs on NumPy 2.
+.venv-peers/installed: pyproject.toml benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	$(PEERS)/python -m pip install --quiet --editable . --requirement benchmarks/peers.txt
+	$(PEERS)/python -m pip install --quiet --no-deps pyFlowSOM==0.1.16
 	touch $@

@@ -1,0 +1,10 @@
+project = "somkit"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+napoleon_use_ivar = True
+exclude_patterns = ["_build"]
+html_theme = "furo"
+html_title = "somkit"
