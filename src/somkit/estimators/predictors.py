@@ -1,59 +1,92 @@
 """A classifier and a regressor that answer from the units of a map."""
 
-from typing import Any, Self
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..features.tables import Table
+from ..training import lvq
 from ..training.examples import Examples
+from ..training.fields import Fields
+from ..training.points import Points
+from ..training.smooth import MOST_VOTERS, learn_fields
 from ..training.votes import unit_votes
-from . import checks, targets
+from . import checks, fitting, targets
 from .som import SOM
 
 Floats = NDArray[np.float64]
 
 
 class _Predictor(BaseEstimator):
+    """Answers are rows of class probabilities, or of one number."""
+
+    _METHODS: ClassVar[tuple[str, ...]]
     som: Any
     method: str
     random_state: Any
 
+    def set_params(self, **parameters: Any) -> Self:
+        """As in scikit-learn; `som__shape` and its like work on the default map too."""
+        if parameters.get("som", self.som) is None and any(name.startswith("som__") for name in parameters):
+            parameters["som"] = SOM()
+        return super().set_params(**parameters)
+
     def require_fitted(self) -> None:
         check_is_fitted(self)
 
-    def _train(self, X: Any, sample_weight: Any, wanted: Any, weights: Floats, n_classes: int) -> None:
-        checks.one_of("method", self.method, ("vote",))
-        som = SOM() if self.som is None else clone(self.som)
-        if not isinstance(som, SOM):
-            som = som.estimator
-        else:
-            if self.random_state is not None:
-                som.set_params(random_state=self.random_state)
-            som.fit(X, sample_weight=sample_weight)
-        source = som.rows(X)
-        units = som.search_.predict(source)
-        rows = np.flatnonzero((units >= 0) & (weights > 0))
-        if not len(rows):
-            raise ValueError("No row has a usable value, a target and a weight above zero.")
-        examples = Examples(source.take(rows), units[rows], wanted[rows], weights[rows], n_classes)
-        sums, won = examples.totals(som.grid_.n_units)
+    def _train(self, som: SOM, examples: Examples, calibrate: bool = False) -> None:
+        fields, prior = None, examples.mean()
         with serial_blas():
-            self._adopt(som, unit_votes(examples, som.grid_), sums.sum(axis=0) / won.sum())
+            if self.method == "smooth":
+                points, n_jobs = Points(som.search_), examples.source.n_jobs
+                fields = learn_fields(points.sample(examples), points.of_units, calibrate, n_jobs)
+                units = Source(som.codebook_, n_jobs=n_jobs)
+                answers = points.answers(fields, units, examples.n_classes > 0, prior)
+            else:
+                answers = unit_votes(examples, som.grid_)
+            if self.method == "lvq":
+                rng = checks.generator(som.random_state if self.random_state is None else self.random_state)
+                som.codebook_ = lvq.tune(som.search_, answers.argmax(axis=1), examples, rng)
+                answers = unit_votes(replace(examples, units=som.search_.predict(examples.source)), som.grid_)
+        self._adopt(som, answers, prior, fields)
 
-    def _adopt(self, som: SOM, answers: Floats, prior: Floats) -> None:
-        self.som_, self._answers, self._prior = som, answers, prior
+    def _map_for(self, X: Any, sample_weight: Any) -> SOM:
+        """A map of this predictor's own: a copy of a frozen one, or one trained on all the rows."""
+        checks.one_of("method", self.method, self._METHODS)
+        given = SOM() if self.som is None else self.som
+        if isinstance(given, SOM):
+            seed = given.random_state if self.random_state is None else self.random_state
+            som = clone(given).set_params(random_state=seed)
+            if self.method == "smooth":
+                som.set_params(shape=_shape_for_voting(som, X, sample_weight))
+            return som.fit(X, sample_weight=sample_weight)
+        from sklearn.frozen import FrozenEstimator
+
+        if not (isinstance(given, FrozenEstimator) and isinstance(given.estimator, SOM)):
+            raise TypeError(f"som must be a SOM, a FrozenEstimator of a fitted one, or None, not {given!r}.")
+        return deepcopy(given.estimator)
+
+    def _adopt(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
+        self.som_, self.fields_, self._unit_answers, self._prior = som, fields, unit_answers, prior
         self.n_features_in_ = som.n_features_in_
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(som, "feature_names_in_"):
             self.feature_names_in_ = som.feature_names_in_
 
-    def _answer(self, X: Any) -> Floats:
+    def _answers(self, X: Any) -> Floats:
         self.require_fitted()
-        return np.vstack([self._answers, self._prior])[self.som_.predict(X)]
+        if self.fields_ is None:
+            return np.vstack([self._unit_answers, self._prior])[self.som_.predict(X)]
+        source, as_shares = self.som_.rows(X), isinstance(self, ClassifierMixin)
+        with serial_blas():
+            return Points(self.som_.search_).answers(self.fields_, source, as_shares, self._prior)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -62,64 +95,165 @@ class _Predictor(BaseEstimator):
 
 
 class SOMClassifier(ClassifierMixin, _Predictor):
-    """Predicts a class from the units of a map. A row whose label is missing only shapes the map."""
+    """Predicts a class from the units of a map. `X` is whatever `SOM` takes.
+
+    Parameters
+    ----------
+    som : SOM, FrozenEstimator of a fitted SOM, or None
+        The map to train, or to use as it is. None is ``SOM()``.
+    method : "smooth", "vote" or "lvq"
+        "smooth": every unit votes, the more the nearer it is under a metric learned from the labels.
+        "vote": the winner alone answers, with the classes of the training rows that it won.
+        "lvq": the same, after Kohonen's LVQ1 has moved the units.
+    class_weight : None, "balanced" or a mapping from class to weight
+    calibrate : bool
+        Fit the smooth vote's probabilities to rows held out of training. Without, a small table trains
+        several times faster, and the probabilities are usually too timid.
+    random_state : int, Generator, RandomState or None
+        Replaces the map's own, unless it is None.
+
+    Attributes
+    ----------
+    som_ : the fitted SOM; only "lvq" lets the labels change it
+    classes_ : the labels, sorted
+    unit_labels_ : (n_units,) array, the class at each unit
+    unit_probabilities_ : (n_units, n_classes) array
+    fields_ : the smooth vote's metric, centres and votes; None under the other methods
+    """
+
+    _METHODS = ("smooth", "vote", "lvq")
 
     def __init__(
-        self, som: Any = None, *, method: str = "vote", class_weight: Any = None, random_state: Any = None
+        self,
+        som: Any = None,
+        *,
+        method: str = "smooth",
+        class_weight: Any = None,
+        calibrate: bool = True,
+        random_state: Any = None,
     ) -> None:
         self.som = som
         self.method = method
         self.class_weight = class_weight
+        self.calibrate = calibrate
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Train the map on all the rows, and its answers on those that have a label."""
-        n_rows = Table.of(X).data.shape[0]
-        classes, codes = targets.read_labels(y, n_rows)
+        """Train. A row whose label is None, NaN or blank shapes the map and nothing else."""
+        classes, codes = targets.read_labels(y, Table.of(X).data.shape[0])
         weights = _weights(sample_weight, codes >= 0)
         totals = np.bincount(codes.clip(0), weights, len(classes))
         weights *= targets.class_weights(self.class_weight, classes, totals)[codes]
-        self._train(X, sample_weight, codes, weights, len(classes))
+        som = self._map_for(X, sample_weight)
+        self._train(som, _examples(som, X, codes, weights, len(classes)), bool(self.calibrate))
         self.classes_ = classes
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`. A row with no usable value gets the classes' shares."""
-        return self._answer(X)
+        return self._answers(X)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row."""
-        likeliest = self._answer(X).argmax(axis=1)
+        likeliest = self._answers(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        said = self.predict(X)
+        classes, codes = targets.read_labels(y, len(said))
+        right = said.astype(object) == classes.astype(object)[codes]
+        return float(np.average(right, weights=_weights(sample_weight, codes >= 0)))
+
+    @property
+    def unit_probabilities_(self) -> Floats:
+        self.require_fitted()
+        return self._unit_answers
 
     @property
     def unit_labels_(self) -> NDArray[Any]:
-        return self.classes_[self._answers.argmax(axis=1)]
+        likeliest = self.unit_probabilities_.argmax(axis=1)
+        return self.classes_[likeliest]
 
 
 class SOMRegressor(RegressorMixin, _Predictor):
-    """Predicts a number from the units of a map. A row whose target is missing only shapes the map."""
+    """Predicts a number from the units of a map. `X` is whatever `SOM` takes.
 
-    def __init__(self, som: Any = None, *, method: str = "vote", random_state: Any = None) -> None:
+    Parameters
+    ----------
+    som : SOM, FrozenEstimator of a fitted SOM, or None
+        The map to train, or to use as it is. None is ``SOM()``.
+    method : "smooth" or "vote"
+        "smooth": every unit votes, the more the nearer it is under a metric learned from the targets.
+        "vote": the winner alone answers, with the mean target of the training rows that it won.
+    random_state : int, Generator, RandomState or None
+        Replaces the map's own, unless it is None.
+
+    Attributes
+    ----------
+    som_ : the fitted SOM, which the targets do not change
+    unit_values_ : (n_units,) array, the prediction at each unit
+    fields_ : the smooth vote's metric, centres and votes; None under "vote"
+    """
+
+    _METHODS = ("smooth", "vote")
+
+    def __init__(self, som: Any = None, *, method: str = "smooth", random_state: Any = None) -> None:
         self.som = som
         self.method = method
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Train the map on all the rows, and its answers on those that have a target."""
+        """Train. A row whose target is None or NaN shapes the map and nothing else."""
         values = targets.read_values(y, Table.of(X).data.shape[0])
-        self._train(X, sample_weight, values, _weights(sample_weight, ~np.isnan(values)), 0)
+        weights = _weights(sample_weight, ~np.isnan(values))
+        som = self._map_for(X, sample_weight)
+        self._train(som, _examples(som, X, values, weights, 0))
         return self
 
     def predict(self, X: Any) -> Floats:
         """A number for each row. A row with no usable value gets the mean target."""
-        return self._answer(X)[:, 0]
+        return self._answers(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """R^2 on the rows that have a target."""
+        said = self.predict(X)
+        values = targets.read_values(y, len(said))
+        known = ~np.isnan(values)
+        return targets.r_squared(values[known], said[known], _weights(sample_weight, known)[known])
 
     @property
     def unit_values_(self) -> Floats:
-        return self._answers[:, 0]
+        self.require_fitted()
+        return self._unit_answers[:, 0]
+
+
+def _shape_for_voting(som: SOM, X: Any, sample_weight: Any) -> Any:
+    """The map's own shape, except that an automatic one gets no more units than can vote."""
+    is_open = checks.is_auto(som.shape) and isinstance(som.init, str)
+    if not is_open or Table.of(X).data.shape[0] <= (MOST_VOTERS / 5) ** 2:
+        return som.shape
+    with serial_blas():
+        grid = fitting.set_out(som, X, sample_weight, np.random.default_rng(0)).plan.grid
+    if grid.n_units <= MOST_VOTERS:
+        return grid.shape
+    n_rows = max(round(grid.shape[0] * (MOST_VOTERS / grid.n_units) ** 0.5), 1)
+    n_rows += n_rows % 2 if grid.wrap is True else 0
+    return n_rows, MOST_VOTERS // n_rows
 
 
 def _weights(sample_weight: Any, has_target: NDArray[np.bool_]) -> Floats:
     weights = checks.sample_weights(sample_weight, len(has_target))
-    return np.where(has_target, 1.0 if weights is None else weights, 0.0)
+    weights = np.where(has_target, 1.0 if weights is None else weights, 0.0)
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every row that has a target.")
+    return weights
+
+
+def _examples(som: SOM, X: Any, wanted: NDArray[Any], weights: Floats, n_classes: int) -> Examples:
+    source = som.rows(X)
+    units = som.search_.predict(source)
+    rows = np.flatnonzero((units >= 0) & (weights > 0))
+    if not len(rows):
+        raise ValueError("No row has both a target and a usable value.")
+    return Examples(source.take(rows), units[rows], wanted[rows], weights[rows] / weights.max(), n_classes)

@@ -76,6 +76,14 @@ def class_weights(given: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Fl
     return weights
 
 
+def r_squared(truth: Floats, said: Floats, weights: Floats | None = None) -> float:
+    """The share of the variance that is explained. Of a constant, it is 1 if that is hit and otherwise 0."""
+    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
+    if np.ptp(truth) == 0:
+        return float(np.allclose(said, truth, rtol=1e-9, atol=0))
+    return float(1 - np.average((truth - said) ** 2, weights=weights) / variance)
+
+
 def _column(y: Any, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("A predictor requires y to be passed, but the target y is None.")

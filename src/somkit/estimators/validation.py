@@ -4,34 +4,51 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier
 
 from . import targets
 
 _FOLDS = 5
-_MOST_ROWS = 20_000
-_MOST_ROWS_FOR_ALL_FOLDS = 2_000
+_MOST_ROWS = 10_000
+_MOST_ROWS_FOR_ALL_FOLDS = 1000
 
 
 def cross_validated_score(model: Any, X: pd.DataFrame, y: Any) -> dict[str, Any] | None:
-    """Train copies of `model` without some rows, and score them on those; None for too few rows.
+    """Train copies of `model`, map and all, without some rows, and score them on those.
 
-    Returns "measure" ("accuracy" or "r2"), "score", "folds" (1 is a single hold-out) and "rows" (scored).
+    Returns "measure" ("accuracy" or "r2"), "score", "folds" (1 is a single hold-out) and "rows" (how many
+    were scored), or None where fewer than ten rows have a target. A large table is sampled, which makes
+    the score a cautious one.
     """
-    classifies = is_classifier(model)
-    truth: Any = targets.read_labels(y, len(X))[1] if classifies else targets.read_values(y, len(X))
-    known = np.flatnonzero(truth >= 0 if classifies else ~np.isnan(truth))
-    if len(known) < 2 * _FOLDS:
+    classifies, trainee = is_classifier(model), clone(model)
+    truth: NDArray[Any]
+    if classifies:
+        classes, truth = targets.read_labels(y, len(X))
+        has_target, wanted = truth >= 0, classes[truth]
+        trainee.set_params(calibrate=False)  # it does not change which class is likeliest
+    else:
+        wanted = truth = targets.read_values(y, len(X))
+        has_target = ~np.isnan(truth)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(has_target))[:_MOST_ROWS]
+    if len(rows) < 2 * _FOLDS:
         return None
-    known = np.random.default_rng(0).permutation(known)[:_MOST_ROWS]
-    known = known[np.argsort(truth[known], kind="stable")]
-    n_folds = _FOLDS if len(known) <= _MOST_ROWS_FOR_ALL_FOLDS else 1
-    tests = [known[fold::_FOLDS] for fold in range(n_folds)]
-    trains = [np.setdiff1d(known, test) for test in tests]
-    said = np.concatenate(
-        [clone(model).fit(X.iloc[a], truth[a]).predict(X.iloc[b]) for a, b in zip(trains, tests, strict=True)]
-    )
-    truth = truth[np.concatenate(tests)]
-    score = np.mean(said == truth) if classifies else 1 - np.mean((said - truth) ** 2) / (truth.var() or 1)
-    measure = "accuracy" if classifies else "r2"
-    return {"measure": measure, "score": float(score), "folds": n_folds, "rows": len(truth)}
+    rows = rows[np.argsort(truth[rows], kind="stable")]
+    X, wanted = X.iloc[rows], wanted[rows]
+    folds, n_folds = np.arange(len(rows)) % _FOLDS, _FOLDS if len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS else 1
+    said = np.concatenate([_predict_fold(trainee, X, wanted, folds == fold) for fold in range(n_folds)])
+    wanted = np.concatenate([wanted[folds == fold] for fold in range(n_folds)])
+    return {
+        "measure": "accuracy" if classifies else "r2",
+        "score": float(np.mean(said == wanted)) if classifies else targets.r_squared(wanted, said),
+        "folds": n_folds,
+        "rows": len(said),
+    }
+
+
+def _predict_fold(model: Any, X: pd.DataFrame, y: NDArray[Any], held: NDArray[np.bool_]) -> NDArray[Any]:
+    # A sparse column may have all its values outside the training rows, and a map refuses an empty one.
+    X = X.copy(deep=False)
+    for place in np.flatnonzero(X[~held].isna().all()):
+        X.isetitem(place, np.zeros(len(X)))
+    return model.fit(X[~held], y[~held]).predict(X[held])

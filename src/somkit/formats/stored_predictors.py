@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..estimators import targets
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
+from ..training.fields import Fields
 from .stored_som import parameters_of
 
 
@@ -18,9 +19,17 @@ def to_state(model: SOMClassifier | SOMRegressor) -> dict[str, Any]:
     parameters = model.get_params(deep=False)
     if model.som is not None:
         parameters["som"] = parameters_of(getattr(model.som, "estimator", model.som))
+    if hasattr(parameters.get("class_weight"), "items"):
+        parameters["class_weight"] = dict(parameters["class_weight"])
     if not isinstance(model.random_state, Integral):
         parameters["random_state"] = None
-    state = {"parameters": parameters, "som": model.som_, "answers": model._answers, "prior": model._prior}
+    state = {
+        "parameters": parameters,
+        "som": model.som_,
+        "answers": model._unit_answers,
+        "prior": model._prior,
+    }
+    state["fields"] = model.fields_ and vars(model.fields_)
     if isinstance(model, SOMClassifier):
         state["classes"] = model.classes_
     return state
@@ -31,7 +40,7 @@ def classifier_from_state(state: dict[str, Any]) -> SOMClassifier:
     if not np.array_equal(codes, np.arange(len(codes))):
         raise ValueError("Its classes are not distinct and in order.")
     model = _restore(SOMClassifier, state, len(classes))
-    shares = np.vstack([model._answers, model._prior])
+    shares = np.vstack([model._unit_answers, model._prior])
     if (shares < 0).any() or not np.allclose(shares.sum(axis=1), 1):
         raise ValueError("Its probabilities do not add up to 1.")
     model.classes_ = classes
@@ -50,8 +59,24 @@ def _restore(cls: type, state: dict[str, Any], n_outputs: int) -> Any:
         parameters["som"] = SOM(**parameters["som"])
     model = cls(**parameters)
     answers = _numbers(state, "answers", (som.grid_.n_units, n_outputs))
-    model._adopt(som, answers, _numbers(state, "prior", (n_outputs,)))
+    fields = None if state["fields"] is None else _fields(state["fields"], som, n_outputs)
+    model._adopt(som, answers, _numbers(state, "prior", (n_outputs,)), fields)
     return model
+
+
+def _fields(state: dict[str, Any], som: SOM, n_outputs: int) -> Fields:
+    n_units, n_features = som.codebook_.shape
+    units = np.array(state["units"])
+    is_list = units.ndim == 1 and len(units) and units.dtype.kind == "i"
+    if not (is_list and units[0] >= 0 and units[-1] < n_units and (np.diff(units) > 0).all()):
+        raise ValueError("Its predictor's voters are not units of its map.")
+    return Fields(
+        _numbers(state, "metric", (n_features,) * (1 if np.ndim(state["metric"]) == 1 else 2)),
+        units,
+        _numbers(state, "shifts", (len(units), n_features)),
+        _numbers(state, "votes", (len(units), n_outputs)),
+        _numbers(state, "base", (n_outputs,)),
+    )
 
 
 def _numbers(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:

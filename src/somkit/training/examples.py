@@ -24,6 +24,11 @@ class Examples:
     weights: Floats
     n_classes: int
 
+    def mean(self) -> Floats:
+        """Each class's share of the weight, or the mean target."""
+        sums, won = self.totals(self.units.max() + 1)
+        return sums.sum(axis=0) / won.sum()
+
     def totals(self, n_units: int) -> tuple[NDArray[Any], NDArray[Any]]:
         """For each unit the weighted sum of its rows' targets, a column a class, and those rows' weight."""
         won = np.bincount(self.units, self.weights, n_units)[:, None]

@@ -16,9 +16,9 @@ def unit_votes(examples: Examples, grid: Grid) -> Floats:
     rows from being certain, and answers for a unit that has won nothing.
     """
     sums, won = examples.totals(grid.n_units)
-    around = sums.sum(axis=0) / won.sum()
-    lightest = examples.weights.min()
+    around = examples.mean()
+    one_row = np.quantile(examples.weights, 0.1, method="lower")
     for radius in (max(grid.shape) / 4, 1.0):
         near = grid.blur(np.hstack([sums, won]), radius).clip(0)
-        around = (near[:, :-1] + 0.1 * lightest * around) / (near[:, -1:] + 0.1 * lightest)
-    return (sums + 0.5 * lightest * around) / (won + 0.5 * lightest)
+        around = (near[:, :-1] + 0.1 * one_row * around) / (near[:, -1:] + 0.1 * one_row)
+    return (sums + 0.5 * one_row * around) / (won + 0.5 * one_row)

@@ -1,0 +1,90 @@
+"""Between rows and receptive fields, which take complete, scaled points."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.search import Search
+from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
+from .calibration import softmax
+from .examples import Examples
+from .fields import Fields, Responder
+from .sample import Sample, draw
+
+Floats = NDArray[np.float64]
+
+MOST_ROWS = 32_000
+
+_MOST_CELLS = 1 << 25
+_FEWEST_ROWS = 2000
+_DONORS = 4
+_FARTHEST = 1e100
+
+
+class Points:
+    """Scales rows as a map does, around its middle and in units of its size, and fills their gaps from it."""
+
+    def __init__(self, search: Search) -> None:
+        self._search, space = search, search.space
+        units = space.normalize_units(search.codebook)
+        self._origin = units.mean(axis=0)
+        reach = np.abs((units - self._origin) * space.scale).max()
+        size = np.abs(self._origin * space.scale).max()
+        # Equal units have no reach but that of rounding.
+        self._scale = space.scale / (reach if reach > 1e-13 * size else size or 1)
+        self.of_units = (units - self._origin) * self._scale
+
+    def sample(self, examples: Examples) -> Sample:
+        """The examples, or as many as time and memory allow. A gap takes the mean of the nearest units."""
+        most = min(max(_MOST_CELLS // examples.source.n_features, _FEWEST_ROWS), MOST_ROWS)
+        rows, weights = draw(examples.targets if examples.n_classes else None, examples.weights, most)
+        points, gappy, donors = self._read(examples.source.take(rows).block(0, len(rows)))
+        points[gappy] = self._filled(points[gappy], self.of_units[donors].mean(axis=0))
+        return Sample(points, examples.targets[rows], weights, examples.n_classes).tidied()
+
+    def answers(self, fields: Fields, source: Source, as_shares: bool, prior: Floats) -> Floats:
+        """Each row's scores, or the shares that they give; `prior` for a row with no usable value.
+
+        A row with gaps is completed from each of its nearest units in turn, and their answers averaged.
+        """
+        responder = Responder(fields.centres(self.of_units))
+        answers = np.empty((source.n_rows, len(prior)))
+
+        def ask(points: Floats) -> Floats:
+            scores = fields.scores(points, responder)
+            return softmax(scores) if as_shares else scores
+
+        def fill(block: Block) -> int:
+            points, gappy, donors = self._read(block)
+            here = answers[block.start : block.start + len(points)]
+            here[~gappy] = ask(points[~gappy] if gappy.any() else points)
+            if gappy.any():
+                guesses = sum(ask(self._filled(points[gappy], self.of_units[unit])) for unit in donors)
+                here[gappy] = np.where(donors[0, :, None] < 0, prior, guesses / len(donors))
+            return len(points)
+
+        source.total(fill, 4 * len(fields.units) * (source.n_features + len(prior) + 16), "Predicting")
+        return answers
+
+    def _read(self, block: Block) -> tuple[Floats, NDArray[np.bool_], NDArray[np.intp]]:
+        """The points, which of them have gaps, and the nearest units of those, one row for each rank."""
+        refuse_infinity(block.rows)
+        rows = self._search.space.normalize(block.rows)
+        with np.errstate(over="ignore"):
+            points = (rows - self._origin) * self._scale
+        gappy = np.isnan(rows).any(axis=1)
+        donors = np.empty((0, 1), np.intp)
+        if gappy.any():
+            incomplete = as_kernel_rows(rows[gappy])
+            find = self._search.finder(Source(incomplete))
+            donors = find(incomplete, min(_DONORS, len(self.of_units)))[0]
+        return points.clip(-_FARTHEST, _FARTHEST, out=points), gappy, donors.T
+
+    def _filled(self, points: Floats, donors: Floats) -> Floats:
+        gaps = np.isnan(points)
+        if self._search.space.metric == "cosine":
+            # The cells that are present were given length 1, and now make room for the others.
+            origin = self._origin * self._scale
+            present = np.linalg.norm(np.where(gaps, 0, donors + origin), axis=1, keepdims=True)
+            lengths = np.linalg.norm(np.where(gaps, 0, points + origin), axis=1, keepdims=True)
+            points = (points + origin) * present / np.maximum(lengths, 1e-300) - origin
+        return np.where(gaps, donors, points)

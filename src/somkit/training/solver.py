@@ -1,0 +1,125 @@
+"""Finds the votes of all units together, by penalised least squares or log loss."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, optimize
+
+from ..engine import threads
+from .fields import Responder
+from .sample import Sample
+
+Floats = NDArray[np.float64]
+
+_BLOCK_RESPONSES = 1 << 21
+# Cross-validation by formula undersmooths a small sample, so each degree of freedom is counted dearer.
+_PRICE_OF_FREEDOM = 1.2
+_JITTER = 1e-6
+_ODDS_PER_SHARE = 6.0
+_LOG_LOSS_PENALTY = 0.3  # as a multiple of the penalty that is best for least squares
+
+
+def fit_votes(
+    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """The `votes` and the `base` of fields with these centres, for a sample that is projected already.
+
+    The penalty is on the roughness of the scores, and generalised cross-validation sets its size. Class
+    scores then take `n_steps` from least squares towards the least log loss, and become log odds.
+    """
+    design = _Design(sample, centres, n_jobs)
+    products, with_outputs = np.hsplit(design.products(), [len(centres) + 1])
+    mean_response = products[-1, :-1]
+    scatter = products[:-1, :-1] - np.outer(mean_response, mean_response)
+    roughness = Responder(centres)(centres) + _JITTER * np.eye(len(centres))
+    strengths, directions = linalg.eigh(scatter, roughness, check_finite=False)
+    # Each column of `basis` combines the design's into a score; these are uncorrelated, and the last is 1.
+    basis = linalg.block_diag(directions, 1.0)
+    basis[-1, :-1] = -mean_response @ directions
+    loadings, strengths = basis.T @ with_outputs, strengths.clip(0)
+    penalty = _best_penalty(strengths, loadings[:-1], sample, least_penalty)
+    gains = np.append(1 / np.sqrt(strengths + penalty), 1)[:, None]
+    basis, mixture = basis * gains.T, loadings * gains
+    if n_steps and sample.n_classes:
+        costs = np.vstack([_LOG_LOSS_PENALTY * penalty * gains[:-1] ** 2, 0])
+        mixture = _towards_log_odds(design, basis, costs, _ODDS_PER_SHARE * mixture, n_steps)
+    fitted = basis @ mixture
+    return fitted[:-1], fitted[-1] - design.offset @ fitted[:-1]
+
+
+def _towards_log_odds(design: "_Design", basis: Floats, costs: Floats, start: Floats, n_steps: int) -> Floats:
+    """In `basis` the problem is nearly round, so a few steps of L-BFGS are enough."""
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        mixture = flat.reshape(start.shape)
+        loss, slopes = design.log_loss(basis @ mixture)
+        return loss + (costs * mixture**2).sum() / 2, (basis.T @ slopes + costs * mixture).ravel()
+
+    found = optimize.minimize(
+        objective, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": n_steps}
+    )
+    return found.x.reshape(start.shape)
+
+
+def _best_penalty(strengths: Floats, loadings: Floats, sample: Sample, least: float) -> float:
+    shares = sample.weights / sample.weights.sum()
+    n_rows = 1 / (shares @ shares)
+    if sample.n_classes:
+        variance = 1 - (np.bincount(sample.targets, shares) ** 2).sum()
+    else:
+        variance = shares @ (sample.targets - shares @ sample.targets) ** 2
+    penalties = max(strengths.sum(), 1e-6) / n_rows * np.geomspace(least, 1000, 25)
+    gains = 1 / (strengths + penalties[:, None])
+    errors = variance - (gains * (2 - strengths * gains)) @ (loadings**2).sum(axis=1)
+    unspent = 1 - _PRICE_OF_FREEDOM * (gains @ strengths) / n_rows
+    risks = np.where(unspent > 0.05, errors.clip(0) / np.maximum(unspent, 0.05) ** 2, np.inf)
+    return float(penalties[risks.argmin()])
+
+
+class _Design:
+    """Each unit's response to each point and a last column of ones, times the root of the point's share."""
+
+    def __init__(self, sample: Sample, centres: Floats, n_jobs: int | None) -> None:
+        self._sample, self._n_jobs = sample, n_jobs
+        self._roots = np.sqrt(np.maximum(sample.weights / sample.weights.sum(), 1e-24))[:, None]
+        n_blocks = -(-len(sample) * len(centres) // _BLOCK_RESPONSES)
+        n_blocks += n_blocks % 2 if len(sample) >= 1000 else 0
+        edges = np.arange(n_blocks + 1) * len(sample) // n_blocks
+        self._spans = list(map(slice, edges[:-1], edges[1:]))
+        self._blocks: dict[int, NDArray[np.floating]] = {}
+        # The log loss reads the blocks many times, and needs fewer digits than their products do.
+        self._dtype = np.float32 if len(sample) * len(centres) > 1 << 20 else np.float64
+        self._responder = Responder(centres)
+        # Responses are measured from about their mean, so that their scatter loses no digits.
+        self.offset = self._responder(sample.points[:: -(-len(sample) // 64)]).mean(axis=0)
+
+    def products(self) -> Floats:
+        """Fill the blocks; return the weighted mean products of the columns with columns, then outputs."""
+
+        def fill(number: int) -> Floats:
+            span, roots = self._spans[number], self._roots[self._spans[number]]
+            block = np.ones((len(roots), len(self.offset) + 1))
+            np.subtract(self._responder(self._sample.points[span]), self.offset, out=block[:, :-1])
+            block *= roots
+            self._blocks[number] = block.astype(self._dtype, copy=False)
+            return np.vstack([block.T @ block, (self._sample.outputs(span) * roots).T @ block])
+
+        return threads.total(fill, len(self._spans), self._n_jobs).T
+
+    def log_loss(self, fitted: Floats) -> tuple[float, Floats]:
+        """The mean log loss of the class scores ``design @ fitted``, and its gradient."""
+
+        def measure(number: int) -> Floats:
+            block, span = self._blocks[number], self._spans[number]
+            roots, own = self._roots[span, 0], (self._sample.targets[span], np.arange(len(block)))
+            scores = fitted.T.astype(block.dtype) @ block.T / roots
+            scores -= scores.max(axis=0)
+            odds = np.exp(np.maximum(scores, -40))  # denormal numbers are slow
+            totals = odds.sum(axis=0)
+            errors = odds / totals
+            errors[own] -= 1
+            return np.append(
+                (errors * roots).astype(block.dtype) @ block, roots**2 @ (np.log(totals) - scores[own])
+            )
+
+        sums = threads.total(measure, len(self._blocks), self._n_jobs)
+        return float(sums[-1]), sums[:-1].reshape(fitted.shape[::-1]).T

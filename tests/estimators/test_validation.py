@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from somkit import SOMClassifier, SOMRegressor
+from somkit.estimators.validation import cross_validated_score
+
+
+def table(n_rows):
+    return pd.DataFrame(np.random.default_rng(0).normal(size=(n_rows, 4)), columns=list("abcd"))
+
+
+def test_rows_are_scored_by_a_model_that_has_not_seen_them():
+    X = table(300)
+    learnable = cross_validated_score(SOMClassifier(), X, X["a"] > 0)
+    assert learnable == {"measure": "accuracy", "score": pytest.approx(1, abs=0.06), "folds": 5, "rows": 300}
+    coins = np.random.default_rng(1).integers(2, size=300)
+    assert cross_validated_score(SOMClassifier(method="vote"), X, coins)["score"] < 0.6
+
+
+def test_a_larger_table_gets_one_hold_out():
+    X = table(2000)
+    found = cross_validated_score(SOMRegressor(), X, X["a"] * X["b"])
+    assert found == {"measure": "r2", "score": pytest.approx(1, abs=0.1), "folds": 1, "rows": 400}
+
+
+def test_sparse_columns_rare_classes_and_missing_labels():
+    X = table(60).assign(note=["seen", *[None] * 59], rare=[*[np.nan] * 59, 1.0])
+    y = pd.Series(np.where(X["a"] > 0, "high", "low"))
+    y[3], y[10:20] = "alone", None
+    before = X.copy()
+    found = cross_validated_score(SOMClassifier(), X, y)
+    assert found["rows"] == 50 and found["score"] > 0.7
+    assert X.equals(before)
+    assert cross_validated_score(SOMClassifier(), X[:9], y[:9]) is None
