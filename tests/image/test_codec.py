@@ -69,6 +69,11 @@ def test_targets_are_met_closely(photo):
     assert image.psnr(photo[:96], round_trip(photo[:96], psnr=22, method="blocks")) >= 22
 
 
+def test_the_encoder_previews_exactly_what_is_decoded(photo):
+    encoder, setting = method.Encoder(photo[:77, :91]), method.setting_for(60, 3)
+    assert np.array_equal(encoder.preview(setting), method.decode(encoder.body(setting), 77, 91, 3))
+
+
 def test_targets_out_of_reach_say_what_is_possible(scene):
     with pytest.raises(
         ValueError, match=r"does not fit in 40 bytes. It needs \d+, \d+ of them for its alpha"

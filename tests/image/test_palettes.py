@@ -96,6 +96,13 @@ def test_png_keeps_the_profile_and_gif_converts_to_srgb(tmp_path):
     assert np.allclose(rgba(Image.open(tmp_path / "a.gif"))[0, 0], [0, 0, 255, 255], atol=2)
 
 
+@pytest.mark.parametrize("name", ["a.png", "a.gif"])
+def test_a_profile_left_over_from_another_mode_does_no_harm(tmp_path, name):
+    grey = Image.new("L", (3, 3), 77)
+    grey.info["icc_profile"] = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    assert np.array_equal(rgba(image.save_palette(grey, tmp_path / name)), rgba(grey))
+
+
 def test_the_histogram_matches_numpy_past_its_first_table():
     pixels = np.random.default_rng(0).integers(0, 90, (400, 400, 3), np.uint8)
     histogram, numbers = Histogram.of(pixels)

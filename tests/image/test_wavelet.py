@@ -72,7 +72,7 @@ def test_training_moves_the_units_to_a_lower_error_and_keeps_their_order():
 
     def error(codebook):
         restored = np.zeros((band.height, band.width), np.float32)
-        maps.look_up(winners.values, band, maps.partner(band), codebook, 1.0, restored)
+        maps.look_up(winners.values.astype(np.int32), band, maps.partner(band), codebook, 1.0, restored)
         return np.mean((restored - band.of(flat)) ** 2)
 
     assert error(winners.codebook(2)) < error(maps.LATTICE) < 1 / 12

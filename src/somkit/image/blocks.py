@@ -28,8 +28,8 @@ _SHAPE = struct.Struct("<BBB")
 _ROWS_PER_UNIT = 64
 
 
-def setting_for(quality: float) -> int:
-    """From 2 units at quality 1 to 4,096 at 100."""
+def setting_for(quality: float, n_planes: int) -> int:
+    """From 2 units at quality 1 to 4,096 at 100, in grey as in colour."""
     return round(2 * 2 ** (0.5 + 5.5 * (quality - 1) / 99) - 2)
 
 

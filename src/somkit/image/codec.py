@@ -48,13 +48,13 @@ def compress(
     most_bytes, coding = None if size is None else parse_size(size), _method(method)
     picture = as_picture(pixels)
     frame = _frame(picture, method)
-    setting = coding.setting_for(quality or DEFAULT_QUALITY)
+    setting = coding.setting_for(quality or DEFAULT_QUALITY, picture.color.shape[2])
     with threads.serial_blas():
         encoder = coding.Encoder(picture.color)
         if most_bytes is not None:
-            setting = _fit_size(coding, encoder, frame, most_bytes)
+            setting = _fit_size(coding, encoder, setting, frame, most_bytes)
         elif psnr is not None:
-            setting = _reach_psnr(coding, encoder, picture, psnr)
+            setting = _reach_psnr(coding, encoder, setting, picture, psnr)
         return replace(frame, body=encoder.body(setting)).to_bytes()
 
 
@@ -112,11 +112,10 @@ def _method(name: str) -> ModuleType:
     return method
 
 
-def _fit_size(coding: ModuleType, encoder: Any, frame: Container, most: int) -> int:
+def _fit_size(coding: ModuleType, encoder: Any, start: int, frame: Container, most: int) -> int:
     def measure(setting: int) -> int:
         return len(replace(frame, body=encoder.body(setting, final=False)).to_bytes())
 
-    start = coding.setting_for(50)
     setting = closest(
         lambda at: math.log(most / measure(at)), start, coding.FINEST, -coding.GROWTH, _SPARE_SHARE
     )
@@ -127,11 +126,10 @@ def _fit_size(coding: ModuleType, encoder: Any, frame: Container, most: int) -> 
     return setting
 
 
-def _reach_psnr(coding: ModuleType, encoder: Any, picture: Picture, least: float) -> int:
+def _reach_psnr(coding: ModuleType, encoder: Any, start: int, picture: Picture, least: float) -> int:
     def measure(setting: int) -> float:
         return fidelity.psnr(picture, encoder.preview(setting))
 
-    start = coding.setting_for(50)
     setting = closest(lambda at: measure(at) - least, start, coding.FINEST, coding.DECIBELS, _SPARE_DECIBELS)
     if setting is None:
         raise ValueError(f"This method reaches {measure(coding.FINEST):.2f} dB on this image, not {least:g}.")

@@ -46,7 +46,7 @@ def palette(
     if not isinstance(dither, Real) or not 0 <= dither <= 1:
         raise ValueError(f"dither must be a number from 0 to 1, not {dither!r}.")
     picture = as_picture(pixels)
-    if picture.color.shape[2] == 1:  # a palette is RGB, which a grey profile does not describe
+    if picture.profile_space != b"RGB ":  # a palette is RGB, which a grey profile does not describe
         picture = picture.in_srgb()
     histogram, numbers = Histogram.of(_all_or_nothing(picture.pixels) if binary_alpha else picture.pixels)
     with threads.serial_blas():

@@ -37,6 +37,10 @@ class Picture:
     def color(self) -> Pixels:
         return self.pixels[:, :, :-1] if self.has_alpha else self.pixels
 
+    @property
+    def profile_space(self) -> bytes:
+        return self.profile[16:20]
+
     def to_image(self) -> Image.Image:
         image = Image.fromarray(self.pixels[:, :, 0] if self.pixels.shape[2] == 1 else self.pixels)
         if self.profile:
@@ -50,8 +54,8 @@ class Picture:
 
     def in_srgb(self) -> "Picture":
         """The same colours in sRGB, for a file that cannot hold the profile."""
-        if not self.profile:
-            return self
+        if self.profile_space != (b"GRAY" if self.color.shape[2] == 1 else b"RGB "):
+            return Picture(self.pixels)  # viewers too ignore a profile for another kind of colour
         from PIL import ImageCms
 
         try:

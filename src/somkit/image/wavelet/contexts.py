@@ -35,7 +35,7 @@ _CONTEXT_OF = (np.searchsorted(CONTEXT_FLOORS, np.arange(CONTEXT_FLOORS[-1] + 1)
 )
 
 # Sizes below 8 are tokens of their own. Larger ones keep their first two bits, and the rest go plain.
-TOKEN_FLOORS = np.array([*range(8), *(lead << bits for bits in range(2, 17) for lead in (2, 3)), 1 << 18])
+TOKEN_FLOORS = np.array([*range(8), *(lead << bits for bits in range(2, 19) for lead in (2, 3)), 1 << 20])
 N_TOKENS = len(TOKEN_FLOORS) - 1
 
 N_CLUES = 16

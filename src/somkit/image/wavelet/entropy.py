@@ -17,11 +17,13 @@ _PASSES = [(0, 0, 4), (2, 2, 4), (0, 2, 4), (2, 0, 4), (1, 1, 2), (0, 1, 2), (1,
 _FEW_PASSES = [(0, 0, 2), *_PASSES[4:]]
 _SMALL_BAND = 4096
 # What the earlier bands say counts as much as neighbours with this much of the stencil.
-_OTHERS_WEIGHT = 24
+_OTHERS_WEIGHT = 30
 _PRIOR_COUNT = 64
 _MEMORY = 512 * COUNT
-_WEIGHTS = np.array([0, *((2 + code % 2) << code // 2 for code in range(2, 33))]) >> 2
-_FITTED_PLACES = 4096
+_WEIGHTS = np.array([0, 1, *((2 + code % 2) << code // 2 for code in range(30))])
+_FITTED_PLACES = 2048
+# Only the first signs of a pass are learnt from: more cost time and gain nothing.
+_SIGNS_LEARNT = 1024
 _LEVEL_MARK = 0xA5
 
 
@@ -116,7 +118,7 @@ class _Model:
         ]
         features = np.array([np.ones(len(y)), *columns]) + 1e-9
         weights = sizes.mean() / features.mean(axis=1) / len(features)
-        for _ in range(12):  # multiplicative steps toward the likeliest geometric distributions
+        for _ in range(8):  # multiplicative steps toward the likeliest geometric distributions
             means = weights @ features
             weights *= (features @ (sizes / (means * (1 + means)))) / (features @ (1 / (1 + means)))
         return np.abs(np.log(4096 * weights[:, None] + 1) - np.log(_WEIGHTS + 1)).argmin(axis=1)
@@ -144,7 +146,7 @@ class _Model:
             coder.uniform(rests, self.spans[:n_wide])
         contexts.guess_signs(self.signs, places, band, kin, trust, self.clues, odds)
         coder.each(negative, odds)
-        contexts.learn_signs(negative, self.clues, trust)
+        contexts.learn_signs(negative[:_SIGNS_LEARNT], self.clues, trust)
         stencil = STENCILS[band.orientation]
         contexts.record(
             places, tokens, rests, negative, band.stride, stencil, self.values, self.signs, self.activity

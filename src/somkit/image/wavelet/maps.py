@@ -39,9 +39,9 @@ _SHIFT_UNIT = 1 / 24
 _PRICE_OF_A_BIT = 0.07
 _RADII = (0.5, 0.35)
 # A unit that wins far fewer pairs than this stays near the lattice, where it is cheap to store.
-_INERTIA = 200
+_INERTIA = 600
 _FIRST_ROUNDING = 0.38
-# The middle unit wins any pair shorter than this, so those need no search.
+# Most pairs are shorter than this. They go to the middle unit without a search.
 _SURELY_MIDDLE = 0.5
 _N_CLASSES = 8
 _CLASS_OF = np.clip((np.arange(N_CONTEXTS) - 4) // 2, 0, _N_CLASSES - 1)
@@ -51,7 +51,7 @@ _SPACE = Space.unscaled(3)
 class Winners(NamedTuple):
     """Each coefficient's coordinate, in a layout's flat array, and the maps that they refer to."""
 
-    values: Integers
+    values: NDArray[np.signedinteger]
     shifts: Integers
 
     def codebook(self, orientation: int) -> Floats:
@@ -77,7 +77,9 @@ def quantize(coefficients: NDArray[np.float32], layout: Layout, n_jobs: int | No
         return [_train(coefficients, bands, values)]
 
     shifts = (np.array(threads.total(train, N_MAPS, n_jobs)) - LATTICE)[:, :MIDDLE] / _SHIFT_UNIT
-    return Winners(values, np.rint(shifts).clip(-LARGEST_SHIFT, LARGEST_SHIFT).astype(np.int32))
+    # A large picture holds many of these at once.
+    narrow = values.astype(np.int16) if max(values.max(), -values.min()) < 1 << 15 else values
+    return Winners(narrow, np.rint(shifts).clip(-LARGEST_SHIFT, LARGEST_SHIFT).astype(np.int32))
 
 
 def _train(coefficients: NDArray[np.float32], bands: list[Band], values: Integers) -> Floats:
@@ -102,7 +104,7 @@ def _train(coefficients: NDArray[np.float32], bands: list[Band], values: Integer
             if len(members := np.flatnonzero(classes == number)):
                 priced = np.column_stack([codebook, np.sqrt(prices)])
                 winners[members] = Search(priced, _SPACE).predict(Source(rows.take(members, 0), n_jobs=1))
-        _place(pairs, winners, values)
+        _place(pairs, rows, winners, values)
         sums = UnitSums.of(
             Source(rows).block(0, n_pairs), winners, GRID.n_units, np.zeros(3), gaps=False
         ).sums
@@ -175,10 +177,12 @@ def _count_hits(
 
 
 @kernel
-def _place(pairs: Any, winners: Any, values: Any) -> None:
+def _place(pairs: Any, rows: Any, winners: Any, values: Any) -> None:
     for pair in range(len(pairs)):
-        values[pairs[pair, 0]] = winners[pair] // SIDE - REACH
-        values[pairs[pair, 1]] = winners[pair] % SIDE - REACH
+        row, column = divmod(np.uint32(winners[pair]), np.uint32(SIDE))
+        values[pairs[pair, 0]] = row - REACH
+        # At a band's odd end the partner is the margin, which must stay zero.
+        values[pairs[pair, 1]] = column - REACH if rows[pair, 1] else 0
 
 
 @kernel

@@ -20,14 +20,16 @@ FINEST = 14 * _OCTAVE
 # The slope of log(bytes) and of decibels against the setting, on a typical photograph.
 GROWTH, DECIBELS = 0.75 / _OCTAVE, 4.3 / _OCTAVE
 
-_QUALITIES, _STEPS = (1, 10, 30, 50, 75, 90, 100), (250, 75, 35, 25, 16, 9, 1.5)
+_QUALITIES, _STEPS = (1, 10, 30, 50, 75, 90, 95, 100), (300, 100, 50, 36, 24, 14, 9, 1.5)
 _MOST_STRIPES_AT_ONCE = 3
 _SETTING = struct.Struct("<H")
 
 
-def setting_for(quality: float) -> int:
-    """The setting whose PSNR on a photograph is near that of a JPEG of this quality, or a little above."""
-    return round(_OCTAVE * (11 - np.interp(quality, _QUALITIES, np.log2(_STEPS))))
+def setting_for(quality: float, n_planes: int) -> int:
+    """Up to quality 95 a photograph gets a higher PSNR than from a JPEG of that quality, in fewer bytes."""
+    # A change of brightness is longer by the root of 3 in RGB than in grey.
+    steps = np.multiply(_STEPS, (n_planes / 3) ** 0.5)
+    return round(_OCTAVE * (11 - np.interp(quality, _QUALITIES, np.log2(steps))))
 
 
 def _step(setting: int) -> float:

@@ -41,12 +41,13 @@ class Stripe:
 
     def restore(self, winners: maps.Winners, step: float, bands: Bands) -> None:
         """Write the winners' weights into `bands`, which hold zeros."""
+        values = winners.values.astype(np.int32, copy=False)
         for band in self.layout.bands:
             codebook = maps.LATTICE if band.orientation == LOW_PASS else winners.codebook(band.orientation)
-            maps.look_up(winners.values, band, maps.partner(band), codebook, step, self.part(bands, band))
+            maps.look_up(values, band, maps.partner(band), codebook, step, self.part(bands, band))
 
     def write(self, winners: maps.Winners) -> bytes:
-        writer, values = Writer(), winners.values.copy()
+        writer, values = Writer(), winners.values.astype(np.int32)
         for low in self._low_passes(values):
             low[:, 1:] = np.diff(low, axis=1)
             low[1:, 0] = np.diff(low[:, 0])
