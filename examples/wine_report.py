@@ -34,7 +34,7 @@ def photograph(path, picture):
         page.wait_for_selector("body[data-ready]")
         page.locator("#legend button").first.click()
         box = page.locator("#map").bounding_box()
-        page.mouse.move(box["x"] + 0.7 * box["width"], box["y"] + 0.54 * box["height"])
+        page.mouse.move(box["x"] + 0.76 * box["width"], box["y"] + 0.39 * box["height"])
         box = page.locator(".explorer").bounding_box()
         page.set_viewport_size({"width": 1440, "height": round(box["y"] + box["height"]) + 12})
         shot = Image.open(io.BytesIO(page.screenshot()))

@@ -76,3 +76,11 @@ def test_dates_are_shown_as_dates(somkit, birds):
 )
 def test_mistakes_are_named(somkit, trained, options, message):
     assert message in somkit(f"report birds.som birds.csv {options}").error
+
+
+def test_train_writes_the_report_with_predictions_and_clusters(somkit, birds):
+    options = "--label species --clusters 3 --ignore site --report birds.html"
+    assert somkit(f"train birds.csv -o birds.som {options}").status == 0
+    assert set(contents()[1]) == {
+        *("numbers", "cluster", "species", "predicted species", "wing", "mass", "probability", "novelty")
+    }

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
 
-from somkit import SOM, Grid, SOMRegressor, metrics
+from somkit import SOM, Grid, SOMClustering, SOMRegressor, metrics
 from somkit.report.columns import Column
 from somkit.report.privacy import FEWEST_ROWS, pool_cells
 
@@ -63,6 +63,16 @@ def test_without_rows_outliers_rare_names_and_lone_values_are_withheld(written):
     assert "a few extreme rows" in report.words
     assert figures(report.columns["income"]).max() < 8765 / 4
     assert figures(report.columns["bonus"]).tolist() == [0]
+
+
+def test_a_cluster_too_small_to_hide_a_row_is_left_out_and_the_page_says_so(written):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    X[:2] += 40
+    model = SOMClustering(2, som=FrozenEstimator(SOM.from_codebook([[0, 0], [40, 40]], (1, 2)))).fit(X)
+    assert sorted(model.cluster_sizes_) == [2, 58]
+    report = written(model, X, rows=False)
+    assert "leave out 2 rows in smaller clusters" in report.words
+    assert figures(report.columns["x0"]).max() < 3
 
 
 def test_too_few_rows_to_hide_are_refused(som, birds, written):

@@ -124,6 +124,7 @@ def _render(overview: Overview, **facts: Any) -> str:
         grid=overview.som.grid_,
         features=[column.name for column in overview.columns if column.role == "feature"],
         n_placed=int(overview.hits.sum()),
+        n_withheld=int(overview.hits[overview.pools < 0].sum()),
         fewest_rows=privacy.FEWEST_ROWS,
         observations=summary.observations(overview),
         overview=pack(overview.payload()),

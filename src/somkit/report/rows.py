@@ -16,8 +16,8 @@ Units = NDArray[np.intp]
 
 # Whichever is reached first. Together they keep a page under 10 MB and quick to open.
 _MOST_ROWS = 100_000
-_MOST_VALUES = 1_000_000
-_MOST_PACKED_BYTES = 4_500_000
+_MOST_VALUES = 700_000
+_MOST_PACKED_BYTES = 3_500_000
 _PROBE_ROWS = 500
 
 

@@ -3,7 +3,7 @@
 async function unpack(id) {
   const text = document.getElementById(id).textContent;
   const packed = Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
-  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
   const headEnd = bytes.indexOf(10);
   const head = new TextDecoder().decode(bytes.subarray(0, headEnd));
