@@ -3,6 +3,7 @@ from . import cortex as cortex
 from . import image as image
 from . import metrics as metrics
 from . import plot as plot
+from . import speech as speech
 from .estimators.clustering import SOMClustering as SOMClustering
 from .estimators.predictors import SOMClassifier as SOMClassifier
 from .estimators.predictors import SOMRegressor as SOMRegressor

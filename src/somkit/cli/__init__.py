@@ -42,6 +42,7 @@ def build_app() -> App:
     for position, name in enumerate(COMMANDS):
         module = import_module(f"{__name__}.{name.rstrip('_')}")
         app.command(getattr(module, name), sort_key=position)
+    app.command(import_module(f"{__name__}.speech").speech)  # has commands of its own
     return app
 
 

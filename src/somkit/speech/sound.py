@@ -1,0 +1,88 @@
+"""Sound files and arrays, as one channel at a chosen rate."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_SAMPLES = 400_000_000
+LOWEST_RATE, HIGHEST_RATE = 2000, 384_000
+
+
+class Sound(NamedTuple):
+    """Samples, (n,) or (n, channels), and how many there are a second. Floats are full scale at 1."""
+
+    samples: NDArray[Any]
+    rate: int
+
+
+def extra(module: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise ImportError(f"Speech needs {module}: pip install 'somkit[speech]'") from None
+
+
+def read_sound(path: str | os.PathLike[str]) -> Sound:
+    """Read WAV, FLAC, Ogg, MP3 or any other format that libsndfile knows."""
+    soundfile = extra("soundfile")
+    with Path(path).open("rb") as file:
+        if not file.peek(1):
+            raise ValueError(f"{path} is empty.")
+        try:
+            with soundfile.SoundFile(file) as opened:
+                if opened.frames * opened.channels > MAX_SAMPLES:
+                    raise ValueError(f"{path} is past the limit of {MAX_SAMPLES:,} samples. Cut it up.")
+                return Sound(opened.read(dtype="float32"), opened.samplerate)
+        except (soundfile.LibsndfileError, TypeError):  # a name in .raw asks for a rate
+            raise ValueError(f"{path} is not a sound file (WAV, FLAC, Ogg, MP3), or it is damaged.") from None
+
+
+def name_of(sound: Any) -> str:
+    return str(sound) if isinstance(sound, str | os.PathLike) else "The sound"
+
+
+def mono(sound: Any, rate: int) -> NDArray[np.float32]:
+    """A path or a (samples, rate) pair as one channel at `rate`."""
+    name = name_of(sound)
+    if isinstance(sound, str | os.PathLike):
+        sound = read_sound(sound)
+    if (
+        not isinstance(sound, tuple)
+        or len(sound) != 2
+        or np.ndim(sound[1])
+        or np.ndim(sound[0]) not in (1, 2)
+    ):
+        raise ValueError("A sound is the path of a file, or a pair (samples, rate).")
+    samples, own_rate = _as_floats(np.asarray(sound[0])), sound[1]
+    if not LOWEST_RATE <= own_rate <= HIGHEST_RATE:
+        raise ValueError(f"{name} has a rate of {own_rate} Hz, outside {LOWEST_RATE:,} to {HIGHEST_RATE:,}.")
+    if not samples.size:
+        raise ValueError(f"{name} has no samples.")
+    if not np.isfinite(samples).all():
+        raise ValueError(f"{name} holds NaN or infinity.")
+    if samples.ndim == 2:
+        if samples.shape[1] > len(samples):
+            raise ValueError(f"{name} has shape {samples.shape}; it must be (samples, channels).")
+        powers, mixed = samples.var(axis=0), samples.mean(axis=1)
+        # Channels of opposite polarity would cancel.
+        samples = mixed if mixed.var() >= 0.1 * powers.max() else samples[:, powers.argmax()]
+    samples = samples - samples.mean()
+    if own_rate == rate:
+        return samples
+    from scipy.signal import resample_poly  # half a second to import
+
+    return resample_poly(samples, rate, round(own_rate))
+
+
+def _as_floats(samples: NDArray[Any]) -> NDArray[np.float32]:
+    if samples.dtype.kind not in "fiu":
+        raise ValueError(f"Samples must be numbers, not {samples.dtype}.")
+    if samples.dtype.kind == "f":
+        return samples.astype(np.float32, copy=False)
+    # Python's own whole numbers arrive as int64, and mean 16 bits.
+    bits = 16 if samples.itemsize == 8 else 8 * samples.itemsize
+    return samples.astype(np.float32) / 2 ** (bits - 1)

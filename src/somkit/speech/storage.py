@@ -1,0 +1,77 @@
+"""A phonetic map in the model file: an ordinary map or classifier, with the rest in its metadata."""
+
+import copy
+import os
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_regressor
+from sklearn.utils.validation import check_is_fitted
+
+from ..estimators.parts import parts_of
+from ..estimators.som import SOM
+from ..formats.model_file import read_model, write_model
+from ..formats.models import EXTENSIONS
+from ..formats.stored_som import parameters_of
+from .frames import NAMES
+from .phonetic_map import PhoneticMap
+from .words import Vocabulary
+
+
+def check_name(path: str | os.PathLike[str]) -> None:
+    if str(path).lower().endswith(tuple(set(EXTENSIONS) - {".som"})):
+        raise ValueError(f"Cannot write {path}: only a .som file can hold a phonetic map.")
+
+
+def save(model: PhoneticMap, path: str | os.PathLike[str]) -> None:
+    """Write a fitted phonetic map. It holds no sound; `somkit.load` reads the map in it."""
+    check_is_fitted(model)
+    check_name(path)
+    state = {
+        "rate": model.rate_,
+        "centering": model.centering_,
+        "names_silence": model.names_silence_,
+        "vocabulary": model.vocabulary_ and vars(model.vocabulary_),
+        "som_parameters": None if model.som is None else parameters_of(model.som),
+    }
+    stored, som = copy.copy(model.predictor_), copy.copy(model.som_)
+    som.metadata_ = {**som.metadata_, "speech": state}
+    if stored is not None:
+        stored.som_ = som
+    write_model(som if stored is None else stored, path)
+
+
+def load(path: str | os.PathLike[str]) -> PhoneticMap:
+    """Read what `save` wrote. Any other model, or a damaged file, raises ValueError."""
+    parts = parts_of(read_model(path))
+    som, state = parts.som_, parts.som_.metadata_.pop("speech", None)
+    if state is None or som.features_.names != NAMES:
+        raise ValueError(f"{path} was not trained on sound. Make a model with `somkit speech train`.")
+    try:
+        given = None if state["som_parameters"] is None else SOM(**state["som_parameters"])
+        model = PhoneticMap(given, rate=state["rate"])
+        model._check_rate()
+        if not 0 <= state["centering"] <= 1 or is_regressor(parts.predictor_ or som):
+            raise ValueError("Its settings are out of range.")
+        vocabulary = state["vocabulary"] and _vocabulary(state["vocabulary"], som.grid_.n_units)
+        return model._adopt(
+            som, parts.predictor_, vocabulary, state["centering"], bool(state["names_silence"])
+        )
+    except (LookupError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged. {error}") from None
+
+
+def _vocabulary(state: dict[str, Any], n_units: int) -> Vocabulary:
+    """The kernel that follows the trajectories checks no index, so all are checked here."""
+    words = list(state["words"])
+    units, bounds = (np.asarray(state[name]).astype(np.intp, casting="safe") for name in ("units", "bounds"))
+    if not (
+        words
+        and all(isinstance(word, str | int | float) for word in words)
+        and (units.ndim, bounds.shape) == (1, (len(words) + 1,))
+        and (bounds[0], bounds[-1]) == (0, len(units))
+        and (bounds[1:] > bounds[:-1]).all()
+        and ((units >= 0) & (units < n_units)).all()
+    ):
+        raise ValueError("Its words do not fit its map.")
+    return Vocabulary(words, units, bounds)

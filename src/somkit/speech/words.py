@@ -1,0 +1,42 @@
+"""Words as trajectories, and how far an utterance is from each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
+
+from ..estimators.som import SOM
+from .alignment import warp
+from .frames import FRAMES_PER_SECOND, Frames
+
+MAX_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Example ``i`` says ``words[i]``, and its trajectory is ``units[bounds[i]:bounds[i + 1]]``."""
+
+    words: list[Any]
+    units: NDArray[np.intp]
+    bounds: NDArray[np.intp]
+
+    def distances(self, som: SOM, features: NDArray[np.float64]) -> pd.Series:
+        """The mean distance from the frames to the nearest trajectory of each word, nearest first."""
+        scale, metric = som.space_.scale, som.space_.metric.replace("manhattan", "cityblock")
+        table, totals = cdist(som.codebook_ * scale, features * scale, metric), np.empty(len(self.words))
+        warp(table, self.units, self.bounds, np.empty(len(features)), totals)
+        by_word = pd.Series(totals, name="distance").groupby(np.array(self.words, object), sort=False).min()
+        return by_word.sort_values(kind="stable").rename_axis("word")
+
+
+def word_span(frames: Frames, name: str) -> slice:
+    """The frames of the word, without the quiet before and after it."""
+    span = frames.spoken
+    if (seconds := (span.stop - span.start) / FRAMES_PER_SECOND) > MAX_SECONDS:
+        raise ValueError(
+            f"{name} has {seconds:.0f} s of sound, past the limit of {MAX_SECONDS} s for a word."
+        )
+    return span
