@@ -46,6 +46,7 @@ def sound_maps(seed):
     yield "rectangular", SOM(topology="rectangular", random_state=seed)
     yield "torus", SOM(wrap=True, random_state=seed)
     yield "manhattan, range", SOM(metric="manhattan", scale="range", random_state=seed)
+    yield "ending at radius 1", SOM(radius=(5, 1), random_state=seed)
     yield "start from rows", SOM(init="sample", random_state=seed)
     yield "online", SOM(algorithm="online", random_state=seed)
 
@@ -54,6 +55,7 @@ def spoiled_maps(X, seed):
     """The finding that is due, how the map is spoiled, the map and its rows."""
     yield "twisted", "random start, radius 0.5", SOM(init="sample", radius=0.5, random_state=seed), X
     yield "undertrained", "one wide epoch", SOM(radius=5, n_epochs=1), X
+    yield "undertrained", "one epoch at the last radius", SOM(n_epochs=1), X
     yield "too_small", "2 x 2", SOM((2, 2)), X
     yield "too_large", "20 x 20 for 60 rows", SOM((20, 20)), X[:: -(-len(X) // 60)]
     if isinstance(X, np.ndarray):

@@ -67,7 +67,7 @@ def test_one_twist_in_a_map_that_fits_closely():
     [
         ("twisted", {"init": "sample", "radius": 0.4}, BLOBS),
         ("undertrained", {"n_epochs": 0}, BLOBS),
-        ("undertrained", {"radius": (6, 4)}, SQUARE),
+        ("undertrained", {"radius": (6, 3)}, SQUARE),
         ("too_large", {"shape": (20, 20)}, SQUARE[:60]),
         ("too_small", {"shape": (2, 2)}, BLOBS),
         ("dominant_column", {"scale": None}, WINE),
@@ -78,6 +78,12 @@ def test_a_bad_map_gets_its_finding_alone(code, parameters, X):
     assert [finding.code for finding in diagnosis.findings] == [code]
     assert not diagnosis.good
     assert diagnosis.findings[0].advice in str(diagnosis)
+
+
+def test_a_sound_map_of_noise_is_called_rough():
+    noise = ORDINARY["noise"]
+    assert "rough" in metrics.diagnose(SOM().fit(noise), noise).verdict
+    assert "rough" not in metrics.diagnose(SOM().fit(WINE), WINE).verdict
 
 
 def test_the_dominant_column_is_named():

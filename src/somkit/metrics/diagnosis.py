@@ -70,6 +70,7 @@ def _verdict(seen: Evidence, findings: list[Finding]) -> str:
         f"{1 - seen.topographic_error:.0%} of them the two best cells are neighbours."
     )
     if not findings:
-        return f"The map is sound. {figures}"
+        rough = seen.explained_variance < 0.6 or seen.topographic_error > 0.25
+        return f"The map is sound{', but only a rough summary of these data' if rough else ''}. {figures}"
     *others, last = (_HEADLINES[found.code] for found in findings)
     return f"The map {', '.join(others)}{' and ' if others else ''}{last}. {figures}"

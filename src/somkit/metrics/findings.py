@@ -17,7 +17,8 @@ _UNFAMILIAR_SHARE = 0.3
 _STRAY_DISTANCE = 5
 _EXTRA_TOPOGRAPHIC_ERROR = 0.2
 # Shares of the variance.
-_GAIN_FROM_TRAINING, _GAIN_FROM_UNITS = 0.1, 0.15
+_GAIN_FROM_TRAINING, _GAIN_FROM_UNITS = 0.07, 0.15
+_LEAST_GAIN, _SHARE_OF_THE_REST = 0.03, 0.78
 _LARGEST_TRIAL_SIDE = 12
 
 
@@ -157,17 +158,19 @@ def _twisted(seen: Evidence) -> Finding | None:
 
 
 def _undertrained(seen: Evidence) -> Finding | None:
-    if seen.explained_variance > 1 - _GAIN_FROM_TRAINING or seen.som.grid_.n_units < 9:
+    if seen.explained_variance > 1 - _LEAST_GAIN or seen.som.grid_.n_units < 9:
         return None
     # Fewer rows than the map was trained on, learned by heart, would always seem a gain.
     before, after = seen.after_more_training(hold_out=seen.is_sample or seen.n_rows < _training_rows(seen))
-    if after - before < _GAIN_FROM_TRAINING:
+    # In few dimensions even a shrunken map captures most, so there the share of the rest that goes counts.
+    if after - before < np.clip(_SHARE_OF_THE_REST * (1 - before), _LEAST_GAIN, _GAIN_FROM_TRAINING):
         return None
     return Finding(
         "undertrained",
         f"A few more epochs at a small radius would raise the variation captured from {max(before, 0):.0%} "
         f"to {after:.0%}.",
-        "Train for more epochs and let the radius end below 1, or leave both automatic.",
+        "Train for more epochs and end with a smaller radius, or leave epochs, radius and neighbourhood "
+        "at their defaults.",
     )
 
 

@@ -11,9 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 from ..estimators.parts import parts_of
 from ..grid import Grid
 from ..metrics.cells import as_texts, labelled, patches
-from .canvas import add_legend, map_axes, plain, set_title, shortened
+from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
-from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, per_unit, write_in_cells
+from .painter import (
+    add_cluster_borders,
+    add_shapes,
+    borders,
+    cells,
+    grid_of,
+    is_dense,
+    per_unit,
+    write_in_cells,
+)
 
 Codes = NDArray[np.intp]
 
@@ -21,6 +30,7 @@ _MOST_CLASSES = 48
 _LONGEST_NAME_IN_A_CELL = 3
 _MOST_PIES_A_SIDE = 40
 _NAMES_IN_A_CELL = 3
+_INCHES_FOR_NAMES = 0.7
 _MOST_NAMED_REGIONS = 150
 _OTHERS = (0.8, 0.8, 0.8, 1.0)
 
@@ -36,7 +46,8 @@ def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax
     order = np.lexsort((-counts, pairs // len(classes)))
     (pair_units, pair_codes), counts = np.divmod(pairs[order], len(classes)), counts[order]
     used, firsts = np.unique(pair_units, return_index=True)
-    if len(classes) > _MOST_CLASSES or len(classes) > max(0.8 * len(units), 5):
+    are_names = len(classes) > min(max(0.8 * len(units), 5), _MOST_CLASSES)
+    if are_names and not is_dense(grid):
         ax = _write_names(grid, used, np.split(classes[pair_codes], firsts[1:]), ax)
     else:
         commonest, shares = np.full(grid.n_units, -1), np.ones(grid.n_units)
@@ -128,8 +139,9 @@ def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) ->
         shown = as_texts(own[: _NAMES_IN_A_CELL - (len(own) > _NAMES_IN_A_CELL)])
         more = [f"+{len(own) - len(shown)}"] if len(own) > len(shown) else []
         texts.append("\n".join([*(shortened(text, 10) for text in shown), *more]))
-    ax = cells(grid, colors, ax=ax)
-    write_in_cells(ax, grid, units, texts, [INK] * len(texts))
+    width, height = frame_of(grid)[1] * _INCHES_FOR_NAMES + 1
+    ax = cells(grid, colors, ax=chart_axes(ax, (width, height)))
+    write_in_cells(ax, grid, units, texts, [INK] * len(texts), smallest=0)
     return ax
 
 

@@ -17,6 +17,7 @@ from .painter import add_shapes, cells, grid_of, per_unit
 Floats = NDArray[np.float64]
 
 _MOST_GLYPHS_A_SIDE = 30
+_MOST_TILES_A_SIDE = 40
 _MOST_MOSAIC_PIXELS_A_SIDE = 2400
 _WIDTH, _HEIGHT = 0.74, 0.56
 
@@ -75,7 +76,7 @@ def tiles(
     low, high = weights.min() if vmin is None else vmin, weights.max() if vmax is None else vmax
     images = ((weights - low) / ((high - low) or 1)).clip(0, 1).reshape(grid.n_units, *shape)
     ax = map_axes(grid, ax)
-    step = _step(grid, min(_MOST_MOSAIC_PIXELS_A_SIDE // (max(shape[:2]) + 1), 64))
+    step = _step(grid, min(_MOST_MOSAIC_PIXELS_A_SIDE // (max(shape[:2]) + 1), _MOST_TILES_A_SIDE))
     mosaic, extent = _mosaic(grid, images.astype(np.float32), step)
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
     ax.imshow(mosaic, cmap=cmap, vmin=0, vmax=1, extent=extent, interpolation="auto")

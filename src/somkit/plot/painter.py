@@ -21,7 +21,7 @@ from .colors import EMPTY_EDGE, INK, VALUES
 _LONGEST_SIDE_WITH_GAPS = 40
 _LONGEST_THUMBNAIL_SIDE = 48
 _MOST_VECTOR_CELLS = 5000
-_MOST_TEXTS = 1500
+_MOST_TEXTS = _LONGEST_SIDE_WITH_GAPS**2
 _SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 11
 
 
@@ -186,12 +186,22 @@ def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: A
     return label
 
 
-def write_in_cells(ax: Axes, grid: Grid, units: Any, texts: Sequence[str], inks: Sequence[str]) -> None:
-    """Write a text of one or more lines in each of these cells, all at one size that fits."""
+def write_in_cells(
+    ax: Axes,
+    grid: Grid,
+    units: Any,
+    texts: Sequence[str],
+    inks: Sequence[str],
+    smallest: float = _SMALLEST_POINTS,
+) -> None:
+    """Write a text of one or more lines in each of these cells, all at one size that fits.
+
+    They are left out where that size is under `smallest` points.
+    """
     if not 0 < len(texts) <= _MOST_TEXTS:
         return
     lines = [text.split("\n") for text in texts]
     longest = max(len(line) for text in lines for line in text)
     size = min(0.85 / (0.62 * max(longest, 1)), 0.62 / max(map(len, lines)), 0.45)
     for (x, y), text, ink in zip(grid.positions[units], texts, inks, strict=True):
-        scaled_text(ax, x, y, text, size, color=ink).smallest = _SMALLEST_POINTS
+        scaled_text(ax, x, y, text, size, color=ink).smallest = smallest
