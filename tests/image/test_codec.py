@@ -137,7 +137,7 @@ def test_version_1_files_still_open(scene, name):
 
 
 def test_the_block_codebook_is_an_ordered_map_and_can_be_drawn(photo):
-    tiles = blocks.codebook_of(blocks.Encoder(photo).body(14), 3).astype(float)
+    tiles = blocks.codebook_of(blocks.Encoder(photo).body(13), 3).astype(float)
     shuffled = np.random.default_rng(0).permutation(tiles.reshape(64, -1))
     assert np.abs(np.diff(tiles, axis=1)).mean() < 0.5 * np.abs(np.diff(shuffled, axis=0)).mean()
     from somkit.plot.canvas import without_pyplot

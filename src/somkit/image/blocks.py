@@ -19,44 +19,54 @@ from .container import inflate
 from .ordering import train_map
 from .pictures import Pixels
 
-# The setting counts the rows and columns that are added, by turns, to a map of one unit.
-FINEST = 126
-GROWTH, DECIBELS = 0.025, 0.12
+# Each setting is a block's side and the map's rows plus columns. Large maps cost more to store than they
+# gain, so finer settings use smaller blocks.
+_SETTINGS = [
+    *((4, sides) for sides in range(3, 18)),
+    *((3, sides) for sides in range(15, 48, 2)),
+    *((2, sides) for sides in range(24, 129, 4)),
+]
+FINEST = len(_SETTINGS) - 1
+GROWTH, DECIBELS = 0.04, 0.2
 
-_BLOCK = 4
 _SHAPE = struct.Struct("<BBB")
 _ROWS_PER_UNIT = 64
 
 
 def setting_for(quality: float, n_planes: int) -> int:
     """From 2 units at quality 1 to 4,096 at 100, in grey as in colour."""
-    return round(2 * 2 ** (0.5 + 5.5 * (quality - 1) / 99) - 2)
+    return round(FINEST * ((quality - 1) / 99) ** 1.5)
 
 
 class Encoder:
     """Codes one picture at any setting."""
 
     def __init__(self, color: Pixels) -> None:
-        self._shape = height, width, n_channels = color.shape
-        padded = np.pad(color, ((0, -height % _BLOCK), (0, -width % _BLOCK), (0, 0)), "edge")
-        blocks = padded.reshape(len(padded) // _BLOCK, _BLOCK, -1, _BLOCK * n_channels).swapaxes(1, 2)
-        self._source = Source(blocks.reshape(-1, _BLOCK * _BLOCK * n_channels)).ready_for_many_passes()
+        self._color = color
         self._bodies: dict[int, list[bytes]] = {}
 
     def body(self, setting: int, final: bool = True) -> list[bytes]:
         if setting not in self._bodies:
-            self._bodies[setting] = self._encode(Grid((setting // 2 + 1, (setting + 3) // 2), "rectangular"))
+            block, sides = _SETTINGS[setting]
+            self._bodies[setting] = _encode(
+                self._color, block, Grid((sides // 2, -(-sides // 2)), "rectangular")
+            )
         return self._bodies[setting]
 
     def preview(self, setting: int) -> Pixels:
-        return decode(self.body(setting), *self._shape)
+        return decode(self.body(setting), *self._color.shape)
 
-    def _encode(self, grid: Grid) -> list[bytes]:
-        sample = self._source.sample(max(_ROWS_PER_UNIT * grid.n_units, 1 << 15), np.random.default_rng(0))
-        codebook = np.rint(train_map(sample.ready_for_many_passes(), grid, 0.1, 24)).clip(0, 255)
-        winners = Search(codebook, Space.unscaled(codebook.shape[1])).predict(self._source)
-        tables = codebook, np.transpose(grid.cells(winners))
-        return [_SHAPE.pack(_BLOCK, *grid.shape), *(_pack(table.astype(np.uint8)) for table in tables)]
+
+def _encode(color: Pixels, block: int, grid: Grid) -> list[bytes]:
+    height, width, n_channels = color.shape
+    padded = np.pad(color, ((0, -height % block), (0, -width % block), (0, 0)), "edge")
+    blocks = padded.reshape(len(padded) // block, block, -1, block * n_channels).swapaxes(1, 2)
+    source = Source(blocks.reshape(-1, block * block * n_channels))
+    sample = source.sample(max(_ROWS_PER_UNIT * grid.n_units, 1 << 15), np.random.default_rng(0))
+    codebook = np.rint(train_map(sample.ready_for_many_passes(), grid, 0.1, 24)).clip(0, 255)
+    winners = Search(codebook, Space.unscaled(codebook.shape[1])).predict(source)
+    tables = codebook, np.transpose(grid.cells(winners))
+    return [_SHAPE.pack(block, *grid.shape), *(_pack(table.astype(np.uint8)) for table in tables)]
 
 
 def codebook_of(body: list[bytes], n_channels: int) -> Pixels:
