@@ -18,13 +18,13 @@ from playwright.sync_api import sync_playwright
 import somkit
 from somkit.formats.tables import write_columns
 
-# From the start of navigation until the rows are listed and a frame with the small maps has been drawn.
-WHEN_READY = """() => new Promise((resolve) => {
-  const ready = () => "ready" in document.body.dataset && document.querySelector("#planes .scale");
-  const finish = () => setTimeout(() => resolve(performance.now()));
-  const check = () => requestAnimationFrame(() => (ready() ? finish() : check()));
-  check();
-})"""
+# For each selector, the time from the start of navigation until a frame with it has been drawn.
+WATCH = """window.drawn = Promise.all(["#planes .scale", "body[data-ready] #planes .scale"].map((selector) =>
+  new Promise((resolve) => {
+    const finish = () => setTimeout(() => resolve(performance.now()));
+    const check = () => (document.querySelector(selector) ? finish() : requestAnimationFrame(check));
+    requestAnimationFrame(check);
+  })))"""
 CLICK = """async () => {
   const start = performance.now();
   document.querySelector(".suggestions button").click();
@@ -49,14 +49,16 @@ def seconds(job):
 
 
 def browser_times(path, repeats=5):
-    """The median seconds to open the page in a new tab, and to show a selection."""
+    """The median seconds until the maps respond, until the rows are listed too, and to show a selection."""
     times = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(repeats):
             page = browser.new_page(viewport={"width": 1440, "height": 900})
+            page.add_init_script(WATCH)
+            page.wait_for_timeout(1000)  # for the browser to finish setting up the window
             page.goto(path.as_uri())
-            times.append([page.evaluate(WHEN_READY), page.evaluate(CLICK)])
+            times.append([*page.evaluate("window.drawn"), page.evaluate(CLICK)])
             page.close()
     return np.median(times, axis=0) / 1000
 
@@ -77,10 +79,10 @@ def main():
         somkit.write_report(som, X[:1000], page)  # compiles the kernels, if this is their first use
         for name, rows in (("with rows", True), ("no rows", False)):
             written = seconds(lambda rows=rows: somkit.write_report(som, X, page, y=labels, rows=rows))
-            opened, selected = browser_times(page)
+            maps, listed, selected = browser_times(page)
             print(
                 f"{name:10} written in {written:.2f} s   {page.stat().st_size / 1e6:.2f} MB   "
-                f"interactive in {opened:.2f} s   a selection in {selected:.2f} s"
+                f"maps in {maps:.2f} s   all in {listed:.2f} s   a selection in {selected:.2f} s"
             )
         if arguments.command_line:
             write_columns({**X.round(6), "group": labels}, table)

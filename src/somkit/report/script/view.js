@@ -1,7 +1,7 @@
 // Painting a map. Pixels are looked up in a table that all maps of one size share, so the time depends
 // on the picture's size and hardly on the number of cells.
 
-const PIXEL_RATIO = Math.max(2, Math.min(devicePixelRatio, 3)); // sharp on paper too
+const PIXEL_RATIO = Math.max(1.5, Math.min(devicePixelRatio, 3)); // above 1 for smooth edges and for paper
 const SMALLEST_SHAPED_CELL = 5; // in CSS pixels; below it there are no gaps and no smaller cells
 const RING_STEPS = 255;
 const rasters = new Map();
