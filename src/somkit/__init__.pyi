@@ -11,6 +11,7 @@ from .estimators.som import SOM as SOM
 from .formats.models import load as load
 from .formats.models import save as save
 from .formats.tables import read_table as read_table
+from .formats.tables.scanning import scan_table as scan_table
 from .grid import Grid as Grid
 from .report import write_report as write_report
 from .schedules import Schedule as Schedule

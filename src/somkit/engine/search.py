@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .index import grouped_index, plain_index, scratch_for
 from .kernels.search import Index, Scratch, search
 from .kernels.vector import LANES
-from .source import Block, Source, as_kernel_rows, refuse_infinity
+from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
 
@@ -23,6 +23,7 @@ Finder = Callable[[NDArray[Any], int], tuple[Units, Floats]]
 _EVERY_ROW = 0
 _NO_ROW = -1
 _ERROR_SAMPLE = 4096
+_DOUBTFUL_CELLS = 1 << 21
 
 
 class Search:
@@ -38,8 +39,9 @@ class Search:
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space = space
         self._spare_scratch: defaultdict[tuple[int, int], list[Scratch]] = defaultdict(list)
-        self._units = as_kernel_rows(space.normalize_units(self.codebook))
-        self._ruler, self._zoom = space.ruler_around(self._units)
+        self.units = as_kernel_rows(space.normalize_units(self.codebook))
+        self.ruler, self._zoom = space.ruler_around(self.units)
+        self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Search, (self.codebook, self.space)
@@ -47,7 +49,7 @@ class Search:
     @property
     def origin(self) -> Floats:
         """A point amid the units, from which sums of rows are measured."""
-        return self._ruler.origin
+        return self.ruler.origin
 
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
@@ -65,12 +67,12 @@ class Search:
     def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
         """Sum the rows by winner. The error is measured on a few thousand rows, evenly spread."""
         unmeasured = (1 << (source.n_rows // (2 * _ERROR_SAMPLE)).bit_length()) - 1
-        return source.total(
+        return source.add_up(
             partial(self._accumulate, self._plan(source), unmeasured, has_gaps), self.codebook.size
         )
 
     def finder(self, source: Source) -> Finder:
-        """`winners` for use inside ``source.total``, on one block's rows after `Space.normalize`."""
+        """`winners` for use inside `total` or `add_up`, on one block's rows after `Space.normalize`."""
         plan = self._plan(source)
 
         def find(rows: NDArray[Any], k: int) -> tuple[Units, Floats]:
@@ -95,6 +97,13 @@ class Search:
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
         plan = self._plan(source)
+        if type(source) is not Source:
+            found = source.add_up(
+                partial(self._found, plan, units.shape[1]), self.codebook.size, "Finding winners"
+            )
+            np.concatenate([pair[0] for pair in found], out=units)
+            np.concatenate([pair[1] for pair in found], out=distances)
+            return
 
         def fill(block: Block) -> int:
             rows, here = self.space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
@@ -106,6 +115,11 @@ class Search:
 
         source.total(fill, self.codebook.size, "Finding winners")
 
+    def _found(self, plan: list[Index], k: int, block: Block) -> list[tuple[Units, Floats]]:
+        units, distances = self._results(len(block.rows), k)
+        self._search(plan, self.space.normalize(block.rows), units, distances, _EVERY_ROW)
+        return [(units, distances)]
+
     def _plan(self, source: Source) -> list[Index]:
         """The index to begin with. Both give the same winners, so threads may swap it as they go."""
         n_units, n_features = self.codebook.shape
@@ -113,19 +127,23 @@ class Search:
             raise ValueError(
                 f"The rows have {source.n_features} features, but the codebook has {n_features}."
             )
+        if source.holds_rows:
+            return []  # few rows, if any, will need one
         worth_grouping = (
             n_units >= 96 and source.n_rows >= 2048 and source.n_rows * self.codebook.size > 1 << 26
         )
         return [self._grouped if worth_grouping else self._plain]
 
     def _search(self, plan: list[Index], rows: Any, units: Units, distances: Floats, unmeasured: int) -> None:
-        index, k = plan[0], units.shape[1]
+        if not isinstance(rows, np.ndarray):
+            return self._search_held(rows, units, distances, unmeasured)
+        index, k = plan[0] if plan else self._plain, units.shape[1]
         spare = self._spare_scratch[id(index), k]
         try:
             scratch = spare.pop()
         except IndexError:
             scratch = scratch_for(index, k)
-        n_scored, has_far_rows = search(rows, self._ruler, index, scratch, units, distances, unmeasured)
+        n_scored, has_far_rows = search(rows, self.ruler, index, scratch, units, distances, unmeasured)
         spare.append(scratch)
         if has_far_rows:
             refuse_infinity(rows)
@@ -133,23 +151,33 @@ class Search:
         if index.bounds[0] and n_scored * LANES / len(rows) + index.bounds[0] + 4 > len(self.codebook) / 6:
             plan[0] = self._plain
 
+    def _search_held(self, rows: HeldRows, units: Units, distances: Floats, unmeasured: int) -> None:
+        """What the rows' own screen leaves in doubt is settled by the kernel that defines a winner."""
+        doubtful = rows.screen(self, units, distances, unmeasured)
+        step = max(1, _DOUBTFUL_CELLS // self.codebook.shape[1])
+        for start in range(0, len(doubtful), step):
+            some = doubtful[start : start + step]
+            found = self._results(len(some), units.shape[1])
+            self._search([], self.space.normalize(as_kernel_rows(rows.plain(some))), *found, _EVERY_ROW)
+            units[some], distances[some] = found
+
     @property
     def _points(self) -> Floats:
         """The units as the screen sees them: under the cosine, one with no direction lies far off."""
         if self.space.metric != "cosine":
-            return self._units
-        points, scale = self._units.astype(np.float64), self.space.scale
+            return self.units
+        points, scale = self.units.astype(np.float64), self.space.scale
         points[~points.any(axis=1), scale.argmax()] = 3 / scale.max()
         return points
 
     @cached_property
     def _plain(self) -> Index:
-        return plain_index(self._units, self._ruler, self._points)
+        return plain_index(self.units, self.ruler, self._points)
 
     @cached_property
     def _grouped(self) -> Index:
         """Group the units by a step of k-means, itself a search, from seeds spread over the map."""
-        points, n_units = self._points, len(self._units)
+        points, n_units = self._points, len(self.units)
         n_groups = 6 * round(n_units**0.5 / 4)
         steps = np.arange(n_groups)
         # The golden ratio keeps the seeds from falling into a few columns of the grid.
@@ -158,4 +186,4 @@ class Search:
         units = Source(points, n_jobs=1)
         centres = Search(centres, space).accumulate(units, has_gaps=False).means(keep=centres)
         groups, gaps = Search(centres, space).winners(units)
-        return grouped_index(self._units, self._ruler, points, centres, groups[:, 0], gaps[:, 0] * self._zoom)
+        return grouped_index(self.units, self.ruler, points, centres, groups[:, 0], gaps[:, 0] * self._zoom)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,11 +27,27 @@ class Matrix(Protocol):
 
 
 class Block(NamedTuple):
-    """Consecutive rows of a source, as kernels take them."""
+    """Consecutive rows of a source, as kernels take them. Under `Source.add_up` they may be `HeldRows`."""
 
     rows: NDArray[np.floating]
     weights: NDArray[np.float64]  # empty where every row weighs 1
     start: int
+
+
+class HeldRows(Protocol):
+    """A block's rows in a form with arithmetic of its own: sparse, or on a GPU."""
+
+    def normalized(self, space: Any) -> Self:
+        """As `Space.normalize` does under the cosine."""
+
+    def screen(self, search: Any, units: NDArray[np.intp], distances: Any, unmeasured: int) -> Any:
+        """Fill in the winners that are beyond doubt, and return the numbers of the other rows."""
+
+    def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        """Some of the rows as an array, and not normalized."""
+
+    def add_to_units(self, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
+        """As the kernel of that name does."""
 
 
 class InfiniteValueError(ValueError):
@@ -51,12 +67,17 @@ def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class Source:
-    """Rows in memory, or in a memory map, of any dtype and order, with optional weights."""
+    """Rows in memory or in a file, of any dtype and order, with optional weights.
+
+    Other places for rows override `take` and `add_up`, the two steps of an epoch that touch them.
+    """
 
     matrix: Matrix
     weights: NDArray[np.float64] | None = None
     n_jobs: int | None = None
     names: Sequence[str] | None = field(default=None, repr=False)
+    first_row: int = 0  # for messages, where these rows are a part of more
+    holds_rows: ClassVar[bool] = False  # whether `add_up` gives `HeldRows`
 
     @property
     def n_rows(self) -> int:
@@ -67,20 +88,24 @@ class Source:
         return self.matrix.shape[1]
 
     def block(self, start: int, stop: int) -> Block:
-        weights = NO_WEIGHTS if self.weights is None else self.weights[start:stop]
-        return Block(as_kernel_rows(self.matrix[start:stop]), weights, start)
+        return self._block_of(as_kernel_rows(self.matrix[start:stop]), start, stop)
+
+    def _block_of(self, rows: Any, start: int, stop: int) -> Block:
+        return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start)
 
     def take(self, rows: NDArray[np.intp]) -> "Source":
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, matrix=_Chosen(self.matrix, rows), weights=weights)
+        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> "Source":
-        """`n_rows` rows, one from each of that many equal stretches, to cover sorted data evenly."""
-        if n_rows >= self.n_rows:
-            return self
+        """At most `n_rows` rows, which are the same wherever the rows live."""
+        return self if n_rows >= self.n_rows else self.take(self.spread(n_rows, rng))
+
+    def spread(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
+        """`n_rows` row numbers, one from each of that many equal stretches, to cover sorted data evenly."""
         edges = np.arange(n_rows + 1) * self.n_rows // n_rows
-        return self.take(edges[:-1] + (rng.random(n_rows) * np.diff(edges)).astype(np.intp))
+        return edges[:-1] + (rng.random(n_rows) * np.diff(edges)).astype(np.intp)
 
     def draw(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
         """`n_rows` row numbers in order, each row as often as its weight deserves, to within one."""
@@ -94,9 +119,7 @@ class Source:
         """At most `n_rows` rows that stand for the whole without weights."""
         if self.weights is None:
             return self.sample(n_rows, rng)
-        return replace(
-            self, matrix=_Chosen(self.matrix, self.draw(min(n_rows, self.n_rows), rng)), weights=None
-        )
+        return replace(self.take(self.draw(min(n_rows, self.n_rows), rng)), weights=None)
 
     def ready_for_many_passes(self) -> "Source":
         """Convert a small source once. A large one is converted block by block, so it is never copied."""
@@ -111,16 +134,36 @@ class Source:
         """
         n_rows, n_features = self.matrix.shape
         n_blocks = _count_blocks(n_rows, n_features, row_cost + 32 * n_features + 256)
+        return self._total(function, self.block, n_blocks, self.n_jobs, task)
+
+    def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
+        """`total`, done where the rows are and in the form that they have there.
+
+        So `function` must change nothing outside itself, and reach the rows only through `Space.normalize`,
+        a `Search` and `UnitSums`.
+        """
+        return self.total(function, row_cost, task)
+
+    def _total(
+        self,
+        function: Callable[[Block], T],
+        block: Callable[[int, int], Block],
+        n_blocks: int,
+        n_jobs: int | None,
+        task: str | None,
+    ) -> T:
+        n_rows = self.matrix.shape[0]
 
         def run(number: int) -> T:
-            block = self.block(number * n_rows // n_blocks, (number + 1) * n_rows // n_blocks)
+            start, stop = number * n_rows // n_blocks, (number + 1) * n_rows // n_blocks
             try:
-                return function(block)
+                return function(block(start, stop))
             except InfiniteValueError:
-                raise self._infinity_in(block) from None
+                row, column = np.argwhere(np.isinf(self.block(start, stop).rows))[0]
+                raise self.infinity_at(start + row, column) from None
 
         watch = (lambda done: progress.report(task, done, n_blocks)) if task else None
-        return threads.total(run, n_blocks, self.n_jobs, watch)
+        return threads.total(run, n_blocks, n_jobs, watch)
 
     def mean_of(self, values: NDArray[np.floating]) -> float:
         """The weighted mean of one value a row, over the rows whose value is not NaN."""
@@ -130,11 +173,10 @@ class Source:
             raise ValueError("No row has a usable value.")
         return float(np.average(values if known.all() else values[known], weights=weights))
 
-    def _infinity_in(self, block: Block) -> ValueError:
-        row, column = np.argwhere(np.isinf(block.rows))[0]
+    def infinity_at(self, row: int, column: int) -> ValueError:
         name = column if self.names is None else repr(self.names[column])
         return ValueError(
-            f"Row {block.start + row} (counting from 0), column {name} holds infinity. "
+            f"Row {self.first_row + row} (counting from 0), column {name} holds infinity. "
             "Use NaN for a missing value."
         )
 
@@ -156,7 +198,9 @@ def refuse_infinity(rows: NDArray[np.floating]) -> None:
 
 
 @dataclass(frozen=True)
-class _Chosen:
+class Chosen:
+    """Some rows of a matrix, read when they are asked for."""
+
     matrix: Matrix
     rows: NDArray[np.intp]
 

@@ -37,10 +37,12 @@ class Space:
     def unscaled(cls, n_features: int, metric: str = "euclidean") -> "Space":
         return cls(metric, np.ones(n_features), np.full(n_features, 1 / n_features))
 
-    def normalize(self, rows: NDArray[Any]) -> NDArray[Any]:
+    def normalize(self, rows: Any) -> NDArray[Any]:
         """Under the cosine, give the scaled rows length 1; a zero row, with no direction, becomes NaN."""
         if self.metric != "cosine":
             return rows
+        if not isinstance(rows, np.ndarray):
+            return rows.normalized(self)
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             scaled = rows * self.scale
             lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))

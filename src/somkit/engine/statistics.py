@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,7 +37,9 @@ class UnitSums:
         """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
         n_features = block.rows.shape[1]
         sums, absent = np.zeros((n_units, n_features + 1)), np.zeros((n_units if gaps else 0, n_features))
-        add_to_units(block.rows, block.weights, units, origin, sums, absent)
+        rows: Any = block.rows
+        add = partial(add_to_units, rows) if isinstance(rows, np.ndarray) else rows.add_to_units
+        add(block.weights, units, origin, sums, absent)
         return cls(origin, sums, absent, np.zeros(2))
 
     def __iadd__(self, other: "UnitSums") -> "UnitSums":
@@ -112,7 +115,10 @@ class _MomentSums:
 
 def _sum_moments(origin: Floats, factor: Floats, block: Block) -> _MomentSums:
     table = np.repeat([[0], [0], [0], [np.inf], [-np.inf]], len(origin), axis=1)
-    add_moments(block.rows, block.weights, origin, factor, table)
+    rows: Any = block.rows
+    if not isinstance(rows, np.ndarray):
+        return _MomentSums(table, rows.add_moments(block.weights, origin, factor, table))
+    add_moments(rows, block.weights, origin, factor, table)
     if not len(block.weights) and np.isfinite(table[3:]).all():
         return _MomentSums(table, bool((table[0] < len(block.rows)).any()))
     refuse_infinity(block.rows)
@@ -125,7 +131,7 @@ def measure(source: Source) -> Moments:
     factor = np.ones(source.n_features)
     for _ in range(2):
         with np.errstate(all="ignore"):
-            sums = source.total(partial(_sum_moments, origin, factor))
+            sums = source.add_up(partial(_sum_moments, origin, factor))
             weight, first, second, low, high = sums.table
             shift = first / weight
             variance = second / weight - shift**2

@@ -33,9 +33,10 @@ def shape(n_rows: int, deviations: Floats, topology: str, wrap: object) -> tuple
 
 def count_rows(source: Source) -> int:
     """The rows that have weight. In a small table equal rows count once, as one with their weight would."""
-    rows = np.arange(source.n_rows) if source.weights is None else np.flatnonzero(source.weights)
-    if len(rows) > _MOST_ROWS_TO_COMPARE or len(rows) * source.n_features > 1 << 20:
-        return len(rows)
+    n_rows = source.n_rows if source.weights is None else int(np.count_nonzero(source.weights))
+    if n_rows > _MOST_ROWS_TO_COMPARE or n_rows * source.n_features > 1 << 20:
+        return n_rows
+    rows = np.arange(n_rows) if source.weights is None else np.flatnonzero(source.weights)
     return len({row.tobytes() for row in source.take(rows).block(0, len(rows)).rows})
 
 

@@ -23,7 +23,7 @@ from ..training.conscience import even_out
 from ..training.finish import finish
 from ..training.online import Course, train_online
 from ..training.plan import History, Plan, Snapshot
-from . import checks, defaults
+from . import checks, defaults, inputs
 
 if TYPE_CHECKING:
     from .som import SOM
@@ -44,12 +44,6 @@ class Outset:
     codebook: Floats
 
 
-def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any = None) -> Source:
-    matrix = features.encode(X)
-    weights = checks.sample_weights(sample_weight, matrix.shape[0])
-    return Source(matrix, weights, checks.job_count(n_jobs), features.names and features.feature_names)
-
-
 def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) -> Outset:
     """Learn the columns and their scaling, choose the grid, and place the units."""
     checks.one_of("algorithm", som.algorithm, ("batch", "online"))
@@ -57,9 +51,10 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     checks.one_of("scale", som.scale, SCALES)
     if isinstance(som.init, str):
         checks.one_of("init", som.init, ("pca", "sample", "uniform"))
-    features = Features.learn(X)
+    inputs.check_device(som.device)
+    features, X = inputs.learn(X)
     weights = column_weights(features, som.feature_weights)
-    source = source_of(features, X, sample_weight, som.n_jobs).ready_for_many_passes()
+    source = inputs.source_of(features, X, sample_weight, som.n_jobs).ready_for_many_passes()
     moments = measure(source)
     if len(empty := np.unique(features.owners[moments.weight == 0])):
         names: list[Any] = [features.names[place] if features.names else int(place) for place in empty]
@@ -125,14 +120,48 @@ def finishes(som: "SOM", grid: Grid) -> bool:
 
 
 def train(
-    som: "SOM", outset: Outset, rng: np.random.Generator, history: History, n_snapshots: int = 1
+    som: "SOM",
+    outset: Outset,
+    rng: np.random.Generator,
+    history: History,
+    n_snapshots: int = 1,
+    checkpoint: Any = None,
 ) -> Iterator[Snapshot]:
-    """A whole run: the main phase, and the last ones that the parameters call for."""
+    """A whole run, or what the file `checkpoint` says is left of it."""
+    plan, saved = outset.plan, None
+    rate = plan.learning_rate[0] if som.algorithm == "online" else np.nan
+    last, first_phase, n_done = Snapshot(outset.codebook, plan.radius[0], rate, 0), 0, 0
+    phases = _phases(som, outset, rng, history, n_snapshots)
+    if checkpoint is not None:
+        from ..formats.checkpoint import Checkpoint
+
+        saved = Checkpoint(checkpoint, som, outset, rng, history)
+        last, first_phase, n_done = saved.restore() or (last, 0, 0)
+    yield last
+    for number, phase in enumerate(phases[first_phase:], first_phase):
+        for snapshot in phase(last.codebook, n_done=n_done) if n_done else phase(last.codebook):
+            last, n_done = snapshot._replace(progress=(number + snapshot.progress) / len(phases)), n_done + 1
+            # Online steps keep more than a codebook, so they are taken again from their start.
+            if saved and np.isnan(last.learning_rate):
+                saved.save(last, number, n_done)
+            progress.report("Training", round(1000 * last.progress), 1000)
+            yield last
+        n_done = 0
+
+
+def _phases(
+    som: "SOM", outset: Outset, rng: np.random.Generator, history: History, n_snapshots: int
+) -> list[Callable[..., Iterator[Snapshot]]]:
+    """The main phase, and the last ones that the parameters call for."""
     source, plan, has_gaps = outset.source, outset.plan, outset.moments.has_gaps
+    if som.device != "cpu":
+        if som.algorithm == "online":
+            raise ValueError("Online training takes one row at a time, so it needs device='cpu'.")
+        source = inputs.on_device(source, som.device).ready_for_many_passes()
     strength, auto = checks.conscience(som.conscience), checks.is_auto(som.n_epochs)
     n_epochs = defaults.BATCH_EPOCHS if auto else checks.whole_number("n_epochs", som.n_epochs, 0)
     online = partial(train_online, source, rng=rng, history=history, n_snapshots=n_snapshots)
-    phases: list[Callable[[Floats], Iterator[Snapshot]]] = []
+    phases: list[Callable[..., Iterator[Snapshot]]] = []
     if som.algorithm == "online":
         phases.append(partial(online, course=_online_course(plan, source.n_rows, None if auto else n_epochs)))
     else:
@@ -145,16 +174,23 @@ def train(
             phases.append(partial(batch, shortcuts=rng if auto else None))
     if strength:
         phases.append(partial(even_out, source, plan=plan, strength=strength, rng=rng, history=history))
+    return phases
 
-    codebook = outset.codebook
-    yield Snapshot(
-        codebook, plan.radius[0], plan.learning_rate[0] if som.algorithm == "online" else np.nan, 0
-    )
-    for number, phase in enumerate(phases):
-        for snapshot in phase(codebook):
-            codebook, share = snapshot.codebook, (number + snapshot.progress) / len(phases)
-            progress.report("Training", round(1000 * share), 1000)
-            yield snapshot._replace(progress=share)
+
+def print_epochs(som: "SOM", history: History, first: int) -> int:
+    """Print the epochs from `first` on if the map is verbose, and return how many there are."""
+    radii, errors = history["radius"], history["quantization_error"]
+    for epoch in range(first, len(radii) if som.verbose else 0):
+        print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
+    return len(radii)
+
+
+def plan_to_continue(som: "SOM", source: Source) -> Plan:
+    """The plan for more rows on a fitted map, whose extent covers both."""
+    moments = measure(source)
+    low = np.minimum(moments.low, som.codebook_.min(axis=0))
+    high = np.maximum(moments.high, som.codebook_.max(axis=0))
+    return plan_for(som, som.grid_, som.space_, np.array([low, high]))
 
 
 def _online_course(plan: Plan, n_rows: int, n_epochs: int | None) -> Course:

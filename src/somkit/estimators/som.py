@@ -11,14 +11,14 @@ from sklearn.exceptions import NotFittedError
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
-from ..engine.statistics import measure
+from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..features import Features
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.online import continue_online
 from ..training.plan import History, Snapshot, empty_history
-from . import checks, defaults, fitting, novelty
+from . import checks, defaults, fitting, inputs, novelty
 
 Floats = NDArray[np.float64]
 
@@ -27,7 +27,8 @@ class SOM(TransformerMixin, BaseEstimator):
     """Kohonen's self-organizing map.
 
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
-    NaN is a missing value. After a fit on a frame, columns are matched by name.
+    NaN is a missing value. After a fit on a frame, columns are matched by name. `X` may also be
+    the path or glob of table files, a SciPy sparse matrix, a Dask array or frame, or a Torch tensor.
 
     Parameters
     ----------
@@ -53,6 +54,8 @@ class SOM(TransformerMixin, BaseEstimator):
         Multiplies each scaled column. A column of weight 0 has no say in the winners.
     conscience : bool or float
         End `fit` with DeSieno's rule, which evens out how often the units win. True is a strength of 1.
+    device : "cpu", "cuda", "cuda:1", "mps" or "torch:cpu"
+        Where batch epochs and searches run. All but "cpu" need PyTorch. It is not saved with the map.
     n_jobs : int or None
         Threads; None uses all the cores that the process may. The result does not depend on it.
     random_state : int, Generator, RandomState or None
@@ -97,6 +100,7 @@ class SOM(TransformerMixin, BaseEstimator):
         scale: str | None = "standard",
         feature_weights: Any = None,
         conscience: bool | float = False,
+        device: str = "cpu",
         n_jobs: int | None = None,
         random_state: Any = None,
         verbose: bool = False,
@@ -115,6 +119,7 @@ class SOM(TransformerMixin, BaseEstimator):
         self.scale = scale
         self.feature_weights = feature_weights
         self.conscience = conscience
+        self.device = device
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verbose = verbose
@@ -140,14 +145,17 @@ class SOM(TransformerMixin, BaseEstimator):
         )
         return som._adopt(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train a new map. A row of weight 2 counts as two rows; `y` is ignored."""
-        for _ in self.iter_fit(X, sample_weight, n_snapshots=1):
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Any = None) -> Self:
+        """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
+
+        Each epoch is saved to the file `checkpoint`, from which the same call goes on after a break.
+        """
+        for _ in self.iter_fit(X, sample_weight, n_snapshots=1, checkpoint=checkpoint):
             pass
         return self
 
     def iter_fit(
-        self, X: Any, sample_weight: ArrayLike | None = None, *, n_snapshots: int = 60
+        self, X: Any, sample_weight: ArrayLike | None = None, *, n_snapshots: int = 60, checkpoint: Any = None
     ) -> Iterator[Snapshot]:
         """Train as `fit` does, yielding the start, each batch epoch, or about `n_snapshots` online moments.
 
@@ -155,13 +163,12 @@ class SOM(TransformerMixin, BaseEstimator):
         the last has been taken.
         """
         rng, history, n_printed = checks.generator(self.random_state), empty_history(), 0
+        n_snapshots = checks.whole_number("n_snapshots", n_snapshots, 1)
         with serial_blas():
             outset = fitting.set_out(self, X, sample_weight, rng)
             plan = outset.plan
-            for last in fitting.train(
-                self, outset, rng, history, checks.whole_number("n_snapshots", n_snapshots, 1)
-            ):
-                n_printed = self._print_epochs(history, n_printed)
+            for last in fitting.train(self, outset, rng, history, n_snapshots, checkpoint):
+                n_printed = fitting.print_epochs(self, history, n_printed)
                 yield last
             search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
             reference = novelty.left_out_distances(search, outset.source, plan, last.radius, finished)
@@ -176,11 +183,8 @@ class SOM(TransformerMixin, BaseEstimator):
         """
         rng = checks.generator(self.random_state)
         if self.__sklearn_is_fitted__():
-            source = self.rows(X, sample_weight)
-            moments = measure(source)
-            low = np.minimum(moments.low, self.codebook_.min(axis=0))
-            high = np.maximum(moments.high, self.codebook_.max(axis=0))
-            plan = fitting.plan_for(self, self.grid_, self.space_, np.array([low, high]))
+            source = inputs.source_of(self.features_, X, sample_weight, self.n_jobs)
+            plan = fitting.plan_to_continue(self, source)
         else:
             with serial_blas():
                 outset = fitting.set_out(self, X, sample_weight, rng)
@@ -190,12 +194,13 @@ class SOM(TransformerMixin, BaseEstimator):
         first_step = length if self.n_steps_ is None else self.n_steps_
         steps = range(first_step, length)
         codebook, errors = continue_online(source, self.codebook_, plan, steps, rng, self.history_)
-        self._print_epochs(self.history_, len(self.history_["radius"]) - 1)
+        fitting.print_epochs(self, self.history_, len(self.history_["radius"]) - 1)
         self.search_ = Search(codebook, plan.space)
         self.normal_distances_ = np.append(self.normal_distances_, errors)[-novelty.N_REFERENCE :]
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
+    @inputs.lazy_on_dask
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
         source = self.rows(X)
@@ -205,6 +210,7 @@ class SOM(TransformerMixin, BaseEstimator):
         """Train, and return the winners of the same rows."""
         return self.fit(X, sample_weight=sample_weight).predict(X)
 
+    @inputs.lazy_on_dask
     def transform(self, X: Any) -> Floats:
         """The (x, y) of each row's winner on the plane; NaN for a row with none."""
         units = self.predict(X)
@@ -217,14 +223,13 @@ class SOM(TransformerMixin, BaseEstimator):
 
     def quantize(self, X: Any) -> Any:
         """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
-        units = self.predict(X)
-        return self.features_.decode(X, self.codebook_, units, gaps_only=False)
+        return inputs.decoded(self, X, gaps_only=False)
 
     def impute(self, X: Any) -> Any:
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
-        units = self.predict(X)
-        return self.features_.decode(X, self.codebook_, units, gaps_only=True)
+        return inputs.decoded(self, X, gaps_only=True)
 
+    @inputs.lazy_on_dask
     def novelty(self, X: Any) -> Floats:
         """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
         return novelty.scores(self.winners(X)[1][:, 0], self.normal_distances_)
@@ -245,12 +250,12 @@ class SOM(TransformerMixin, BaseEstimator):
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the quantization error, so that higher is better."""
         source = self.rows(X, sample_weight)
-        return -source.mean_of(self.search_.winners(source)[1][:, 0])
+        return -tally(self.search_, source).quantization_error
 
     def rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Source:
         """`X` as the engine reads it: columns matched by name, and categories one-hot coded."""
         self.require_fitted()
-        return fitting.source_of(self.features_, X, sample_weight, self.n_jobs)
+        return inputs.on_device(inputs.source_of(self.features_, X, sample_weight, self.n_jobs), self.device)
 
     def require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -301,19 +306,14 @@ class SOM(TransformerMixin, BaseEstimator):
             self.feature_names_in_ = np.array(features.names, object)
         return self
 
-    def _print_epochs(self, history: History, first: int) -> int:
-        radii, errors = history["radius"], history["quantization_error"]
-        for epoch in range(first, len(radii) if self.verbose else 0):
-            print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
-        return len(radii)
-
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         """What a notebook shows: a picture of a fitted map, in place of scikit-learn's diagram."""
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)
         from ..plot import overview
 
-        return {"text/plain": repr(self), "image/png": overview(self)._repr_png_()}
+        picture: Any = overview(self)
+        return {"text/plain": repr(self), "image/png": picture._repr_png_()}
 
     @property
     def _repr_html_(self) -> Any:
@@ -327,5 +327,5 @@ class SOM(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags

@@ -1,5 +1,6 @@
 """Columns as features: a number is one feature, a categorical column one for each category."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -39,20 +40,19 @@ class Features:
     @classmethod
     def learn(cls, X: Any) -> "Features":
         table = Table.of(X)
-        n_columns, categories = table.data.shape[1], {}
-        for place in range(0 if table.is_numeric_array else n_columns):
-            if table.holds_categories(place):
-                distinct = table.column(place).dropna().unique()
-                if len(distinct) > MAX_CATEGORIES:
-                    raise ValueError(
-                        f"{table.describe(place)} has {len(distinct):,} different values, past the limit of "
-                        f"{MAX_CATEGORIES:,} categories. Leave out identifiers and free text."
-                    )
-                if known := sorted(text for text in set(map(_as_text, distinct)) if text.strip()):
-                    categories[place] = known
-                else:
-                    raise ValueError(f"{table.describe(place)} has no values.")
-        return cls(n_columns, table.names, categories)
+        return cls.from_texts(table, [texts_in(table)])
+
+    @classmethod
+    def from_texts(cls, table: Table, pieces: Sequence[Mapping[int, Iterable[str]]]) -> "Features":
+        """The columns of `table`, with the categories that `texts_in` found in each of its pieces."""
+        categories = {}
+        for place in sorted({place for texts in pieces for place in texts}):
+            distinct = {text for texts in pieces for text in texts.get(place, ())}
+            check_category_count(table, place, len(distinct))
+            categories[place] = sorted(text for text in distinct if text.strip())
+            if not categories[place]:
+                raise ValueError(f"{table.describe(place)} has no values.")
+        return cls(table.data.shape[1], table.names, categories)
 
     @cached_property
     def owners(self) -> NDArray[np.intp]:
@@ -83,11 +83,11 @@ class Features:
     def encode(self, X: Any) -> "NDArray[Any] | EncodedRows":
         """`X` as rows of features. A missing cell or an unseen category is NaN."""
         table = Table.of(X)
-        places = self._places_in(table)
+        places = self.places_in(table)
         if table.is_numeric_array and not self.categories:
             return table.data
         columns = [
-            _codes(table.column(place), self.categories[own])
+            category_codes(table.column(place), self.categories[own])
             if own in self.categories
             else table.numbers(place)
             for own, place in enumerate(places)
@@ -97,7 +97,7 @@ class Features:
     def decode(self, X: Any, codebook: NDArray[np.float64], units: NDArray[np.intp], gaps_only: bool) -> Any:
         """A table like `X` with the values of each row's unit, in all its cells or in the missing ones."""
         table = Table.of(X)
-        places = self._places_in(table)
+        places = self.places_in(table)
         codebook = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])  # for unit -1
         if table.is_numeric_array and not self.categories:
             values = codebook[units]
@@ -123,7 +123,8 @@ class Features:
                 columns[place] = given
         return table.with_columns(columns, keep_others=gaps_only)
 
-    def _places_in(self, table: Table) -> range | list[int]:
+    def places_in(self, table: Table) -> range | list[int]:
+        """Where `table` has each column: by name where both have names, and else in order."""
         if self.names is not None and table.names is not None:
             return match_columns(self.names, table.names)
         if (n_given := table.data.shape[1]) != self.n_columns:
@@ -155,16 +156,39 @@ class EncodedRows:
                 block[self._firsts[place]] = part
         return block.T
 
+    def __sizeof__(self) -> int:
+        """Dask asks, to know when a worker's memory is full."""
+        return sum(column.nbytes for column in self._columns)
 
-def _as_text(cell: Any) -> str:
+
+def texts_in(table: Table) -> dict[int, set[str]]:
+    """The different values of each categorical column, by its place."""
+    texts = {}
+    for place in range(0 if table.is_numeric_array else table.data.shape[1]):
+        if table.holds_categories(place):
+            distinct = table.column(place).dropna().unique()
+            check_category_count(table, place, len(distinct))
+            texts[place] = set(map(category_text, distinct))
+    return texts
+
+
+def check_category_count(table: Table, place: int, count: int) -> None:
+    if count > MAX_CATEGORIES:
+        raise ValueError(
+            f"{table.describe(place)} has {count:,} different values, past the limit of "
+            f"{MAX_CATEGORIES:,} categories. Leave out identifiers and free text."
+        )
+
+
+def category_text(cell: Any) -> str:
     # pandas turns whole numbers into floats as soon as one is missing.
     return str(int(cell)) if isinstance(cell, float | np.floating) and float(cell).is_integer() else str(cell)
 
 
-def _codes(column: pd.Series, known: list[str]) -> NDArray[np.int16]:
+def category_codes(column: pd.Series, known: list[str]) -> NDArray[np.int16]:
     """The place of each cell among the `known` categories, or -1."""
     codes, distinct = pd.factorize(column)
-    texts = list(map(_as_text, distinct))
+    texts = list(map(category_text, distinct))
     if set(known) <= set(_BOOLEANS):
         texts = [{"0": "False", "1": "True"}.get(text, text) for text in texts]
     places = [found[0] if len(found) == 1 else -1 for found in find(texts, known)]

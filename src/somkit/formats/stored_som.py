@@ -18,6 +18,7 @@ from ..training.plan import empty_history
 def parameters_of(som: SOM) -> dict[str, Any]:
     """The parameters in forms that the file can hold. A generator, unlike a seed, is not kept."""
     parameters = som.get_params(deep=False)
+    del parameters["device"]  # the next machine may have none
     if not isinstance(som.random_state, Integral):
         parameters["random_state"] = None
     if not isinstance(som.init, str):

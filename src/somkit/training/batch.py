@@ -29,9 +29,10 @@ def train_batch(
     shortcuts: np.random.Generator | None,
     history: History | None = None,
     n_full: int = _LAST_FULL_EPOCHS,
+    n_done: int = 0,
 ) -> Iterator[Snapshot]:
     """One epoch for each of `radii`. With a generator for `shortcuts`, all but `n_full` see a sample."""
-    for number, radius in enumerate(radii):
+    for number, radius in enumerate(radii[n_done:], n_done):
         rows = source
         if shortcuts is not None and number < len(radii) - n_full:
             rows = sample_for(source, plan, radius, shortcuts)

@@ -30,14 +30,20 @@ _STEP = 0.7
 
 
 def finish(
-    source: Source, codebook: Floats, plan: Plan, has_gaps: bool, rng: np.random.Generator, history: History
+    source: Source,
+    codebook: Floats,
+    plan: Plan,
+    has_gaps: bool,
+    rng: np.random.Generator,
+    history: History,
+    n_done: int = 0,
 ) -> Iterator[Snapshot]:
     """Take a map that batch training has ordered through `N_EPOCHS` more; the last sees every row."""
     n_features = codebook.shape[1]
-    for number in range(N_EPOCHS):
+    for number in range(n_done, N_EPOCHS):
         search, sample = Search(codebook, plan.space), sample_for(source, plan, 1.0, rng)
         add_up = partial(_sum_pulls, search.finder(sample), plan, search.origin, has_gaps)
-        pulls = sample.total(add_up, codebook.size)
+        pulls = sample.add_up(add_up, codebook.size)
         own, neighbors = pulls.own, pulls.neighbors.totals
         if number == N_EPOCHS - 1 and sample is not source:
             own = search.accumulate(source, has_gaps)

@@ -19,6 +19,8 @@ Steps = NDArray[np.intp]
 _RADIUS_STAGES = 256
 # A stream has no epochs of its own; a schedule that moves by epochs cuts it into this many.
 _STREAM_EPOCHS = 100
+# Of more rows than this, a short run shuffles only those that it will present.
+_MOST_ROWS_TO_SHUFFLE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -113,6 +115,12 @@ def _shuffled(
     source: Source, n_steps: int, batch: int, size: int, rng: np.random.Generator
 ) -> Iterator[Steps]:
     """Row numbers for `n_steps`, shuffled about `batch` at a time, and handed out `size` at a time."""
+    if source.n_rows > max(2 * n_steps, _MOST_ROWS_TO_SHUFFLE):
+        order = rng.permutation(
+            source.draw(n_steps, rng) if source.weights is not None else source.spread(n_steps, rng)
+        )
+        yield from np.split(order, range(size, n_steps, size))
+        return
     while n_steps > 0:
         n_passes = max(1, min(batch, n_steps) // source.n_rows)
         if source.weights is None:

@@ -1,6 +1,7 @@
 """Where the units start."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,9 +42,21 @@ def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     rng = np.random.default_rng(0)
     n_rows = min(max(_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS), 8192)
     sample = source.sample(n_rows, rng)
-    block = sample.block(0, sample.n_rows)
-    rows = space.normalize(block.rows)
-    weights = block.weights if len(block.weights) else np.ones(len(rows))
+    weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
+    if hasattr(sample, "centred") and source.n_features > _MOST_FEATURES_FOR_A_FULL_SOLUTION:
+        mean, centred, scaled = sample.centred(space, mean, weights)
+    else:
+        mean, centred, scaled = _centred(sample.block(0, sample.n_rows).rows, space, mean, weights)
+    scores = scaled @ _leading_directions(scaled, rng)
+    deviations = np.linalg.norm(scores, axis=0)
+    deviations[deviations < 1e-6 * deviations[0]] = 0  # rounding, where the data lie on a line
+    axes = (scores / np.where(deviations > 0, deviations, np.inf)).T @ centred
+    return Plane(mean, axes, deviations / (deviations[0] or 1))
+
+
+def _centred(rows: Any, space: Space, mean: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+    """The mean, the weighted rows less that mean, and those in the scaled space at a size near 1."""
+    rows = space.normalize(rows)
     if space.metric == "cosine":
         mean = weights @ np.nan_to_num(rows) / np.maximum(weights @ ~np.isnan(rows), 1e-300)
     centred = rows - mean
@@ -51,12 +64,7 @@ def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     centred *= np.sqrt(weights / max(weights.sum(), 1e-300))[:, None]
     scaled = centred * space.scale
     scaled /= max(scaled.max(), -scaled.min(), 1e-300)
-
-    scores = scaled @ _leading_directions(scaled, rng)
-    deviations = np.linalg.norm(scores, axis=0)
-    deviations[deviations < 1e-6 * deviations[0]] = 0  # rounding, where the data lie on a line
-    axes = (scores / np.where(deviations > 0, deviations, np.inf)).T @ centred
-    return Plane(mean, axes, deviations / (deviations[0] or 1))
+    return mean, centred, scaled
 
 
 def _leading_directions(rows: Floats, rng: np.random.Generator) -> Floats:

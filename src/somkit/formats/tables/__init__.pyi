@@ -1,4 +1,6 @@
 from .options import TableOptions as TableOptions
+from .pieces import is_large as is_large
+from .pieces import read_pieces as read_pieces
 from .reading import open_table as open_table
 from .reading import read_table as read_table
 from .selection import Selection as Selection

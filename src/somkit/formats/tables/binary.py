@@ -101,9 +101,14 @@ def read_parquet(data: bytes, options: TableOptions) -> Cells:
         table = file.read()
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"This is not a Parquet file that can be read: {error}") from None
+    return arrow_cells(table)
+
+
+def arrow_cells(table: pa.Table) -> Cells:
+    """Cells from what a Parquet file holds."""
     index = {name: "identifier" for name in table.column_names if name.startswith("__index_level_")}
     return Cells(
-        table.column_names, table.columns, np.arange(table.num_rows) + 1, typed=True, not_features=index
+        table.column_names, table.columns, np.arange(1, table.num_rows + 1), typed=True, not_features=index
     )
 
 
@@ -113,6 +118,11 @@ def read_npy(data: bytes, options: TableOptions) -> Cells:
         array = np.load(io.BytesIO(data), allow_pickle=False)
     except (ValueError, EOFError, MemoryError) as error:
         raise ValueError(f"This is not a .npy file of numbers that can be read: {error}") from None
+    return npy_cells(array)
+
+
+def npy_cells(array: np.ndarray) -> Cells:
+    """Cells from what a .npy file holds."""
     if array.dtype.names and array.ndim == 1:
         return array_cells(list(array.dtype.names), [array[name] for name in array.dtype.names])
     if array.ndim not in (1, 2) or array.dtype.kind not in "biufU" or not array.size:

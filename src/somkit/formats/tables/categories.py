@@ -47,12 +47,13 @@ def clean_text(cells: pa.ChunkedArray, missing: Sequence[str], known: Sequence[s
     return pd.Series(pc.if_else(pc.is_in(texts, marks), pa.scalar(None, texts.type), texts), dtype="str")
 
 
-def merge_spellings(texts: pd.Series) -> pd.Series:
+def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd.Series:
     """Give male, Male and MALE their most frequent spelling.
 
-    Short codes and mixed case stay apart, as the vowels i and I, or hid and hId, must.
+    Short codes and mixed case stay apart, as the vowels i and I, or hid and hId, must. `usual` carries
+    the choices from one piece of a column to the next.
     """
-    usual: dict[str, str] = {}
+    usual = {} if usual is None else usual
     changes = {}
     for text in texts.value_counts().index:
         plain = text in (text.lower(), text.upper(), text.title(), text.capitalize())

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -46,6 +46,13 @@ class Cells:
     key: str | None = None  # the column that the format numbers its rows by
     header_rows: int = 1
     notes: list[str] = field(default_factory=list)  # what a user should check
+    is_first: bool = True  # whether these rows begin their file, and end it, where it is read in pieces
+    is_last: bool = True
+
+    def without_rows(self) -> "Cells":
+        """The layout alone, for rows from the middle of the same file."""
+        empty: dict[str, Any] = {"columns": [], "row_numbers": np.empty(0), "short_rows": [], "notes": []}
+        return replace(self, **empty, is_first=False, is_last=False)
 
     def keep_rows(self, keep: np.ndarray) -> None:
         """Drop the rows where `keep` is false."""

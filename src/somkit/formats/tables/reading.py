@@ -71,14 +71,19 @@ def open_table(path: str | os.PathLike[str], options: TableOptions | None = None
     source = "standard input" if str(path) == "-" else str(path)
     with naming(source):
         data = read_bytes(path)
-        extension = Path(str(path).lower().removesuffix(".gz")).suffix
-        by_signature = (reader for starts, reader in _SIGNATURES.items() if data.startswith(starts))
-        reader = next(by_signature, _EXTENSIONS.get(extension, read_text))
-        if options.sheet is not None and reader is not read_workbook:
-            raise ValueError("--sheet is for workbooks, and this is not one.")
-        table = Table(reader(data, options), options, source)
+        table = Table(reader_for(path, data, options)(data, options), options, source)
     refuse_totals(table)
     return table
+
+
+def reader_for(path: str | os.PathLike[str], top: bytes, options: TableOptions) -> Reader:
+    """The reader for a file that starts with these bytes, once unpacked."""
+    extension = Path(str(path).lower().removesuffix(".gz")).suffix
+    by_signature = (reader for starts, reader in _SIGNATURES.items() if top.startswith(starts))
+    reader = next(by_signature, _EXTENSIONS.get(extension, read_text))
+    if options.sheet is not None and reader is not read_workbook:
+        raise ValueError("--sheet is for workbooks, and this is not one.")
+    return reader
 
 
 @contextmanager

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -115,6 +116,37 @@ def model_features(
         elif name not in dates:
             columns[name] = _feature(table, sources[index], columns[name])
     return pd.DataFrame(columns, copy=False)
+
+
+@dataclass
+class FeatureReader:
+    """Reads the same features, as the same kinds, from each piece of a table."""
+
+    kinds: dict[str, str]  # "number", "date", "flag" or "text", by name
+    spellings: dict[str, dict[str, str]] | None = field(compare=False)  # None leaves them as they are
+
+    @classmethod
+    def of(cls, selection: Selection, merge: bool) -> "FeatureReader":
+        kinds = {
+            name: "text" if _is_category(column) else "flag" if column.dtype.kind == "b" else "number"
+            for name, column in selection.frame.items()
+        }
+        return cls(kinds | dict.fromkeys(selection.dates, "date"), {} if merge else None)
+
+    def __call__(self, table: Table) -> pd.DataFrame:
+        columns = in_threads(partial(self._read, table), self.kinds, 0 if table.cells.typed else len(table))
+        return pd.DataFrame(dict(zip(self.kinds, columns, strict=True)), copy=False)
+
+    def _read(self, table: Table, name: str) -> pd.Series:
+        kind = self.kinds[name]
+        if kind == "number":
+            return _feature(table, name, table.numbers(name))
+        if kind == "date":
+            return _days(table, name, table.values(name))
+        texts = table.text(name).str.capitalize() if kind == "flag" else table.text(name)
+        return (
+            texts if self.spellings is None else merge_spellings(texts, self.spellings.setdefault(name, {}))
+        )
 
 
 def _positional_names(table: Table, count: int) -> list[str]:

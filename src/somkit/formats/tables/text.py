@@ -44,6 +44,24 @@ def read_text(original: bytes, options: TableOptions) -> Cells:
     return cells
 
 
+def read_more_text(
+    original: bytes, row: int, names: list[str], delimiter: str, options: TableOptions
+) -> Cells:
+    """Split whole lines from further down a table whose layout is known. The first is row number `row`."""
+    data, header = to_utf8(original, options.encoding).removesuffix(b"\x1a"), Header(names, row)
+    padded = _is_padded(list(islice(lines_of(data), HEAD_ROWS)), delimiter)
+    if delimiter == " ":
+        columns = split_regular_blanks(data, 0, len(names))
+        rows: Iterator[Row] = (
+            Row(n, split_on_blanks(line) or [""]) for n, line in enumerate(lines_of(data), row)
+        )
+    else:
+        columns = None if padded else split_regular(data, 0, len(data), delimiter, len(names))
+        rows = _delimited_rows(lines_of(data), delimiter, padded, row)
+    cells = _from_rows([] if columns else rows, header, names, options, delimiter)
+    return _prepend(columns, cells, header) if columns else cells
+
+
 def _head(data: bytes, options: TableOptions) -> list[str]:
     """The lines that decide the layout: all the titles and comments, and some of the table."""
     stated = max((span.start for span in row_ranges(options.header_row)), default=0)
@@ -103,9 +121,13 @@ def _rows_of_fragment(lines: Sequence[str], delimiter: str) -> Iterator[list[str
         return
 
 
+def _is_padded(head: Sequence[str], delimiter: str) -> bool:
+    """A quote after a padding space opens a quoted cell only if the padding is dropped."""
+    return any(re.search(f'{re.escape(delimiter)} +"', line) for line in head)
+
+
 def _read_delimited(data: bytes, head: list[str], delimiter: str, skip: int, options: TableOptions) -> Cells:
-    # A quote after a padding space opens a quoted cell only if the padding is dropped.
-    padded = any(re.search(f'{re.escape(delimiter)} +"', line) for line in head)
+    padded = _is_padded(head, delimiter)
 
     def rows() -> Iterator[Row]:
         return islice(_delimited_rows(lines_of(data), delimiter, padded), skip, None)

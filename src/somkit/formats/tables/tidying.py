@@ -21,23 +21,27 @@ def tidy(cells: Cells, options: TableOptions) -> list[str]:
     check_shape(len(cells.row_numbers), len(cells.columns))
     _check_cell_sizes(cells)
     keep = np.ones(len(cells.row_numbers), dtype=bool) if cells.typed else ~_blank_rows(cells)
-    if len(keep) > 1 and not cells.typed and _is_rule(cells):
+    if len(keep) > 1 and cells.is_first and not cells.typed and _is_rule(cells):
         keep[0] = False
     for span in row_ranges(options.skip_rows):
         keep &= (cells.row_numbers < span.start) | (cells.row_numbers >= span.stop)
     cells.keep_rows(keep)
     notes = [*cells.notes, *_drop_footnotes(cells, options)]
-    if not len(cells.row_numbers):
-        raise ValueError("The table has no rows of data.")
-    pairs = enumerate(zip(cells.names, cells.columns, strict=True))
-    needed = cells.stored_numbers  # a SOM_PAK component keeps its place even if it is always missing
-    cells.keep_columns(
-        [i for i, (name, c) in pairs if cells.typed or i in needed or name.strip() or not _is_empty(c)]
-    )
+    if cells.is_first:
+        if not len(cells.row_numbers):
+            raise ValueError("The table has no rows of data.")
+        cells.keep_columns(used_columns(cells))
     if short := cells.short_rows and cells.row_numbers[np.isin(cells.row_numbers, cells.short_rows)].tolist():
         others = f" and {len(short) - 1:,} more end" if len(short) > 1 else " ends"
         notes.append(f"Row {short[0]}{others} early; the last cells count as missing.")
     return notes
+
+
+def used_columns(cells: Cells) -> list[int]:
+    """All but the columns with neither a name nor a cell."""
+    pairs = enumerate(zip(cells.names, cells.columns, strict=True))
+    needed = cells.stored_numbers  # a SOM_PAK component keeps its place even if it is always missing
+    return [i for i, (name, c) in pairs if cells.typed or i in needed or name.strip() or not _is_empty(c)]
 
 
 def _check_cell_sizes(cells: Cells) -> None:
@@ -74,7 +78,7 @@ def _blank_rows(cells: Cells) -> np.ndarray:
 
 def _drop_footnotes(cells: Cells, options: TableOptions) -> list[str]:
     """Drop the lines of text below a table: those that an empty row or their form sets apart."""
-    if len(cells.columns) < 2 or cells.typed:
+    if len(cells.columns) < 2 or cells.typed or not cells.is_last:
         return []
     numbers, kept, short = cells.row_numbers, row_ranges(options.keep_rows), set(cells.short_rows)
     end = len(numbers)

@@ -21,7 +21,9 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
     if table.cells.typed:
         return
     n_rows, kept = len(table), row_ranges(table.options.keep_rows)
-    suspects = {0, *range(max(n_rows - 3, 0), n_rows), *(_subtotals(table) if frame is None else ())}
+    first, last = table.cells.is_first, table.cells.is_last
+    ends = {*range(first), *range(max(n_rows - 3 * last, 0), n_rows)}
+    suspects = {*ends, *(_subtotals(table) if frame is None else ())}
     for position in sorted(suspects) if n_rows > 2 else ():
         row = table.cells.row_numbers[position]
         if among(row, kept):

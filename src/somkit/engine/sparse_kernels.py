@@ -1,0 +1,196 @@
+"""Searches and sums over rows in compressed sparse form, at a cost that follows their stored cells."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .kernels.exact import COSINE, Ruler, as_distance
+from .kernels.jit import inlined, kernel
+from .kernels.memory import load, store
+from .kernels.vector import LANES, fma, fmax, fmin, splat
+
+WIDTH = 2 * LANES
+DOUBTFUL = -2
+_ROUNDOFF = 2.1 * 2.0**-24
+# A squared distance this far below the squared lengths that it is made from has too few digits left.
+_CANCELLED = 1e-7
+
+
+class Rows(NamedTuple):
+    """Row i has the cells from ``starts[i]`` to ``starts[i + 1]``, each multiplied by ``factors[i]``."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    starts: np.ndarray
+    factors: np.ndarray
+
+
+class Layout(NamedTuple):
+    """A codebook with each feature's weights side by side, since a stored cell needs all of them."""
+
+    units: np.ndarray  # (units, features) float64
+    panels: np.ndarray  # (panels, features, WIDTH) float32: -2 w, w being scaled
+    squares: np.ndarray  # |w|^2 in float64
+
+
+@kernel
+def lay_out(layout: Layout, scale: Any, panel: int) -> None:
+    """Fill in one panel and the squares of its units."""
+    units, weights = layout.units[panel * WIDTH : (panel + 1) * WIDTH], layout.panels[panel]
+    for first in range(0, len(scale), 64):  # a piece of the panel that stays in the cache
+        for place in range(len(units)):
+            square = 0.0
+            for feature in range(first, min(first + 64, len(scale))):
+                weight = units[place, feature] * scale[feature]
+                weights[feature, place] = -2 * weight
+                square += weight * weight
+            layout.squares[panel * WIDTH + place] += square
+
+
+@kernel
+def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any) -> None:
+    """-2 x.w in float32, for every row and unit. `scaled` has room for the rows' cells."""
+    base, n_rows = rows.starts[0], len(rows.factors)
+    for row in range(n_rows):
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            scaled[cell - base] = rows.values[cell] * rows.factors[row] * scale[rows.columns[cell]]
+    columns = rows.columns[base:]
+    for panel in range(len(layout.panels)):
+        weights = layout.panels[panel]
+        for row in range(n_rows):
+            low = high = splat(scaled, 0.0)
+            for cell in range(np.uintp(rows.starts[row] - base), np.uintp(rows.starts[row + 1] - base)):
+                at, x = np.intp(columns[cell]) * WIDTH, scaled[cell]
+                low, high = fma(load(weights, at), x, low), fma(load(weights, at + LANES), x, high)
+            store(products, row * products.shape[1] + panel * WIDTH, (low, high))
+
+
+@kernel
+def settle(
+    rows: Rows, ruler: Ruler, layout: Layout, products: Any, units: Any, distances: Any, unmeasured: int
+) -> None:
+    """Rank in float64 the units that the rounding of `products` leaves in the race.
+
+    A row with a missing cell, or one that float32 or the expanded square cannot judge, becomes DOUBTFUL.
+    """
+    squares, k, longest = layout.squares, units.shape[1], 0.0
+    for square in squares:
+        longest = fmax(longest, square)
+    for row in range(len(units)):
+        length = 0.0
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            length += (rows.values[cell] * rows.factors[row] * ruler.scale[rows.columns[cell]]) ** 2
+        _clear(units, distances, row)
+        if not length + longest < 1e30:
+            units[row, 0] = DOUBTFUL
+            continue
+        if length == 0 and ruler.metric == COSINE:
+            continue
+        last = np.inf
+        for unit in range(len(squares)):
+            if squares[unit] + products[row, unit] < last:
+                _enter(units, distances, row, unit, squares[unit] + products[row, unit])
+                last = distances[row, k - 1] if units[row, k - 1] >= 0 else np.inf
+        n_cells = rows.starts[row + 1] - rows.starts[row]
+        limit = last + 2 * _ROUNDOFF * (n_cells + 6) * np.sqrt(length * longest) + 1e-15 * longest + 1e-30
+        n_close = 0
+        for unit in range(len(squares)):
+            n_close += squares[unit] + products[row, unit] <= limit
+        if n_close > 1 or row & unmeasured == 0:
+            _rank(rows, row, length, ruler, layout, products, limit, units, distances)
+
+
+@inlined
+def _rank(
+    rows: Rows,
+    row: int,
+    length: float,
+    ruler: Ruler,
+    layout: Layout,
+    products: Any,
+    limit: float,
+    units: Any,
+    distances: Any,
+) -> None:
+    _clear(units, distances, row)
+    for unit in range(len(layout.squares)):
+        if layout.squares[unit] + products[row, unit] <= limit:
+            product, sizes = 0.0, length + layout.squares[unit]
+            for cell in range(rows.starts[row], rows.starts[row + 1]):
+                scale = ruler.scale[rows.columns[cell]]
+                x = rows.values[cell] * rows.factors[row] * scale
+                product += x * (layout.units[unit, rows.columns[cell]] * scale)
+            if sizes - 2 * product < _CANCELLED * sizes:
+                units[row, 0] = DOUBTFUL
+                return
+            _enter(units, distances, row, unit, as_distance(sizes - 2 * product, 1.0, ruler.metric))
+
+
+@inlined
+def _clear(units: Any, distances: Any, row: int) -> None:
+    for rank in range(units.shape[1]):
+        units[row, rank], distances[row, rank] = -1, np.nan
+
+
+@inlined
+def _enter(units: Any, scores: Any, row: int, unit: int, score: float) -> None:
+    """Put a unit in its place among a row's best. Units come in order, so a tie goes to the lower."""
+    rank = units.shape[1]
+    while rank > 0 and (units[row, rank - 1] < 0 or score < scores[row, rank - 1]):
+        rank -= 1
+        if rank + 1 < units.shape[1]:
+            units[row, rank + 1], scores[row, rank + 1] = units[row, rank], scores[row, rank]
+    if rank < units.shape[1]:
+        units[row, rank], scores[row, rank] = unit, score
+
+
+@kernel
+def shrink_to_length_one(rows: Rows, scale: Any) -> None:
+    """Set the factors that give the scaled rows length 1, or 0 for a row with no direction."""
+    for row in range(len(rows.factors)):
+        peak = square = 0.0
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            peak = fmax(abs(rows.values[cell] * scale[rows.columns[cell]]), peak)
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            x = rows.values[cell] * scale[rows.columns[cell]] / peak
+            square += 0.0 if np.isnan(x) else x * x
+        rows.factors[row] = 1 / (peak * np.sqrt(square)) if peak else 0.0
+
+
+@kernel
+def add_to_units(rows: Rows, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
+    """Like the dense kernel, but on `sums` and `absent` that are still zero."""
+    n_features = len(origin)
+    for row in range(len(units)):
+        unit, weight = units[row], weights[row] if len(weights) else 1.0
+        if unit < 0:
+            continue
+        sums[unit, n_features] += weight
+        for cell in range(rows.starts[row], rows.starts[row + 1]):
+            x, feature = rows.values[cell] * rows.factors[row], rows.columns[cell]
+            if np.isnan(x) and len(absent):
+                absent[unit, feature] += weight
+                x = origin[feature]
+            sums[unit, feature] += weight * x
+    for unit in range(len(sums)):
+        total, weight = sums[unit], sums[unit, n_features]
+        for feature in range(n_features if weight else 0):
+            total[feature] -= weight * origin[feature]
+
+
+@kernel
+def add_moments(rows: Rows, weights: Any, origin: Any, factor: Any, moments: Any, stored: Any) -> None:
+    """Like the dense kernel, for the stored cells; `stored` takes each feature's count and weight of them."""
+    for row in range(len(rows.factors)):
+        weight = weights[row] if len(weights) else 1.0
+        for cell in range(rows.starts[row], rows.starts[row + 1] if weight else 0):
+            x, feature = np.float64(rows.values[cell]), rows.columns[cell]
+            stored[0, feature] += 1
+            stored[1, feature] += weight
+            if not np.isnan(x):
+                gap = (x - origin[feature]) * factor[feature]
+                moments[0, feature] += weight
+                moments[1, feature] += weight * gap
+                moments[2, feature] += weight * gap * gap
+                moments[3, feature] = fmin(x, moments[3, feature])
+                moments[4, feature] = fmax(x, moments[4, feature])

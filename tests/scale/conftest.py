@@ -1,0 +1,30 @@
+import pytest
+
+from somkit.formats.tables import pieces
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    """Cut files of a few hundred rows as a large one would be cut."""
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 8192)
+    monkeypatch.setattr(pieces, "PIECE_CELLS", 512)
+    monkeypatch.setattr(pieces, "LARGE_BYTES", 16384)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Two worker processes. Everything binds to 127.0.0.1, the status pages too."""
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    scheduler = {"cls": distributed.Scheduler, "options": {**local, "port": 0}}
+    worker = {"cls": distributed.Nanny, "options": {**local, "nthreads": 1, "silence_logs": 50}}
+    with distributed.SpecCluster({0: worker, 1: worker}, scheduler, silence_logs=50) as running:
+        yield running
+
+
+@pytest.fixture
+def client(cluster):
+    from distributed import Client
+
+    with Client(cluster) as connected:
+        yield connected
