@@ -49,6 +49,10 @@ def test_rows_that_leave_the_map_are_drift_although_they_land_in_the_same_cells(
     assert (found.drifted, found.regions, found.unusual) == (True, (), 1)
 
 
+def test_a_broad_shift_shows_in_a_small_table():
+    assert metrics.drift(SOM().fit(WINE), WINE[WINE.alcohol > 13], WINE).drifted
+
+
 def test_drift_needs_something_to_compare_with():
     with pytest.raises(ValueError, match="reference"):
         metrics.drift(SOM().fit(WINE), WINE)

@@ -16,7 +16,7 @@ from .errors import Fit
 
 Floats = NDArray[np.float64]
 
-_FALSE_ALARMS = 0.01
+_FALSE_ALARMS = 0.005  # for each of two smoothings
 _EDGE_SCORE = 1.5
 _LEAST_CHANGE = 0.01
 _LEAST_RATIO = 1.25
@@ -59,7 +59,7 @@ class Drift:
     ----------
     regions : those that gained or lost, the largest change first
     change : (rows, columns); each cell's share of the new rows minus its share of the earlier ones
-    radius : the width in cells of the smoothing behind `regions`
+    radius : the width in cells of a smoothing that evens out chance in `change`
     unusual : the share of the new rows whose novelty passes 0.99; NaN for a map that has no novelty
     drifted : whether any region has changed, or too many rows are unusual
     """
@@ -111,7 +111,9 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     if not (before.any() and after.any()):
         raise ValueError("No row has a usable value.")
     radius = _smoothing_radius(som.grid_, min(before.sum(), after.sum()))
-    regions = _regions(som, before.ravel(), after.ravel(), radius)
+    # A broad change in few rows stands out only under a wider smoothing.
+    attempts = (_regions(som, before.ravel(), after.ravel(), width) for width in (radius, 2 * radius))
+    regions = next(filter(None, attempts), ())
     unusual, too_many = unusual_share(som, fit.distances)
     sentences = []
     if regions:
@@ -151,7 +153,7 @@ def _regions(
     before, after, pooled = before / sizes[0], after / sizes[1], (before + after) / sum(sizes)
     change, mass = grid.blur(np.column_stack([after - before, pooled]), radius).T
     # A Gaussian squared is a narrower Gaussian. The row added keeps a few stray ones from counting.
-    spread = grid.blur(pooled[:, None], radius / 2**0.5)[:, 0] - mass**2 + 1 / min(sizes)
+    spread = grid.blur(pooled[:, None], radius / 2**0.5)[:, 0] - mass**2 + 1 / sum(sizes)
     scores = change / np.sqrt(spread * (1 / sizes[0] + 1 / sizes[1]))
     clear = -ndtri(_FALSE_ALARMS / 2 / max(grid.n_units / radius**2, 1))
     signs = np.sign(scores) * (
