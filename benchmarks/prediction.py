@@ -65,7 +65,8 @@ def classes(folder):
         maps = {how: SOMClassifier(method=how, random_state=0) for how in ("smooth", "lvq", "vote")}
         models = {**maps, "SVC": peer(SVC()), "5-NN": peer(KNeighborsClassifier())}
         accuracy[name] = {key: model.fit(*seen).score(*unseen) for key, model in models.items()}
-        platt = peer(CalibratedClassifierCV(SVC(), cv=KFold(5, shuffle=True, random_state=0), ensemble=False))
+        folds = list(KFold(5, shuffle=True, random_state=0).split(seen[0]))
+        platt = peer(CalibratedClassifierCV(SVC(), cv=folds, ensemble=False))
         honesty[name] = {
             "log loss": log_loss(maps["smooth"], *unseen),
             "SVC with Platt scaling": log_loss(platt.fit(*seen), *unseen),

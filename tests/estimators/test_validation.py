@@ -13,7 +13,7 @@ def table(n_rows):
 def test_rows_are_scored_by_a_model_that_has_not_seen_them():
     X = table(300)
     learnable = cross_validated_score(SOMClassifier(), X, X["a"] > 0)
-    assert learnable == {"measure": "accuracy", "score": pytest.approx(1, abs=0.06), "folds": 5, "rows": 300}
+    assert learnable == {"measure": "accuracy", "score": pytest.approx(1, abs=0.06), "folds": 3, "rows": 300}
     coins = np.random.default_rng(1).integers(2, size=300)
     assert cross_validated_score(SOMClassifier(method="vote"), X, coins)["score"] < 0.6
 

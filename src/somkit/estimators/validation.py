@@ -9,7 +9,9 @@ from sklearn.base import clone, is_classifier
 
 from . import targets
 
-_FOLDS = 5
+_FOLDS = 3
+_PARTS_FOR_A_HOLD_OUT = 5
+_FEWEST_ROWS = 10
 _MOST_ROWS = 10_000
 _MOST_ROWS_FOR_ALL_FOLDS = 1000
 
@@ -31,11 +33,14 @@ def cross_validated_score(model: Any, X: pd.DataFrame, y: Any) -> dict[str, Any]
         wanted = truth = targets.read_values(y, len(X))
         has_target = ~np.isnan(truth)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(has_target))[:_MOST_ROWS]
-    if len(rows) < 2 * _FOLDS:
+    if len(rows) < _FEWEST_ROWS:
         return None
     rows = rows[np.argsort(truth[rows], kind="stable")]
     X, wanted = X.iloc[rows], wanted[rows]
-    folds, n_folds = np.arange(len(rows)) % _FOLDS, _FOLDS if len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS else 1
+    n_parts, n_folds = (
+        (_FOLDS, _FOLDS) if len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS else (_PARTS_FOR_A_HOLD_OUT, 1)
+    )
+    folds = np.arange(len(rows)) % n_parts
     said = np.concatenate([_predict_fold(trainee, X, wanted, folds == fold) for fold in range(n_folds)])
     wanted = np.concatenate([wanted[folds == fold] for fold in range(n_folds)])
     return {

@@ -1,5 +1,7 @@
 """Between rows and receptive fields, which take complete, scaled points."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,7 +40,8 @@ class Points:
         most = min(max(_MOST_CELLS // examples.source.n_features, _FEWEST_ROWS), MOST_ROWS)
         rows, weights = draw(examples.targets if examples.n_classes else None, examples.weights, most)
         points, gappy, donors = self._read(examples.source.take(rows).block(0, len(rows)))
-        points[gappy] = self._filled(points[gappy], self.of_units[donors].mean(axis=0))
+        nearby = reduce(np.add, (self.of_units[unit] for unit in donors)) / len(donors)
+        points[gappy] = self._filled(points[gappy], nearby)
         return Sample(points, examples.targets[rows], weights, examples.n_classes).tidied()
 
     def answers(self, fields: Fields, source: Source, as_shares: bool, prior: Floats) -> Floats:
