@@ -101,6 +101,12 @@ def test_counts_and_categories_that_say_nothing_make_no_clusters():
         assert adjusted_rand_score(truth, SOMClustering().fit_predict(frame.assign(**extra))) > 0.95
 
 
+def test_rare_flags_do_not_drown_the_other_columns():
+    X, truth = make_blobs(1000, 6, centers=4, random_state=0)
+    flags = np.eye(1000)[:, :40]
+    assert adjusted_rand_score(truth, SOMClustering().fit_predict(np.hstack([X, flags]))) > 0.85
+
+
 def test_a_few_rows_far_from_the_rest_are_a_cluster():
     X = np.vstack([np.random.default_rng(0).random((500, 2)), [[3, 3], [3, 3.02], [3.02, 3]]])
     assert SOMClustering().fit(X).cluster_sizes_.tolist() == [500, 3]
@@ -161,6 +167,13 @@ def test_limits_hold_for_more_rows_than_are_sampled():
     costs = np.square(X[:, None] - model.groups_.centres).sum(axis=2)
     moves = np.array([(costs - costs[:, [own]])[model.labels_ == own].min(axis=0) for own in range(40)])
     assert (moves + moves.T).min() > -0.01
+
+
+def test_few_rows_leave_their_blob_when_all_groups_are_full():
+    X, truth = make_blobs(28_000, 8, centers=7, random_state=0)
+    labels = SOMClustering(100, som=SOM((12, 12)), max_size=280).fit_predict(X)
+    # Five blobs get 14 groups, and so have 80 rows too many.
+    assert len(X) - pd.crosstab(labels, truth).max(axis=1).sum() < 2 * 5 * 80
 
 
 def test_a_cap_divides_large_clusters_without_mixing_them():

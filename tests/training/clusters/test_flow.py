@@ -36,13 +36,17 @@ def test_the_kernel_offers_what_brute_force_does():
     rng = np.random.default_rng(0)
     points, centres, prices = rng.normal(size=(50, 3)), rng.normal(size=(9, 3)), rng.normal(size=9)
     reaches, bounds, labels = rng.random((50, 3), np.float32), np.array([0, 4, 5, 9]), rng.integers(0, 9, 50)
-    offers = flow.Offers(np.empty((50, 4), np.intp), np.empty((50, 4)), np.empty(50))
+    offers = flow.Offers(np.empty((50, 6), np.intp), np.empty((50, 6)), np.empty(50))
     cheapest_groups(points, reaches, centres.T.copy(), bounds, prices, labels, np.empty(9), *offers)
     squares = np.square(points[:, None] - centres).sum(axis=2)
     costs = squares + (reaches - np.minimum.reduceat(squares, bounds[:-1], axis=1)).repeat(
         np.diff(bounds), axis=1
     )
-    assert np.array_equal(offers.groups, np.argsort(costs + prices, axis=1)[:, :4])
+    assert np.array_equal(offers.groups[:, :3], np.argsort(costs + prices, axis=1)[:, :3])
+    assert np.allclose(
+        (offers.costs + prices[offers.groups])[:, 3:],
+        np.minimum.reduceat(costs + prices, bounds[:-1], axis=1),
+    )
     assert np.allclose(offers.costs, np.take_along_axis(costs, offers.groups, 1))
     assert np.allclose(offers.present, costs[np.arange(50), labels])
 

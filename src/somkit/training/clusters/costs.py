@@ -6,6 +6,8 @@ import numpy as np
 
 from ...engine.kernels.jit import kernel
 
+MOST_LINKS = 8
+
 
 @kernel
 def cheapest_groups(
@@ -24,8 +26,11 @@ def cheapest_groups(
 
     The groups of region r are ``bounds[r]:bounds[r + 1]``, and `centres` is (features, groups). A cost is
     the row's `reaches` to the region, plus what its centre is farther off than the region's nearest one.
+    The last places hold the best group of each region, which ties the regions' prices together. Past
+    `MOST_LINKS` regions, several compete for a place.
     """
-    last = groups.shape[1] - 1
+    n_links = min(len(bounds) - 1, MOST_LINKS)
+    last = groups.shape[1] - n_links - 1
     for row in range(len(points)):
         for group in range(len(scratch)):
             scratch[group] = 0.0
@@ -35,7 +40,8 @@ def cheapest_groups(
                 scratch[group] += (value - centres[feature, group]) ** 2
         n_kept, worst = 0, np.inf
         for region in range(len(bounds) - 1):
-            nearest = np.inf
+            nearest, link = np.inf, last + 1 + region % n_links
+            best = np.inf if region < n_links else costs[row, link] + prices[groups[row, link]]
             for group in range(bounds[region], bounds[region + 1]):
                 if scratch[group] < nearest:
                     nearest = scratch[group]
@@ -44,6 +50,8 @@ def cheapest_groups(
                 if group == labels[row]:
                     present[row] = cost
                 priced = cost + prices[group]
+                if priced < best:
+                    groups[row, link], costs[row, link], best = group, cost, priced
                 if priced < worst or n_kept <= last:
                     place = min(n_kept, last)
                     while place and costs[row, place - 1] + prices[groups[row, place - 1]] > priced:

@@ -2,7 +2,8 @@
 
 A network with an arc from every row to every group would be too large. Each round therefore offers only
 the moves that look best once every group has a price, and takes new prices from the optimal flow. When no
-row can gain at those prices, the assignment is the cheapest of all.
+row can gain at those prices, the assignment is the cheapest of all. A large table also stops once a
+round gains next to nothing.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,8 @@ Labels = NDArray[np.intp]
 _FEWEST_ARCS = 15_000
 _COST_STEPS = 1e8
 _NEGLIGIBLE_GAIN = 1e-5
+_MOST_ROWS_TO_PERFECT = 10_000
+_SLOW_GAIN = 1e-3
 
 
 class Offers(NamedTuple):
@@ -60,12 +63,15 @@ def first_fit(quote: Quote, n_rows: int, prices: Floats, low: int, high: int) ->
 
 def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int) -> Assignment:
     """Lower the total cost of an assignment. Every round keeps the limits."""
-    labels, prices = start
+    (labels, prices), total = start, np.inf
     for number in range(n_rounds):
         offers = quote(Assignment(labels, prices))
         losses = offers.costs + prices[offers.groups] - (offers.present + prices[labels])[:, None]
+        before, total = total, offers.present.sum()
+        if len(labels) > _MOST_ROWS_TO_PERFECT and number > 2 and before - total <= _SLOW_GAIN * total:
+            break
         # No assignment can be cheaper than this one by more than the rows' gains together.
-        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * offers.present.sum():
+        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * total:
             break
         rows, choices = _shortlist(labels, offers.groups, losses, len(prices))
         if not len(rows):
@@ -78,7 +84,7 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
 
 
 def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[Labels, Labels]:
-    """The moves that gain, and the cheapest others between each two groups, as places in `groups`.
+    """Each row's first choice, and the cheapest others between each two groups, as places in `groups`.
 
     The cheapest of all would lie where rows are dense, and leave the other groups' prices adrift.
     """
@@ -91,7 +97,7 @@ def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[
     order = np.argsort(pairs << 31 | np.abs(losses.clip(0, 1e38)).astype(np.float32).view(np.int32))
     places = np.arange(len(order))
     ranks = places - np.maximum.accumulate(places * (np.diff(pairs[order], prepend=-1) != 0))
-    kept = order[(ranks <= np.searchsorted(np.bincount(ranks).cumsum(), n_arcs)) | (losses[order] < 0)]
+    kept = order[(ranks <= np.searchsorted(np.bincount(ranks).cumsum(), n_arcs)) | (choices[order] == 0)]
     return rows[kept], choices[kept]
 
 

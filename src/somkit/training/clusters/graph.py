@@ -107,10 +107,15 @@ def _unrounded(sample: Rows, one_hot: NDArray[np.bool_]) -> Floats:
     # Where the table only repeats a few rows, each of those is a cluster, so the gaps stay.
     spread = 1 if len(np.unique(np.nan_to_num(given), axis=0)) > _FEW_ROWS else 0.01
     for feature, column in enumerate(given.T):
-        if one_hot[feature]:
-            values[:, feature] *= 1 - spread * rng.triangular(0, 1, 1, len(values))
-        elif len(steps := np.diff(np.unique(column[~np.isnan(column)]).astype(np.float64))):
-            values[:, feature] += spread * steps.min() * rng.triangular(-1, 0, 1, len(values))
+        if not len(steps := np.diff(np.unique(column[~np.isnan(column)]).astype(np.float64))):
+            continue
+        own = values[:, feature]
+        # In a column that is nearly always the same, a step is so large that it would drown the others.
+        if one_hot[feature] or steps.min() > 3 * own.std():
+            usual = 0 if one_hot[feature] else np.median(own)
+            own += spread * (usual - own) * rng.triangular(0, 1, 1, len(own))
+        else:
+            own += spread * steps.min() * rng.triangular(-1, 0, 1, len(own))
     return values
 
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from ...engine.search import Search
 from ...engine.source import Block, Source
 from . import flow
-from .costs import cheapest_groups
+from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Floats, Labels, Offers
 from .rows import Rows
 
 MAX_PAIRS = 10**10
-_N_OFFERS = 6
+_N_OFFERS = 5
 _SAMPLE_ROWS = 8000
 _SAMPLE_ROWS_PER_GROUP = 40
 _MOST_ROUNDS = 30
@@ -39,7 +39,7 @@ class Groups:
         regions = self.unit_regions[rows.winners]
         if len(self.regions) == self.regions[-1] + 1:
             return regions
-        reaches = np.where(regions[:, None] == np.arange(self.regions[-1] + 1), np.float32(0), np.inf)
+        reaches = np.where(regions[:, None] == np.arange(self.regions[-1] + 1), 0, np.float32(1e38))
         free = Assignment(np.zeros(len(rows), np.intp), np.zeros(len(self.regions)))
         return self._quote(rows, reaches, free).groups[:, 0]
 
@@ -73,7 +73,10 @@ class Groups:
         return reaches
 
     def _quote(self, rows: Rows, reaches: Floats, now: Assignment) -> Offers:
-        shape, bounds = (len(rows), min(_N_OFFERS, len(self.regions))), self.bounds
+        shape, bounds = (
+            (len(rows), min(_N_OFFERS, len(self.regions)) + min(self.regions[-1] + 1, MOST_LINKS)),
+            self.bounds,
+        )
         offers = Offers(np.empty(shape, np.intp), np.empty(shape), np.empty(len(rows)))
         centres = np.ascontiguousarray(rows.as_points(self.centres).T)
 
