@@ -37,6 +37,7 @@ def model_fields(facts: Mapping[str, Any]) -> Fields:
     features = [f"{n} ({len(categories[n])} categories)" if n in categories else n for n in facts["features"]]
     wrap = "" if facts["wrap"] == "none" else f" on a {facts['wrap']}"
     cofactor = f", after arcsinh(value / {facts['arcsinh']:g})" if facts["arcsinh"] else ""
+    sample = facts.get("sample_rows")
     left_out: dict[str, list[str]] = {}
     for name, reason in facts.get("left_out", {}).items():
         if reason not in ("label", "target"):
@@ -44,6 +45,7 @@ def model_fields(facts: Mapping[str, Any]) -> Fields:
     reasons = [f"{reason}: {joined(names, 12)}" for reason, names in left_out.items()]
     return [
         ("Rows", rows_text(facts) if "rows" in facts else None),
+        ("Sample", sample and f"{sample:,} rows drawn evenly, for predictions, clusters and the report"),
         ("Features", joined(features)),
         ("Label", facts["label"]),
         ("Target", facts["target"]),

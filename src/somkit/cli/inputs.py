@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..formats import tables
 from .options import ColumnOptions
+from .scale import rows_on_cluster
 from .terminal import print_note
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ class TrainingData:
     features: "pd.DataFrame"
     left_out: dict[str, str]  # the reason for each other column
     metadata: dict[str, Any]  # belongs in the model's `metadata_`, for `read_for_model`
+    all_rows: Any  # what the map is trained on. Of a streamed table, `table` and `features` are a sample.
+    n_rows: int
 
 
 def read_for_training(
@@ -28,24 +31,38 @@ def read_for_training(
     reading: tables.TableOptions,
     choice: ColumnOptions,
     roles: Mapping[str, str | None],
+    streamed: bool = False,
+    on_cluster: bool = False,
 ) -> TrainingData:
     """Read a table and choose its features.
 
     `roles` names the columns with another job, such as {"label": "species", "target": None}. They are
     never features, and the metadata has the table's own spelling of each under its role.
     """
-    table = tables.open_table(path, reading)
-    found = {role: table.find(name) for role, name in roles.items() if name is not None}
-    selection = tables.choose_features(
-        table,
-        columns=choice.columns,
-        include=choice.include,
-        ignore=choice.ignore,
-        reserved={name: role for role, name in found.items()},
-    )
-    _print_notes(table)
+    named = {role: name for role, name in roles.items() if name is not None}
+
+    def choose(table: "tables.Table") -> "tables.Selection":
+        reserved = {name: role for role, name in named.items()}
+        return tables.choose_features(
+            table, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
+        )
+
+    if streamed or on_cluster:
+        from ..formats.tables.scanning import survey
+
+        seen = survey(path, reading, choose, spools=not on_cluster)
+        table, selection, n_rows, all_rows = seen.sample, seen.selection, seen.n_rows, seen.spool
+        for note in seen.notes:
+            print_note(note)
+        if on_cluster:
+            all_rows = rows_on_cluster(path, reading, seen)
+    else:
+        selection = choose(table := tables.open_table(path, reading))
+        n_rows, all_rows = len(table), selection.frame
+        _print_notes(table)
+    found = {role: table.find(name) for role, name in named.items()}
     metadata = {**reading.to_remember(), "dates": selection.dates, **found}
-    return TrainingData(table, selection.frame, selection.left_out, metadata)
+    return TrainingData(table, selection.frame, selection.left_out, metadata, all_rows, n_rows)
 
 
 def read_for_model(
@@ -56,6 +73,13 @@ def read_for_model(
     `columns` names the table's column for each of the model's features, in order, where names differ.
     """
     table = tables.open_table(path, reading.with_remembered(som.metadata_))
+    features = features_for_model(som, table, columns)
+    _print_notes(table)
+    return table, features
+
+
+def features_for_model(som: Any, table: "tables.Table", columns: Sequence[str] = ()) -> Any:
+    """The rows to pass to the model, from a table or a piece of one."""
     own = getattr(som, "feature_names_in_", None)
     names = table.find_all(columns) or (None if own is None else list(own))
     if names and len(names) != som.n_features_in_:
@@ -64,8 +88,7 @@ def read_for_model(
     if names and own is not None:
         dates = [name for name, trained in zip(names, own, strict=True) if trained in dates]
     features = tables.model_features(table, names or som.n_features_in_, som.features_.categories, dates)
-    _print_notes(table)
-    return table, features.to_numpy() if own is None else features.set_axis(list(own), axis="columns")
+    return features.to_numpy() if own is None else features.set_axis(list(own), axis="columns")
 
 
 def _print_notes(table: "tables.Table") -> None:

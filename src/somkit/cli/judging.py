@@ -14,15 +14,20 @@ def verdict_facts(diagnosis: Any) -> dict[str, Any]:
 
 
 def judge_training(som: Any, X: Any) -> dict[str, Any]:
-    """The errors and the verdict of a map on its training rows. It keeps their hits, for drift and plots."""
+    """The counts, errors and verdict of a map on its training rows. It keeps their hits, for drift."""
+    from ..engine.tally import tally
     from ..metrics import diagnose
-    from ..metrics.errors import Fit
-    from ..metrics.shifts import keep_hits
 
-    fit = Fit(som, X)
-    keep_hits(fit)
-    errors = {"quantization_error": fit.quantization_error, "topographic_error": fit.topographic_error}
-    return {**errors, **verdict_facts(diagnose(som, X))}
+    source = som.rows(X)
+    counted = tally(som.search_, source, som.grid_)
+    som.metadata_["hits"] = counted.hits.astype(int).tolist()
+    return {
+        "rows": source.n_rows,
+        "rows_without_values": source.n_rows - int(counted.hits.sum()),
+        "quantization_error": counted.quantization_error,
+        "topographic_error": counted.topographic_error,
+        **verdict_facts(diagnose(som, X)),
+    }
 
 
 def tuned(som: Any, X: Any) -> tuple[Any, dict[str, Any]]:

@@ -1,23 +1,30 @@
 """somkit map"""
 
 import sys
+from collections.abc import Iterator, Sequence
+from contextvars import copy_context
+from pathlib import Path
+from typing import Any
 
 from ..formats import tables
+from ..progress import reporting
 from .describing import error_fields, rows_text
-from .inputs import read_for_model
-from .options import AUTOMATIC_READING, Json, ModelPath, Output, TablePath, TableReading
+from .inputs import features_for_model
+from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
-from .terminal import joined, print_fields, print_json
+from .scale import streams
+from .terminal import joined, print_fields, print_json, print_note
 
 
 def map_(
     model: ModelPath,
-    table: TablePath,
+    table: LargeTablePath,
     /,
     *,
     output: Output,
     columns: tuple[str, ...] | None = None,
+    device: str = "cpu",
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
@@ -29,32 +36,71 @@ def map_(
         The table to write: .csv, .tsv, .parquet or .xlsx; - is standard output.
     columns
         The table's column for each of the model's features, in order, if their names differ.
+    device
+        Where to search for winners: cpu, cuda, cuda:1 or mps.
     """
-    check_outputs([output], inputs=[model, table])
+    check_outputs([output], inputs=[model, *tables.files_of(table)])
     piped = str(output) == "-"
     if piped and json:
         raise ValueError("--json and -o - both need standard output. Write the table to a file.")
-    tables.check_table_output(output)
+    is_workbook = tables.check_table_output(output) == ".xlsx"
 
     from .. import load
+    from ..estimators.inputs import check_device
     from ..estimators.parts import parts_of
-    from ..formats.placements import placements
 
+    check_device(device)
     with progress_bar():
-        loaded = load(model)
-        rows, features = read_for_model(parts_of(loaded).som_, table, reading, columns or ())
-        added = placements(loaded, features)
-        names = tables.write_rows(rows, added, output)
-    distances = added["distance"].compressed()
+        parts = parts_of(loaded := load(model))
+        reading = reading.with_remembered(parts.som_.set_params(device=device).metadata_)
+        has_limits = parts.clustering_ is not None and (
+            parts.clustering_.min_size or parts.clustering_.max_size
+        )
+        placer = _Placer(loaded, columns or ())
+        if streams(table, "Size limits need" if has_limits else "A workbook needs" if is_workbook else None):
+            names = _write_in_pieces(placer, tables.read_pieces(table, reading), output)
+        else:
+            names = tables.write_rows(*placer.place(tables.open_table(table, reading)), output)
     facts = {
         "output": str(output),
-        "rows": len(rows),
-        "rows_without_values": len(rows) - len(distances),
+        "rows": placer.n_rows,
+        "rows_without_values": placer.n_rows - placer.n_placed,
         "added_columns": names,
-        "quantization_error": distances.mean() if len(distances) else None,
+        "quantization_error": placer.distance / placer.n_placed if placer.n_placed else None,
     }
     if json:
         print_json(facts)
     else:
         fields = [("Rows", rows_text(facts)), *error_fields(facts), ("Added", joined(names))]
         print_fields([*fields, ("Saved", None if piped else output)], sys.stderr if piped else None)
+
+
+class _Placer:
+    """Places a table on a map, whole or piece by piece, and keeps the totals."""
+
+    def __init__(self, model: Any, columns: Sequence[str]) -> None:
+        self._model, self._columns = model, columns
+        self._notes: list[str] = []
+        self.n_rows, self.n_placed, self.distance = 0, 0, 0.0
+
+    def place(self, table: "tables.Table") -> tuple["tables.Table", dict[str, Any]]:
+        from ..estimators.parts import parts_of
+        from ..formats.placements import placements
+
+        features = features_for_model(parts_of(self._model).som_, table, self._columns)
+        for note in table.new_notes(self._notes):
+            print_note(note)
+        added = placements(self._model, features)
+        distances = added["distance"].compressed()
+        self.n_rows += len(table)
+        self.n_placed += len(distances)
+        self.distance += distances.sum()
+        return table, added
+
+
+def _write_in_pieces(placer: _Placer, pieces: Iterator["tables.Table"], output: Path) -> list[str]:
+    """The progress shown is that through the file, not that of each step on each piece."""
+    watched = copy_context()
+    pieces_watched = iter(lambda: watched.run(next, pieces, None), None)
+    with reporting(None):
+        return tables.write_pieces(map(placer.place, pieces_watched), output)

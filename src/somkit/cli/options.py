@@ -13,6 +13,12 @@ TablePath = Annotated[
     Path,
     Parameter(help="A CSV, Excel, Parquet or other table; - is standard input."),
 ]
+LargeTablePath = Annotated[
+    Path,
+    Parameter(
+        help="A CSV, Excel, Parquet or other table; a folder or quoted glob of them; - for standard input."
+    ),
+]
 ModelPath = Annotated[Path, Parameter(help="A trained map: .som, SOM_PAK .cod or ESOM .wts.")]
 Output = Annotated[Path, Parameter(name=("--output", "-o"))]
 OptionalOutput = Annotated[Path | None, Parameter(name=("--output", "-o"))]

@@ -5,22 +5,32 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from ..formats import tables
 from .describing import Fields, describe_model, model_fields
 from .inputs import TrainingData, read_for_training
 from .judging import judge_training, tuned, verdict_fields
 from .map_options import DEFAULT_MAP, MapSettings
-from .options import AUTOMATIC_COLUMNS, AUTOMATIC_READING, ColumnChoice, Json, Output, TablePath, TableReading
+from .options import (
+    AUTOMATIC_COLUMNS,
+    AUTOMATIC_READING,
+    ColumnChoice,
+    Json,
+    LargeTablePath,
+    Output,
+    TableReading,
+)
 from .outputs import check_outputs
 from .progress import progress_bar
 from .purposes import NO_PURPOSE, Purpose, build_on, describe_purpose, purpose_fields, read_answers
 from .report import check_report_path, report_fields, write_table_report
+from .scale import NO_SCALE, Scale, connected, streams
 from .terminal import print_fields, print_json
 
 Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def train(
-    table: TablePath,
+    table: LargeTablePath,
     /,
     *,
     output: Output,
@@ -32,6 +42,7 @@ def train(
     purpose: Purpose = NO_PURPOSE,
     choice: ColumnChoice = AUTOMATIC_COLUMNS,
     settings: MapSettings = DEFAULT_MAP,
+    scale: Scale = NO_SCALE,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
     """Train a map on a table and save it.
@@ -49,26 +60,30 @@ def train(
     animate
         Also write a GIF of the net unfolding over the rows.
     """
-    _check_paths(table, output, report, animate)
+    _check_paths(table, output, report, animate, scale.checkpoint)
     if no_rows and report is None:
         raise ValueError("--no-rows is for --report.")
     purpose.check()
     settings.parameters()
+    scale.check(table, animate)
+    has_limits = purpose.min_size or purpose.max_size
+    streamed = streams(table, "Size limits need" if has_limits else None, scale.scheduler)
 
     from ..estimators.parts import parts_of
     from ..formats.models import save
 
-    with progress_bar():
-        data = read_for_training(table, reading, choice, {"label": purpose.label, "target": purpose.target})
-        X, answers = data.features, read_answers(data, purpose)
+    with connected(scale.scheduler), progress_bar():
+        roles = {"label": purpose.label, "target": purpose.target}
+        data = read_for_training(table, reading, choice, roles, streamed, scale.scheduler is not None)
+        X, answers = data.all_rows, read_answers(data, purpose)
         som, tuning = tuned(settings.unfitted_map(X), X) if tune else (settings.unfitted_map(X), {})
-        model, scores = build_on(_fit(som, X, animate), X, answers, purpose)
-        som = parts_of(model).som_
-        som.metadata_.update(
-            data.metadata, training={**_count(data), **judge_training(som, X), **tuning, **scores}
-        )
+        som = _fit(som.set_params(device=scale.device), X, animate, scale.checkpoint)
+        judged = judge_training(som, X)
+        model, scores = build_on(som.set_params(device="cpu"), data.features, answers, purpose)
+        training = {**judged, **_columns_and_sample(data), **tuning, **scores}
+        parts_of(model).som_.metadata_.update(data.metadata, training=training)
         save(model, output)
-        page = report and write_table_report(model, data.table, X, report, rows=not no_rows)
+        page = report and _write_report(model, data, table, report, rows=not no_rows)
     facts = {"model": str(output), **describe(model)}
     if json:
         print_json({**facts, "report": page} if page else facts)
@@ -89,24 +104,34 @@ def fields(facts: dict[str, Any]) -> Fields:
     return [*model_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
 
 
-def _check_paths(table: Path, output: Path, report: Path | None, animate: Path | None) -> None:
+def _check_paths(table: Path, output: Path, report: Path | None, *others: Path | None) -> None:
     from ..formats.models import EXPORTS_ONLY
 
-    check_outputs([output, report, animate], inputs=[table])
+    check_outputs([output, report, *others], inputs=tables.files_of(table))
     if output.suffix.lower() in EXPORTS_ONLY or str(output) == "-":
         raise ValueError(f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables.")
     if report is not None:
         check_report_path(report)
 
 
-def _fit(som: Any, X: Any, animation: Path | None) -> Any:
+def _fit(som: Any, X: Any, animation: Path | None, checkpoint: Path | None) -> Any:
     if animation is None:
-        return som.fit(X)
+        return som.fit(X, checkpoint=checkpoint)
     from ..plot import animate_training
 
     return animate_training(som, X, animation)
 
 
-def _count(data: TrainingData) -> dict[str, Any]:
-    n_blank = int(data.features.isna().all(axis="columns").sum())
-    return {"rows": len(data.table), "rows_without_values": n_blank, "left_out": data.left_out}
+def _columns_and_sample(data: TrainingData) -> dict[str, Any]:
+    sample = {"sample_rows": len(data.table)} if len(data.table) < data.n_rows else {}
+    return {"left_out": data.left_out, **sample}
+
+
+def _write_report(model: Any, data: TrainingData, table: Path, path: Path, rows: bool) -> dict[str, Any]:
+    title = None
+    if len(data.table) < data.n_rows:
+        title = (
+            f"A map of {table.name}, shown with a sample of {len(data.table):,} of its {data.n_rows:,} rows"
+        )
+    page = write_table_report(model, data.table, data.features, path, rows=rows, title=title)
+    return {**page, "rows": data.n_rows}

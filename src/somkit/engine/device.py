@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from .kernels.exact import COSINE, EUCLIDEAN, MANHATTAN
 from .kernels.screen import relative_error
+from .kernels.sums import add_moments
 from .search import Search
-from .source import Block, Source, T
+from .source import Block, Source, T, refuse_infinity
 from .space import Space
 
 Floats = NDArray[np.float64]
@@ -154,6 +155,12 @@ class DeviceRows:
         for rank in range(k):
             distances[measured, rank] = layout.distances(rows[measured], found[measured, rank]).cpu().numpy()
         return doubtful.cpu().numpy()
+
+    def add_moments(self, weights: Floats, origin: Floats, factor: Floats, moments: Floats) -> bool:
+        rows = self.source.block(self.start, self.start + len(self)).rows  # once a fit, and in float64
+        refuse_infinity(rows)
+        add_moments(rows, weights, origin, factor, moments)
+        return bool(np.isnan(rows).any())
 
     def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
         put, rows = self.source.device.put, self._less(origin)

@@ -49,6 +49,9 @@ class HeldRows(Protocol):
     def add_to_units(self, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
         """As the kernel of that name does."""
 
+    def add_moments(self, weights: Any, origin: Any, factor: Any, moments: Any) -> bool:
+        """As the kernel of that name does; returns whether any cell is missing."""
+
 
 class InfiniteValueError(ValueError):
     """A cell holds an infinity."""

@@ -172,7 +172,6 @@ class SparseRows:
         kernels.add_to_units(self.cells, weights, units, origin, sums, absent)
 
     def add_moments(self, weights: Floats, origin: Floats, factor: Floats, moments: Floats) -> bool:
-        """Fill in `moments` as the dense kernel does, and say whether any cell is missing."""
         stored = np.zeros((2, len(origin)))
         kernels.add_moments(self.cells, weights, origin, factor, moments, stored)
         weights = weights if len(weights) else np.ones(len(self))

@@ -1,4 +1,5 @@
 from .options import TableOptions as TableOptions
+from .pieces import files_of as files_of
 from .pieces import is_large as is_large
 from .pieces import read_pieces as read_pieces
 from .reading import open_table as open_table
@@ -9,4 +10,5 @@ from .selection import model_features as model_features
 from .table import Table as Table
 from .writing import check_table_output as check_table_output
 from .writing import write_columns as write_columns
+from .writing import write_pieces as write_pieces
 from .writing import write_rows as write_rows

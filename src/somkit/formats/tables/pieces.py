@@ -44,14 +44,15 @@ def files_of(paths: Paths) -> list[Path]:
     path = Path(paths).expanduser()
     if path.is_dir():  # Spark and Dask put _SUCCESS, _metadata and hidden checksums beside the data
         found = [file for file in path.iterdir() if not file.name.startswith(("_", "."))]
+        if len({file.suffix.lower() for file in found}) > 1 or any(map(Path.is_dir, found)):
+            raise ValueError(
+                f"{path}: Is a directory with folders or several kinds of file in it. Name the tables, "
+                f"like '{path / '**' / '*.parquet'}'."
+            )
     elif not path.exists() and glob.escape(str(path)) != str(path):
         found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
     else:
         return [path]
-    if path.is_dir() and (folder := next(filter(Path.is_dir, found), None)):
-        raise ValueError(
-            f"{path} holds the folder {folder.name!r}. Name the files, like '{path}/**/*.parquet'."
-        )
     if not (found := list(filter(Path.is_file, found))):
         raise FileNotFoundError(f"There is no file in or like {path}.")
     return sorted(found)

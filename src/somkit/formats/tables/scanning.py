@@ -20,7 +20,6 @@ from .table import Table
 SAMPLE_ROWS = 100_000
 _SAMPLE_CELLS = 4_000_000
 _DISTINCT_CELLS_SHOWN = 4
-_MOST_NOTES = 5
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Scan:
             spool, names = Spool(), features.names or self.columns or features.n_columns
             for table in read_pieces(self.paths, self.options):
                 spool.append(model_features(table, names, features.categories))
-                gather_notes(table, notes)
+                table.new_notes(notes)
         for note in notes:
             warnings.warn(note, stacklevel=2)
         return spool
@@ -83,26 +82,26 @@ def survey(
     options: TableOptions,
     choose: Callable[[Table], Selection],
     merge: bool = True,
-    keep: bool = True,
+    spools: bool = True,
 ) -> Survey:
-    """Read a table, with the features that `choose` takes from a sample of all of it; `keep` spools them.
+    """Read a table, with the features that `choose` takes from a sample of all of it.
 
     The pass goes by the choice for the first piece. Only where the sample overrules that is there a second.
     """
     sampler, spool, notes = _Sampler(), Spool(), list[str]()
     guess, reader, failure = None, None, None
+    keep: Any = Spool.append if spools else lambda *_: None
     for table in read_pieces(paths, options):
         try:
             if not sampler.n_rows:
                 guess = choose(table)
                 reader = FeatureReader.of(guess, merge)
             if reader and not failure:
-                frame = reader(table)
-                spool.append(frame) if keep else None
+                keep(spool, reader(table))
         except ValueError as error:  # it may lie in a column that the sample will leave out
             failure = error
         sampler.add(table)
-        gather_notes(table, notes)
+        table.new_notes(notes)
     sample = sampler.table()
     # A sample of a row counter no longer counts.
     counters = {name: why for name, why in (guess.left_out if guess else {}).items() if why == "row counter"}
@@ -111,17 +110,10 @@ def survey(
     if reader != (final := FeatureReader.of(selection, merge)) or reader is None:
         reader, spool = final, Spool()
         for frame in map(final, read_pieces(paths, options)):
-            spool.append(frame) if keep else None
+            keep(spool, frame)
     elif failure:
         raise failure
     return Survey(sampler.n_rows, sample, replace(selection, frame=reader(sample)), reader, spool, notes)
-
-
-def gather_notes(table: Table, notes: list[str]) -> None:
-    """Add a piece's notes to the first few."""
-    for note in table.notes:
-        if len(notes) < _MOST_NOTES and (text := f"{table.source}: {note}") not in notes:
-            notes.append(text)
 
 
 class _Sampler:

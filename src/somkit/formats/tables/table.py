@@ -82,6 +82,13 @@ class Table:
         """An error that names the file."""
         return ValueError(f"{self.source}: {message}")
 
+    def new_notes(self, given: list[str]) -> list[str]:
+        """The notes, with the file's name, that earlier pieces have not `given`; after a dozen, no more."""
+        notes = (f"{self.source}: {note}" for note in self.notes)
+        new = [note for note in notes if note not in given] if len(given) < 12 else []
+        given += new
+        return new
+
     def written(self, name: str) -> pa.ChunkedArray:
         """A column's cells as the file has them."""
         return self.cells.columns[self._positions[name]]

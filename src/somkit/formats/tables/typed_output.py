@@ -3,7 +3,8 @@
 import datetime
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...progress import report
-from .cells import as_text, flags, in_threads
+from .cells import as_text, flags, in_threads, is_text
 from .numbers import MISSING_MARKS, plain_numbers
 from .table import Table
+
+Piece = tuple[Table | None, Mapping[str, Any]]  # some rows, and the columns added to them
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 # Percent and currency signs, leading zeros and digits beyond a float's would be lost in a number.
@@ -38,14 +41,71 @@ def _numbers(table: Table, name: str) -> np.ndarray | None:
     return np.where(flags(pc.match_substring_regex(cells, _NOT_ONLY_A_NUMBER)), np.nan, numbers)
 
 
-def write_parquet(path: Path, table: Table | None, added: Mapping[str, pa.ChunkedArray]) -> None:
-    """Write the table's columns and the added ones."""
-    import pyarrow.parquet
+def write_parquet(path: Path, pieces: Iterable[Piece]) -> None:
+    """Write the table's columns and the added ones, each piece while the next is being made."""
+    file, texts, pending = _ParquetFile(path), set[str](), None
+    try:
+        with ThreadPoolExecutor(1) as writer:
+            for table, added in pieces:
+                rows = pa.table({**(_typed_columns(table, texts) if table else {}), **added})
+                texts |= {name for name in rows.column_names if is_text(rows[name])}
+                if pending:
+                    pending.result()
+                pending = writer.submit(file.append, rows)
+            if pending:
+                pending.result()
+    finally:
+        file.close()
+
+
+class _ParquetFile:
+    """Where later rows need a wider type, such as 1.5 below whole numbers, it rewrites the earlier ones."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._writer: Any = None
+
+    def append(self, rows: pa.Table) -> None:
+        from pyarrow import parquet
+
+        if self._writer is None:
+            self._open(rows.schema)
+        schema = pa.schema(_wider(field, rows.schema.field(field.name)) for field in self._writer.schema)
+        if schema != self._writer.schema:
+            self.close()
+            narrow = self._path.rename(self._path.with_suffix(".narrow"))
+            self._open(schema)
+            with parquet.ParquetFile(narrow, pre_buffer=False) as earlier:
+                for group in range(earlier.num_row_groups):
+                    self._writer.write_table(earlier.read_row_group(group).cast(schema))
+            narrow.unlink()
+        self._writer.write_table(rows.select(schema.names).cast(schema))
+
+    def _open(self, schema: pa.Schema) -> None:
+        from pyarrow import parquet
+
+        # Measurements seldom repeat, and looking them up would take most of the time.
+        repeating = [field.name for field in schema if not pa.types.is_floating(field.type)]
+        self._writer = parquet.ParquetWriter(self._path, schema, use_dictionary=repeating)
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+
+
+def _wider(one: pa.Field, other: pa.Field) -> pa.Field:
+    try:
+        return pa.unify_schemas([pa.schema([one]), pa.schema([other])], promote_options="permissive")[0]
+    except pa.ArrowException:
+        return one.with_type(pa.string())
+
+
+def _typed_columns(table: Table, texts: set[str]) -> dict[str, Any]:
+    """The columns with numbers as numbers, but for those that earlier rows showed to be `texts`."""
 
     def typed(name: str) -> Any:
-        assert table is not None
         cells = table.written(name)
-        if (numbers := _numbers(table, name)) is None:
+        if name in texts or (numbers := _numbers(table, name)) is None:
             return cells
         absent = np.isnan(numbers)
         if any(cell.strip().lower() not in MISSING_MARKS for cell in _distinct(cells, absent)):
@@ -55,18 +115,18 @@ def write_parquet(path: Path, table: Table | None, added: Mapping[str, pa.Chunke
         fits = whole and len(present) > 0 and np.abs(present).max() < 2**53
         return pa.array(numbers, mask=absent).cast(pa.int64() if fits else pa.float64())
 
-    columns = dict(zip(table.names, in_threads(typed, table.names, len(table)), strict=True)) if table else {}
-    pyarrow.parquet.write_table(pa.table({**columns, **added}), path)
+    return dict(zip(table.names, in_threads(typed, table.names, len(table)), strict=True))
 
 
 def _distinct(cells: pa.ChunkedArray, where: np.ndarray) -> list[str]:
     return pc.unique(cells.filter(pa.array(where)).drop_null()).to_pylist()
 
 
-def write_xlsx(path: Path, table: Table | None, added: Mapping[str, pa.ChunkedArray]) -> None:
+def write_xlsx(path: Path, pieces: Iterable[Piece]) -> None:
     """Write one sheet. Text is stored as text, so that nothing runs as a formula."""
     import xlsxwriter
 
+    ((table, added),) = pieces
     names = [*(table.names if table else ()), *added]
     columns = [*(table.cells.columns if table else ()), *added.values()]
     n_rows = len(columns[0])

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from ..atomic import replacing
 from .cells import as_text, in_threads, is_text
 from .numbers import NUMBER, plain_numbers
 from .table import Table
-from .typed_output import write_parquet, write_xlsx
+from .typed_output import Piece, write_parquet, write_xlsx
 
 _TEXT_EXTENSIONS = (".csv", ".tsv", ".txt")
 _TYPED_WRITERS = {".parquet": write_parquet, ".xlsx": write_xlsx}
@@ -43,9 +44,20 @@ def write_rows(table: Table, added: Mapping[str, Any], path: str | os.PathLike[s
     An added column whose name the table already has gets `som_` before it. NaN, None and masked values
     become empty cells.
     """
-    names = free_names(added, table.names)
-    header = table.cells.names if any(table.cells.names) else table.names
-    _write(path, header, table, dict(zip(names, added.values(), strict=True)))
+    return write_pieces([(table, added)], path)
+
+
+def write_pieces(
+    pieces: Iterable[tuple[Table, Mapping[str, Any]]], path: str | os.PathLike[str]
+) -> list[str]:
+    """`write_rows` for a table in pieces, each with its own added cells. A workbook takes only one piece."""
+    others = iter(pieces)
+    first = next(others)
+    names = free_names(first[1], first[0].names)
+    renamed = (
+        (table, dict(zip(names, added.values(), strict=True))) for table, added in chain([first], others)
+    )
+    _write(path, first[0], renamed)
     return names
 
 
@@ -62,22 +74,23 @@ def free_names(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
 
 def write_columns(columns: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
     """Write arrays of equal length as a table."""
-    _write(path, [], None, columns)
+    _write(path, None, [(None, columns)])
 
 
-def _write(
-    path: str | os.PathLike[str], header: Sequence[str], table: Table | None, added: Mapping[str, Any]
-) -> None:
+def _write(path: str | os.PathLike[str], table: Table | None, given: Iterable[Piece]) -> None:
+    """`table` is the first piece, whose layout and order of columns all follow."""
     extension = check_table_output(path)
-    new = {name: pa.chunked_array(_chunks(values)) for name, values in added.items()}
+    pieces = (
+        (rows, {name: pa.chunked_array(_chunks(values)) for name, values in added.items()})
+        for rows, added in given
+    )
     if extension in _TYPED_WRITERS:
         with replacing(path) as draft:
-            _TYPED_WRITERS[extension](draft, table, new)
+            _TYPED_WRITERS[extension](draft, pieces)
         return
     # Semicolons, decimal commas and the byte order mark stay, so the output opens where the input did.
     delimiter = "\t" if extension == ".tsv" else ";" if table and table.cells.delimiter == ";" else ","
-    columns = [*(table.cells.columns if table else ()), *new.values()]
-    blocks = _csv_blocks([*header, *new], columns, delimiter, table.decimal if table else ".")
+    blocks = _csv_of_pieces(table, pieces, delimiter)
     if str(path) == "-":
         sys.stdout.buffer.writelines(map(_for_a_terminal, blocks) if sys.stdout.isatty() else blocks)
         sys.stdout.buffer.flush()
@@ -101,9 +114,19 @@ def _chunks(values: Any) -> list[pa.Array]:
     return array.chunks if isinstance(array, pa.ChunkedArray) else [array]
 
 
-def _csv_blocks(
-    names: Sequence[str], columns: Sequence[pa.ChunkedArray], delimiter: str, decimal: str
-) -> Iterator[Any]:
+def _csv_of_pieces(first: Table | None, pieces: Iterable[Piece], delimiter: str) -> Iterator[Any]:
+    names, decimal = (first.names, first.decimal) if first else ([], ".")
+    for number, (table, added) in enumerate(pieces):
+        if not number:
+            header = [*(first.cells.names if first and any(first.cells.names) else names), *added]
+            fields = _fields(pa.chunked_array([pa.array(header, pa.string())]), delimiter, decimal)
+            yield (delimiter.join(fields.to_pylist()) + "\n").encode()
+        yield from _csv_blocks(
+            [*(map(table.written, names) if table else ()), *added.values()], delimiter, decimal
+        )
+
+
+def _csv_blocks(columns: Sequence[pa.ChunkedArray], delimiter: str, decimal: str) -> Iterator[Any]:
     n_rows = len(columns[0])
     step = max(256, 2**19 // len(columns))
 
@@ -113,8 +136,6 @@ def _csv_blocks(
         lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
         return _bytes_of(lines)
 
-    header = _fields(pa.chunked_array([pa.array(names, pa.string())]), delimiter, decimal)
-    yield (delimiter.join(header.to_pylist()) + "\n").encode()
     starts = range(0, n_rows, step)
     for start, lines in zip(starts, in_threads(block, starts, n_rows), strict=True):
         yield lines

@@ -1,0 +1,92 @@
+"""What `train` and `map` do about large tables: streaming, checkpoints, a cluster, a GPU."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from ..formats import tables
+from .options import flattened
+
+_SECONDS_TO_CONNECT = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaleOptions:
+    """Where and how a long run is done. None of these changes the map.
+
+    Parameters
+    ----------
+    checkpoint
+        Save each epoch to this file; the same command then goes on after a break.
+    scheduler
+        Train on the running Dask cluster at this address. Its workers read the table at the same path.
+    device
+        Where to train: cpu, cuda, cuda:1 or mps.
+    """
+
+    checkpoint: Path | None = None
+    scheduler: str | None = None
+    device: str = "cpu"
+
+    def check(self, table: Path, animate: Path | None) -> None:
+        """Refuse what cannot work, before the table is read."""
+        from ..estimators.inputs import check_device
+
+        if self.checkpoint is not None and animate is not None:
+            raise ValueError("--animate needs the whole run, so it cannot go on from a --checkpoint.")
+        if self.scheduler is not None and self.device != "cpu":
+            raise ValueError("--scheduler trains on the workers' CPUs, so it takes no --device.")
+        if self.scheduler is not None and str(table) == "-":
+            raise ValueError("The workers of --scheduler cannot read standard input. Name a file.")
+        check_device(self.device)
+
+
+Scale = Annotated[ScaleOptions, flattened("Long runs", 4)]
+NO_SCALE = ScaleOptions()
+
+
+def streams(table: Path, obstacle: str | None, scheduler: str | None = None) -> bool:
+    """Whether to read the table in pieces. `obstacle` says what needs all the rows at once."""
+    if obstacle is None:
+        return tables.is_large(table)
+    if scheduler is not None or tables.files_of(table) != [table.expanduser()]:
+        raise ValueError(f"{obstacle} all the rows in memory, from a single file.")
+    return False
+
+
+def connected(scheduler: str | None) -> AbstractContextManager[Any]:
+    """Inside this block, Dask computes on that cluster."""
+    if scheduler is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError("--scheduler needs an extra: pip install 'somkit[dask]'") from None
+    try:
+        client = Client(scheduler, timeout=_SECONDS_TO_CONNECT)
+    except OSError:
+        raise OSError(f"No Dask scheduler answers at {scheduler}.") from None
+    if not client.nthreads():
+        client.close()
+        raise OSError(f"The Dask scheduler at {scheduler} has no workers.")
+    return client
+
+
+def rows_on_cluster(table: Path, reading: "tables.TableOptions", survey: Any) -> Any:
+    """The features of all rows as a Dask frame, which the workers read for themselves and keep."""
+    import dask.dataframe
+
+    from ..formats.tables.pieces import parts_of
+
+    parts = [part for part, _ in parts_of([file.resolve() for file in tables.files_of(table)], reading)]
+    like = survey.selection.frame.iloc[:0]
+    read = partial(_read_part, survey.reader, like)
+    return dask.dataframe.from_map(read, parts, meta=like, enforce_metadata=False).persist()
+
+
+def _read_part(reader: Any, like: Any, part: Any) -> Any:
+    import pandas as pd
+
+    return pd.concat([reader(piece) for piece in part()] or [like], ignore_index=True)
