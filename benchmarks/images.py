@@ -12,11 +12,11 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from tables import best_of
 
 from somkit import image
 
@@ -36,16 +36,6 @@ def saved(picture, kind, **options):
     file = io.BytesIO()
     picture.save(file, kind, **options)
     return file.getvalue()
-
-
-def best_of(repeats, *jobs):
-    """The best time of each job. They take turns, so that a busy machine slows all alike."""
-    times = np.empty((repeats, len(jobs)))
-    for repeat, index in np.ndindex(times.shape):
-        start = time.perf_counter()
-        jobs[index]()
-        times[repeat, index] = time.perf_counter() - start
-    return times.min(axis=0)
 
 
 def print_row(*cells):

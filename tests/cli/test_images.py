@@ -30,6 +30,11 @@ def test_compress_tells_the_truth_about_what_decompress_gives(somkit, flower, na
     assert np.array_equal(both[:, -130:], back)
 
 
+def test_the_printed_psnr_is_the_one_asked_for_with_alpha_too(somkit, flower):
+    Image.fromarray(np.dstack([flower, flower[..., 2]])).save("glass.png")
+    assert 35 <= somkit("compress glass.png -o glass.somz --psnr 35 --json").json["psnr"] < 35.1
+
+
 def test_blocks_draw_their_codebook(somkit, flower):
     out = somkit("compress flower.png -o flower.somz --method blocks --quality 30 --codebook tiles.png").out
     assert all(heading in out for heading in ("Size", "Ratio", "PSNR", "SSIM"))

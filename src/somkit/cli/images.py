@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -28,9 +28,9 @@ def write_comparison(original: "Picture", result: "Picture", path: Path | None) 
 
 
 def print_result(
-    original: "Picture", result: "Picture", source: Path, output: Path, json: bool, **more: Any
+    original: "Picture", result: "Picture", source: Path, output: Path, json: bool, colors: int | None = None
 ) -> None:
-    """Print how small `output` is and how true to the original, then the facts in `more`."""
+    """Print how small `output` is and how true to the original. Only a palette has `colors`."""
     from ..image.comparison import measures
 
     height, width, _ = original.pixels.shape
@@ -43,14 +43,14 @@ def print_result(
         "input_bytes": source.stat().st_size,
         "bits_per_pixel": 8 * n_bytes / (height * width),
         "ratio": original.pixels.size / n_bytes,
-        **measures(original, result),
+        **measures(original, result, as_seen=colors is not None),
     }
     if json:
-        return print_json({**facts, **more})
+        return print_json(facts if colors is None else {**facts, "colors": colors})
     return print_fields(
         [
             ("Picture", f"{width} x {height}, {facts['input_bytes']:,} bytes"),
-            *((name.capitalize(), value) for name, value in more.items()),
+            ("Colours", colors),
             ("Size", f"{n_bytes:,} bytes, {facts['bits_per_pixel']:.3f} bits a pixel"),
             ("Ratio", f"{facts['ratio']:.1f} to 1 against the raw pixels"),
             ("PSNR", "exact" if facts["psnr"] == math.inf else f"{facts['psnr']:.2f} dB"),

@@ -9,10 +9,10 @@ from .pictures import Picture, Pixels, as_picture
 _GAP = 8
 
 
-def measures(original: Picture, result: Picture) -> dict[str, float]:
-    """PSNR and SSIM. Transparent pictures are measured as they look over black and over white."""
+def measures(original: Picture, result: Picture, as_seen: bool) -> dict[str, float]:
+    """PSNR and SSIM of the colour channels or, `as_seen`, of the pictures over black and over white."""
     pair = _in_one_space(original, result)
-    views = list(map(_over_black_and_white, pair)) if original.has_alpha else pair
+    views = list(map(_over_black_and_white, pair)) if as_seen and original.has_alpha else pair
     return {"psnr": psnr(*views), "ssim": ssim(*views)}
 
 
