@@ -8,3 +8,8 @@ napoleon_use_ivar = True
 exclude_patterns = ["_build"]
 html_theme = "furo"
 html_title = "somkit"
+
+
+def setup(app):
+    # scikit-learn adds methods such as set_fit_request, whose text links to its own manual.
+    app.connect("autodoc-skip-member", lambda _, __, name, *___: name.endswith("_request") or None)

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_info
 import somkit
 from somkit import SOM
 from somkit.engine import threads
+from somkit.engine.kernels.vector import LANES
 
 ROWS = naive.blobs(70_000, 6)
 SMALL_KERNEL = """
@@ -92,9 +93,12 @@ def test_a_forked_child_trains_the_same_map():
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="the features are those of x86")
 @pytest.mark.parametrize(("features", "lanes"), [("+sse2", 8), ("+avx,+avx2,+fma", 16)])
 def test_narrower_processors(features, lanes):
+    if lanes >= LANES:
+        pytest.skip(f"this processor has {LANES} lanes, which the other tests use")
     assert run(EVERY_KERNEL, NUMBA_CPU_NAME="x86-64", NUMBA_CPU_FEATURES=features) == str(lanes)
 
 
+@pytest.mark.skipif(LANES == 32, reason="this processor has 32 lanes, which the other tests use")
 def test_the_lane_count_of_avx512_on_any_processor():
     """LLVM splits 32 lanes over whatever registers there are, so their logic can be run anywhere."""
     widen = "from numba import config; config.CPU_FEATURES, real = '+avx512f', config.CPU_FEATURES\n"

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -99,6 +100,8 @@ class BubbleMap(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train from synapses in random order; `y` is ignored."""
+        if sparse.issparse(X):
+            raise TypeError("BubbleMap takes no sparse matrix. Pass X.toarray().")
         grid, rng = Grid(self.shape, self.topology, self.wrap), checks.generator(self.random_state)
         stages = self._stages(grid)
         som = SOM(grid.shape, topology=self.topology, wrap=self.wrap, scale=self.scale, init="sample")

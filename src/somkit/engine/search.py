@@ -38,7 +38,7 @@ class Search:
             raise ValueError("The codebook holds NaN or infinity.")
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space = space
-        self._spare_scratch: defaultdict[tuple[int, int], list[Scratch]] = defaultdict(list)
+        self._spare_scratch: defaultdict[tuple[int, ...], list[Scratch]] = defaultdict(list)
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
         self.ruler, self._zoom = space.ruler_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
@@ -138,7 +138,7 @@ class Search:
         if not isinstance(rows, np.ndarray):
             return self._search_held(rows, units, distances, unmeasured)
         index, k = plan[0] if plan else self._plain, units.shape[1]
-        spare = self._spare_scratch[id(index), k]
+        spare = self._spare_scratch[len(index.weights), len(index.radii), k]
         try:
             scratch = spare.pop()
         except IndexError:

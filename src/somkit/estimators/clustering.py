@@ -47,8 +47,8 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         The cluster of each fitted row. The model file does not keep it.
     unit_labels_ : (n_units,) array
         The cluster of each unit; where size limits divide a unit's rows, that of most of them.
-    cluster_sizes_ : (n_clusters_,) array
-    cluster_centers_ : (n_clusters_, n_features) array
+    cluster_sizes_ : (n_clusters,) array
+    cluster_centers_ : (n_clusters, n_features) array
         The mean of each cluster's rows, with the columns of ``som_.codebook_``.
     """
 

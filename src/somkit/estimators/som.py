@@ -235,7 +235,7 @@ class SOM(TransformerMixin, BaseEstimator):
         return novelty.scores(self.winners(X)[1][:, 0], self.normal_distances_)
 
     def novelty_by_column(self, X: Any) -> Floats:
-        """Each column's share of each row's distance from its winner, shape (n, n_features_in_)."""
+        """Each column's share of each row's distance from its winner, shape (rows, columns)."""
         source = self.rows(X)
         firsts = np.searchsorted(self.features_.owners, np.arange(self.n_features_in_))
         return np.add.reduceat(novelty.feature_shares(self.search_, source), firsts, axis=1)
