@@ -124,6 +124,15 @@ def test_a_unit_without_direction_comes_last_under_the_cosine(grouped):
     assert not (units == 5).any()
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("gaps", [0, 0.01])
+def test_long_rows_of_mostly_zeros(metric, gaps):
+    rng = np.random.default_rng(0)
+    rows = rng.random((120, 300)) * (rng.random((120, 300)) < 0.02)
+    rows[:40] = 0
+    check(naive.with_gaps(rows, gaps), rng.random((40, 300)) ** 8, metric)
+
+
 def test_large_input_skips_groups_and_stays_exact(monkeypatch):
     points = naive.blobs(41_000, 12, n_groups=20)
     rows, codebook = points[:40_000].astype(np.float32), points[40_000:]

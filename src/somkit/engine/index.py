@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .kernels.exact import Ruler
-from .kernels.screen import PIECE, relative_error
+from .kernels.screen import relative_error
 from .kernels.search import TAG, Index, Scratch
-from .kernels.tile import CELLS
+from .kernels.tile import CELLS, PIECE
 from .kernels.vector import LANES, PANEL
 
 Floats = NDArray[np.float64]
@@ -87,6 +87,7 @@ def scratch_for(index: Index, k: int) -> Scratch:
     n_sorted = max(_SORTED_BYTES // (4 * n_features), 16 * LANES * len(index.radii))
     return Scratch(
         buffer=aligned((CELLS + 2 * max(n_features, 2) * LANES,)),
+        live=np.empty(n_features, np.intp),
         scores=aligned((n_panels + 1, PANEL, LANES)),
         lows=np.empty((k, LANES), np.float32),
         starts=np.empty(LANES, np.intp),

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, Ruler
+from .kernels.tile import PIECE
 from .source import as_kernel_rows, refuse_infinity
 
 Floats = NDArray[np.float64]
@@ -74,14 +75,18 @@ class Space:
         """A ruler that puts the codebook near the origin at a size near 1, and the zoom that it applies.
 
         There float32 keeps the most digits and no square overflows. The zoom is a power of two, so exact.
-        `extent` holds more points to keep in view.
+        `extent` holds the least and the greatest values of rows to keep in view.
         """
         # A median, which a few far units do not drag away from all the others.
         few = codebook[:: len(codebook) // 15 | 1]
         origin = np.sort(few, axis=0)[len(few) // 2]
+        low, high = codebook.min(axis=0), codebook.max(axis=0)
+        if len(origin) > PIECE:
+            # In long rows the search skips cells that lie at the origin, and those are zeros if any.
+            origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)
         if extent is not None:
-            codebook = np.vstack([codebook, extent])
-        reach = (np.maximum(codebook.max(axis=0) - origin, origin - codebook.min(axis=0)) * self.scale).max()
+            low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
+        reach = (np.maximum(high - origin, origin - low) * self.scale).max()
         reach = reach or (np.abs(origin) * self.scale).max()
         zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(int(np.frexp(reach)[1]), -1000)
         return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom

@@ -11,11 +11,9 @@ import numpy as np
 from .exact import CHEBYSHEV, COSINE
 from .jit import called, inlined
 from .memory import address, load, load_panel, store
-from .tile import CELLS, LENGTHS, LIMIT, LOW
+from .tile import CELLS, LENGTHS, LIMIT, LOW, PIECE
 from .vector import LANES, PANEL, absolute, add, fma, lanes_at_most, maximum, minimum, multiply, splat
 
-# Long dot products are summed in pieces, which divides their worst rounding error.
-PIECE = 64
 # Twice float32's unit roundoff, since two scores are compared, and a little more.
 _ROUNDOFF = 2.1 * 2.0**-24
 
@@ -26,14 +24,13 @@ def relative_error(n_terms: int) -> float:
 
 
 @called
-def scan(
-    buffer: Any, n_features: int, metric: int, has_gaps: bool, layout: Any, first: int, stop: int, kept: Any
-) -> Any:
+def scan(tile: Any, n_features: int, metric: int, layout: Any, first: int, stop: int, kept: Any) -> Any:
     """Score the panels from `first` to `stop`, and lower the buffer's LOW to their least score.
 
     Those where a lane scores within the buffer's LIMIT are `kept`, as scores and numbers; returns
     how many. Each kind of sum has a loop of its own, so that its sums stay in registers.
     """
+    buffer, live, n_live, has_gaps = tile
     (weights, squares, bases), (scores, panels) = layout, kept
     n_kept, size = np.intp(0), n_features * PANEL
     zero = splat(buffer, 0.0)
@@ -47,13 +44,17 @@ def scan(
         for panel in range(first, stop):
             # With gaps, |w|^2 is a sum over the cells that are present, which is one more dot product.
             sums = add(load(buffer, LENGTHS), load_panel(bases, (2 * panel + has_gaps) * PANEL))
-            for part in range(1 + has_gaps):
-                for start in range(0, n_features, PIECE):
-                    cells, at = CELLS + (part * n_features + start) * LANES, panel * size + start * PANEL
-                    count = min(PIECE, n_features - start)
-                    sums = add(
-                        sums, _add_products(zeros, buffer, cells, squares if part else weights, at, count)
-                    )
+            for start in range(0, n_live, PIECE):
+                piece = zeros
+                for term in range(start, min(start + PIECE, n_live)):
+                    unit = load_panel(weights, panel * size + live[term])
+                    piece = fma(load(buffer, CELLS + term * LANES), unit, piece)
+                sums = add(sums, piece)
+            for start in range(0, n_features * has_gaps, PIECE):
+                cells, at = CELLS + (n_features + start) * LANES, panel * size + start * PANEL
+                sums = add(
+                    sums, _add_products(zeros, buffer, cells, squares, at, min(PIECE, n_features - start))
+                )
             n_kept += _keep(sums, buffer, panel, n_kept, scores, panels)
     else:
         for panel in range(first, stop):

@@ -54,6 +54,7 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     buffer: np.ndarray  # the tile
+    live: np.ndarray  # (features,): where in a panel each of the tile's features is
     scores: np.ndarray  # (panels, PANEL, LANES): those of the centres, then of the kept panels
     lows: np.ndarray  # (k, LANES): the k lowest scores so far
     starts: np.ndarray  # (LANES,)
@@ -84,7 +85,7 @@ def search(
                 scratch.starts[lane] = row * n_features
                 measured |= (row & unmeasured == 0) << lane
             n_lanes = min(LANES, n_sorted - first)
-            tile = load_tile(rows, scratch.starts, ruler, scratch.buffer, index.piece_error)
+            tile = load_tile(rows, scratch.starts, ruler, scratch.buffer, scratch.live, index.piece_error)
             if index.bounds[0] == 0:
                 prefetch_rows(rows, base + first + LANES)
             limit, n_kept, n_panels = _screen(tile, first, n_lanes, base, ruler, index, scratch)
@@ -109,7 +110,7 @@ def _sort_by_group(rows: Any, base: int, n_rows: int, ruler: Ruler, index: Index
     for first in range(0, n_rows, LANES):
         for lane in range(LANES):
             scratch.starts[lane] = (base + min(first + lane, n_rows - 1)) * rows.shape[1]
-        tile = load_tile(rows, scratch.starts, ruler, buffer, index.piece_error)
+        tile = load_tile(rows, scratch.starts, ruler, buffer, scratch.live, index.piece_error)
         prefetch_rows(rows, base + first + LANES)
         _score_centres(tile, ruler, index, scratch)
         low, home = load(buffer, LOW), splat(buffer, 0.0)
@@ -134,9 +135,8 @@ def _sort_by_group(rows: Any, base: int, n_rows: int, ruler: Ruler, index: Index
 def _scan(tile: Tile, ruler: Ruler, index: Index, scratch: Scratch, first: Any, stop: int, slot: Any) -> int:
     layout = address(index.weights, 0), address(index.squares, 0), address(index.bases, 0)
     kept = address(scratch.scores, slot * PANEL * LANES), address(scratch.panels, slot)
-    return scan(
-        address(scratch.buffer, 0), len(ruler.scale), ruler.metric, tile.has_gaps, layout, first, stop, kept
-    )
+    rows = address(scratch.buffer, 0), address(scratch.live, 0), tile.n_live, tile.has_gaps
+    return scan(rows, len(ruler.scale), ruler.metric, layout, first, stop, kept)
 
 
 @inlined

@@ -7,12 +7,26 @@ import numpy as np
 from .exact import COSINE, Ruler
 from .jit import inlined
 from .memory import load, load_columns, load_few_columns, prefetch, store
-from .vector import ALL_LANES, LANES, add, fma, if_at_most, lanes_at_most, multiply, splat, sqrt
+from .vector import (
+    ALL_LANES,
+    LANES,
+    PANEL,
+    absolute,
+    add,
+    fma,
+    if_at_most,
+    lanes_at_most,
+    multiply,
+    splat,
+    sqrt,
+)
 
 # Where things are in a tile's buffer: three vectors for `scan`, the features, and as many again that
 # are 1 where a cell is present.
 LENGTHS, LIMIT, LOW, CELLS = (vector * LANES for vector in range(4))
 
+# Longer dot products are summed in pieces, which divides their worst rounding error.
+PIECE = 64
 # A squared length past this could overflow float32 in a score.
 _TOO_FAR = 1e30
 
@@ -24,10 +38,11 @@ class Tile(NamedTuple):
     usable: int  # a bit for each lane that has a value
     has_gaps: bool
     has_far_rows: bool
+    n_live: int  # how many features the buffer holds
 
 
 @inlined
-def load_tile(rows: Any, starts: Any, ruler: Ruler, buffer: Any, error: float) -> Tile:
+def load_tile(rows: Any, starts: Any, ruler: Ruler, buffer: Any, live: Any, error: float) -> Tile:
     """Load the rows at the offsets `starts`. `error` is the relative rounding error of a score's sum."""
     n_features = rows.shape[1]
     if n_features < 4:
@@ -61,7 +76,25 @@ def load_tile(rows: Any, starts: Any, ruler: Ruler, buffer: Any, error: float) -
     # A unit at distance D is no longer than |x| + D, so the terms of |x|^2 + |w|^2 - 2 x.w add up to
     # at most 6 |x|^2 + 3 D^2. The other metrics round each cell, and the cells sum to sqrt(n) |x|.
     size = multiply(lengths, 6.0) if ruler.metric <= COSINE else sqrt(multiply(lengths, n_features))
-    return Tile(fma(size, error, floor), usable, has_gaps, has_far_rows)
+    n_live = n_features
+    if ruler.metric <= COSINE and (has_gaps or n_features > PIECE):
+        n_live = _drop_zeros(buffer, n_features, live)
+    return Tile(fma(size, error, floor), usable, has_gaps, has_far_rows, n_live)
+
+
+@inlined
+def _drop_zeros(buffer: Any, n_features: int, live: Any) -> int:
+    """Close up the features that are not 0 in every lane, and list them in `live`.
+
+    The rest add nothing to a dot product. In digits, counts and one-hot columns they are the majority.
+    """
+    n_live = 0
+    for feature in range(n_features):
+        x = load(buffer, CELLS + feature * LANES)
+        store(buffer, CELLS + n_live * LANES, x)
+        live[n_live] = feature * PANEL
+        n_live += lanes_at_most(absolute(x), 0.0) != ALL_LANES
+    return n_live
 
 
 @inlined
