@@ -61,6 +61,14 @@ def test_a_map_of_300_by_300_needs_no_units_by_units_matrix(neighborhood):
     assert metrics.quantization_error(som, rows) < 0.3
 
 
+def test_sampled_epochs_follow_the_weights():
+    rows = naive.blobs(100_000, 3)
+    weighted = SOM((5, 5), random_state=0).fit(rows, sample_weight=np.arange(100_000) % 1000 == 0)
+    alone = SOM((5, 5)).fit(rows[::1000])
+    errors = [metrics.quantization_error(som, rows[::1000]) for som in (weighted, alone)]
+    assert errors[0] < 1.1 * errors[1]
+
+
 def test_a_rare_group_survives_sampled_epochs():
     rows = naive.blobs(200_000, 6)
     rows[:200] = np.random.default_rng(1).normal(30, 1, (200, 6))

@@ -141,20 +141,21 @@ class EncodedRows:
         self.shape = (len(columns[0]), len(features.owners))
         self._columns = columns
         self._spans = {place: features.span(place) for place in features.categories}
-        self._firsts = np.searchsorted(features.owners, np.arange(len(columns))).tolist()
-        dtypes = {column.dtype for place, column in enumerate(columns) if place not in self._spans}
-        self._dtype = np.result_type(np.float32, *dtypes)
+        self._numeric = [place for place in range(len(columns)) if place not in self._spans]
+        self._places = np.searchsorted(features.owners, self._numeric)
+        self._dtype = np.result_type(np.float32, *{columns[place].dtype for place in self._numeric})
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        parts = [column[rows] for column in self._columns]
-        block = np.zeros((self.shape[1], len(parts[0])), self._dtype)
-        for place, part in enumerate(parts):
-            if span := self._spans.get(place):
-                block[span][part, np.arange(len(part))] = 1
-                block[span][:, part < 0] = np.nan
-            else:
-                block[self._firsts[place]] = part
-        return block.T
+        numbers = np.array([self._columns[place][rows] for place in self._numeric], self._dtype).T
+        if not self._spans:
+            return numbers
+        codes = [self._columns[place][rows] for place in self._spans]
+        block = np.zeros((len(codes[0]), self.shape[1]), self._dtype)
+        block[:, self._places] = numbers if self._numeric else 0
+        for span, part in zip(self._spans.values(), codes, strict=True):
+            block[:, span][np.arange(len(part)), part] = 1
+            block[part < 0, span] = np.nan
+        return block
 
     def __sizeof__(self) -> int:
         """Dask asks, to know when a worker's memory is full."""

@@ -49,7 +49,7 @@ def sample_for(source: Source, plan: Plan, radius: float, rng: np.random.Generat
     wanted = max(
         int(_ROWS_PER_NEIGHBORHOOD * plan.grid.n_units / max(deviation, 1) ** 2), _FEWEST_SAMPLED_ROWS
     )
-    return source.sample(wanted, rng) if 2 * wanted < source.n_rows else source
+    return source.sample_by_weight(wanted, rng) if 2 * wanted < source.n_rows else source
 
 
 def smooth(values: Floats, plan: Plan, radius: float, sizes: bool = False) -> Floats:

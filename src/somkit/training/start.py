@@ -41,7 +41,7 @@ def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     """Found on a fixed sample of a large source, so it depends on no seed. Missing cells count as `mean`."""
     rng = np.random.default_rng(0)
     n_rows = min(max(_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS), 8192)
-    sample = source.sample(n_rows, rng)
+    sample = source if source.n_rows <= n_rows else source.sample_by_weight(n_rows, rng)
     weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
     if hasattr(sample, "centred") and source.n_features > _MOST_FEATURES_FOR_A_FULL_SOLUTION:
         mean, centred, scaled = sample.centred(space, mean, weights)
