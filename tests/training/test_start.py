@@ -44,3 +44,8 @@ def test_auto_shape_follows_the_rows_and_their_spread():
     n_rows, n_columns = SOM(scale=None, topology="rectangular", n_epochs=0).fit(rows).grid_.shape
     assert (n_rows, n_columns) == (10, 20)
     assert SOM(wrap=True, n_epochs=0).fit(rows[:345]).grid_.shape[0] % 2 == 0
+
+
+def test_round_data_start_the_same_way_round():
+    first, second = (start(rows) for rows in np.random.default_rng(0).random((2, 2000, 3)))
+    assert np.corrcoef(first.ravel(), second.ravel())[0, 1] > 0.9

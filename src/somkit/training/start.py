@@ -15,6 +15,7 @@ Floats = NDArray[np.float64]
 _SAMPLE_CELLS = 1 << 18
 _FEWEST_SAMPLE_ROWS = 1024
 _MOST_FEATURES_FOR_A_FULL_SOLUTION = 100
+_TIE_BREAK = (0.3, 0.15)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,11 @@ def _leading_directions(rows: Floats, rng: np.random.Generator) -> Floats:
         for _ in range(4):
             basis = np.linalg.qr(((rows @ basis).T @ rows).T).Q
         rows = rows @ basis
-    directions = (basis @ np.linalg.eigh(rows.T @ rows).eigenvectors)[:, :-3:-1]
+    gram = rows.T @ rows
+    if len(gram) > 1:
+        # Between axes of about equal length chance would choose; let the first two features choose.
+        gram += np.linalg.eigvalsh(gram)[-2] * (basis[:2].T * _TIE_BREAK) @ basis[:2]
+    directions = (basis @ np.linalg.eigh(gram).eigenvectors)[:, :-3:-1]
     # An eigenvector's sign is arbitrary. Tie it to the loadings, so that similar data give the same
     # way round; earlier features count a little more, which settles a pair of equal and opposite ones.
     lean = np.linspace(1.5, 1, len(directions)) @ directions**3
