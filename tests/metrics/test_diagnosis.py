@@ -124,3 +124,23 @@ def test_measures_are_the_public_ones_and_the_model_is_untouched():
         assert found.measures[name] == pytest.approx(getattr(metrics, name)(model, WINE))
     assert found == metrics.diagnose(model, WINE)
     np.testing.assert_array_equal(model.som_.codebook_, codebook)
+
+
+def test_noise_in_new_rows_does_not_make_a_fine_map_twisted():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(6000, 30)) + 2 * rng.normal(size=(8, 30))[rng.integers(8, size=6000)]
+    som = SOM((30, 30), random_state=0).fit(X[:3000])
+    assert metrics.topographic_error(som, X[3000:]) > 0.5
+    assert codes(som, X[3000:]) == []
+
+
+@pytest.mark.parametrize("X", [SQUARE, BLOBS])
+def test_one_epoch_is_undertrained_even_where_it_captures_most(X):
+    som = SOM(n_epochs=1).fit(X)
+    assert metrics.explained_variance(som, X) > 0.9
+    assert codes(som, X) == ["undertrained"]
+
+
+def test_a_fully_trained_map_is_not_undertrained_on_other_rows():
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    assert codes(SOM().fit(X[:100]), X[100:]) == []

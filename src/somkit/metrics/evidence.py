@@ -23,6 +23,7 @@ _TRIAL_EPOCHS = 10
 _FURTHER_EPOCHS = 4
 _FURTHER_RADII = (0.55, 0.8)
 _PAIRS = 3000
+_UNITS_TO_CHECK = 2000
 
 
 class Evidence:
@@ -61,6 +62,12 @@ class Evidence:
         # The map under judgement may not have seen these rows, so neither has its yardstick.
         touching = fit.som.grid_.touching(fit.winners[n_learned:], fit.seconds[n_learned:])
         return self._order(fit.som, fit.winners), float(1 - touching.mean())
+
+    @cached_property
+    def folded_share(self) -> float:
+        """The topographic error of the rows' winners, taken as rows themselves. Noise does not raise it."""
+        winners = Source(self.som.codebook_[self.units[:_UNITS_TO_CHECK]], n_jobs=self.source.n_jobs)
+        return Fit(self.som, winners).topographic_error
 
     def after_more_training(self, hold_out: bool) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""

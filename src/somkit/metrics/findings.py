@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..estimators.checks import is_auto
 from ..features.names import listed
 from .evidence import Evidence
 from .shifts import remembered_hits, unusual_share
@@ -16,9 +17,11 @@ _DOMINANT_SHARE, _DOMINANT_SHARE_OF_TWO = 0.9, 0.98
 _UNFAMILIAR_SHARE = 0.3
 _STRAY_DISTANCE = 5
 _EXTRA_TOPOGRAPHIC_ERROR = 0.2
+_FOLDED_SHARE = 0.05
 # Shares of the variance.
 _GAIN_FROM_TRAINING, _GAIN_FROM_UNITS = 0.07, 0.15
 _LEAST_GAIN, _SHARE_OF_THE_REST = 0.03, 0.78
+_FEW_EPOCHS, _SHARE_AFTER_FEW_EPOCHS, _NO_GAIN = 3, 0.15, 0.001
 _LARGEST_TRIAL_SIDE = 12
 
 
@@ -141,12 +144,14 @@ def _twisted(seen: Evidence) -> Finding | None:
     fresh_order, fresh_error = seen.fresh_order
     # The worse the data fit the grid, the more two sound maps differ.
     allowed = min(0.12 + 0.6 * (1 - fresh_order), 0.28) + (0.12 if grid.wrap or min(grid.shape) == 1 else 0)
+    usual_error = max(fresh_error + _EXTRA_TOPOGRAPHIC_ERROR, 2 * fresh_error) + 2 / len(seen.rows) ** 0.5
     if seen.order < fresh_order - allowed:
         sign = (
             f"Distances on the map follow those in the data with a correlation of only {seen.order:.2f}, "
             f"where a fresh map reaches {fresh_order:.2f}."
         )
-    elif error > max(fresh_error + _EXTRA_TOPOGRAPHIC_ERROR, 2 * fresh_error) + 2 / len(seen.rows) ** 0.5:
+    # A finer map than the fresh one follows more of the noise, which alone parts a new row's two best cells.
+    elif error > usual_error and seen.folded_share > _FOLDED_SHARE:
         sign = f"{error:.0%} of the rows have their two best cells apart; on a fresh map, {fresh_error:.0%}."
     else:
         return None
@@ -158,17 +163,29 @@ def _twisted(seen: Evidence) -> Finding | None:
 
 
 def _undertrained(seen: Evidence) -> Finding | None:
-    if seen.explained_variance > 1 - _LEAST_GAIN or seen.som.grid_.n_units < 9:
+    som = seen.som
+    batch_epochs = len(som.history_["radius"]) if som.algorithm == "batch" else 0
+    cut_short = 0 < batch_epochs <= _FEW_EPOCHS
+    # What more training gains on a map that had the full course is only a fit to other rows.
+    full_course = (
+        batch_epochs and som.neighborhood == "gaussian" and is_auto(som.radius) and is_auto(som.n_epochs)
+    )
+    if full_course or som.grid_.n_units < 9 or (seen.explained_variance > 1 - _LEAST_GAIN and not cut_short):
         return None
-    # Fewer rows than the map was trained on, learned by heart, would always seem a gain.
-    before, after = seen.after_more_training(hold_out=seen.is_sample or seen.n_rows < _training_rows(seen))
+    # Other rows than the map was trained on, learned by heart, would always seem a gain.
+    before, after = seen.after_more_training(hold_out=seen.is_sample or seen.n_rows != _training_rows(seen))
     # In few dimensions even a shrunken map captures most, so there the share of the rest that goes counts.
-    if after - before < np.clip(_SHARE_OF_THE_REST * (1 - before), _LEAST_GAIN, _GAIN_FROM_TRAINING):
+    rest = 1 - before
+    enough = np.clip(_SHARE_OF_THE_REST * rest, _LEAST_GAIN, _GAIN_FROM_TRAINING)
+    if cut_short:
+        enough = np.clip(_SHARE_AFTER_FEW_EPOCHS * rest, _NO_GAIN, _LEAST_GAIN)
+    if after - before < enough:
         return None
+    style = ".0%" if after - before > 0.02 else ".1%"
     return Finding(
         "undertrained",
-        f"A few more epochs at a small radius would raise the variation captured from {max(before, 0):.0%} "
-        f"to {after:.0%}.",
+        "A few more epochs at a small radius would raise the variation captured from "
+        f"{max(before, 0):{style}} to {after:{style}}.",
         "Train for more epochs and end with a smaller radius, or leave epochs, radius and neighbourhood "
         "at their defaults.",
     )
