@@ -240,3 +240,17 @@ def test_bad_input_is_named():
         SOMClassifier((5, 5)).fit(WINE, CULTIVAR)
     with pytest.raises(ValueError, match="No row has both a target and a usable value"):
         SOMClassifier().fit([[np.nan], [1], [2]], ["a", None, None])
+
+
+def test_a_row_with_only_an_uninformative_value_gets_no_confident_answer():
+    rng = np.random.default_rng(0)
+    y = rng.integers(5, size=1500)
+    X = rng.normal(size=(1500, 8))
+    X[:, 1:6] += 4 * np.eye(5)[y]
+    model = SOMClassifier(random_state=0).fit(X, y)
+    bare = np.full((200, 8), np.nan)
+    bare[:, 0] = rng.normal(size=200)
+    chances = model.predict_proba(bare)
+    assert chances.max(axis=1).mean() < 0.33
+    assert chances.min() > 0.01
+    assert np.allclose(model.predict_proba(np.vstack([X[:5], bare[:5]]))[5:], chances[:5])

@@ -18,7 +18,7 @@ MOST_ROWS = 32_000
 
 _MOST_CELLS = 1 << 25
 _FEWEST_ROWS = 2000
-_DONORS = 4
+_FEWEST_DONORS, _MOST_DONORS = 4, 32
 _FARTHEST = 1e100
 
 
@@ -39,9 +39,11 @@ class Points:
         """The examples, or as many as time and memory allow. A gap takes the mean of the nearest units."""
         most = min(max(_MOST_CELLS // examples.source.n_features, _FEWEST_ROWS), MOST_ROWS)
         rows, weights = draw(examples.targets if examples.n_classes else None, examples.weights, most)
-        points, gappy, donors = self._read(examples.source.take(rows).block(0, len(rows)))
-        nearby = reduce(np.add, (self.of_units[unit] for unit in donors)) / len(donors)
-        points[gappy] = self._filled(points[gappy], nearby)
+        normal, points, gappy = self._read(examples.source.take(rows).block(0, len(rows)))
+        if gappy.any():
+            donors = self._donors(normal[gappy], _FEWEST_DONORS)
+            nearby = reduce(np.add, (self.of_units[unit] for unit in donors)) / len(donors)
+            points[gappy] = self._filled(points[gappy], nearby)
         return Sample(points, examples.targets[rows], weights, examples.n_classes).tidied()
 
     def answers(self, fields: Fields, source: Source, as_shares: bool, prior: Floats) -> Floats:
@@ -57,30 +59,41 @@ class Points:
             return softmax(scores) if as_shares else scores
 
         def fill(block: Block) -> int:
-            points, gappy, donors = self._read(block)
+            rows, points, gappy = self._read(block)
             here = answers[block.start : block.start + len(points)]
             here[~gappy] = ask(points[~gappy] if gappy.any() else points)
-            if gappy.any():
-                guesses = sum(ask(self._filled(points[gappy], self.of_units[unit])) for unit in donors)
-                here[gappy] = np.where(donors[0, :, None] < 0, prior, guesses / len(donors))
+            reaches = self._reaches(rows[gappy])
+            for reach in np.unique(reaches):
+                alike = np.flatnonzero(gappy)[reaches == reach]
+                donors = self._donors(rows[alike], int(reach))
+                guesses = sum(ask(self._filled(points[alike], self.of_units[unit])) for unit in donors)
+                here[alike] = np.where(donors[0, :, None] < 0, prior, guesses / len(donors))
             return len(points)
 
         source.total(fill, 4 * len(fields.units) * (source.n_features + len(prior) + 16), "Predicting")
         return answers
 
-    def _read(self, block: Block) -> tuple[Floats, NDArray[np.bool_], NDArray[np.intp]]:
-        """The points, which of them have gaps, and the nearest units of those, one row for each rank."""
+    def _read(self, block: Block) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """The rows as the map measures them, the points, and which have gaps."""
         refuse_infinity(block.rows)
         rows = self._search.space.normalize(block.rows)
         with np.errstate(over="ignore"):
             points = (rows - self._origin) * self._scale
-        gappy = np.isnan(rows).any(axis=1)
-        donors = np.empty((0, 1), np.intp)
-        if gappy.any():
-            incomplete = as_kernel_rows(rows[gappy])
-            find = self._search.finder(Source(incomplete))
-            donors = find(incomplete, min(_DONORS, len(self.of_units)))[0]
-        return points.clip(-_FARTHEST, _FARTHEST, out=points), gappy, donors.T
+        return rows, points.clip(-_FARTHEST, _FARTHEST, out=points), np.isnan(rows).any(axis=1)
+
+    def _reaches(self, rows: Floats) -> Floats:
+        """How many units each row could belong to, as a power of two. One or two values fit many."""
+        shares = self._search.space.shares
+        present = ~np.isnan(rows) @ shares
+        n_columns = present / shares.max()
+        reaches = np.where(present > 0, 1.5 * len(self.of_units) * (1 - present) / (1 + n_columns) ** 2, 0)
+        return np.exp2(np.round(np.log2(np.maximum(reaches, _FEWEST_DONORS))))
+
+    def _donors(self, rows: Floats, reach: int) -> NDArray[np.intp]:
+        """The nearest `reach` units, or an even choice of them, with one row for each rank."""
+        incomplete = as_kernel_rows(rows)
+        nearest = self._search.finder(Source(incomplete))(incomplete, min(reach, len(self.of_units)))[0]
+        return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]
 
     def _filled(self, points: Floats, donors: Floats) -> Floats:
         gaps = np.isnan(points)
