@@ -83,3 +83,13 @@ def test_tuning_is_described(table):
 )
 def test_mistakes_are_named(somkit, trained, options, message):
     assert message in somkit(f"evaluate birds.som birds.csv {options}").error
+
+
+def test_labels_written_as_other_numbers_are_the_same_classes(somkit, birds):
+    grades = birds.species.map({"tern": 1.0, "gull": 2.5, "skua": 3.0})
+    birds.assign(species=grades).to_csv("points.csv", index=False)
+    birds.assign(species=grades.map("{:g}".format)).to_csv("plain.csv", index=False)
+    somkit("train points.csv --label species -o model.som")
+    scores = somkit("evaluate model.som plain.csv --json").json["scores"]
+    assert scores["classes"] == ["1.0", "2.5", "3.0"]
+    assert scores == somkit("evaluate model.som points.csv --json").json["scores"]

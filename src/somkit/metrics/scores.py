@@ -16,8 +16,8 @@ def prediction_scores(model: Any, X: Any, y: ArrayLike) -> dict[str, Any]:
     """The usual scores of a model's predictions, with "rows", the number that were scored.
 
     A classifier gets "accuracy", "balanced_accuracy", "classes" and "confusion", in which row i counts
-    what the rows of class i were taken for. Labels are matched to classes in spite of letter case; one
-    that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
+    what the rows of class i were taken for. Labels are matched to classes in spite of letter case, and
+    1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
     """
     if (predictor := parts_of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
@@ -34,22 +34,29 @@ def prediction_scores(model: Any, X: Any, y: ArrayLike) -> dict[str, Any]:
     }
 
 
+def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
+    """Each label as the one class that it equals, if need be in another letter case or as a number."""
+    numbers, known = (pd.to_numeric(np.array(texts, object), errors="coerce") for texts in (labels, classes))
+    # Long codes that differ can round to one float.
+    numbers = np.where(np.abs(numbers) < 1e15, numbers, np.nan)
+    spelled = []
+    for label, number, found in zip(labels, numbers, find(labels, classes), strict=True):
+        places = found or np.flatnonzero(known == number).tolist()
+        spelled.append(classes[places[0]] if len(places) == 1 else label)
+    return spelled
+
+
 def _class_scores(classes: NDArray[Any], answers: NDArray[Any], labels: pd.Series) -> dict[str, Any]:
     codes, distinct = pd.factorize(labels, sort=True)
     if not len(distinct):
         raise ValueError("No row has a label.")
     if len(distinct) > 2 * MAX_CLASSES:
         raise ValueError(f"There are {len(distinct):,} different labels, too many to be classes.")
-    if classes.dtype.kind in "iuf":
-        numbers = pd.to_numeric(np.asarray(distinct, object), errors="coerce").tolist()
-        distinct = [
-            text if np.isnan(number) else number for text, number in zip(distinct, numbers, strict=True)
-        ]
-    names, places = as_texts(classes), []
-    for text, found in zip(as_texts(distinct), find(as_texts(distinct), names), strict=True):
-        places.append(found[0] if len(found) == 1 else len(names))
-        names += [] if len(found) == 1 else [text]
-    truth, guesses = np.array(places)[codes[codes >= 0]], pd.Index(classes).get_indexer(answers)[codes >= 0]
+    names = as_texts(classes)
+    spelled = spelled_as(as_texts(distinct), names)
+    names = list(dict.fromkeys([*names, *spelled]))
+    places = pd.Index(names).get_indexer(spelled)
+    truth, guesses = places[codes[codes >= 0]], pd.Index(classes).get_indexer(answers)[codes >= 0]
     confusion = np.bincount(truth * len(names) + guesses, minlength=len(names) ** 2).reshape(len(names), -1)
     right, totals = confusion.diagonal(), confusion.sum(axis=1)
     return {
