@@ -3,7 +3,7 @@ from typing import get_args
 
 import pytest
 
-from somkit import SOMClassifier, SOMClustering, read_table, save
+from somkit import SOMClassifier, SOMClustering, load, plot, read_table, save
 from somkit.cli.plot import Kind
 
 OPTIONS = {
@@ -74,3 +74,14 @@ def test_mistakes_are_named_and_leave_an_older_picture(somkit, trained, argument
     Path("map.png").write_text("older")
     assert message in somkit(f"plot birds.som {arguments}").error
     assert Path("map.png").read_text() == "older"
+
+
+def test_dates_are_shown_as_dates_and_the_arcsinh_is_named(somkit, birds):
+    month = birds.species.map({"tern": "01", "gull": "06", "skua": "12"})
+    birds.assign(seen="2024-" + month + "-15").to_csv("dated.csv", index=False)
+    printed = somkit("train dated.csv --columns wing,seen --arcsinh 5 --clusters 3 -o dated.som").out
+    assert "early seen (2024-01-15 against 2024-0" in printed
+    assert "averages after the arcsinh" in printed
+    texts = [text.get_text() for text in plot.planes(load("dated.som")).texts]
+    assert sum(text.startswith("2024-") for text in texts) == 2
+    assert "measurements as arcsinh(value / 5)" in texts

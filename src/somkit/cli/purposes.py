@@ -126,7 +126,8 @@ def purpose_fields(facts: Mapping[str, Any]) -> Fields:
         heading, style = ("Accuracy", ".1%") if check["measure"] == "accuracy" else ("R^2", ".3f")
         fields.append((heading, f"{check['score']:{style}} ({check['rows']:,} rows, {how})"))
     clusters = facts["clusters"] or []
-    fields.append(("Clusters", len(clusters) or None))
+    scale = ", with their averages after the arcsinh" if facts.get("arcsinh") else ""
+    fields.append(("Clusters", f"{len(clusters)}{scale}" if clusters else None))
     for cluster in clusters[:_MOST_CLUSTERS_SHOWN]:
         traits = f": {cluster['traits']}" if cluster["traits"] else ""
         fields.append((f"  {cluster['cluster']}", f"{cluster['size']:,} rows{traits}"))

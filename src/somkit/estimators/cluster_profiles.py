@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..features import Features
+from .som import SOM
+from .units import date_text, holds_dates
 
 Floats = NDArray[np.float64]
 
@@ -23,12 +24,13 @@ class Profiles:
     overall: Floats
     deviation: Floats
 
-    def describe(self, features: Features, n_traits: int) -> pd.DataFrame:
-        traits = [self._traits(means, features, n_traits) for means in self.means]
+    def describe(self, som: SOM, n_traits: int) -> pd.DataFrame:
+        traits = [self._traits(means, som, n_traits) for means in self.means]
         table = pd.DataFrame({"size": self.sizes, "share": self.sizes / self.sizes.sum(), "traits": traits})
         return table.rename_axis("cluster")
 
-    def _traits(self, means: Floats, features: Features, n_traits: int) -> str:
+    def _traits(self, means: Floats, som: SOM, n_traits: int) -> str:
+        features = som.features_
         effects = np.nan_to_num((means - self.overall) / np.where(self.deviation > 0, self.deviation, np.inf))
         categorical = np.isin(features.owners, list(features.categories))
         # A cluster is better told by the category that it has than by one that it lacks.
@@ -40,6 +42,9 @@ class Profiles:
             name, own, usual = features.feature_names[feature], means[feature], self.overall[feature]
             if categorical[feature]:
                 phrase = f"{name} ({own:.0%} against {usual:.0%})"
+            elif holds_dates(som, int(feature)):
+                level = "late" if own > usual else "early"
+                phrase = f"{level} {name} ({date_text(own)} against {date_text(usual)})"
             else:
                 level, spread = "high" if own > usual else "low", self.deviation[feature]
                 phrase = f"{level} {name} ({_rounded(own, spread)} against {_rounded(usual, spread)})"

@@ -109,7 +109,7 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         The traits are the columns in which it differs most from the whole table, in their own units.
         """
         check_is_fitted(self)
-        return self.profiles_.describe(self.som_.features_, checks.whole_number("n_traits", n_traits, 1))
+        return self.profiles_.describe(self.som_, checks.whole_number("n_traits", n_traits, 1))
 
     @property
     def cluster_sizes_(self) -> Labels:

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
+from ..estimators.units import date_text, holds_dates, transform_note
 from ..features.names import find, listed
 from ..grid import Grid
+from ..metrics.likeness import similarity_order
 from .canvas import FAINT, extent_of, new_figure, shortened
 from .colors import INK, VALUES
 from .painter import add_cluster_borders, add_thumbnail, cells, scaled_text
@@ -29,7 +31,9 @@ def plane(model: Any, feature: str | int, *, ax: Axes | None = None) -> Axes:
     names = [som.features_.feature_names[place] for place in places]
     if len(places) > 1:
         raise ValueError(f"{feature!r} has a plane for each category. Choose from {listed(names)}.")
-    return add_cluster_borders(model, cells(som, som.codebook_[:, places[0]], ax=ax, title=names[0]))
+    caption = "days since 1970" if holds_dates(som, places[0]) else transform_note(som)
+    ax = cells(som, som.codebook_[:, places[0]], ax=ax, title=names[0], colorbar=caption or True)
+    return add_cluster_borders(model, ax)
 
 
 def planes(
@@ -52,7 +56,9 @@ def planes(
             f"A picture holds 1 to {MAX_PLANES} planes, not {len(places):,}. Choose the features."
         )
     if order == "similarity":
-        places = [places[rank] for rank in _by_similarity(som.codebook_[:, places])]
+        patterns = som.codebook_[:, places].T
+        patterns = patterns / np.maximum(np.ptp(patterns, axis=1, keepdims=True), 1e-300)
+        places = [places[rank] for rank in similarity_order(patterns, np.ones(grid.n_units, np.intp))]
     corner, (width, height), panel = _panel(grid)
     pitch = np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
     n_across = _columns(len(places), pitch, _SHEET_RATIO if ax is None else ax.bbox.width / ax.bbox.height)
@@ -71,7 +77,11 @@ def planes(
         scaled_text(ax, left + panel / 2, top + panel * _TITLE * 0.5, name, size, color=INK)
         origin = np.array([left + (panel - width) / 2, top + panel * _TITLE]) - corner
         add_thumbnail(ax, grid, VALUES(Normalize()(values)), origin, groups)
-        _add_key(ax, values, left, top + panel * _TITLE + height, panel)
+        _add_key(ax, values, holds_dates(som, place), (left, top + panel * _TITLE + height), panel)
+    if note := transform_note(som):
+        ax.annotate(
+            note, (0.5, 0), xycoords="axes fraction", ha="center", va="top", color=FAINT, size="small"
+        )
     return ax
 
 
@@ -87,11 +97,12 @@ def _columns(n_panels: int, pitch: NDArray[Any], ratio: float) -> int:
     return int(across[np.maximum(across * pitch[0] / ratio, -(-n_panels // across) * pitch[1]).argmin()])
 
 
-def _add_key(ax: Axes, values: NDArray[Any], left: float, top: float, panel: float) -> None:
-    low, high = values.min(), values.max()
+def _add_key(ax: Axes, values: NDArray[Any], dated: bool, corner: tuple[float, float], panel: float) -> None:
+    (left, top), low, high = corner, values.min(), values.max()
+    ends = [date_text(low), date_text(high)] if dated else _ends(low, high)
     box = (left + 0.1 * panel, left + 0.9 * panel, top + 0.055 * panel, top + 0.025 * panel)
     ax.imshow(VALUES(np.linspace(0, high > low, 64))[None], extent=box, interpolation="nearest")
-    for x, text, side in zip(box[:2], _ends(low, high), ("left", "right"), strict=True):
+    for x, text, side in zip(box[:2], ends, ("left", "right"), strict=True):
         size = panel * min(0.07, 0.6 / len(text))
         scaled_text(ax, x, top + 0.105 * panel, text, size, color=FAINT, ha=side)
 
@@ -103,17 +114,6 @@ def _ends(low: float, high: float) -> list[str]:
     if largest >= 1e12 or 0 < largest < 1e-4:
         return [f"{end:.{max(int(np.log10(largest)) - step, 1)}e}" for end in (low, high)]
     return [f"{end:z,.{max(-step, 0)}f}" for end in (low, high)]
-
-
-def _by_similarity(values: NDArray[np.float64]) -> NDArray[np.intp]:
-    from scipy.cluster.hierarchy import leaves_list, linkage
-
-    if values.shape[1] < 3:
-        return np.arange(values.shape[1])
-    centred = values - values.mean(axis=0)
-    centred /= np.maximum(np.linalg.norm(centred, axis=0), 1e-300)
-    unlike = (1 - np.abs(centred.T @ centred)).clip(0)[np.triu_indices(values.shape[1], 1)]
-    return leaves_list(linkage(unlike, "average", optimal_ordering=True))
 
 
 def feature_places(som: SOM, wanted: Sequence[str | int] | None) -> list[int]:

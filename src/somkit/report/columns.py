@@ -12,6 +12,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from ..estimators.parts import Parts
 from ..estimators.som import SOM
+from ..estimators.units import holds_dates
 from ..features.names import find, match_columns
 from ..features.tables import Table
 
@@ -88,7 +89,7 @@ def as_texts(values: Any) -> list[str]:
 
 
 def _features(som: SOM, table: Table) -> list[Column]:
-    features, codebook, dates = som.features_, som.codebook_, som.metadata_.get("dates", ())
+    features, codebook = som.features_, som.codebook_
     by_name = features.names and table.names
     places = match_columns(features.names or [], table.names or []) if by_name else range(features.n_columns)
     columns = []
@@ -98,8 +99,7 @@ def _features(som: SOM, table: Table) -> list[Column]:
             codes, categories = _coded(table.column(place), features.categories[own])
             columns.append(Column(name, "feature", "category", codes, categories, weights.argmax(axis=1)))
         else:
-            # Times of day are counted in days too, but from midnight.
-            dated = name in dates and np.abs(weights).max() > 366
+            dated = holds_dates(som, features.span(own).start)
             values = table.numbers(place)
             columns.append(Column(name, "feature", "date" if dated else "number", values, [], weights[:, 0]))
     return columns

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import metrics
 from ..estimators.som import SOM
+from ..metrics.likeness import similarity_order
 from . import planes, privacy
 from .columns import Column
 from .packing import coarse
@@ -101,7 +102,7 @@ class Overview:
     def _column_payloads(self) -> list[dict[str, Any]]:
         ends = np.cumsum([split.n_buckets for split in self.splits]).tolist()
         first_buckets = dict(zip(self.groupings, ends[:-1], strict=True))
-        ranks = planes.similarity_ranks(self.patterns, self.hits).tolist()
+        ranks = np.argsort(similarity_order(self.patterns, self.hits)).tolist()
         return [
             {
                 "name": column.name,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..metrics.diagnosis import Diagnosis
-from . import planes
+from ..metrics.likeness import correlations
 from .columns import Column
 from .payload import Overview
 
@@ -87,10 +87,10 @@ def _trends(overview: Overview) -> list[Sentence]:
     places = [p for p, column in enumerate(overview.columns) if column.numeric and column.role == "feature"]
     if not places:
         return []
-    correlations = planes.correlations(grid.positions.T, overview.patterns[places], overview.hits)
+    with_axes = correlations(grid.positions.T, overview.patterns[places], overview.hits)
     directions = [("From left to right", not grid.wrap), ("From top to bottom", grid.wrap is not True)]
     sentences = []
-    for (direction, has_ends), along in zip(directions, correlations, strict=True):
+    for (direction, has_ends), along in zip(directions, with_axes, strict=True):
         strongest = [k for k in np.argsort(-np.abs(along))[:2] if abs(along[k]) >= _CLEAR_TREND]
         if has_ends and strongest:
             trends = [_Trend(Name(overview.columns[places[k]].name), along[k]) for k in strongest]
