@@ -93,3 +93,18 @@ def test_labels_written_as_other_numbers_are_the_same_classes(somkit, birds):
     scores = somkit("evaluate model.som plain.csv --json").json["scores"]
     assert scores["classes"] == ["1.0", "2.5", "3.0"]
     assert scores == somkit("evaluate model.som points.csv --json").json["scores"]
+
+
+def test_a_column_with_none_of_the_classes_gets_its_purity_and_no_accuracy(somkit, trained):
+    result = somkit("evaluate birds.som birds.csv --label site --json")
+    assert result.json["scores"] is None
+    assert 0.5 < result.json["purity"] <= 1
+    assert "not scored" in result.err
+
+
+def test_train_reports_the_map_that_lvq_has_left(somkit, birds):
+    trained = somkit("train birds.csv --label site --method lvq -o model.som --json").json
+    result = somkit("evaluate model.som birds.csv --json")
+    for name in ("quantization_error", "topographic_error", "verdict"):
+        assert trained[name] == pytest.approx(result.json[name])
+    assert "These are the training rows" in result.err

@@ -87,10 +87,21 @@ def _truth(parts: Any, table: Any, label: str | None, target: str | None) -> tup
     target = table.find(target) if target else remembered(parts, table, "target")
     labels = labels_in(parts, table, label) if label else None
     answers = labels if classifies else table.numbers(target) if regresses and target else None
-    if parts.predictor_ is not None and (answers is None or answers.isna().all()):
+    if classifies and labels is not None and labels.notna().any() and not _names_a_class(parts, labels):
+        print_note(f"No value of {label!r} is one of the model's classes, so its predictions are not scored.")
+        answers = None
+    elif parts.predictor_ is not None and (answers is None or answers.isna().all()):
         option = "--label" if classifies else "--target"
         print_note(f"The table has no true answers to score the predictions by. {option} names their column.")
     return tuple(None if known is None or known.isna().all() else known for known in (labels, answers))
+
+
+def _names_a_class(parts: Any, labels: Any) -> bool:
+    from ..metrics.cells import as_texts
+    from ..metrics.scores import spelled_as
+
+    classes = as_texts(parts.predictor_.classes_)
+    return not set(classes).isdisjoint(spelled_as(labels.dropna().unique().tolist(), classes))
 
 
 def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
