@@ -82,6 +82,8 @@ def test_dates_are_shown_as_dates_and_the_arcsinh_is_named(somkit, birds):
     printed = somkit("train dated.csv --columns wing,seen --arcsinh 5 --clusters 3 -o dated.som").out
     assert "early seen (2024-01-15 against 2024-0" in printed
     assert "averages after the arcsinh" in printed
-    texts = [text.get_text() for text in plot.planes(load("dated.som")).texts]
+    ax = plot.planes(load("dated.som"))
+    texts = [text.get_text() for text in ax.texts]
+    assert all(ax.figure.bbox.contains(*text.get_window_extent().p0) for text in ax.texts)
     assert sum(text.startswith("2024-") for text in texts) == 2
     assert "measurements as arcsinh(value / 5)" in texts

@@ -190,3 +190,12 @@ def test_each_row_is_found_in_its_cell_on_any_grid(opened, shape, options):
     assert report.text("#selection-title").startswith("Cell ({}, {})".format(*divmod(units[0], shape[1])))
     assert report.texts("#row-table td:first-child") == list(map(str, np.flatnonzero(units == units[0])))[:12]
     assert "NaN" not in report.text("main")
+
+
+def test_long_names_that_begin_alike_show_where_they_differ(opened):
+    names = [f"Population on 31 December, aged {ages}" for ages in ("18-24", "25-34")] + [
+        "Population density"
+    ]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=names)
+    report = opened(SOM((3, 3), random_state=0).fit(X), X)
+    assert report.texts("#planes button") == ["Popula…18-24", "Popula…25-34", "Population density"]

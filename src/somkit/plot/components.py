@@ -62,7 +62,8 @@ def planes(
     corner, (width, height), panel = _panel(grid)
     pitch = np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
     n_across = _columns(len(places), pitch, _SHEET_RATIO if ax is None else ax.bbox.width / ax.bbox.height)
-    sheet = pitch * [n_across, -(-len(places) // n_across)]
+    note = transform_note(som)
+    sheet = pitch * [n_across, -(-len(places) // n_across)] + [0, panel * _TITLE if note else 0]
     if ax is None:
         inches = np.clip(12 / n_across, 1.35, 3.2) / panel
         ax = new_figure(tuple((sheet + panel * _MARGIN) * inches)).add_axes((0, 0, 1, 1))
@@ -78,10 +79,8 @@ def planes(
         origin = np.array([left + (panel - width) / 2, top + panel * _TITLE]) - corner
         add_thumbnail(ax, grid, VALUES(Normalize()(values)), origin, groups)
         _add_key(ax, values, holds_dates(som, place), (left, top + panel * _TITLE + height), panel)
-    if note := transform_note(som):
-        ax.annotate(
-            note, (0.5, 0), xycoords="axes fraction", ha="center", va="top", color=FAINT, size="small"
-        )
+    if note:
+        scaled_text(ax, sheet[0] / 2, sheet[1] - panel * _TITLE / 2, note, panel * 0.06, color=FAINT)
     return ax
 
 

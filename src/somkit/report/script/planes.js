@@ -2,12 +2,31 @@
 
 const MOST_IN_KEY = 6;
 const NARROWEST_PLANE = 140;
+const LETTERS_IN_SIGHT = 15;
+const shortNames = shortenAlike(columnLayers.map((layer) => layer.name));
 const planes = columnLayers.filter(({ column }) => !fromModel(column)).map(createPlane);
+
+// Long names that begin alike would all be clipped to the same words, so what they share gives way.
+function shortenAlike(names) {
+  const sorted = names.map((name) => [...name]).sort((a, b) => (a.join("") < b.join("") ? -1 : 1));
+  const shared = (letters, other = []) => {
+    const place = letters.findIndex((letter, at) => letter !== other[at]);
+    return place < 0 ? letters.length - 1 : place;
+  };
+  return new Map(
+    sorted.map((letters, at) => {
+      const alike = Math.max(shared(letters, sorted[at - 1]), shared(letters, sorted[at + 1]));
+      const from = Math.max(letters.lastIndexOf(" ", alike) + 1, alike - 6);
+      const short = alike < LETTERS_IN_SIGHT ? letters : [...letters.slice(0, 6), "…", ...letters.slice(from)];
+      return [letters.join(""), short.join("")];
+    }),
+  );
+}
 
 function createPlane(layer) {
   const title = Object.assign(
-    button("plain clipped", () => enlarge(layer), layer.name),
-    { title: `Enlarge ${layer.name}` },
+    button("plain clipped", () => enlarge(layer), shortNames.get(layer.name)),
+    { title: `Enlarge ${layer.name}`, ariaLabel: layer.name },
   );
   const value = element("bdi", { className: "value clipped" });
   const view = createView();
