@@ -91,6 +91,7 @@ def test_columns_and_options_and_files_in_another_order(frame, tmp_path):
     (tmp_path / "_SUCCESS").touch()
     som = SOM((3, 4), n_epochs=2).fit(scan_table(tmp_path, ["late", "A"], missing=-200))
     np.testing.assert_allclose(som.codebook_, SOM((3, 4), n_epochs=2).fit(frame[["late", "a"]]).codebook_)
+    np.testing.assert_array_equal(som.predict([tmp_path / "2.csv"]), som.predict(frame[700:]))
     frame.drop(columns="b").to_csv(tmp_path / "3.csv", index=False)
     with pytest.raises(ValueError, match=r"3\.csv: Its columns are not those of .*1\.csv.*'b'"):
         som.fit(tmp_path)

@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 
 # Each block's sums are as large as the codebook, so blocks are few and the threads share each one.
 _BLOCK_CELLS = 1 << 25
-_PRODUCTS_AT_ONCE = 1 << 20
+_PRODUCTS_AT_ONCE = 1 << 23
 
 
 class SparseMatrix:
@@ -136,8 +136,10 @@ class SparseRows:
             return np.arange(len(self))
         layout, ruler = self._layout(search), search.ruler
         width = len(layout.panels) * kernels.WIDTH
-        # A power of two, so that `unmeasured` picks the same rows in every part.
-        step = 1 << min(max(_PRODUCTS_AT_ONCE // width, 1).bit_length() - 1, 12)
+        # Many rows, to use a panel often while it is in the cache; and a power of two, so that
+        # `unmeasured` picks the same rows in every part.
+        shared_out = max(len(self) // (4 * threads.thread_count(self.source.n_jobs)), 256)
+        step = 1 << max(min(_PRODUCTS_AT_ONCE // width, shared_out), 1).bit_length() - 1
 
         def run(number: int) -> int:
             here = slice(number * step, (number + 1) * step)
@@ -169,7 +171,8 @@ class SparseRows:
         return search.layouts[SparseRows]
 
     def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
-        kernels.add_to_units(self.cells, weights, units, origin, sums, absent)
+        order = np.argsort(units, kind="stable")  # keeps each unit's long row of sums in the cache
+        kernels.add_to_units(self.cells, order, weights, units, origin, sums, absent)
 
     def add_moments(self, weights: Floats, origin: Floats, factor: Floats, moments: Floats) -> bool:
         stored = np.zeros((2, len(origin)))

@@ -6,11 +6,12 @@ import numpy as np
 
 from .kernels.exact import COSINE, Ruler, as_distance
 from .kernels.jit import inlined, kernel
-from .kernels.memory import load, store
+from .kernels.memory import load, prefetch, store
 from .kernels.vector import LANES, fma, fmax, fmin, splat
 
 WIDTH = 2 * LANES
 DOUBTFUL = -2
+_CELLS_AHEAD = 16
 _ROUNDOFF = 2.1 * 2.0**-24
 # A squared distance this far below the squared lengths that it is made from has too few digits left.
 _CANCELLED = 1e-7
@@ -54,13 +55,16 @@ def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any)
     for row in range(n_rows):
         for cell in range(rows.starts[row], rows.starts[row + 1]):
             scaled[cell - base] = rows.values[cell] * rows.factors[row] * scale[rows.columns[cell]]
-    columns = rows.columns[base:]
+    columns, last = rows.columns[base:], np.uintp(len(scaled) - 1)
     for panel in range(len(layout.panels)):
         weights = layout.panels[panel]
         for row in range(n_rows):
             low = high = splat(scaled, 0.0)
             for cell in range(np.uintp(rows.starts[row] - base), np.uintp(rows.starts[row + 1] - base)):
                 at, x = np.intp(columns[cell]) * WIDTH, scaled[cell]
+                ahead = np.intp(columns[min(cell + np.uintp(_CELLS_AHEAD), last)]) * WIDTH
+                for line in range(0, WIDTH, 16):
+                    prefetch(weights, ahead + line)
                 low, high = fma(load(weights, at), x, low), fma(load(weights, at + LANES), x, high)
             store(products, row * products.shape[1] + panel * WIDTH, (low, high))
 
@@ -158,10 +162,12 @@ def shrink_to_length_one(rows: Rows, scale: Any) -> None:
 
 
 @kernel
-def add_to_units(rows: Rows, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
-    """Like the dense kernel, but on `sums` and `absent` that are still zero."""
+def add_to_units(
+    rows: Rows, order: Any, weights: Any, units: Any, origin: Any, sums: Any, absent: Any
+) -> None:
+    """Like the dense kernel, but with the rows in this order, on `sums` and `absent` that are still zero."""
     n_features = len(origin)
-    for row in range(len(units)):
+    for row in order:
         unit, weight = units[row], weights[row] if len(weights) else 1.0
         if unit < 0:
             continue

@@ -25,7 +25,8 @@ _KINDS = {"dask": "dask", "torch": "tensor", "scipy": "sparse"}
 def _kind(X: Any) -> str:
     if type(X) is np.ndarray:
         return "memory"
-    if isinstance(X, str | os.PathLike) or hasattr(type(X), "spooled"):
+    first = X[0] if isinstance(X, list) and X else X
+    if isinstance(first, str | os.PathLike) or hasattr(type(X), "spooled"):
         return "files"
     packages = (cls.__module__.partition(".")[0] for cls in type(X).__mro__)
     return next((_KINDS[package] for package in packages if package in _KINDS), "memory")

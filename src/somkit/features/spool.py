@@ -14,6 +14,7 @@ from .encoding import EncodedRows, Features, category_codes, category_text, chec
 from .tables import Table
 
 _TRANSPOSED_CELLS = 1 << 16
+_READ_AHEAD_BYTES = 1 << 17
 
 
 class Spool:
@@ -85,13 +86,15 @@ class Spool:
             return self.read(rows)[places]
         edges = np.searchsorted(rows, starts)
         picks = ((at, rows[edges[at] : edges[at + 1]]) for at in np.flatnonzero(np.diff(edges)).tolist())
-        return np.concatenate([self._mapped(at).take(some - starts[at], axis=0) for at, some in picks])
+        return np.concatenate([self._mapped(at, len(some)).take(some - starts[at], 0) for at, some in picks])
 
-    def _mapped(self, number: int) -> NDArray[Any]:
+    def _mapped(self, number: int, n_picks: int | None = None) -> NDArray[Any]:
         offset, dtype = self._pieces[number]
         shape = self._starts[number + 1] - self._starts[number], self.outline.data.shape[1]
         size = shape[0] * shape[1] * dtype.itemsize
         memory = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
+        if n_picks and n_picks * _READ_AHEAD_BYTES < size and hasattr(mmap, "MADV_RANDOM"):
+            memory.madvise(mmap.MADV_RANDOM)  # or a few rows would bring in the whole piece from the disk
         return np.frombuffer(memory, dtype).reshape(shape)
 
 

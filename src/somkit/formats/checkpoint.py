@@ -47,7 +47,9 @@ class Checkpoint:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
                 state, codebook = json.loads(saved["somkit_checkpoint"].item()), saved["codebook"]
         except (zipfile.BadZipFile, KeyError, ValueError):
-            raise ValueError(f"{self._path} is not a checkpoint, or it is damaged. {way_out}") from None
+            raise ValueError(
+                f"{self._path} is not a checkpoint, or it is damaged. Name another file."
+            ) from None
         if others := [name for name, digest in self._options.items() if state["options"].get(name) != digest]:
             raise ValueError(
                 f"The checkpoint {self._path} is from other options: {', '.join(others)}. {way_out}"
