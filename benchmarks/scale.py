@@ -78,7 +78,7 @@ def files(options):
             with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
                 apart.submit(write_parquet, table, n_rows).result()
             print(f"{n_rows:,} x 16 float32 in {Path(table).stat().st_size / 1e9:.2f} GB of Parquet")
-            fit = f"import somkit, pandas; somkit.SOM((30, 30), random_state=0).fit"
+            fit = "import somkit, pandas; somkit.SOM((30, 30), random_state=0).fit"
             steps = {
                 "read": ["-c", f"import somkit.estimators.som, pandas; pandas.read_parquet({table!r})"],
                 "read, then fit in memory": ["-c", f"{fit}(pandas.read_parquet({table!r}))"],
