@@ -116,3 +116,11 @@ def test_tune_report_and_animation(somkit, birds):
 def test_what_cannot_work_is_refused_and_writes_nothing(somkit, birds, options, message):
     assert message in somkit(f"{TRAIN} {options}").error
     assert [path.name for path in Path().iterdir()] == ["birds.csv"]
+
+
+def test_a_category_matches_in_another_spelling_of_its_number(somkit, birds):
+    birds.assign(site=[1.0, 2.5, 3.0] * 20).to_csv("birds.csv", index=False)
+    somkit(f"{TRAIN} --categorical site")
+    expected = mapped(somkit).distance
+    birds.assign(site=["1", "2.50", "3"] * 20).to_csv("other.csv", index=False)
+    assert mapped(somkit, "other.csv").distance.equals(expected)

@@ -49,3 +49,8 @@ def test_auto_shape_follows_the_rows_and_their_spread():
 def test_round_data_start_the_same_way_round():
     first, second = (start(rows) for rows in np.random.default_rng(0).random((2, 2000, 3)))
     assert np.corrcoef(first.ravel(), second.ravel())[0, 1] > 0.9
+
+
+def test_auto_shape_stops_growing():
+    rows = np.broadcast_to(np.arange(9_000_000, dtype=np.float32)[:, None], (9_000_000, 1))
+    assert SOM(n_epochs=0).fit(rows).grid_.n_units == 10_000

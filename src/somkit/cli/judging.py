@@ -61,12 +61,10 @@ def remembered(parts: Any, table: Any, role: str) -> str | None:
 
 def labels_in(parts: Any, table: Any, name: str) -> Any:
     """A column as labels, with the spellings of each merged, and those of the model's classes kept."""
-    from ..formats.tables.categories import merge_spellings
-    from ..metrics.scores import spelled_as
+    from ..formats.tables.categories import merge_spellings, respelled
 
     known = [str(label) for label in getattr(parts.predictor_, "classes_", ())]
     labels = merge_spellings(table.text(name, known))
     if not known or name != remembered(parts, table, "label"):
         return labels
-    distinct = labels.dropna().unique().tolist()
-    return labels.map(dict(zip(distinct, spelled_as(distinct, known), strict=True))).astype("str")
+    return respelled(labels, known)

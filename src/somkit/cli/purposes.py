@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from .describing import Fields
 from .inputs import TrainingData
-from .judging import judge_training
 from .options import flattened
 from .terminal import joined, print_note
 
@@ -96,11 +95,6 @@ def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[A
         predictor = kind(som, method=purpose.method or "smooth")
         facts["cross_validation"] = cross_validated_score(predictor, X, answers)
         som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers).som_
-        if purpose.method == "lvq":
-            # It has moved the units since they were judged. X may be a sample, so the counts of rows stay.
-            facts |= {
-                name: fact for name, fact in judge_training(som, X).items() if not name.startswith("rows")
-            }
     if purpose.clusters or purpose.max_size or purpose.min_size:
         from ..estimators.clustering import SOMClustering
 

@@ -78,10 +78,12 @@ def train(
         X, answers = data.all_rows, read_answers(data, purpose)
         som, tuning = tuned(settings.unfitted_map(X), X) if tune else (settings.unfitted_map(X), {})
         som = _fit(som.set_params(device=scale.device), X, animate, scale.checkpoint)
-        judged = judge_training(som, X)
         model, scores = build_on(som.set_params(device="cpu"), data.features, answers, purpose)
+        som = parts_of(model).som_  # LVQ moves the units, so the map is judged only now
+        judged = judge_training(som.set_params(device=scale.device), X)
+        som.set_params(device="cpu")
         training = {**judged, **_columns_and_sample(data), **tuning, **scores}
-        parts_of(model).som_.metadata_.update(data.metadata, training=training)
+        som.metadata_.update(data.metadata, training=training)
         save(model, output)
         page = report and _write_report(model, data, table, report, rows=not no_rows)
     facts = {"model": str(output), **describe(model)}

@@ -14,6 +14,8 @@ ONLINE_STEPS_PER_UNIT = 500
 FEWEST_ONLINE_EPOCHS = 10
 STREAM_STEPS_PER_UNIT = 100
 
+# Reached at four million rows. Beyond, a larger map would make time grow faster than the rows.
+_MOST_UNITS = 10_000
 _LONGEST_SIDE_RATIO = 3
 _MOST_ROWS_TO_COMPARE = 4096
 # The final radius that balances quantization against topographic error.
@@ -22,7 +24,7 @@ _LAST_RADIUS = {"gaussian": 0.55, "bubble": 1.5, "cone": 2.0, "epanechnikov": 1.
 
 def shape(n_rows: int, deviations: Floats, topology: str, wrap: object) -> tuple[int, int]:
     """About 5 sqrt(n) units, with sides in the ratio of the data's first two principal axes."""
-    n_units = 5 * n_rows**0.5
+    n_units = min(5 * n_rows**0.5, _MOST_UNITS)
     if deviations[1] == 0 and wrap is not True:
         return 1, round(n_units)
     ratio = 1 / max(deviations[1], 1 / _LONGEST_SIDE_RATIO)

@@ -4,6 +4,9 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
 
 def fold(name: str) -> str:
     """A name without the differences that people do not mean: letter case and padding."""
@@ -17,6 +20,18 @@ def find(wanted: Sequence[str], offered: Sequence[str]) -> list[list[int]]:
         exact[name].append(place)
         folded[fold(name)].append(place)
     return [exact[name] or folded[fold(name)] for name in wanted]
+
+
+def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
+    """Each label as the one class that it equals, if need be in another letter case or as a number."""
+    numbers, known = (pd.to_numeric(np.array(texts, object), errors="coerce") for texts in (labels, classes))
+    # Long codes that differ can round to one float.
+    numbers = np.where(np.abs(numbers) < 1e15, numbers, np.nan)
+    spelled = []
+    for label, number, found in zip(labels, numbers, find(labels, classes), strict=True):
+        places = found or np.flatnonzero(known == number).tolist()
+        spelled.append(classes[places[0]] if len(places) == 1 else label)
+    return spelled
 
 
 def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:

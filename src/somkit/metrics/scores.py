@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..estimators.targets import MAX_CLASSES, read_values
-from ..features.names import find
+from ..features.names import spelled_as
 from .cells import as_texts, column_of
 
 
@@ -32,18 +32,6 @@ def prediction_scores(model: Any, X: Any, y: ArrayLike) -> dict[str, Any]:
         "rmse": float(np.mean(errors**2) ** 0.5),
         "mae": float(np.abs(errors).mean()),
     }
-
-
-def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
-    """Each label as the one class that it equals, if need be in another letter case or as a number."""
-    numbers, known = (pd.to_numeric(np.array(texts, object), errors="coerce") for texts in (labels, classes))
-    # Long codes that differ can round to one float.
-    numbers = np.where(np.abs(numbers) < 1e15, numbers, np.nan)
-    spelled = []
-    for label, number, found in zip(labels, numbers, find(labels, classes), strict=True):
-        places = found or np.flatnonzero(known == number).tolist()
-        spelled.append(classes[places[0]] if len(places) == 1 else label)
-    return spelled
 
 
 def _class_scores(classes: NDArray[Any], answers: NDArray[Any], labels: pd.Series) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...features.names import spelled_as
 from .cells import as_text
 from .numbers import DASHES_AND_DOTS, SPREADSHEET_ERRORS
 
@@ -61,3 +62,12 @@ def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd
         if plain and (len(key) > 2 or key == "no") and usual.setdefault(key, text) != text:
             changes[text] = usual[key]
     return texts.map(changes).fillna(texts).astype("str") if changes else texts
+
+
+def respelled(texts: pd.Series, known: Sequence[str]) -> pd.Series:
+    """Each text as the known category that it equals, such as "1" for "1.0"; the others as they are."""
+    distinct = texts.dropna().unique().tolist()
+    spelled = spelled_as(distinct, list(known))
+    return (
+        texts if spelled == distinct else texts.map(dict(zip(distinct, spelled, strict=True))).astype("str")
+    )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...features.names import fold, listed
-from .categories import merge_spellings
+from .categories import merge_spellings, respelled
 from .cells import in_threads
 from .dates import days, look_like_dates, parse_dates
 from .limits import MAX_CATEGORIES
@@ -103,7 +103,7 @@ def model_features(
     def read(index: int) -> pd.Series:
         name = sources[index]
         if index in categories:
-            return table.text(name, categories[index])
+            return respelled(table.text(name, categories[index]), categories[index])
         if names[index] in dates:
             return _days(table, name, table.values(name))
         return table.numbers(name)
