@@ -43,7 +43,8 @@ def xpysom_batch(rows, shape):
     def train():
         start, end = radii(shape)
         som = XPySom(*shape, rows.shape[1], sigma=start, sigmaN=end, std_coeff=1, random_seed=0, xp=np)
-        return som.train(rows, EPOCHS).get_weights().reshape(-1, rows.shape[1])
+        som.train(rows, EPOCHS)
+        return som.get_weights().reshape(-1, rows.shape[1])
 
     return train
 

@@ -138,8 +138,9 @@ class Grid:
 
         def bell(distance: NDArray[np.float64]) -> NDArray[np.float64]:
             # Cut off before products of two factors become denormal, which is slow and inexact.
-            exponent = 0.5 * (distance / sigma) ** 2
-            return np.exp(-np.minimum(exponent, 200)) * (exponent < 200)
+            return np.exp(
+                distance**2 * (-0.5 / sigma**2), np.zeros(distance.shape), where=distance < 20 * sigma
+            )
 
         if max(self.shape) > _LONGEST_MATRIX_SIDE:
             return self.convolve(values, bell)

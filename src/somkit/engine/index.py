@@ -20,8 +20,8 @@ _SORTED_BYTES = 1 << 18
 def plain_index(codebook: Floats, ruler: Ruler, points: Floats) -> Index:
     """All units in one group, which the search never skips. The screen sees them as `points`."""
     n_panels = -(-len(codebook) // PANEL)
-    places = np.arange(len(codebook))
-    return _lay_out(codebook, ruler, points, places, TAG + places, np.array([0, n_panels]), np.zeros(1))
+    places, tags = slice(len(codebook)), np.arange(TAG, TAG + len(codebook))
+    return _lay_out(codebook, ruler, points, places, tags, np.array([0, n_panels]), np.zeros(1))
 
 
 def grouped_index(
@@ -49,23 +49,23 @@ def _lay_out(
     codebook: Floats,
     ruler: Ruler,
     points: Floats,
-    places: NDArray[np.intp],
+    places: NDArray[np.intp] | slice,
     point_tags: NDArray[np.intp],
     bounds: NDArray[np.intp],
     radii: Floats,
 ) -> Index:
-    n_panels, n_features = bounds[-1], codebook.shape[1]
+    n_panels, n_features = int(bounds[-1]), codebook.shape[1]
     scaled = points - ruler.origin
     scaled *= ruler.scale
-    panel, place = np.divmod(places, PANEL)
-    weights = np.zeros((n_panels, n_features, PANEL), np.float32)
-    bases = np.full((n_panels, 2, PANEL), np.inf, np.float32)
-    tags = np.full((n_panels, PANEL), 2 * TAG, np.float32)
-    weights[panel, :, place] = scaled
-    squares = weights**2
+    # One row for each place: the point, its squared length, 0 and its tag; padding where there is none.
+    table = np.zeros((n_panels * PANEL, n_features + 3), np.float32)
+    table[:, n_features:] = np.inf, np.inf, 2 * TAG
+    table[places, :n_features], table[places, -1] = scaled, point_tags
+    table[places, -3], table[places, -2] = np.einsum("ij,ij->i", scaled, scaled), 0
+    panels = table.reshape(n_panels, PANEL, -1).transpose(0, 2, 1)
+    weights, bases, tags = panels[:, :-3].copy(), panels[:, -3:-1].copy(), panels[:, -1].copy()
+    squares = weights * weights
     weights *= -2
-    bases[panel, 0, place], bases[panel, 1, place] = np.einsum("ij,ij->i", scaled, scaled), 0
-    tags[panel, place] = point_tags
     piece_error = relative_error(min(n_features, PIECE) + 2 * (n_features // PIECE))
     return Index(
         codebook,

@@ -13,7 +13,6 @@ from ..training.plan import Plan
 Floats = NDArray[np.float64]
 
 N_REFERENCE = 4096
-_N_CANDIDATES = 3
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 
 
@@ -25,12 +24,15 @@ def left_out_distances(search: Search, source: Source, plan: Plan, radius: float
     """
     sample = source.sample_by_weight(N_REFERENCE, np.random.default_rng(0))
     grid, n_rows = plan.grid, source.n_rows
-    k = 1 if n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * grid.n_units else min(_N_CANDIDATES, grid.n_units)
+    k = 1 if n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * grid.n_units else min(2, grid.n_units)
     units, distances = search.winners(sample, k)
-    units, distances = units[units[:, 0] >= 0], distances[units[:, 0] >= 0]
+    if not (usable := units[:, 0] >= 0).all():
+        units, distances = units[usable], distances[usable]
     if k == 1 or not len(units):
         return distances[:, 0]
-    pulls = np.abs(neighborhood_weights(plan.neighborhood, grid.distances(units[:, :1], units), radius))
+    pulls = np.ones(units.shape)
+    apart = grid.distances(units[:, :1], units[:, 1:])
+    pulls[:, 1:] = np.abs(neighborhood_weights(plan.neighborhood, apart, radius))
     hits = np.bincount(units[:, 0], minlength=grid.n_units)[:, None].astype(np.float64)
     weights = smooth(hits, plan, radius, sizes=True)[:, 0]
     if finished:
@@ -38,7 +40,7 @@ def left_out_distances(search: Search, source: Source, plan: Plan, radius: float
         weights = weights + finish.PULL * np.bincount(units[:, 1], minlength=grid.n_units)
     shares = pulls / np.maximum(weights[units] * n_rows / sample.n_rows, 1e-300)
     stretch = 1 / np.maximum(1 - shares, 1e-2)
-    return (distances * stretch ** (2 if plan.space.metric == "cosine" else 1)).min(axis=1)
+    return np.minimum(*(distances * stretch ** (2 if plan.space.metric == "cosine" else 1)).T)
 
 
 def scores(distances: Floats, reference: Floats) -> Floats:
