@@ -100,7 +100,7 @@ def test_tune_report_and_animation(somkit, birds):
     ("options", "message"),
     [
         ("--label species --target mass", "one column"),
-        ("--target species", "species"),
+        ("--target species", "use --label"),
         ("--method vote", "needs --label or --target"),
         ("--target mass --method lvq", "needs --label."),
         ("--clusters many", "--clusters needs"),

@@ -149,10 +149,16 @@ def test_large_input_skips_groups_and_stays_exact(monkeypatch):
     naive.assert_winners(units[::40], rows[::40], codebook)
 
 
-def test_noise_falls_back_to_the_plain_search_with_the_same_winners():
+@pytest.mark.parametrize("misleading_start", [False, True])
+def test_noise_gets_the_plain_search_and_the_same_winners(misleading_start):
     rng = np.random.default_rng(0)
-    rows, codebook = rng.random((70_000, 30), np.float32), rng.random((120, 30))
-    naive.assert_winners(searcher(codebook).predict(Source(rows))[::97], rows[::97], codebook)
+    rows, codebook = rng.random((140_000, 60), np.float32), rng.random((120, 60))
+    search = searcher(codebook)
+    if misleading_start:
+        rows[:32] = search._seeds[0]
+    naive.assert_winners(search.predict(Source(rows))[::197], rows[::197], codebook)
+    assert "_plain" in vars(search)
+    assert ("_grouped" in vars(search)) == misleading_start
 
 
 def test_memory_does_not_grow_with_rows_times_units():

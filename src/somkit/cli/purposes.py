@@ -68,6 +68,8 @@ def read_answers(data: TrainingData, purpose: PurposeOptions) -> Any:
     if purpose.label is None and purpose.target is None:
         return None
     name = data.metadata["target" if purpose.label is None else "label"]
+    if purpose.label is None and not data.table.text(name).str.contains(r"\d").any():
+        raise data.table.error(f"Column {name!r} holds no numbers. To predict classes, use --label.")
     answers = data.table.numbers(name) if purpose.label is None else merge_spellings(data.table.text(name))
     if not answers.notna().any():
         raise data.table.error(f"Column {name!r} has no values to learn from.")

@@ -23,6 +23,7 @@ Finder = Callable[[NDArray[Any], int], tuple[Units, Floats]]
 _EVERY_ROW = 0
 _NO_ROW = -1
 _ERROR_SAMPLE = 4096
+_LEAST_CONTRAST = 1.4
 _DOUBTFUL_CELLS = 1 << 21
 
 
@@ -132,7 +133,15 @@ class Search:
         worth_grouping = (
             n_units >= 96 and source.n_rows >= 2048 and source.n_rows * self.codebook.size > 1 << 26
         )
-        return [self._grouped if worth_grouping else self._plain]
+        return [self._grouped if worth_grouping and self._has_contrast(source) else self._plain]
+
+    def _has_contrast(self, source: Source) -> bool:
+        """Whether most of the map is well beyond a row's nearest part; if not, no group can be skipped."""
+        if type(source) is not Source:
+            return True  # rows that live elsewhere are not fetched for this
+        few = replace(source, matrix=source.block(0, 32).rows, weights=None)
+        distances = Search(self._seeds, self.space).winners(few, len(self._seeds) // 2)[1]
+        return bool(np.mean(distances[:, -1] < _LEAST_CONTRAST * distances[:, 0]) < 0.6)
 
     def _search(self, plan: list[Index], rows: Any, units: Units, distances: Floats, unmeasured: int) -> None:
         if not isinstance(rows, np.ndarray):
@@ -175,13 +184,16 @@ class Search:
         return plain_index(self.units, self.ruler, self._points)
 
     @cached_property
+    def _seeds(self) -> Floats:
+        """One unit a group. The golden ratio keeps them from falling into a few columns of the grid."""
+        n_units = len(self.units)
+        steps = np.arange(6 * round(n_units**0.5 / 4))
+        return self._points[((steps + steps * 0.618034 % 1) * n_units / len(steps)).astype(np.intp)]
+
+    @cached_property
     def _grouped(self) -> Index:
         """Group the units by a step of k-means, itself a search, from seeds spread over the map."""
-        points, n_units = self._points, len(self.units)
-        n_groups = 6 * round(n_units**0.5 / 4)
-        steps = np.arange(n_groups)
-        # The golden ratio keeps the seeds from falling into a few columns of the grid.
-        centres = points[((steps + steps * 0.618034 % 1) * n_units / n_groups).astype(np.intp)]
+        points, centres = self._points, self._seeds
         space = replace(self.space, metric="euclidean") if self.space.metric == "cosine" else self.space
         units = Source(points, n_jobs=1)
         centres = Search(centres, space).accumulate(units, has_gaps=False).means(keep=centres)
