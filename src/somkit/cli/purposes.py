@@ -83,7 +83,7 @@ def read_answers(data: TrainingData, purpose: PurposeOptions) -> Any:
 
 
 def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[Any, dict[str, Any]]:
-    """The model to save, made from a fitted map, and the facts that this adds or changes."""
+    """The model to save, made from a fitted map, and the facts about its cross-validation."""
     from sklearn.frozen import FrozenEstimator
 
     from ..estimators.parts import Parts

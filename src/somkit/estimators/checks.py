@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..features import Features
 from ..schedules import Schedule
 
 
@@ -86,3 +87,11 @@ def given_codebook(values: Any, shape: tuple[int, int], name: str) -> NDArray[np
     if not np.isfinite(codebook).all():
         raise ValueError(f"{name} holds NaN or infinity.")
     return codebook.reshape(n_units, -1)
+
+
+def declare_columns(estimator: Any, features: Features) -> None:
+    """Set scikit-learn's attributes for the input; names from an earlier fit must not outlive it."""
+    estimator.n_features_in_ = features.n_columns
+    vars(estimator).pop("feature_names_in_", None)
+    if features.names is not None:
+        estimator.feature_names_in_ = np.array(features.names, object)

@@ -141,10 +141,8 @@ class SOMClustering(ClusterMixin, BaseEstimator):
 
     def _adopt(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
         self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
-        self.n_clusters_, self.n_features_in_ = len(groups.regions), som.n_features_in_
-        self.__dict__.pop("feature_names_in_", None)
-        if hasattr(som, "feature_names_in_"):
-            self.feature_names_in_ = som.feature_names_in_
+        self.n_clusters_ = len(groups.regions)
+        checks.declare_columns(self, som.features_)
         return self
 
     def __sklearn_tags__(self) -> Any:

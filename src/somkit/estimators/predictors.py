@@ -75,10 +75,7 @@ class _Predictor(BaseEstimator):
 
     def _adopt(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
         self.som_, self.fields_, self._unit_answers, self._prior = som, fields, unit_answers, prior
-        self.n_features_in_ = som.n_features_in_
-        self.__dict__.pop("feature_names_in_", None)
-        if hasattr(som, "feature_names_in_"):
-            self.feature_names_in_ = som.feature_names_in_
+        checks.declare_columns(self, som.features_)
 
     def _answers(self, X: Any) -> Floats:
         self.require_fitted()

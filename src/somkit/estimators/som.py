@@ -300,10 +300,7 @@ class SOM(TransformerMixin, BaseEstimator):
         self.history_ = history or empty_history()
         self.normal_distances_ = np.empty(0)
         self.metadata_: dict[str, Any] = {}
-        self.n_features_in_ = features.n_columns
-        self.__dict__.pop("feature_names_in_", None)
-        if features.names is not None:
-            self.feature_names_in_ = np.array(features.names, object)
+        checks.declare_columns(self, features)
         return self
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
