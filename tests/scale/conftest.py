@@ -1,5 +1,6 @@
 import pytest
 
+from somkit.features import long_columns
 from somkit.formats.tables import pieces
 
 
@@ -9,6 +10,12 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 8192)
     monkeypatch.setattr(pieces, "PIECE_CELLS", 512)
     monkeypatch.setattr(pieces, "LARGE_BYTES", 16384)
+
+
+@pytest.fixture
+def short_stretches(monkeypatch):
+    """Work through a few thousand rows as through many millions."""
+    monkeypatch.setattr(long_columns, "STRETCH_ROWS", 230)
 
 
 @pytest.fixture(scope="session")

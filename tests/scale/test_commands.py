@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import time
@@ -9,8 +10,10 @@ import pandas as pd
 import pytest
 
 from somkit import load
-from somkit.cli import main
+from somkit.cli import main, scale
+from somkit.features import long_columns
 from somkit.formats.tables import pieces, scanning
+from somkit.report import page
 
 N_ROWS = 2000
 TRAIN = "--label kind --shape 4x5 --epochs 3 --json"
@@ -28,11 +31,14 @@ def somkit(tmp_path, monkeypatch, capsys):
     frame["id"], frame["age"] = numbers, np.where(numbers == 1500, "1.5", (numbers % 7).astype(str))
     frame["note"] = np.where(numbers == 1700, "felled", (numbers % 3).astype(str))
     frame.loc[3, ["a", "b", "site", "age"]] = None
+    frame.loc[[1001, 1002, 1003], ["a", "kind"]] = 30, "yew"
+    frame.loc[[0, 1, 1999], "kind"] = "OAK", None, "Oak"
+    frame["height"] = (3 * frame["b"]).round(2) + 1e6
     frame.to_csv("trees.csv", index=False)
 
     def run(command):
         status, (out, err) = (
-            main([*command.split(), *["--ignore", "note"] * command.startswith("train")]),
+            main([*command.split(), *["--ignore", "note,height"] * command.startswith("train")]),
             capsys.readouterr(),
         )
         return err if status else json.loads(out)
@@ -44,6 +50,7 @@ def somkit(tmp_path, monkeypatch, capsys):
 def stream(request, monkeypatch):
     def from_now_on():
         request.getfixturevalue("small_pieces")
+        request.getfixturevalue("short_stretches")
         monkeypatch.setattr(scanning, "SAMPLE_ROWS", 400)
         assert pieces.is_large(Path("trees.csv"))
 
@@ -60,14 +67,74 @@ def assert_same_training(facts, expected, path):
     assert som.metadata_["hits"] == whole.metadata_["hits"]
 
 
-def test_a_large_table_is_trained_on_in_pieces(somkit, stream):
-    expected = somkit(f"train trees.csv -o whole.som {TRAIN}")
+def assert_close(found, expected):
+    """Equal, but for rounding in the floats."""
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys()
+        found, expected = ([facts[name] for name in expected] for facts in (found, expected))
+    if isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_close(*pair)
+    else:
+        assert found == (pytest.approx(expected, abs=1e-6) if isinstance(expected, float) else expected)
+
+
+@pytest.fixture
+def pages(monkeypatch):
+    """What each report held, before it was packed."""
+    held = []
+    monkeypatch.setattr(
+        page, "pack", lambda data: held.append(json.loads(json.dumps(data, default=np.ndarray.tolist))) or ""
+    )
+    return held
+
+
+@pytest.mark.parametrize(
+    "purpose",
+    ["--label kind --method vote --clusters 7", "--target height --method vote --clusters auto --no-rows"],
+)
+def test_a_streamed_table_gives_what_it_gives_in_memory(somkit, stream, pages, purpose):
+    def run_all():
+        pages.clear()
+        facts = [
+            somkit(f"train trees.csv -o map.som --shape 4x5 --epochs 3 {purpose} --report page.html --json"),
+            somkit("evaluate map.som trees.csv --json"),
+            somkit("report map.som trees.csv -o page.html --show id,note --max-rows 50 --json"),
+        ]
+        model = load("map.som")
+        by_unit = [model.predictor_._unit_answers.tolist(), model.clustering_.unit_labels_.tolist()]
+        return [*facts, *by_unit, *pages, re.findall("<li>.*", Path("page.html").read_text())]
+
+    expected = run_all()
     stream()
-    facts = somkit(f"train trees.csv -o streamed.som {TRAIN} --clusters 4 --report page.html")
-    assert_same_training(facts, expected, "streamed.som")
-    assert (facts["rows"], facts["rows_without_values"], facts["sample_rows"]) == (N_ROWS, 1, 400)
-    assert facts["cross_validation"]["score"] > 0.95
-    assert "a sample of 400 of its 2,000 rows" in Path("page.html").read_text()
+    assert_close(found := run_all(), expected)
+    n_placed = N_ROWS - found[0]["rows_without_values"]
+    assert sum(cluster["size"] for cluster in found[0]["clusters"]) == n_placed
+    assert found[0]["classes"] in (None, ["ash", "elm", "fir", "oak", "yew"])
+
+
+def test_a_streamed_table_gives_the_same_picture(somkit, stream):
+    somkit(f"train trees.csv -o map.som {TRAIN} --method vote")
+    kinds = "--kind pies", "--kind variable --column height"
+
+    def pictures():
+        for kind in kinds:
+            assert not main(f"plot map.som trees.csv -o map.png --dpi 30 {kind}".split())
+            yield Path("map.png").read_bytes()
+
+    expected = list(pictures())
+    stream()
+    assert list(pictures()) == expected
+
+
+def test_a_label_with_countless_values_is_not_counted(somkit, stream, monkeypatch):
+    stream()
+    monkeypatch.setattr(long_columns, "MAX_DISTINCT", 300)
+    assert (
+        somkit("train trees.csv -o map.som --label id --shape 3x3 --report page.html --json")["classes"]
+        is None
+    )
+    assert "over 300 different values" in somkit("plot map.som trees.csv -o map.png --kind labels")
 
 
 @pytest.mark.parametrize("extension", ["csv", "parquet"])
@@ -84,11 +151,20 @@ def test_a_large_table_is_mapped_in_pieces(somkit, stream, extension):
 
 def test_a_fault_far_down_leaves_the_earlier_output(somkit, stream):
     somkit(f"train trees.csv -o map.som {TRAIN}")
-    Path("trees.csv").write_text(Path("trees.csv").read_text() + "oops,1,oak,S,1,1,1\n")
+    Path("trees.csv").write_text(Path("trees.csv").read_text() + "oops,1,oak,S,1,1,1,1\n")
     Path("out.parquet").write_text("earlier")
     stream()
     assert "Row 2002, column 'a'" in somkit("map map.som trees.csv -o out.parquet --json")
     assert Path("out.parquet").read_text() == "earlier"
+
+
+def test_what_cannot_be_streamed_says_so(somkit, stream, monkeypatch, capsys):
+    stream()
+    command = "train trees.csv -o map.som --columns a,b --shape 3x3 --max-size 1900"
+    assert not main(command.split())
+    assert "trees.csv is read whole" in " ".join(capsys.readouterr().err.split())
+    monkeypatch.setattr(scale, "_SHEET_ROWS", 500)
+    assert "An Excel sheet holds 500 rows" in somkit("map map.som trees.csv -o out.xlsx")
 
 
 def test_what_needs_one_file_says_so(somkit):
@@ -119,7 +195,9 @@ def test_a_killed_run_ends_with_the_same_file(somkit):
     command = "train trees.csv --shape 4x5 --epochs 150 --json -o"
     somkit(f"{command} whole.som")
     again = f"{command} map.som --checkpoint run.checkpoint"
-    with subprocess.Popen([sys.executable, "-m", "somkit", *again.split(), "--ignore", "note"]) as process:
+    with subprocess.Popen(
+        [sys.executable, "-m", "somkit", *again.split(), "--ignore", "note,height"]
+    ) as process:
         while process.poll() is None and not Path("run.checkpoint").exists():
             time.sleep(0.002)
         process.kill()

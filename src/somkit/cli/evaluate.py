@@ -1,14 +1,23 @@
 """somkit evaluate"""
 
 from collections.abc import Mapping
+from functools import partial
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
 from .describing import Fields, error_fields, rows_text
-from .inputs import read_for_model
-from .judging import labels_in, remembered, verdict_facts, verdict_fields
-from .options import AUTOMATIC_READING, Json, ModelPath, TablePath, TableReading
+from .inputs import TableRows, read_any_size
+from .judging import (
+    as_labels,
+    count_values,
+    distinct_labels,
+    label_texts,
+    remembered,
+    verdict_facts,
+    verdict_fields,
+)
+from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, TableReading
 from .progress import progress_bar
 from .terminal import inert, print_fields, print_json, print_note
 
@@ -38,7 +47,7 @@ _SCORES = {
 
 def evaluate(
     model: ModelPath,
-    table: TablePath,
+    table: LargeTablePath,
     /,
     *,
     label: str | None = None,
@@ -66,9 +75,13 @@ def evaluate(
 
     with progress_bar():
         parts = parts_of(load(model))
-        rows, X = read_for_model(parts.som_, table, reading, columns or ())
-        earlier = reference and read_for_model(parts.som_, reference, reading, columns or ())[1]
-        facts = {"model": str(model), **_judge(parts, X, earlier, *_truth(parts, rows, label, target))}
+        if target and (parts.predictor_ is None or hasattr(parts.predictor_, "classes_")):
+            raise ValueError("--target is for a model that predicts a number, and this one does not.")
+        data = read_any_size(
+            parts.som_, table, reading, columns or (), partial(_true_cells, parts, label, target)
+        )
+        earlier = reference and read_any_size(parts.som_, reference, reading, columns or ()).features
+        facts = {"model": str(model), **_judge(parts, data.features, earlier, *_truth(parts, data))}
     if json:
         print_json(facts)
         return
@@ -77,23 +90,28 @@ def evaluate(
         _print_confusion(facts["scores"]["classes"], facts["scores"]["confusion"])
 
 
-def _truth(parts: Any, table: Any, label: str | None, target: str | None) -> tuple[Any, ...]:
-    """The table's labels, and its answers to what the model predicts; None for what it lacks."""
-    classifies = hasattr(parts.predictor_, "classes_")
-    regresses = parts.predictor_ is not None and not classifies
-    if target and not regresses:
-        raise ValueError("--target is for a model that predicts a number, and this one does not.")
+def _true_cells(parts: Any, label: str | None, target: str | None, table: Any) -> dict[str, Any]:
     label = table.find(label) if label else remembered(parts, table, "label")
     target = table.find(target) if target else remembered(parts, table, "target")
-    labels = labels_in(parts, table, label) if label else None
-    answers = labels if classifies else table.numbers(target) if regresses and target else None
-    if classifies and labels is not None and labels.notna().any() and not _names_a_class(parts, labels):
-        print_note(f"No value of {label!r} is one of the model's classes, so its predictions are not scored.")
+    cells = {"label": label_texts(parts, table, label)} if label else {}
+    return cells | ({"target": table.numbers(target)} if target and parts.predictor_ is not None else {})
+
+
+def _truth(parts: Any, data: TableRows) -> tuple[Any, Any]:
+    """The table's labels, and its answers to what the model predicts; None for what it lacks."""
+    known = {role: cells for role, cells in data.aside.items() if count_values(cells)}
+    labels = as_labels(known["label"], parts, data.top) if "label" in known else None
+    classifies = hasattr(parts.predictor_, "classes_")
+    answers = labels if classifies else known.get("target")
+    if classifies and labels is not None and not _names_a_class(parts, labels):
+        print_note(
+            f"No value of {labels.name!r} is one of the model's classes, so its predictions are not scored."
+        )
         answers = None
-    elif parts.predictor_ is not None and (answers is None or answers.isna().all()):
+    elif parts.predictor_ is not None and answers is None:
         option = "--label" if classifies else "--target"
         print_note(f"The table has no true answers to score the predictions by. {option} names their column.")
-    return tuple(None if known is None or known.isna().all() else known for known in (labels, answers))
+    return labels if labels is None or distinct_labels(labels) else None, answers
 
 
 def _names_a_class(parts: Any, labels: Any) -> bool:
@@ -101,11 +119,12 @@ def _names_a_class(parts: Any, labels: Any) -> bool:
     from ..metrics.scores import spelled_as
 
     classes = as_texts(parts.predictor_.classes_)
-    return not set(classes).isdisjoint(spelled_as(labels.dropna().unique().tolist(), classes))
+    return not set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes))
 
 
 def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
     from .. import metrics
+    from ..metrics.cells import count_hits
     from ..metrics.errors import Fit
     from ..metrics.shifts import drift_of, remembered_hits
     from ..metrics.summary import measures_of
@@ -113,7 +132,7 @@ def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[
     fit = Fit(parts.som_, X)
     facts = {
         "rows": len(X),
-        "rows_without_values": (fit.winners < 0).sum(),
+        "rows_without_values": len(X) - count_hits(parts.som_.grid_, fit.winners).sum(),
         **measures_of(fit, X, labels),
         **verdict_facts(metrics.diagnose(parts, X)),
         "scores": None if answers is None else metrics.prediction_scores(parts, X, answers),

@@ -1,29 +1,41 @@
 """Reading a table for training, or for a trained model, the same way in every command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..formats import tables
 from .options import ColumnOptions
 from .scale import rows_on_cluster
 from .terminal import print_note
 
-if TYPE_CHECKING:
-    import pandas as pd
+Aside = Callable[["tables.Table"], dict[str, Any]]
 
 
 @dataclass
-class TrainingData:
+class TableRows:
+    """A table that has been read, whole or in pieces.
+
+    Attributes
+    ----------
+    top : the table or, if it is streamed, some of its rows: for its name and those of its columns
+    features : of all rows: a frame, an array or a `Spool`
+    aside : the other columns that were asked for, each a Series, an array or a long column
+    """
+
+    top: "tables.Table"
+    features: Any
+    aside: Mapping[str, Any]
+
+
+@dataclass
+class TrainingData(TableRows):
     """A table and the features chosen from it."""
 
-    table: "tables.Table"
-    features: "pd.DataFrame"
     left_out: dict[str, str]  # the reason for each other column
     metadata: dict[str, Any]  # belongs in the model's `metadata_`, for `read_for_model`
-    all_rows: Any  # what the map is trained on. Of a streamed table, `table` and `features` are a sample.
-    n_rows: int
+    to_train_on: Any  # `features`, or the same rows on a cluster
 
 
 def read_for_training(
@@ -31,13 +43,17 @@ def read_for_training(
     reading: tables.TableOptions,
     choice: ColumnOptions,
     roles: Mapping[str, str | None],
+    aside: Aside,
+    *,
     streamed: bool = False,
     on_cluster: bool = False,
+    only_there: bool = False,
 ) -> TrainingData:
     """Read a table and choose its features.
 
     `roles` names the columns with another job, such as {"label": "species", "target": None}. They are
-    never features, and the metadata has the table's own spelling of each under its role.
+    never features, and the metadata has the table's own spelling of each under its role. `aside` reads
+    other columns from the table or from each piece. With `only_there`, a cluster alone gets the features.
     """
     named = {role: name for role, name in roles.items() if name is not None}
 
@@ -47,22 +63,43 @@ def read_for_training(
             table, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
         )
 
+    features: Any
+    others: Mapping[str, Any]
     if streamed or on_cluster:
         from ..formats.tables.scanning import survey
 
-        seen = survey(path, reading, choose, spools=not on_cluster)
-        table, selection, n_rows, all_rows = seen.sample, seen.selection, seen.n_rows, seen.spool
+        seen = survey(path, reading, choose, spools=not (on_cluster and only_there), aside=aside)
+        table, selection, features, others = seen.sample, seen.selection, seen.spool, seen.spool.aside
         for note in seen.notes:
             print_note(note)
-        if on_cluster:
-            all_rows = rows_on_cluster(path, reading, seen)
     else:
         selection = choose(table := tables.open_table(path, reading))
-        n_rows, all_rows = len(table), selection.frame
+        features, others = selection.frame, aside(table)
         _print_notes(table)
     found = {role: table.find(name) for role, name in named.items()}
     metadata = {**reading.to_remember(), "dates": selection.dates, **found}
-    return TrainingData(table, selection.frame, selection.left_out, metadata, all_rows, n_rows)
+    to_train_on = rows_on_cluster(path, reading, seen) if on_cluster else features
+    return TrainingData(table, features, others, selection.left_out, metadata, to_train_on)
+
+
+def read_any_size(
+    som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str], aside: Aside = lambda _: {}
+) -> TableRows:
+    """`read_for_model`, but a large table is streamed. `aside` is as in `read_for_training`."""
+    if not tables.is_large(path):
+        table, features = read_for_model(som, path, reading, columns)
+        return TableRows(table, features, aside(table))
+    import pandas as pd
+
+    from ..features.spool import Spool
+
+    spool, notes = Spool(), list[str]()
+    for piece in tables.read_pieces(path, reading.with_remembered(som.metadata_)):
+        spool.append(pd.DataFrame(features_for_model(som, piece, columns), copy=False))
+        spool.set_aside(aside(piece))
+        for note in piece.new_notes(notes):
+            print_note(note)
+    return TableRows(piece, spool, spool.aside)
 
 
 def read_for_model(

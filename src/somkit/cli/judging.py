@@ -15,18 +15,18 @@ def verdict_facts(diagnosis: Any) -> dict[str, Any]:
 
 def judge_training(som: Any, X: Any) -> dict[str, Any]:
     """The counts, errors and verdict of a map on its training rows. It keeps their hits, for drift."""
-    from ..engine.tally import tally
     from ..metrics import diagnose
+    from ..metrics.errors import both_errors
 
     source = som.rows(X)
-    counted = tally(som.search_, source, som.grid_)
+    counted = both_errors(som, source)
     som.metadata_["hits"] = counted.hits.astype(int).tolist()
     return {
         "rows": source.n_rows,
         "rows_without_values": source.n_rows - int(counted.hits.sum()),
         "quantization_error": counted.quantization_error,
         "topographic_error": counted.topographic_error,
-        **verdict_facts(diagnose(som, X)),
+        **verdict_facts(diagnose(som, source)),
     }
 
 
@@ -59,12 +59,48 @@ def remembered(parts: Any, table: Any, role: str) -> str | None:
     return table.match(name) if isinstance(name, str) else None
 
 
-def labels_in(parts: Any, table: Any, name: str) -> Any:
-    """A column as labels, with the spellings of each merged, and those of the model's classes kept."""
+def label_texts(parts: Any, table: Any, name: str) -> Any:
+    """A column as text, for `as_labels`. None of the model's classes is taken for a missing value."""
+    return table.text(name, _classes(parts)).rename(name)
+
+
+def as_labels(texts: Any, parts: Any = None, table: Any = None) -> Any:
+    """A column of text with the spellings of each label merged, and those of the model's classes kept."""
+    import numpy as np
+    import pandas as pd
+
+    from ..features.long_columns import TooManyValuesError, counts, derived, factorized, looked_up
     from ..formats.tables.categories import merge_spellings, respelled
 
-    known = [str(label) for label in getattr(parts.predictor_, "classes_", ())]
-    labels = merge_spellings(table.text(name, known))
-    if not known or name != remembered(parts, table, "label"):
-        return labels
-    return respelled(labels, known)
+    try:
+        codes, distinct = factorized(texts)
+    except TooManyValuesError:
+        return texts
+    commonest_first = np.argsort(-counts(codes, len(distinct)), kind="stable")
+    spelled = merge_spellings(pd.Series(distinct[commonest_first], dtype="str"))
+    if parts and _classes(parts) and texts.name == remembered(parts, table, "label"):
+        spelled = respelled(spelled, _classes(parts))
+    places, labels = pd.factorize(spelled, sort=True)
+    kind = pd.CategoricalDtype(labels)
+    column = derived(
+        lambda some: pd.Series(pd.Categorical.from_codes(some, dtype=kind)),
+        looked_up(places[np.argsort(commonest_first)], codes),
+    )
+    column.name = texts.name
+    return column
+
+
+def distinct_labels(labels: Any) -> list[str] | None:
+    """The different values of what `as_labels` gave; None where they were too many to count."""
+    return labels.dtype.categories.tolist() if hasattr(labels.dtype, "categories") else None
+
+
+def count_values(column: Any) -> int:
+    """The rows that have a value."""
+    from ..features.long_columns import total
+
+    return int(total(lambda some: some.count(), column))
+
+
+def _classes(parts: Any) -> list[str]:
+    return [str(label) for label in getattr(parts.predictor_, "classes_", ())]

@@ -13,7 +13,7 @@ from .inputs import features_for_model
 from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
-from .scale import streams
+from .scale import refuse_long_workbook, streams
 from .terminal import joined, print_fields, print_json, print_note
 
 
@@ -56,6 +56,8 @@ def map_(
         has_limits = parts.clustering_ is not None and (
             parts.clustering_.min_size or parts.clustering_.max_size
         )
+        if is_workbook:
+            refuse_long_workbook(table, reading)
         placer = _Placer(loaded, columns or ())
         if streams(table, "Size limits need" if has_limits else "A workbook needs" if is_workbook else None):
             names = _write_in_pieces(placer, tables.read_pieces(table, reading), output)

@@ -1,11 +1,13 @@
 """somkit plot"""
 
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from .inputs import read_for_model
-from .judging import labels_in, remembered
+from ..formats import tables
+from .inputs import TableRows, read_any_size
+from .judging import as_labels, label_texts, remembered
 from .options import AUTOMATIC_READING, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
@@ -48,7 +50,7 @@ def plot(
     Parameters
     ----------
     table
-        The rows, for the kinds that show them.
+        The rows, for the kinds that show them: a table, a folder or a quoted glob.
     output
         The picture to write: .png, .svg or .pdf.
     kind
@@ -70,7 +72,7 @@ def plot(
     """
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
     _check(kind, table, options, dpi)
-    check_outputs([output], inputs=[model, table, reference])
+    check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
 
     from .. import load
     from ..estimators.parts import parts_of
@@ -78,12 +80,14 @@ def plot(
 
     canvas.check_format(output)
     with progress_bar(), canvas.without_pyplot():
-        parts, rows, X = parts_of(load(model)), None, None
+        parts, data = parts_of(load(model)), None
         if table is not None:
-            rows, X = read_for_model(parts.som_, table, reading, columns or ())
+            data = read_any_size(
+                parts.som_, table, reading, columns or (), partial(_cells, kind, parts, column)
+            )
         if reference is not None:
-            options["reference"] = read_for_model(parts.som_, reference, reading, columns or ())[1]
-        canvas.save(_draw(kind, parts, rows, X, options), output, dpi)
+            options["reference"] = read_any_size(parts.som_, reference, reading, columns or ()).features
+        canvas.save(_draw(kind, parts, data, options), output, dpi)
     print_fields([("Saved", output)])
 
 
@@ -99,14 +103,15 @@ def _check(kind: str, table: Path | None, options: dict[str, Any], dpi: int) -> 
         raise ValueError(f"--dpi must be from 30 to {_MOST_DPI}, not {dpi}.")
 
 
-def _draw(kind: str, model: Any, table: Any, X: Any, options: dict[str, Any]) -> Any:
+def _draw(kind: str, model: Any, data: TableRows | None, options: dict[str, Any]) -> Any:
     from .. import plot as draw
 
     features = _feature_names(model.som_, options["features"])
     tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
-    values: Any = (
-        _column(kind, model, table, options["column"]) if kind in _KINDS_WITH_OPTION["column"] else None
-    )
+    X = data.features if data else None
+    values: Any = data.aside.get("values") if data else None
+    if data and values is not None and values.dtype.kind not in "fiub":
+        values = as_labels(values, model, data.top)
     return {
         "overview": lambda: draw.overview(model, X),
         "u-matrix": lambda: draw.u_matrix(model),
@@ -135,12 +140,15 @@ def _feature_names(som: Any, given: tuple[str, ...] | None) -> list[str] | None:
     return [part for name in given or () for part in ([name] if name in known else name.split(","))] or None
 
 
-def _column(kind: str, model: Any, table: Any, given: str | None) -> Any:
+def _cells(kind: str, model: Any, given: str | None, table: Any) -> dict[str, Any]:
+    """The column to show, if this kind shows one, from a table or a piece of it."""
+    if kind not in _KINDS_WITH_OPTION["column"]:
+        return {}
     label = remembered(model, table, "label")
     usual = (kind == "variable" and remembered(model, table, "target")) or label
     name = table.find(given) if given else usual
     if name is None:
         raise ValueError(f"--kind {kind} shows a column of the table. Name it with --column.")
     if kind == "variable" and name != label and (values := table.values(name)).dtype.kind in "fiub":
-        return values.rename(name)
-    return labels_in(model, table, name).rename(name)
+        return {"values": values.rename(name)}
+    return {"values": label_texts(model, table, name)}

@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 
 from .describing import Fields
 from .inputs import TrainingData
+from .judging import as_labels, count_values, distinct_labels
 from .options import flattened
 from .terminal import joined, print_note
 
 _MOST_CLUSTERS_SHOWN = 20
+_ROWS_TO_VALIDATE_FROM = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +41,10 @@ class PurposeOptions:
     max_size: int | None = None
     min_size: int | None = None
 
+    @property
+    def has_clusters(self) -> bool:
+        return bool(self.clusters or self.max_size or self.min_size)
+
     def check(self) -> None:
         """Refuse what cannot work, before the table is read."""
         if self.label is not None and self.target is not None:
@@ -60,26 +66,44 @@ Purpose = Annotated[PurposeOptions, flattened("Prediction and clusters", 0)]
 NO_PURPOSE = PurposeOptions()
 
 
-def read_answers(data: TrainingData, purpose: PurposeOptions) -> Any:
-    """The column to predict, or None. It is read before training, so that a bad cell costs no time."""
-    from ..estimators.targets import MAX_CLASSES
-    from ..formats.tables.categories import merge_spellings
+def answer_cells(table: Any, purpose: PurposeOptions) -> dict[str, Any]:
+    """The column to predict under its role, from a table or a piece of one."""
+    import numpy as np
 
-    if purpose.label is None and purpose.target is None:
-        return None
-    name = data.metadata["target" if purpose.label is None else "label"]
-    if purpose.label is None and not data.table.text(name).str.contains(r"\d").any():
-        raise data.table.error(f"Column {name!r} holds no numbers. To predict classes, use --label.")
-    answers = data.table.numbers(name) if purpose.label is None else merge_spellings(data.table.text(name))
-    if not answers.notna().any():
-        raise data.table.error(f"Column {name!r} has no values to learn from.")
-    if purpose.label is not None and (n_classes := answers.nunique()) > min(answers.count() / 2, MAX_CLASSES):
+    if purpose.label is not None:
+        return {"label": table.text(table.find(purpose.label))}
+    if purpose.target is None:
+        return {}
+    try:
+        return {"target": table.numbers(name := table.find(purpose.target))}
+    except ValueError:
+        if table.match(purpose.target) and np.isnan(table.parse(name).values).all():
+            raise table.error(f"Column {name!r} holds no numbers. To predict classes, use --label.") from None
+        raise
+
+
+def read_answers(data: TrainingData) -> tuple[Any, bool]:
+    """The label or the target, or None, and whether it can be learnt. A fault there costs no training."""
+    from ..estimators.targets import MAX_CLASSES
+
+    role = next((role for role in ("label", "target") if role in data.aside), None)
+    if role is None:
+        return None, False
+    name, answers = data.metadata[role], data.aside[role]
+    if not (n_known := count_values(answers)):
+        raise data.top.error(f"Column {name!r} has no values to learn from.")
+    if role == "target":
+        return answers, True
+    classes = distinct_labels(answers := as_labels(answers))
+    if classes is None or len(classes) > min(n_known / 2, MAX_CLASSES):
+        count = "a great many" if classes is None else f"{len(classes):,}"
+        plots = "The report will list them" if classes is None else "Plots will show them"
         print_note(
-            f"{name!r} has {n_classes:,} different values in {answers.count():,} rows, too many for classes. "
-            "Plots will show them, but the model will not predict them. To predict a number, use --target."
+            f"{name!r} has {count} different values in {n_known:,} rows, too many for classes. "
+            f"{plots}, but the model will not predict them. To predict a number, use --target."
         )
-        return None
-    return answers
+        return answers, False
+    return answers, True
 
 
 def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[Any, dict[str, Any]]:
@@ -95,9 +119,9 @@ def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[A
 
         kind = SOMRegressor if purpose.label is None else SOMClassifier
         predictor = kind(som, method=purpose.method or "smooth")
-        facts["cross_validation"] = cross_validated_score(predictor, X, answers)
+        facts["cross_validation"] = cross_validated_score(predictor, *_some_with_answers(X, answers))
         som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers).som_
-    if purpose.clusters or purpose.max_size or purpose.min_size:
+    if purpose.has_clusters:
         from ..estimators.clustering import SOMClustering
 
         count = "auto" if purpose.clusters in (None, "auto") else int(str(purpose.clusters))
@@ -106,6 +130,17 @@ def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[A
     if predictor is not None and clustering is not None:
         return Parts(som, predictor, clustering), facts
     return predictor or clustering or som, facts
+
+
+def _some_with_answers(X: Any, answers: Any) -> tuple[Any, Any]:
+    """A frame of rows that have an answer, few enough for memory, and their answers."""
+    import numpy as np
+
+    from ..features.long_columns import derived, nth_rows, part, sampled_places
+
+    places = sampled_places(count_values(answers), _ROWS_TO_VALIDATE_FROM)
+    rows = nth_rows(derived(lambda some: np.where(some.isna(), -1, 0), answers), places)
+    return part(X, rows), part(answers, rows)
 
 
 def describe_purpose(parts: Any) -> dict[str, Any]:

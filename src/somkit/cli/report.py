@@ -1,23 +1,26 @@
 """somkit report"""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from ..formats import tables
-from .inputs import read_for_model
-from .judging import labels_in, remembered
-from .options import AUTOMATIC_READING, Json, ModelPath, Output, TablePath, TableReading
+from .inputs import TableRows, read_any_size
+from .judging import as_labels, label_texts, remembered
+from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import joined, print_fields, print_json
 
+_SHOWN = "shown: "
+
 
 def report(
     model: ModelPath,
-    table: TablePath,
+    table: LargeTablePath,
     /,
     *,
     output: Output,
@@ -46,7 +49,7 @@ def report(
     columns
         The table's column for each of the model's features, in order, if their names differ.
     """
-    check_outputs([output], inputs=[model, table])
+    check_outputs([output], inputs=[model, *tables.files_of(table)])
     check_report_path(output)
     if max_rows is not None and (no_rows or max_rows < 1):
         raise ValueError("--max-rows needs a number from 1 up, and does not go with --no-rows.")
@@ -55,11 +58,13 @@ def report(
     from ..estimators.parts import parts_of
 
     with progress_bar():
-        loaded = load(model)
-        rows, features = read_for_model(parts_of(loaded).som_, table, reading, columns or ())
-        facts = write_table_report(
-            loaded, rows, features, output, show=show or (), rows=max_rows or not no_rows, title=title
+        parts = parts_of(load(model))
+        data = read_any_size(
+            parts.som_, table, reading, columns or (), partial(_other_cells, parts, show or ())
         )
+        label = data.aside.get("label")
+        y = data.aside.get("target") if label is None else as_labels(label, parts, data.top)
+        facts = write_table_report(parts, data, y, output, table, rows=max_rows or not no_rows, title=title)
     if json:
         print_json(facts)
     else:
@@ -72,45 +77,58 @@ def check_report_path(path: Path) -> None:
         raise ValueError(f"A report is a web page: end its name in .html, unlike {str(path)!r}.")
 
 
+def report_cells(table: "tables.Table") -> dict[str, Any]:
+    """What every report needs of a table, or a piece of one, besides the features and the answers."""
+    return {"row numbers": table.cells.row_numbers}
+
+
+def _other_cells(parts: Any, show: Sequence[str], table: "tables.Table") -> dict[str, Any]:
+    cells = report_cells(table)
+    if label := remembered(parts, table, "label"):
+        cells["label"] = label_texts(parts, table, label)
+    elif target := remembered(parts, table, "target"):
+        cells["target"] = table.numbers(target)
+    names = {
+        table.match(name) for name, why in _left_out(parts).items() if why in ("identifier", "row counter")
+    }
+    for name in table.find_all(show):
+        cells[_SHOWN + name] = table.text(name) if name in names else table.values(name)
+    return cells
+
+
+def _left_out(parts: Any) -> dict[str, str]:
+    return parts.som_.metadata_.get("training", {}).get("left_out", {})
+
+
 def write_table_report(
-    model: Any,
-    table: "tables.Table",
-    features: Any,
-    path: Path,
-    *,
-    show: Sequence[str] = (),
-    rows: bool | int = True,
-    title: str | None = None,
+    model: Any, data: TableRows, y: Any, path: Path, source: Path, rows: bool | int, title: str | None = None
 ) -> dict[str, Any]:
-    """Write the report on a table that has been read, and return what `report_fields` prints."""
+    """Write the report on a table that was read with `report_cells`; return what `report_fields` prints."""
     from ..estimators.parts import parts_of
     from ..report import write_report
 
-    parts = parts_of(model)
-    label, target = remembered(parts, table, "label"), remembered(parts, table, "target")
-    y = labels_in(parts, table, label) if label else table.numbers(target) if target else None
-    left_out = parts.som_.metadata_.get("training", {}).get("left_out", {})
-    names = {table.match(name) for name, why in left_out.items() if why in ("identifier", "row counter")}
-    shown = {name: table.text(name) if name in names else table.values(name) for name in table.find_all(show)}
+    shown = {key.removeprefix(_SHOWN): cells for key, cells in data.aside.items() if key.startswith(_SHOWN)}
+    name = Path(data.top.source if str(source) == "-" else source).name
+    numbers = data.aside["row numbers"]
     listed = write_report(
         model,
-        features,
+        data.features,
         path,
         y=y,
         show=shown,
         rows=rows,
-        title=title or f"A map of {Path(table.source).name}",
-        row_numbers=table.cells.row_numbers,
+        title=title or f"A map of {name}",
+        row_numbers=numbers,
     )
     return {
         "report": str(path),
         "bytes": path.stat().st_size,
-        "rows": len(table),
+        "rows": len(numbers),
         "rows_in_report": listed,
         "not_in_report": [
             name
-            for name, why in left_out.items()
-            if why not in ("label", "target") and table.match(name) not in (None, *shown)
+            for name, why in _left_out(parts_of(model)).items()
+            if why not in ("label", "target") and data.top.match(name) not in (None, *shown)
         ],
     }
 

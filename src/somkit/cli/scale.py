@@ -1,4 +1,4 @@
-"""What `train` and `map` do about large tables: streaming, checkpoints, a cluster, a GPU."""
+"""What the commands do about large tables: streaming, checkpoints, a cluster, a GPU."""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -8,8 +8,10 @@ from typing import Annotated, Any
 
 from ..formats import tables
 from .options import flattened
+from .terminal import print_note
 
 _SECONDS_TO_CONNECT = 10
+_SHEET_ROWS = 1_048_575  # below the header
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +55,19 @@ def streams(table: Path, obstacle: str | None, scheduler: str | None = None) -> 
         return tables.is_large(table)
     if scheduler is not None or tables.files_of(table) != [table.expanduser()]:
         raise ValueError(f"{obstacle} all the rows in memory, from a single file.")
+    if tables.is_large(table):
+        print_note(f"{obstacle} all the rows in memory, so {table} is read whole rather than in pieces.")
     return False
+
+
+def refuse_long_workbook(table: Path, reading: "tables.TableOptions") -> None:
+    """Count the rows of a large table only until it is clear that no sheet holds them."""
+    n_rows = 0
+    for piece in tables.read_pieces(table, reading) if tables.is_large(table) else ():
+        if (n_rows := n_rows + len(piece)) > _SHEET_ROWS:
+            raise ValueError(
+                f"An Excel sheet holds {_SHEET_ROWS:,} rows, and {table} has more. Write .csv or .parquet."
+            )
 
 
 def connected(scheduler: str | None) -> AbstractContextManager[Any]:

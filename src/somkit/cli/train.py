@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from ..formats import tables
 from .describing import Fields, describe_model, model_fields
-from .inputs import TrainingData, read_for_training
+from .inputs import read_for_training
 from .judging import judge_training, tuned, verdict_fields
 from .map_options import DEFAULT_MAP, MapSettings
 from .options import (
@@ -21,8 +21,16 @@ from .options import (
 )
 from .outputs import check_outputs
 from .progress import progress_bar
-from .purposes import NO_PURPOSE, Purpose, build_on, describe_purpose, purpose_fields, read_answers
-from .report import check_report_path, report_fields, write_table_report
+from .purposes import (
+    NO_PURPOSE,
+    Purpose,
+    answer_cells,
+    build_on,
+    describe_purpose,
+    purpose_fields,
+    read_answers,
+)
+from .report import check_report_path, report_cells, report_fields, write_table_report
 from .scale import NO_SCALE, Scale, connected, streams
 from .terminal import print_fields, print_json
 
@@ -72,20 +80,23 @@ def train(
     from ..estimators.parts import parts_of
     from ..formats.models import save
 
+    def aside(piece: "tables.Table") -> dict[str, Any]:
+        return answer_cells(piece, purpose) | (report_cells(piece) if report else {})
+
+    roles = {"label": purpose.label, "target": purpose.target}
+    is_only_a_map = not (report or purpose.has_clusters or purpose.label or purpose.target)
+    where = {"streamed": streamed, "on_cluster": scale.scheduler is not None, "only_there": is_only_a_map}
     with connected(scale.scheduler), progress_bar():
-        roles = {"label": purpose.label, "target": purpose.target}
-        data = read_for_training(table, reading, choice, roles, streamed, scale.scheduler is not None)
-        X, answers = data.all_rows, read_answers(data, purpose)
+        data = read_for_training(table, reading, choice, roles, aside, **where)
+        X, (answers, can_learn) = data.to_train_on, read_answers(data)
         som, tuning = tuned(settings.unfitted_map(X), X) if tune else (settings.unfitted_map(X), {})
         som = _fit(som.set_params(device=scale.device), X, animate, scale.checkpoint)
-        model, scores = build_on(som.set_params(device="cpu"), data.features, answers, purpose)
+        model, scores = build_on(som, data.features, answers if can_learn else None, purpose)
         som = parts_of(model).som_  # LVQ moves the units, so the map is judged only now
-        judged = judge_training(som.set_params(device=scale.device), X)
-        som.set_params(device="cpu")
-        training = {**judged, **_columns_and_sample(data), **tuning, **scores}
+        training = {**judge_training(som, X), "left_out": data.left_out, **tuning, **scores}
         som.metadata_.update(data.metadata, training=training)
         save(model, output)
-        page = report and _write_report(model, data, table, report, rows=not no_rows)
+        page = report and write_table_report(model, data, answers, report, table, rows=not no_rows)
     facts = {"model": str(output), **describe(model)}
     if json:
         print_json({**facts, "report": page} if page else facts)
@@ -122,18 +133,3 @@ def _fit(som: Any, X: Any, animation: Path | None, checkpoint: Path | None) -> A
     from ..plot import animate_training
 
     return animate_training(som, X, animation)
-
-
-def _columns_and_sample(data: TrainingData) -> dict[str, Any]:
-    sample = {"sample_rows": len(data.table)} if len(data.table) < data.n_rows else {}
-    return {"left_out": data.left_out, **sample}
-
-
-def _write_report(model: Any, data: TrainingData, table: Path, path: Path, rows: bool) -> dict[str, Any]:
-    title = None
-    if len(data.table) < data.n_rows:
-        title = (
-            f"A map of {table.name}, shown with a sample of {len(data.table):,} of its {data.n_rows:,} rows"
-        )
-    page = write_table_report(model, data.table, data.features, path, rows=rows, title=title)
-    return {**page, "rows": data.n_rows}

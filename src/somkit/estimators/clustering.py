@@ -12,10 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
+from ..features.long_columns import counts, pair_counts
 from ..training.clusters.groups import Groups
 from ..training.clusters.partition import Limits, partition
-from ..training.clusters.rows import Rows
-from . import checks
+from ..training.clusters.rows import Placed, Rows, means_by_label
+from . import checks, inputs
 from .cluster_profiles import Profiles
 from .som import SOM
 
@@ -69,27 +70,28 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         """Train the map, unless it is frozen, and find its clusters. `y` is ignored."""
         n_clusters = self._wanted_count()
         self._limits(1)
-        som = self._trained_map(X)
-        rows, usable = _usable_rows(som, X)
+        som, X = self._trained_map(X)
+        rows = Placed(som.search_, som.rows(X))
         if not len(rows):
             raise ValueError("No row has a usable value.")
         limits = self._limits(len(rows))
-        _require_possible(len(rows), n_clusters, limits.low, limits.high)
+        if obstacle := _obstacle(len(rows), n_clusters, limits.low, limits.high):
+            raise ValueError(obstacle)
         one_hot = np.isin(som.features_.owners, list(som.features_.categories))
         with serial_blas():
             groups, labels = partition(rows, som.grid_, one_hot, n_clusters, limits)
         k, overall = len(groups.regions), measure(rows.source)
-        means = rows.sums(labels, k).means(keep=np.full((1, 1), np.nan))
-        profiles = Profiles(np.bincount(labels), means, overall.mean, overall.deviation)
+        means = means_by_label(rows, labels, k, keep=np.full((1, 1), np.nan))
+        profiles = Profiles(counts(labels, k), means, overall.mean, overall.deviation)
         self._adopt(som, groups, _unit_labels(groups, rows, labels), profiles)
-        self.labels_ = _spread(labels, usable)
+        self._labels = labels
         return self
 
+    @inputs.lazy_on_dask
     def predict(self, X: Any) -> Labels:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
         check_is_fitted(self)
-        rows, usable = _usable_rows(self.som_, X)
-        return _spread(self.groups_.nearest(rows) if len(rows) else rows.winners, usable)
+        return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=False)[:]
 
     def assign(self, X: Any) -> Labels:
         """The cluster of each row, with `min_size` and `max_size` holding for these rows together.
@@ -97,11 +99,20 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         For the fitted table this gives `labels_`. Too many or too few rows for the limits are refused.
         """
         check_is_fitted(self)
-        rows, usable = _usable_rows(self.som_, X)
-        low, high = self.min_size or 0, self._limits(len(rows)).high
-        _require_possible(len(rows), self.n_clusters_, low, high)
+        return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=True)[:]
+
+    def label_column(self, rows: Placed, within_limits: bool) -> Any:
+        """`assign` or `predict`, for rows whose winners are known and which may be too many for memory."""
+        if not within_limits:
+            return rows.labels(self.groups_.nearest)
+        if obstacle := self.why_not_assign(len(rows)):
+            raise ValueError(obstacle)
         with serial_blas():
-            return _spread(self.groups_.assign(rows, low, high) if len(rows) else rows.winners, usable)
+            return self.groups_.assign(rows, self.min_size or 0, self._limits(len(rows)).high)
+
+    def why_not_assign(self, n_rows: int) -> str | None:
+        """Why this many rows cannot meet the size limits in the fitted clusters, or None if they can."""
+        return _obstacle(n_rows, self.n_clusters_, self.min_size or 0, self._limits(n_rows).high)
 
     def describe(self, n_traits: int = 3) -> pd.DataFrame:
         """A row for each cluster: its `size`, its `share` of the rows, and in `traits` what sets it apart.
@@ -110,6 +121,16 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         """
         check_is_fitted(self)
         return self.profiles_.describe(self.som_, checks.whole_number("n_traits", n_traits, 1))
+
+    def require_fitted(self) -> None:
+        check_is_fitted(self)
+
+    @property
+    def labels_(self) -> Labels:
+        """Those of a long table wait in a temporary file until they are asked for."""
+        if not isinstance(self._labels, np.ndarray):
+            self._labels = self._labels[:]
+        return self._labels
 
     @property
     def cluster_sizes_(self) -> Labels:
@@ -132,12 +153,14 @@ class SOMClustering(ClusterMixin, BaseEstimator):
             raise ValueError(f"min_size, {low:,}, is more than max_size, {high:,}.")
         return Limits(low, high)
 
-    def _trained_map(self, X: Any) -> SOM:
+    def _trained_map(self, X: Any) -> tuple[SOM, Any]:
+        """The map, and `X` in a form that need not be read again."""
         frozen = isinstance(self.som, FrozenEstimator)
         som = self.som.estimator if frozen else SOM(random_state=0) if self.som is None else self.som
         if not isinstance(som, SOM):
             raise TypeError(f"som must be a SOM, or a trained one in a FrozenEstimator, not {som!r}.")
-        return som if frozen else clone(som).fit(X)
+        X = inputs.read_once(X, features=getattr(som, "features_", None) if frozen else None)[0]
+        return som if frozen else clone(som).fit(X), X
 
     def _adopt(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
         self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
@@ -151,46 +174,36 @@ class SOMClustering(ClusterMixin, BaseEstimator):
         return tags
 
 
-def _usable_rows(som: SOM, X: Any) -> tuple[Rows, NDArray[np.bool_]]:
-    source = som.rows(X).ready_for_many_passes()
-    winners = som.search_.predict(source)
-    return Rows(som.search_, source, winners).take(np.flatnonzero(winners >= 0)), winners >= 0
-
-
-def _spread(labels: Labels, usable: NDArray[np.bool_]) -> Labels:
-    spread = np.full(len(usable), -1, np.intp)
-    spread[usable] = labels
-    return spread
-
-
-def _require_possible(n_rows: int, n_clusters: int | None, low: int, high: int) -> None:
+def _obstacle(n_rows: int, n_clusters: int | None, low: int, high: int) -> str | None:
+    """Why the limits cannot be met, with the numbers, or None if they can."""
     if n_clusters is None:
         if n_rows < low:
-            raise ValueError(f"min_size is {low:,}, but there are only {n_rows:,} rows.")
+            return f"min_size is {low:,}, but there are only {n_rows:,} rows."
         if (most := n_rows // low) * high < n_rows:
-            raise ValueError(
+            return (
                 f"No number of clusters of {low:,} to {high:,} rows holds {n_rows:,} rows: "
                 f"{most:,} hold at most {most * high:,}, and {most + 1:,} need {(most + 1) * low:,}."
             )
     elif n_clusters * high < n_rows:
-        raise ValueError(
+        return (
             f"{n_clusters:,} clusters of at most {high:,} rows hold {n_clusters * high:,}, but there are "
             f"{n_rows:,} rows. That takes {-(-n_rows // high):,} clusters, "
             f"or a max_size of {-(-n_rows // n_clusters):,}."
         )
     elif n_clusters * low > n_rows:
-        raise ValueError(
+        return (
             f"{n_clusters:,} clusters of at least {low:,} need {n_clusters * low:,} rows, "
             f"but there are only {n_rows:,} (n_samples={n_rows})."
         )
+    return None
 
 
-def _unit_labels(groups: Groups, rows: Rows, labels: Labels) -> Labels:
+def _unit_labels(groups: Groups, rows: Placed, labels: Any) -> Labels:
     """The commonest label among each unit's rows; for a unit with none, the group that it lies in."""
     codebook, k = rows.search.codebook, len(groups.regions)
     unit_labels = groups.nearest(Rows(rows.search, Source(codebook), np.arange(len(codebook)))).copy()
-    pairs, counts = np.unique(rows.winners * k + labels, return_counts=True)
-    units, votes = np.divmod(pairs[np.argsort(-counts, kind="stable")], k)
-    units, firsts = np.unique(units, return_index=True)
-    unit_labels[units] = votes[firsts]
+    units, votes, sizes = pair_counts(rows.winners, labels, k)
+    order = np.argsort(-sizes, kind="stable")
+    units, firsts = np.unique(units[order], return_index=True)
+    unit_labels[units] = votes[order][firsts]
     return unit_labels

@@ -3,14 +3,16 @@
 import copy
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import narwhals as nw
 import numpy as np
 
 from ..engine.source import Source
 from ..features import Features
+from ..features.names import find, listed
 from ..features.tables import Table
 from . import checks
 
@@ -25,6 +27,8 @@ _KINDS = {"dask": "dask", "torch": "tensor", "scipy": "sparse"}
 def _kind(X: Any) -> str:
     if type(X) is np.ndarray:
         return "memory"
+    if isinstance(X, Source):
+        return "source"
     first = X[0] if isinstance(X, list) and X else X
     if isinstance(first, str | os.PathLike) or hasattr(type(X), "spooled"):
         return "files"
@@ -46,9 +50,46 @@ def learn(X: Any) -> tuple[Features, Any]:
     return Features(X.shape[-1]) if kind == "sparse" else Features.learn(X), X
 
 
+def spooled(X: Any, features: Features | None = None, aside: Sequence[str] = ()) -> Any:
+    """Table files as a `Spool`, with the columns named in `aside` beside the features; else `X` itself."""
+    return _scanned(X).spooled(features, aside) if _kind(X) == "files" else X
+
+
+def read_once(X: Any, y: Any = None, features: Features | None = None) -> tuple[Any, Any]:
+    """`X` in a form that need not be read again, and `y`. Text as `y` names a column, which `X` then lacks.
+
+    `features` are those of the map, if it is trained already.
+    """
+    kind, names = _kind(X), [y] if isinstance(y, str) else []
+    if kind == "files":
+        spool = spooled(X, features, names)
+        return spool, spool.aside[y] if names else y
+    X = _from_tensor(X) if kind == "tensor" else X
+    if not names:
+        return X, y
+    table = Table(X, list(map(str, getattr(X, "columns", ())))) if kind != "memory" else Table.of(X)
+    if not table.names:
+        raise ValueError(f"y names the column {y!r}, but X has no column names.")
+    if len(places := find(names, table.names)[0]) != 1:
+        raise ValueError(f"y names the column {y!r}, but X has {listed(table.names)}.")
+    name = table.data.columns[places[0]]
+    if isinstance(table.data, nw.DataFrame):
+        return table.data.drop(name).to_native(), table.column(places[0])
+    return table.data.drop(columns=name), X[name].compute() if kind == "dask" else X[name]
+
+
+def count_rows(X: Any) -> int:
+    """The rows of whatever `read_once` gives."""
+    kind = _kind(X)
+    if kind == "dask" and not hasattr(X, "columns"):
+        return len(X.compute_chunk_sizes() if np.isnan(X.shape[0]) else X)
+    return Table.of(X).data.shape[0] if kind == "memory" else X.shape[0] if kind == "sparse" else len(X)
+
+
 def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any = None) -> Source:
     """`X` as rows of these features."""
-    kind = _kind(X)
+    if (kind := _kind(X)) == "source":
+        return X
     matrix: Any
     make: Any = Source
     if kind == "files":
@@ -103,6 +144,8 @@ def on_device(source: Source, name: Any) -> Source:
         return source
     from ..engine.device import DeviceSource
 
+    if isinstance(source, DeviceSource):
+        return source
     if type(source) is not Source:
         raise ValueError(f"Sparse and Dask rows need device='cpu', not {name!r}.")
     return DeviceSource(**vars(source), device=device)
@@ -125,14 +168,17 @@ def lazy_on_dask(method: Method) -> Method:
     """Make a method that answers row by row give a lazy Dask array for a Dask array or frame."""
 
     @wraps(method)
-    def answer(som: "SOM", X: Any) -> Any:
+    def answer(model: Any, X: Any) -> Any:
         if _kind(X) != "dask":
-            return method(som, X)
+            return method(model, X)
         from ..engine import cluster
 
-        som.require_fitted()
+        model.require_fitted()
+        serial = som = copy.copy(getattr(model, "som_", model)).set_params(n_jobs=1)  # Dask has the threads
+        if hasattr(model, "som_"):
+            serial = copy.copy(model)
+            serial.som_ = som
         som.features_.places_in(cluster.outline(X))
-        serial = copy.copy(som).set_params(n_jobs=1)  # the workers' threads are Dask's to share out
         like = method(serial, np.full((1, som.n_features_in_), np.nan))[:0]
         return cluster.lazily(partial(method, serial), X, like)
 

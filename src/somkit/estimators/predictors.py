@@ -1,7 +1,6 @@
 """A classifier and a regressor that answer from the units of a map."""
 
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,14 +10,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..engine.source import Source
 from ..engine.threads import serial_blas
-from ..features.tables import Table
+from ..features.long_columns import LongColumn, derived, each
 from ..training import lvq
-from ..training.examples import Examples
+from ..training.examples import class_totals, gather
 from ..training.fields import Fields
 from ..training.points import Points
 from ..training.smooth import MOST_VOTERS, learn_fields
 from ..training.votes import unit_votes
-from . import checks, fitting, targets
+from . import checks, fitting, inputs, targets
 from .som import SOM
 
 Floats = NDArray[np.float64]
@@ -41,7 +40,21 @@ class _Predictor(BaseEstimator):
     def require_fitted(self) -> None:
         check_is_fitted(self)
 
-    def _train(self, som: SOM, examples: Examples, calibrate: bool = False) -> None:
+    def _read(self, X: Any, y: Any) -> tuple[Any, Any, int]:
+        """The rows, which files give only once, their targets and their number."""
+        X, y = inputs.read_once(X, y, getattr(self.som, "features_", None) if _is_frozen(self.som) else None)
+        return X, y, inputs.count_rows(X)
+
+    def _said_and_true(self, X: Any, y: Any) -> tuple[Any, Any]:
+        self.require_fitted()
+        X, y = inputs.read_once(X, y, self.som_.features_)
+        return np.asarray(self.predict(X)), y[:] if isinstance(y, LongColumn) else y
+
+    def _train(
+        self, som: SOM, X: Any, wanted: Any, weights: Any, n_classes: int, calibrate: bool = False
+    ) -> None:
+        source = som.rows(X)
+        examples = gather(som.search_, source, wanted, weights, n_classes)
         fields, prior = None, examples.mean()
         with serial_blas():
             if self.method == "smooth":
@@ -50,11 +63,12 @@ class _Predictor(BaseEstimator):
                 units = Source(som.codebook_, n_jobs=n_jobs)
                 answers = points.answers(fields, units, examples.n_classes > 0, prior)
             else:
-                answers = unit_votes(examples, som.grid_)
+                answers = unit_votes(examples.as_voters(), som.grid_)
             if self.method == "lvq":
                 rng = checks.generator(som.random_state if self.random_state is None else self.random_state)
                 som.codebook_ = lvq.tune(som.search_, answers.argmax(axis=1), examples, rng)
-                answers = unit_votes(replace(examples, units=som.search_.predict(examples.source)), som.grid_)
+                examples = gather(som.search_, source, wanted, weights, n_classes)
+                answers = unit_votes(examples.as_voters(), som.grid_)
         self._adopt(som, answers, prior, fields)
 
     def _map_for(self, X: Any, sample_weight: Any) -> SOM:
@@ -67,9 +81,7 @@ class _Predictor(BaseEstimator):
             if self.method == "smooth":
                 som.set_params(shape=_shape_for_voting(som, X, sample_weight))
             return som.fit(X, sample_weight=sample_weight)
-        from sklearn.frozen import FrozenEstimator
-
-        if not (isinstance(given, FrozenEstimator) and isinstance(given.estimator, SOM)):
+        if not _is_frozen(given):
             raise TypeError(f"som must be a SOM, a FrozenEstimator of a fitted one, or None, not {given!r}.")
         return deepcopy(given.estimator)
 
@@ -87,7 +99,7 @@ class _Predictor(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
 
@@ -136,20 +148,27 @@ class SOMClassifier(ClassifierMixin, _Predictor):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Train. A row whose label is None, NaN or blank shapes the map and nothing else."""
-        classes, codes = targets.read_labels(y, Table.of(X).data.shape[0])
-        weights = _weights(sample_weight, codes >= 0)
-        totals = np.bincount(codes.clip(0), weights, len(classes))
-        weights *= targets.class_weights(self.class_weight, classes, totals)[codes]
-        som = self._map_for(X, sample_weight)
-        self._train(som, _examples(som, X, codes, weights, len(classes)), bool(self.calibrate))
+        """Train. A row whose label is None, NaN or blank shapes the map and nothing else.
+
+        `y` has a label for each row, or is the name of the column of `X` that has.
+        """
+        X, y, n_rows = self._read(X, y)
+        classes, codes = targets.read_labels(y, n_rows)
+        weights = _weights(sample_weight, derived(lambda some: some >= 0, codes))
+        by_class = targets.class_weights(
+            self.class_weight, classes, class_totals(codes, weights, len(classes))
+        )
+        weights = derived(lambda weight, some: weight * by_class[some], weights, codes)
+        self._train(self._map_for(X, sample_weight), X, codes, weights, len(classes), bool(self.calibrate))
         self.classes_ = classes
         return self
 
+    @inputs.lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`. A row with no usable value gets the classes' shares."""
         return self._answers(X)
 
+    @inputs.lazy_on_dask
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row."""
         likeliest = self._answers(X).argmax(axis=1)
@@ -157,7 +176,7 @@ class SOMClassifier(ClassifierMixin, _Predictor):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy on the rows that have a label."""
-        said = self.predict(X)
+        said, y = self._said_and_true(X, y)
         classes, codes = targets.read_labels(y, len(said))
         right = said.astype(object) == classes.astype(object)[codes]
         return float(np.average(right, weights=_weights(sample_weight, codes >= 0)))
@@ -201,20 +220,24 @@ class SOMRegressor(RegressorMixin, _Predictor):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Train. A row whose target is None or NaN shapes the map and nothing else."""
-        values = targets.read_values(y, Table.of(X).data.shape[0])
-        weights = _weights(sample_weight, ~np.isnan(values))
-        som = self._map_for(X, sample_weight)
-        self._train(som, _examples(som, X, values, weights, 0))
+        """Train. A row whose target is None or NaN shapes the map and nothing else.
+
+        `y` has a number for each row, or is the name of the column of `X` that has.
+        """
+        X, y, n_rows = self._read(X, y)
+        values = targets.read_values(y, n_rows)
+        weights = _weights(sample_weight, derived(lambda some: ~np.isnan(some), values))
+        self._train(self._map_for(X, sample_weight), X, values, weights, 0)
         return self
 
+    @inputs.lazy_on_dask
     def predict(self, X: Any) -> Floats:
         """A number for each row. A row with no usable value gets the mean target."""
         return self._answers(X)[:, 0]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """R^2 on the rows that have a target."""
-        said = self.predict(X)
+        said, y = self._said_and_true(X, y)
         values = targets.read_values(y, len(said))
         known = ~np.isnan(values)
         return targets.r_squared(values[known], said[known], _weights(sample_weight, known)[known])
@@ -228,7 +251,7 @@ class SOMRegressor(RegressorMixin, _Predictor):
 def _shape_for_voting(som: SOM, X: Any, sample_weight: Any) -> Any:
     """The map's own shape, except that an automatic one gets no more units than can vote."""
     is_open = checks.is_auto(som.shape) and isinstance(som.init, str)
-    if not is_open or Table.of(X).data.shape[0] <= (MOST_VOTERS / 5) ** 2:
+    if not is_open or inputs.count_rows(X) <= (MOST_VOTERS / 5) ** 2:
         return som.shape
     with serial_blas():
         grid = fitting.set_out(som, X, sample_weight, np.random.default_rng(0)).plan.grid
@@ -239,18 +262,20 @@ def _shape_for_voting(som: SOM, X: Any, sample_weight: Any) -> Any:
     return n_rows, MOST_VOTERS // n_rows
 
 
-def _weights(sample_weight: Any, has_target: NDArray[np.bool_]) -> Floats:
-    weights = checks.sample_weights(sample_weight, len(has_target))
-    weights = np.where(has_target, 1.0 if weights is None else weights, 0.0)
-    if not weights.any():
+def _is_frozen(som: Any) -> bool:
+    if som is None or isinstance(som, SOM):
+        return False
+    from sklearn.frozen import FrozenEstimator
+
+    return isinstance(som, FrozenEstimator) and isinstance(som.estimator, SOM)
+
+
+def _weights(sample_weight: Any, has_target: Any) -> Any:
+    """A column with each row's weight, which is 0 where it has no target."""
+    given = checks.sample_weights(sample_weight, len(has_target))
+    weights = derived(
+        np.multiply, has_target, np.broadcast_to(1.0, len(has_target)) if given is None else given
+    )
+    if not any(each(np.any, weights)):
         raise ValueError("sample_weight is zero for every row that has a target.")
     return weights
-
-
-def _examples(som: SOM, X: Any, wanted: NDArray[Any], weights: Floats, n_classes: int) -> Examples:
-    source = som.rows(X)
-    units = som.search_.predict(source)
-    rows = np.flatnonzero((units >= 0) & (weights > 0))
-    if not len(rows):
-        raise ValueError("No row has both a target and a usable value.")
-    return Examples(source.take(rows), units[rows], wanted[rows], weights[rows] / weights.max(), n_classes)

@@ -8,18 +8,21 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
+from ..features.long_columns import LongColumn, derived, each, factorized, looked_up, stretches
 from ..features.names import listed
 
 Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
 
 MAX_CLASSES = 1000
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Codes]:
-    """The sorted classes, and each row's place among them; -1 where its label is missing or blank."""
-    cells = _column(y, n_rows)
-    codes, distinct = pd.factorize(cells)
+def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Any]:
+    """The sorted classes, and each row's place among them; -1 where its label is missing or blank.
+
+    Here and in `read_values`, a `LongColumn` gives another, and anything else gives an array.
+    """
+    codes, distinct = factorized(_column(y, n_rows))
+    distinct = np.asarray(distinct)
     is_label = np.array([not isinstance(cell, str) or bool(cell.strip()) for cell in distinct], bool)
     labels = distinct[is_label]
     if not len(labels):
@@ -37,22 +40,22 @@ def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Codes]:
             f"y has {len(labels):,} different labels, past the limit of {MAX_CLASSES:,} classes. "
             "To predict a quantity, use a regressor."
         )
-    places = np.full(len(distinct) + 1, -1)
-    classes, places[:-1][is_label] = np.unique(labels, return_inverse=True)
-    return classes, places[codes]
+    places = np.full(len(distinct), -1)
+    classes, places[is_label] = np.unique(labels, return_inverse=True)
+    return classes, looked_up(places, codes)
 
 
-def read_values(y: Any, n_rows: int) -> Floats:
+def read_values(y: Any, n_rows: int) -> Any:
     """A number for each row; NaN where it is missing."""
     cells = _column(y, n_rows)
     if cells.dtype.kind in "Mm":
         raise ValueError(f"y should hold numbers, but it holds {cells.dtype}.")
-    values = np.asarray(pd.to_numeric(cells, errors="coerce"), np.float64)
-    if (wrong := ~np.isfinite(values) & ~pd.isna(cells)).any():
-        row = int(wrong.argmax())
-        cell = cells[row : row + 1].item()
-        raise ValueError(f"y should hold finite numbers, but row {row} (counting from 0) has {cell!r}.")
-    if np.isnan(values).all():
+    values = derived(lambda some: np.asarray(pd.to_numeric(some, errors="coerce"), np.float64), cells)
+    for start, given, numbers in stretches(cells, values):
+        if (wrong := ~np.isfinite(numbers) & ~np.asarray(pd.isna(given))).any():
+            cell, row = np.asarray(given)[wrong][:1].item(), start + wrong.argmax()
+            raise ValueError(f"y should hold finite numbers, but row {row} (counting from 0) has {cell!r}.")
+    if all(each(lambda numbers: np.isnan(numbers).all(), values)):
         raise ValueError("No row has a value to learn: y holds only NaN.")
     return values
 
@@ -84,9 +87,16 @@ def r_squared(truth: Floats, said: Floats, weights: Floats | None = None) -> flo
     return float(1 - np.average((truth - said) ** 2, weights=weights) / variance)
 
 
-def _column(y: Any, n_rows: int) -> NDArray[Any]:
+def _column(y: Any, n_rows: int) -> Any:
     if y is None:
         raise ValueError("A predictor requires y to be passed, but the target y is None.")
+    cells = y if isinstance(y, LongColumn) else _as_array(y)
+    if len(cells) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {len(cells)}.")
+    return cells
+
+
+def _as_array(y: Any) -> NDArray[Any]:
     if isinstance(y, np.ma.MaskedArray):
         y = np.where(np.ma.getmaskarray(y), np.array(None), y.data)
     cells = np.asarray(y)
@@ -94,10 +104,7 @@ def _column(y: Any, n_rows: int) -> NDArray[Any]:
     is_list_of_text = isinstance(y, list | tuple) and cells.dtype.kind == "U"
     if is_list_of_text or (isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)):
         cells = np.asarray(y.astype(object) if isinstance(y, pd.Series) else y, object)
-    cells = column_or_1d(cells, warn=True)
-    if len(cells) != n_rows:
-        raise ValueError(f"X has {n_rows} rows, but y has {len(cells)}.")
-    return cells
+    return column_or_1d(cells, warn=True)
 
 
 def _refuse_measurements(labels: NDArray[Any]) -> None:

@@ -1,8 +1,7 @@
 """A table that arrives in pieces, kept as plain numbers in a temporary file for the many passes of a fit."""
 
-import mmap
-import tempfile
-import weakref
+import threading
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,53 +10,54 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .encoding import EncodedRows, Features, category_codes, category_text, check_category_count
+from .long_columns import LongColumn, OnDemand, SpooledColumn
+from .piece_file import PieceFile, Rows
 from .tables import Table
 
 _TRANSPOSED_CELLS = 1 << 16
-_READ_AHEAD_BYTES = 1 << 17
 
 
-class Spool:
-    """Rows appended frame by frame, a category as its number. The file has no name, so it never stays behind.
+class Spool(LongColumn):
+    """Rows appended frame by frame, a category as its number. Indexing it gives a frame again.
 
-    Each piece is mapped only while it is read, since mapped pages count as the memory of the process.
+    `aside` has the table's columns that are no features, such as its labels, by name.
     """
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._file.raw.close)
-        self._pieces: list[tuple[int, np.dtype[Any]]] = []
-        self._starts = [0]
+    def __init__(self, aside: Mapping[str, SpooledColumn] | None = None) -> None:
+        self._file, self._piece_dtypes, self._dtypes = PieceFile(), list[Any](), list[Any]()
         self.texts: dict[int, dict[str, int]] = {}
+        self.aside = dict(aside or {})
+        self._last = threading.local()
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return len(self._file)
 
     def append(self, frame: pd.DataFrame) -> None:
         """Add rows. Every frame has the same columns, of the same kinds."""
         table = Table.of(frame)
-        if not self._pieces:
+        if not len(self):
             self.outline = replace(table, data=frame.iloc[:1].copy())
             self.texts = {place: {} for place in range(frame.shape[1]) if table.holds_categories(place)}
         columns = [
             self._numbered(table, place) if place in self.texts else table.numbers(place)
             for place in range(frame.shape[1])
         ]
-        dtype = np.result_type(np.float32, *{column.dtype for column in columns})
-        step = max(256, _TRANSPOSED_CELLS // len(columns))
-        try:
-            offset = self._file.seek(self._file.tell() + -self._file.tell() % mmap.ALLOCATIONGRANULARITY)
-            for start in range(0, len(frame), step):
-                block = np.array([column[start : start + step] for column in columns], dtype)
-                self._file.write(np.ascontiguousarray(block.T).data)
-            self._file.flush()
-        except OSError as error:
-            raise OSError(
-                f"Cannot keep the rows in the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
-                "Set TMPDIR to a folder with more room."
-            ) from None
-        self._pieces.append((offset, dtype))
-        self._starts.append(len(self) + len(frame))
+        dtypes = [column.dtype for column in columns]
+        dtype, step = np.result_type(np.float32, *set(dtypes)), max(256, _TRANSPOSED_CELLS // len(columns))
+        blocks = (
+            np.array([column[start : start + step] for column in columns], dtype)
+            for start in range(0, len(frame), step)
+        )
+        self._file.append(len(frame), (np.ascontiguousarray(block.T).data for block in blocks))
+        self._piece_dtypes.append(dtype)
+        self._dtypes = list(map(np.promote_types, dtypes, self._dtypes or dtypes))
+
+    def set_aside(self, columns: Mapping[str, Any]) -> None:
+        """Add the next rows of the columns that are no features."""
+        for name, values in columns.items():
+            if name not in self.aside:
+                self.aside[name] = SpooledColumn()
+            self.aside[name].append(values)
 
     def _numbered(self, table: Table, place: int) -> NDArray[np.int16]:
         codes, distinct = pd.factorize(table.column(place))
@@ -66,36 +66,57 @@ class Spool:
         check_category_count(table, place, len(known))
         return np.array([*numbers, -1], np.int16)[codes]
 
-    def spooled(self, features: Features | None = None) -> "Spool":
+    def spooled(self, features: Features | None = None, aside: Any = ()) -> "Spool":
         """As a scan of files has it, so that a map takes either."""
         return self
 
     def features(self) -> Features:
         return Features.from_texts(self.outline, [self.texts])
 
-    def read(self, rows: slice | NDArray[np.intp]) -> NDArray[Any]:
+    def read(self, rows: Rows) -> NDArray[Any]:
         """Some rows as they are stored."""
-        starts = np.array(self._starts)
-        if isinstance(rows, slice):
-            start, stop, _ = rows.indices(len(self))
-            numbers = range(np.searchsorted(starts, start, "right") - 1, np.searchsorted(starts, stop))
-            parts = [self._mapped(at)[max(start - starts[at], 0) : stop - starts[at]] for at in numbers]
-            return parts[0] if len(parts) == 1 else np.concatenate(parts)
-        if (np.diff(rows) < 0).any():
-            rows, places = np.unique(rows, return_inverse=True)
-            return self.read(rows)[places]
-        edges = np.searchsorted(rows, starts)
-        picks = ((at, rows[edges[at] : edges[at + 1]]) for at in np.flatnonzero(np.diff(edges)).tolist())
-        return np.concatenate([self._mapped(at, len(some)).take(some - starts[at], 0) for at, some in picks])
+        return self._file.read(rows, self._pick, np.concatenate)
 
-    def _mapped(self, number: int, n_picks: int | None = None) -> NDArray[Any]:
-        offset, dtype = self._pieces[number]
-        shape = self._starts[number + 1] - self._starts[number], self.outline.data.shape[1]
-        size = shape[0] * shape[1] * dtype.itemsize
-        memory = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
-        if n_picks and n_picks * _READ_AHEAD_BYTES < size and hasattr(mmap, "MADV_RANDOM"):
-            memory.madvise(mmap.MADV_RANDOM)  # or a few rows would bring in the whole piece from the disk
-        return np.frombuffer(memory, dtype).reshape(shape)
+    def _pick(self, number: int, memory: Any, rows: Rows) -> NDArray[Any]:
+        piece = np.frombuffer(memory, self._piece_dtypes[number]).reshape(-1, len(self._dtypes))
+        return piece[rows] if isinstance(rows, slice) else piece.take(rows, 0)
+
+    def __getitem__(self, rows: Rows) -> pd.DataFrame:
+        columns = map(self._restored, range(len(self._dtypes)), self.read(rows).T)
+        return pd.DataFrame(dict(zip(self.outline.data.columns, columns, strict=True)), copy=False)
+
+    @property
+    def names(self) -> list[str] | None:
+        return self.outline.names
+
+    def column(self, place: int) -> LongColumn:
+        """A column as it was appended. With `names` and `numbers`, this lets a spool stand for a `Table`."""
+
+        def pick(*piece: Any) -> NDArray[Any]:
+            return self._pick(*piece)[:, place].copy()
+
+        def read(rows: Rows) -> pd.Series:
+            return self._restored(place, self._file.read(rows, pick, np.concatenate))
+
+        return OnDemand(len(self), read)
+
+    def numbers(self, place: int) -> LongColumn:
+        """A column of numbers, for use beside the others: they share one reading of the same rows."""
+
+        def read(rows: Rows) -> NDArray[Any]:
+            last = getattr(self._last, "rows", None)
+            if not (last is rows or (isinstance(last, slice) and isinstance(rows, slice) and last == rows)):
+                self._last.stored, self._last.rows = self.read(rows), rows
+            return self._last.stored[:, place].astype(self._dtypes[place], copy=False)
+
+        return OnDemand(len(self), read)
+
+    def _restored(self, place: int, stored: NDArray[Any]) -> pd.Series:
+        if place not in self.texts:
+            return pd.Series(stored.astype(self._dtypes[place]), copy=False)
+        return pd.Series(
+            pd.array(list(self.texts[place]), "str").take(stored.astype(np.intp), allow_fill=True)
+        )
 
 
 class SpooledRows:

@@ -37,11 +37,11 @@ def placements(model: Any, X: Any) -> dict[str, Any]:
 
 def _clusters(clustering: Any, X: Any, n_rows: int) -> Any:
     """Within the size limits, wherever this many rows can meet them."""
-    low, high, count = clustering.min_size, clustering.max_size, clustering.n_clusters_
-    if low is None and high is None:
+    if clustering.min_size is None and clustering.max_size is None:
         return clustering.predict(X)
-    if (low or 0) * count <= n_rows <= (high or n_rows) * count:
+    if not clustering.why_not_assign(n_rows):
         return clustering.assign(X)
+    count = clustering.n_clusters_
     message = f"{n_rows:,} rows cannot meet the size limits in {count} clusters, so each gets its nearest."
     warnings.warn(message, stacklevel=3)
     return clustering.predict(X)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..engine.spans import Spans
 from ..estimators.parts import parts_of
+from ..features.long_columns import LongColumn, counts, derived, factorized, looked_up, pair_counts, total
 from ..grid import Grid
 from .distances import between_rows, sample_of, sum_over_distances
 
@@ -19,12 +21,17 @@ _MOST_COUNTS = 50_000_000
 
 def hits(som: Any, X: Any) -> NDArray[np.intp]:
     """How many rows each unit wins."""
+    return count_hits(parts_of(som).som_.grid_, winners_of(som, X))
+
+
+def winners_of(som: Any, X: Any) -> LongColumn:
+    """Each row's winner, found a stretch at a time as the column is read."""
     som = parts_of(som).som_
-    return count_hits(som.grid_, som.predict(X))
+    return derived(som.search_.predict, Spans(som.rows(X)))
 
 
-def count_hits(grid: Grid, units: NDArray[np.intp]) -> NDArray[np.intp]:
-    return np.bincount(units + 1, minlength=grid.n_units + 1)[1:].reshape(grid.shape)
+def count_hits(grid: Grid, units: Any) -> NDArray[np.intp]:
+    return counts(units, grid.n_units).reshape(grid.shape)
 
 
 def empty_share(som: Any, X: Any) -> float:
@@ -34,13 +41,15 @@ def empty_share(som: Any, X: Any) -> float:
 
 def cell_means(som: Any, X: Any, values: ArrayLike) -> Floats:
     """The mean of `values`, one for each row, in each cell; NaN where a cell has none."""
-    som = parts_of(som).som_
-    units = som.predict(X)
-    numbers = column_of(values, len(units), "values").to_numpy(np.float64, na_value=np.nan)
-    known = (units >= 0) & np.isfinite(numbers)
-    sums = np.bincount(units[known], numbers[known], som.grid_.n_units).reshape(som.grid_.shape)
-    counts = count_hits(som.grid_, units[known])
-    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+    grid, winners = parts_of(som).som_.grid_, winners_of(som, X)
+
+    def add(units: NDArray[np.intp], column: pd.Series) -> Floats:
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        known = (units >= 0) & np.isfinite(numbers)
+        return np.array([np.bincount(units[known], each, grid.n_units) for each in (numbers[known], None)])
+
+    sums, sizes = total(add, winners, column_of(values, len(winners), "values")).reshape(2, *grid.shape)
+    return np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nan)
 
 
 def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
@@ -49,36 +58,35 @@ def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], NDA
     Rows whose label is missing are left out.
     """
     som = parts_of(som).som_
-    classes, units, codes = labelled(som.predict(X), labels)
+    classes, units, codes, sizes = label_counts(winners_of(som, X), labels)
     if som.grid_.n_units * len(classes) > _MOST_COUNTS:
         raise ValueError(f"{len(classes):,} different labels are too many to count in each cell of this map.")
-    counts = np.bincount(units * len(classes) + codes, minlength=som.grid_.n_units * len(classes))
-    return classes, counts.reshape(*som.grid_.shape, len(classes))
+    table = np.zeros((som.grid_.n_units, len(classes)), np.intp)
+    table[units, codes] = sizes
+    return classes, table.reshape(*som.grid_.shape, len(classes))
 
 
 def purity(som: Any, X: Any, labels: ArrayLike) -> float:
     """The share of labelled rows that have the commonest label of their cell."""
-    return purity_of(parts_of(som).som_.predict(X), labels)
+    return purity_of(winners_of(som, X), labels)
 
 
-def purity_of(winners: NDArray[np.intp], labels: ArrayLike) -> float:
-    classes, units, codes = labelled(winners, labels)
-    pairs, counts = np.unique(units * len(classes) + codes, return_counts=True)
-    firsts = np.flatnonzero(np.diff(pairs // len(classes), prepend=-1))
-    return float(np.maximum.reduceat(counts, firsts).sum() / len(units))
+def purity_of(winners: Any, labels: ArrayLike) -> float:
+    _, units, _, sizes = label_counts(winners, labels)
+    return float(np.maximum.reduceat(sizes, np.flatnonzero(np.diff(units, prepend=-1))).sum() / sizes.sum())
 
 
-def labelled(units: NDArray[np.intp], labels: ArrayLike) -> tuple[NDArray[Any], ...]:
-    """The sorted classes; and the unit and the class of each row that has both."""
-    codes, classes = pd.factorize(column_of(labels, len(units), "labels"), sort=True)
+def label_counts(winners: Any, labels: ArrayLike) -> tuple[NDArray[Any], ...]:
+    """The sorted classes; and for each class in each unit that has it, the unit, the class and its rows."""
+    codes, classes = factorized(column_of(labels, len(winners), "labels"), sort=True)
     # Numbers read as text would put 10 before 2.
     if all(isinstance(name, str) and name.isdecimal() for name in classes):
         order = np.argsort([float(name) for name in classes], kind="stable")
-        codes, classes = np.append(np.argsort(order), -1)[codes], classes[order]
-    known = (units >= 0) & (codes >= 0)
-    if not known.any():
+        codes, classes = looked_up(np.argsort(order), codes), classes[order]
+    units, codes, sizes = pair_counts(winners, codes, max(len(classes), 1))
+    if not len(sizes):
         raise ValueError("No row has both a label and a usable value.")
-    return np.asarray(classes), units[known], codes[known]
+    return np.asarray(classes), units, codes, sizes
 
 
 def as_texts(classes: Any) -> list[str]:
@@ -86,13 +94,15 @@ def as_texts(classes: Any) -> list[str]:
     return [str(int(name) if isinstance(name, float) and name.is_integer() else name) for name in classes]
 
 
-def column_of(values: Any, n_rows: int, name: str) -> pd.Series:
-    """One value for each row, taken by position whatever its index."""
+def column_of(values: Any, n_rows: int, name: str) -> Any:
+    """One value for each row, taken by position whatever its index: a Series, unless it is a long column."""
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f"The {name} have shape {np.shape(values)}, but there are {n_rows:,} rows.")
+    if isinstance(values, LongColumn):
+        return values
     if isinstance(values, pd.Series | list) and np.ndim(values) == 1:
-        return pd.Series(values)
-    return pd.Series(np.ravel(values))
+        return pd.Series(values).infer_objects()
+    return pd.Series(np.ravel(values)).infer_objects()
 
 
 def side_distances(som: Any) -> Floats:
@@ -125,8 +135,8 @@ def p_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_
         radius = float(np.quantile(pairs, _PARETO_QUANTILE)) if len(pairs) else 0.0
     elif not radius >= 0:
         raise ValueError(f"radius must be a number of at least 0, not {radius!r}.")
-    counts = sum_over_distances(som, rows, som.codebook_, lambda _, apart: (apart <= radius).sum(axis=0))
-    return counts.reshape(som.grid_.shape) * stands_for
+    within = sum_over_distances(som, rows, som.codebook_, lambda _, apart: (apart <= radius).sum(axis=0))
+    return within.reshape(som.grid_.shape) * stands_for
 
 
 def u_star_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_000) -> Floats:

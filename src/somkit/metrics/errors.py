@@ -1,5 +1,7 @@
 """How closely a map fits rows. Rows with no usable value are left out."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,8 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
+from ..engine.spans import Spans
+from ..engine.tally import Tally, tally
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
+from ..features.long_columns import kept_together, total
 from ..schedules import neighborhood_weights
 from .cells import side_distances
 from .distances import squared
@@ -27,7 +32,13 @@ def quantization_error(som: Any, X: Any, sample_weight: ArrayLike | None = None)
 
 def topographic_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
     """The share of rows whose two nearest units do not touch (6 do on hexagons, 8 on rectangles)."""
-    return Fit(som, X, sample_weight).topographic_error
+    return both_errors(som, X, sample_weight).topographic_error
+
+
+def both_errors(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> Tally:
+    """The hits and the two errors, counted where the rows are."""
+    som = parts_of(som).som_
+    return tally(som.search_, som.rows(X, sample_weight), som.grid_)
 
 
 def explained_variance(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
@@ -56,41 +67,70 @@ def distortion(
 
 
 class Fit:
-    """One search for the `k` nearest units of some rows, and all the errors that follow from it."""
+    """One search for the `k` nearest units of some rows, and all the errors that follow from it.
+
+    `winners`, `seconds` and `distances` are arrays or, for millions of rows, long columns.
+    """
 
     def __init__(self, model: Any, X: Any, sample_weight: ArrayLike | None = None, k: int = 2) -> None:
         self.som: SOM = parts_of(model).som_
-        self.source = X if isinstance(X, Source) else self.som.rows(X, sample_weight)
-        units, distances = self.som.search_.winners(self.source, min(k, self.som.grid_.n_units))
-        self.winners, self.seconds, self.distances = units[:, 0], units[:, -1], distances[:, 0]
+        self.source = self.som.rows(X, sample_weight)
+
+        def search(rows: Source) -> tuple[Units, Units, Floats]:
+            units, distances = self.som.search_.winners(rows, min(k, self.som.grid_.n_units))
+            return units[:, 0], units[:, -1], distances[:, 0]
+
+        self.winners, self.seconds, self.distances = kept_together(
+            search, Spans(self.source), task="Measuring"
+        )
+
+    def _mean(self, function: Callable[..., Floats], *columns: Any) -> float:
+        """The weighted mean of what `function` gives row by row, where that is not NaN."""
+
+        def sums(*parts: Any) -> Floats:
+            values = function(*parts[:-1])
+            known = ~np.isnan(values)
+            weights = known if parts[-1] is None else parts[-1] * known
+            return np.array([(np.where(known, values, 0) * weights).sum(), weights.sum()])
+
+        summed, weight = total(sums, *columns, self.source.weights)
+        if not weight:
+            raise ValueError("No row has a usable value.")
+        return float(summed / weight)
 
     @property
     def quantization_error(self) -> float:
-        return self.source.mean_of(self.distances)
+        return self._mean(np.asarray, self.distances)
 
     @property
     def topographic_error(self) -> float:
-        apart = ~self.som.grid_.touching(self.winners, self.seconds)
-        return self.source.mean_of(np.where(self.winners < 0, np.nan, apart))
+        def apart(winners: Units, seconds: Units) -> Floats:
+            return np.where(winners < 0, np.nan, ~self.som.grid_.touching(winners, seconds))
+
+        return self._mean(apart, self.winners, self.seconds)
 
     @property
     def explained_variance(self) -> float:
-        source, space, anywhere = self.source, self.som.space_, self.som.codebook_[:1]
-        left = source.mean_of(squared(space, self.distances))
-        mean = Search(anywhere, space).accumulate(source).means(keep=anywhere)
-        total = source.mean_of(squared(space, Search(mean, space).winners(source)[1][:, 0]))
-        return 1 - left / total if total else float(left == 0)
+        space, anywhere = self.som.space_, self.som.codebook_[:1]
+        left = self._mean(partial(squared, space), self.distances)
+        centre = Search(Search(anywhere, space).accumulate(self.source).means(keep=anywhere), space)
+        whole = self._mean(lambda rows: squared(space, centre.winners(rows)[1][:, 0]), Spans(self.source))
+        return 1 - left / whole if whole else float(left == 0)
 
     @property
     def kaski_lagus_error(self) -> float:
-        neighbors, n_units = self.som.grid_.neighbors, self.som.grid_.n_units
-        first, second = self.winners.clip(0), self.seconds.clip(0)
-        keys = np.minimum(first, second) * n_units + np.maximum(first, second)
-        pairs, pair_of_row = np.unique(keys, return_inverse=True)
-        lengths, room = np.empty(len(pairs)), neighbors.size + 1
-        scratch = np.empty(n_units), np.full(n_units, -1), np.empty(room), np.empty(room, np.intp)
-        fill_path_lengths(*np.divmod(pairs, n_units), neighbors, side_distances(self.som), scratch, lengths)
-        return self.source.mean_of(self.distances + lengths[pair_of_row])
+        neighbors, n_units, sides = self.som.grid_.neighbors, self.som.grid_.n_units, side_distances(self.som)
+
+        def ways(winners: Units, seconds: Units, distances: Floats) -> Floats:
+            first, second = winners.clip(0), seconds.clip(0)
+            keys = np.minimum(first, second) * n_units + np.maximum(first, second)
+            pairs, pair_of_row = np.unique(keys, return_inverse=True)
+            lengths, room = np.empty(len(pairs)), neighbors.size + 1
+            scratch = np.empty(n_units), np.full(n_units, -1), np.empty(room), np.empty(room, np.intp)
+            fill_path_lengths(*np.divmod(pairs, n_units), neighbors, sides, scratch, lengths)
+            return distances + lengths[pair_of_row]
+
+        return self._mean(ways, self.winners, self.seconds, self.distances)
 
     def distortion(self, radius: float | None = None) -> float:
         som, space = self.som, self.som.space_
@@ -102,12 +142,16 @@ class Fit:
         weights = np.where(np.abs(weights) > _NEGLIGIBLE_WEIGHT, weights, 0)[table]
         units, reached = as_kernel_rows(space.normalize_units(som.codebook_)), weights.any(axis=(0, 2))
         ruler, zoom = space.ruler_around(units)
-        values, winners = np.empty(self.source.n_rows), np.ascontiguousarray(self.winners)
 
-        def fill(block: Block) -> int:
-            rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
-            fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
-            return len(rows)
+        def distortions(source: Source, found: Units) -> Floats:
+            values, winners = np.empty(source.n_rows), np.ascontiguousarray(found)
 
-        self.source.total(fill, np.count_nonzero(weights[0]) * units.shape[1] * 4)
-        return self.source.mean_of(values) / zoom / zoom
+            def fill(block: Block) -> int:
+                rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+                fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
+                return len(rows)
+
+            source.total(fill, np.count_nonzero(weights[0]) * units.shape[1] * 4)
+            return values
+
+        return self._mean(distortions, Spans(self.source), self.winners) / zoom / zoom

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.som import SOM
-from .errors import Fit, explained_variance
+from .errors import Fit, explained_variance, topographic_error
 from .tuning import resized
 
 Floats = NDArray[np.float64]
@@ -38,9 +38,10 @@ class Evidence:
         # Shuffled, so that any slice of them is a fair sample too.
         rows = rng.permutation(sample.block(0, sample.n_rows).rows)
         fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
-        usable = fit.winners >= 0
+        units, distances = fit.winners[:], fit.distances[:]
+        usable = units >= 0
         self.is_sample = sample.n_rows < self.source.n_rows
-        self.rows, self.units, self.distances = rows[usable], fit.winners[usable], fit.distances[usable]
+        self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable]
         self.n_rows = round(self.source.n_rows * usable.mean())
         self.quantization_error = fit.quantization_error
         self.topographic_error = fit.topographic_error
@@ -61,13 +62,13 @@ class Evidence:
         fit = Fit(self._trial(self._scaled[:n_learned], shape=shape), self._scaled)
         # The map under judgement may not have seen these rows, so neither has its yardstick.
         touching = fit.som.grid_.touching(fit.winners[n_learned:], fit.seconds[n_learned:])
-        return self._order(fit.som, fit.winners), float(1 - touching.mean())
+        return self._order(fit.som, fit.winners[:]), float(1 - touching.mean())
 
     @cached_property
     def folded_share(self) -> float:
         """The topographic error of the rows' winners, taken as rows themselves. Noise does not raise it."""
         winners = Source(self.som.codebook_[self.units[:_UNITS_TO_CHECK]], n_jobs=self.source.n_jobs)
-        return Fit(self.som, winners).topographic_error
+        return topographic_error(self.som, winners)
 
     def after_more_training(self, hold_out: bool) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from ..engine.spans import Spans
+from ..estimators.inputs import read_once
 from ..estimators.parts import parts_of
 from ..estimators.targets import MAX_CLASSES, read_values
+from ..features.long_columns import derived, each, factorized, looked_up, pair_counts, total
 from ..features.names import spelled_as
 from .cells import as_texts, column_of
 
@@ -21,21 +24,33 @@ def prediction_scores(model: Any, X: Any, y: ArrayLike) -> dict[str, Any]:
     """
     if (predictor := parts_of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
-    answers = predictor.predict(X)
+    X, y = read_once(X, y, predictor.som_.features_)
+    answers = derived(predictor.predict, Spans(predictor.som_.rows(X)))
     if hasattr(predictor, "classes_"):
         return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"))
-    truth = read_values(y, len(answers))
-    errors, truth = (answers - truth)[~np.isnan(truth)], truth[~np.isnan(truth)]
+    return _number_scores(answers, read_values(y, len(answers)))
+
+
+def _number_scores(answers: Any, truth: Any) -> dict[str, Any]:
+    def add(said: NDArray[Any], true: NDArray[Any]) -> NDArray[Any]:
+        known = ~np.isnan(true)
+        errors, spreads = (said - true)[known], true[known] - first
+        return np.array([terms.sum() for terms in (errors**2, np.abs(errors), spreads, spreads**2, known)])
+
+    # Measured from one of the values, so that a large offset costs the variance no digits.
+    first = next(known[0] for known in each(lambda true: true[~np.isnan(true)], truth) if len(known))
+    *sums, n_rows = total(add, answers, truth, task="Predicting")
+    squared, absolute, shift, spread = np.array(sums) / n_rows
     return {
-        "rows": len(truth),
-        "r2": float(1 - np.mean(errors**2) / truth.var()) if np.ptp(truth) else np.nan,
-        "rmse": float(np.mean(errors**2) ** 0.5),
-        "mae": float(np.abs(errors).mean()),
+        "rows": int(n_rows),
+        "r2": float(1 - squared / (spread - shift**2)) if spread else np.nan,
+        "rmse": float(squared**0.5),
+        "mae": float(absolute),
     }
 
 
-def _class_scores(classes: NDArray[Any], answers: NDArray[Any], labels: pd.Series) -> dict[str, Any]:
-    codes, distinct = pd.factorize(labels, sort=True)
+def _class_scores(classes: NDArray[Any], answers: Any, labels: Any) -> dict[str, Any]:
+    codes, distinct = factorized(labels, sort=True)
     if not len(distinct):
         raise ValueError("No row has a label.")
     if len(distinct) > 2 * MAX_CLASSES:
@@ -44,12 +59,14 @@ def _class_scores(classes: NDArray[Any], answers: NDArray[Any], labels: pd.Serie
     spelled = spelled_as(as_texts(distinct), names)
     names = list(dict.fromkeys([*names, *spelled]))
     places = pd.Index(names).get_indexer(spelled)
-    truth, guesses = places[codes[codes >= 0]], pd.Index(classes).get_indexer(answers)[codes >= 0]
-    confusion = np.bincount(truth * len(names) + guesses, minlength=len(names) ** 2).reshape(len(names), -1)
+    guessed = derived(pd.Index(classes).get_indexer, answers)
+    truths, guesses, sizes = pair_counts(looked_up(places, codes), guessed, len(names))
+    confusion = np.zeros((len(names), len(names)), np.intp)
+    confusion[truths, guesses] = sizes
     right, totals = confusion.diagonal(), confusion.sum(axis=1)
     return {
-        "rows": len(truth),
-        "accuracy": float(right.sum() / len(truth)),
+        "rows": int(sizes.sum()),
+        "accuracy": float(right.sum() / sizes.sum()),
         "balanced_accuracy": float(np.mean(right[totals > 0] / totals[totals > 0])),
         "classes": names,
         "confusion": confusion,

@@ -10,6 +10,7 @@ from scipy.special import ndtri
 from ..estimators import novelty
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
+from ..features.long_columns import total
 from ..grid import Grid
 from .cells import count_hits, hits, patches
 from .errors import Fit
@@ -77,11 +78,7 @@ class Drift:
 
 def remember_hits(som: Any, X: Any) -> None:
     """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    keep_hits(Fit(som, X, k=1))
-
-
-def keep_hits(fit: Fit) -> None:
-    fit.som.metadata_["hits"] = count_hits(fit.som.grid_, fit.winners).ravel().tolist()
+    parts_of(som).som_.metadata_["hits"] = hits(som, X).ravel().tolist()
 
 
 def remembered_hits(som: Any) -> NDArray[np.intp] | None:
@@ -129,13 +126,19 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     return Drift(regions, change, radius, unusual, bool(sentences), verdict)
 
 
-def unusual_share(som: SOM, distances: Floats) -> tuple[float, bool]:
+def unusual_share(som: SOM, distances: Any) -> tuple[float, bool]:
     """The share of rows at these distances whose novelty passes 0.99, and whether that is too many."""
-    known, normal = distances[distances >= 0], som.normal_distances_
-    if not len(normal):
+    if not len(normal := som.normal_distances_):
         return np.nan, False
-    share = float(np.mean(novelty.scores(known, normal) > _UNUSUAL))
-    chance = 4 * np.sqrt((1 - _UNUSUAL) * (1 / len(known) + 1 / len(normal)))
+
+    def count(some: Floats) -> NDArray[np.intp]:
+        return np.array(
+            [np.count_nonzero(novelty.scores(some, normal) > _UNUSUAL), np.count_nonzero(some >= 0)]
+        )
+
+    n_unusual, n_known = total(count, distances)
+    share = float(n_unusual / n_known)
+    chance = 4 * np.sqrt((1 - _UNUSUAL) * (1 / n_known + 1 / len(normal)))
     return share, bool(share > _MOST_UNUSUAL + chance)
 
 

@@ -7,11 +7,10 @@ import numpy as np
 from sklearn.base import clone
 
 from .. import progress
-from ..engine.source import Source
 from ..estimators import checks, fitting
 from ..estimators.som import SOM
 from ..grid import Grid
-from .errors import Fit
+from .errors import both_errors
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_A_UNIT = 2
@@ -118,7 +117,7 @@ def _held_out_errors(som: SOM, rows: Any) -> tuple[float, float]:
     for fold in range(n_folds):
         held = np.arange(len(rows)) % _FOLDS == fold
         learned = ~np.isnan(rows[~held]).all(axis=0)
-        fit = Fit(som.fit(rows[np.ix_(~held, learned)]), Source(rows[np.ix_(held, learned)]))
+        fit = both_errors(som.fit(rows[np.ix_(~held, learned)]), rows[np.ix_(held, learned)])
         errors.append((fit.quantization_error, fit.topographic_error))
     loose, torn = np.mean(errors, axis=0)
     return float(loose), float(torn)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..grid import Grid
-from ..metrics.cells import as_texts, labelled, patches
+from ..metrics.cells import as_texts, label_counts, patches, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .painter import (
@@ -41,12 +41,11 @@ def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax
     Where most rows have a label of their own, such as a country's name, they are written in the cells.
     """
     grid, name = grid_of(model), name_of(labels, name)
-    classes, units, codes = labelled(parts_of(model).som_.predict(X), labels)
-    pairs, counts = np.unique(units * len(classes) + codes, return_counts=True)
-    order = np.lexsort((-counts, pairs // len(classes)))
-    (pair_units, pair_codes), counts = np.divmod(pairs[order], len(classes)), counts[order]
+    classes, units, codes, counts = label_counts(winners_of(model, X), labels)
+    order = np.lexsort((-counts, units))
+    pair_units, pair_codes, counts = units[order], codes[order], counts[order]
     used, firsts = np.unique(pair_units, return_index=True)
-    are_names = len(classes) > min(max(0.8 * len(units), 5), _MOST_CLASSES)
+    are_names = len(classes) > min(max(0.8 * counts.sum(), 5), _MOST_CLASSES)
     if are_names and not is_dense(grid):
         ax = _write_names(grid, used, np.split(classes[pair_codes], firsts[1:]), ax)
     else:
@@ -63,16 +62,17 @@ def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: 
     Past sixteen classes the rarest share one grey. Past 40 cells a side, each pie pools a block of cells.
     """
     grid, name = grid_of(model), name_of(labels, name)
-    classes, units, codes = labelled(parts_of(model).som_.predict(X), labels)
+    classes, units, codes, sizes = label_counts(winners_of(model, X), labels)
     names, colors = as_texts(classes), class_colors(min(len(classes), N_CLASS_COLORS))
     if len(classes) > N_CLASS_COLORS:
-        kept = np.sort(np.argsort(-np.bincount(codes), kind="stable")[: N_CLASS_COLORS - 1])
+        kept = np.sort(np.argsort(-np.bincount(codes, sizes), kind="stable")[: N_CLASS_COLORS - 1])
         codes = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
         names, colors[-1] = [*(names[code] for code in kept), f"{len(names) - len(kept):,} others"], _OTHERS
     step, last = -(-max(grid.shape) // _MOST_PIES_A_SIDE), np.array(grid.shape) - 1
     row, column = np.minimum(np.column_stack(grid.cells(units)) // step * step + step // 2, last).T
     used, places = np.unique(row * grid.shape[1] + column, return_inverse=True)
-    counts = np.bincount(places * len(names) + codes, minlength=len(used) * len(names)).reshape(len(used), -1)
+    counts = np.zeros((len(used), len(names)), np.intp)
+    np.add.at(counts, (places, codes), sizes)
     ax = cells(grid, ax=ax) if step == 1 else map_axes(grid, ax)
     pie, code, outlines = _wedges(counts)
     add_shapes(ax, outlines * step, grid.positions[used[pie]], facecolors=colors[code], linewidths=0)

@@ -93,8 +93,8 @@ def variable(
 ) -> Axes:
     """Any column, trained on or not: its mean in each cell or, for categories, the commonest one."""
     name = classes.name_of(values, name)
-    column = column_of(values, len(values), "values").infer_objects()  # type: ignore[arg-type]
-    if not pd.api.types.is_numeric_dtype(column):
+    column = column_of(values, len(values), "values")  # type: ignore[arg-type]
+    if not pd.api.types.is_numeric_dtype(column.dtype):
         return classes.labels(model, X, column, name=name, ax=ax)
     return _paint(
         model, metrics.cell_means(model, X, column), ax, name or "Mean", colorbar="mean of the cell's rows"

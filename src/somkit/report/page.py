@@ -13,8 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import metrics
+from ..estimators.inputs import spooled
 from ..estimators.parts import parts_of
+from ..features.long_columns import LongColumn
 from ..formats.atomic import replacing
+from ..training.clusters.rows import Placed
 from . import privacy, summary
 from . import rows as row_table
 from .columns import gather
@@ -46,7 +49,7 @@ def write_report(
     Parameters
     ----------
     som : a fitted SOM, SOMClassifier, SOMRegressor or SOMClustering, or whatever `load` returns
-    X : array or frame
+    X : array, frame, or table files as `SOM.fit` takes them
         The rows to place on the map; they need not be those it was trained on.
     y : array, or the name of a column of `X`
         Each row's known class or target. By default, the column that ``somkit train`` was given.
@@ -68,16 +71,19 @@ def write_report(
     parts = parts_of(som)
     check_size(parts.som_)
     with replacing(path) as draft:
-        units = parts.som_.predict(X)
-        n_placed = int(np.count_nonzero(units >= 0))
-        _check_placed(n_placed, private=not rows)
+        show = [show] if isinstance(show, str) else show
+        names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
+        X = spooled(X, parts.som_.features_, names)
+        placed = Placed(parts.som_.search_, parts.som_.rows(X))
+        units = placed.winners
+        _check_placed(len(placed), private=not rows)
         numbers = _row_numbers(row_numbers, len(units))
-        columns = gather(parts, X, n_placed, y, show)
-        overview = Overview.of(parts.som_, units, columns, private=not rows)
+        columns = gather(parts, X, placed, y, show)
+        overview = Overview.of(parts.som_, placed, columns, private=not rows)
         size = row_table.affordable(columns, len(units)) if rows is True or rows is np.True_ else int(rows)
-        chosen = row_table.sample(units, size)
-        scores = row_table.scores(parts, X, chosen) if rows else []
-        diagnosis = metrics.diagnose(parts.som_, X)
+        chosen = row_table.sample(placed, size)
+        scores = row_table.scores(parts, placed, chosen) if rows else []
+        diagnosis = metrics.diagnose(parts.som_, placed.source)
         page = _render(
             overview,
             title=title or "Self-organizing map",
@@ -102,8 +108,10 @@ def _check_placed(n_placed: int, private: bool) -> None:
         )
 
 
-def _row_numbers(given: ArrayLike | None, n_rows: int) -> np.ndarray:
-    numbers = np.arange(n_rows) if given is None else np.asarray(given)
+def _row_numbers(given: ArrayLike | None, n_rows: int) -> Any:
+    if given is None:
+        return None
+    numbers = given if isinstance(given, LongColumn) else np.asarray(given)
     if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
         raise ValueError(f"row_numbers needs a whole number for each of {n_rows:,} rows.")
     return numbers

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from .. import metrics
 from ..estimators.som import SOM
+from ..features.long_columns import derived, looked_up
 from ..metrics.likeness import similarity_order
+from ..training.clusters.rows import Placed
 from . import planes, privacy
 from .columns import Column
 from .packing import coarse
@@ -48,15 +50,13 @@ class Overview:
     missing: list[int]
 
     @classmethod
-    def of(cls, som: SOM, units: Units, columns: list[Column], private: bool) -> "Overview":
-        hits = Split(units, som.grid_.n_units).count()[:, 0]
-        columns = [column for column in columns if column.kind != "text"]
-        missing = [len(units) - int(np.count_nonzero(column.present)) for column in columns]
-        own_pools = np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
-        pools = privacy.pool_cells(som.grid_, hits, columns) if private else own_pools
-        splits = [Split(np.append(pools, -1)[units], int(pools.max()) + 1)]
+    def of(cls, som: SOM, placed: Placed, columns: list[Column], private: bool) -> "Overview":
+        units, hits = placed.winners, placed.hits
+        columns, missing = [column for column in columns if column.kind != "text"], None
+        pools = np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
         if private:
-            columns = [privacy.withhold(column, splits[0].buckets) for column in columns]
+            pools, columns, missing = _pooled(som, placed, columns)
+        splits = [Split(looked_up(pools, units), int(pools.max()) + 1)]
         columns = [column if column.numeric else _commonest(column) for column in columns]
         # Groups cut across pools, so a private report has none: two overlapping sums can differ by one row.
         groupings = [
@@ -65,8 +65,11 @@ class Overview:
             if column.role in _GROUPING_ROLES and not column.numeric and not private
         ]
         for column in (columns[place] for place in groupings):
-            splits.append(Split(np.where(units < 0, -1, column.values), len(column.categories)))
-        return cls(som, private, hits, pools, columns, splits, groupings, tally(columns, splits), missing)
+            buckets = derived(lambda unit, values: np.where(unit < 0, -1, values), units, column.values)
+            splits.append(Split(buckets, len(column.categories)))
+        tallies = tally(columns, splits)
+        missing = missing or [summed.n_missing for summed in tallies]
+        return cls(som, private, hits, pools, columns, splits, groupings, tallies, missing)
 
     @cached_property
     def planes(self) -> list[NDArray[Any]]:
@@ -95,7 +98,7 @@ class Overview:
             "borders": coarse(metrics.u_matrix(self.som)),
             "pools": self.pools,
             "nPools": self.splits[0].n_buckets,
-            "sizes": np.vstack([split.count() for split in self.splits]),
+            "sizes": np.concatenate([split.sizes() for split in self.splits])[:, None],
             "columns": self._column_payloads(),
         }
 
@@ -122,6 +125,20 @@ class Overview:
                 zip(self.columns, self.tallies, self.planes, strict=True)
             )
         ]
+
+
+def _pooled(som: SOM, placed: Placed, columns: list[Column]) -> tuple[Units, list[Column], list[int]]:
+    """Each cell's pool, what the pools may show of the columns, and the rows that lacked a value before."""
+    numeric = [column for column in columns if column.numeric]
+    by_cell = tally(numeric, [Split(placed.winners, len(placed.hits))])
+    pools = privacy.pool_cells(som.grid_, placed.hits, columns, any(summed.n_missing for summed in by_cell))
+    of_rows, remaining, shown, missing = looked_up(pools, placed.winners), iter(by_cell), [], []
+    for column in columns:
+        summed = next(remaining) if column.numeric else None
+        present = np.bincount(pools + 1, summed.present, pools.max() + 2)[1:] if summed else None
+        shown.append(privacy.withhold(column, of_rows, present))
+        missing.append(summed.n_missing if summed else column.n_uncategorized())
+    return pools, shown, missing
 
 
 def check_size(som: SOM) -> None:

@@ -6,10 +6,12 @@ the pools' averages alone. Pools do not overlap, so subtracting one average from
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..features.long_columns import derived
 from ..grid import Grid
 from ..metrics.diagnosis import Finding
 from .columns import Column
@@ -29,9 +31,8 @@ _DISCREET_FINDINGS = {
 }
 
 
-def pool_cells(grid: Grid, hits: Units, columns: list[Column]) -> Units:
+def pool_cells(grid: Grid, hits: Units, columns: list[Column], has_gaps: bool = False) -> Units:
     """Each cell's pool: nearby cells of one cluster that hold enough rows together; -1 where it has none."""
-    has_gaps = any(column.numeric and not column.present.all() for column in columns)
     fewest = FEWEST_ROWS * (2 if has_gaps else 1)
     clusters = next((column.unit_values for column in columns if column.role == "cluster"), None)
     clusters = np.zeros(grid.n_units, np.intp) if clusters is None else clusters
@@ -59,18 +60,19 @@ def _halves(cells: Units, positions: NDArray[np.float64], hits: Units, fewest: i
     return np.split(cells, [cut + 1]) if smaller[cut] >= fewest else []
 
 
-def withhold(column: Column, pools: Units) -> Column:
+def withhold(column: Column, pools: Any, present: NDArray[Any] | None) -> Column:
     """The column without the model's values, and without those of rows that too few others would hide.
 
-    `pools` has each row's pool.
+    `pools` has each row's pool. For a column of numbers, `present` has how many each pool holds.
     """
     if column.role == "cluster":
         return column
-    shown = column.present & (pools >= 0)
-    if column.numeric:
-        shown &= np.bincount(pools + 1, shown)[pools + 1] >= FEWEST_ROWS
-        return replace(column, values=np.where(shown, column.values, np.nan), unit_values=None)
-    column = replace(column, values=np.where(shown, column.values, -1), unit_values=None)
+    if present is not None:
+        shown = np.append(present >= FEWEST_ROWS, False)
+        numbers = derived(lambda values, pool: np.where(shown[pool], values, np.nan), column.values, pools)
+        return replace(column, values=numbers, unit_values=None)
+    codes = derived(lambda values, pool: np.where(pool >= 0, values, -1), column.values, pools)
+    column = replace(column, values=codes, unit_values=None)
     return column.keeping(column.category_sizes() >= FEWEST_ROWS)
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..estimators.parts import Parts
-from ..features.tables import Table
+from ..features.long_columns import part, stretches
+from ..training.clusters.rows import Placed
 from .columns import Column, as_texts
 
 Units = NDArray[np.intp]
@@ -30,19 +31,23 @@ def affordable(columns: list[Column], n_rows: int) -> int:
     return n_rows if n_rows <= most else max(1, round(most, 2 - len(str(most))))
 
 
-def sample(units: Units, size: int) -> Units:
+def sample(placed: Placed, size: int) -> Units:
     """Rows at random, in the table's order. One from each cell comes first, so that no cell looks empty."""
-    if size >= len(units):
-        return np.arange(len(units))
-    shuffled = np.random.default_rng(0).permutation(len(units))
-    repeats_a_cell = pd.Series(units[shuffled]).duplicated().to_numpy()
-    return np.sort(shuffled[np.argsort(repeats_a_cell, kind="stable")[:size]])
+    units, n_rows = placed.winners, placed.source.n_rows
+    if size >= n_rows:
+        return np.arange(n_rows)
+    firsts = np.full(len(placed.hits) + 1, n_rows)
+    for start, some in stretches(units):
+        np.minimum.at(firsts, some, np.arange(start, start + len(some)))
+    rng = np.random.default_rng(0)
+    offered = pd.unique(np.append(rng.choice(n_rows, size, False), rng.permutation(firsts[firsts < n_rows])))
+    repeats_a_cell = pd.Series(units[offered]).duplicated().to_numpy()
+    return np.sort(offered[np.argsort(repeats_a_cell, kind="stable")[:size]])
 
 
-def scores(parts: Parts, X: Any, chosen: Units) -> list[Column]:
+def scores(parts: Parts, placed: Placed, chosen: Units) -> list[Column]:
     """For the chosen rows alone: how sure the classifier is of each, and how unusual each is."""
-    data = Table.of(X).data
-    rows = data.iloc[chosen] if isinstance(data, pd.DataFrame) else data[chosen]
+    rows = placed.source.take(chosen).ready_for_many_passes()
     found = {}
     if hasattr(parts.predictor_, "predict_proba"):
         found["probability"] = parts.predictor_.predict_proba(rows).max(axis=1)
@@ -52,13 +57,13 @@ def scores(parts: Parts, X: Any, chosen: Units) -> list[Column]:
 
 
 def listing(
-    columns: list[Column], scored: list[Column], chosen: Units, units: Units, row_numbers: Units
+    columns: list[Column], scored: list[Column], chosen: Units, units: Any, row_numbers: Any
 ) -> dict[str, Any]:
     """The chosen rows as text, which keeps every digit for the download."""
     texts = [_texts(column, chosen) for column in columns] + [as_texts(column.values) for column in scored]
     return {
         "total": len(units),
-        "numbers": row_numbers[chosen].tolist(),
+        "numbers": (chosen if row_numbers is None else row_numbers[chosen]).tolist(),
         "cells": units[chosen].tolist(),
         "columns": [
             {"name": column.name, "role": column.role, "kind": column.kind, "texts": cells}
@@ -68,7 +73,9 @@ def listing(
 
 
 def _texts(column: Column, rows: Units) -> list[str]:
-    values = column.values[rows]
+    values = part(column.values, rows)
+    if column.kind == "text":
+        return as_texts(values)
     if column.kind == "date":
         return as_texts(pd.to_datetime(np.round(values * 86_400), unit="s"))
     if column.numeric:

@@ -1,10 +1,12 @@
 """The report's opening, in words for someone who has never seen a map."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..features.long_columns import total
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.likeness import correlations
 from .columns import Column
@@ -109,15 +111,26 @@ def _trend_words(trends: list[_Trend]) -> Sentence:
 
 def _agreement(overview: Overview) -> Sentence:
     label, prediction = _with_role(overview, "label"), _with_role(overview, "prediction")
-    if label is None or prediction is None or not (both := label.present & prediction.present).any():
+    if label is None or prediction is None:
         return []
-    known, predicted = label.values[both], prediction.values[both]
+    places = {name: place for place, name in enumerate(prediction.categories)}
+    as_predicted = np.array([places.get(name, -1) for name in label.categories], np.intp)
+
+    def add(known: NDArray[Any], said: NDArray[Any]) -> NDArray[Any]:
+        both = ~np.isnan(known - said) if label.numeric else (known >= 0) & (said >= 0)
+        known, said = known[both], said[both]
+        return np.array(
+            [(np.abs(known - said) if label.numeric else as_predicted[known] == said).sum(), len(said)]
+        )
+
+    summed, n_rows = total(add, label.values, prediction.values)
+    if not n_rows:
+        return []
     if label.numeric:
-        error = np.format_float_positional(np.abs(known - predicted).mean(), 3, fractional=False, trim="-")
+        error = np.format_float_positional(summed / n_rows, 3, fractional=False, trim="-")
         result = f" is off by {error} on average"
     else:
-        names = np.array(label.categories, object)[known], np.array(prediction.categories, object)[predicted]
-        result = f" is right for {_share((names[0] == names[1]).mean())} of these rows"
+        result = f" is right for {_share(summed / n_rows)} of these rows"
     return ["The predicted ", Name(label.name), result, " (rows used in training flatter a model)."]
 
 

@@ -1,7 +1,7 @@
 """Counts and means over all rows, from which the page works out any selection."""
 
 from dataclasses import dataclass
-from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
 from ..features.encoding import EncodedRows, Features
+from ..features.long_columns import counts, total
 from .columns import Column
 
 Floats = NDArray[np.float64]
@@ -19,14 +20,20 @@ Units = NDArray[np.intp]
 class Split:
     """A way to share out the rows: each one's bucket, from 0 to ``n_buckets - 1``, or -1 for none."""
 
-    buckets: Units
+    buckets: Any
     n_buckets: int
 
-    def count(self, codes: Units | int = 0, n_codes: int = 1) -> Units:
+    def sizes(self) -> Units:
+        return counts(self.buckets, self.n_buckets)
+
+    def count(self, codes: Any, n_codes: int) -> Units:
         """The rows of each bucket that have each code, shape (n_buckets, n_codes)."""
-        pairs = (self.buckets + 1) * (n_codes + 1) + codes + 1
-        counts = np.bincount(pairs, minlength=(self.n_buckets + 1) * (n_codes + 1))
-        return counts.reshape(-1, n_codes + 1)[1:, 1:]
+
+        def add(buckets: Units, some: Units) -> Units:
+            pairs = (buckets + 1) * (n_codes + 1) + some + 1
+            return np.bincount(pairs, minlength=(self.n_buckets + 1) * (n_codes + 1))
+
+        return total(add, self.buckets, codes).reshape(-1, n_codes + 1)[1:, 1:]
 
 
 @dataclass(frozen=True)
@@ -37,10 +44,12 @@ class Tally:
     ----------
     present : (buckets,), the rows that have a value
     sums : (buckets, 1), of ``(value - mean) / deviation``; or (buckets, categories), of rows
+    n_missing : the rows without a value, in a bucket or not
     """
 
     present: Floats | Units
     sums: Floats | Units
+    n_missing: int
     mean: float = 0.0
     deviation: float = 0.0
 
@@ -55,25 +64,28 @@ def tally(columns: list[Column], splits: list[Split]) -> list[Tally]:
 
 
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:
-    counts = np.vstack([split.count(column.values, max(len(column.categories), 1)) for split in splits])
-    return Tally(counts.sum(axis=1), counts)
+    sizes = np.vstack([split.count(column.values, max(len(column.categories), 1)) for split in splits])
+    return Tally(sizes.sum(axis=1), sizes, column.n_uncategorized())
 
 
-def _tally_numbers(columns: list[Floats], splits: list[Split]) -> list[Tally]:
+def _tally_numbers(columns: list[Any], splits: list[Split]) -> list[Tally]:
     if not columns:
         return []
     source = Source(EncodedRows(Features(len(columns)), columns))
     moments = measure(source)
     means = np.where(moments.weight > 0, moments.mean, 0)
 
-    def add(split: Split, block: Block) -> UnitSums:
-        buckets = split.buckets[block.start : block.start + len(block.rows)]
-        return UnitSums.of(block, np.array(buckets, np.intp), max(split.n_buckets, 1), means, gaps=True)
+    def add(block: Block) -> Floats:
+        here, parts = slice(block.start, block.start + len(block.rows)), []
+        for split in splits:
+            buckets = np.array(split.buckets[here], np.intp)
+            summed = UnitSums.of(block, buckets, max(split.n_buckets, 1), means, gaps=True)
+            parts.append(np.hstack([summed.weights, summed.sums[:, :-1]])[: split.n_buckets])
+        return np.vstack(parts)
 
-    totals = [(source.total(partial(add, split)), split.n_buckets) for split in splits]
-    present = np.vstack([total.weights[:n_buckets] for total, n_buckets in totals])
-    sums = np.vstack([total.sums[:n_buckets] for total, n_buckets in totals])
+    present, sums = np.hsplit(source.total(add, task="Summing up"), 2)
+    missing = (source.n_rows - moments.weight).astype(int).tolist()
     return [
-        Tally(present[:, place], sums[:, [place]] / (deviation or 1), float(mean), float(deviation))
-        for place, (mean, deviation) in enumerate(zip(means, moments.deviation, strict=True))
+        Tally(present[:, at], sums[:, [at]] / (deviation or 1), missing[at], float(mean), float(deviation))
+        for at, (mean, deviation) in enumerate(zip(means, moments.deviation, strict=True))
     ]

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from ...features import Features
 from ...features.spool import Spool
+from .categories import merge_spellings
 from .options import TableOptions
 from .pieces import Paths, read_pieces
 from .selection import FeatureReader, Selection, model_features
@@ -30,16 +31,28 @@ class Scan:
     columns: Sequence[str] = ()
     options: TableOptions = field(default_factory=TableOptions)
 
-    def spooled(self, features: Features | None = None) -> Spool:
-        """The rows as numbers in a temporary file: all the columns, or those of a fitted map."""
+    def spooled(self, features: Features | None = None, aside: Sequence[str] = ()) -> Spool:
+        """The rows as numbers in a temporary file: all the columns, or those of a fitted map.
+
+        The columns named in `aside` are no features, and are kept beside them.
+        """
+
+        def others(table: Table) -> dict[str, Any]:
+            return {name: table.values(table.find(name)) for name in aside}
+
         notes: list[str] = []
         if features is None:
-            found = survey(self.paths, self.options, partial(_plain_columns, self.columns), merge=False)
+            choose = partial(_plain_columns, self.columns, aside)
+            found = survey(self.paths, self.options, choose, merge=False, aside=others)
             spool, notes = found.spool, found.notes
         else:
             spool, names = Spool(), features.names or self.columns or features.n_columns
             for table in read_pieces(self.paths, self.options):
+                table.cells.not_features = table.cells.not_features | dict.fromkeys(
+                    map(table.find, aside), ""
+                )
                 spool.append(model_features(table, names, features.categories))
+                spool.set_aside(others(table))
                 table.new_notes(notes)
         for note in notes:
             warnings.warn(note, stacklevel=2)
@@ -57,10 +70,9 @@ def scan_table(paths: Paths, columns: Sequence[str] = (), **options: Any) -> Sca
     )
 
 
-def _plain_columns(columns: Sequence[str], table: Table) -> Selection:
-    frame = table.frame(
-        table.find_all(columns) or [n for n in table.names if n not in table.cells.not_features]
-    )
+def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
+    names = table.find_all(columns) or [n for n in table.names if n not in table.cells.not_features]
+    frame = table.frame([name for name in names if name not in map(table.find, aside)])
     Features.learn(frame)  # refuses what a map would refuse in memory
     return Selection(frame, {}, [])
 
@@ -83,10 +95,12 @@ def survey(
     choose: Callable[[Table], Selection],
     merge: bool = True,
     spools: bool = True,
+    aside: Callable[[Table], dict[str, Any]] = lambda _: {},
 ) -> Survey:
     """Read a table, with the features that `choose` takes from a sample of all of it.
 
     The pass goes by the choice for the first piece. Only where the sample overrules that is there a second.
+    `aside` gives further columns of each piece, for the spool to keep beside the features.
     """
     sampler, spool, notes = _Sampler(), Spool(), list[str]()
     guess, reader, failure = None, None, None
@@ -100,6 +114,7 @@ def survey(
                 keep(spool, reader(table))
         except ValueError as error:  # it may lie in a column that the sample will leave out
             failure = error
+        spool.set_aside(aside(table))
         sampler.add(table)
         table.new_notes(notes)
     sample = sampler.table()
@@ -108,12 +123,24 @@ def survey(
     sample.cells.not_features = sample.cells.not_features | counters
     selection = choose(sample)
     if reader != (final := FeatureReader.of(selection, merge)) or reader is None:
-        reader, spool = final, Spool()
+        reader, spool = final, Spool(spool.aside)
         for frame in map(final, read_pieces(paths, options)):
             keep(spool, frame)
     elif failure:
         raise failure
+    _respell(reader, selection, spool)
     return Survey(sampler.n_rows, sample, replace(selection, frame=reader(sample)), reader, spool, notes)
+
+
+def _respell(reader: FeatureReader, selection: Selection, spool: Spool) -> None:
+    """Give each category the spelling that is commonest in the sample, rather than in the first piece."""
+    for name, usual in (reader.spellings or {}).items():
+        commonest: dict[str, str] = {}
+        merge_spellings(selection.frame[name].astype("str"), commonest)
+        renamed = {usual[key]: text for key, text in commonest.items() if key in usual}
+        usual.update(commonest)
+        if (place := list(reader.kinds).index(name)) in spool.texts:
+            spool.texts[place] = {renamed.get(text, text): code for text, code in spool.texts[place].items()}
 
 
 class _Sampler:

@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 
 from ...engine.search import Search
 from ...engine.source import Source
-from .rows import Floats, Indices, Rows
+from ...features.long_columns import sampled_places
+from .rows import Floats, Indices, Placed, Rows
 
 _MOST_ROWS = 10_000
 _MOST_NODES = 2000
@@ -66,10 +67,10 @@ class UnitGraph:
     islands: Indices
 
 
-def unit_graph(rows: Rows, one_hot: NDArray[np.bool_]) -> UnitGraph:
+def unit_graph(rows: Placed, one_hot: NDArray[np.bool_]) -> UnitGraph:
     """Tie the units together by a sample of the rows. Equal rows are one row with more weight."""
     codebook, space = rows.search.codebook, rows.search.space
-    sample = rows.take(rows.sample(_MOST_ROWS))
+    sample = rows.take(sampled_places(len(rows), _MOST_ROWS))
     values, firsts, repeats = np.unique(
         _unrounded(sample, one_hot), axis=0, return_index=True, return_counts=True
     )
@@ -77,8 +78,8 @@ def unit_graph(rows: Rows, one_hot: NDArray[np.bool_]) -> UnitGraph:
     seats = np.sort(np.random.default_rng(0).permutation(np.unique(units))[:_MOST_NODES])
     node_of_unit = Search(codebook[seats], space).predict(Source(codebook)).clip(0)
     node_of_unit[seats] = np.arange(len(seats))
-    points = rows.as_points(space.normalize_units(codebook[seats]))
-    sizes = np.bincount(node_of_unit[rows.winners], minlength=len(seats)).astype(np.float64)
+    points = sample.as_points(space.normalize_units(codebook[seats]))
+    sizes = np.bincount(node_of_unit, rows.hits, len(seats)).astype(np.float64)
     if len(seats) == 1:
         return UnitGraph(node_of_unit, points, sizes, [], np.array([-1]))
 
@@ -86,7 +87,7 @@ def unit_graph(rows: Rows, one_hot: NDArray[np.bool_]) -> UnitGraph:
         {max(1, min(round(factor * np.log(len(values))), len(values) // 4)) for factor in _LINKS_PER_ROW}
     )
     near, lengths = Search(values, space).winners(Source(values, n_jobs=rows.source.n_jobs), counts[-1] + 1)
-    lengths = np.sqrt(lengths) if space.metric == "cosine" else lengths * rows.zoom
+    lengths = np.sqrt(lengths) if space.metric == "cosine" else lengths * sample.zoom
     nodes, bridges = node_of_unit[units], _bridges(points)
     scales = [_ties(nodes, repeats, near[:, 1 : k + 1], lengths[:, 1 : k + 1], bridges) for k in counts]
     islands = _islands(near[:, : counts[0] + 1], lengths[:, : counts[0] + 1], nodes, len(seats))

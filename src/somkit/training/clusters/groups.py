@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.search import Search
 from ...engine.source import Block, Source
+from ...features.long_columns import counts, sampled_places
 from . import flow
 from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Floats, Labels, Offers
-from .rows import Rows
+from .rows import Placed, Rows, means_by_label
 
 MAX_PAIRS = 10**10
 _N_OFFERS = 5
@@ -43,18 +45,21 @@ class Groups:
         free = Assignment(np.zeros(len(rows), np.intp), np.zeros(len(self.regions)))
         return self._quote(rows, reaches, free).groups[:, 0]
 
-    def assign(self, rows: Rows, low: int, high: int) -> Labels:
-        """The cheapest labels that give each group from `low` to `high` of the rows."""
-        labels = self.nearest(rows)
-        if within(labels, len(self.regions), low, high):
+    def assign(self, table: Placed, low: int, high: int) -> Any:
+        """The cheapest labels that give each group from `low` to `high` of the rows.
+
+        Only where a limit binds are all the rows taken at once.
+        """
+        labels, high = table.labels(self.nearest), min(high, len(table))
+        if within(counts(labels, len(self.regions)), low, high):
             return labels
-        return self._settle(rows, self._reaches(rows), low, min(high, len(rows))).labels
+        return table.labels(lambda rows: self._settle(rows, self._reaches(rows), low, high).labels, True)
 
     def _settle(self, rows: Rows, reaches: Floats, low: int, high: int) -> Assignment:
         prices = np.zeros(len(self.regions))
         if len(rows) > 2 * _sample_size(len(prices)):
             # A sample finds nearly the right prices, which leaves few rows in doubt.
-            chosen, fewest, most = _miniature(rows, len(rows) // 4, len(prices), low, high)
+            chosen, fewest, most = _miniature(len(rows), len(rows) // 4, len(prices), low, high)
             prices = self._settle(rows.take(chosen), reaches[chosen], fewest, most).prices
         quote = partial(self._quote, rows, reaches)
         return flow.improve(
@@ -93,36 +98,35 @@ class Groups:
         return offers
 
 
-def within(labels: Labels, n_groups: int, low: int, high: int) -> bool:
-    sizes = np.bincount(labels, minlength=n_groups)
+def within(sizes: NDArray[Any], low: int, high: int) -> bool:
     return bool(low <= sizes.min() and sizes.max() <= high)
 
 
-def share_out(rows: Rows, unit_regions: Labels, counts: NDArray[np.intp], low: int, high: int) -> Groups:
-    """Place `counts` centres in each region, by k-means whose every step keeps the limits."""
-    n_groups = int(counts.sum())
+def share_out(rows: Placed, unit_regions: Labels, n_centres: NDArray[np.intp], low: int, high: int) -> Groups:
+    """Place `n_centres` centres in each region, by k-means whose every step keeps the limits."""
+    n_groups = int(n_centres.sum())
     if len(rows) * n_groups > MAX_PAIRS:
         raise ValueError(
             f"{len(rows):,} rows times {n_groups:,} clusters is past the limit of {MAX_PAIRS:.0e}."
         )
-    chosen, low, high = _miniature(rows, _sample_size(n_groups), n_groups, low, min(high, len(rows)))
+    chosen, low, high = _miniature(len(rows), _sample_size(n_groups), n_groups, low, min(high, len(rows)))
     sample = rows.take(chosen)
     values, regions = sample.all_completed(), unit_regions[sample.winners]
     seeds = []
-    for region, count in enumerate(counts):
+    for region, count in enumerate(n_centres):
         own = values[regions == region]
         seeds += _halving_seeds(
-            own if len(own) else rows.search.codebook[unit_regions == region], count, rows
+            own if len(own) else rows.search.codebook[unit_regions == region], count, sample
         )
-    groups = Groups(unit_regions, np.repeat(np.arange(len(counts)), counts), np.array(seeds))
-    if n_groups == len(counts):
+    groups = Groups(unit_regions, np.repeat(np.arange(len(n_centres)), n_centres), np.array(seeds))
+    if n_groups == len(n_centres):
         return groups
     reaches = groups._reaches(sample)
     sample = replace(sample, source=Source(values, n_jobs=rows.source.n_jobs))
     now = flow.first_fit(partial(groups._quote, sample, reaches), len(sample), np.zeros(n_groups), low, high)
     for _ in range(np.clip(_MOST_ROUNDS * _SAMPLE_ROWS // len(sample), 3, _MOST_ROUNDS)):
         before, now = now, flow.improve(partial(groups._quote, sample, reaches), now, low, high, 1)
-        centres = sample.sums(now.labels, n_groups).means(keep=groups.centres)
+        centres = means_by_label(sample, now.labels, n_groups, keep=groups.centres)
         if np.array_equal(before.labels, now.labels) and np.array_equal(centres, groups.centres):
             break
         groups = replace(groups, centres=centres)
@@ -133,11 +137,11 @@ def _sample_size(n_groups: int) -> int:
     return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
 
 
-def _miniature(rows: Rows, about: int, n_groups: int, low: int, high: int) -> tuple[Labels, int, int]:
+def _miniature(n_rows: int, about: int, n_groups: int, low: int, high: int) -> tuple[Labels, int, int]:
     """A sample and its limits. Its size makes the tighter limit a whole number, and so just as tight."""
-    tighter = high if (high + low) * n_groups < 2 * len(rows) or low * n_groups < len(rows) / 2 else low
-    chosen = rows.sample(len(rows) * -(-tighter * about // len(rows)) // tighter)
-    return chosen, low * len(chosen) // len(rows), -(-high * len(chosen) // len(rows))
+    tighter = high if (high + low) * n_groups < 2 * n_rows or low * n_groups < n_rows / 2 else low
+    chosen = sampled_places(n_rows, n_rows * -(-tighter * about // n_rows) // tighter)
+    return chosen, low * len(chosen) // n_rows, -(-high * len(chosen) // n_rows)
 
 
 def _halving_seeds(values: Floats, count: int, rows: Rows) -> list[Floats]:

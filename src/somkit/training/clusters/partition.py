@@ -3,15 +3,17 @@
 import heapq
 from dataclasses import dataclass
 from itertools import islice, takewhile
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...features.long_columns import looked_up
 from ...grid import Grid
 from .graph import unit_graph
 from .groups import Groups, share_out, within
 from .regions import in_one_piece
-from .rows import Indices, Rows
+from .rows import Indices, Placed, means_by_label
 from .valleys import Cut, divide, labels_after
 
 # Regions guide the groups only while the limits drive no more than this share of the rows out of them.
@@ -47,10 +49,10 @@ class Limits:
 
 
 def partition(
-    rows: Rows, grid: Grid, one_hot: NDArray[np.bool_], n_clusters: int | None, limits: Limits
-) -> tuple[Groups, Indices]:
-    """The clusters, and the label of each row. `one_hot` marks categories; the limits must be possible."""
-    graph, hits = unit_graph(rows, one_hot), np.bincount(rows.winners, minlength=grid.n_units)
+    rows: Placed, grid: Grid, one_hot: NDArray[np.bool_], n_clusters: int | None, limits: Limits
+) -> tuple[Groups, Any]:
+    """The clusters, and a column of their labels. `one_hot` marks categories; the limits must be possible."""
+    graph, hits = unit_graph(rows, one_hot), rows.hits
 
     def regions(cuts: list[Cut]) -> Indices:
         labels = labels_after(cuts, len(graph.sizes))[graph.node_of_unit]
@@ -61,9 +63,11 @@ def partition(
         offered = takewhile(lambda cut: cut.in_valley, offered)
     cuts = list(islice(offered, n_clusters and n_clusters - 1))
     unit_regions, n_regions = regions(cuts), len(cuts) + 1
-    labels = unit_regions[rows.winners]
-    if n_clusters in (None, n_regions) and within(labels, n_regions, limits.low, limits.high):
-        centres = rows.sums(labels, n_regions).means(keep=rows.search.codebook[:1])
+    if n_clusters in (None, n_regions) and within(
+        np.bincount(unit_regions, hits, n_regions), limits.low, limits.high
+    ):
+        labels = looked_up(unit_regions, rows.winners)
+        centres = means_by_label(rows, labels, n_regions, keep=rows.search.codebook[:1])
         return Groups(unit_regions, np.arange(n_regions), centres), labels
 
     cuts = list(takewhile(lambda cut: cut.in_valley, cuts))
@@ -73,7 +77,7 @@ def partition(
             break
         cuts.pop()
     unit_regions = regions(cuts)
-    counts = limits.allot(np.bincount(unit_regions[rows.winners]), n_clusters)
+    counts = limits.allot(np.bincount(unit_regions, hits).astype(np.intp), n_clusters)
     groups = share_out(rows, unit_regions, counts, limits.low, limits.high)
     return groups, groups.assign(rows, limits.low, limits.high)
 

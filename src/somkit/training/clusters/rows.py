@@ -1,7 +1,9 @@
 """Rows together with their winners."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +11,9 @@ from numpy.typing import NDArray
 from ...engine.kernels.exact import Ruler
 from ...engine.search import Search
 from ...engine.source import Block, Source
+from ...engine.spans import Spans
 from ...engine.statistics import UnitSums
+from ...features.long_columns import counts, kept, nth_rows
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -32,12 +36,6 @@ class Rows:
             return self
         return Rows(self.search, self.source.take(chosen).ready_for_many_passes(), self.winners[chosen])
 
-    def sample(self, n_rows: int) -> Indices:
-        """The places of at most `n_rows` rows, the same ones every time."""
-        if n_rows >= len(self):
-            return np.arange(len(self))
-        return np.sort(np.random.default_rng(0).choice(len(self), n_rows, replace=False))
-
     def completed(self, block: Block) -> Floats:
         """A block of these rows as the map sees them, each missing cell taken from the row's winner."""
         values = self.search.space.normalize(block.rows).astype(np.float64)
@@ -58,15 +56,51 @@ class Rows:
         """What `as_points` multiplies the map's distances by."""
         return self._ruler[1]
 
-    def sums(self, labels: Indices, n_labels: int) -> UnitSums:
-        """The rows as they were given, summed by label."""
-
-        def add(block: Block) -> UnitSums:
-            own = labels[block.start : block.start + len(block.rows)]
-            return UnitSums.of(block, own, n_labels, self._ruler[0].origin, gaps=True)
-
-        return self.source.total(add)
-
     @cached_property
     def _ruler(self) -> tuple[Ruler, float]:
         return self.search.space.ruler_around(self.search.codebook)
+
+
+class Placed:
+    """A table of any length on a map. Its length and its places count only the rows that have a winner.
+
+    `winners` is a column, in the sense of `features.long_columns`, with -1 for the other rows.
+    """
+
+    def __init__(self, search: Search, source: Source) -> None:
+        self.search, self.source = search, source.ready_for_many_passes()
+        self.winners = kept(search.predict, Spans(self.source), task="Finding winners")
+        self.hits = counts(self.winners, len(search.codebook))
+
+    def __len__(self) -> int:
+        return int(self.hits.sum())
+
+    def take(self, chosen: Indices) -> Rows:
+        """The rows at these rising places."""
+        rows = nth_rows(self.winners, chosen)
+        source = self.source if len(rows) == self.source.n_rows else self.source.take(rows)
+        return Rows(self.search, source.ready_for_many_passes(), self.winners[rows])
+
+    def labels(self, label: Callable[[Rows], Indices], at_once: bool = False) -> Any:
+        """A column of what `label` gives, and -1 for a row with no winner. `at_once` shows it all rows."""
+
+        def spread(source: Source, winners: Indices) -> Indices:
+            labels, usable = np.full(len(winners), -1, np.intp), np.flatnonzero(winners >= 0)
+            if len(usable):
+                labels[usable] = label(Rows(self.search, source, winners).take(usable))
+            return labels
+
+        if at_once:
+            return spread(self.source, self.winners[:])
+        return kept(spread, Spans(self.source), self.winners, task="Clustering")
+
+
+def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats) -> Floats:
+    """The mean of the rows of each label as they were given, and `keep` where they have no value."""
+    origin = rows.search.origin
+
+    def add(block: Block) -> UnitSums:
+        own = labels[block.start : block.start + len(block.rows)]
+        return UnitSums.of(block, own, n_labels, origin, gaps=True)
+
+    return rows.source.total(add).means(keep)
