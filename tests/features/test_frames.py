@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from somkit import SOM
-from somkit.features import MAX_CATEGORIES
+from somkit.features import MAX_CATEGORIES, Features
 
 GROUP = np.random.default_rng(1).integers(3, size=120)
 
@@ -144,3 +144,50 @@ def test_unusable_columns_are_named(column, message):
 def test_repeated_column_names_are_refused():
     with pytest.raises(ValueError, match="both named 'a'"):
         SOM().fit(pd.DataFrame([[1, 2]], columns=["a", "a"]))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, as_polars])
+def test_a_blank_category_is_a_gap(frame, som, convert):
+    blanks = frame.assign(colour=frame.colour.mask(frame.index < 30, " ").mask(frame.index < 20, ""))
+    assert list(som.impute(convert(blanks))["colour"]) == list(np.array(["red", "green", "blue"])[GROUP])
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])
+def test_a_frame_without_gaps_comes_back_unchanged(convert):
+    table = pd.DataFrame({"a": [1, 2, 3], "b": [0.5, 1, 2]})
+    assert SOM((1, 2)).fit(table).impute(convert(table)).equals(convert(table))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame.copy, pl.from_pandas])
+@pytest.mark.parametrize("kinds", ["fdi", "if", "cfdcci", "fcd", "cc", "uf"])
+def test_rows_are_encoded_as_get_dummies_does(kinds, convert):
+    rng = np.random.default_rng(0)
+    columns = {
+        "f": lambda: rng.random(40, np.float32),
+        "d": lambda: rng.random(40),
+        "i": lambda: rng.integers(2**30, size=40, dtype=np.int32),
+        "u": lambda: rng.integers(2**50, size=40, dtype=np.uint64),
+        "c": lambda: rng.choice(["a", "b", "c", None], 40),
+    }
+    table = pd.DataFrame({f"{kind}{place}": columns[kind]() for place, kind in enumerate(kinds)})
+    expected = np.column_stack(
+        [
+            np.where(cells.isna().to_numpy()[:, None], np.nan, pd.get_dummies(cells))
+            if "c" in name
+            else cells
+            for name, cells in table.items()
+        ]
+    )
+    features, rows = Features.learn(convert(table)), rng.integers(40, size=9)
+    for given in (table, table.iloc[:, ::-1], table.assign(extra=1.0), table.assign(extra="text")):
+        np.testing.assert_array_equal(features.encode(convert(given))[:], expected)
+        np.testing.assert_array_equal(features.encode(convert(given))[rows], expected[rows])
+
+
+def test_many_categories_have_a_sparse_form_with_the_same_cells():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.random(900), "town": np.arange(900) % 700, "b": 1, "wet": GROUP[0] > 0})
+    table = table.astype({"town": "category"}).mask(rng.random((900, 4)) < [0.03, 0.03, 0, 0])
+    rows = Features.learn(table).encode(table)
+    np.testing.assert_array_equal(rows.as_sparse().toarray(), rows[:])
+    assert Features.learn(table[:99]).encode(table).as_sparse() is None

@@ -3,17 +3,20 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .decoding import BOOLEANS, category_column
 from .names import find, match_columns
 from .tables import Table
 
 MAX_CATEGORIES = 10_000
-_BOOLEANS = ["False", "True"]
+_FEWEST_FEATURES_FOR_SPARSE = 512
+_MOST_SPARSE_GAPS = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -75,17 +78,32 @@ class Features:
             for category in self.categories.get(place) or [None]  # type: ignore[list-item]
         ]
 
+    @cached_property
+    def _starts(self) -> list[int]:
+        return np.searchsorted(self.owners, np.arange(self.n_columns + 1)).tolist()
+
     def span(self, place: int) -> slice:
         """The features of the column at `place`."""
-        first, stop = np.searchsorted(self.owners, [place, place + 1])
-        return slice(int(first), int(stop))
+        return slice(self._starts[place], self._starts[place + 1])
+
+    @cached_property
+    def numeric_runs(self) -> list[tuple[slice, slice]]:
+        """Where each run of numeric columns lies among the features, and among the numeric columns."""
+        edges = pairwise([-1, *sorted(self.categories), self.n_columns])
+        return [
+            (
+                slice(self._starts[before + 1], self._starts[after]),
+                slice(before + 1 - n_before, after - n_before),
+            )
+            for n_before, (before, after) in enumerate(edges)
+        ]
 
     def encode(self, X: Any) -> "NDArray[Any] | EncodedRows":
         """`X` as rows of features. A missing cell or an unseen category is NaN."""
         table = Table.of(X)
         places = self.places_in(table)
-        if table.is_numeric_array and not self.categories:
-            return table.data
+        if not self.categories and (matrix := table.matrix()) is not None:
+            return matrix if _in_order(places, matrix) else matrix[:, places]
         columns = [
             category_codes(table.column(place), self.categories[own])
             if own in self.categories
@@ -98,29 +116,24 @@ class Features:
         """A table like `X` with the values of each row's unit, in all its cells or in the missing ones."""
         table = Table.of(X)
         places = self.places_in(table)
-        codebook = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])  # for unit -1
         if table.is_numeric_array and not self.categories:
-            values = codebook[units]
+            values = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])[units]  # NaN for unit -1
             if gaps_only:
                 np.copyto(values, table.data, where=~np.isnan(table.data))
             return values
-        columns = {}
+        columns: dict[int, Any] = {}
         for own, place in enumerate(places):
-            given, part = table.column(place).reset_index(drop=True), codebook[:, self.span(own)]
+            part = codebook[:, self.span(own)]
             if own in self.categories:
-                choices = np.array([*_as_cells(self.categories[own], given), None], object)
-                new = pd.Series(choices[np.append(part[:-1].argmax(axis=1), -1)[units]], dtype=object)
-                columns[place] = _typed_like(
-                    given, given.astype(object).where(given.notna(), new) if gaps_only else new
+                likeliest = np.append(part.argmax(axis=1), -1)[units]
+                columns[place] = category_column(
+                    likeliest, self.categories[own], table.column(place), gaps_only
                 )
             elif not gaps_only:
-                columns[place] = pd.Series(part[units, 0])
-            elif given.hasnans:
-                columns[place] = pd.Series(table.numbers(place), dtype=float).fillna(
-                    pd.Series(part[units, 0])
-                )
-            elif not table.is_frame:
-                columns[place] = given
+                columns[place] = np.append(part, np.nan)[units]
+            elif len(gaps := np.flatnonzero(np.isnan(numbers := table.numbers(place)))):
+                columns[place] = numbers.astype(np.float64)
+                columns[place][gaps] = np.append(part, np.nan)[units[gaps]]
         return table.with_columns(columns, keep_others=gaps_only)
 
     def places_in(self, table: Table) -> range | list[int]:
@@ -139,27 +152,66 @@ class EncodedRows:
 
     def __init__(self, features: Features, columns: list[NDArray[Any]]) -> None:
         self.shape = (len(columns[0]), len(features.owners))
-        self._columns = columns
-        self._spans = {place: features.span(place) for place in features.categories}
+        self._features, self._columns = features, columns
+        self._spans = {place: features.span(place) for place in sorted(features.categories)}
         self._numeric = [place for place in range(len(columns)) if place not in self._spans]
-        self._places = np.searchsorted(features.owners, self._numeric)
         self._dtype = np.result_type(np.float32, *{columns[place].dtype for place in self._numeric})
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        numbers = np.array([self._columns[place][rows] for place in self._numeric], self._dtype).T
+        parts = (column[rows] for column in self._columns)
+        first = next(parts)
+        # The spare cells keep the columns from sharing cache sets, which makes transposing slow.
+        numbers = np.empty((len(self._numeric), len(first) + 24), self._dtype)[:, : len(first)]
+        lines, codes = iter(numbers), []
+        for place, part in enumerate(chain([first], parts)):
+            if place in self._spans:
+                codes.append(part)
+            else:
+                next(lines)[:] = part
         if not self._spans:
-            return numbers
-        codes = [self._columns[place][rows] for place in self._spans]
-        block = np.zeros((len(codes[0]), self.shape[1]), self._dtype)
-        block[:, self._places] = numbers if self._numeric else 0
+            return numbers.T
+        block = np.zeros((len(first), self.shape[1]), self._dtype)
+        for features, some in self._features.numeric_runs:
+            block[:, features] = numbers[some].T
+        row_starts = np.arange(0, block.size, self.shape[1])
         for span, part in zip(self._spans.values(), codes, strict=True):
-            block[:, span][np.arange(len(part)), part] = 1
-            block[part < 0, span] = np.nan
+            block.reshape(-1)[row_starts + np.maximum(part, 0) + span.start] = 1
+            block[np.flatnonzero(part < 0), span] = np.nan
         return block
+
+    def as_sparse(self) -> Any:
+        """The rows as a SciPy sparse matrix, if hundreds of categories make that faster; else None."""
+        (n_rows, n_features), n_columns = self.shape, len(self._columns)
+        if n_features < max(_FEWEST_FEATURES_FOR_SPARSE, 16 * n_columns):
+            return None
+        values = np.ones((n_rows, n_columns), self._dtype)
+        firsts, widths = np.empty(values.shape, np.int32), np.ones(values.shape, np.int32)
+        for place, column in enumerate(self._columns):
+            span = self._features.span(place)
+            firsts[:, place] = span.start
+            if place in self._spans:
+                firsts[:, place] += np.maximum(column, 0)
+                # A missing category is NaN in all its features.
+                values[column < 0, place], widths[column < 0, place] = np.nan, span.stop - span.start
+            else:
+                values[:, place] = column
+        ends = np.cumsum(widths, dtype=np.int64)
+        # A row with a gap is searched as a full one.
+        if np.isnan(values).any(axis=1).mean() > 0.5 or ends[-1] > 2 * values.size + _MOST_SPARSE_GAPS:
+            return None
+        from scipy.sparse import csr_array
+
+        features = np.repeat(firsts.ravel() - (ends - widths.ravel()), widths.ravel()) + np.arange(ends[-1])
+        starts = np.r_[0, ends[n_columns - 1 :: n_columns]]
+        return csr_array((np.repeat(values, widths.ravel()), features, starts), self.shape)
 
     def __sizeof__(self) -> int:
         """Dask asks, to know when a worker's memory is full."""
         return sum(column.nbytes for column in self._columns)
+
+
+def _in_order(places: range | list[int], matrix: NDArray[Any]) -> bool:
+    return isinstance(places, range) or places == list(range(matrix.shape[1]))
 
 
 def texts_in(table: Table) -> dict[int, set[str]]:
@@ -169,7 +221,7 @@ def texts_in(table: Table) -> dict[int, set[str]]:
         if table.holds_categories(place):
             distinct = table.column(place).dropna().unique()
             check_category_count(table, place, len(distinct))
-            texts[place] = set(map(category_text, distinct))
+            texts[place] = set(map(category_text, distinct.tolist()))
     return texts
 
 
@@ -189,26 +241,8 @@ def category_text(cell: Any) -> str:
 def category_codes(column: pd.Series, known: list[str]) -> NDArray[np.int16]:
     """The place of each cell among the `known` categories, or -1."""
     codes, distinct = pd.factorize(column)
-    texts = list(map(category_text, distinct))
-    if set(known) <= set(_BOOLEANS):
+    texts = list(map(category_text, distinct.tolist()))
+    if set(known) <= BOOLEANS:
         texts = [{"0": "False", "1": "True"}.get(text, text) for text in texts]
     places = [found[0] if len(found) == 1 else -1 for found in find(texts, known)]
     return np.array([*places, -1], np.int16)[codes]
-
-
-def _as_cells(known: list[str], column: pd.Series) -> list[Any]:
-    """Categories, which are kept as text, as the kind of value that `column` holds."""
-    values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column.dropna()
-    is_text = len(values) > 0 and pd.api.types.infer_dtype(values) == "string"
-    if set(known) <= set(_BOOLEANS) and not is_text:
-        return [text == "True" for text in known]
-    if len(values) and values.dtype.kind in "iuf":
-        return list(pd.to_numeric(known, errors="coerce"))
-    return known
-
-
-def _typed_like(given: pd.Series, cells: pd.Series) -> pd.Series:
-    if isinstance(given.dtype, pd.CategoricalDtype):
-        categories = given.cat.categories.union(pd.Index(list(cells.dropna().unique())), sort=False)
-        return cells.astype(pd.CategoricalDtype(categories, given.cat.ordered))
-    return cells.infer_objects()

@@ -1,8 +1,7 @@
 """Matching the names of columns and categories."""
 
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,11 +14,16 @@ def fold(name: str) -> str:
 
 def find(wanted: Sequence[str], offered: Sequence[str]) -> list[list[int]]:
     """For each wanted name, where it stands among the offered: exactly or, failing that, folded."""
-    exact, folded = defaultdict(list), defaultdict(list)
-    for place, name in enumerate(offered):
-        exact[name].append(place)
-        folded[fold(name)].append(place)
-    return [exact[name] or folded[fold(name)] for name in wanted]
+    exact = _places(offered)
+    folded = {} if all(name in exact for name in wanted) else _places(map(fold, offered))
+    return [exact.get(name) or folded.get(fold(name), []) for name in wanted]
+
+
+def _places(names: Iterable[str]) -> dict[str, list[int]]:
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        places.setdefault(name, []).append(place)
+    return places
 
 
 def spelled_as(labels: list[str], classes: list[str]) -> list[str]:

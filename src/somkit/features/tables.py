@@ -1,6 +1,7 @@
 """One view of arrays, pandas frames and Polars frames: a list of columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -10,6 +11,18 @@ from numpy.typing import NDArray
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _CATEGORIES = {"string", "bytes", "boolean", "categorical", "mixed-integer"}
+_PLAIN_NUMBERS = {
+    nw.Float64,
+    nw.Float32,
+    nw.Int64,
+    nw.Int32,
+    nw.Int16,
+    nw.Int8,
+    nw.UInt32,
+    nw.UInt16,
+    nw.UInt8,
+}
+_MOST_CELLS_TO_COPY = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -30,7 +43,7 @@ class Table:
             return cls(_as_array(X), None)
         if 0 in X.shape:
             raise ValueError(f"The table has no {'columns' if X.shape[0] else 'rows'}.")
-        columns = list(X.columns)
+        columns = X.columns.tolist() if isinstance(X, pd.DataFrame) else X.columns
         return cls(X, None if columns == list(range(len(columns))) else list(map(str, columns)))
 
     @property
@@ -44,12 +57,34 @@ class Table:
     def describe(self, place: int) -> str:
         return f"Column {place if self.names is None else self.names[place]!r}"
 
+    def matrix(self) -> NDArray[Any] | None:
+        """The table as an array, if it is all numbers and that takes no large copy."""
+        if not self.is_frame:
+            return self.data if self.is_numeric_array else None
+        n_rows, n_columns = self.data.shape
+        return (
+            self.data.to_numpy() if n_rows * n_columns <= _MOST_CELLS_TO_COPY and all(self._plain) else None
+        )
+
+    @cached_property
+    def _plain(self) -> list[bool]:
+        """Whether each column is stored as numbers. Asking the columns one by one takes far longer."""
+        if isinstance(self.data, nw.DataFrame):
+            return [type(dtype) in _PLAIN_NUMBERS for dtype in self.data.schema.values()]
+        dtypes = self.data.dtypes.tolist() if self.is_frame else [self.data.dtype] * self.data.shape[1]
+        return [isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes]
+
+    @cached_property
+    def _labels(self) -> list[Any]:
+        return list(self.data.columns)
+
     def column(self, place: int) -> pd.Series:
-        if isinstance(self.data, pd.DataFrame):
-            return self.data.iloc[:, place]
         if not self.is_frame:
             return pd.Series(self.data[:, place], copy=False)
-        column = self.data[:, place]
+        if isinstance(self.data, pd.DataFrame):
+            column = self.data[self._labels[place]]  # a third of the time that iloc takes
+            return column if column.ndim == 1 else self.data.iloc[:, place]
+        column = self.data.get_column(self._labels[place])
         if column.dtype.is_float() or column.dtype.is_integer():
             return pd.Series(column.to_numpy(), copy=False)
         return column.to_pandas()
@@ -59,6 +94,8 @@ class Table:
         if isinstance(self.data, pd.DataFrame) and self.data.columns.is_unique is False:
             repeated = self.data.columns[self.data.columns.duplicated()][0]
             raise ValueError(f"Two columns are both named {repeated!r}.")
+        if self._plain[place]:
+            return False
         column = self.column(place)
         kind = pd.api.types.infer_dtype(column)
         if kind == "mixed":
@@ -81,6 +118,8 @@ class Table:
 
     def numbers(self, place: int) -> NDArray[Any]:
         """A column as numbers, NaN where a cell is missing; without a copy where it holds them already."""
+        if isinstance(self.data, nw.DataFrame) and self._plain[place]:
+            return self.data.get_column(self._labels[place]).to_numpy()
         column = self.column(place)
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
             return column.to_numpy()
@@ -96,20 +135,22 @@ class Table:
                 f"has {cells.iloc[row]!r}."
             ) from None
 
-    def with_columns(self, columns: dict[int, pd.Series], keep_others: bool) -> Any:
-        """A table of the same kind, with the same index, in which these places have new columns."""
+    def with_columns(self, columns: dict[int, Any], keep_others: bool) -> Any:
+        """A table of the same kind, with the same index, in which these places have new arrays or series."""
         places = list(range(self.data.shape[1])) if keep_others else list(columns)
         if not self.is_frame:
-            return np.column_stack([columns[place].to_numpy() for place in places])
+            return np.column_stack([columns.get(place, self.data[:, place]) for place in places])
         if isinstance(self.data, pd.DataFrame):
             frame = self.data.copy(deep=False)
             for place, column in columns.items():
-                frame.isetitem(place, column.array)
-            return frame.iloc[:, places]
+                frame.isetitem(place, getattr(column, "array", column))
+            return frame if keep_others else frame.iloc[:, places]
         import pyarrow
 
-        new = pyarrow.table({self.data.columns[place]: column for place, column in columns.items()})
-        changed = nw.from_arrow(new, backend=self.data.implementation)
+        new = {
+            self._labels[place]: pyarrow.array(cells, from_pandas=True) for place, cells in columns.items()
+        }
+        changed = nw.from_arrow(pyarrow.table(new), backend=self.data.implementation)
         return self.data.with_columns(*changed.iter_columns())[:, places].to_native()
 
 
