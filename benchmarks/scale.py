@@ -22,6 +22,8 @@ from contenders import EPOCHS, somkit_batch
 
 from somkit import SOM
 
+FEATURES = [f"x{number}" for number in range(16)]
+
 
 class Time(NamedTuple):
     wall: float
@@ -42,10 +44,15 @@ def seconds(function, *arguments, repeat=1, clock=time.process_time):
 
 
 def groups(n_rows, n_features, seed):
-    """Rows from the same twenty Gaussian groups, whatever the seed."""
+    return labelled_groups(n_rows, n_features, seed)[0]
+
+
+def labelled_groups(n_rows, n_features, seed):
+    """Rows from the same twenty Gaussian groups, whatever the seed, and the group of each."""
     centres = 3 * np.random.default_rng(0).standard_normal((20, n_features), np.float32)
     rng = np.random.default_rng([1, seed])
-    return centres[rng.integers(20, size=n_rows)] + rng.standard_normal((n_rows, n_features), np.float32)
+    labels = rng.integers(20, size=n_rows)
+    return centres[labels] + rng.standard_normal((n_rows, n_features), np.float32), labels
 
 
 def report_process(name, *arguments):
@@ -64,31 +71,45 @@ def write_parquet(path, n_rows):
     import pyarrow as pa
     from pyarrow import parquet
 
-    schema = pa.schema((f"x{number}", pa.float32()) for number in range(16))
-    with parquet.ParquetWriter(path, schema, use_dictionary=False) as writer:
+    schema = pa.schema([*((name, pa.float32()) for name in FEATURES), ("kind", pa.string())])
+    kinds = pa.array([f"kind {number}" for number in range(20)])
+    with parquet.ParquetWriter(path, schema, use_dictionary=["kind"]) as writer:
         for seed in range(n_rows // 10**6):
-            writer.write_table(pa.table(list(groups(10**6, 16, seed).T), schema=schema))
+            rows, labels = labelled_groups(10**6, len(FEATURES), seed)
+            writer.write_table(pa.table([*rows.T, kinds.take(labels)], schema=schema))
 
 
 def files(options):
     """Each step is a whole process, so all the times include starting Python."""
     for n_rows in options.rows or [5_000_000]:
         with tempfile.TemporaryDirectory() as folder:
-            table, model, output = (f"{folder}/{name}" for name in ("in.parquet", "map.som", "out.parquet"))
             with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
-                apart.submit(write_parquet, table, n_rows).result()
-            print(f"{n_rows:,} x 16 float32 in {Path(table).stat().st_size / 1e9:.2f} GB of Parquet")
-            fit = "import somkit, pandas; somkit.SOM((30, 30), random_state=0).fit"
-            steps = {
-                "read": ["-c", f"import somkit.estimators.som, pandas; pandas.read_parquet({table!r})"],
-                "read, then fit in memory": ["-c", f"{fit}(pandas.read_parquet({table!r}))"],
-                "fit from the path": ["-c", f"{fit}({table!r})"],
-                "somkit train": ["-m", "somkit", "train", table, "-o", model, "--shape", "30x30"],
-                "somkit map": ["-m", "somkit", "map", model, table, "-o", output],
-                "somkit train, automatic shape": ["-m", "somkit", "train", table, "-o", model],
-            }
-            for name, arguments in steps.items():
-                report_process(name, *arguments)
+                apart.submit(write_parquet, table := f"{folder}/in.parquet", n_rows).result()
+            size = Path(table).stat().st_size / 1e9
+            print(f"{n_rows:,} x 16 float32 and a label, in {size:.2f} GB of Parquet")
+            for name, arguments in steps_on(table, folder).items():
+                if name in (options.steps or [name]):
+                    report_process(name, *arguments)
+
+
+def steps_on(table, folder):
+    """Python's arguments for each step. Those after a `train` use the model that it wrote."""
+    read, model = f"pandas.read_parquet({table!r}, columns={FEATURES})", f"{folder}/map.som"
+    start = "import pandas, somkit; som = somkit.SOM((30, 30), random_state=0)"
+    train, page = ["-m", "somkit", "train", table, "-o", model, "--shape", "30x30"], f"{folder}/page.html"
+    mapping = ["-m", "somkit", "map", model, table, "-o", f"{folder}/out.parquet"]
+    return {
+        "read": ["-c", f"{start}; {read}"],
+        "fit-in-memory": ["-c", f"{start}; som.fit({read})"],
+        "fit-path": ["-c", f"{start}; som.fit(somkit.scan_table({table!r}, {FEATURES}))"],
+        "train": [*train, "--ignore", "kind"],
+        "map": mapping,
+        "train-everything": [*train, "--label", "kind", "--clusters", "auto", "--report", page],
+        "map-everything": mapping,
+        "report": ["-m", "somkit", "report", model, table, "-o", page],
+        "evaluate": ["-m", "somkit", "evaluate", model, table],
+        "plot": ["-m", "somkit", "plot", model, table, "--kind", "pies", "-o", f"{folder}/pies.png"],
+    }
 
 
 def documents(n_rows, n_features, density):
@@ -153,10 +174,11 @@ def dask_cluster(options):
         wait(X := X.persist())
         for warm in (rows[::100], X[::100]):
             SOM((20, 20), n_epochs=2).fit(warm)
-        for n_epochs in (10, "auto"):
+        for n_epochs in options.epochs:
+            n_epochs = int(n_epochs) if n_epochs.isdigit() else n_epochs
             som = SOM((20, 20), n_epochs=n_epochs, n_jobs=2, random_state=0)
-            threads, codebook = seconds(som.fit, rows), som.codebook_
-            workers = seconds(som.fit, X, clock=all_processes)
+            threads, codebook = seconds(som.fit, rows, repeat=options.repeat), som.codebook_
+            workers = seconds(som.fit, X, repeat=options.repeat, clock=all_processes)
             print(
                 f"  {n_epochs} epochs: {threads} and {workers}, so {threads.wall / workers.wall:.0%} of "
                 f"the speed; the maps differ by {np.abs(som.codebook_ - codebook).max():.0e}",
@@ -190,8 +212,10 @@ def main():
     parts = {"files": files, "sparse": sparse_rows, "dask": dask_cluster, "device": device}
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rows", type=int, nargs="+", help="for files, in whole millions")
+    parser.add_argument("--steps", nargs="+", help="for files, the steps to time; by default all")
+    parser.add_argument("--epochs", nargs="+", default=["10", "auto"], help="for dask")
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--repeat", type=int, default=3, help="for device")
+    parser.add_argument("--repeat", type=int, default=3, help="for dask and device")
     options = parser.parse_args()
     parts[options.part](options)
 

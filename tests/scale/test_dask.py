@@ -8,6 +8,7 @@ import pytest
 from somkit import SOM
 
 da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+engine = pytest.importorskip("somkit.engine.cluster")
 
 ROWS = np.random.default_rng(0).normal(size=(3000, 4))
 
@@ -64,6 +65,20 @@ def test_an_epochs_traffic_does_not_depend_on_the_rows(client, monkeypatch):
     sizes, from_frames = [], tcp.from_frames
     monkeypatch.setattr(tcp, "from_frames", counting)
     assert 0 < one_epoch(1_000_000) < one_epoch(10_000) + 200_000  # heartbeats vary; the rows are 32 MB
+
+
+def test_a_sample_is_fetched_once_and_a_large_one_stays(client, monkeypatch):
+    source = SOM((2, 2), n_epochs=1).fit(ROWS).rows(da.from_array(ROWS, 700))
+    fetches, fetch, rows = [], engine.Partitions._fetch, np.array([2999, 5, 5, 701])
+    monkeypatch.setattr(engine.Partitions, "_fetch", lambda *given: fetches.append(1) or fetch(*given))
+    for sample in source.take(rows), source.take(rows):  # by now the workers hold the partitions
+        np.testing.assert_array_equal(sample.block(0, 4).rows, ROWS[rows])
+        np.testing.assert_array_equal(sample.take(np.array([3])).block(0, 1).rows, ROWS[[701]])
+    assert len(fetches) == 2
+    monkeypatch.setattr(engine, "_MOST_FETCHED_CELLS", 100)
+    sums = source.take(np.arange(0, 3000, 7)).add_up(lambda block: block.rows.sum(axis=0))
+    np.testing.assert_allclose(sums, ROWS[::7].sum(axis=0))
+    assert len(fetches) == 2
 
 
 def test_a_killed_worker_changes_nothing(client):

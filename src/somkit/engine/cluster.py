@@ -5,13 +5,14 @@ import operator
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import cloudpickle
 import dask
 import numpy as np
 from dask.base import get_scheduler
+from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
 from ..features import Features
@@ -20,6 +21,10 @@ from ..features.tables import Table
 from .source import Block, Chosen, Source, T, as_kernel_rows
 
 _FAN_IN = 8
+_TOP_ROWS = 32
+# A sample is used for many short epochs, each of which would take less time than Dask needs to schedule it.
+_MOST_FETCHED_CELLS = 1 << 24
+_MOST_ROWS_WITHOUT_TASKS = 1 << 16
 
 
 def partitions(X: Any) -> list[Any]:
@@ -48,17 +53,45 @@ def _texts(piece: Any) -> dict[int, set[str]]:
     return texts_in(Table.of(piece)) if len(piece) else {}
 
 
-def _encoded(features: Features, piece: Any) -> Any:
-    if not len(piece):
-        return np.empty((0, len(features.owners)), np.float32)
-    matrix = features.encode(piece)
-    return matrix if features.categories else as_kernel_rows(matrix[:])
+class _Piece:
+    """One partition as numbers, on its worker."""
+
+    def __init__(self, features: Features, table: Any) -> None:
+        self._last: tuple[Any, Source] | None = None
+        self.matrix: Any = np.empty((0, len(features.owners)), np.float32)
+        if len(table):
+            matrix = features.encode(table)
+            self.matrix = matrix if features.categories else as_kernel_rows(matrix[:])
+
+    def rows(self, picks: Any) -> NDArray[Any]:
+        return Chosen(self.matrix, picks)[:]
+
+    def source(self, weights: Any, names: Any, first_row: int, picks: Any) -> Source:
+        """That of all its rows is the same one on every pass, and so keeps what a search has learnt."""
+        if picks is None and (last := self._last) and last[0] is weights:
+            return last[1]
+        matrix = self.matrix if picks is None else Chosen(self.matrix, picks)
+        # A copy is writable, as in memory; else the kernels would be compiled again for what came by wire.
+        source = Source(matrix, None if weights is None else np.array(weights), 1, names, first_row)
+        self._last = (weights, source) if picks is None else self._last
+        return source
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_last": None}
+
+    def __sizeof__(self) -> int:
+        """Dask asks, to know when a worker's memory is full and what is costly to move."""
+        return int(sizeof(self.matrix))
+
+
+def _client() -> Any:
+    """That of the cluster which Dask computes on, if any."""
+    return getattr(get_scheduler(), "__self__", None)
 
 
 def _kept(pieces: Sequence[Any]) -> Sequence[Any]:
     """Have a cluster keep these. Without one they are computed on each pass, as memory may not hold them."""
-    on_cluster = hasattr(get_scheduler(), "__self__")  # a client's method, rather than a function
-    return dask.persist(*pieces) if on_cluster else pieces
+    return dask.persist(*pieces) if _client() else pieces
 
 
 def _shipped(value: Any) -> Any:
@@ -73,9 +106,9 @@ class Partitions:
         features.places_in(outline(X))
         self.sent_weights: tuple[Any, Sequence[Any]] = (None, ())
         shared = dask.delayed(features, traverse=False)
-        pieces = _kept([dask.delayed(_encoded)(shared, piece) for piece in partitions(X)])
+        pieces = _kept([dask.delayed(_Piece)(shared, piece) for piece in partitions(X)])
         if hasattr(X, "columns") or np.isnan(X.shape[0]):
-            lengths = [shape[0] for shape in dask.compute(*(piece.shape for piece in pieces))]
+            lengths = [shape[0] for shape in dask.compute(*(piece.matrix.shape for piece in pieces))]
         else:
             lengths = X.chunks[0]
         self.pieces = [piece for piece, length in zip(pieces, lengths, strict=True) if length]
@@ -101,10 +134,49 @@ class Partitions:
         return self.sent_weights[1]
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        rows = np.arange(*rows.indices(self.shape[0])) if isinstance(rows, slice) else rows
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(self.shape[0])
+            return self._top[start:stop] if stop <= _TOP_ROWS else self._fetch(np.arange(start, stop))
+        if (np.diff(rows) >= 0).all():
+            return self._fetch(rows)
         rows, places = np.unique(rows, return_inverse=True)
-        parts = [self.pieces[number][rows[some] - self.starts[number]] for number, some in self.split(rows)]
-        return np.concatenate(dask.compute(*parts))[places]
+        return self._fetch(rows)[places]
+
+    @cached_property
+    def _top(self) -> NDArray[Any]:
+        return self._fetch(np.arange(min(_TOP_ROWS, self.shape[0])))
+
+    def _fetch(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+        """A few rows are asked of the workers directly, in a fifth of the time. Tasks bring the rest."""
+        wanted = [
+            (self.pieces[number], rows[some] - self.starts[number]) for number, some in self.split(rows)
+        ]
+        found: dict[Any, NDArray[Any]] = {}
+        if (client := _client()) and len(rows) <= _MOST_ROWS_WITHOUT_TASKS:
+            by_key = {piece.key: picks for piece, picks in wanted}
+            for held in client.run(_held_rows, by_key, on_error="ignore").values():
+                found |= held
+        tasks = {piece.key: piece.rows(picks) for piece, picks in wanted if piece.key not in found}
+        found |= zip(tasks, dask.compute(*tasks.values(), optimize_graph=False), strict=True)
+        return np.concatenate([found[piece.key] for piece, _ in wanted])
+
+
+def _held_rows(picks: dict[Any, Any], dask_worker: Any) -> dict[Any, NDArray[Any]]:
+    return {key: dask_worker.data[key].rows(rows) for key, rows in picks.items() if key in dask_worker.data}
+
+
+class _Sample:
+    """A `Matrix` of chosen rows that come to the client once, when they are first read."""
+
+    def __init__(self, chosen: Chosen) -> None:
+        self._chosen, self.shape = chosen, chosen.shape
+
+    @cached_property
+    def _fetched(self) -> NDArray[Any]:
+        return self._chosen[:]
+
+    def __getitem__(self, rows: Any) -> NDArray[Any]:
+        return self._fetched[rows]
 
 
 @dataclass(frozen=True)
@@ -118,10 +190,17 @@ class ClusterSource(Source):
         return self
 
     def take(self, rows: NDArray[np.intp]) -> Source:
-        chosen = super().take(rows)
-        if not isinstance(self.matrix, Chosen):
+        """A sample of bounded size is an ordinary source on the client."""
+        chosen = self.in_place(rows)
+        if len(rows) * self.n_features > _MOST_FETCHED_CELLS:
             return chosen
-        return replace(chosen, matrix=Chosen(self.matrix.matrix, self.matrix.rows[rows]))
+        return Source(_Sample(chosen.matrix), chosen.weights, self.n_jobs, self.names)
+
+    def in_place(self, rows: NDArray[np.intp]) -> "ClusterSource":
+        """`take`, with the rows left on the workers."""
+        whole, weights = self.matrix, None if self.weights is None else self.weights[rows]
+        chosen = Chosen(whole.matrix, whole.rows[rows]) if isinstance(whole, Chosen) else Chosen(whole, rows)
+        return replace(self, matrix=chosen, weights=weights)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         matrix, add_up = self.matrix, dask.delayed(_add_up)
@@ -135,19 +214,16 @@ class ClusterSource(Source):
             rows, whole, parts = matrix.rows, matrix.matrix, []
             for number, some in whole.split(rows):
                 weights = None if self.weights is None else self.weights[some]
-                picks = rows[some] - whole.starts[number]
-                parts.append(add_up(job, whole.pieces[number], weights, int(some.start), picks))
+                picks, first_row = rows[some] - whole.starts[number], self.first_row + int(some.start)
+                parts.append(add_up(job, whole.pieces[number], weights, first_row, picks))
         while len(parts) > 1:
             parts = [dask.delayed(_sum)(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
         return parts[0].compute(optimize_graph=False)
 
 
-def _add_up(job: bytes, piece: Any, weights: Any, first_row: int, picks: Any) -> Any:
+def _add_up(job: bytes, piece: _Piece, weights: Any, first_row: int, picks: Any) -> Any:
     function, row_cost, names = pickle.loads(job)
-    matrix = piece if picks is None else Chosen(piece, picks)
-    # A copy is writable, as in memory; else the kernels would be compiled again for what came by wire.
-    weights = None if weights is None else np.array(weights)
-    return Source(matrix, weights, 1, names, first_row).total(function, row_cost)
+    return piece.source(weights, names, first_row, picks).total(function, row_cost)
 
 
 def _sum(first: Any, *others: Any) -> Any:

@@ -28,7 +28,8 @@ class Spans(LongColumn):
         if stop - start == len(self):
             return source
         if type(source) is not Source:
-            return replace(source.take(np.arange(start, stop)), first_row=source.first_row + start)
+            take = getattr(source, "in_place", source.take)  # on a cluster, `take` fetches the rows
+            return replace(take(np.arange(start, stop)), first_row=source.first_row + start)
         weights = None if source.weights is None else source.weights[rows]
         matrix = _Span(source.matrix, start, stop)
         return replace(source, matrix=matrix, weights=weights, first_row=source.first_row + start)
