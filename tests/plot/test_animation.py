@@ -21,8 +21,9 @@ def gappy_frame():
     return frame
 
 
-def test_the_bubble_appears_and_goes(tmp_path):
-    sheet = Sheet((12, 12), losses=lambda time: 1 if time < 5 else 20)
+@pytest.mark.parametrize("shape", [(12, 12), (44, 50)])
+def test_the_bubble_appears_and_goes(tmp_path, shape):
+    sheet = Sheet(shape, losses=lambda time: 1 if time < 5 else 20)
     runs = [sheet.run(sheet.bump(), 5, n_frames=2), sheet.run(0, 2, n_frames=1)]
     plot.animate_bubble(sheet, runs, tmp_path / "bubble.gif")
     frames = frames_of(tmp_path / "bubble.gif")

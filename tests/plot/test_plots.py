@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from somkit import SOM, Grid, SOMClassifier, SOMRegressor, metrics, plot
 from somkit.estimators.parts import Parts
+from somkit.plot import lettering
 from somkit.plot.colors import VALUES, class_colors
 
 WHITE = [1, 1, 1]
@@ -258,3 +259,26 @@ def test_the_overview_shows_what_the_model_has():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call(counting((2, 3)))
+
+
+def test_many_counts_are_drawn_where_few_are(monkeypatch):
+    som, inks = counting((11, 11), topology="rectangular"), []
+    for most in (100, 1000):
+        monkeypatch.setattr(lettering, "_MOST_TYPESET_TEXTS", most)
+        ax = plot.cells(som.grid_, np.ones((121, 3)), ax=Figure((5, 5)).add_subplot())
+        lettering.write_in_cells(ax, som.grid_, np.arange(121), ["48"] * 120 + ["\x01"], ["black"] * 121)
+        offsets = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 35)] * 2), -1).reshape(-1, 2)
+        dark = 1 - colors_at(ax, 5 + offsets)[:, 0]
+        inks.append([dark.mean(), *np.average(offsets, axis=0, weights=dark)])
+    np.testing.assert_allclose(*inks, atol=0.04)
+    assert inks[0][0] > 0.03
+
+
+def test_saving_crops_and_leaves_the_layout_to_the_figure(tmp_path):
+    ax = plot.u_matrix(counting((2, 9)))
+    engine = ax.figure.get_layout_engine()
+    plot.save(ax, tmp_path / "ours.png")
+    ax.figure.savefig(tmp_path / "tight.png", dpi=150, bbox_inches="tight")
+    assert ax.figure.get_layout_engine() is engine
+    shapes = [pyplot.imread(tmp_path / name).shape for name in ("ours.png", "tight.png")]
+    np.testing.assert_allclose(*shapes, atol=5)

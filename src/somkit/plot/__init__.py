@@ -7,8 +7,9 @@ from .components import plane, planes
 from .cortex import activity, lateral_synapses
 from .glyphs import bars, lines, tiles
 from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
+from .nets import net
 from .painter import borders, cells
-from .paths import net, trajectory
+from .paths import trajectory
 from .summaries import history, overview
 
 __all__ = [

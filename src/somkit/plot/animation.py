@@ -15,7 +15,7 @@ from ..estimators.som import SOM
 from .animation_film import Curve, check_film, write_gif
 from .colors import class_colors
 from .cortex import RED, stimulus_and_activity
-from .paths import _view, net
+from .nets import links, net, projection
 
 if TYPE_CHECKING:
     from ..cortex import Recording, Sheet
@@ -79,11 +79,11 @@ def animate_training(
         kept = np.linspace(0, len(moments) - 1, min(len(moments), n_frames + 1)).round().astype(int)
         places, shares, radii, gains = np.array(moments)[kept].T
         rows = som.rows(X, sample_weight).sample(_MOST_MEASURED_ROWS, np.random.default_rng(0))
-        nets, errors = [], []
+        nets, errors, (project, _) = [], [], projection(som, features)
         for place in places:
             spool.seek(int(place))
             codebook = np.load(spool)
-            nets.append(_view(som, som.space_.normalize_units(codebook), features)[1])
+            nets.append(project(som.space_.normalize_units(codebook)))
             errors.append(rows.mean_of(Search(codebook, som.space_).winners(rows)[1][:, 0]))
     curves = {"Radius": radii, "Gain (learning rate)": gains, "Quantization error": np.array(errors)}
     _write_unfolding(som, X, features, np.array(nets), 100 * shares, curves, path)
@@ -99,21 +99,18 @@ def _write_unfolding(
     ax = net(som, X, features=features, ax=figure.add_subplot(slots[:, 0]))
     ax.update_datalim(nets.reshape(-1, 2))
     ax.autoscale_view()
-    links, knots = ax.lines[-1], ax.collections[1:]
+    mesh, knots = ax.lines[-1], ax.collections[1:]
     curves = [
         Curve(figure.add_subplot(slots[row, 1]), title, percent, curve, class_colors(3)[row])
         for row, (title, curve) in enumerate(values.items())
     ]
     figure.axes[-1].set_xlabel("% of training")
-    neighbors = som.grid_.neighbors
-    unit, side = np.nonzero(neighbors > np.arange(len(neighbors))[:, None])
-    stops = np.column_stack([unit, neighbors[unit, side], np.full(len(unit), -1)]).ravel()
 
     def show(frame: int) -> None:
-        links.set_data(np.vstack([nets[frame], [np.nan, np.nan]])[stops].T)  # stop -1 lifts the pen
+        mesh.set_data(links(som.grid_, nets[frame]))
         for dots in knots:
             dots.set_offsets(nets[frame])
         for curve in curves:
             curve.show(frame)
 
-    write_gif(figure, [links, *knots, *(curve.line for curve in curves)], show, len(nets), path)
+    write_gif(figure, [mesh, *knots, *(curve.line for curve in curves)], show, len(nets), path)

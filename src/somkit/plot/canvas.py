@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import Bbox
 
 from ..formats.atomic import replacing
 from ..grid import Grid
@@ -109,7 +111,8 @@ def plain(text: object, most: int = 60) -> str:
 
 
 def set_title(ax: Axes, title: object) -> None:
-    ax.set_title(plain(title, 70), fontsize="medium")
+    # Without a y, matplotlib measures every tick label whenever it places the title.
+    ax.set_title(plain(title, 70), fontsize="medium", y=1)
 
 
 def add_color_bar(ax: Axes, colors: ScalarMappable, label: str = "", whole_numbers: bool = False) -> Any:
@@ -155,7 +158,21 @@ def save(plot: Any, path: str | os.PathLike[str], dpi: float = 150) -> None:
     """Write a figure, or the figure of some axes, as PNG, SVG or PDF."""
     check_format(path)
     figure = plot.get_figure(root=True)
-    # Cropping draws everything twice, and a figure laid out by hand has no margins to crop.
-    crop = "tight" if figure.get_layout_engine() else None
-    with replacing(path) as draft:
+    with replacing(path) as draft, _laid_out(figure) as crop:
         figure.savefig(draft, format=Path(path).suffix[1:].lower(), dpi=dpi, bbox_inches=crop)
+
+
+@contextmanager
+def _laid_out(figure: Figure) -> Iterator[Bbox | None]:
+    """Yield the part that has content. Left to `savefig`, finding it would draw everything twice."""
+    if not (layout := figure.get_layout_engine()):
+        yield None  # a figure laid out by hand has no margins to crop
+        return
+    layout.execute(figure)
+    crop = figure.get_tightbbox().padded(rcParams["savefig.pad_inches"])
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)
+    try:
+        yield crop
+    finally:
+        figure.set_layout_engine(layout)

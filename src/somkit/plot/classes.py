@@ -13,6 +13,7 @@ from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, patches, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
+from .lettering import write_in_cells
 from .painter import (
     add_cluster_borders,
     add_shapes,
@@ -21,7 +22,6 @@ from .painter import (
     grid_of,
     is_dense,
     per_unit,
-    write_in_cells,
 )
 
 Codes = NDArray[np.intp]

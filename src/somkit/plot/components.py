@@ -16,7 +16,8 @@ from ..grid import Grid
 from ..metrics.likeness import similarity_order
 from .canvas import FAINT, extent_of, new_figure, shortened
 from .colors import INK, VALUES
-from .painter import add_cluster_borders, add_thumbnail, cells, scaled_text
+from .lettering import scaled_text
+from .painter import add_cluster_borders, add_thumbnail, cells
 
 MAX_PLANES = 400
 _SHEET_RATIO = 1.45

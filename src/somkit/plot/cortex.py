@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .canvas import FAINT, chart_axes, set_title
 from .colors import DISTANCES, INK, class_colors
-from .painter import cells
+from .painter import add_pixels, cells, is_fine
 
 if TYPE_CHECKING:
     from ..cortex import Sheet
@@ -70,11 +70,18 @@ def stimulus_and_activity(
         axes = [activity(sheet, ax=figure.add_subplot(slots[place]), colorbar=place == 1) for place in (0, 1)]
         set_title(axes[0], "Stimulus")
         set_title(axes[1], "Activity")
-        artists = [ax.collections[-1] for ax in axes]
+        artists = [_as_pixels(ax, sheet) if is_fine(sheet.grid) else ax.collections[-1] for ax in axes]
         setters = [painted.set_array for painted in artists]
 
     def show(*states: NDArray[np.float64]) -> None:
         for setter, state in zip(setters, states, strict=True):
-            setter(state.ravel())
+            setter(state if is_fine(sheet.grid) and not is_line(sheet) else state.ravel())
 
     return artists, show
+
+
+def _as_pixels(ax: Axes, sheet: "Sheet") -> Any:
+    """An image in place of the painted cells, which would take most of the time of each frame."""
+    painted = ax.collections[-1]
+    painted.set_visible(False)
+    return add_pixels(ax, sheet.grid, sheet.activity.ravel(), cmap=painted.cmap, norm=painted.norm)

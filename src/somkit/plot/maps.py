@@ -15,7 +15,8 @@ from ..metrics.shifts import remembered_hits
 from . import classes
 from .canvas import add_color_bar, map_axes, set_title
 from .colors import CHANGES, COUNTS, DISTANCES, INK, ink_on
-from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense, write_in_cells
+from .lettering import write_in_cells
+from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense
 
 _DISTANCE = "distance to neighbours"
 _SKEW_FOR_LOGARITHM = 10

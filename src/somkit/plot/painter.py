@@ -1,28 +1,25 @@
 """The one painter of cells, and the marks that go on them. All plots of a map are made from these."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
+from matplotlib.image import AxesImage
 from matplotlib.patheffects import withStroke
-from matplotlib.text import Text
 from matplotlib.transforms import AffineDeltaTransform
 from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..grid import Grid
-from .canvas import add_color_bar, extent_of, map_axes, plain, set_title
+from .canvas import add_color_bar, extent_of, map_axes, set_title
 from .colors import EMPTY_EDGE, INK, VALUES
 
 # Past this side length gaps between cells would only make a moire.
 _LONGEST_SIDE_WITH_GAPS = 40
 _LONGEST_THUMBNAIL_SIDE = 48
 _MOST_VECTOR_CELLS = 5000
-_MOST_TEXTS = _LONGEST_SIDE_WITH_GAPS**2
-_SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 11
 
 
 def grid_of(model: Any) -> Grid:
@@ -150,58 +147,24 @@ def _add_borders(ax: Axes, grid: Grid, groups: NDArray[Any], origin: NDArray[Any
     ax.plot(x, y, solid_capstyle="round", zorder=3, scalex=False, scaley=False, **style)
 
 
+def is_fine(grid: Grid) -> bool:
+    """Whether a cell of a small map is a pixel or two, so that its shape cannot be seen."""
+    return max(grid.shape) > _LONGEST_THUMBNAIL_SIDE
+
+
+def add_pixels(ax: Axes, grid: Grid, values: NDArray[Any], origin: Any = 0, **style: Any) -> AxesImage:
+    """The cells as an image, with a value or a colour for each unit."""
+    (left, top), (right, bottom) = origin + np.array(extent_of(grid))
+    pixels = values.reshape(*grid.shape, *values.shape[1:])
+    return ax.imshow(pixels, extent=(left, right, bottom, top), interpolation="nearest", **style)
+
+
 def add_thumbnail(ax: Axes, grid: Grid, colors: NDArray[Any], origin: NDArray[Any], groups: Any) -> None:
     """One of many small maps on the same axes, moved by `origin`, with the borders of `groups` if given."""
-    if max(grid.shape) <= _LONGEST_THUMBNAIL_SIDE:
+    if not is_fine(grid):
         style = {"edgecolors": "face", "linewidths": 0.6, "antialiased": True}
         add_shapes(ax, grid.outline[None], grid.positions + origin, facecolors=colors, **style)
     else:
-        # A cell is a pixel or two here, so its shape cannot be seen.
-        (left, top), (right, bottom) = origin + extent_of(grid)
-        pixels = (255 * colors).astype(np.uint8).reshape(*grid.shape, 4)
-        ax.imshow(pixels, extent=(left, right, bottom, top), interpolation="nearest")
+        add_pixels(ax, grid, (255 * colors).astype(np.uint8), origin)
     if groups is not None:
         _add_borders(ax, grid, np.asarray(groups), origin, color="white", linewidth=0.8)
-
-
-class _ScaledText(Text):
-    """Text sized in cells when it is drawn. Below `smallest` points it is left out."""
-
-    cells_per_em, smallest = 1.0, 0.0
-
-    def draw(self, renderer: Any) -> None:
-        (left, _), (right, _) = self.get_transform().transform([(0, 0), (self.cells_per_em, 0)])
-        points = abs(right - left) / renderer.points_to_pixels(1)
-        if points >= max(self.smallest, 1):
-            self.set_fontsize(min(points, _LARGEST_POINTS))
-            super().draw(renderer)
-
-
-def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> _ScaledText:
-    """A user's text, centred unless `style` says otherwise, with letters `size` cells high."""
-    style = {"ha": "center", "va": "center_baseline", "zorder": 4, "in_layout": False, **style}
-    label = _ScaledText(x, y, "\n".join(map(plain, text.split("\n"))), **style)
-    label.cells_per_em = size
-    ax.add_artist(label)
-    return label
-
-
-def write_in_cells(
-    ax: Axes,
-    grid: Grid,
-    units: Any,
-    texts: Sequence[str],
-    inks: Sequence[str],
-    smallest: float = _SMALLEST_POINTS,
-) -> None:
-    """Write a text of one or more lines in each of these cells, all at one size that fits.
-
-    They are left out where that size is under `smallest` points.
-    """
-    if not 0 < len(texts) <= _MOST_TEXTS:
-        return
-    lines = [text.split("\n") for text in texts]
-    longest = max(len(line) for text in lines for line in text)
-    size = min(0.85 / (0.62 * max(longest, 1)), 0.62 / max(map(len, lines)), 0.45)
-    for (x, y), text, ink in zip(grid.positions[units], texts, inks, strict=True):
-        scaled_text(ax, x, y, text, size, color=ink).smallest = smallest
