@@ -217,3 +217,14 @@ def test_a_packed_file_cannot_fill_the_memory(read, monkeypatch):
     monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 1000)
     with pytest.raises(ValueError, match="unpacks to over 300 times"):
         read(gzip.compress(b"0,0\n" * 10**6))
+
+
+@pytest.mark.parametrize("units", ["-,-,-", ",-,-", ",\N{EN DASH}, -"])
+def test_units_that_are_only_dashes(read, units):
+    content = f"kind,a,b\n{units}\nx,1,2\ny,3,4\n"
+    with pytest.warns(UserWarning, match="Row 2 has only dashes.*--keep-rows 2"):
+        assert read(content) == {"kind": ["x", "y"], "a": [1, 3], "b": [2, 4]}
+
+
+def test_dashes_can_be_kept_as_a_row(read):
+    assert read("a,b\n-,-\n1,2\n", keep_rows=2) == {"a": [None, 1], "b": [None, 2]}

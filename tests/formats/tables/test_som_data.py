@@ -41,3 +41,26 @@ def test_esom_data(read, saved):
 def test_damaged_files(read, content, name, message):
     with pytest.raises(ValueError, match=message):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        ("# Größe\r\n2\r\n#n a b\r\n1 x\r\n 3\t4 \r\n\r\n", "a.dat"),
+        ("2 hexa 1 2 bubble\n1 2 x\nx 4 é\n", "a.dat"),
+        ("2\n1 2 A\n3 4\n\n5 6 B C\n", "a.dat"),
+        ("2\n1 2 weight=2\n3 4 weight=1\n", "a.dat"),
+        (LRN, "a.lrn"),
+        (LRN.replace("\t8", "\t"), "a.lrn"),
+    ],
+)
+def test_regular_files_read_as_they_do_line_by_line(saved, content, name):
+    # A comment among the rows rules out reading them at once.
+    tables = [open_table(saved(content + end, name)) for end in ("", "# end\n")]
+    assert tables[0].frame().equals(tables[1].frame())
+    assert tables[0].cells.not_features.items() <= tables[1].cells.not_features.items()
+    assert list(tables[0].cells.row_numbers) == list(tables[1].cells.row_numbers)
+
+
+def test_weights_are_said_not_to_apply(saved):
+    assert "not applied" in choose_features(open_table(saved(DAT, "a.dat"))).left_out["weight"]

@@ -19,7 +19,7 @@ from .cells import Cells, is_text
 from .limits import check_unpacked
 from .options import TableOptions
 from .som_data import read_dat, read_lrn
-from .table import Table
+from .table import Table, frame_of
 from .text import read_text
 from .totals import refuse_totals
 
@@ -53,7 +53,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         warnings.warn(f"{table.source}: {note}", stacklevel=2)
     columns = {name: table.transformed(name, values) for name, values in frame.items()}
     columns |= {name: _whole(values) for name, values in columns.items() if is_text(table.written(name))}
-    return pd.DataFrame(columns, copy=False)
+    return frame_of(columns)
 
 
 def _whole(values: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ from .categories import merge_spellings, respelled
 from .cells import in_threads
 from .dates import days, look_like_dates, parse_dates
 from .limits import MAX_CATEGORIES
-from .table import Table
+from .table import Table, frame_of
 from .totals import refuse_totals
 
 _USUAL_CATEGORIES = 100  # a column with more is a feature only if asked for
@@ -67,7 +67,7 @@ def choose_features(
         why = ", ".join(f"{name!r} ({reason})" for name, reason in list(reasons.items())[:8])
         raise table.error(f"No column is left to train on: {why}. --columns names the features.")
     left_out = {name: reasons[name] for name in table.names if name in reasons}
-    return Selection(pd.DataFrame(features, copy=False), left_out, dates)
+    return Selection(frame_of(features), left_out, dates)
 
 
 def model_features(
@@ -109,13 +109,13 @@ def model_features(
         return table.numbers(name)
 
     columns = dict(zip(names, in_threads(read, range(len(names)), len(table)), strict=True))
-    refuse_totals(table, pd.DataFrame(columns, copy=False))
+    refuse_totals(table, frame_of(columns))
     for index, name in enumerate(names):
         if index in categories:
             _note_unseen(table, name, columns[name], categories[index])
         elif name not in dates:
             columns[name] = _feature(table, sources[index], columns[name])
-    return pd.DataFrame(columns, copy=False)
+    return frame_of(columns)
 
 
 @dataclass
@@ -135,7 +135,7 @@ class FeatureReader:
 
     def __call__(self, table: Table) -> pd.DataFrame:
         columns = in_threads(partial(self._read, table), self.kinds, 0 if table.cells.typed else len(table))
-        return pd.DataFrame(dict(zip(self.kinds, columns, strict=True)), copy=False)
+        return frame_of(dict(zip(self.kinds, columns, strict=True)))
 
     def _read(self, table: Table, name: str) -> pd.Series:
         kind = self.kinds[name]

@@ -1,7 +1,6 @@
 """A table whose columns get their types when they are asked for."""
 
 import difflib
-import re
 import shlex
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -16,20 +15,18 @@ from ...features.names import fold, listed
 from .categories import clean_text
 from .cells import Cells, flags, in_threads, is_text
 from .dates import look_like_dates, parse_dates
+from .kinds import SAMPLE, are_categories, are_codes, are_words, first_cells, holds_numbers
 from .numbers import (
     NUMBER,
     Parsed,
     decimal_marks_shown,
     is_number,
-    is_word,
     parse_numbers,
     shared_unit,
     without_marks,
 )
 from .options import TableOptions
 from .tidying import column_names, tidy
-
-_SAMPLE = 64
 
 
 class Table:
@@ -96,29 +93,27 @@ class Table:
     def frame(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """The values of some columns, or of all."""
         names = self.names if names is None else names
-        return pd.DataFrame(
-            dict(zip(names, in_threads(self.values, names, len(self)), strict=True)), copy=False
-        )
+        return frame_of(dict(zip(names, in_threads(self.values, names, len(self)), strict=True)))
 
     def values(self, name: str) -> pd.Series:
         """A column as numbers, dates or text, whichever it holds."""
         cells = self.written(name)
         if name in self._categorical:
             return self.text(name)
-        if name in self._numeric or _holds_numbers(cells):
+        if name in self._numeric or holds_numbers(cells):
             return self.numbers(name)
         if not is_text(cells):
             stored = pa.types.is_temporal(cells.type) and not pa.types.is_time(cells.type)
             flag = pa.types.is_boolean(cells.type) and not cells.null_count
             return cells.to_pandas(date_as_object=False) if stored or flag else self.text(name)
         cells = self._amounts(name)
-        sample = _sample(cells)
-        if not _are_words(cells, sample) and not _are_codes(cells, sample):
+        sample = first_cells(cells)
+        if not are_words(cells, sample) and not are_codes(cells, sample):
             parsed = self.parse(name)
-            if not len(parsed.words) or not _are_categories(cells, parsed):
+            if not len(parsed.words) or not are_categories(cells, parsed):
                 return self._checked(name, parsed)
         texts = self.text(name)
-        if look_like_dates(texts.dropna()[:_SAMPLE].tolist()):
+        if look_like_dates(texts.dropna()[:SAMPLE].tolist()):
             try:
                 return parse_dates(texts, self.options.date_order)
             except ValueError:  # it matters only if the column is asked for as a feature
@@ -136,7 +131,7 @@ class Table:
     def parse(self, name: str) -> Parsed:
         """The numbers of a column, and where it has words instead."""
         cells, missing = self.written(name), self.options.missing
-        if _holds_numbers(cells):
+        if holds_numbers(cells):
             exact = cells.type == pa.float32() or pa.types.is_integer(cells.type)
             values = np.asarray(cells if exact else cells.cast(pa.float64()))
             return Parsed(without_marks(values, missing), np.empty(0, dtype=np.intp))
@@ -178,7 +173,7 @@ class Table:
     def _amounts(self, name: str) -> pa.ChunkedArray:
         """The cells of a text column, without a unit that they share."""
         cells = self.written(name)
-        unit = shared_unit(_sample(cells, 12))
+        unit = shared_unit(first_cells(cells, 12))
         return (
             pc.replace_substring_regex(cells, rf"(\d)[\s\x{{a0}}]*\Q{unit}\E\s*$", r"\1") if unit else cells
         )
@@ -188,7 +183,7 @@ class Table:
             return "."
         if self.options.decimal:
             return self.options.decimal
-        if len(shown := decimal_marks_shown(_sample(cells, 8))) == 1:
+        if len(shown := decimal_marks_shown(first_cells(cells, 8))) == 1:
             return shown.pop()
         marked = pc.or_(pc.match_substring(cells, ","), pc.match_substring(cells, "."))
         marked = pc.utf8_normalize(pc.utf8_trim_whitespace(cells.filter(marked)), "NFKC")
@@ -212,7 +207,7 @@ class Table:
     def _marks_shown(self) -> set[str]:
         marks: set[str] = set()
         for position, name in enumerate(self.names[:500]):
-            sample = _sample(self._amounts(name))
+            sample = first_cells(self._amounts(name))
             if position not in self.cells.stored_numbers and sum(map(is_number, sample)) > len(sample) / 2:
                 marks |= decimal_marks_shown(sample)
         return marks
@@ -225,61 +220,14 @@ class Table:
         return self.options.decimal or ("," if self._marks_shown == {","} else ".")
 
 
+def frame_of(columns: dict[str, pd.Series]) -> pd.DataFrame:
+    """A frame of these columns, without copying them or lining up their indexes."""
+    arrays = {
+        name: values.values if isinstance(values.dtype, np.dtype) else values.array
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(arrays, copy=False)
+
+
 def _loosely(name: str) -> str:
     return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
-
-
-def _sample(cells: pa.ChunkedArray, size: int = _SAMPLE) -> list[str]:
-    """The first cells of a text column that are not empty."""
-    top = cells.drop_null()[:size] if cells[:size].null_count else cells[:size]
-    return [cell.strip() for cell in top.to_pylist()] if is_text(cells) else []
-
-
-def _holds_numbers(cells: pa.ChunkedArray) -> bool:
-    kind = cells.type
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
-
-
-def _are_words(cells: pa.ChunkedArray, sample: Sequence[str]) -> bool:
-    """Whether cells spread over a long column are all words, which saves trying every cell as a number."""
-    if len(cells) < 10_000 or not all(map(is_word, sample[:8])):
-        return False
-    spread = cells.take(np.linspace(0, len(cells) - 1, 500, dtype=int)).drop_null().to_pylist()
-    return sum(map(is_word, spread)) > 100 and not any(map(is_number, spread))
-
-
-def _are_codes(cells: pa.ChunkedArray, sample: Sequence[str]) -> bool:
-    """Digits that are not an amount: 007 and 01234, or more of them than a float can hold."""
-    if not any(map(str.isdigit, sample)) or any(re.search(r"\d[.,]\d|^-\d", cell) for cell in sample):
-        return False
-    # Short numbers of several lengths, none padded: no need to look at the rest.
-    if (
-        len(set(map(len, sample))) > 1
-        and len(sample) == _SAMPLE
-        and not re.search(r" 0\d|\d{16}", " ".join(["", *sample]))
-    ):
-        return False
-    cells = pc.utf8_trim_whitespace(cells)
-    digits = cells.filter(pc.ascii_is_decimal(cells))
-    if len(digits) < (len(cells) - cells.null_count) / 2:
-        return False
-    lengths = np.asarray(pc.binary_length(digits))
-    padded = flags(pc.starts_with(digits, "0")) & (lengths > 1)
-    same_length = lengths.min() == lengths.max()
-    return bool(
-        lengths.min() > 15 or (padded.any() and same_length) or padded.sum() > max(1, len(digits) / 5)
-    )
-
-
-def _are_categories(cells: pa.ChunkedArray, parsed: Parsed) -> bool:
-    """Whether a column with words is text (1, 2, x or ticket codes) rather than numbers with odd cells."""
-    numbers = parsed.values[~np.isnan(parsed.values)]
-    n_words = len(parsed.words)
-    if n_words < len(numbers) / 4 or n_words < min(3, len(numbers) + 1):
-        return False
-    words = pc.unique(cells.take(parsed.words))
-    if pc.all(pc.match_substring_regex(words, r"^\s*[<>≤≥~]")).as_py():  # limits of detection
-        return False
-    if not (numbers == np.round(numbers)).all():
-        return len(words) > 3 and len(numbers) < n_words / 4
-    return len(np.unique(numbers)) <= 3 or len(words) > 10 or (len(words) > 3 and len(numbers) < n_words / 4)

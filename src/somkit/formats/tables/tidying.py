@@ -13,6 +13,8 @@ from .limits import MAX_CELL_BYTES, check_shape
 from .numbers import is_word
 from .options import TableOptions, among, row_ranges
 
+_RULE = r":?[-=]{3,}:?"  # underlines the names
+_DASH = "[-\N{EN DASH}\N{EM DASH}]"
 _NOTE = re.compile(r"# |```|\*|©|(sources?|notes?|quelle|stand|generated|exported)\b.*[: ]", re.IGNORECASE)
 
 
@@ -21,12 +23,18 @@ def tidy(cells: Cells, options: TableOptions) -> list[str]:
     check_shape(len(cells.row_numbers), len(cells.columns))
     _check_cell_sizes(cells)
     keep = np.ones(len(cells.row_numbers), dtype=bool) if cells.typed else ~_blank_rows(cells)
-    if len(keep) > 1 and cells.is_first and not cells.typed and _is_rule(cells):
-        keep[0] = False
+    notes = list(cells.notes)
+    if len(keep) > 1 and keep[0] and cells.is_first and not cells.typed:
+        row, stated = cells.row_numbers[0], row_ranges(options.keep_rows) + row_ranges(options.skip_rows)
+        if _first_row_is(cells, _RULE):
+            keep[0] = False
+        elif any(cells.names) and _first_row_is(cells, _DASH) and not among(row, stated):
+            keep[0] = False
+            notes.append(f"Row {row} has only dashes and was taken for units; --keep-rows {row} keeps it.")
     for span in row_ranges(options.skip_rows):
         keep &= (cells.row_numbers < span.start) | (cells.row_numbers >= span.stop)
     cells.keep_rows(keep)
-    notes = [*cells.notes, *_drop_footnotes(cells, options)]
+    notes += _drop_footnotes(cells, options)
     if cells.is_first:
         if not len(cells.row_numbers):
             raise ValueError("The table has no rows of data.")
@@ -61,10 +69,9 @@ def _is_empty(column: pa.ChunkedArray) -> bool:
     return bool(_is_blank(column[:10]).all() and _is_blank(column).all())
 
 
-def _is_rule(cells: Cells) -> bool:
-    """Whether the first row only underlines the names."""
-    first = (column[0].as_py() or "" for column in cells.columns)
-    return all(re.fullmatch(r"\s*(:?[-=]{3,}:?)?\s*", cell) for cell in first)
+def _first_row_is(cells: Cells, pattern: str) -> bool:
+    """Whether each cell of the first row is blank or of this form."""
+    return all(re.fullmatch(rf"\s*({pattern})?\s*", column[0].as_py() or "") for column in cells.columns)
 
 
 def _blank_rows(cells: Cells) -> np.ndarray:
