@@ -2,12 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse.csgraph import connected_components
-from sklearn.datasets import make_blobs, make_circles, make_moons
+from sklearn.datasets import load_breast_cancer, load_wine, make_blobs, make_circles, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import estimator_checks
 
 from somkit import SOM, SOMClustering
+from somkit.training.clusters.humps import two_humps
 
 
 def blobs(sizes=(100, 100, 100), seed=0):
@@ -74,6 +75,25 @@ def test_every_cluster_is_one_piece_on_the_map(som):
     X, _ = make_blobs(400, 6, centers=9, cluster_std=2, random_state=0)
     model = SOMClustering(7, som=som).fit(X)
     assert count_pieces(model) == model.n_clusters_ == len(set(model.labels_)) == 7
+
+
+@pytest.mark.parametrize(("load", "n_clusters"), [(load_wine, 3), (load_breast_cancer, 2)])
+def test_finds_round_groups_that_overlap(load, n_clusters):
+    X, truth = load(return_X_y=True)
+    model = SOMClustering().fit(X)
+    assert model.n_clusters_ == n_clusters
+    assert adjusted_rand_score(truth, model.labels_) > 0.65
+
+
+def test_one_lump_in_many_columns_has_no_humps():
+    rng = np.random.default_rng(0)
+    turn, noise = np.linalg.qr(rng.normal(size=(8, 8)))[0], rng.normal(size=(1500, 8))
+    angles = rng.uniform(0, np.pi, (1500, 1))
+    skewed = np.exp(0.6 * (noise + rng.normal(size=(1500, 1))))
+    bent = np.hstack([np.cos(angles), np.sin(angles)]) @ turn[:2] + 0.06 * noise
+    for lump in skewed, bent, rng.uniform(size=(1500, 8)) @ turn:
+        assert two_humps(lump) is None
+    assert two_humps(noise + 3.5 * turn[0] * (angles < 1)).share == pytest.approx(0.5, abs=0.2)
 
 
 def test_clusters_are_numbered_from_the_largest():

@@ -58,6 +58,7 @@ class UnitGraph:
     sizes : the rows of each node
     scales : the ties for each number of links a row, fewest first
     islands : for a node of a few rows that lie close together and far from all others, their name; else -1
+    sample, sample_nodes : the measured columns of the sampled rows, scaled, and the node of each row
     """
 
     node_of_unit: Indices
@@ -65,6 +66,8 @@ class UnitGraph:
     sizes: Floats
     scales: list[Ties]
     islands: Indices
+    sample: Floats
+    sample_nodes: Indices
 
 
 def unit_graph(rows: Placed, one_hot: NDArray[np.bool_]) -> UnitGraph:
@@ -80,21 +83,22 @@ def unit_graph(rows: Placed, one_hot: NDArray[np.bool_]) -> UnitGraph:
     node_of_unit[seats] = np.arange(len(seats))
     points = sample.as_points(space.normalize_units(codebook[seats]))
     sizes = np.bincount(node_of_unit, rows.hits, len(seats)).astype(np.float64)
+    nodes, measured = node_of_unit[units], sample.as_points(values)[:, ~one_hot]
     if len(seats) == 1:
-        return UnitGraph(node_of_unit, points, sizes, [], np.array([-1]))
+        return UnitGraph(node_of_unit, points, sizes, [], np.array([-1]), measured, nodes)
 
     counts = sorted(
         {max(1, min(round(factor * np.log(len(values))), len(values) // 4)) for factor in _LINKS_PER_ROW}
     )
     near, lengths = Search(values, space).winners(Source(values, n_jobs=rows.source.n_jobs), counts[-1] + 1)
     lengths = np.sqrt(lengths) if space.metric == "cosine" else lengths * sample.zoom
-    nodes, bridges = node_of_unit[units], _bridges(points)
+    bridges = _bridges(points)
     scales = [_ties(nodes, repeats, near[:, 1 : k + 1], lengths[:, 1 : k + 1], bridges) for k in counts]
     islands = _islands(near[:, : counts[0] + 1], lengths[:, : counts[0] + 1], nodes, len(seats))
     # A cluster that has one node to itself has no cross-section either.
     alone = scales[0].support.diagonal() > _SEALED * scales[0].support.sum(axis=1)
     islands[alone] = len(values) + np.flatnonzero(alone)
-    return UnitGraph(node_of_unit, points, sizes, scales, islands)
+    return UnitGraph(node_of_unit, points, sizes, scales, islands, measured, nodes)
 
 
 def _unrounded(sample: Rows, one_hot: NDArray[np.bool_]) -> Floats:

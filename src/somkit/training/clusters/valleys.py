@@ -6,7 +6,7 @@ One lump has one hump; a valley between two humps, deeper than chance would make
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.linalg
@@ -15,12 +15,15 @@ from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import eigsh
 
 from .graph import Ties, UnitGraph
+from .humps import two_humps
 from .rows import Floats, Indices
 
 # Few samples of a single lump pass this; `benchmarks/clustering.py` counts them.
 _CLEAR = 0.8
 # A valley counts as no deeper than this share of its humps, since chance leaves empty gaps too.
 _FLOOR = 0.01
+_COST_OF_HUMPS = 1e9
+_LEAST_OF_WIDEST = 0.25
 _N_MODES = 3
 _MOST_DENSE = 200
 
@@ -41,12 +44,13 @@ class Cut:
 
 def divide(graph: UnitGraph, min_size: int) -> Iterator[Cut]:
     """Each cut in turn, best first and those in valleys before others, until nothing can be cut."""
-    cuts = _best_cut(graph, np.arange(len(graph.sizes)), min_size)
+    cuts, widest = _best_cut(graph, np.arange(len(graph.sizes)), min_size, 0), 0.0
     while cuts:
         cuts.sort(key=_rank)
         yield (cut := cuts.pop())
+        widest = max(widest, _variance_explained(graph, cut))
         for side in cut.side, ~cut.side:
-            cuts += _best_cut(graph, cut.nodes[side], min_size)
+            cuts += _best_cut(graph, cut.nodes[side], min_size, widest)
 
 
 def labels_after(cuts: list[Cut], n_nodes: int) -> Indices:
@@ -60,8 +64,8 @@ def _rank(cut: Cut) -> tuple[bool, float]:
     return cut.in_valley, -cut.cost
 
 
-def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int) -> list[Cut]:
-    """The best cut of one cluster, or none."""
+def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int, widest: float) -> list[Cut]:
+    """The best cut of one cluster, or none. `widest` is the most variance that an earlier cut explained."""
     if len(nodes) < 2:
         return []
     sizes, islands = graph.sizes[nodes], graph.islands[nodes]
@@ -79,9 +83,26 @@ def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int) -> list[Cut]:
     if not cuts:
         return []
     best = max(cuts, key=_rank)
+    if not best.in_valley:
+        best = _between_humps(graph, best, min_size, widest) or best
     # Without a valley, a wide cluster is cut before a tight one.
     cost = best.cost / (1 if best.in_valley else _variance_explained(graph, best) + 1e-100)
     return [Cut(nodes, best.side, best.evidence, cost)]
+
+
+def _between_humps(graph: UnitGraph, narrowest: Cut, min_size: int, widest: float) -> Cut | None:
+    """A better cut for a cluster of two round groups. It counts as a valley, after those in the links."""
+    nodes, inside = narrowest.nodes, np.isin(graph.sample_nodes, narrowest.nodes)
+    if (humps := two_humps(graph.sample[inside])) is None:
+        return None
+    side, sizes = np.bincount(graph.sample_nodes[inside], humps.log_odds)[nodes] > 0, graph.sizes[nodes]
+    if not min_size <= sizes[side].sum() <= sizes.sum() - min_size:
+        return None
+    cut = Cut(nodes, side, _CLEAR, _COST_OF_HUMPS / humps.gain)
+    # With enough rows most real clusters have humps within them, which matter little beside the others.
+    return (
+        cut if _variance_explained(graph, cut) >= _LEAST_OF_WIDEST * widest else replace(narrowest, side=side)
+    )
 
 
 def _sweeps(flow: coo_array) -> Indices:
