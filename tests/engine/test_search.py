@@ -1,4 +1,5 @@
 import tracemalloc
+from types import SimpleNamespace
 
 import naive
 import numpy as np
@@ -6,28 +7,47 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somkit.engine import search as search_module
+from somkit.engine.pivots import choose_pivots
+from somkit.engine.route import Route
 from somkit.engine.search import Search
+from somkit.engine.shadows import shadows_of
+from somkit.engine.shortlists import mean_length, shortlists
 from somkit.engine.source import Source
 from somkit.engine.space import Space
 
 METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
+ROUTES = ["plain", "shortlists", "shadows"]
 
 
-def searcher(codebook, metric="euclidean", grouped=False, scale=None):
+class Forced(Search):
+    """Takes one route, however little it pays."""
+
+    def _route(self, block, k):
+        layout, many = self._layout, SimpleNamespace(n_rows=10**9, n_passes=100)
+        with np.errstate(all="ignore"):
+            if self.route == "shortlists":
+                pivots = choose_pivots(many, block.rows, self.space, len(self.codebook), np.inf)
+                return Route(layout.index, pivots, shortlists(pivots, layout, k, self._nearest))
+            if self.route == "shadows" and self.space.metric in METRICS[:2] and min(self.codebook.shape) >= 4:
+                index, shadows = shadows_of(layout, self.units, k, np.inf) or (layout.index, None)
+                return Route(index, shadows=shadows)
+        return Route(layout.index)
+
+
+def searcher(codebook, metric="euclidean", route=None, scale=None):
     n_features = np.shape(codebook)[1]
     scale = np.ones(n_features) if scale is None else scale
-    search = Search(np.array(codebook, float), Space(metric, scale, np.full(n_features, 1 / n_features)))
-    if grouped:
-        search._plan = lambda source: [search._grouped]
+    space = Space(metric, scale, np.full(n_features, 1 / n_features))
+    search = (Forced if route else Search)(np.array(codebook, float), space)
+    search.route = route
     return search
 
 
 def check(rows, codebook, metric="euclidean", k=3, scale=None):
-    """Both layouts of the codebook, with and without distances, against brute force."""
+    """Every route, with and without distances, against brute force."""
     factor = 1.0 if scale is None else scale
-    for grouped in (False, True)[: 1 + (len(codebook) >= 24)]:
-        search = searcher(codebook, metric, grouped, scale)
+    for route in ROUTES:
+        search = searcher(codebook, metric, route, scale)
         naive.assert_winners(search.predict(Source(rows)), rows, codebook, metric, factor)
         naive.assert_winners(
             search.winners(Source(rows), min(k, len(codebook))), rows, codebook, metric, factor
@@ -105,22 +125,22 @@ def test_any_dtype_and_memory_order(dtype, layout):
     check(rows[layout], rng.uniform(0, 127, (30, 10)))
 
 
-@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
-def test_exact_ties_go_to_the_lowest_unit(metric, grouped):
+def test_exact_ties_go_to_the_lowest_unit(metric, route):
     rng = np.random.default_rng(1)
     rows, codebook = rng.integers(0, 5, (300, 3)), rng.integers(0, 5, (150, 3))
     expected = np.argsort(naive.distance_matrix(rows, codebook, metric), axis=1, kind="stable")
-    search = searcher(codebook, metric, grouped)
+    search = searcher(codebook, metric, route)
     np.testing.assert_array_equal(search.predict(Source(rows)), expected[:, 0])
     np.testing.assert_array_equal(search.winners(Source(rows), 150)[0], expected)
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_a_unit_without_direction_comes_last_under_the_cosine(grouped):
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_unit_without_direction_comes_last_under_the_cosine(route):
     codebook = np.abs(naive.blobs(60, 3))
     codebook[5] = 0
-    units, _ = searcher(codebook, "cosine", grouped).winners(Source(-np.abs(naive.blobs(50, 3))), 59)
+    units, _ = searcher(codebook, "cosine", route).winners(Source(-np.abs(naive.blobs(50, 3))), 59)
     assert not (units == 5).any()
 
 
@@ -133,32 +153,51 @@ def test_long_rows_of_mostly_zeros(metric, gaps):
     check(naive.with_gaps(rows, gaps), rng.random((40, 300)) ** 8, metric)
 
 
-def test_large_input_skips_groups_and_stays_exact(monkeypatch):
-    points = naive.blobs(41_000, 12, n_groups=20)
-    rows, codebook = points[:40_000].astype(np.float32), points[40_000:]
-    scored, kernel = [], search_module.search
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_groups_of_rows_get_shortlists_that_serve_every_pass(metric, gaps):
+    points = naive.blobs(81_000, 12, n_groups=20)
+    rows = naive.with_gaps(points[:80_000], gaps).astype(np.float32)
+    source = Source(rows, n_passes=2)
+    for codebook, k in (points[80_000:], 1), (points[:1000] / 2 + 1, 4):
+        search = searcher(codebook, metric)
+        found = search.winners(source, k)
+        naive.assert_winners((found[0][::197], found[1][::197]), rows[::197], codebook, metric)
+        route = source.notes.route[2]
+        assert route.pivots is source.notes.pivots
+        if k == 1 and metric == "euclidean":
+            assert mean_length(route.lists, route.pivots, search._zoom) < len(codebook) / 4
 
-    def counting(rows, *others):
-        result = kernel(rows, *others)
-        scored.append(result[0] * search_module.LANES * 6 * (rows.dtype == np.float32))
-        return result
 
-    monkeypatch.setattr(search_module, "search", counting)
-    units = searcher(codebook).predict(Source(rows))
-    assert sum(scored) < len(rows) * len(codebook) / 3
-    naive.assert_winners(units[::40], rows[::40], codebook)
-
-
-@pytest.mark.parametrize("misleading_start", [False, True])
-def test_noise_gets_the_plain_search_and_the_same_winners(misleading_start):
+@pytest.mark.parametrize("metric", METRICS[:2])
+@pytest.mark.parametrize("k", [1, 3])
+def test_long_rows_near_a_few_axes_are_screened_by_their_shadows(metric, k):
     rng = np.random.default_rng(0)
-    rows, codebook = rng.random((140_000, 60), np.float32), rng.random((120, 60))
-    search = searcher(codebook)
-    if misleading_start:
-        rows[:32] = search._seeds[0]
-    naive.assert_winners(search.predict(Source(rows))[::197], rows[::197], codebook)
-    assert "_plain" in vars(search)
-    assert ("_grouped" in vars(search)) == misleading_start
+    points = rng.standard_normal((8400, 20)) @ rng.standard_normal((20, 300)) + rng.standard_normal(
+        (8400, 300)
+    )
+    points[500, :9] = np.nan
+    source = Source(points[400:].astype(np.float32))
+    units, distances = searcher(points[:400], metric).winners(source, k)
+    naive.assert_winners((units[::20], distances[::20]), source.matrix[::20], points[:400], metric)
+    assert source.notes.route[2].shadows
+
+
+def test_noise_gets_the_plain_search():
+    rng = np.random.default_rng(0)
+    source, codebook = Source(rng.random((20_000, 100), np.float32)), rng.random((300, 100))
+    naive.assert_winners(searcher(codebook).predict(source)[::97], source.matrix[::97], codebook)
+    assert not any(source.notes.route[2][1:])
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_rows_are_summed_by_winner_on_every_route(route):
+    rows, weights = naive.with_gaps(naive.blobs(900, 9), 0.02), np.random.default_rng(0).random(900)
+    rows[7] = np.nan
+    search, source = searcher(naive.blobs(40, 9), route=route), Source(rows, weights)
+    sums, won = search.accumulate(source), search.predict(source) == np.arange(40)[:, None]
+    np.testing.assert_allclose(sums.weights, won * weights @ ~np.isnan(rows))
+    np.testing.assert_allclose(sums.sums[:, :-1], won * weights @ np.nan_to_num(rows - search.origin))
 
 
 def test_memory_does_not_grow_with_rows_times_units():

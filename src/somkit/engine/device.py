@@ -138,7 +138,7 @@ class DeviceRows:
         rows = self.planes[0].to(shift.dtype) - shift[0]
         return rows if len(shift) == 1 else rows + (self.planes[1:].sum(0) - shift[1])
 
-    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, unmeasured: int) -> Any:
+    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
         device, k = self.source.device, units.shape[1]
         if device not in search.layouts:
             search.layouts[device] = _Units(search, device)
@@ -150,7 +150,7 @@ class DeviceRows:
         for dtype in others if len(doubtful) else ():
             found[doubtful], sure = layout.nearest(rows[doubtful].to(dtype), k)
             doubtful = doubtful[~sure]
-        measured = slice(None, None, unmeasured + 1 or len(self))
+        measured = slice(None, None, measure_every or len(self))
         units[:] = found.cpu().numpy()
         for rank in range(k):
             distances[measured, rank] = layout.distances(rows[measured], found[measured, rank]).cpu().numpy()

@@ -1,4 +1,4 @@
-"""Lays a codebook out in the panels and groups that the search kernel reads."""
+"""Lays points out as the search kernel reads them, and gives it working memory."""
 
 import math
 from typing import Any
@@ -6,95 +6,89 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .kernels.exact import Ruler
-from .kernels.screen import relative_error
-from .kernels.search import TAG, Index, Scratch
-from .kernels.tile import CELLS, PIECE
+from .kernels.exact import COSINE, Ruler
+from .kernels.layout import fill_table
+from .kernels.screen import LENGTH, Points, Scratch, relative_error
+from .kernels.search import Index
+from .kernels.tile import PIECE
 from .kernels.vector import LANES, PANEL
+from .source import as_kernel_rows
 
 Floats = NDArray[np.float64]
 
-_SORTED_BYTES = 1 << 18
+
+class Layout:
+    """A codebook as the screen sees it: scaled, and centred on a point that float32 holds if one is near."""
+
+    def __init__(self, codebook: Floats, ruler: Ruler) -> None:
+        self.ruler, self.frame = ruler, np.array([ruler.origin, ruler.scale])
+        self._narrow_frame = _narrowed(self.frame)
+        if self._narrow_frame is not None:
+            self.frame[0] = self._narrow_frame[0]
+        n_features = codebook.shape[1]
+        self.points = as_points(_with_direction(codebook, ruler), self.frame)
+        self.index = Index(
+            codebook,
+            self.points,
+            error=relative_error(min(n_features, PIECE) + 2 * (n_features // PIECE)),
+            growth=3 * relative_error(n_features),
+        )
+
+    def framed(self, rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The rows, and the origin and scale in their precision, which is raised if it has to be."""
+        if rows.dtype != np.float32:
+            return rows, self.frame
+        if self._narrow_frame is None:
+            return as_kernel_rows(rows.astype(np.float64)), self.frame
+        return rows, self._narrow_frame
 
 
-def plain_index(codebook: Floats, ruler: Ruler, points: Floats) -> Index:
-    """All units in one group, which the search never skips. The screen sees them as `points`."""
-    n_panels = -(-len(codebook) // PANEL)
-    places, tags = slice(len(codebook)), np.arange(TAG, TAG + len(codebook))
-    return _lay_out(codebook, ruler, points, places, tags, np.array([0, n_panels]), np.zeros(1))
+def _narrowed(frame: Floats) -> NDArray[np.float32] | None:
+    sizes = np.abs(frame)
+    if not (sizes.max() < 1e30 and sizes[1].min(where=sizes[1] > 0, initial=1) > 1e-30):
+        return None
+    narrow = frame.astype(np.float32)
+    return narrow if (np.abs(narrow[0] - frame[0]) * sizes[1]).max() < 0.1 else None
 
 
-def grouped_index(
-    codebook: Floats, ruler: Ruler, points: Floats, centres: Floats, groups: NDArray[np.intp], gaps: Floats
-) -> Index:
-    """Each unit in the group of that number, `gaps` away from its centre as the ruler measures."""
-    taken, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    radii = np.zeros(len(taken))
-    np.maximum.at(radii, groups, gaps)
-    bounds = np.cumsum(-(-np.concatenate([[len(taken)], sizes]) // PANEL))
-    members = np.argsort(groups, kind="stable")
-    places = np.empty(len(codebook), np.intp)
-    places[members] = np.arange(len(codebook)) + np.repeat(
-        bounds[:-1] * PANEL - np.cumsum(sizes) + sizes, sizes
-    )
-    numbers = np.arange(len(taken))
-    points = np.concatenate([centres[taken], points])
-    tags = np.concatenate([numbers, TAG + np.arange(len(codebook))])
-    return _lay_out(
-        codebook, ruler, points, np.concatenate([numbers, places]), tags, bounds, radii * (1 + 1e-6)
-    )
+def _with_direction(codebook: Floats, ruler: Ruler) -> Floats:
+    """Under the cosine, a unit with no direction lies far off."""
+    if ruler.metric != COSINE:
+        return codebook
+    points = codebook.copy()
+    points[~points.any(axis=1), ruler.scale.argmax()] = 3 / ruler.scale.max()
+    return points
 
 
-def _lay_out(
-    codebook: Floats,
-    ruler: Ruler,
-    points: Floats,
-    places: NDArray[np.intp] | slice,
-    point_tags: NDArray[np.intp],
-    bounds: NDArray[np.intp],
-    radii: Floats,
-) -> Index:
-    n_panels, n_features = int(bounds[-1]), codebook.shape[1]
-    scaled = points - ruler.origin
-    scaled *= ruler.scale
-    # One row for each place: the point, its squared length, 0 and its tag; padding where there is none.
-    table = np.zeros((n_panels * PANEL, n_features + 3), np.float32)
-    table[:, n_features:] = np.inf, np.inf, 2 * TAG
-    table[places, :n_features], table[places, -1] = scaled, point_tags
-    table[places, -3], table[places, -2] = np.einsum("ij,ij->i", scaled, scaled), 0
-    panels = table.reshape(n_panels, PANEL, -1).transpose(0, 2, 1)
-    weights, bases, tags = panels[:, :-3].copy(), panels[:, -3:-1].copy(), panels[:, -1].copy()
-    squares = weights * weights
-    weights *= -2
-    piece_error = relative_error(min(n_features, PIECE) + 2 * (n_features // PIECE))
-    return Index(
-        codebook,
-        weights,
-        squares,
-        bases,
-        tags,
-        bounds,
-        radii.astype(np.float32),
-        piece_error,
-        relative_error(n_features),
-    )
+def as_points(points: Floats, frame: Floats | None = None) -> Points:
+    """`frame` holds the origin and the scale; by default 0 and 1."""
+    n_points, n_features = points.shape
+    frame = np.repeat([[0.0], [1.0]], n_features, axis=1) if frame is None else frame
+    table = np.empty((n_points + 1, n_features + 3), np.float32)
+    fill_table(as_kernel_rows(points), frame, table)
+    every = np.arange(-(-n_points // PANEL) * PANEL, dtype=np.uint32)
+    every[n_points:] = n_points
+    return Points(table, every)
 
 
-def scratch_for(index: Index, k: int) -> Scratch:
-    """Working memory for one thread of the search."""
-    n_panels, n_features, _ = index.weights.shape
-    # Rows are read twice, so they should stay in the cache; but each group needs a few tiles' worth.
-    n_sorted = max(_SORTED_BYTES // (4 * n_features), 16 * LANES * len(index.radii))
+def parts(points: Points) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Views of ``-2 w`` and ``|w|^2`` for each point w."""
+    return points.table[:-1, :-3], points.table[:-1, LENGTH - 3]
+
+
+def scratch_for(n_points: int, n_features: int, k: int) -> Scratch:
+    """Working memory for one thread that scores at most `n_points` at a time."""
+    n_panels = -(-n_points // PANEL)
+    first_best = k + 2 * n_features
+    vectors = aligned((first_best + n_panels * (PANEL + 1), LANES))
     return Scratch(
-        buffer=aligned((CELLS + 2 * max(n_features, 2) * LANES,)),
-        live=np.empty(n_features, np.intp),
-        scores=aligned((n_panels + 1, PANEL, LANES)),
-        lows=np.empty((k, LANES), np.float32),
-        starts=np.empty(LANES, np.intp),
-        panels=np.empty(n_panels + 1, np.uint32),
-        counts=np.empty(len(index.radii) + 1, np.uint32),
-        homes=np.empty(n_sorted, np.uint32),
-        order=np.empty(n_sorted, np.uint32),
+        rows=np.empty((2, LANES), np.intp),
+        cells=vectors[k:first_best],
+        live=np.empty(n_features, np.uint32),
+        scores=vectors[first_best + n_panels :],
+        bests=vectors[first_best : first_best + n_panels],
+        kept=np.empty(n_panels, np.uint32),
+        lows=vectors[:k],
     )
 
 

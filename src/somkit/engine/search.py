@@ -1,30 +1,31 @@
 """The winner search as the rest of somkit uses it."""
 
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .index import grouped_index, plain_index, scratch_for
-from .kernels.search import Index, Scratch, search
-from .kernels.vector import LANES
+from .index import Layout, scratch_for
+from .kernels.screen import Scratch
+from .kernels.search import Tour, search
+from .kernels.sums import Totals
+from .kernels.vector import PANEL
+from .route import Route, route_for, worth_planning
 from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
-Finder = Callable[[NDArray[Any], int], tuple[Units, Floats]]
+Found = tuple[Units, Floats]
 
-_EVERY_ROW = 0
-_NO_ROW = -1
-_ERROR_SAMPLE = 4096
-_LEAST_CONTRAST = 1.4
+_EVERY_ROW = 1
+_NO_ROW = 0
 _DOUBTFUL_CELLS = 1 << 21
+_LONGEST_TOUR = 1 << 16
+_NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 
 
 class Search:
@@ -58,144 +59,117 @@ class Search:
         self._fill(source, units, None)
         return units[:, 0]
 
-    def winners(self, source: Source, k: int = 1) -> tuple[Units, Floats]:
+    def winners(self, source: Source, k: int = 1) -> Found:
         """Each row's `k` nearest units and their distances, nearest first; -1 and NaN where it has none."""
-        units, distances = self._results(source.n_rows, k)
-        self._fill(source, units, distances)
-        distances /= self._zoom
-        return units, distances
+        found = self._results(source.n_rows, k)
+        self._fill(source, *found)
+        return found
 
     def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
         """Sum the rows by winner. The error is measured on a few thousand rows, evenly spread."""
-        unmeasured = (1 << (source.n_rows // (2 * _ERROR_SAMPLE)).bit_length()) - 1
-        return source.add_up(
-            partial(self._accumulate, self._plan(source), unmeasured, has_gaps), self.codebook.size
+        fewest = 4096 if source.n_features <= 256 else 1024
+        measure_every = 1 << (source.n_rows // (2 * fewest)).bit_length()
+        return source.add_up(partial(self._accumulate, measure_every, has_gaps), self.codebook.size)
+
+    def normalized(self, block: Block) -> Block:
+        """A block as `find` and `UnitSums` take it."""
+        return (
+            block._replace(rows=self.space.normalize(block.rows)) if self.space.metric == "cosine" else block
         )
 
-    def finder(self, source: Source) -> Finder:
-        """`winners` for use inside `total` or `add_up`, on one block's rows after `Space.normalize`."""
-        plan = self._plan(source)
+    def find(self, block: Block, k: int = 1) -> Found:
+        """`winners` of one `normalized` block, for use inside `total` or `add_up`."""
+        found = self._results(len(block.rows), k)
+        self._search(block, found, _EVERY_ROW)
+        return found[0], np.divide(found[1], self._zoom, out=found[1])
 
-        def find(rows: NDArray[Any], k: int) -> tuple[Units, Floats]:
-            units, distances = self._results(len(rows), k)
-            self._search(plan, rows, units, distances, _EVERY_ROW)
-            return units, distances / self._zoom
+    def _check_width(self, n_features: int) -> None:
+        if n_features != (expected := self.codebook.shape[1]):
+            raise ValueError(f"The rows have {n_features} features, but the codebook has {expected}.")
 
-        return find
-
-    def _results(self, n_rows: int, k: int) -> tuple[Units, Floats]:
+    def _results(self, n_rows: int, k: int) -> Found:
         if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
             raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
         return np.empty((n_rows, k), np.intp), np.empty((n_rows, k))
 
-    def _accumulate(self, plan: list[Index], unmeasured: int, has_gaps: bool, block: Block) -> UnitSums:
-        block = block._replace(rows=self.space.normalize(block.rows))
-        units, distances = self._results(len(block.rows), 1)
-        self._search(plan, block.rows, units, distances, unmeasured)
-        sums = UnitSums.of(block, units[:, 0], len(self.codebook), self.origin, has_gaps)
-        sums.add_errors(distances[:: unmeasured + 1, 0] / self._zoom, block.weights[:: unmeasured + 1])
+    def _accumulate(self, measure_every: int, has_gaps: bool, block: Block) -> UnitSums:
+        block = self.normalized(block)
+        units, distances = found = self._results(len(block.rows), 1)
+        if isinstance(block.rows, np.ndarray):
+            sums = UnitSums.zeros(len(self.codebook), self.origin, has_gaps)
+            self._search(block, found, measure_every, sums.totals_for(block))
+        else:
+            self._search(block, found, measure_every)
+            sums = UnitSums.of(block, units[:, 0], len(self.codebook), self.origin, has_gaps)
+        sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
         return sums
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
-        plan = self._plan(source)
         if type(source) is not Source:
-            found = source.add_up(
-                partial(self._found, plan, units.shape[1]), self.codebook.size, "Finding winners"
+            parts = source.add_up(
+                partial(self._listed, units.shape[1]), self.codebook.size, "Finding winners"
             )
-            np.concatenate([pair[0] for pair in found], out=units)
-            np.concatenate([pair[1] for pair in found], out=distances)
+            np.concatenate([part[0] for part in parts], out=units)
+            np.concatenate([part[1] for part in parts], out=distances)
             return
 
         def fill(block: Block) -> int:
-            rows, here = self.space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+            here = slice(block.start, block.start + len(block.rows))
             if distances is None:
-                self._search(plan, rows, units[here], np.empty((len(rows), 1)), _NO_ROW)
+                self._search(self.normalized(block), (units[here], np.empty((len(block.rows), 1))), _NO_ROW)
             else:
-                self._search(plan, rows, units[here], distances[here], _EVERY_ROW)
-            return len(rows)
+                units[here], distances[here] = self.find(self.normalized(block), units.shape[1])
+            return 0
 
         source.total(fill, self.codebook.size, "Finding winners")
 
-    def _found(self, plan: list[Index], k: int, block: Block) -> list[tuple[Units, Floats]]:
-        units, distances = self._results(len(block.rows), k)
-        self._search(plan, self.space.normalize(block.rows), units, distances, _EVERY_ROW)
-        return [(units, distances)]
+    def _listed(self, k: int, block: Block) -> list[Found]:
+        return [self.find(self.normalized(block), k)]
 
-    def _plan(self, source: Source) -> list[Index]:
-        """The index to begin with. Both give the same winners, so threads may swap it as they go."""
-        n_units, n_features = self.codebook.shape
-        if source.n_features != n_features:
-            raise ValueError(
-                f"The rows have {source.n_features} features, but the codebook has {n_features}."
-            )
-        if source.holds_rows:
-            return []  # few rows, if any, will need one
-        worth_grouping = (
-            n_units >= 96 and source.n_rows >= 2048 and source.n_rows * self.codebook.size > 1 << 26
-        )
-        return [self._grouped if worth_grouping and self._has_contrast(source) else self._plain]
-
-    def _has_contrast(self, source: Source) -> bool:
-        """Whether most of the map is well beyond a row's nearest part; if not, no group can be skipped."""
-        if type(source) is not Source:
-            return True  # rows that live elsewhere are not fetched for this
-        few = replace(source, matrix=source.block(0, 32).rows, weights=None)
-        distances = Search(self._seeds, self.space).winners(few, len(self._seeds) // 2)[1]
-        return bool(np.mean(distances[:, -1] < _LEAST_CONTRAST * distances[:, 0]) < 0.6)
-
-    def _search(self, plan: list[Index], rows: Any, units: Units, distances: Floats, unmeasured: int) -> None:
-        if not isinstance(rows, np.ndarray):
-            return self._search_held(rows, units, distances, unmeasured)
-        index, k = plan[0] if plan else self._plain, units.shape[1]
-        spare = self._spare_scratch[len(index.weights), len(index.radii), k]
+    def _search(self, block: Block, found: Found, measure_every: int, totals: Totals = _NO_TOTALS) -> None:
+        self._check_width(block.rows.shape[1] if block.source is None else block.source.n_features)
+        if not isinstance(block.rows, np.ndarray):
+            return self._search_held(block.rows, found, measure_every)
+        layout, (n_units, n_features), k = self._layout, self.codebook.shape, found[0].shape[1]
+        index, pivots, lists, shadows = self._route(block, k)
+        tour, n_points = None, n_units
+        if pivots and lists:
+            tour = Tour(*pivots.tour(block), np.empty(n_units + PANEL, np.uint32))
+            n_points = max(n_units, len(pivots.points))
+        spare = self._spare_scratch[n_points, k]
         try:
             scratch = spare.pop()
         except IndexError:
-            scratch = scratch_for(index, k)
-        n_scored, has_far_rows = search(rows, self.ruler, index, scratch, units, distances, unmeasured)
+            scratch = scratch_for(n_points, n_features, k)
+        rows, frame = layout.framed(block.rows)
+        has_far_rows = search(
+            rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every
+        )
         spare.append(scratch)
         if has_far_rows:
             refuse_infinity(rows)
-        # Sorting scores the centres once more and costs about as much as four panels.
-        if index.bounds[0] and n_scored * LANES / len(rows) + index.bounds[0] + 4 > len(self.codebook) / 6:
-            plan[0] = self._plain
 
-    def _search_held(self, rows: HeldRows, units: Units, distances: Floats, unmeasured: int) -> None:
+    def _route(self, block: Block, k: int) -> Route:
+        source = block.source
+        if source and len(block.rows) < _LONGEST_TOUR and worth_planning(source, len(self.codebook)):
+            return route_for(source, self._layout, self.space, self._zoom, k, self._nearest)
+        return Route(self._layout.index)
+
+    def _nearest(self, points: Floats, targets: Floats, k: int) -> Found:
+        metric = "euclidean" if self.space.metric == "cosine" else self.space.metric
+        return Search(targets, Space.unscaled(points.shape[1], metric)).find(Block.of(points), k)
+
+    def _search_held(self, rows: HeldRows, found: Found, measure_every: int) -> None:
         """What the rows' own screen leaves in doubt is settled by the kernel that defines a winner."""
-        doubtful = rows.screen(self, units, distances, unmeasured)
+        units, distances = found
+        doubtful = rows.screen(self, units, distances, measure_every)
         step = max(1, _DOUBTFUL_CELLS // self.codebook.shape[1])
         for start in range(0, len(doubtful), step):
             some = doubtful[start : start + step]
-            found = self._results(len(some), units.shape[1])
-            self._search([], self.space.normalize(as_kernel_rows(rows.plain(some))), *found, _EVERY_ROW)
-            units[some], distances[some] = found
-
-    @property
-    def _points(self) -> Floats:
-        """The units as the screen sees them: under the cosine, one with no direction lies far off."""
-        if self.space.metric != "cosine":
-            return self.units
-        points, scale = self.units.astype(np.float64), self.space.scale
-        points[~points.any(axis=1), scale.argmax()] = 3 / scale.max()
-        return points
+            settled = self._results(len(some), units.shape[1])
+            self._search(self.normalized(Block.of(rows.plain(some))), settled, _EVERY_ROW)
+            units[some], distances[some] = settled
 
     @cached_property
-    def _plain(self) -> Index:
-        return plain_index(self.units, self.ruler, self._points)
-
-    @cached_property
-    def _seeds(self) -> Floats:
-        """One unit a group. The golden ratio keeps them from falling into a few columns of the grid."""
-        n_units = len(self.units)
-        steps = np.arange(6 * round(n_units**0.5 / 4))
-        return self._points[((steps + steps * 0.618034 % 1) * n_units / len(steps)).astype(np.intp)]
-
-    @cached_property
-    def _grouped(self) -> Index:
-        """Group the units by a step of k-means, itself a search, from seeds spread over the map."""
-        points, centres = self._points, self._seeds
-        space = replace(self.space, metric="euclidean") if self.space.metric == "cosine" else self.space
-        units = Source(points, n_jobs=1)
-        centres = Search(centres, space).accumulate(units, has_gaps=False).means(keep=centres)
-        groups, gaps = Search(centres, space).winners(units)
-        return grouped_index(self.units, self.ruler, points, centres, groups[:, 0], gaps[:, 0] * self._zoom)
+    def _layout(self) -> Layout:
+        return Layout(self.units, self.ruler)

@@ -1,5 +1,6 @@
 """Where rows live, and how a computation is spread over them in blocks."""
 
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
@@ -13,7 +14,7 @@ from . import threads
 T = TypeVar("T")
 
 NO_WEIGHTS = np.empty(0)
-_BLOCK_BYTES = 16 << 20
+_BLOCK_BYTES = 24 << 20
 _SMALL_BYTES = 16 << 20
 
 
@@ -32,6 +33,25 @@ class Block(NamedTuple):
     rows: NDArray[np.floating]
     weights: NDArray[np.float64]  # empty where every row weighs 1
     start: int
+    source: "Source | None" = None
+
+    @classmethod
+    def of(cls, rows: NDArray[Any]) -> "Block":
+        """Loose rows that belong to no source."""
+        return cls(as_kernel_rows(rows), NO_WEIGHTS, 0)
+
+
+class Notes:
+    """What a search has found out about a source's rows, and keeps for the next pass over them."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.sample: Any = None
+        self.pivots: Any = None
+        self.route: Any = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Notes, ()
 
 
 class HeldRows(Protocol):
@@ -40,8 +60,11 @@ class HeldRows(Protocol):
     def normalized(self, space: Any) -> Self:
         """As `Space.normalize` does under the cosine."""
 
-    def screen(self, search: Any, units: NDArray[np.intp], distances: Any, unmeasured: int) -> Any:
-        """Fill in the winners that are beyond doubt, and return the numbers of the other rows."""
+    def screen(self, search: Any, units: NDArray[np.intp], distances: Any, measure_every: int) -> Any:
+        """Fill in the winners that are beyond doubt, and return the numbers of the other rows.
+
+        One row in `measure_every`, a power of two, also gets its distances; with 0 none has to.
+        """
 
     def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         """Some of the rows as an array, and not normalized."""
@@ -80,6 +103,8 @@ class Source:
     n_jobs: int | None = None
     names: Sequence[str] | None = field(default=None, repr=False)
     first_row: int = 0  # for messages, where these rows are a part of more
+    n_passes: int = 1  # how many searches will go over these rows, and share the cost of preparing them
+    notes: Notes = field(default_factory=Notes, init=False, repr=False, compare=False)
     holds_rows: ClassVar[bool] = False  # whether `add_up` gives `HeldRows`
 
     @property
@@ -94,12 +119,12 @@ class Source:
         return self._block_of(as_kernel_rows(self.matrix[start:stop]), start, stop)
 
     def _block_of(self, rows: Any, start: int, stop: int) -> Block:
-        return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start)
+        return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start, self)
 
     def take(self, rows: NDArray[np.intp]) -> "Source":
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
+        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights, n_passes=1)
 
     def sample(self, n_rows: int, rng: np.random.Generator) -> "Source":
         """At most `n_rows` rows, which are the same wherever the rows live."""
@@ -189,7 +214,7 @@ def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
         return 1
     # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
     # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
-    wanted = min(max((1 << 30) // row_cost, 2048), 32768)
+    wanted = min(max(n_rows // 8 + 1, (1 << 26) // row_cost, 3072), 65000)
     most = max(1, min(wanted, (1 << 33) // row_cost, _BLOCK_BYTES // (8 * n_features)))
     return min(2 * -(-n_rows // (2 * most)), n_rows)
 

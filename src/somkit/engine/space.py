@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, Ruler
+from .kernels.layout import find_extent
 from .kernels.tile import PIECE
 from .source import as_kernel_rows, refuse_infinity
 
@@ -80,7 +81,8 @@ class Space:
         # A median, which a few far units do not drag away from all the others.
         few = codebook[:: len(codebook) // 15 | 1]
         origin = np.sort(few, axis=0)[len(few) // 2]
-        low, high = codebook.min(axis=0), codebook.max(axis=0)
+        low, high = own = np.array([origin, origin])
+        find_extent(as_kernel_rows(codebook), own)
         if len(origin) > PIECE:
             # In long rows the search skips cells that lie at the origin, and those are zeros if any.
             origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)

@@ -131,13 +131,13 @@ class SparseRows:
     def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         return self.source.matrix[self.start + rows]
 
-    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, unmeasured: int) -> Any:
+    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
         if search.ruler.metric > COSINE:
             return np.arange(len(self))
         layout, ruler = self._layout(search), search.ruler
         width = len(layout.panels) * kernels.WIDTH
         # Many rows, to use a panel often while it is in the cache; and a power of two, so that
-        # `unmeasured` picks the same rows in every part.
+        # `measure_every` picks the same rows in every part.
         shared_out = max(len(self) // (4 * threads.thread_count(self.source.n_jobs)), 256)
         step = 1 << max(min(_PRODUCTS_AT_ONCE // width, shared_out), 1).bit_length() - 1
 
@@ -149,7 +149,7 @@ class SparseRows:
             kernels.multiply(
                 rows, ruler.scale, layout, np.empty(starts[-1] - starts[0], np.float32), products
             )
-            kernels.settle(rows, ruler, layout, products, units[here], distances[here], unmeasured)
+            kernels.settle(rows, ruler, layout, products, units[here], distances[here], measure_every)
             return 0
 
         threads.total(run, -(-len(self) // step), self.source.n_jobs)

@@ -71,7 +71,7 @@ def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any)
 
 @kernel
 def settle(
-    rows: Rows, ruler: Ruler, layout: Layout, products: Any, units: Any, distances: Any, unmeasured: int
+    rows: Rows, ruler: Ruler, layout: Layout, products: Any, units: Any, distances: Any, measure_every: int
 ) -> None:
     """Rank in float64 the units that the rounding of `products` leaves in the race.
 
@@ -100,7 +100,7 @@ def settle(
         n_close = 0
         for unit in range(len(squares)):
             n_close += squares[unit] + products[row, unit] <= limit
-        if n_close > 1 or row & unmeasured == 0:
+        if n_close > 1 or row & (measure_every - 1) == 0:
             _rank(rows, row, length, ruler, layout, products, limit, units, distances)
 
 

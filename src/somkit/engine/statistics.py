@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.sums import add_moments, add_to_units
+from .kernels.sums import Totals, add_moments, add_to_units
 from .source import Block, Source, refuse_infinity
 
 Floats = NDArray[np.float64]
@@ -35,12 +35,22 @@ class UnitSums:
         cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, gaps: bool
     ) -> "UnitSums":
         """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
-        n_features = block.rows.shape[1]
-        sums, absent = np.zeros((n_units, n_features + 1)), np.zeros((n_units if gaps else 0, n_features))
+        sums = cls.zeros(n_units, origin, gaps)
         rows: Any = block.rows
-        add = partial(add_to_units, rows) if isinstance(rows, np.ndarray) else rows.add_to_units
-        add(block.weights, units, origin, sums, absent)
+        if isinstance(rows, np.ndarray):
+            add_to_units(rows, units, sums.totals_for(block))
+        else:
+            rows.add_to_units(block.weights, units, origin, sums.sums, sums.absent)
+        return sums
+
+    @classmethod
+    def zeros(cls, n_units: int, origin: Floats, gaps: bool) -> "UnitSums":
+        sums, absent = np.zeros((n_units, len(origin) + 1)), np.zeros((n_units * gaps, len(origin)))
         return cls(origin, sums, absent, np.zeros(2))
+
+    def totals_for(self, block: Block) -> Totals:
+        """These sums as kernels add a block to them."""
+        return Totals(block.weights, self.origin, self.sums, self.absent)
 
     def __iadd__(self, other: "UnitSums") -> "UnitSums":
         self.sums += other.sums

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..grid import Grid
-from .search import Finder, Search
+from .search import Search
 from .source import Block, Source
-from .space import Space
 
 
 @dataclass
@@ -34,15 +33,16 @@ class Tally:
 
 def tally(search: Search, source: Source, grid: Grid | None = None) -> Tally:
     """Count the rows by winner. With a `grid`, also those whose two nearest units do not touch."""
-    count = partial(_count, search.finder(source), search.space, len(search.codebook), grid)
+    count = partial(_count, search, grid)
     result = source.add_up(count, search.codebook.size, "Measuring")
     if not result.hits.any():
         raise ValueError("No row has a usable value.")
     return result
 
 
-def _count(find: Finder, space: Space, n_units: int, grid: Grid | None, block: Block) -> Tally:
-    units, distances = find(space.normalize(block.rows), min(2, n_units) if grid else 1)
+def _count(search: Search, grid: Grid | None, block: Block) -> Tally:
+    n_units = len(search.codebook)
+    units, distances = search.find(search.normalized(block), min(2, n_units) if grid else 1)
     weights = (block.weights if len(block.weights) else 1.0) * (units[:, 0] >= 0)
     folded = (weights * ~grid.touching(units[:, 0], units[:, -1])).sum() if grid else np.nan
     distance = (weights * np.fmax(distances[:, 0], 0)).sum()

@@ -148,7 +148,7 @@ def on_device(source: Source, name: Any) -> Source:
         return source
     if type(source) is not Source:
         raise ValueError(f"Sparse and Dask rows need device='cpu', not {name!r}.")
-    return DeviceSource(**vars(source), device=device)
+    return DeviceSource(source.matrix, source.weights, source.n_jobs, source.names, device=device)
 
 
 def decoded(som: "SOM", X: Any, gaps_only: bool) -> Any:

@@ -66,7 +66,7 @@ def settle(source: Source, codebook: Floats, n_epochs: int) -> Chain:
 
 def _split(source: Source, chain: Chain, n_more: int) -> Floats:
     """Split the units whose rows spread most along one axis. The halves stay neighbours in the chain."""
-    rows, weights, _ = source.block(0, source.n_rows)
+    rows, weights = source.block(0, source.n_rows)[:2]
     scatter = np.zeros((len(chain.codebook), source.n_features, source.n_features))
     _add_scatter(rows, weights, chain.winners, chain.codebook, scatter)
     spreads, axes = np.linalg.eigh(scatter)

@@ -1,6 +1,7 @@
 """The batch map: sum the rows by winner, smooth the sums over the grid, and take their means."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,6 +33,7 @@ def train_batch(
     n_done: int = 0,
 ) -> Iterator[Snapshot]:
     """One epoch for each of `radii`. With a generator for `shortcuts`, all but `n_full` see a sample."""
+    source = replace(source, n_passes=len(radii))
     for number, radius in enumerate(radii[n_done:], n_done):
         rows = source
         if shortcuts is not None and number < len(radii) - n_full:

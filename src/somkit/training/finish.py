@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.search import Finder, Search
+from ..engine.search import Search
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, weighted_means
 from .batch import sample_for
@@ -42,7 +42,7 @@ def finish(
     n_features = codebook.shape[1]
     for number in range(n_done, N_EPOCHS):
         search, sample = Search(codebook, plan.space), sample_for(source, plan, 1.0, rng)
-        add_up = partial(_sum_pulls, search.finder(sample), plan, search.origin, has_gaps)
+        add_up = partial(_sum_pulls, search, plan, has_gaps)
         pulls = sample.add_up(add_up, codebook.size)
         own, neighbors = pulls.own, pulls.neighbors.totals
         if number == N_EPOCHS - 1 and sample is not source:
@@ -68,9 +68,9 @@ class _Pulls:
         return self
 
 
-def _sum_pulls(find: Finder, plan: Plan, origin: Floats, has_gaps: bool, block: Block) -> _Pulls:
-    block, grid = block._replace(rows=plan.space.normalize(block.rows)), plan.grid
-    units, distances = find(block.rows, min(_N_CANDIDATES, grid.n_units))
+def _sum_pulls(search: Search, plan: Plan, has_gaps: bool, block: Block) -> _Pulls:
+    block, grid, origin = search.normalized(block), plan.grid, search.origin
+    units, distances = search.find(block, min(_N_CANDIDATES, grid.n_units))
     touches = grid.touching(units[:, :1], units[:, 1:])
     rank = touches.argmax(axis=1)
     nearest = np.where(touches.any(axis=1), units[np.arange(len(units)), rank + 1], -1)

@@ -92,7 +92,7 @@ class Points:
     def _donors(self, rows: Floats, reach: int) -> NDArray[np.intp]:
         """The nearest `reach` units, or an even choice of them, with one row for each rank."""
         incomplete = as_kernel_rows(rows)
-        nearest = self._search.finder(Source(incomplete))(incomplete, min(reach, len(self.of_units)))[0]
+        nearest = self._search.find(Block.of(incomplete), min(reach, len(self.of_units)))[0]
         return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]
 
     def _filled(self, points: Floats, donors: Floats) -> Floats:

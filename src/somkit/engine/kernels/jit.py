@@ -59,10 +59,11 @@ def kernel(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
-def called(function: Callable[..., Any], **options: Any) -> Any:
+def called(function: Callable[..., Any], forceinline: bool = False) -> Any:
     """Compile a function that only kernels call."""
-    options.update(_OPTIONS, no_cpython_wrapper=True)
-    return numba.njit(**options)(function)
+    # Left unset, `forceinline` would be inherited from the first caller.
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": forceinline}
+    return numba.njit(**_OPTIONS, **options)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

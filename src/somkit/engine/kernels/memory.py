@@ -1,14 +1,13 @@
 """Moving vectors between memory and registers. Offsets count items from the start, whatever the shape."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from .vector import INT32, LANES, PANEL, Vector, call_intrinsic, intrinsic, shuffle
+from .vector import INT32, LANES, PANEL, Vector, broadcast, call_intrinsic, intrinsic, shuffle
 
 
 def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -38,6 +37,13 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), emit
 
 
+@intrinsic
+def per_line(_: Any, array: Any) -> Any:
+    """How many items fill a cache line, as a constant."""
+    count = 512 // array.dtype.bitwidth
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
+
+
 def _read(context: Any, builder: Any, kind: Any, array: Any, offset: Any, read_as: Any) -> Any:
     pointer = _pointer(context, builder, kind, array, offset)
     return builder.load(builder.bitcast(pointer, read_as.as_pointer()), align=1)
@@ -57,7 +63,6 @@ def _reader(result_for: Callable[[Any], Any]) -> Any:
 
 load = _reader(Vector)
 load_item = _reader(lambda dtype: dtype)
-load_panel = _reader(lambda dtype: types.UniTuple(dtype, PANEL))
 load_vectors = _reader(lambda dtype: types.UniTuple(Vector(dtype), PANEL))
 
 
@@ -76,47 +81,71 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.void(array, types.intp, value), emit
 
 
-def _columns(few: bool, rows: Any, starts: Any, origin: Any, scale: Any) -> Any:
-    result = types.UniTuple(Vector(types.float32), 4)
-    doubles, floats = ir.VectorType(ir.DoubleType(), 4), ir.VectorType(ir.FloatType(), 4)
+@intrinsic
+def scatter(_: Any, array: Any, offsets: Any, vector: Any) -> Any:
+    """Write each lane's whole number to its offset in an array of integers."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        number = values[2]
-        first = number.type(0) if few else number
-        read: Any = partial(_read_first, number) if few else _read
-        shift = read(context, builder, origin, values[3], first, doubles)
-        factor = read(context, builder, scale, values[4], first, doubles)
-        quads = []
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        whole, index = (
+            builder.fptosi(values[2], ir.VectorType(INT32, LANES)),
+            context.get_value_type(types.intp),
+        )
         for lane in range(LANES):
-            start = _read(context, builder, starts, values[1], first.type(lane), first.type)
-            cells = doubles if rows.dtype == types.float64 else floats
-            quad = read(context, builder, rows, values[0], builder.add(start, first), cells)
-            quad = builder.fmul(builder.fsub(builder.fpext(quad, doubles), shift), factor)
-            quads.append(builder.fptrunc(quad, floats))
-        return context.make_tuple(builder, result, _transpose(builder, quads))
+            offset = _read(context, builder, offsets, values[1], index(lane), index)
+            number = context.cast(
+                builder, builder.extract_element(whole, INT32(lane)), types.int32, array.dtype
+            )
+            builder.store(number, _pointer(context, builder, array, values[0], offset))
 
-    return result(rows, starts, types.intp, origin, scale), emit
+    return types.void(array, offsets, vector), emit
 
 
 @intrinsic
 def load_columns(_: Any, rows: Any, starts: Any, first: Any, origin: Any, scale: Any) -> Any:
     """Four columns of the rows at the offsets `starts`: ``(x - origin) * scale``, rounded to float32."""
-    return _columns(False, rows, starts, origin, scale)
+    result = types.UniTuple(Vector(types.float32), 4)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        item, column = context.get_value_type(rows.dtype), values[2]
+        quads = _gather(context, builder, rows, starts, values, ir.VectorType(item, 4))
+        shift = _read(context, builder, origin, values[3], column, quads[0].type)
+        factor = _read(context, builder, scale, values[4], column, quads[0].type)
+        if rows.dtype == types.float64:  # narrowed first, so that there is half as much to transpose
+            columns = _transpose(builder, [_framed(builder, quad, shift, factor) for quad in quads])
+        else:
+            columns = [
+                _framed(builder, cells, *(shuffle(builder, q, q, [place] * LANES) for q in (shift, factor)))
+                for place, cells in enumerate(_transpose(builder, quads))
+            ]
+        return context.make_tuple(builder, result, columns)
+
+    return result(rows, starts, types.intp, origin, scale), emit
 
 
 @intrinsic
-def load_few_columns(_: Any, rows: Any, starts: Any, count: Any, origin: Any, scale: Any) -> Any:
-    """The same for rows of fewer than four columns, reading nothing past their end."""
-    return _columns(True, rows, starts, origin, scale)
+def load_column(_: Any, rows: Any, starts: Any, column: Any, origin: Any, scale: Any) -> Any:
+    """The same for one column, whose `origin` and `scale` are numbers."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        item = context.get_value_type(rows.dtype)
+        cells = ir.VectorType(item, LANES)(None)
+        for lane, cell in enumerate(_gather(context, builder, rows, starts, values, item)):
+            cells = builder.insert_element(cells, cell, INT32(lane))
+        return _framed(builder, cells, broadcast(builder, values[3]), broadcast(builder, values[4]))
+
+    return Vector(types.float32)(rows, starts, types.intp, origin, scale), emit
 
 
-def _read_first(count: Any, context: Any, builder: Any, kind: Any, array: Any, offset: Any, quad: Any) -> Any:
-    wanted = builder.trunc(builder.sub(builder.shl(count.type(1), count), count.type(1)), ir.IntType(4))
-    pointer = builder.bitcast(_pointer(context, builder, kind, array, offset), quad.as_pointer())
-    operands = [pointer, INT32(1), builder.bitcast(wanted, ir.VectorType(ir.IntType(1), 4)), quad(None)]
-    prototype = ir.FunctionType(quad, [operand.type for operand in operands])
-    name = f"llvm.masked.load.v4{quad.element.intrinsic_name}.p0"
-    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), operands)
+def _gather(context: Any, builder: Any, rows: Any, starts: Any, values: Any, read_as: Any) -> list[Any]:
+    index = values[2].type
+    offsets = [_read(context, builder, starts, values[1], index(lane), index) for lane in range(LANES)]
+    first = _pointer(context, builder, rows, values[0], values[2])
+    return [_read(context, builder, types.CPointer(rows.dtype), first, at, read_as) for at in offsets]
+
+
+def _framed(builder: Any, cells: Any, origin: Any, scale: Any) -> Any:
+    scaled = builder.fmul(builder.fsub(cells, origin), scale)
+    return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), cells.type.count))
 
 
 def _transpose(builder: Any, quads: list[Any]) -> list[Any]:

@@ -1,89 +1,239 @@
-"""Fast float32 scores of a tile of rows against panels of six units.
+"""Fast float32 scores of a tile of rows against a list of points, a panel of six at a time.
 
-A score is the distance, squared for the Euclidean and cosine metrics. It is only a screen: it comes
-with a bound on its rounding error, and whatever lies within that bound is settled in float64.
+A score orders the points as their distance does. It is only a screen: it comes with a bound on its
+rounding error, and whatever lies within that bound is settled in float64.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .exact import CHEBYSHEV, COSINE
+from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
-from .memory import address, load, load_panel, store
-from .tile import CELLS, LENGTHS, LIMIT, LOW, PIECE
-from .vector import LANES, PANEL, absolute, add, fma, lanes_at_most, maximum, minimum, multiply, splat
+from .memory import address, load, load_vectors, store
+from .tile import PIECE, Tile, drop_zeros
+from .vector import (
+    LANES,
+    PANEL,
+    absolute,
+    add,
+    fma,
+    if_at_most,
+    lanes_at_most,
+    maximum,
+    minimum,
+    multiply,
+    splat,
+    stay_apart,
+)
 
 # Twice float32's unit roundoff, since two scores are compared, and a little more.
 _ROUNDOFF = 2.1 * 2.0**-24
+# A point's tag is TAG + its number. A sum of tags below 2 * TAG is thus a single point, exact in float32.
+TAG = 1 << 23
+# The columns of a table that follow the features.
+LENGTH, FLOOR, TAGS = range(3)
+
+
+class Points(NamedTuple):
+    """Points as the screen reads them. A list of their numbers fills its last panel with the padding's."""
+
+    table: np.ndarray  # a row for each point w: -2 w, |w|^2, 0, its tag; then padding, infinitely far off
+    every: np.ndarray  # the list of all points
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    rows: np.ndarray  # (2, LANES): the number of each lane's row, and its offset
+    cells: np.ndarray  # the tile
+    live: np.ndarray  # (features,): those that `drop_zeros` leaves
+    scores: np.ndarray  # (panels, PANEL, LANES)
+    bests: np.ndarray  # (panels, LANES): each panel's lowest score
+    kept: np.ndarray  # the panels that have a score within the limit
+    lows: np.ndarray  # (k, LANES)
 
 
 def relative_error(n_terms: int) -> float:
     """Bounds the rounding of two sums of `n_terms`, with that of their inputs and their last steps."""
-    return _ROUNDOFF * (n_terms + 6)
+    return _ROUNDOFF * (n_terms + 10)
+
+
+@inlined
+def score(tile: Tile, metric: int, table: Any, listed: Any, n_panels: int, scratch: Scratch) -> Any:
+    """Score the `listed` points. Adding what it returns makes distances, squared where they are summed so.
+
+    It may use up the tile's cells, unless they have gaps.
+    """
+    n_features, cells = table.shape[1] - 3, address(scratch.cells, 0)
+    points = address(table, 0), n_features, address(listed, 0), n_panels
+    found = address(scratch.scores, 0), address(scratch.bests, 0)
+    if tile.has_gaps or metric > COSINE:
+        _score_differences(cells, tile.has_gaps, metric, points, found)
+        return splat(cells, 0.0)
+    if n_features <= PIECE:
+        score_products(cells, points, found)
+    else:
+        live = address(scratch.live, 0)
+        _score_long_products(cells, live, drop_zeros(cells, n_features, live), points, found)
+    return tile.lengths
 
 
 @called
-def scan(tile: Any, n_features: int, metric: int, layout: Any, first: int, stop: int, kept: Any) -> Any:
-    """Score the panels from `first` to `stop`, and lower the buffer's LOW to their least score.
+def score_products(cells: Any, points: Any, found: Any) -> None:
+    """``|w|^2 - 2 x.w``. Each kind of sum has a function of its own, so that it stays in registers."""
+    stay_apart()
+    _, n_features, _, n_panels = points
+    for panel in range(n_panels):
+        six = _panel(points, panel)
+        sums = _spread(cells, _column(six, n_features + LENGTH))
+        for feature in range(n_features):
+            sums = fma(load(cells, feature * LANES), _column(six, feature), sums)
+        _note(sums, panel, found)
 
-    Those where a lane scores within the buffer's LIMIT are `kept`, as scores and numbers; returns
-    how many. Each kind of sum has a loop of its own, so that its sums stay in registers.
-    """
-    buffer, live, n_live, has_gaps = tile
-    (weights, squares, bases), (scores, panels) = layout, kept
-    n_kept, size = np.intp(0), n_features * PANEL
-    zero = splat(buffer, 0.0)
-    zeros = (zero, zero, zero, zero, zero, zero)
-    if metric <= COSINE and not has_gaps and n_features <= PIECE:
-        for panel in range(first, stop):
-            sums = add(load(buffer, LENGTHS), load_panel(bases, 2 * panel * PANEL))
-            sums = _add_products(sums, buffer, np.intp(CELLS), weights, panel * size, n_features)
-            n_kept += _keep(sums, buffer, panel, n_kept, scores, panels)
-    elif metric <= COSINE:
-        for panel in range(first, stop):
-            # With gaps, |w|^2 is a sum over the cells that are present, which is one more dot product.
-            sums = add(load(buffer, LENGTHS), load_panel(bases, (2 * panel + has_gaps) * PANEL))
-            for start in range(0, n_live, PIECE):
-                piece = zeros
-                for term in range(start, min(start + PIECE, n_live)):
-                    unit = load_panel(weights, panel * size + live[term])
-                    piece = fma(load(buffer, CELLS + term * LANES), unit, piece)
-                sums = add(sums, piece)
-            for start in range(0, n_features * has_gaps, PIECE):
-                cells, at = CELLS + (n_features + start) * LANES, panel * size + start * PANEL
-                sums = add(
-                    sums, _add_products(zeros, buffer, cells, squares, at, min(PIECE, n_features - start))
-                )
-            n_kept += _keep(sums, buffer, panel, n_kept, scores, panels)
-    else:
-        for panel in range(first, stop):
-            sums = add(zero, load_panel(bases, (2 * panel + 1) * PANEL))
+
+@called
+def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found: Any) -> None:
+    stay_apart()
+    _, n_features, _, n_panels = points
+    zero = splat(cells, 0.0)
+    for panel in range(n_panels):
+        six = _panel(points, panel)
+        sums = _spread(cells, _column(six, n_features + LENGTH))
+        for start in range(0, n_live, PIECE):
+            piece = (zero, zero, zero, zero, zero, zero)
+            for term in range(start, min(start + PIECE, n_live)):
+                piece = fma(load(cells, term * LANES), _column(six, live[term]), piece)
+            sums = add(sums, piece)
+        _note(sums, panel, found)
+
+
+@called
+def _score_differences(cells: Any, has_gaps: bool, metric: int, points: Any, found: Any) -> None:
+    stay_apart()
+    _, n_features, _, n_panels = points
+    for panel in range(n_panels):
+        six = _panel(points, panel)
+        sums = _spread(cells, _column(six, n_features + FLOOR))
+        if metric == MANHATTAN:
             for feature in range(n_features):
-                half = splat(buffer, 0.5)  # the weights are -2 w
-                if has_gaps:
-                    half = multiply(half, load(buffer, CELLS + (n_features + feature) * LANES))
-                unit = load_panel(weights, panel * size + feature * PANEL)
-                gaps = absolute(fma(half, unit, load(buffer, CELLS + feature * LANES)))
-                sums = maximum(sums, gaps) if metric == CHEBYSHEV else add(sums, gaps)
-            n_kept += _keep(sums, buffer, panel, n_kept, scores, panels)
+                sums = add(sums, absolute(_differences(cells, has_gaps, n_features, six, feature)))
+        elif metric == CHEBYSHEV:
+            for feature in range(n_features):
+                sums = maximum(sums, absolute(_differences(cells, has_gaps, n_features, six, feature)))
+        else:
+            for feature in range(n_features):
+                gaps = _differences(cells, True, n_features, six, feature)
+                sums = fma(gaps, gaps, sums)
+        _note(sums, panel, found)
+
+
+@inlined
+def _differences(cells: Any, has_gaps: bool, n_features: int, six: Any, feature: int) -> Any:
+    half = splat(cells, 0.5)  # the table holds -2 w
+    if has_gaps:
+        half = multiply(half, load(cells, (n_features + feature) * LANES))
+    return fma(half, _column(six, feature), load(cells, feature * LANES))
+
+
+@inlined
+def _panel(points: Any, panel: int) -> Any:
+    """Where the table's rows for the six points of a panel begin."""
+    table, n_features, listed, _ = points
+    n, width = _items(address(listed, panel * PANEL)), n_features + 3
+    return (
+        address(table, n[0] * width),
+        address(table, n[1] * width),
+        address(table, n[2] * width),
+        address(table, n[3] * width),
+        address(table, n[4] * width),
+        address(table, n[5] * width),
+    )
+
+
+@inlined
+def _items(p: Any) -> Any:
+    return p[0], p[1], p[2], p[3], p[4], p[5]
+
+
+@inlined
+def _column(six: Any, at: int) -> Any:
+    return six[0][at], six[1][at], six[2][at], six[3][at], six[4][at], six[5][at]
+
+
+@inlined
+def _spread(like: Any, scalars: Any) -> Any:
+    return add(splat(like, -0.0), scalars)
+
+
+@inlined
+def _note(s: Any, panel: int, found: Any) -> None:
+    scores, bests = found
+    store(scores, panel * PANEL * LANES, s)
+    store(
+        bests, panel * LANES, minimum(minimum(minimum(s[0], s[1]), minimum(s[2], s[3])), minimum(s[4], s[5]))
+    )
+
+
+@inlined
+def lowest(n_panels: int, scratch: Scratch) -> Any:
+    """Each lane's lowest score; where k are wanted, a score that at least k do not exceed."""
+    low = splat(scratch.bests, np.inf)
+    if len(scratch.lows) == 1:
+        for panel in range(n_panels):
+            low = minimum(low, load(scratch.bests, panel * LANES))
+        return low
+    _clear(scratch.lows)
+    for panel in range(n_panels):
+        low = _merge(load(scratch.bests, panel * LANES), scratch.lows)
+    return low
+
+
+@inlined
+def keep(limit: Any, n_panels: int, scratch: Scratch) -> int:
+    """List the panels that have a score within the limit, and count them."""
+    n_kept = 0
+    for panel in range(n_panels):
+        scratch.kept[np.uintp(n_kept)] = panel  # a branch here could not be predicted
+        n_kept += lanes_at_most(load(scratch.bests, panel * LANES), limit) != 0
     return n_kept
 
 
 @inlined
-def _add_products(sums: Any, buffer: Any, cells: Any, weights: Any, at: int, count: int) -> Any:
-    x, unit = address(buffer, cells), address(weights, at)
-    for _ in range(count):
-        sums = fma(load(x, 0), load_panel(unit, 0), sums)
-        x, unit = address(x, LANES), address(unit, PANEL)
-    return sums
+def kth_lowest(n_kept: int, scratch: Scratch) -> Any:
+    """Each lane's k-th lowest score in the kept panels."""
+    _clear(scratch.lows)
+    low = splat(scratch.lows, np.inf)
+    for slot in range(n_kept):
+        for place in range(PANEL):
+            low = _merge(load(scratch.scores, (scratch.kept[slot] * PANEL + place) * LANES), scratch.lows)
+    return low
 
 
 @inlined
-def _keep(sums: Any, buffer: Any, panel: int, slot: Any, scores: Any, panels: Any) -> bool:
-    """Write a panel to `slot`, and say whether to keep it: a branch here could not be predicted."""
-    store(scores, slot * PANEL * LANES, sums)
-    panels[slot] = panel
-    best = minimum(minimum(minimum(sums[0], sums[1]), minimum(sums[2], sums[3])), minimum(sums[4], sums[5]))
-    store(buffer, LOW, minimum(best, load(buffer, LOW)))
-    return lanes_at_most(best, load(buffer, LIMIT)) != 0
+def _clear(lows: Any) -> None:
+    for rank in range(len(lows)):
+        store(lows, rank * LANES, splat(lows, np.inf))
+
+
+@inlined
+def _merge(scores: Any, lows: Any) -> Any:
+    """Put each lane's score in its place among the lowest k, and return the k-th."""
+    low = scores
+    for rank in range(len(lows)):
+        held = load(lows, rank * LANES)
+        low, scores = minimum(held, scores), maximum(held, scores)
+        store(lows, rank * LANES, low)
+    return low
+
+
+@inlined
+def only_point(limit: Any, table: Any, listed: Any, n_kept: int, scratch: Scratch) -> Any:
+    """The number of the one point within each lane's limit; TAG where there are more, -TAG where none."""
+    points, tally = (address(table, 0), table.shape[1] - 3, address(listed, 0), 0), splat(limit, 0.0)
+    for slot in range(n_kept):
+        panel = scratch.kept[slot]
+        tags = _column(_panel(points, panel), table.shape[1] - 3 + TAGS)
+        t = if_at_most(load_vectors(scratch.scores, panel * PANEL * LANES), limit, tags, 0.0)
+        tally = add(tally, add(add(add(t[0], t[1]), add(t[2], t[3])), add(t[4], t[5])))
+    return add(minimum(tally, 2.0 * TAG), -TAG)

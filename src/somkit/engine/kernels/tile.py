@@ -6,24 +6,8 @@ import numpy as np
 
 from .exact import COSINE, Ruler
 from .jit import inlined
-from .memory import load, load_columns, load_few_columns, prefetch, store
-from .vector import (
-    ALL_LANES,
-    LANES,
-    PANEL,
-    absolute,
-    add,
-    fma,
-    if_at_most,
-    lanes_at_most,
-    multiply,
-    splat,
-    sqrt,
-)
-
-# Where things are in a tile's buffer: three vectors for `scan`, the features, and as many again that
-# are 1 where a cell is present.
-LENGTHS, LIMIT, LOW, CELLS = (vector * LANES for vector in range(4))
+from .memory import address, load, load_column, load_columns, per_line, prefetch, store
+from .vector import ALL_LANES, LANES, absolute, add, fma, if_at_most, lanes_at_most, multiply, splat, sqrt
 
 # Longer dot products are summed in pieces, which divides their worst rounding error.
 PIECE = 64
@@ -34,33 +18,40 @@ _TOO_FAR = 1e30
 class Tile(NamedTuple):
     """What `load_tile` found out about its rows."""
 
+    lengths: Any  # squared
     margin: Any  # the part of a score's error bound that does not grow with the score
     usable: int  # a bit for each lane that has a value
     has_gaps: bool
     has_far_rows: bool
-    n_live: int  # how many features the buffer holds
 
 
 @inlined
-def load_tile(rows: Any, starts: Any, ruler: Ruler, buffer: Any, live: Any, error: float) -> Tile:
-    """Load the rows at the offsets `starts`. `error` is the relative rounding error of a score's sum."""
+def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, error: float, ahead: int) -> Tile:
+    """Load the rows at the offsets `starts`. `error` is the relative rounding error of a score's sum.
+
+    `frame` holds an origin and a scale in the rows' own precision. `cells` takes a vector for each
+    feature and, if there are gaps, as many again that are 1 where a cell is present. As many rows from
+    `ahead` on are fetched meanwhile, a few lines at a time, since the processor drops a burst.
+    """
     n_features = rows.shape[1]
-    if n_features < 4:
-        store(buffer, CELLS, load_few_columns(rows, starts, n_features, ruler.origin, ruler.scale))
-    else:
-        for feature in range(0, n_features, 4):
-            first = min(feature, n_features - 4)
-            store(buffer, CELLS + first * LANES, load_columns(rows, starts, first, ruler.origin, ruler.scale))
-    lengths = other = splat(buffer, 0.0)
-    for feature in range(n_features):
-        x = load(buffer, CELLS + feature * LANES)
-        lengths, other = other, fma(x, x, lengths)
+    origin, scale = address(frame, 0), address(frame, n_features)
+    lengths = other = splat(cells, 0.0)
+    for first in range(0, n_features - 3, 4):
+        x = load_columns(rows, starts, first, origin, scale)
+        _prefetch(rows, ahead * n_features + first * LANES, 4 * LANES)
+        store(cells, first * LANES, x)
+        lengths, other = fma(x[0], x[0], fma(x[1], x[1], lengths)), fma(x[2], x[2], fma(x[3], x[3], other))
+    for feature in range(n_features & -4, n_features):
+        column = load_column(rows, starts, feature, origin[feature], scale[feature])
+        _prefetch(rows, ahead * n_features + feature * LANES, LANES)
+        store(cells, feature * LANES, column)
+        lengths = fma(column, column, lengths)
     lengths = add(lengths, other)
 
-    floor, usable, has_far_rows = splat(buffer, 1 / _TOO_FAR), ALL_LANES, False
+    floor, usable, has_far_rows = splat(cells, 1 / _TOO_FAR), ALL_LANES, False
     has_gaps = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
     if has_gaps:
-        lengths, shares, n_present = _mark_gaps(buffer, ruler.shares)
+        lengths, shares, n_present = _mark_gaps(cells, ruler.shares)
         usable ^= lanes_at_most(shares, 0.0)
         has_far_rows = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
         # An infinite margin sends every unit on to float64. The screen cannot judge a row that
@@ -69,50 +60,44 @@ def load_tile(rows: Any, starts: Any, ruler: Ruler, buffer: Any, live: Any, erro
         if ruler.metric == COSINE:
             floor = if_at_most(n_present, n_features - 1, np.inf, floor)
         floor = if_at_most(shares, 0.0, -np.inf, floor)
-        for at in range(CELLS, CELLS + n_features * LANES if has_far_rows else 0, LANES):
-            store(buffer, at, if_at_most(lengths, _TOO_FAR, load(buffer, at), 0.0))
+        for at in range(0, n_features * LANES if has_far_rows else 0, LANES):
+            store(cells, at, if_at_most(lengths, _TOO_FAR, load(cells, at), 0.0))
         lengths = if_at_most(lengths, _TOO_FAR, lengths, 0.0)
-    store(buffer, LENGTHS, lengths)
     # A unit at distance D is no longer than |x| + D, so the terms of |x|^2 + |w|^2 - 2 x.w add up to
     # at most 6 |x|^2 + 3 D^2. The other metrics round each cell, and the cells sum to sqrt(n) |x|.
     size = multiply(lengths, 6.0) if ruler.metric <= COSINE else sqrt(multiply(lengths, n_features))
-    n_live = n_features
-    if ruler.metric <= COSINE and (has_gaps or n_features > PIECE):
-        n_live = _drop_zeros(buffer, n_features, live)
-    return Tile(fma(size, error, floor), usable, has_gaps, has_far_rows, n_live)
+    return Tile(lengths, fma(size, error, floor), usable, has_gaps, has_far_rows)
 
 
 @inlined
-def _drop_zeros(buffer: Any, n_features: int, live: Any) -> int:
-    """Close up the features that are not 0 in every lane, and list them in `live`.
+def _prefetch(rows: Any, start: int, count: int) -> None:
+    for line in range(-(-count // per_line(rows))):
+        prefetch(rows, start + line * per_line(rows))
+
+
+@inlined
+def drop_zeros(cells: Any, n_features: int, live: Any) -> int:
+    """Close up the features that are not 0 in every lane, list them in `live`, and count them.
 
     The rest add nothing to a dot product. In digits, counts and one-hot columns they are the majority.
     """
     n_live = 0
     for feature in range(n_features):
-        x = load(buffer, CELLS + feature * LANES)
-        store(buffer, CELLS + n_live * LANES, x)
-        live[n_live] = feature * PANEL
+        x = load(cells, feature * LANES)
+        store(cells, n_live * LANES, x)
+        live[n_live] = feature
         n_live += lanes_at_most(absolute(x), 0.0) != ALL_LANES
     return n_live
 
 
 @inlined
-def _mark_gaps(buffer: Any, shares: Any) -> tuple[Any, Any, Any]:
-    lengths = present_shares = n_present = splat(buffer, 0.0)
+def _mark_gaps(cells: Any, shares: Any) -> tuple[Any, Any, Any]:
+    lengths = present_shares = n_present = splat(cells, 0.0)
     for feature in range(len(shares)):
-        x = load(buffer, CELLS + feature * LANES)
+        x = load(cells, feature * LANES)
         present, x = if_at_most(x, x, 1.0, 0.0), if_at_most(x, x, x, 0.0)
-        store(buffer, CELLS + feature * LANES, x)
-        store(buffer, CELLS + (len(shares) + feature) * LANES, present)
+        store(cells, feature * LANES, x)
+        store(cells, (len(shares) + feature) * LANES, present)
         lengths, n_present = fma(x, x, lengths), add(n_present, present)
         present_shares = fma(present, shares[feature], present_shares)
     return lengths, present_shares, n_present
-
-
-@inlined
-def prefetch_rows(rows: Any, first: int) -> None:
-    """Have the tile from row `first` on its way while this one is scored; long rows fetch themselves."""
-    start = first * rows.shape[1]
-    for offset in range(start, start + LANES * min(rows.shape[1], 64), 64 // rows.itemsize):
-        prefetch(rows, offset)

@@ -51,13 +51,15 @@ def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(picks))(picks))
 
 
-def _splat(builder: Any, scalar: Any) -> Any:
+def broadcast(builder: Any, scalar: Any) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, INT32(0))
     return shuffle(builder, single, single, [0] * LANES)
 
 
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
-    return value if isinstance(kind, Vector) else _splat(builder, context.cast(builder, value, kind, dtype))
+    return (
+        value if isinstance(kind, Vector) else broadcast(builder, context.cast(builder, value, kind, dtype))
+    )
 
 
 def call_intrinsic(builder: Any, name: str, *vectors: Any) -> Any:
@@ -151,6 +153,12 @@ def lanes_at_most(_: Any, a: Any, b: Any) -> Any:
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(a, b), emit
+
+
+@intrinsic
+def stay_apart(_: Any) -> Any:
+    """Keep LLVM from inlining the calling function, whose loop needs every register for itself."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")
 
 
 @intrinsic

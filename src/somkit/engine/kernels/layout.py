@@ -1,0 +1,36 @@
+"""Single passes over a codebook that prepare it for the search. NumPy would take several each."""
+
+from typing import Any
+
+import numpy as np
+
+from .jit import kernel
+from .screen import FLOOR, LENGTH, TAG, TAGS
+from .vector import fmax, fmin
+
+
+@kernel
+def find_extent(points: Any, extent: Any) -> None:
+    """Widen `extent`, the least and greatest value of each feature."""
+    lows, highs = extent[0], extent[1]
+    for point in points:
+        for feature in range(len(point)):
+            lows[feature] = fmin(point[feature], lows[feature])
+            highs[feature] = fmax(point[feature], highs[feature])
+
+
+@kernel
+def fill_table(points: Any, frame: Any, table: Any) -> None:
+    """Write the table of `screen.Points`, with the origin and the scale in `frame`."""
+    n_points, n_features = points.shape
+    for number in range(n_points):
+        row, length = table[number], 0.0
+        for feature in range(n_features):
+            scaled = (points[number, feature] - frame[0, feature]) * frame[1, feature]
+            row[feature] = -2 * scaled
+            length += scaled * scaled
+        row[n_features + LENGTH], row[n_features + FLOOR], row[n_features + TAGS] = length, 0, TAG + number
+    row = table[n_points]
+    for feature in range(n_features):
+        row[feature] = 0
+    row[n_features + LENGTH], row[n_features + FLOOR], row[n_features + TAGS] = np.inf, np.inf, 2 * TAG
