@@ -1,6 +1,7 @@
 """Sound as a row of spectral features every hundredth of a second."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,18 +48,22 @@ class Frames:
     def quiet(self) -> NDArray[np.bool_]:
         return (self.levels < -_RANGE_DB) | self.silent
 
-    @property
+    @cached_property
     def spoken(self) -> slice:
         """From the first to the last frame that stands out from the background."""
         threshold = np.clip(np.quantile(self.levels, 0.1) + 3, -_WORD_DB, -20)
         loud = np.flatnonzero(self.levels > threshold)
         return slice(loud[0], loud[-1] + 1)
 
-    def features(self, centering: float = 0) -> pd.DataFrame:
+    def rows(self, centering: float = 0) -> Floats:
         """The cepstra, less `centering` times their mean while something is said, and their slopes."""
         slopes = correlate1d(self.cepstra, np.arange(-2, 3) / 10, axis=0, mode="nearest")
         centred = self.cepstra - centering * self.cepstra[self.spoken].mean(axis=0)
-        return pd.DataFrame(np.hstack([centred, slopes]), columns=NAMES)
+        return np.hstack([centred, slopes])
+
+    def features(self, centering: float = 0) -> pd.DataFrame:
+        """The `rows`, with the names of their columns."""
+        return pd.DataFrame(self.rows(centering), columns=NAMES)
 
 
 def analyze(sound: Any, rate: int = 8000) -> Frames:

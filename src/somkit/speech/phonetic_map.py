@@ -14,7 +14,7 @@ from .. import progress
 from ..estimators import checks
 from ..estimators.predictors import SOMClassifier
 from ..estimators.som import SOM
-from .frames import FRAMES_PER_SECOND, Frames, analyze
+from .frames import FRAMES_PER_SECOND, NAMES, Frames, analyze
 from .phones import SILENCE, frame_labels, likeliest_run, segments
 from .sound import name_of
 from .words import Vocabulary, word_span
@@ -71,23 +71,24 @@ class PhoneticMap(BaseEstimator):
 
         parts, examples = [], []
         for sound, frames, word, own in zip(sounds, analyzed, said, labels, strict=True):
-            rows = frames.features(centering).assign(phone=own, quiet=frames.quiet)
+            rows = frames.rows(centering)
             span = frames.spoken if word is None else word_span(frames, name_of(sound))
-            parts.append(rows if pd.notna(own).any() else rows[span])
+            used = slice(None) if pd.notna(own).any() else span
+            parts.append((rows[used], own[used], frames.quiet[used]))
             if word is not None:
                 examples.append((word, rows[span]))
-        table = pd.concat(parts, ignore_index=True)
-        phone, quiet = table.pop("phone"), table.pop("quiet")
+        rows, phone, quiet = map(np.concatenate, zip(*parts, strict=True))
+        table = pd.DataFrame(rows, columns=NAMES, copy=False)
 
         som = SOM(random_state=0) if self.som is None else clone(self.som)
-        predictor = SOMClassifier(som).fit(table, phone) if has_phones else None
+        predictor = SOMClassifier(som).fit(table, pd.Series(phone, name="phone")) if has_phones else None
         som = som.fit(table) if predictor is None else predictor.som_
         vocabulary = None
         if examples:
             known, rows_of_words = zip(*examples, strict=True)
             bounds = np.cumsum([0, *map(len, rows_of_words)])
-            vocabulary = Vocabulary(list(known), som.predict(pd.concat(rows_of_words)), bounds)
-        return self._adopt(som, predictor, vocabulary, centering, bool(phone[quiet].notna().any()))
+            vocabulary = Vocabulary(list(known), som.predict(np.vstack(rows_of_words)), bounds)
+        return self._adopt(som, predictor, vocabulary, centering, bool(pd.notna(phone[quiet]).any()))
 
     def features(self, sound: Any) -> pd.DataFrame:
         """The rows that the map sees, one every 10 ms; `somkit.metrics` and `somkit.plot` take them."""
@@ -96,14 +97,14 @@ class PhoneticMap(BaseEstimator):
     def trajectory(self, sound: Any) -> NDArray[np.intp]:
         """The winner of each frame of 10 ms; -1 for a silent frame."""
         frames = self._frames(sound)
-        return np.where(frames.quiet, -1, self.som_.predict(frames.features(self.centering_)))
+        return np.where(frames.quiet, -1, self.som_.predict(frames.rows(self.centering_)))
 
     def transcribe(self, sound: Any) -> pd.DataFrame:
         """The phones, with `start` and `end` in seconds. A silent sound is one "sil"."""
         frames = self._frames(sound)
         if self.predictor_ is None:
             raise ValueError("This map knows no phones. Train it with timed phone labels.")
-        probabilities = self.predictor_.predict_proba(frames.features(self.centering_))
+        probabilities = self.predictor_.predict_proba(frames.rows(self.centering_))
         # Where the labels gave quiet frames a name, such as that of a stop, the map is trusted with them.
         quiet = frames.quiet[:, None] & (frames.silent or not self.names_silence_)
         run = likeliest_run(np.hstack([probabilities * ~quiet, quiet]))
@@ -116,8 +117,8 @@ class PhoneticMap(BaseEstimator):
             raise ValueError("This map knows no words. Train it with a label for each sound.")
         if frames.silent:
             return pd.Series(name="distance", dtype=float).rename_axis("word")
-        rows = frames.features(self.centering_)[word_span(frames, name_of(sound))]
-        return self.vocabulary_.distances(self.som_, rows.to_numpy())
+        rows = frames.rows(self.centering_)[word_span(frames, name_of(sound))]
+        return self.vocabulary_.distances(self.som_, rows)
 
     def recognize(self, sound: Any) -> Any:
         """The known word that is nearest to the sound; None for silence."""
