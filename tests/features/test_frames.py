@@ -191,3 +191,12 @@ def test_many_categories_have_a_sparse_form_with_the_same_cells():
     rows = Features.learn(table).encode(table)
     np.testing.assert_array_equal(rows.as_sparse().toarray(), rows[:])
     assert Features.learn(table[:99]).encode(table).as_sparse() is None
+
+
+def test_filling_keeps_a_repeated_index_and_the_order_of_columns(frame, som):
+    given = frame.iloc[:, ::-1].assign(note=[[1]] * 120).set_axis([3, 1] * 60).rename_axis(columns="part")
+    filled = som.impute(given)
+    pd.testing.assert_index_equal(filled.columns, given.columns)
+    pd.testing.assert_frame_equal(filled[5:], given[5:], check_dtype=False)
+    pd.testing.assert_index_equal(som.quantize(given).index, given.index)
+    assert list(som.quantize(given)) == list(frame)

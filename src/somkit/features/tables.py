@@ -141,10 +141,14 @@ class Table:
         if not self.is_frame:
             return np.column_stack([columns.get(place, self.data[:, place]) for place in places])
         if isinstance(self.data, pd.DataFrame):
-            frame = self.data.copy(deep=False)
-            for place, column in columns.items():
-                frame.isetitem(place, getattr(column, "array", column))
-            return frame if keep_others else frame.iloc[:, places]
+            # Setting the columns one by one would take time in the square of their number.
+            new = {place: getattr(cells, "array", cells) for place, cells in columns.items()}
+            others = [place for place in places if place not in columns]
+            parts = [self.data.iloc[:, others], pd.DataFrame(new, self.data.index, copy=False)]
+            order = np.argsort([*others, *columns]) if keep_others else slice(None)
+            frame = pd.concat(parts, axis=1).iloc[:, order]
+            frame.columns, frame.attrs = self.data.columns[places], self.data.attrs
+            return frame
         import pyarrow
 
         new = {
