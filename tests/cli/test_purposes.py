@@ -31,6 +31,12 @@ def test_a_label_makes_a_classifier(somkit, birds, method):
     assert rows.loc[3, ["prediction", "probability", "novelty"]].isna().all()
 
 
+def test_map_gives_the_novelty_that_python_does(somkit, birds):
+    somkit(TRAIN)
+    expected = load("birds.som").novelty(read_table("birds.csv"))
+    np.testing.assert_allclose(mapped(somkit).novelty, expected, atol=1e-5)
+
+
 def test_the_score_is_not_that_of_the_training_rows(somkit, birds):
     birds.assign(coin=np.random.default_rng(5).choice(["heads", "tails"], 60)).to_csv(
         "birds.csv", index=False

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 from somkit import SOM
+from somkit.estimators import novelty
+from somkit.estimators.spreads import strangeness
 
 
 @pytest.mark.parametrize("options", [{}, {"n_epochs": 10}, {"algorithm": "online"}, {"metric": "manhattan"}])
@@ -44,3 +46,70 @@ def test_a_stream_calibrates_as_it_goes():
     for chunk in np.split(rows[:15_000], 30):
         som.partial_fit(chunk)
     assert 0.004 < (som.novelty(rows[15_000:]) > 0.99).mean() < 0.02
+
+
+def tight_and_loose(n_rows, seed):
+    """Two groups: in the first, column 0 hardly varies."""
+    rows = np.random.default_rng(seed).normal(size=(n_rows, 6))
+    rows[::2, 1:] = 8 + 0.2 * rows[::2, 1:]
+    rows[::2, 0] *= 0.01
+    return rows
+
+
+def test_a_row_is_judged_by_how_much_its_own_region_varies():
+    som, rows = SOM(random_state=0).fit(tight_and_loose(2000, 0)), tight_and_loose(400, 1)
+    rows[::2, 0] = 0.3
+    assert (som.novelty(rows[::2]) > 0.99).mean() > 0.9
+    assert (som.novelty(rows[1::2]) > 0.99).mean() < 0.04
+    assert (som.novelty_by_column(rows[::2]).argmax(axis=1) == 0).all()
+    assert np.median(som.winners(rows[::2])[1]) < np.quantile(som.normal_distances_, 0.99)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_strangeness_is_the_mean_square_in_spreads_over_the_cells_present(metric):
+    rows = naive.with_gaps(naive.blobs(300, 4), 0.15)
+    rows[7] = np.nan
+    som = SOM((4, 5), metric=metric).fit(rows)
+    units, space, sizes = som.predict(rows), som.space_, som.spreads_.sizes
+    gaps = (space.normalize(rows) - space.normalize_units(som.codebook_)[units]) * space.scale
+    expected = np.sqrt(np.ma.masked_invalid((gaps / sizes[units]) ** 2).mean(axis=1).filled(np.nan))
+    np.testing.assert_allclose(strangeness(som.search_, sizes, som.rows(rows), units), expected)
+
+
+def test_false_alarms_stay_rare_with_categories_gaps_and_heavy_tails():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(naive.with_gaps(rng.standard_t(3, (9000, 4)), 0.1), columns=list("abcd"))
+    frame = frame.assign(kind=rng.choice(list("wxyz"), 9000, p=[0.6, 0.3, 0.08, 0.02]))
+    maps = [SOM(random_state=0).fit(frame[start : start + 1000]) for start in (0, 1000, 2000, 3000)]
+    assert 0.004 < np.mean([som.novelty(frame[4000:]) > 0.99 for som in maps]) < 0.02
+
+
+def test_spreads_go_when_the_units_move_and_calibrating_brings_them_back():
+    rows = naive.blobs(6000, 4)
+    streamed, turned = SOM((5, 5)).fit(rows[:1000]).partial_fit(rows[:10]), SOM((5, 5)).fit(rows[:1000])
+    turned.codebook_ = turned.codebook_[::-1]
+    for som in streamed, turned:
+        assert som.spreads_ is None
+        assert som.calibrate_novelty(rows[1000:3000]).spreads_ is not None
+        assert (som.novelty(rows[3000:]) > 0.9).mean() == pytest.approx(0.1, abs=0.025)
+
+
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_the_size_of_the_numbers_does_not_matter(factor):
+    rows = naive.blobs(400, 3)
+    plain, scaled = (SOM((4, 4), scale=None).fit(rows[:300] * f).novelty(rows[300:] * f) for f in (1, factor))
+    np.testing.assert_allclose(scaled, plain, atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [np.ones((30, 3)), np.random.default_rng(0).normal(size=(30, 1100))])
+def test_equal_or_very_long_rows_go_by_plain_distance(rows):
+    som = SOM((2, 2)).fit(rows)
+    assert som.spreads_ is None
+    assert som.novelty(rows[:1] + 9) > 0.99
+
+
+def test_a_table_of_categories_alone_is_ranked_by_plain_distance():
+    frame = pd.DataFrame(np.random.default_rng(0).choice(list("abcd"), (700, 6)))
+    som = SOM(random_state=0).fit(frame[:500])
+    by_distance = novelty.scores(som.winners(frame[500:])[1][:, 0], som.normal_distances_)
+    np.testing.assert_allclose(som.novelty(frame[500:]), by_distance, atol=0.005)

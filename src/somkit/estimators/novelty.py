@@ -1,4 +1,9 @@
-"""How unusual a row is: the rank of its distance among the distances that new, normal rows have."""
+"""How unusual a row is: its rank, by distance from its winner, among new and normal rows.
+
+The distance is measured in the winner's own `Spreads`. A map that has none uses the plain distance.
+"""
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,27 +14,67 @@ from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
 from ..training.plan import Plan
+from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
+
+if TYPE_CHECKING:
+    from .som import SOM
 
 Floats = NDArray[np.float64]
+Units = NDArray[np.intp]
 
 N_REFERENCE = 4096
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 
 
-def left_out_distances(search: Search, source: Source, plan: Plan, radius: float, finished: bool) -> Floats:
-    """For a sample of the training rows, the distance that each would have, had it not been trained on.
+def of_rows(som: "SOM", X: Any, units: Units, distances: Floats) -> Floats:
+    """`SOM.novelty` for rows whose winners and distances are known already."""
+    if som.spreads_ is None:
+        return scores(distances, som.normal_distances_)
+    return scores(strangeness(som.search_, som.spreads_.sizes, som.rows(X), units), som.spreads_.normal)
+
+
+def from_training(
+    search: Search, source: Source, plan: Plan, radius: float, finished: bool
+) -> tuple[Floats, Spreads | None]:
+    """The distances of normal rows and the spreads, as a sample of the training rows foretells them."""
+    sample = source.sample_by_weight(N_REFERENCE, np.random.default_rng(0))
+    if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
+        sample = Source(sample.block(0, sample.n_rows).rows, n_jobs=sample.n_jobs)
+    n_units = plan.grid.n_units
+    k = 1 if source.n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * n_units else min(2, n_units)
+    units, distances = search.winners(sample, k)
+    usable, unseen = units[:, 0] >= 0, distances[:, 0].copy()
+    power = 2 if plan.space.metric == "cosine" else 1  # there a distance is the square of a length
+    if k > 1 and usable.any():
+        stretches = _stretches(units[usable], source.n_rows / sample.n_rows, plan, radius, finished)
+        unseen[usable] = np.minimum(*(distances[usable] * stretches**power).T)
+    if not has_spreads:
+        return unseen[usable], None
+    ratios = np.divide(unseen, distances[:, 0], np.ones(len(unseen)), where=distances[:, 0] > 0)
+    return unseen[usable], learn_spreads(search, plan.grid, sample, units[:, 0].copy(), ratios ** (1 / power))
+
+
+def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
+    """The same from rows that the map was not trained on. Spreads that it has keep their sizes."""
+    search, sample = som.search_, source.sample(16 * N_REFERENCE, np.random.default_rng(0))
+    found = search.winners(sample)
+    units, distances = found[0][:, 0].copy(), found[1][:, 0]
+    if not (usable := units >= 0).any():
+        raise ValueError("No row has a usable value.")
+    if spreads := som.spreads_:
+        spreads = Spreads(spreads.sizes, strangeness(search, spreads.sizes, sample, units)[usable])
+    elif can_have_spreads(search):
+        spreads = learn_spreads(search, som.grid_, sample, units, np.ones(len(units)))
+    return distances[usable], spreads
+
+
+def _stretches(units: Units, rows_for_each: float, plan: Plan, radius: float, finished: bool) -> Floats:
+    """How much farther each row's two nearest units would lie, had it not been trained on.
 
     A unit is a weighted mean. Without a row that has the share h of that weight, it lies 1 / (1 - h)
     times as far from the row.
     """
-    sample = source.sample_by_weight(N_REFERENCE, np.random.default_rng(0))
-    grid, n_rows = plan.grid, source.n_rows
-    k = 1 if n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * grid.n_units else min(2, grid.n_units)
-    units, distances = search.winners(sample, k)
-    if not (usable := units[:, 0] >= 0).all():
-        units, distances = units[usable], distances[usable]
-    if k == 1 or not len(units):
-        return distances[:, 0]
+    grid = plan.grid
     pulls = np.ones(units.shape)
     apart = grid.distances(units[:, :1], units[:, 1:])
     pulls[:, 1:] = np.abs(neighborhood_weights(plan.neighborhood, apart, radius))
@@ -38,9 +83,7 @@ def left_out_distances(search: Search, source: Source, plan: Plan, radius: float
     if finished:
         pulls[:, 1] += finish.PULL
         weights = weights + finish.PULL * np.bincount(units[:, 1], minlength=grid.n_units)
-    shares = pulls / np.maximum(weights[units] * n_rows / sample.n_rows, 1e-300)
-    stretch = 1 / np.maximum(1 - shares, 1e-2)
-    return np.minimum(*(distances * stretch ** (2 if plan.space.metric == "cosine" else 1)).T)
+    return 1 / np.maximum(1 - pulls / np.maximum(weights[units] * rows_for_each, 1e-300), 1e-2)
 
 
 def scores(distances: Floats, reference: Floats) -> Floats:
@@ -54,11 +97,16 @@ def scores(distances: Floats, reference: Floats) -> Floats:
     return np.where(distances <= known[-1], np.interp(distances, known, ranks), beyond)
 
 
-def feature_shares(search: Search, source: Source) -> Floats:
-    """Each feature's share of each row's distance from its winner; NaN for a row with none."""
-    units, space = search.predict(source), search.space
+def column_shares(som: "SOM", source: Source) -> Floats:
+    """Each column's share of the distance by which each row is ranked; NaN for a row with no winner."""
+    search, space = som.search_, som.space_
+    units = search.predict(source)
     rows = space.normalize(source.block(0, source.n_rows).rows)
     gaps = np.nan_to_num(np.abs(rows - space.normalize_units(search.codebook)[units]) * space.scale)
+    if som.spreads_:
+        gaps /= som.spreads_.sizes[units]
     gaps /= np.maximum(gaps.max(axis=1, keepdims=True), 1e-300)
-    parts = {"manhattan": gaps, "chebyshev": gaps == 1}.get(space.metric, gaps**2)
-    return np.where(units[:, None] < 0, np.nan, parts / np.maximum(parts.sum(axis=1, keepdims=True), 1))
+    parts = {"manhattan": gaps, "chebyshev": gaps == 1}.get("" if som.spreads_ else space.metric, gaps**2)
+    shares = np.where(units[:, None] < 0, np.nan, parts / np.maximum(parts.sum(axis=1, keepdims=True), 1))
+    firsts = np.searchsorted(som.features_.owners, np.arange(som.n_features_in_))
+    return np.add.reduceat(shares, firsts, axis=1)

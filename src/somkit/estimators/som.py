@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from ..engine.search import Search
@@ -19,11 +19,13 @@ from ..schedules import Schedule
 from ..training.online import continue_online
 from ..training.plan import History, Snapshot, empty_history
 from . import checks, defaults, fitting, inputs, novelty
+from .notebook import ShownAsPicture
+from .spreads import Spreads
 
 Floats = NDArray[np.float64]
 
 
-class SOM(TransformerMixin, BaseEstimator):
+class SOM(TransformerMixin, ShownAsPicture):
     """Kohonen's self-organizing map.
 
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
@@ -72,7 +74,8 @@ class SOM(TransformerMixin, BaseEstimator):
         "radius", "learning_rate" and "quantization_error" for each epoch or call of `partial_fit`.
     features_ : the columns, their names and their categories
     space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
-    normal_distances_ : the distances that `novelty` ranks a row among
+    normal_distances_ : how far new, normal rows lie from their winners
+    spreads_ : how far they stray from each unit in each feature; None once the units have moved
     metadata_ : dict
         Anything that JSON can hold, saved with the map.
     n_steps_ : int or None
@@ -82,6 +85,7 @@ class SOM(TransformerMixin, BaseEstimator):
     history_: History
     n_steps_: int | None
     normal_distances_: Floats
+    spreads_: Spreads | None
 
     def __init__(
         self,
@@ -171,9 +175,9 @@ class SOM(TransformerMixin, BaseEstimator):
                 n_printed = fitting.print_epochs(self, history, n_printed)
                 yield last
             search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
-            reference = novelty.left_out_distances(search, outset.source, plan, last.radius, finished)
+            normal = novelty.from_training(search, outset.source, plan, last.radius, finished)
         self._adopt(outset.features, plan.grid, search, history)
-        self.normal_distances_ = reference
+        self.normal_distances_, self.spreads_ = normal
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take one online step for each row, in their order, whatever `algorithm` is.
@@ -195,7 +199,7 @@ class SOM(TransformerMixin, BaseEstimator):
         steps = range(first_step, length)
         codebook, errors = continue_online(source, self.codebook_, plan, steps, rng, self.history_)
         fitting.print_epochs(self, self.history_, len(self.history_["radius"]) - 1)
-        self.search_ = Search(codebook, plan.space)
+        self.search_, self.spreads_ = Search(codebook, plan.space), None
         self.normal_distances_ = np.append(self.normal_distances_, errors)[-novelty.N_REFERENCE :]
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
@@ -232,19 +236,17 @@ class SOM(TransformerMixin, BaseEstimator):
     @inputs.lazy_on_dask
     def novelty(self, X: Any) -> Floats:
         """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
-        return novelty.scores(self.winners(X)[1][:, 0], self.normal_distances_)
+        source = self.rows(X)
+        units, distances = self.search_.winners(source)
+        return novelty.of_rows(self, source, units[:, 0], distances[:, 0])
 
     def novelty_by_column(self, X: Any) -> Floats:
-        """Each column's share of each row's distance from its winner, shape (rows, columns)."""
-        source = self.rows(X)
-        firsts = np.searchsorted(self.features_.owners, np.arange(self.n_features_in_))
-        return np.add.reduceat(novelty.feature_shares(self.search_, source), firsts, axis=1)
+        """Each column's share of what makes each row unusual, shape (rows, columns)."""
+        return novelty.column_shares(self, self.rows(X))
 
     def calibrate_novelty(self, X: Any) -> Self:
         """Measure `novelty` against these rows, which should be normal and not trained on."""
-        sample = self.rows(X).sample(16 * novelty.N_REFERENCE, np.random.default_rng(0))
-        distances = self.search_.winners(sample)[1][:, 0]
-        self.normal_distances_ = distances[distances >= 0]
+        self.normal_distances_, self.spreads_ = novelty.from_new_rows(self, self.rows(X))
         return self
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
@@ -279,6 +281,7 @@ class SOM(TransformerMixin, BaseEstimator):
     @codebook_.setter
     def codebook_(self, codebook: ArrayLike) -> None:
         self.search_ = Search(checks.given_codebook(codebook, self.grid_.shape, "The codebook"), self.space_)
+        self.spreads_ = None
 
     @property
     def space_(self) -> Space:
@@ -298,26 +301,10 @@ class SOM(TransformerMixin, BaseEstimator):
             raise ValueError("The codebook does not fit the grid and the columns.")
         self.features_, self.grid_, self.search_, self.n_steps_ = features, grid, search, n_steps
         self.history_ = history or empty_history()
-        self.normal_distances_ = np.empty(0)
+        self.normal_distances_, self.spreads_ = np.empty(0), None
         self.metadata_: dict[str, Any] = {}
         checks.declare_columns(self, features)
         return self
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """What a notebook shows: a picture of a fitted map, in place of scikit-learn's diagram."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
-        from ..plot import overview
-
-        picture: Any = overview(self)
-        return {"text/plain": repr(self), "image/png": picture._repr_png_()}
-
-    @property
-    def _repr_html_(self) -> Any:
-        """Absent once fitted, or a notebook would prefer the diagram to the picture."""
-        if self.__sklearn_is_fitted__():
-            raise AttributeError("_repr_html_")
-        return super()._repr_html_
 
     def __sklearn_is_fitted__(self) -> bool:
         return "search_" in vars(self)

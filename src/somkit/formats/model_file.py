@@ -20,7 +20,7 @@ from ..schedules import Schedule
 from . import stored_clustering, stored_predictors, stored_som
 from .atomic import replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Tensors = dict[str, np.ndarray]
 

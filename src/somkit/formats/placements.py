@@ -31,7 +31,7 @@ def placements(model: Any, X: Any) -> dict[str, Any]:
     if parts.clustering_ is not None:
         known["cluster"] = _clusters(parts.clustering_, X, int((units >= 0).sum()))
     if len(som.normal_distances_):
-        known["novelty"] = novelty.scores(distances, som.normal_distances_)
+        known["novelty"] = novelty.of_rows(som, X, units, distances)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
 
 

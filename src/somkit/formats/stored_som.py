@@ -10,6 +10,7 @@ from ..engine.search import Search
 from ..engine.space import Space
 from ..estimators import checks
 from ..estimators.som import SOM
+from ..estimators.spreads import Spreads
 from ..features import Features
 from ..grid import Grid
 from ..training.plan import empty_history
@@ -41,6 +42,7 @@ def to_state(som: SOM) -> dict[str, Any]:
         "history": {name: np.array(values) for name, values in som.history_.items()},
         "n_steps": som.n_steps_,
         "normal_distances": som.normal_distances_,
+        "spreads": som.spreads_ and vars(som.spreads_),
         "metadata": som.metadata_,
     }
 
@@ -60,5 +62,10 @@ def from_state(state: dict[str, Any]) -> SOM:
     search = Search(codebook, Space(state["metric"], scale, shares))
     som = SOM(**state["parameters"])._adopt(features, grid, search, history, n_steps)
     som.normal_distances_ = np.array(state["normal_distances"], np.float64).ravel()
+    if spreads := state.get("spreads"):
+        sizes, normal = (np.array(spreads[name], np.float64) for name in ("sizes", "normal"))
+        if sizes.shape != codebook.shape or not ((sizes > 0) & (sizes < np.inf)).all():
+            raise ValueError("Its spreads are not positive numbers, one for each weight.")
+        som.spreads_ = Spreads(sizes, normal.ravel())
     som.metadata_ = dict(state["metadata"])
     return som
