@@ -6,6 +6,7 @@ default settings. The peers get standardised columns, as the map does, and gaps 
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -106,54 +107,85 @@ def numbers(folder):
 
 
 def novelty(folder):
-    """Each gas in turn is left out of a map of the even rows, and looked for among the odd ones."""
-    gas = np.load(folder / "odour/gas_sensors.npz")
-    X, names, rows = gas["X"], gas["gas"], {}
-    for name in np.unique(names):
-        scores = SOM(random_state=0).fit(X[::2][names[::2] != name]).novelty(X[1::2])
-        new = names[1::2] == name
-        rows[name] = {
-            "known above 0.99": np.mean(scores[~new] > 0.99),
-            "new above 0.99": np.mean(scores[new] > 0.99),
-            "area under ROC": roc_auc_score(new, scores),
-        }
+    """Each class in turn is left out of a map of the even rows, and looked for among the odd ones."""
+    cells = pd.read_csv(folder / "cytometry/cells.csv").dropna()
+    problems = {name.split(",")[0]: (X, y) for name, X, y, _ in published_splits(folder)}
+    problems["cytometry"] = cells.drop(columns=["Time", "population"]).to_numpy(), cells.population.to_numpy()
+    rows = {}
+    for name, (X, y) in problems.items():
+        labels, counts = np.unique(y, return_counts=True)
+        rows[name] = pd.DataFrame([left_out(X, y, label) for label in labels[counts >= 50]]).mean()
     show(rows)
 
 
-def speed(problem, with_peer):
-    """Fit on 100,000 rows. SVC predicts a twentieth of the next 100,000, and its time is scaled up."""
-    if problem == "blobs":
-        X, y = datasets.make_blobs(200_000, 32, centers=10, cluster_std=7, random_state=1)
-    else:
-        X, y = datasets.make_classification(200_000, 20, n_informative=10, n_classes=5, random_state=1)
-    SOMClassifier().fit(X[:3000], y[:3000]).predict(X[:3000])
-    contenders = {"somkit": (SOMClassifier(random_state=0), 1), "SVC": (peer(SVC()), 20)}
-    rows = {}
-    for name, (model, step) in list(contenders.items())[: 1 + with_peer]:
-        start = time.perf_counter()
-        model.fit(X[:100_000], y[:100_000])
-        fitted = time.perf_counter()
-        said = model.predict(X[100_000::step])
-        rows[f"{problem}, {name}"] = {
-            "fit, s": fitted - start,
-            "predict, s": (time.perf_counter() - fitted) * step,
-            "accuracy": np.mean(said[:: 20 // step] == y[100_000::20]),
+def left_out(X, y, label):
+    som, rows, new = SOM(random_state=0).fit(X[::2][y[::2] != label]), X[1::2], y[1::2] == label
+    # One column of each known row is moved by four of its standard deviations.
+    columns = np.eye(X.shape[1])[np.arange((~new).sum()) % X.shape[1]]
+    faulty, found = rows[~new] + 4 * X.std(axis=0) * columns, {}
+    for how in "", ", plain":
+        scores = som.novelty(rows)
+        found |= {
+            f"known{how}": np.mean(scores[~new] > 0.99),
+            f"new{how}": np.mean(scores[new] > 0.99),
+            f"faulty{how}": np.mean(som.novelty(faulty) > 0.99),
+            f"area under ROC{how}": roc_auc_score(new, scores),
         }
-    show(rows, mean=False)
+        som.spreads_ = None
+    return found
+
+
+LARGE = {
+    "blobs": partial(datasets.make_blobs, n_features=32, centers=10, cluster_std=7),
+    "tangled": partial(datasets.make_classification, n_features=20, n_informative=10, n_classes=5),
+    "sphere": datasets.make_hastie_10_2,
+    "wide": partial(datasets.make_classification, n_features=100, n_informative=20, weights=[0.9]),
+    "apart": partial(datasets.make_blobs, n_features=32, centers=10),
+}
+
+
+def timed(model, X, y, n_rows, step):
+    """Fit on `n_rows`. The time to predict every `step`th of the last 100,000 is scaled up to all."""
+    start = time.perf_counter()
+    model.fit(X[:n_rows], y[:n_rows])
+    fitted = time.perf_counter()
+    said = model.predict(X[100_000::step])
+    seconds = np.array([fitted - start, (time.perf_counter() - fitted) * step])
+    return seconds, np.mean(said[:: 20 // step] == y[100_000::20])
+
+
+def speed(problem, svc_rows):
+    """Below 100,000 rows, SVC's times grow on as they did from half as many, but at most as a square."""
+    X, y = LARGE[problem](n_samples=200_000, random_state=1)
+    SOMClassifier().fit(X[:3000], y[:3000]).predict(X[:3000])
+    rows = {"somkit": timed(SOMClassifier(random_state=0), X, y, 100_000, 1)}
+    if svc_rows:
+        seconds, accuracy = timed(peer(SVC()), X, y, svc_rows, 20)
+        if svc_rows < 100_000:
+            growth = seconds / timed(peer(SVC()), X, y, svc_rows // 2, 20)[0]
+            seconds *= growth.clip(1, [4, 2]) ** np.log2(100_000 / svc_rows)
+        rows[f"SVC from {svc_rows:,} rows"] = seconds, accuracy
+    show(
+        {
+            f"{problem}, {name}": {"fit, s": seconds[0], "predict, s": seconds[1], "accuracy": accuracy}
+            for name, (seconds, accuracy) in rows.items()
+        },
+        mean=False,
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("--data", type=Path, metavar="FOLDER")
-    parser.add_argument("--problems", nargs="+", choices=["blobs", "tangled"], default=["blobs", "tangled"])
-    parser.add_argument("--without-svc", action="store_true", help="in speed, where it takes minutes")
+    parser.add_argument("--problems", nargs="+", choices=LARGE, default=list(LARGE))
+    parser.add_argument("--svc-rows", type=int, default=100_000, help="in speed; fewer are extrapolated")
     options = parser.parse_args()
     on_data = {"classes": classes, "numbers": numbers, "novelty": novelty}
     for part in options.parts or [*(on_data if options.data else []), "speed"]:
         if part == "speed":
             for problem in options.problems:
-                speed(problem, not options.without_svc)
+                speed(problem, min(options.svc_rows, 100_000))
         elif part in on_data and options.data:
             on_data[part](options.data)
         else:

@@ -65,6 +65,22 @@ def test_version_1_still_opens():
     assert np.isfinite(som.partial_fit(expected).codebook_).all()
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_classifier_gives_the_same_results(version, tmp_path):
+    stored = load(STORED / f"version-{version}-classifier.som")
+    expected = pd.read_csv(STORED / f"version-{version}-classifier.csv")
+    save(stored, tmp_path / "again.som")
+    for model in stored, load(tmp_path / "again.som"):
+        np.testing.assert_allclose(model.predict_proba(expected)[:, 1], expected.probability)
+        np.testing.assert_allclose(model.som_.novelty(expected), expected.novelty)
+
+
+def test_spreads_that_do_not_fit_are_refused(path):
+    rewrite(path, lambda _, __, tensors: tensors.update({"model.spreads.sizes": np.ones((11, 6))}))
+    with pytest.raises(ValueError, match="spreads are not"):
+        load(path)
+
+
 def test_any_cut_or_altered_byte_is_noticed(path):
     content, rng = path.read_bytes(), np.random.default_rng(0)
     damaged = [content[:length] for length in (0, 7, 100, len(content) - 1)]
@@ -79,8 +95,8 @@ def test_any_cut_or_altered_byte_is_noticed(path):
 
 
 def test_foreign_and_newer_files(path):
-    rewrite(path, lambda document, *_: document.update(version=2))
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    rewrite(path, lambda document, *_: document.update(version=3))
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
         load(path)
     safetensors.numpy.save_file({"weights": np.ones(3)}, path)
     with pytest.raises(ValueError, match="not a somkit model"):

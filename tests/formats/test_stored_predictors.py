@@ -39,9 +39,9 @@ def test_the_file_does_not_grow_with_the_rows(tmp_path):
     sizes = []
     for n_rows in (5000, 10_000):
         rows = np.random.default_rng(0).normal(size=(n_rows, 4))
-        save(SOMClassifier(SOM((4, 4))).fit(rows, rows[:, 0] > 0), tmp_path / "model.som")
+        save(SOMClassifier(SOM((4, 4)), calibrate=False).fit(rows, rows[:, 0] > 0), tmp_path / "model.som")
         sizes.append((tmp_path / "model.som").stat().st_size)
-    assert abs(sizes[1] - sizes[0]) < 200
+    assert abs(sizes[1] - sizes[0]) < 1000  # a patch more or less; a byte a row would be 5,000
 
 
 @pytest.mark.parametrize(
@@ -64,4 +64,23 @@ def test_a_state_that_does_not_fit_together_is_refused(name, spoil, message):
     part = state if name in state else state["fields"]
     part[name] = spoil(part[name])
     with pytest.raises(ValueError, match=message):
+        stored_predictors.classifier_from_state(state)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("classes", lambda classes: classes[::-1]),
+        ("classes", lambda classes: classes + 1),
+        ("anchors", lambda anchors: anchors + 9),
+        ("axes", lambda axes: axes[:, :, 1:]),
+        ("tightness", lambda tightness: tightness[1:]),
+        ("say", lambda say: np.nan),
+    ],
+)
+def test_patches_that_do_not_fit_are_refused(name, spoil):
+    state = stored_predictors.to_state(SOMClassifier(SOM((3, 3)), calibrate=False).fit(X, NAMES))
+    patches = state["fields"]["patches"]
+    patches[name] = spoil(patches[name])
+    with pytest.raises(ValueError, match="Its predictor's"):
         stored_predictors.classifier_from_state(state)

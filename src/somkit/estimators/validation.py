@@ -28,7 +28,7 @@ def cross_validated_score(model: Any, X: pd.DataFrame, y: Any) -> dict[str, Any]
     if classifies:
         classes, truth = targets.read_labels(y, len(X))
         has_target, wanted = truth >= 0, classes[truth]
-        trainee.set_params(calibrate=False)  # it does not change which class is likeliest
+        trainee.set_params(calibrate=False)  # much faster, and seldom changes which class is likeliest
     else:
         wanted = truth = targets.read_values(y, len(X))
         has_target = ~np.isnan(truth)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..estimators import targets
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
-from ..training.fields import Fields
+from ..training.fields import Fields, Patches
 from .stored_som import parameters_of
 
 
@@ -29,7 +29,8 @@ def to_state(model: SOMClassifier | SOMRegressor) -> dict[str, Any]:
         "answers": model._unit_answers,
         "prior": model._prior,
     }
-    state["fields"] = model.fields_ and vars(model.fields_)
+    fields = model.fields_
+    state["fields"] = fields and {**vars(fields), "patches": fields.patches and vars(fields.patches)}
     if isinstance(model, SOMClassifier):
         state["classes"] = model.classes_
     return state
@@ -76,6 +77,24 @@ def _fields(state: dict[str, Any], som: SOM, n_outputs: int) -> Fields:
         _numbers(state, "shifts", (len(units), n_features)),
         _numbers(state, "votes", (len(units), n_outputs)),
         _numbers(state, "base", (n_outputs,)),
+        _patches(state["patches"], len(units), n_features, n_outputs) if state.get("patches") else None,
+    )
+
+
+def _patches(state: dict[str, Any], n_voters: int, n_features: int, n_classes: int) -> Patches:
+    classes, anchors = np.array(state["classes"]), np.array(state["anchors"])
+    for places, limit in (classes, n_classes), (anchors, n_voters):
+        is_list = places.shape == (classes.size,) and len(places) and places.dtype.kind == "i"
+        if not (is_list and places.min() >= 0 and places.max() < limit and (np.diff(classes) >= 0).all()):
+            raise ValueError("Its predictor's patches do not fit its classes and voters.")
+    return Patches(
+        classes,
+        anchors,
+        _numbers(state, "shifts", (len(classes), n_features)),
+        _numbers(state, "axes", (len(classes), np.shape(state["axes"])[1], n_features)),
+        _numbers(state, "tightness", classes.shape),
+        _numbers(state, "heights", classes.shape),
+        float(_numbers(state, "say", ())),
     )
 
 

@@ -1,9 +1,13 @@
 """From scores to probabilities."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+
+_STANDARD_ERRORS = 3
 
 
 def softmax(scores: Floats) -> Floats:
@@ -27,3 +31,25 @@ def best_sharpness(scores: Floats, classes: NDArray[np.intp], weights: Floats) -
         too_sharp = shares @ (softmax(middle * scores) * scores).sum(axis=1) > wanted
         low, high = (low, middle) if too_sharp else (middle, high)
     return middle
+
+
+def first_blend_to_hold(
+    blends: Sequence[Floats], classes: NDArray[np.intp], weights: Floats
+) -> tuple[int, float]:
+    """The first of these sets of scores that is not clearly worse than the best, and its sharpness.
+
+    Rows often come in groups, and held-out rows then have near kin among the others, which flatters a close
+    fit. So the order of preference gives way only to a difference of several standard errors.
+    """
+    if not len(classes):
+        return 0, 1.0
+    shares, own = weights / weights.sum(), (np.arange(len(classes)), classes)
+    factors = [best_sharpness(scores, classes, weights) for scores in blends]
+    losses = -np.log(
+        np.array([softmax(f * scores)[own] for f, scores in zip(factors, blends, strict=True)]) + 1e-15
+    )
+    excess = losses - losses[(losses @ shares).argmin()]
+    means = excess @ shares
+    errors = np.sqrt((excess - means[:, None]) ** 2 @ shares**2)
+    first = int((means <= _STANDARD_ERRORS * errors).argmax())
+    return first, factors[first]

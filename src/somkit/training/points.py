@@ -9,7 +9,7 @@ from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
 from .calibration import softmax
 from .examples import Examples
-from .fields import Fields, Responder
+from .fields import Fields
 from .sample import Sample, draw
 
 Floats = NDArray[np.float64]
@@ -51,12 +51,11 @@ class Points:
 
         A row with gaps is completed from each of its nearest units in turn, and their answers averaged.
         """
-        responder = Responder(fields.centres(self.of_units))
+        score = fields.scorer(self.of_units)
         answers = np.empty((source.n_rows, len(prior)))
 
         def ask(points: Floats) -> Floats:
-            scores = fields.scores(points, responder)
-            return softmax(scores) if as_shares else scores
+            return softmax(score(points)) if as_shares else score(points)
 
         def fill(block: Block) -> int:
             rows, points, gappy = self._read(block)

@@ -1,4 +1,4 @@
-"""The smooth vote: learn a metric, centre each unit's field under it, and fit all the votes together."""
+"""The smooth vote: learn a metric, centre each unit's field under it, fit the votes, and add the patches."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,9 +10,10 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import UnitSums
-from .calibration import best_sharpness
-from .fields import Fields, Responder, project
+from .calibration import first_blend_to_hold
+from .fields import Fields, project
 from .metric import first_metric, next_metric, sized
+from .patches import learn_patches
 from .sample import Sample, draw
 from .solver import fit_votes
 
@@ -24,6 +25,8 @@ MOST_VOTERS = 800
 _CENTRING_STEPS = 2
 _METRIC_ROUNDS = 2
 _METRIC_ROWS = 4000
+_PATCH_ROWS = 8000
+_PATCH_SHARES = (0.4, 0.3, 0.2, 0.1, 0.0)  # of the scores, in order of preference
 _FOLDS = 4
 _CALIBRATION_ROWS = 600
 _ROWS_THAT_CAN_SPARE_SOME = 12_000
@@ -48,7 +51,9 @@ def learn_fields(sample: Sample, unit_points: Floats, calibrate: bool, n_jobs: i
         size = np.abs(sample.targets - middle).max() or 1.0
         fields = _train(replace(sample, targets=(sample.targets - middle) / size), unit_points, n_jobs)
         return fields.times(size, plus=middle)
-    return (_calibrated if calibrate else _train)(sample, unit_points, n_jobs)
+    if calibrate:
+        return _calibrated(sample, unit_points, n_jobs)
+    return _blends(sample, unit_points, n_jobs)[0]
 
 
 def _calibrated(sample: Sample, unit_points: Floats, n_jobs: int | None) -> Fields:
@@ -58,16 +63,37 @@ def _calibrated(sample: Sample, unit_points: Floats, n_jobs: int | None) -> Fiel
     # The rows of a tiny class are never held out: it could not be learned without them.
     sizes = np.bincount(sample.targets)[sample.targets]
     parts = np.where(sizes > (n_parts if can_spare else 1), np.arange(len(sample)) % n_parts, -1)
-    scores, held = np.empty((0, sample.n_classes)), np.empty(0, np.intp)
+    scores, held = np.empty((len(_PATCH_SHARES), 0, sample.n_classes)), np.empty(0, np.intp)
     for part in range(n_parts):
         if len(held) < _CALIBRATION_ROWS and len(rows := np.flatnonzero(parts == part)):
-            fields = _train(sample.take(parts != part), unit_points, n_jobs)
-            responder = Responder(fields.centres(unit_points))
-            scores = np.vstack([scores, fields.scores(sample.points[rows], responder)])
+            blends = _blends(sample.take(parts != part), unit_points, n_jobs)
+            # Scores are linear in the share, so the two ends give them all.
+            most, none = (blends[end].scorer(unit_points)(sample.points[rows]) for end in (0, -1))
+            scores = np.hstack(
+                [scores, [none + (most - none) * share / _PATCH_SHARES[0] for share in _PATCH_SHARES]]
+            )
             held = np.append(held, rows)
     if not can_spare:
-        fields = _train(sample, unit_points, n_jobs)
-    return fields.times(best_sharpness(scores, sample.targets[held], sample.weights[held]))
+        blends = _blends(sample, unit_points, n_jobs)
+    choice, sharpness = first_blend_to_hold(list(scores), sample.targets[held], sample.weights[held])
+    return blends[choice].times(sharpness)
+
+
+def _blends(sample: Sample, unit_points: Floats, n_jobs: int | None) -> list[Fields]:
+    """Votes for classes, joined with patches in each of the `_PATCH_SHARES`."""
+    fields, some = _train(sample, unit_points, n_jobs), sample.thinned(_PATCH_ROWS)
+    some, centres = replace(some, points=project(some.points, fields.metric)), fields.centres(unit_points)
+    patches = learn_patches(some, _winners(some, centres, n_jobs), centres)
+    if patches is None:
+        return [fields] * len(_PATCH_SHARES)
+    totals = np.bincount(sample.targets, sample.weights, sample.n_classes)
+    priors = np.log(totals / totals.sum() + 1e-12)
+    return [
+        replace(fields.times(1 - share, share * priors), patches=replace(patches, say=share * patches.say))
+        if share
+        else fields
+        for share in _PATCH_SHARES
+    ]
 
 
 def _train(sample: Sample, unit_points: Floats, n_jobs: int | None) -> Fields:
