@@ -113,3 +113,23 @@ def test_a_table_of_categories_alone_is_ranked_by_plain_distance():
     som = SOM(random_state=0).fit(frame[:500])
     by_distance = novelty.scores(som.winners(frame[500:])[1][:, 0], som.normal_distances_)
     np.testing.assert_allclose(som.novelty(frame[500:]), by_distance, atol=0.005)
+
+
+@pytest.mark.parametrize(
+    ("metric", "power", "has_spreads"),
+    [("manhattan", 2, True), ("euclidean", 2, False), ("manhattan", 1, False), ("chebyshev", 1e9, False)],
+)
+def test_columns_share_out_the_distance(metric, power, has_spreads):
+    frame = pd.DataFrame(naive.with_gaps(naive.blobs(200, 3), 0.1), columns=list("abc"))
+    frame["kind"] = ["x", "y"] * 100
+    frame.iloc[5] = np.nan
+    som = SOM((3, 3), metric=metric).fit(frame)
+    units, rows = som.predict(frame), som.rows(frame)
+    gaps = np.nan_to_num(np.abs(rows.block(0, 200).rows - som.codebook_[units]) * som.space_.scale)
+    if has_spreads:
+        gaps /= som.spreads_.sizes[units]
+    else:
+        som.spreads_ = None
+    with np.errstate(invalid="ignore"):
+        parts = np.add.reduceat((gaps / gaps.max(axis=1, keepdims=True)) ** power, range(4), axis=1)
+    np.testing.assert_allclose(som.novelty_by_column(rows), parts / parts.sum(axis=1, keepdims=True))

@@ -254,3 +254,11 @@ def test_a_row_with_only_an_uninformative_value_gets_no_confident_answer():
     assert chances.max(axis=1).mean() < 0.33
     assert chances.min() > 0.01
     assert np.allclose(model.predict_proba(np.vstack([X[:5], bare[:5]]))[5:], chances[:5])
+
+
+def test_answers_follow_units_that_move_after_the_fit():
+    rows = np.random.default_rng(0).normal(size=(200, 3))
+    model = SOMClassifier(SOM((4, 4))).fit(rows, rows[:, 0] > 0)
+    before = model.predict_proba(rows)
+    model.som_.codebook_ = model.som_.codebook_ + 1
+    np.testing.assert_allclose(model.predict_proba(rows + 1), before, atol=1e-9)

@@ -6,6 +6,7 @@ from scipy.special import logsumexp
 from somkit import SOMClassifier
 from somkit.training import smooth
 from somkit.training.calibration import first_blend_to_hold
+from somkit.training.fields import PatchScorer, terms_of
 from somkit.training.patches import learn_patches
 from somkit.training.sample import Sample
 
@@ -31,7 +32,7 @@ def test_scores_are_those_of_a_mixture_of_t_densities(n_features):
     known = [patches.say * logsumexp(np.array(logs)[patches.classes == c], axis=0) for c in (0, 1, 3)]
     expected = np.insert(known, 2, np.min(known, axis=0), axis=0)
     assert len(patches.classes) > 3
-    np.testing.assert_allclose(patches.scorer(centres, 4)(new), expected.T)
+    np.testing.assert_allclose(PatchScorer(patches, centres, 4).of_terms(terms_of(new)), expected.T)
 
 
 @pytest.mark.parametrize("n_features", [6, 90])

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.kernels.jit import kernel
 from ..engine.search import Search
-from ..engine.source import Source
+from ..engine.source import Block, Source
 from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
 from ..training.plan import Plan
-from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
+from .spreads import Ranking, Spreads, can_have_spreads, learn_spreads, strangeness
 
 if TYPE_CHECKING:
     from .som import SOM
@@ -30,7 +31,7 @@ def of_rows(som: "SOM", X: Any, units: Units, distances: Floats) -> Floats:
     """`SOM.novelty` for rows whose winners and distances are known already."""
     if som.spreads_ is None:
         return scores(distances, som.normal_distances_)
-    return scores(strangeness(som.search_, som.spreads_.sizes, som.rows(X), units), som.spreads_.normal)
+    return som.spreads_.ranking(strangeness(som.search_, som.spreads_.sizes, som.rows(X), units))
 
 
 def from_training(
@@ -87,26 +88,42 @@ def _stretches(units: Units, rows_for_each: float, plan: Plan, radius: float, fi
 
 
 def scores(distances: Floats, reference: Floats) -> Floats:
-    """The share of `reference` below each distance, joined smoothly, and rising towards 1 beyond it."""
-    if not len(reference):
-        raise ValueError("This map has seen no rows. Call calibrate_novelty with some normal ones first.")
-    known, counts = np.unique(np.append(reference, 0), return_counts=True)
-    ranks = (np.cumsum(counts) - counts) / (len(reference) + 1)
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        beyond = 1 - (1 - ranks[-1]) * (known[-1] / distances) ** 4
-    return np.where(distances <= known[-1], np.interp(distances, known, ranks), beyond)
+    """Novelty by plain distance."""
+    return Ranking(reference)(distances)
 
 
 def column_shares(som: "SOM", source: Source) -> Floats:
     """Each column's share of the distance by which each row is ranked; NaN for a row with no winner."""
-    search, space = som.search_, som.space_
-    units = search.predict(source)
-    rows = space.normalize(source.block(0, source.n_rows).rows)
-    gaps = np.nan_to_num(np.abs(rows - space.normalize_units(search.codebook)[units]) * space.scale)
-    if som.spreads_:
-        gaps /= som.spreads_.sizes[units]
-    gaps /= np.maximum(gaps.max(axis=1, keepdims=True), 1e-300)
-    parts = {"manhattan": gaps, "chebyshev": gaps == 1}.get("" if som.spreads_ else space.metric, gaps**2)
-    shares = np.where(units[:, None] < 0, np.nan, parts / np.maximum(parts.sum(axis=1, keepdims=True), 1))
-    firsts = np.searchsorted(som.features_.owners, np.arange(som.n_features_in_))
-    return np.add.reduceat(shares, firsts, axis=1)
+    search, space, owners = som.search_, som.space_, som.features_.owners
+    units, shares = search.predict(source), np.empty((source.n_rows, som.n_features_in_))
+    sizes = som.spreads_.sizes if som.spreads_ else np.broadcast_to(1.0, search.codebook.shape)
+    power = 2.0 if som.spreads_ else {"manhattan": 1.0, "chebyshev": np.inf}.get(space.metric, 2.0)
+
+    def fill(block: Block) -> int:
+        rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+        ruler = search.units, space.scale, sizes
+        _share_out(rows, units[here], ruler, power, owners, np.empty(len(owners)), shares[here])
+        return len(rows)
+
+    source.total(fill)
+    return shares
+
+
+@kernel
+def _share_out(rows: Any, units: Any, ruler: Any, power: float, owners: Any, gaps: Any, shares: Any) -> None:
+    codebook, scale, sizes = ruler
+    for row in range(len(rows)):
+        unit, widest, whole = max(units[row], 0), 1e-300, 0.0
+        for feature in range(len(scale)):
+            gap = abs(rows[row, feature] - codebook[unit, feature]) * scale[feature] / sizes[unit, feature]
+            gaps[feature] = 0.0 if np.isnan(gap) else min(gap, 1e300)
+        for gap in gaps:
+            widest = max(widest, gap)
+        for feature in range(len(scale)):
+            gap = gaps[feature] / widest
+            gaps[feature] = gap * gap if power == 2 else gap if power == 1 else gaps[feature] == widest
+            whole += gaps[feature]
+        for column in range(shares.shape[1]):
+            shares[row, column] = np.nan if units[row] < 0 else 0.0
+        for feature in range(len(scale) if whole else 0):
+            shares[row, owners[feature]] += gaps[feature] / whole

@@ -13,7 +13,7 @@ from ..engine.threads import serial_blas
 from ..features.long_columns import LongColumn, derived, each
 from ..training import lvq
 from ..training.examples import class_totals, gather
-from ..training.fields import Fields
+from ..training.fields import Fields, Scorer
 from ..training.points import Points
 from ..training.smooth import MOST_VOTERS, learn_fields
 from ..training.votes import unit_votes
@@ -38,7 +38,8 @@ class _Predictor(BaseEstimator):
         return super().set_params(**parameters)
 
     def require_fitted(self) -> None:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # scikit-learn's check takes as long as a search
+            check_is_fitted(self)
 
     def _read(self, X: Any, y: Any) -> tuple[Any, Any, int]:
         """The rows, which files give only once, their targets and their number."""
@@ -61,7 +62,9 @@ class _Predictor(BaseEstimator):
                 points, n_jobs = Points(som.search_), examples.source.n_jobs
                 fields = learn_fields(points.sample(examples), points.of_units, calibrate, n_jobs)
                 units = Source(som.codebook_, n_jobs=n_jobs)
-                answers = points.answers(fields, units, examples.n_classes > 0, prior)
+                answers = points.answers(
+                    Scorer(fields, points.of_units), units, examples.n_classes > 0, prior
+                )
             else:
                 answers = unit_votes(examples.as_voters(), som.grid_)
             if self.method == "lvq":
@@ -87,6 +90,7 @@ class _Predictor(BaseEstimator):
 
     def _adopt(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
         self.som_, self.fields_, self._unit_answers, self._prior = som, fields, unit_answers, prior
+        self._prepared = fields and _prepare(som, fields)
         checks.declare_columns(self, som.features_)
 
     def _answers(self, X: Any) -> Floats:
@@ -94,8 +98,15 @@ class _Predictor(BaseEstimator):
         if self.fields_ is None:
             return np.vstack([self._unit_answers, self._prior])[self.som_.predict(X)]
         source, as_shares = self.som_.rows(X), isinstance(self, ClassifierMixin)
+        points, score = self._prepared or (None, None)
+        # The user may have moved the units since the fit.
+        if not (points and score and points.search is self.som_.search_ and score.fields is self.fields_):
+            points, score = _prepare(self.som_, self.fields_)
         with serial_blas():
-            return Points(self.som_.search_).answers(self.fields_, source, as_shares, self._prior)
+            return points.answers(score, source, as_shares, self._prior)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "som_" in vars(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -246,6 +257,12 @@ class SOMRegressor(RegressorMixin, _Predictor):
     def unit_values_(self) -> Floats:
         self.require_fitted()
         return self._unit_answers[:, 0]
+
+
+def _prepare(som: SOM, fields: Fields) -> tuple[Points, Scorer]:
+    with serial_blas():
+        points = Points(som.search_)
+        return points, Scorer(fields, points.of_units)
 
 
 def _shape_for_voting(som: SOM, X: Any, sample_weight: Any) -> Any:

@@ -1,6 +1,7 @@
 """How far normal rows stray from each unit in each feature, and rows measured in those lengths."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,21 @@ _DRAG = 0.1
 _EVENNESS = 0.25  # how far all units' mean spreads are drawn together, so that a loose one does not hide all
 
 
+class Ranking:
+    """Gives the share of `reference` below each length, joined smoothly, and rising towards 1 beyond it."""
+
+    def __init__(self, reference: Floats) -> None:
+        if not len(reference):
+            raise ValueError("This map has seen no rows. Call calibrate_novelty with some normal ones first.")
+        self._known, counts = np.unique(np.append(reference, 0), return_counts=True)
+        self._ranks = (np.cumsum(counts) - counts) / (len(reference) + 1)
+
+    def __call__(self, lengths: Floats) -> Floats:
+        ranks, beyond = np.interp(lengths, self._known, self._ranks), lengths > self._known[-1]
+        ranks[beyond] = 1 - (1 - self._ranks[-1]) * (self._known[-1] / lengths[beyond]) ** 4
+        return ranks
+
+
 @dataclass(frozen=True)
 class Spreads:
     """The yardstick of `SOM.novelty`.
@@ -39,6 +55,10 @@ class Spreads:
 
     sizes: Floats
     normal: Floats
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.normal)
 
 
 def can_have_spreads(search: Search) -> bool:

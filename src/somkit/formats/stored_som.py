@@ -42,7 +42,7 @@ def to_state(som: SOM) -> dict[str, Any]:
         "history": {name: np.array(values) for name, values in som.history_.items()},
         "n_steps": som.n_steps_,
         "normal_distances": som.normal_distances_,
-        "spreads": som.spreads_ and vars(som.spreads_),
+        "spreads": som.spreads_ and {"sizes": som.spreads_.sizes, "normal": som.spreads_.normal},
         "metadata": som.metadata_,
     }
 

@@ -1,13 +1,14 @@
 """What the smooth vote has learned, and the scores that it gives to points."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.kernels.jit import kernel
+
 Floats = NDArray[np.float64]
-Scorer = Callable[[Floats], Floats]
 
 _CACHED_RESPONSES = 1 << 16
 _DEGREES_OF_FREEDOM = 10
@@ -38,32 +39,6 @@ class Patches:
     tightness: Floats
     heights: Floats
     say: float
-
-    def scorer(self, centres: Floats, n_classes: int) -> Scorer:
-        """A function from projected points to each class's score; a class with no patch gets the least."""
-        middles, n_features = centres[self.anchors] + self.shifts, centres.shape[1]
-        axes = self.axes.reshape(-1, n_features)
-        origins = np.einsum("paf,pf->pa", self.axes, middles).reshape(-1, 1)
-        along = np.hstack([axes, np.zeros_like(origins), -origins])
-        around = np.column_stack([-2 * middles, np.ones(len(middles)), _squares(middles)])
-        factors = np.vstack([around * self.tightness[:, None], along]) / _DEGREES_OF_FREEDOM**0.5
-        factors[: len(middles)] /= _DEGREES_OF_FREEDOM**0.5
-        is_first = np.append(True, np.diff(self.classes) > 0)
-        firsts, owners = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-
-        def score(points: Floats) -> Floats:
-            products = factors @ _terms(points).T
-            parts = products[len(middles) :].reshape(len(middles), -1, len(points))
-            distances = products[: len(middles)] - np.einsum("pan,pan->pn", parts, parts)
-            falls = (_DEGREES_OF_FREEDOM + n_features) / 2 * np.log(1 + np.maximum(distances, 0))
-            logs = self.heights[:, None] - falls
-            peaks = np.maximum.reduceat(logs, firsts)
-            peaks += np.log(np.add.reduceat(np.exp(np.maximum(logs - peaks[owners], -40)), firsts))
-            scores = np.tile(peaks.min(axis=0), (n_classes, 1))
-            scores[self.classes[firsts]] = peaks
-            return self.say * scores.T
-
-        return score
 
 
 @dataclass(frozen=True)
@@ -97,25 +72,67 @@ class Fields:
     def centres(self, unit_points: Floats) -> Floats:
         return project(unit_points[self.units], self.metric) + self.shifts
 
-    def scorer(self, unit_points: Floats) -> Scorer:
-        """A function from scaled points to their scores, (n, n_outputs)."""
-        centres = self.centres(unit_points)
-        responder, by_patches = (
-            Responder(centres),
-            self.patches and self.patches.scorer(centres, len(self.base)),
-        )
-        step = max(128, _CACHED_RESPONSES // len(self.units))
 
-        def score(points: Floats) -> Floats:
-            points, scores = project(points, self.metric), np.empty((len(points), len(self.base)))
-            for start in range(0, len(points), step):
-                some, theirs = points[start : start + step], scores[start : start + step]
-                np.matmul(responder(some), self.votes, out=theirs)
-                if by_patches:
-                    theirs += by_patches(some)
-            return scores + self.base
+class Scorer:
+    """Gives the scores of scaled points, (n_points, n_outputs)."""
 
-        return score
+    def __init__(self, fields: Fields, unit_points: Floats) -> None:
+        centres = fields.centres(unit_points)
+        self.fields, self._responder = fields, Responder(centres)
+        self._patches = fields.patches and PatchScorer(fields.patches, centres, len(fields.base))
+
+    def __call__(self, points: Floats) -> Floats:
+        fields, step = self.fields, max(128, _CACHED_RESPONSES // len(self.fields.units))
+        terms, scores = terms_of(project(points, fields.metric)), np.empty((len(points), len(fields.base)))
+        for start in range(0, len(points), step):
+            some, theirs = terms[start : start + step], scores[start : start + step]
+            np.matmul(self._responder.of_terms(some), fields.votes, out=theirs)
+            if self._patches:
+                theirs += self._patches.of_terms(some)
+        return scores + fields.base
+
+
+class PatchScorer:
+    """Gives each class's score by its patches, (n_points, n_classes). A class with none gets the least."""
+
+    def __init__(self, patches: Patches, centres: Floats, n_classes: int) -> None:
+        middles, axes = centres[patches.anchors] + patches.shifts, patches.axes
+        around = np.column_stack([-2 * middles, np.ones(len(middles)), _squares(middles)])
+        origins = axes @ middles[:, :, None]
+        along = np.concatenate([axes, np.zeros_like(origins), -origins], axis=2).reshape(-1, around.shape[1])
+        around *= patches.tightness[:, None] / _DEGREES_OF_FREEDOM
+        self._factors = np.vstack([around, along[along.any(axis=1)] / _DEGREES_OF_FREEDOM**0.5])
+        self._ends = len(around) + np.cumsum(along.any(axis=1).reshape(len(around), -1).sum(axis=1))
+        self._patches, self._n_classes = patches, n_classes
+        is_first = np.append(True, np.diff(patches.classes) > 0)
+        self._firsts, self._owners = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+
+    def of_terms(self, terms: Floats) -> Floats:
+        patches, products = self._patches, self._factors @ terms.T
+        _subtract_squares(products, self._ends)
+        logs = np.log(products[: len(self._ends)])
+        logs *= -(_DEGREES_OF_FREEDOM + terms.shape[1] - 2) / 2
+        logs += patches.heights[:, None]
+        peaks = np.maximum.reduceat(logs, self._firsts)
+        logs -= peaks[self._owners]
+        peaks += np.log(np.add.reduceat(np.exp(np.maximum(logs, -40, out=logs), out=logs), self._firsts))
+        if len(peaks) < self._n_classes:
+            known, peaks = peaks, np.tile(peaks.min(axis=0), (self._n_classes, 1))
+            peaks[patches.classes[self._firsts]] = known
+        return patches.say * peaks.T
+
+
+@kernel
+def _subtract_squares(products: Any, ends: Any) -> None:
+    """Turn each patch's row into 1 + its squared distances. The rows of its axes stop at its `ends`."""
+    for patch in range(len(ends)):
+        own = products[patch]
+        for axis in range(ends[patch - 1] if patch else len(ends), ends[patch]):
+            along = products[axis]
+            for point in range(len(own)):
+                own[point] -= along[point] * along[point]
+        for point in range(len(own)):
+            own[point] = 1 + max(own[point], 0.0)
 
 
 class Responder:
@@ -126,7 +143,10 @@ class Responder:
         self._factors = np.vstack([-2 * centres.T, np.ones(len(centres)), 1 + _squares(centres)])
 
     def __call__(self, points: Floats) -> Floats:
-        responses = _terms(points) @ self._factors
+        return self.of_terms(terms_of(points))
+
+    def of_terms(self, terms: Floats) -> Floats:
+        responses = terms @ self._factors
         return np.divide(1.0, responses, out=responses)
 
 
@@ -135,7 +155,8 @@ def project(points: Floats, metric: Floats) -> Floats:
     return points @ metric if metric.ndim == 2 else points * metric
 
 
-def _terms(points: Floats) -> Floats:
+def terms_of(points: Floats) -> Floats:
+    """(p, |p|^2, 1) for each point, in which any squared distance is linear."""
     terms = np.empty((len(points), points.shape[1] + 2))
     terms[:, :-2], terms[:, -2], terms[:, -1] = points, _squares(points), 1
     return terms

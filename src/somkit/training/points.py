@@ -9,7 +9,7 @@ from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
 from .calibration import softmax
 from .examples import Examples
-from .fields import Fields
+from .fields import Scorer
 from .sample import Sample, draw
 
 Floats = NDArray[np.float64]
@@ -26,7 +26,7 @@ class Points:
     """Scales rows as a map does, around its middle and in units of its size, and fills their gaps from it."""
 
     def __init__(self, search: Search) -> None:
-        self._search, space = search, search.space
+        self.search, space = search, search.space
         units = space.normalize_units(search.codebook)
         self._origin = units.mean(axis=0)
         reach = np.abs((units - self._origin) * space.scale).max()
@@ -46,12 +46,11 @@ class Points:
             points[gappy] = self._filled(points[gappy], nearby)
         return Sample(points, examples.targets[rows], weights, examples.n_classes).tidied()
 
-    def answers(self, fields: Fields, source: Source, as_shares: bool, prior: Floats) -> Floats:
+    def answers(self, score: Scorer, source: Source, as_shares: bool, prior: Floats) -> Floats:
         """Each row's scores, or the shares that they give; `prior` for a row with no usable value.
 
         A row with gaps is completed from each of its nearest units in turn, and their answers averaged.
         """
-        score = fields.scorer(self.of_units)
         answers = np.empty((source.n_rows, len(prior)))
 
         def ask(points: Floats) -> Floats:
@@ -60,7 +59,10 @@ class Points:
         def fill(block: Block) -> int:
             rows, points, gappy = self._read(block)
             here = answers[block.start : block.start + len(points)]
-            here[~gappy] = ask(points[~gappy] if gappy.any() else points)
+            if not gappy.any():
+                here[:] = ask(points)
+                return len(points)
+            here[~gappy] = ask(points[~gappy])
             reaches = self._reaches(rows[gappy])
             for reach in np.unique(reaches):
                 alike = np.flatnonzero(gappy)[reaches == reach]
@@ -69,20 +71,21 @@ class Points:
                 here[alike] = np.where(donors[0, :, None] < 0, prior, guesses / len(donors))
             return len(points)
 
-        source.total(fill, 4 * len(fields.units) * (source.n_features + len(prior) + 16), "Predicting")
+        cost = 4 * len(score.fields.units) * (source.n_features + len(prior) + 16)
+        source.total(fill, cost, "Predicting")
         return answers
 
     def _read(self, block: Block) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """The rows as the map measures them, the points, and which have gaps."""
         refuse_infinity(block.rows)
-        rows = self._search.space.normalize(block.rows)
+        rows = self.search.space.normalize(block.rows)
         with np.errstate(over="ignore"):
             points = (rows - self._origin) * self._scale
         return rows, points.clip(-_FARTHEST, _FARTHEST, out=points), np.isnan(rows).any(axis=1)
 
     def _reaches(self, rows: Floats) -> Floats:
         """How many units each row could belong to, as a power of two. One or two values fit many."""
-        shares = self._search.space.shares
+        shares = self.search.space.shares
         present = ~np.isnan(rows) @ shares
         n_columns = present / shares.max()
         reaches = np.where(present > 0, 1.5 * len(self.of_units) * (1 - present) / (1 + n_columns) ** 2, 0)
@@ -91,12 +94,12 @@ class Points:
     def _donors(self, rows: Floats, reach: int) -> NDArray[np.intp]:
         """The nearest `reach` units, or an even choice of them, with one row for each rank."""
         incomplete = as_kernel_rows(rows)
-        nearest = self._search.find(Block.of(incomplete), min(reach, len(self.of_units)))[0]
+        nearest = self.search.find(Block.of(incomplete), min(reach, len(self.of_units)))[0]
         return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]
 
     def _filled(self, points: Floats, donors: Floats) -> Floats:
         gaps = np.isnan(points)
-        if self._search.space.metric == "cosine":
+        if self.search.space.metric == "cosine":
             # The cells that are present were given length 1, and now make room for the others.
             origin = self._origin * self._scale
             present = np.linalg.norm(np.where(gaps, 0, donors + origin), axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import UnitSums
 from .calibration import first_blend_to_hold
-from .fields import Fields, project
+from .fields import Fields, Scorer, project
 from .metric import first_metric, next_metric, sized
 from .patches import learn_patches
 from .sample import Sample, draw
@@ -68,7 +68,7 @@ def _calibrated(sample: Sample, unit_points: Floats, n_jobs: int | None) -> Fiel
         if len(held) < _CALIBRATION_ROWS and len(rows := np.flatnonzero(parts == part)):
             blends = _blends(sample.take(parts != part), unit_points, n_jobs)
             # Scores are linear in the share, so the two ends give them all.
-            most, none = (blends[end].scorer(unit_points)(sample.points[rows]) for end in (0, -1))
+            most, none = (Scorer(blends[end], unit_points)(sample.points[rows]) for end in (0, -1))
             scores = np.hstack(
                 [scores, [none + (most - none) * share / _PATCH_SHARES[0] for share in _PATCH_SHARES]]
             )
