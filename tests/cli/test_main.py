@@ -33,6 +33,7 @@ from somkit.progress import report
         ("map birds.som birds.som -o a.csv", "birds.som"),
         ("map birds.som birds.csv -o a.json", "end it in .csv"),
         ("trian", "trian"),
+        ("predict birds.som birds.csv -o a.csv", 'Did you mean "map"'),
     ],
 )
 def test_errors_are_one_line_and_leave_no_file(somkit, trained, command, message):

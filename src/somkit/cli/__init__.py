@@ -25,6 +25,12 @@ COMMANDS = [
     "bubble",
     "demo",
 ]
+# The library's names for the same steps: typing one gets a pointer to the command.
+_SYNONYMS = {
+    "train": ("fit", "cluster", "tune"),
+    "map_": ("predict", "transform", "classify", "novelty"),
+    "evaluate": ("diagnose", "score", "drift"),
+}
 
 
 def build_app() -> App:
@@ -41,7 +47,7 @@ def build_app() -> App:
     )
     for position, name in enumerate(COMMANDS):
         module = import_module(f"{__name__}.{name.rstrip('_')}")
-        app.command(getattr(module, name), sort_key=position)
+        app.command(getattr(module, name), sort_key=position, synonym=_SYNONYMS.get(name))
     app.command(import_module(f"{__name__}.speech").speech)  # has commands of its own
     return app
 
