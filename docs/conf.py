@@ -1,15 +1,39 @@
 project = "somkit"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-myst_enable_extensions = ["dollarmath"]
-myst_heading_anchors = 3
-autodoc_member_order = "bysource"
-autodoc_typehints = "none"
-napoleon_use_ivar = True
 exclude_patterns = ["_build"]
 html_theme = "furo"
 html_title = "somkit"
+html_show_copyright = False
+html_static_path = ["_static"]
+html_css_files = ["manual.css"]
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+smartquotes_action = "D"  # dashes only: "auto" is a value to type
+
+autodoc_default_options = {"members": True}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+default_role = "literal"
+toc_object_entries_show_parents = "hide"
+
+# Docstrings describe values in words, which Sphinx's own fields would cut up as type names.
+napoleon_use_param = False
+napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
+
+# Methods that somkit's own modules call on each other.
+INTERNAL = {"check_ends", "label_column", "offset_distances", "why_not_assign"}
+
+
+def skip(app, what, name, member, skipped, options):
+    if name in INTERNAL or str(member.__doc__).startswith("Alias for field number"):
+        return True
+    # scikit-learn adds methods such as set_fit_request, whose text links to its own manual.
+    if name.endswith("_request"):
+        return True
+    # A property with a plain name, such as Grid.n_units, needs no docstring.
+    return False if isinstance(member, property) and name == name.strip("_") else None
 
 
 def setup(app):
-    # scikit-learn adds methods such as set_fit_request, whose text links to its own manual.
-    app.connect("autodoc-skip-member", lambda _, __, name, *___: name.endswith("_request") or None)
+    app.connect("autodoc-skip-member", skip)
