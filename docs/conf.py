@@ -6,7 +6,6 @@ html_title = "somkit"
 html_show_copyright = False
 html_static_path = ["_static"]
 html_css_files = ["manual.css"]
-myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 smartquotes_action = "D"  # dashes only: "auto" is a value to type
 
