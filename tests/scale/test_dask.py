@@ -1,5 +1,6 @@
 import os
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -91,3 +92,14 @@ def test_a_killed_worker_changes_nothing(client):
             os.kill(client.run(os.getpid)[busiest], signal.SIGKILL)
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
     client.wait_for_workers(2)
+
+
+def test_a_partition_keeps_its_source_for_one_run_of_passes(client):
+    def sources(block):
+        block.source.notes.sample = seen = (block.source.notes.sample or 0) + 1
+        return [(block.source.n_passes, seen)]
+
+    once = SOM((2, 2), n_epochs=1).fit(ROWS).rows(da.from_array(ROWS, 1500))
+    for source in replace(once, n_passes=5), replace(once, n_passes=5):
+        assert [source.add_up(sources) for _ in range(2)] == [[(5, 1)] * 2, [(5, 2)] * 2]
+    assert once.add_up(sources) == [(1, 1)] * 2

@@ -6,7 +6,8 @@ import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import cloudpickle
 import dask
@@ -53,11 +54,19 @@ def _texts(piece: Any) -> dict[int, set[str]]:
     return texts_in(Table.of(piece)) if len(piece) else {}
 
 
+class _Whole(NamedTuple):
+    """What a worker needs to know of a `ClusterSource`."""
+
+    token: str
+    names: Sequence[str] | None
+    n_passes: int
+
+
 class _Piece:
     """One partition as numbers, on its worker."""
 
     def __init__(self, features: Features, table: Any) -> None:
-        self._last: tuple[Any, Source] | None = None
+        self._last: tuple[str, Source] | None = None
         self.matrix: Any = np.empty((0, len(features.owners)), np.float32)
         if len(table):
             matrix = features.encode(table)
@@ -66,14 +75,16 @@ class _Piece:
     def rows(self, picks: Any) -> NDArray[Any]:
         return Chosen(self.matrix, picks)[:]
 
-    def source(self, weights: Any, names: Any, first_row: int, picks: Any) -> Source:
-        """That of all its rows is the same one on every pass, and so keeps what a search has learnt."""
-        if picks is None and (last := self._last) and last[0] is weights:
+    def source(self, whole: _Whole, weights: Any, first_row: int, picks: Any) -> Source:
+        """It is the same one on every pass over the same `whole`, and so keeps what a search has learnt."""
+        if (last := self._last) and last[0] == whole.token:
             return last[1]
         matrix = self.matrix if picks is None else Chosen(self.matrix, picks)
         # A copy is writable, as in memory; else the kernels would be compiled again for what came by wire.
-        source = Source(matrix, None if weights is None else np.array(weights), 1, names, first_row)
-        self._last = (weights, source) if picks is None else self._last
+        weights = None if weights is None else np.array(weights)
+        source = Source(matrix, weights, 1, whole.names, first_row, whole.n_passes)
+        if whole.n_passes > 1:
+            self._last = whole.token, source
         return source
 
     def __getstate__(self) -> dict[str, Any]:
@@ -184,6 +195,7 @@ class ClusterSource(Source):
     """Partitions, or chosen rows of them. `add_up` runs one serial task on each."""
 
     matrix: Any = field()
+    token: str = field(default_factory=lambda: uuid4().hex, init=False, repr=False, compare=False)
 
     def ready_for_many_passes(self) -> Source:
         """Rows stay where they are."""
@@ -200,13 +212,13 @@ class ClusterSource(Source):
         """`take`, with the rows left on the workers."""
         whole, weights = self.matrix, None if self.weights is None else self.weights[rows]
         chosen = Chosen(whole.matrix, whole.rows[rows]) if isinstance(whole, Chosen) else Chosen(whole, rows)
-        return replace(self, matrix=chosen, weights=weights)
+        return replace(self, matrix=chosen, weights=weights, n_passes=1)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         matrix, add_up = self.matrix, dask.delayed(_add_up)
         if isinstance(matrix, Chosen) and (np.diff(matrix.rows) < 0).any():
             return self.total(function, row_cost, task)
-        job = _shipped((function, row_cost, self.names))
+        job = _shipped((function, row_cost, _Whole(self.token, self.names, self.n_passes)))
         if isinstance(matrix, Partitions):
             pieces = zip(matrix.pieces, matrix.weights(self.weights), matrix.starts, strict=False)
             parts = [add_up(job, piece, weights, int(start), None) for piece, weights, start in pieces]
@@ -216,14 +228,14 @@ class ClusterSource(Source):
                 weights = None if self.weights is None else self.weights[some]
                 picks, first_row = rows[some] - whole.starts[number], self.first_row + int(some.start)
                 parts.append(add_up(job, whole.pieces[number], weights, first_row, picks))
-        while len(parts) > 1:
+        while len(parts) > _FAN_IN:
             parts = [dask.delayed(_sum)(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
-        return parts[0].compute(optimize_graph=False)
+        return _sum(*dask.compute(*parts, optimize_graph=False))
 
 
 def _add_up(job: bytes, piece: _Piece, weights: Any, first_row: int, picks: Any) -> Any:
-    function, row_cost, names = pickle.loads(job)
-    return piece.source(weights, names, first_row, picks).total(function, row_cost)
+    function, row_cost, whole = pickle.loads(job)
+    return piece.source(whole, weights, first_row, picks).total(function, row_cost)
 
 
 def _sum(first: Any, *others: Any) -> Any:

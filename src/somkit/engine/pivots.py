@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .buffers import reused
 from .index import Layout, scratch_for
 from .kernels.exact import EUCLIDEAN
 from .kernels.seeding import centre, seed
@@ -53,7 +54,7 @@ class Pivots:
         if (tour := self._tours.get((block.start, n_rows))) is not None:
             return tour
         stretch = max(_STRETCH_BYTES // row_bytes, self.run * len(self.points)) // LANES * LANES
-        keys = np.empty((2, n_rows), np.uint16)
+        keys = reused("keys", (2, n_rows), np.uint16)
         counts = np.zeros(-(-n_rows // stretch) * len(self.points) * N_RINGS, np.uint32)
         scratch, (rows, frame) = (
             scratch_for(len(self.points), block.rows.shape[1], 1),

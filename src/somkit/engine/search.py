@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .buffers import reused
 from .index import Layout, scratch_for
 from .kernels.screen import Scratch
 from .kernels.search import Tour, search
@@ -94,11 +95,13 @@ class Search:
 
     def _accumulate(self, measure_every: int, has_gaps: bool, block: Block) -> UnitSums:
         block = self.normalized(block)
-        units, distances = found = self._results(len(block.rows), 1)
         if isinstance(block.rows, np.ndarray):
+            shape = len(block.rows), 1
+            _, distances = found = reused("units", shape, np.intp), reused("distances", shape, np.float64)
             sums = UnitSums.zeros(len(self.codebook), self.origin, has_gaps)
             self._search(block, found, measure_every, sums.totals_for(block))
         else:
+            units, distances = found = self._results(len(block.rows), 1)
             self._search(block, found, measure_every)
             sums = UnitSums.of(block, units[:, 0], len(self.codebook), self.origin, has_gaps)
         sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])

@@ -1,0 +1,22 @@
+"""Working arrays that a thread uses again for its next block.
+
+Dask's workers tell the allocator to hand freed memory straight back, so each new array there is paid for
+in page faults. They took a quarter of an epoch.
+"""
+
+import math
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_of_thread = threading.local()
+
+
+def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """As `np.empty`, but valid only until this thread asks for the same `name` again."""
+    size, buffers = math.prod(shape) * np.dtype(dtype).itemsize, vars(_of_thread)
+    if len(buffers.get(name, ())) <= size:
+        buffers[name] = np.empty(size + 1024, np.uint8)  # blocks differ by a row
+    return buffers[name][:size].view(dtype).reshape(shape)
