@@ -66,10 +66,12 @@ def test_classes_are_followed_beyond_the_training_rows(monkeypatch):
     assert with_patches > SOMClassifier(random_state=0).fit(seen, y).score(beyond, y) + 0.03
 
 
-@pytest.mark.parametrize(("n_rows", "expected"), [(30, 0), (3000, 1)])
-def test_the_first_blend_gives_way_only_to_clear_evidence(n_rows, expected):
-    rng = np.random.default_rng(0)
-    log_odds = rng.normal(size=(n_rows, 3))
-    classes = (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1)
-    blends = [log_odds + rng.normal(size=log_odds.shape), log_odds]
-    assert first_blend_to_hold(blends, classes, np.ones(n_rows))[0] == expected
+@pytest.mark.parametrize(("n_rows", "strength", "gives_way"), [(200, 6, 0), (5000, 6, 1), (200, 0.5, 1)])
+def test_where_classes_part_well_the_first_blend_yields_only_to_clear_evidence(n_rows, strength, gives_way):
+    rng, choices = np.random.default_rng(0), []
+    for _ in range(20):
+        log_odds = strength * rng.normal(size=(n_rows, 3))
+        classes = (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1)
+        blends = [log_odds + 0.5 * rng.normal(size=log_odds.shape), log_odds]
+        choices.append(first_blend_to_hold(blends, classes, np.ones(n_rows))[0])
+    assert np.mean(choices) == pytest.approx(gives_way, abs=0.3)

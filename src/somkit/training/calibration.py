@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import entr
 
 Floats = NDArray[np.float64]
 
@@ -39,7 +40,8 @@ def first_blend_to_hold(
     """The first of these sets of scores that is not clearly worse than the best, and its sharpness.
 
     Rows often come in groups, and held-out rows then have near kin among the others, which flatters a close
-    fit. So the order of preference gives way only to a difference of several standard errors.
+    fit. So the order of preference gives way only to a difference of several standard errors; the fewer,
+    the less of the classes' entropy the scores explain, since kin would have given those away.
     """
     if not len(classes):
         return 0, 1.0
@@ -51,5 +53,7 @@ def first_blend_to_hold(
     excess = losses - losses[(losses @ shares).argmin()]
     means = excess @ shares
     errors = np.sqrt((excess - means[:, None]) ** 2 @ shares**2)
-    first = int((means <= _STANDARD_ERRORS * errors).argmax())
+    entropy = entr(np.bincount(classes, shares)).sum()
+    explained = max(1 - (losses @ shares).min() / max(entropy, 1e-9), 0)
+    first = int((means <= _STANDARD_ERRORS * explained * errors).argmax())
     return first, factors[first]
