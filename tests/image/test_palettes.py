@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from somkit import image
+from somkit.image import indexed_png
 from somkit.image.colors import Histogram
 
 
@@ -73,6 +74,22 @@ def test_the_order_of_the_entries_shrinks_the_png(tmp_path, photo):
     with Image.open(tmp_path / "smooth.png") as stored:
         assert stored.mode == "P"
         assert np.array_equal(rgba(stored), rgba(result))
+
+
+@pytest.mark.parametrize("way", indexed_png._WAYS)
+@pytest.mark.parametrize("colors", [2, 4, 16, 17])
+def test_each_way_to_store_a_png_holds_the_picture(tmp_path, scene, monkeypatch, way, colors):
+    monkeypatch.setattr(indexed_png, "_WAYS", [way])
+    result = image.save_palette(scene(30, 41, 4), tmp_path / "few.png", colors)
+    with Image.open(tmp_path / "few.png") as stored:
+        stored.verify()
+    assert np.array_equal(rgba(Image.open(tmp_path / "few.png")), rgba(result))
+
+
+def test_a_repeated_pattern_is_stored_once(tmp_path):
+    tile = np.random.default_rng(0).integers(0, 256, (8, 40), np.uint8)
+    image.save_palette(np.tile(tile, (80, 20)), tmp_path / "tiled.png")
+    assert (tmp_path / "tiled.png").stat().st_size < 640 * 800 / 50
 
 
 def test_gif_says_that_it_has_no_partial_transparency(tmp_path, scene):

@@ -50,7 +50,8 @@ class Picture:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a file in the format that its name says, with the profile."""
         with replacing(path) as draft:
-            self.to_image().save(draft)
+            # PNG's usual level 6 takes longer than decoding did, for a file of about the same size.
+            self.to_image().save(draft, compress_level=3)
 
     def in_srgb(self) -> "Picture":
         """The same colours in sRGB, for a file that cannot hold the profile."""
