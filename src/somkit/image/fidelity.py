@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..engine import threads
+from ..engine.kernels.jit import inlined, kernel
 from .pictures import Pixels, as_picture
 
 _PIXELS_AT_ONCE = 1 << 18
@@ -25,16 +27,15 @@ def ssim(original: Any, result: Any) -> float:
     """The structural similarity of Wang et al. (2004), in 7 x 7 windows, averaged over colour channels."""
     first, second = _colors(original, result)
     side = min(_WINDOW, *first.shape[:2])
-    n, total, n_windows = side * side, 0.0, 0
-    for rows in _strips(first, overlap=side - 1):
-        a, b = first[rows].astype(np.int32), second[rows].astype(np.int32)
-        sum_a, sum_b, squares, cross = (_window_sums(x, side) for x in (a, b, a * a + b * b, a * b))
-        product, powers = sum_a * sum_b, sum_a * sum_a + sum_b * sum_b
-        dim, flat = (0.01 * 255 * n) ** 2, (0.03 * 255) ** 2 * n * max(n - 1, 1)
-        scores = (2 * product + dim) / (powers + dim) * (2 * (n * cross - product) + flat)
-        scores /= n * squares - powers + flat
-        total, n_windows = total + scores.sum(), n_windows + scores.size
-    return float(total / n_windows)
+    strips, n_channels = _strips(first, overlap=side - 1), first.shape[2]
+
+    def score(number: int) -> float:
+        # One compiled version serves writable and read-only pixels, since these are copies.
+        a, b = (x[strips[number]].copy().reshape(-1, x[0].size) for x in (first, second))
+        return _sum_of_scores(a, b, side, n_channels, *np.zeros((2, 4, a.shape[1]), np.int32))
+
+    n_windows = (len(first) - side + 1) * (first.shape[1] - side + 1) * n_channels
+    return threads.total(score, len(strips), None) / n_windows
 
 
 def _colors(original: Any, result: Any) -> list[Pixels]:
@@ -49,6 +50,36 @@ def _strips(pixels: Pixels, overlap: int) -> list[slice]:
     return [slice(top, top + n_rows + overlap) for top in range(0, len(pixels) - overlap, n_rows)]
 
 
-def _window_sums(values: Any, side: int) -> Any:
-    rows: Any = sum(values[shift : len(values) - side + 1 + shift] for shift in range(side))
-    return sum(rows[:, shift : rows.shape[1] - side + 1 + shift] for shift in range(side))
+@kernel
+def _sum_of_scores(a: Any, b: Any, side: int, n_channels: int, columns: Any, windows: Any) -> float:
+    """`columns` holds the sums of a, b, their squares and their product over the last `side` rows."""
+    n, n_across, total = side * side, a.shape[1] - (side - 1) * n_channels, 0.0
+    dim, flat = (0.01 * 255 * n) ** 2, (0.03 * 255) ** 2 * n * max(n - 1, 1)
+    for y in range(len(a)):
+        _add_row(a[y], b[y], 1, columns)
+        if y < side - 1:
+            continue
+        for kind in range(4):
+            window = windows[kind]
+            window[:] = 0
+            for shift in range(side):
+                column = columns[kind][shift * n_channels :]
+                for x in range(n_across):
+                    window[x] += column[x]
+        for x in range(n_across):
+            sum_a, sum_b = np.float64(windows[0, x]), np.float64(windows[1, x])
+            product, powers = sum_a * sum_b, sum_a * sum_a + sum_b * sum_b
+            likeness = (2 * product + dim) * (2 * (n * np.float64(windows[3, x]) - product) + flat)
+            total += likeness / ((powers + dim) * (n * np.float64(windows[2, x]) - powers + flat))
+        _add_row(a[y - side + 1], b[y - side + 1], -1, columns)
+    return total
+
+
+@inlined
+def _add_row(a: Any, b: Any, sign: int, columns: Any) -> None:
+    for x in range(len(a)):
+        one, other = np.int32(a[x]), np.int32(b[x])
+        columns[0, x] += sign * one
+        columns[1, x] += sign * other
+        columns[2, x] += sign * (one * one + other * other)
+        columns[3, x] += sign * one * other
