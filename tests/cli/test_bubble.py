@@ -15,8 +15,8 @@ def test_one_bubble_forms_and_outlasts_the_stimulus(somkit):
 
 
 def test_it_says_when_no_bubble_forms(somkit):
-    result = somkit("bubble -o line.gif --shape 1x30 --excitation 0 --noise 0")
-    assert result.status == 0
+    result = somkit("bubble -o line.gif --shape 1x30 --excitation 0 --noise 0 --json")
+    assert result.json == {"output": "line.gif", "bubbles": [], "lasted": None, "still_active": False}
     assert "No bubble formed" in result.err
 
 

@@ -35,6 +35,15 @@ def test_the_printed_psnr_is_the_one_asked_for_with_alpha_too(somkit, flower):
     assert 35 <= somkit("compress glass.png -o glass.somz --psnr 35 --json").json["psnr"] < 35.1
 
 
+@pytest.mark.parametrize(
+    ("command", "option"), [("compress -o a.somz", "--size"), ("palette -o a.png", "--colors")]
+)
+def test_a_result_that_is_no_smaller_gets_a_note(somkit, flower, command, option):
+    Image.fromarray(flower).save("rough.webp", quality=1)
+    assert option in somkit(f"{command} rough.webp").err
+    assert somkit(f"{command} flower.png").err == ""
+
+
 def test_blocks_draw_their_codebook(somkit, flower):
     out = somkit("compress flower.png -o flower.somz --method blocks --quality 30 --codebook tiles.png").out
     assert all(heading in out for heading in ("Size", "Ratio", "PSNR", "SSIM"))

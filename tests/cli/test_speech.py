@@ -38,7 +38,7 @@ def test_train_then_recognize_transcribe_and_plot(somkit, recordings):
 
 def test_a_map_without_labels_can_be_drawn(somkit, recordings):
     assert somkit("speech train talk --shape 4x5 -o m.som --json").json["shape"] == [4, 5]
-    assert somkit("speech plot m.som quiet.wav -o map.png").status == 0
+    assert somkit("speech plot m.som quiet.wav -o map.png --json").json == {"output": "map.png"}
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
     assert "nothing from 5 to 6" in somkit("speech plot m.som talk/0.wav --start 5 --end 6 -o map.png").error
     assert "knows no words" in somkit("speech recognize m.som talk/0.wav").error

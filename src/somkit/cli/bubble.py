@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
-from .options import WRAPS, Output, parse_shape
+from .options import WRAPS, Json, Output, parse_shape
 from .outputs import check_outputs
 from .progress import progress_bar
-from .terminal import print_fields, print_note
+from .terminal import print_fields, print_json, print_note
 
 _MOST_NEURONS = 100_000
 _STIMULUS_TIME = 20
@@ -24,6 +24,7 @@ def bubble(
     fatigue: float = 0.005,
     noise: float = 0.1,
     seed: int = 0,
+    json: Json = False,
 ) -> None:
     """Animate a bubble of neural activity as it forms, outlasts its stimulus and shrinks.
 
@@ -79,18 +80,24 @@ def bubble(
         while sheet.activity.max() > 0.01 and sheet.time < _STIMULUS_TIME + _LONGEST_MEMORY:
             runs.append(sheet.run(0, 25, n_frames=4))
         plot.animate_bubble(sheet, runs, output)
-    print_fields([*_findings(formed, runs), ("Saved", output)])
+    _print_findings(formed, runs, output, json)
 
 
-def _findings(sizes: list[int], runs: list[Any]) -> list[tuple[str, object]]:
+def _print_findings(sizes: list[int], runs: list[Any], output: Output, json: bool) -> None:
+    times = [t for run in runs for t, state in zip(run.times, run.activity, strict=True) if state.max() > 0.5]
+    lasted = times[-1] - _STIMULUS_TIME if sizes else None
+    still_active = bool(sizes and times[-1] == runs[-1].times[-1])
     if not sizes:
         print_note("No bubble formed. Raise --excitation, or lower --inhibition.")
-        return [("Bubbles", 0)]
-    end = max(
-        time for run in runs for time, state in zip(run.times, run.activity, strict=True) if state.max() > 0.5
-    )
-    at_least = "at least " if end == runs[-1].times[-1] else ""
-    return [
-        ("Bubbles", f"{len(sizes)}, the largest of size {sizes[0]:,}"),
-        ("Lasted", f"{at_least}{end - _STIMULUS_TIME:.0f} time units after the stimulus"),
-    ]
+    if json:
+        print_json({"output": str(output), "bubbles": sizes, "lasted": lasted, "still_active": still_active})
+    elif sizes:
+        print_fields(
+            [
+                ("Bubbles", f"{len(sizes)}, the largest of size {sizes[0]:,}"),
+                ("Lasted", "at least " * still_active + f"{lasted:.0f} time units after the stimulus"),
+                ("Saved", output),
+            ]
+        )
+    else:
+        print_fields([("Bubbles", 0), ("Saved", output)])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from .terminal import print_fields, print_json
+from .terminal import print_fields, print_json, print_note
 
 if TYPE_CHECKING:
     from ..image.pictures import Picture
@@ -45,6 +45,11 @@ def print_result(
         "ratio": original.pixels.size / n_bytes,
         **measures(original, result, as_seen=colors is not None),
     }
+    if n_bytes >= facts["input_bytes"]:
+        advice = (
+            "Lower --quality, or set --size" if colors is None else "Lower --colors, or use `somkit compress`"
+        )
+        print_note(f"{output} is not smaller than {source}. {advice}.")
     if json:
         return print_json(facts if colors is None else {**facts, "colors": colors})
     return print_fields(

@@ -178,7 +178,14 @@ def recognize(
 
 @speech.command(sort_key=3)
 def plot(
-    model: Path, sound: Path | None = None, /, *, output: Output, start: float = 0, end: float = math.inf
+    model: Path,
+    sound: Path | None = None,
+    /,
+    *,
+    output: Output,
+    start: float = 0,
+    end: float = math.inf,
+    json: Json = False,
 ) -> None:
     """Draw the map, with its phones if it has any, and the trajectory of a sound.
 
@@ -200,7 +207,10 @@ def plot(
     from ..speech import load
 
     _draw(load(model), sound, output, start=start, end=end)
-    print_fields([("Saved", output)])
+    if json:
+        print_json({"output": str(output)})
+    else:
+        print_fields([("Saved", output)])
 
 
 def _recordings(paths: list[Path], where: str | None, label: str | None) -> list[_Recording]:
