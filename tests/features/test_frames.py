@@ -200,3 +200,8 @@ def test_filling_keeps_a_repeated_index_and_the_order_of_columns(frame, som):
     pd.testing.assert_frame_equal(filled[5:], given[5:], check_dtype=False)
     pd.testing.assert_index_equal(som.quantize(given).index, given.index)
     assert list(som.quantize(given)) == list(frame)
+
+
+def test_a_column_that_names_the_rows_gets_a_warning(frame):
+    with pytest.warns(UserWarning, match="'name' has another text in each row"):
+        Features.learn(frame.assign(name=[f"bird {row}" for row in range(120)]))

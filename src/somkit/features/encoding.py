@@ -1,5 +1,6 @@
 """Columns as features: a number is one feature, a categorical column one for each category."""
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from .names import find, match_columns
 from .tables import Table
 
 MAX_CATEGORIES = 10_000
+_FEWEST_NAMES = 20
 _FEWEST_FEATURES_FOR_SPARSE = 512
 _MOST_SPARSE_GAPS = 1 << 24
 
@@ -43,7 +45,15 @@ class Features:
     @classmethod
     def learn(cls, X: Any) -> "Features":
         table = Table.of(X)
-        return cls.from_texts(table, [texts_in(table)])
+        texts = texts_in(table)
+        for place, distinct in texts.items():
+            if len(distinct) == table.data.shape[0] >= _FEWEST_NAMES:
+                warnings.warn(
+                    f"{table.describe(place)} has another text in each row, so it adds {len(distinct):,} "
+                    "features that tell nothing. Drop it, or make it the index.",
+                    stacklevel=2,
+                )
+        return cls.from_texts(table, [texts])
 
     @classmethod
     def from_texts(cls, table: Table, pieces: Sequence[Mapping[int, Iterable[str]]]) -> "Features":

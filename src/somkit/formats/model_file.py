@@ -45,7 +45,9 @@ KINDS = {
 
 def write_model(model: Any, path: str | os.PathLike[str]) -> None:
     if not _is_model(model):
-        raise TypeError(f"save takes a somkit model and then a path, not a {type(model).__name__}.")
+        name = type(model).__name__
+        advice = {"PhoneticMap": " Use speech.save.", "BubbleMap": " Save its som_."}.get(name, "")
+        raise TypeError(f"save takes a somkit model and then a path, not a {name}.{advice}")
     tensors: Tensors = {}
     body = _encode(model, "model", tensors)
     document = {"version": FORMAT_VERSION, "sha256": _digest(body, tensors), "model": body}
