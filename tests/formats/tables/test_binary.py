@@ -2,6 +2,7 @@ import datetime
 import io
 import sys
 import zipfile
+from pathlib import Path
 
 import flowio
 import numpy as np
@@ -42,6 +43,19 @@ def test_choosing_a_sheet(read):
     assert list(read(content, sheet="second")) == list(read(content, sheet=2)) == ["c", "d"]
     with pytest.raises(ValueError, match=r"no sheet 'Third'. The sheets are 'First', 'Second'"):
         read(content, sheet="Third")
+
+
+@pytest.mark.filterwarnings("ignore:.*Read the sheet")
+def test_xls(read):
+    content = (Path(__file__).parent / "stored/old-excel.xls").read_bytes()  # written with xlwt
+    assert read(content, "table.xls") == {
+        "code": ["007", "010"],
+        "Größe": [1.234, None],
+        "share": [0.12, 0.5],
+        "day": [pd.Timestamp("2024-01-31"), pd.Timestamp("1999-12-01")],
+    }
+    with pytest.raises(ValueError, match="not a workbook that can be read"):
+        read(content[:1000], "table.xls")
 
 
 def test_ods(read):

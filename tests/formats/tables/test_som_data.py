@@ -1,5 +1,6 @@
 import pytest
 
+from somkit import SOM, read_table
 from somkit.formats.tables import choose_features, open_table
 
 DAT = "# made by hand\n2\n#n left right\n1.234 x A B weight=2\n\n3 4 #\n# 9 9\n5 6\n"
@@ -64,3 +65,9 @@ def test_regular_files_read_as_they_do_line_by_line(saved, content, name):
 
 def test_weights_are_said_not_to_apply(saved):
     assert "not applied" in choose_features(open_table(saved(DAT, "a.dat"))).left_out["weight"]
+
+
+def test_weights_can_be_passed_on(saved):
+    rows = read_table(saved("2\n0 0 weight=3\n4 8\n", "a.dat"))
+    weights = rows.pop("weight").fillna(1)
+    assert SOM((1, 1)).fit(rows, sample_weight=weights).codebook_[0] == pytest.approx([1, 2])
