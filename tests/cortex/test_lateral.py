@@ -50,7 +50,7 @@ def test_the_normalizer_sums_the_excited_rings_of_an_endless_lattice(grid, rings
 
 @pytest.mark.parametrize(
     "grid",
-    [Grid((1, 1000), "rectangular"), Grid((31, 33)), Grid((32, 30), wrap=True), Grid((9, 7), wrap="columns")],
+    [*GRIDS, Grid((1, 1000), "rectangular"), Grid((402, 3), wrap=True), Grid((31, 33)), Grid((9, 1))],
 )
 def test_the_convolution_equals_the_sum_over_all_synapses(grid):
     lateral = LateralSynapses(grid, 4.5, 5, 0.5)

@@ -1,7 +1,8 @@
 """The synapses between the neurons of a sheet: near ones excite each other, distant ones inhibit."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,8 +15,8 @@ Floats = NDArray[np.float64]
 
 SHORTEST_STEP, LONGEST_STEP = 1e-5, 0.1
 MAX_WIDTH = 1000
-# Up to here a matrix product is quicker than a Fourier transform.
-_MOST_UNITS_FOR_A_MATRIX = 900
+# Up to here matrix products are quicker than a Fourier transform.
+_LONGEST_MATRIX_SIDE = 400
 
 
 def mexican_hat(distance: ArrayLike, width: float) -> Floats:
@@ -65,11 +66,8 @@ class LateralSynapses:
 
     def input(self, activity: Floats) -> Floats:
         """What each neuron gets from the others, the sum of L_jk eta_k; both have shape (n_units,)."""
-        if self.grid.n_units <= _MOST_UNITS_FOR_A_MATRIX:
-            # Not BLAS, whose threads take longer to wake than this takes to do.
-            return np.einsum("jk,k->j", self._matrix, activity)
-        # The constant part is a plain sum, which leaves the transform a kernel of short reach.
-        hat = self.grid.convolve(activity[:, None], lambda distance: mexican_hat(distance, self.width))[:, 0]
+        # The constant part is a plain sum.
+        hat = self._hat_sums(activity)
         others = activity.sum() - activity
         return (self.excitation * (hat - activity) - self.inhibition * others) / self.normalizer
 
@@ -88,7 +86,31 @@ class LateralSynapses:
             )
         return 1 / np.maximum(rate, 1 / LONGEST_STEP)
 
+    def _hat_sums(self, activity: Floats) -> Floats:
+        if max(self.grid.shape) > _LONGEST_MATRIX_SIDE:
+            return self.grid.convolve(activity[:, None], partial(mexican_hat, width=self.width))[:, 0]
+        sheet, sums = activity.reshape(self.grid.shape), np.zeros(self.grid.shape)
+        for targets, sources, down, across in self._terms:
+            sums[targets] += down @ sheet[sources] @ across
+        return sums.ravel()
+
     @cached_property
-    def _matrix(self) -> Floats:
-        units = np.arange(self.grid.n_units)
-        return self.weights(self.grid.distances(units[:, None], units))
+    def _terms(self) -> list[tuple[slice, slice, Floats, Floats]]:
+        """The hat as products of a matrix for the rows and one for the columns.
+
+        With d^2/s^2 = a + b for the two directions, K = (1 - a) e^-a e^-b - e^-a b e^-b. On hexagons
+        that holds between the rows of one parity and those of another.
+        """
+        units = np.arange(self.grid.n_units).reshape(self.grid.shape)
+        step = 2 if self.grid.hexagonal else 1
+        terms = []
+        for targets, sources in product(
+            [slice(row, None, step) for row in range(len(units[:step]))], repeat=2
+        ):
+            to, of = units[targets], units[sources]
+            a = (self.grid.distances(to[:, :1], of[:, 0]) / self.width) ** 2
+            b = (self.grid.distances(of[0, :, None], to[0]) / self.width) ** 2 - a[0, 0]
+            # Cut off before products become denormal, which is slow.
+            down, across = (np.exp(-part) * (part < 50) for part in (a, b))
+            terms += [(targets, sources, (1 - a) * down, across), (targets, sources, down, -b * across)]
+        return terms

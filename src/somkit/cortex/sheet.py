@@ -11,6 +11,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from .. import progress
+from ..engine import threads
 from ..estimators import checks
 from ..grid import Grid
 from .checks import finite, number
@@ -124,12 +125,13 @@ class Sheet:
         marks = np.arange(n_frames + 1) * n_steps // n_frames
         activity, currents = np.empty((2, n_frames + 1, *self.shape))
         recording = Recording(self.time + duration * marks / n_steps, activity, currents)
-        for frame, n_between in enumerate(np.diff(marks, prepend=0)):
-            for _ in range(n_between):
-                self._advance(self._current(stimulus), duration / n_steps)
-            activity[frame] = self._per_neuron("activity", self.activity).reshape(self.shape)
-            currents[frame] = self._current(stimulus).reshape(self.shape)
-            progress.report("Simulating", frame, n_frames)
+        with threads.serial_blas():
+            for frame, n_between in enumerate(np.diff(marks, prepend=0)):
+                for _ in range(n_between):
+                    self._advance(self._current(stimulus), duration / n_steps)
+                activity[frame] = self._per_neuron("activity", self.activity).reshape(self.shape)
+                currents[frame] = self._current(stimulus).reshape(self.shape)
+                progress.report("Simulating", frame, n_frames)
         return recording
 
     def bubbles(self, threshold: float = 0.5) -> list[NDArray[np.intp]]:
