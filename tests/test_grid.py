@@ -69,3 +69,8 @@ def test_each_neighbour_lies_across_its_side(topology):
 def test_bad_shapes_are_refused(shape):
     with pytest.raises(ValueError, match=r"shape must be|limit"):
         Grid(shape)
+
+
+@pytest.mark.parametrize(("name", "wrap"), [("none", False), ("torus", True), ("cylinder", "columns")])
+def test_wrap_takes_the_names_of_the_command_line(name, wrap):
+    assert Grid((4, 5), wrap=name) == Grid((4, 5), wrap=wrap)

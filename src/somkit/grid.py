@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MAX_UNITS = 4_000_000
 TOPOLOGIES = ("hexagonal", "rectangular")
+WRAPS = {False: False, True: True, "columns": "columns", "none": False, "torus": True, "cylinder": "columns"}
 
 # Past this side length a side x side matrix costs more than a Fourier transform.
 _LONGEST_MATRIX_SIDE = 1024
@@ -27,12 +27,13 @@ class Grid:
     topology : "hexagonal" or "rectangular"
         On hexagons odd rows shift right by 0.5, and rows are sqrt(3)/2 apart.
     wrap : False, True or "columns"
-        A flat sheet, a torus, or a cylinder whose first and last columns touch.
+        A flat sheet, a torus, or a cylinder whose first and last columns touch. The command line's
+        "none", "torus" and "cylinder" mean the same.
     """
 
     shape: tuple[int, int]
     topology: str = "hexagonal"
-    wrap: bool | Literal["columns"] = False
+    wrap: bool | str = False
 
     def __post_init__(self) -> None:
         sides = tuple(self.shape) if np.iterable(self.shape) else ()
@@ -43,10 +44,9 @@ class Grid:
             raise ValueError(f"A map of {sides[0]} x {sides[1]} is past the limit of {MAX_UNITS:,} units.")
         if self.topology not in TOPOLOGIES:
             raise ValueError(f"topology must be 'hexagonal' or 'rectangular', not {self.topology!r}.")
-        if self.wrap not in (False, True, "columns"):
+        if self.wrap not in tuple(WRAPS):
             raise ValueError(f"wrap must be False, True or 'columns', not {self.wrap!r}.")
-        if self.wrap != "columns":
-            object.__setattr__(self, "wrap", bool(self.wrap))
+        object.__setattr__(self, "wrap", WRAPS[self.wrap])
         if self.hexagonal and self.wrap is True and self.shape[0] % 2:
             raise ValueError(
                 f"A hexagonal torus needs an even number of rows, not {self.shape[0]}: "
@@ -117,7 +117,8 @@ class Grid:
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
-        return self.distances(first, second) < 1.5
+        as_first, as_second, touches = self._touch_table
+        return touches.take(as_first.take(np.asarray(first)) + as_second.take(np.asarray(second)))
 
     @cached_property
     def offset_distances(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
@@ -126,9 +127,7 @@ class Grid:
         From a unit at (r, c), the unit at (r', c') has the entry
         ``table[r % 2, r' - r + rows - 1, c' - c + columns - 1]``.
         """
-        n_rows, n_columns = self.shape
-        parity, down, right = np.ogrid[:2, 1 - n_rows : n_rows, 1 - n_columns : n_columns]
-        lengths = self._length(down, right + self.odd_row_shift * ((parity + down) % 2 - parity))
+        lengths = self._offset_lengths()
         distinct, table = np.unique(lengths, return_inverse=True)
         return distinct, table.reshape(lengths.shape)
 
@@ -191,6 +190,18 @@ class Grid:
             sheet = fft.irfft2(fft.rfft2(sheet, axes=(0, 1)) * spectrum, stencil.shape, axes=(0, 1))
             sums[:, start : start + batch] = sheet[row, column]
         return sums
+
+    def _offset_lengths(self) -> NDArray[np.float64]:
+        n_rows, n_columns = self.shape
+        parity, down, right = np.ogrid[:2, 1 - n_rows : n_rows, 1 - n_columns : n_columns]
+        return self._length(down, right + self.odd_row_shift * ((parity + down) % 2 - parity))
+
+    @cached_property
+    def _touch_table(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
+        """Two numbers for each unit, whose sum over a pair is the place of its offset; and which touch."""
+        touches, (row, column) = self._offset_lengths() < 1.5, self.cells(np.arange(self.n_units))
+        as_second = row * touches.shape[2] + column
+        return row % 2 * touches[0].size + as_second[-1] - as_second, as_second, touches.ravel()
 
     @cached_property
     def _axis_gaps(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -60,7 +60,7 @@ def bubble(
     check_film(output)
     number("--fatigue", fatigue, most=1)
     sides = parse_shape(shape)
-    grid = Grid((20, 20) if isinstance(sides, str) else sides, topology, WRAPS[wrap])  # type: ignore[arg-type]
+    grid = Grid((20, 20) if isinstance(sides, str) else sides, topology, WRAPS[wrap])
     if grid.n_units > _MOST_NEURONS:
         raise ValueError(f"{grid.n_units:,} neurons are past this command's limit of {_MOST_NEURONS:,}.")
     sheet = cortex.Sheet(

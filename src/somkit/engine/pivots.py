@@ -56,10 +56,8 @@ class Pivots:
         stretch = max(_STRETCH_BYTES // row_bytes, self.run * len(self.points)) // LANES * LANES
         keys = reused("keys", (2, n_rows), np.uint16)
         counts = np.zeros(-(-n_rows // stretch) * len(self.points) * N_RINGS, np.uint32)
-        scratch, (rows, frame) = (
-            scratch_for(len(self.points), block.rows.shape[1], 1),
-            layout.framed(block.rows),
-        )
+        rows, frame = layout.framed(block.rows)
+        scratch = scratch_for(len(self.points), rows.shape[1], 1)
         sort_rows(rows, frame, layout.ruler, layout.points, self.rings, stretch, scratch, keys, counts)
         lead = stretch if stretch * row_bytes <= 16 * _STRETCH_BYTES else 0
         tour = keys[1].copy(), counts[N_RINGS - 1 :: N_RINGS].copy(), lead

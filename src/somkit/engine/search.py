@@ -29,6 +29,12 @@ _LONGEST_TOUR = 1 << 16
 _NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 
 
+def error_step(source: Source) -> int:
+    """An epoch's error is measured on one row in this many: a few thousand, evenly spread."""
+    fewest = 4096 if source.n_features <= 256 else 1024
+    return 1 << (source.n_rows // (2 * fewest)).bit_length()
+
+
 class Search:
     """Finds the winners of one codebook, (n_units, n_features) in the user's own units, in one space."""
 
@@ -67,10 +73,9 @@ class Search:
         return found
 
     def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
-        """Sum the rows by winner. The error is measured on a few thousand rows, evenly spread."""
-        fewest = 4096 if source.n_features <= 256 else 1024
-        measure_every = 1 << (source.n_rows // (2 * fewest)).bit_length()
-        return source.add_up(partial(self._accumulate, measure_every, has_gaps), self.codebook.size)
+        """Sum the rows by winner."""
+        add_up = partial(self._accumulate, error_step(source), has_gaps)
+        return source.add_up(add_up, self.codebook.size)
 
     def normalized(self, block: Block) -> Block:
         """A block as `find` and `UnitSums` take it."""
@@ -84,6 +89,24 @@ class Search:
         self._search(block, found, _EVERY_ROW)
         return found[0], np.divide(found[1], self._zoom, out=found[1])
 
+    def rank_and_sum(
+        self, block: Block, k: int, measure_every: int, has_gaps: bool
+    ) -> tuple[Units, UnitSums]:
+        """The first `k` units of each row of a `normalized` block, and the rows summed by winner.
+
+        The units are valid until this thread's next call.
+        """
+        shape = len(block.rows), min(k, len(self.codebook))
+        units, distances = found = reused("units", shape, np.intp), reused("distances", shape, np.float64)
+        if isinstance(block.rows, np.ndarray):
+            sums = UnitSums.zeros(len(self.codebook), self.origin, has_gaps)
+            self._search(block, found, measure_every, sums.totals_for(block))
+        else:
+            self._search(block, found, measure_every)
+            sums = UnitSums.of(block, units[:, 0].copy(), len(self.codebook), self.origin, has_gaps)
+        sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
+        return units, sums
+
     def _check_width(self, n_features: int) -> None:
         if n_features != (expected := self.codebook.shape[1]):
             raise ValueError(f"The rows have {n_features} features, but the codebook has {expected}.")
@@ -94,18 +117,7 @@ class Search:
         return np.empty((n_rows, k), np.intp), np.empty((n_rows, k))
 
     def _accumulate(self, measure_every: int, has_gaps: bool, block: Block) -> UnitSums:
-        block = self.normalized(block)
-        if isinstance(block.rows, np.ndarray):
-            shape = len(block.rows), 1
-            _, distances = found = reused("units", shape, np.intp), reused("distances", shape, np.float64)
-            sums = UnitSums.zeros(len(self.codebook), self.origin, has_gaps)
-            self._search(block, found, measure_every, sums.totals_for(block))
-        else:
-            units, distances = found = self._results(len(block.rows), 1)
-            self._search(block, found, measure_every)
-            sums = UnitSums.of(block, units[:, 0], len(self.codebook), self.origin, has_gaps)
-        sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
-        return sums
+        return self.rank_and_sum(self.normalized(block), 1, measure_every, has_gaps)[1]
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
         if type(source) is not Source:

@@ -16,6 +16,7 @@ T = TypeVar("T")
 NO_WEIGHTS = np.empty(0)
 _BLOCK_BYTES = 24 << 20
 _SMALL_BYTES = 16 << 20
+_CHOSEN_BYTES = 128 << 20  # picking rows out again costs more than converting them again
 
 
 class Matrix(Protocol):
@@ -151,7 +152,8 @@ class Source:
 
     def ready_for_many_passes(self) -> "Source":
         """Convert a small source once. A large one is converted block by block, so it is never copied."""
-        if 8 * self.n_rows * self.n_features > _SMALL_BYTES:
+        most_bytes = _CHOSEN_BYTES if isinstance(self.matrix, Chosen) else _SMALL_BYTES
+        if 8 * self.n_rows * self.n_features > most_bytes:
             return self
         return replace(self, matrix=self.block(0, self.n_rows).rows)
 

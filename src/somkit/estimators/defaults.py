@@ -9,6 +9,8 @@ from ..grid import Grid
 Floats = NDArray[np.float64]
 
 BATCH_EPOCHS = 24
+BATCH_EPOCHS_WITH_SHORTCUTS = 12
+LAST_FULL_EPOCHS = 3
 LEARNING_RATE = (0.5, 0.01)
 ONLINE_STEPS_PER_UNIT = 500
 FEWEST_ONLINE_EPOCHS = 10
@@ -22,14 +24,14 @@ _MOST_ROWS_TO_COMPARE = 4096
 _LAST_RADIUS = {"gaussian": 0.55, "bubble": 1.5, "cone": 2.0, "epanechnikov": 1.8, "mexican_hat": 2.0}
 
 
-def shape(n_rows: int, deviations: Floats, topology: str, wrap: object) -> tuple[int, int]:
+def shape(n_rows: int, deviations: Floats, topology: str, wrap: bool | str) -> tuple[int, int]:
     """About 5 sqrt(n) units, with sides in the ratio of the data's first two principal axes."""
-    n_units = min(5 * n_rows**0.5, _MOST_UNITS)
-    if deviations[1] == 0 and wrap is not True:
+    n_units, lattice = min(5 * n_rows**0.5, _MOST_UNITS), Grid((2, 1), topology, wrap)
+    if deviations[1] == 0 and lattice.wrap is not True:
         return 1, round(n_units)
     ratio = 1 / max(deviations[1], 1 / _LONGEST_SIDE_RATIO)
-    rows = (n_units / ratio / Grid((1, 1), topology).row_spacing) ** 0.5
-    n_grid_rows = 2 * max(1, round(rows / 2)) if wrap is True else max(1, round(rows))
+    rows = (n_units / ratio / lattice.row_spacing) ** 0.5
+    n_grid_rows = 2 * max(1, round(rows / 2)) if lattice.wrap is True else max(1, round(rows))
     return n_grid_rows, max(1, round(n_units / n_grid_rows))
 
 

@@ -23,6 +23,7 @@ from ..training.conscience import even_out
 from ..training.finish import finish
 from ..training.online import Course, train_online
 from ..training.plan import History, Plan, Snapshot
+from ..training.shortcuts import Shortcuts, full_epochs
 from . import checks, defaults, inputs
 
 if TYPE_CHECKING:
@@ -158,23 +159,33 @@ def _phases(
         if som.algorithm == "online":
             raise ValueError("Online training takes one row at a time, so it needs device='cpu'.")
         source = inputs.on_device(source, som.device).ready_for_many_passes()
-    strength, auto = checks.conscience(som.conscience), checks.is_auto(som.n_epochs)
-    n_epochs = defaults.BATCH_EPOCHS if auto else checks.whole_number("n_epochs", som.n_epochs, 0)
-    online = partial(train_online, source, rng=rng, history=history, n_snapshots=n_snapshots)
-    phases: list[Callable[..., Iterator[Snapshot]]] = []
+    strength = checks.conscience(som.conscience)
+    n_epochs = None if checks.is_auto(som.n_epochs) else checks.whole_number("n_epochs", som.n_epochs, 0)
+    phases: list[Callable[..., Iterator[Snapshot]]]
     if som.algorithm == "online":
-        phases.append(partial(online, course=_online_course(plan, source.n_rows, None if auto else n_epochs)))
+        course = _online_course(plan, source.n_rows, n_epochs)
+        phases = [
+            partial(train_online, source, course=course, rng=rng, history=history, n_snapshots=n_snapshots)
+        ]
     else:
-        radii = plan.schedule.values(plan.radius, np.arange(n_epochs), n_epochs)
-        batch = partial(train_batch, source, plan=plan, radii=radii, has_gaps=has_gaps, history=history)
-        if finishes(som, plan.grid):
-            phases.append(partial(batch, shortcuts=rng, n_full=0))
-            phases.append(partial(finish, source, plan=plan, has_gaps=has_gaps, rng=rng, history=history))
-        else:
-            phases.append(partial(batch, shortcuts=rng if auto else None))
+        steps = _batch_steps(source, plan, n_epochs, finishes(som, plan.grid))
+        phases = [partial(step, plan=plan, has_gaps=has_gaps, history=history) for step in steps]
     if strength:
         phases.append(partial(even_out, source, plan=plan, strength=strength, rng=rng, history=history))
     return phases
+
+
+def _batch_steps(
+    source: Source, plan: Plan, n_epochs: int | None, finishing: bool
+) -> list[Callable[..., Any]]:
+    if n_epochs is not None:
+        return [partial(train_batch, full_epochs(source, plan.radii(n_epochs)))]
+    shortcuts = Shortcuts(source, plan)
+    if finishing:
+        epochs = shortcuts.epochs(plan.radii(defaults.BATCH_EPOCHS), n_full=0)
+        return [partial(train_batch, epochs), partial(finish, shortcuts)]
+    radii = plan.radii(defaults.BATCH_EPOCHS_WITH_SHORTCUTS if shortcuts.apply else defaults.BATCH_EPOCHS)
+    return [partial(train_batch, shortcuts.epochs(radii, defaults.LAST_FULL_EPOCHS))]
 
 
 def print_epochs(som: "SOM", history: History, first: int) -> int:

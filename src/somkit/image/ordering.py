@@ -10,6 +10,7 @@ from ..grid import Grid
 from ..schedules import Schedule
 from ..training.batch import train_batch
 from ..training.plan import Plan
+from ..training.shortcuts import full_epochs
 from ..training.start import principal_plane
 
 
@@ -19,6 +20,6 @@ def train_map(source: Source, grid: Grid, last_radius: float, n_epochs: int) -> 
     radius = max(max(grid.shape) / 6, last_radius), last_radius
     plan = Plan(grid, space, "gaussian", Schedule(), radius, (0, 0), np.array([moments.low, moments.high]))
     codebook = principal_plane(source, space, moments.mean).codebook(grid)
-    for epoch in train_batch(source, codebook, plan, np.geomspace(*radius, n_epochs), False, None):
+    for epoch in train_batch(full_epochs(source, np.geomspace(*radius, n_epochs)), codebook, plan, False):
         codebook = epoch.codebook
     return codebook

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.search import Search
 from ..engine.statistics import measure
 from ..estimators import fitting
 from ..estimators.som import SOM
 from ..grid import Grid
-from ..training.batch import update
+from ..training.batch import train_batch
 from ..training.finish import finish
 from ..training.plan import empty_history
+from ..training.shortcuts import Shortcuts, full_epochs
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
@@ -75,12 +75,13 @@ def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[flo
 def _settle(som: SOM, X: Any) -> None:
     """Repeat the end of training, from a radius small enough to leave the layout as it is."""
     source, codebook = som.rows(X), som.codebook_
-    moments, rng = measure(source), np.random.default_rng(0)
+    moments = measure(source)
     plan = fitting.plan_for(som, som.grid_, som.space_, np.array([moments.low, moments.high]))
     last = plan.radius[1]
-    for radius in np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS):
-        codebook = update(codebook, Search(codebook, plan.space).accumulate(source), plan, radius)
+    radii = np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS)
+    for epoch in train_batch(full_epochs(source, radii), codebook, plan, moments.has_gaps):
+        codebook = epoch.codebook
     if fitting.finishes(som, som.grid_):
-        *_, last_epoch = finish(source, codebook, plan, moments.has_gaps, rng, empty_history())
+        *_, last_epoch = finish(Shortcuts(source, plan), codebook, plan, moments.has_gaps, empty_history())
         codebook = last_epoch.codebook
     som.codebook_ = codebook

@@ -6,17 +6,18 @@ where a unit elsewhere on the map has got ahead of that neighbour.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.search import Search
-from ..engine.source import Block, Source
+from ..engine.search import Search, error_step
+from ..engine.source import Block
 from ..engine.statistics import UnitSums, weighted_means
-from .batch import sample_for
+from ..grid import Grid
 from .plan import History, Plan, Snapshot, record
+from .shortcuts import Shortcuts
 
 Floats = NDArray[np.float64]
 
@@ -30,23 +31,18 @@ _STEP = 0.7
 
 
 def finish(
-    source: Source,
-    codebook: Floats,
-    plan: Plan,
-    has_gaps: bool,
-    rng: np.random.Generator,
-    history: History,
-    n_done: int = 0,
+    shortcuts: Shortcuts, codebook: Floats, plan: Plan, has_gaps: bool, history: History, n_done: int = 0
 ) -> Iterator[Snapshot]:
     """Take a map that batch training has ordered through `N_EPOCHS` more; the last sees every row."""
-    n_features = codebook.shape[1]
+    n_features, sample = codebook.shape[1], replace(shortcuts.pool, n_passes=N_EPOCHS)
     for number in range(n_done, N_EPOCHS):
-        search, sample = Search(codebook, plan.space), sample_for(source, plan, 1.0, rng)
-        add_up = partial(_sum_pulls, search, plan, has_gaps)
-        pulls = sample.add_up(add_up, codebook.size)
+        search = Search(codebook, plan.space)
+        pulls = sample.add_up(
+            partial(_sum_pulls, search, plan.grid, error_step(sample), has_gaps), codebook.size
+        )
         own, neighbors = pulls.own, pulls.neighbors.totals
-        if number == N_EPOCHS - 1 and sample is not source:
-            own = search.accumulate(source, has_gaps)
+        if number == N_EPOCHS - 1 and shortcuts.pool is not shortcuts.source:
+            own = search.accumulate(shortcuts.source, has_gaps)
             neighbors = neighbors * own.total_weight / (pulls.own.total_weight or 1)
         totals = plan.grid.blur(own.totals, RADIUS) + neighbors
         target = weighted_means(totals[:, :n_features], totals[:, n_features:], own.origin, codebook)
@@ -68,13 +64,13 @@ class _Pulls:
         return self
 
 
-def _sum_pulls(search: Search, plan: Plan, has_gaps: bool, block: Block) -> _Pulls:
-    block, grid, origin = search.normalized(block), plan.grid, search.origin
-    units, distances = search.find(block, min(_N_CANDIDATES, grid.n_units))
-    touches = grid.touching(units[:, :1], units[:, 1:])
-    rank = touches.argmax(axis=1)
-    nearest = np.where(touches.any(axis=1), units[np.arange(len(units)), rank + 1], -1)
-    own = UnitSums.of(block, units[:, 0].copy(), grid.n_units, origin, has_gaps)
-    own.add_errors(distances[:, 0], block.weights)
-    pulls = (block.weights if len(block.weights) else 1.0) * (PULL + _EXTRA_PULL_WHEN_OVERTAKEN * (rank > 0))
-    return _Pulls(own, UnitSums.of(block._replace(weights=pulls), nearest, grid.n_units, origin, has_gaps))
+def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_gaps: bool, block: Block) -> _Pulls:
+    block = search.normalized(block)
+    units, own = search.rank_and_sum(block, _N_CANDIDATES, measure_every, has_gaps)
+    nearest = np.full(len(units), -1)
+    for candidates in units.T[:0:-1]:
+        touches = grid.touching(units[:, 0], candidates)
+        nearest += touches * (candidates - nearest)  # `np.where` would branch, and guess wrong
+    pulls = PULL + _EXTRA_PULL_WHEN_OVERTAKEN * ~touches
+    block = block._replace(weights=block.weights * pulls if len(block.weights) else pulls)
+    return _Pulls(own, UnitSums.of(block, nearest, grid.n_units, search.origin, has_gaps))

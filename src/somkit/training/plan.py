@@ -28,6 +28,9 @@ class Plan:
     learning_rate: tuple[float, float]
     extent: NDArray[np.float64]
 
+    def radii(self, n_epochs: int) -> NDArray[np.float64]:
+        return self.schedule.values(self.radius, np.arange(n_epochs), n_epochs)
+
     @property
     def repels(self) -> bool:
         """Whether the neighbourhood pushes some units away, which must not carry them out of the data."""

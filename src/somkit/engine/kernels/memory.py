@@ -82,22 +82,22 @@ def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @intrinsic
-def scatter(_: Any, array: Any, offsets: Any, vector: Any) -> Any:
-    """Write each lane's whole number to its offset in an array of integers."""
+def scatter(_: Any, array: Any, offsets: Any, stride: Any, vector: Any) -> Any:
+    """Write each lane's whole number to an array of integers, at its offset times `stride`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         whole, index = (
-            builder.fptosi(values[2], ir.VectorType(INT32, LANES)),
+            builder.fptosi(values[3], ir.VectorType(INT32, LANES)),
             context.get_value_type(types.intp),
         )
         for lane in range(LANES):
-            offset = _read(context, builder, offsets, values[1], index(lane), index)
+            offset = builder.mul(_read(context, builder, offsets, values[1], index(lane), index), values[2])
             number = context.cast(
                 builder, builder.extract_element(whole, INT32(lane)), types.int32, array.dtype
             )
             builder.store(number, _pointer(context, builder, array, values[0], offset))
 
-    return types.void(array, offsets, vector), emit
+    return types.void(array, offsets, types.intp, vector), emit
 
 
 @intrinsic

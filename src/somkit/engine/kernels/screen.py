@@ -178,14 +178,18 @@ def _note(s: Any, panel: int, found: Any) -> None:
 @inlined
 def lowest(n_panels: int, scratch: Scratch) -> Any:
     """Each lane's lowest score; where k are wanted, a score that at least k do not exceed."""
-    low = splat(scratch.bests, np.inf)
-    if len(scratch.lows) == 1:
+    lows, low = scratch.lows, splat(scratch.lows, np.inf)
+    if len(lows) == 1:
         for panel in range(n_panels):
             low = minimum(low, load(scratch.bests, panel * LANES))
+        store(lows, 0, low)
         return low
-    _clear(scratch.lows)
+    _clear(lows)
     for panel in range(n_panels):
-        low = _merge(load(scratch.bests, panel * LANES), scratch.lows)
+        best = load(scratch.bests, panel * LANES)
+        for rank in range(len(lows)):
+            low, best = _in_order(load(lows, rank * LANES), best)
+            store(lows, rank * LANES, low)
     return low
 
 
@@ -200,14 +204,20 @@ def keep(limit: Any, n_panels: int, scratch: Scratch) -> int:
 
 
 @inlined
-def kth_lowest(n_kept: int, scratch: Scratch) -> Any:
-    """Each lane's k-th lowest score in the kept panels."""
-    _clear(scratch.lows)
-    low = splat(scratch.lows, np.inf)
+def sort_lowest(n_kept: int, scratch: Scratch) -> None:
+    """Put each lane's k lowest scores of the kept panels in `lows`, in order."""
+    lows = scratch.lows
+    _clear(lows)
     for slot in range(n_kept):
-        for place in range(PANEL):
-            low = _merge(load(scratch.scores, (scratch.kept[slot] * PANEL + place) * LANES), scratch.lows)
-    return low
+        a, b, c, d, e, f = load_vectors(scratch.scores, scratch.kept[slot] * PANEL * LANES)
+        for rank in range(len(lows)):
+            low, a = _in_order(load(lows, rank * LANES), a)
+            low, b = _in_order(low, b)
+            low, c = _in_order(low, c)
+            low, d = _in_order(low, d)
+            low, e = _in_order(low, e)
+            low, f = _in_order(low, f)
+            store(lows, rank * LANES, low)
 
 
 @inlined
@@ -217,23 +227,18 @@ def _clear(lows: Any) -> None:
 
 
 @inlined
-def _merge(scores: Any, lows: Any) -> Any:
-    """Put each lane's score in its place among the lowest k, and return the k-th."""
-    low = scores
-    for rank in range(len(lows)):
-        held = load(lows, rank * LANES)
-        low, scores = minimum(held, scores), maximum(held, scores)
-        store(lows, rank * LANES, low)
-    return low
+def _in_order(a: Any, b: Any) -> Any:
+    return minimum(a, b), maximum(a, b)
 
 
 @inlined
-def only_point(limit: Any, table: Any, listed: Any, n_kept: int, scratch: Scratch) -> Any:
-    """The number of the one point within each lane's limit; TAG where there are more, -TAG where none."""
+def only_point(low: Any, limit: Any, table: Any, listed: Any, n_kept: int, scratch: Scratch) -> Any:
+    """The number of the one point that scores from `low` to `limit`; TAG if more do, -TAG if none does."""
     points, tally = (address(table, 0), table.shape[1] - 3, address(listed, 0), 0), splat(limit, 0.0)
     for slot in range(n_kept):
         panel = scratch.kept[slot]
         tags = _column(_panel(points, panel), table.shape[1] - 3 + TAGS)
-        t = if_at_most(load_vectors(scratch.scores, panel * PANEL * LANES), limit, tags, 0.0)
+        scores = load_vectors(scratch.scores, panel * PANEL * LANES)
+        t = if_at_most(scores, limit, if_at_most(low, scores, tags, 0.0), 0.0)
         tally = add(tally, add(add(add(t[0], t[1]), add(t[2], t[3])), add(t[4], t[5])))
     return add(minimum(tally, 2.0 * TAG), -TAG)

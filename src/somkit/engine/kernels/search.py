@@ -11,8 +11,8 @@ import numpy as np
 from . import settle
 from .exact import COSINE, Ruler
 from .jit import inlined, kernel
-from .memory import address, scatter
-from .screen import TAG, Points, Scratch, keep, kth_lowest, lowest, only_point, score
+from .memory import address, load, scatter
+from .screen import TAG, Points, Scratch, keep, lowest, only_point, score, sort_lowest
 from .shadow import score_shadows
 from .shortlist import admit, list_by_triangle, radius_around
 from .sums import Totals, add_row
@@ -59,6 +59,8 @@ def search(
     so far out that it may hold an infinity.
     """
     has_gaps, has_far_rows, start = False, False, 0
+    if measure_every:
+        settle.forget(measure_every, found[1])
     for run in range(1 if tour is None else len(tour.ends)):
         stop = len(rows) if tour is None else tour.ends[run]
         state = 0, -np.inf
@@ -133,17 +135,24 @@ def _decide(
     scratch: Scratch,
     found: Any,
 ) -> None:
-    """Where one unit alone scores within the error of the lowest, it has won. The rest go to float64."""
-    (listed, n_panels, rest, shortfall), units = scored, found[0]
+    """Where one unit alone scores within the error of each rank's score, it has that rank.
+
+    The other rows go to float64.
+    """
+    (listed, n_panels, rest, shortfall), units, k = scored, found[0], found[0].shape[1]
+    table, numbers = index.points.table, address(scratch.rows, 0)
     low = lowest(n_panels, scratch)
     limit = _with_error(add(low, shortfall), rest, tile, index)
-    n_kept, pending = keep(limit, n_panels, scratch), lanes
-    if units.shape[1] == 1:
-        winners = only_point(limit, index.points.table, listed, n_kept, scratch)
-        scatter(units, address(scratch.rows, 0), winners)
-        pending &= ~lanes_at_most(winners, TAG - 1) | ~tile.usable
-    else:
-        low = kth_lowest(n_kept, scratch)
+    n_kept, pending = keep(limit, n_panels, scratch), ~tile.usable
+    if k > 1:
+        sort_lowest(n_kept, scratch)
+    for rank in range(k):
+        low = load(scratch.lows, rank * LANES)
+        limit = _with_error(add(low, shortfall), rest, tile, index)
+        ranked = only_point(low, limit, table, listed, n_kept, scratch)
+        scatter(address(units, rank), numbers, k, ranked)
+        pending |= ~lanes_at_most(ranked, TAG - 1)
+    pending &= lanes
     if not pending:
         return
     settle.clear(pending, scratch, found)
@@ -159,11 +168,13 @@ def _decide(
 
 @inlined
 def _add_up(rows: Any, units: Any, lanes: int, has_gaps: bool, scratch: Scratch, totals: Totals) -> None:
-    numbers, winners = address(scratch.rows, 0), address(units, 0)
+    numbers = address(scratch.rows, 0)
     while lanes:
         row = numbers[lowest_lane(lanes)]
         lanes &= lanes - 1
-        add_row(rows, row, winners[row], has_gaps and len(totals.absent) > 0, totals)
+        add_row(
+            rows, row, address(units, row * units.shape[1])[0], has_gaps and len(totals.absent) > 0, totals
+        )
 
 
 @inlined

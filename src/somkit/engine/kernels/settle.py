@@ -67,14 +67,22 @@ def kth_scores(lanes: int, scratch: Scratch, found: Any) -> Any:
 
 
 @inlined
+def forget(step: int, scores: Any) -> None:
+    for row in range(0, len(scores), step):
+        for rank in range(scores.shape[1]):
+            scores[row, rank] = np.nan
+
+
+@inlined
 def measure(rows: Any, codebook: Any, ruler: Ruler, has_gaps: bool, step: int, found: Any) -> None:
-    """Give one row in `step` its distances. Where k units are wanted, all have been scored already."""
+    """Give one row in `step` its distances. Since `forget`, only settled rows have got scores."""
     units, scores = found
     for row in range(0, len(rows), step):
         if units[row, 0] < 0:
             continue
-        if units.shape[1] == 1:
-            scores[row, 0] = exact_score(rows, row, codebook, units[row, 0], ruler)
         present = share_present(rows, row, ruler.shares) if has_gaps else 1.0
         for rank in range(units.shape[1]):
-            scores[row, rank] = as_distance(scores[row, rank], present, ruler.metric)
+            score = scores[row, rank]
+            if np.isnan(score):
+                score = exact_score(rows, row, codebook, units[row, rank], ruler)
+            scores[row, rank] = as_distance(score, present, ruler.metric)

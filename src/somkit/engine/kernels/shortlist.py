@@ -96,7 +96,7 @@ def sort_rows(
         )
         rest = score(tile, ruler.metric, pivots.table, pivots.every, n_panels, scratch)
         low = lowest(n_panels, scratch)
-        home = only_point(low, pivots.table, pivots.every, keep(low, n_panels, scratch), scratch)
+        home = only_point(low, low, pivots.table, pivots.every, keep(low, n_panels, scratch), scratch)
         ring, low = splat(low, 0.0), add(low, rest)
         for edge in rings:
             ring = add(ring, if_at_most(low, edge, 0.0, 1.0))

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import naive
+import numpy as np
+import pytest
+
+from somkit import SOM, metrics
+from somkit.engine.source import Source
+from somkit.estimators import fitting
+from somkit.training.plan import empty_history
+
+
+class CountingMatrix:
+    def __init__(self, rows):
+        self.rows, self.shape, self.n_read = rows, rows.shape, 0
+
+    def __getitem__(self, chosen):
+        self.n_read += len(found := self.rows[chosen])
+        return found
+
+
+def test_default_training_reads_a_large_source_about_once():
+    rows, som, rng = naive.blobs(600_000, 4), SOM((8, 8)), np.random.default_rng(0)
+    outset, matrix = fitting.set_out(som, rows, None, rng), CountingMatrix(rows)
+    outset = replace(outset, source=Source(matrix, n_jobs=1))
+    assert len(list(fitting.train(som, outset, rng, empty_history()))) == 33
+    assert len(rows) < matrix.n_read < 1.1 * len(rows)
+
+
+@pytest.mark.parametrize("options", [{"radius": (3, 0.5)}, {"neighborhood": "cone"}, {}])
+def test_sampled_epochs_give_as_close_a_map_as_full_ones_on_sorted_rows(options):
+    rows = naive.blobs(60_000, 5)
+    rows = rows[np.argsort(rows[:, 0])]
+    short, full = (SOM((12, 12), n_epochs=n, **options).fit(rows) for n in ("auto", 10))
+    assert metrics.quantization_error(short, rows) < 1.01 * metrics.quantization_error(full, rows)
+
+
+def test_rows_of_no_weight_are_never_sampled():
+    rows, weights = naive.blobs(60_000, 3), np.arange(60_000) % 2
+    rows[::2] += 1000
+    som = SOM((6, 6), radius=(2, 0.5))
+    assert all(snapshot.codebook.max() < 100 for snapshot in som.iter_fit(rows, weights))
