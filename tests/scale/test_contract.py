@@ -10,7 +10,7 @@ from scipy import sparse
 
 from somkit import SOM
 from somkit.engine.tally import tally
-from somkit.metrics import topographic_error
+from somkit.metrics import drift, topographic_error
 
 NO_TORCH = "PyTorch is not installed; it is not part of the dev extra"
 
@@ -135,6 +135,15 @@ def test_the_map_is_the_one_from_memory(place, case):
     if not place.is_narrow:  # sums in float32 move a few rows to another winner
         np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
         np.testing.assert_allclose(som.normal_distances_, expected.normal_distances_, atol=1e-7)
+
+
+def test_novelty_and_drift_are_those_from_memory(place, short_stretches):
+    rows = sorted_groups(600, gaps=0.02)
+    som = SOM((4, 5), n_epochs=3).fit(rows)
+    new = rows + 5 * (np.arange(600)[:, None] % 60 == np.arange(6))
+    expected, (X, device) = som.novelty(new), place(new)
+    np.testing.assert_allclose(np.asarray(som.set_params(device=device).novelty(X)), expected, atol=1e-6)
+    assert 0.03 < drift(som, X, rows).unusual == pytest.approx((expected > 0.99).sum() / 599)
 
 
 @pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:naive")

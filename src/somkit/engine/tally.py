@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,31 +20,39 @@ class Tally:
     distance: float
     folded: float
 
-    def __iadd__(self, other: "Tally") -> "Tally":
+    @classmethod
+    def of(cls, found: tuple[Any, Any, Any], weights: Any, n_units: int, grid: Grid | None = None) -> "Tally":
+        """`found` has the rows' winners, second nearest units and distances. `weights` may be one number."""
+        winners, seconds, distances = found
+        weights = weights * (winners >= 0)
+        folded = (weights * ~grid.touching(winners, seconds)).sum() if grid else np.nan
+        distance = (weights * np.fmax(distances, 0)).sum()
+        return cls(np.bincount(winners.clip(0), weights, n_units).astype(np.float64), distance, folded)
+
+    def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.hits + other.hits, self.distance + other.distance, self.folded + other.folded)
 
     @property
     def quantization_error(self) -> float:
-        return float(self.distance / self.hits.sum())
+        return float(self.distance / self._weight())
 
     @property
     def topographic_error(self) -> float:
-        return float(self.folded / self.hits.sum())
+        return float(self.folded / self._weight())
+
+    def _weight(self) -> float:
+        if not self.hits.any():
+            raise ValueError("No row has a usable value.")
+        return self.hits.sum()
 
 
 def tally(search: Search, source: Source, grid: Grid | None = None) -> Tally:
     """Count the rows by winner. With a `grid`, also those whose two nearest units do not touch."""
-    count = partial(_count, search, grid)
-    result = source.add_up(count, search.codebook.size, "Measuring")
-    if not result.hits.any():
-        raise ValueError("No row has a usable value.")
-    return result
+    return source.add_up(partial(_count, search, grid), search.codebook.size, "Measuring")
 
 
 def _count(search: Search, grid: Grid | None, block: Block) -> Tally:
     n_units = len(search.codebook)
     units, distances = search.find(search.normalized(block), min(2, n_units) if grid else 1)
-    weights = (block.weights if len(block.weights) else 1.0) * (units[:, 0] >= 0)
-    folded = (weights * ~grid.touching(units[:, 0], units[:, -1])).sum() if grid else np.nan
-    distance = (weights * np.fmax(distances[:, 0], 0)).sum()
-    return Tally(np.bincount(units[:, 0].clip(0), weights, n_units).astype(np.float64), distance, folded)
+    found = units[:, 0], units[:, -1], distances[:, 0]
+    return Tally.of(found, block.weights if len(block.weights) else 1.0, n_units, grid)

@@ -1,7 +1,7 @@
 """How closely a map fits rows. Rows with no usable value are left out."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -98,16 +98,17 @@ class Fit:
             raise ValueError("No row has a usable value.")
         return float(summed / weight)
 
-    @property
-    def quantization_error(self) -> float:
-        return self._mean(np.asarray, self.distances)
+    @cached_property
+    def tally(self) -> Tally:
+        """The hits, the quantization error and the topographic error."""
+        grid = self.som.grid_
 
-    @property
-    def topographic_error(self) -> float:
-        def apart(winners: Units, seconds: Units) -> Floats:
-            return np.where(winners < 0, np.nan, ~self.som.grid_.touching(winners, seconds))
+        def count(winners: Units, seconds: Units, distances: Floats, weights: Floats | None) -> Tally:
+            return Tally.of(
+                (winners, seconds, distances), 1.0 if weights is None else weights, grid.n_units, grid
+            )
 
-        return self._mean(apart, self.winners, self.seconds)
+        return total(count, self.winners, self.seconds, self.distances, self.source.weights)
 
     @property
     def explained_variance(self) -> float:

@@ -43,8 +43,8 @@ class Evidence:
         self.is_sample = sample.n_rows < self.source.n_rows
         self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable]
         self.n_rows = round(self.source.n_rows * usable.mean())
-        self.quantization_error = fit.quantization_error
-        self.topographic_error = fit.topographic_error
+        self.quantization_error = fit.tally.quantization_error
+        self.topographic_error = fit.tally.topographic_error
         self.explained_variance = fit.explained_variance
         self._pairs = rng.integers(len(self.rows), size=(2, min(_PAIRS, size)))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..engine.source import Source
 from ..estimators.checks import is_auto
 from ..features.names import listed
 from .evidence import Evidence
@@ -57,7 +58,8 @@ def find_faults(seen: Evidence) -> list[Finding]:
 
 
 def _unfamiliar_rows(seen: Evidence) -> Finding | None:
-    share, too_many = unusual_share(seen.som, seen.distances)
+    rows = Source(seen.rows, n_jobs=seen.source.n_jobs)
+    share, too_many = unusual_share(seen.som, rows, seen.units, seen.distances)
     if not too_many or share < _UNFAMILIAR_SHARE:
         return None
     return Finding(

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from ..engine.source import Source
+from ..engine.spans import Spans
 from ..estimators import novelty
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
@@ -111,7 +113,7 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     # A broad change in few rows stands out only under a wider smoothing.
     attempts = (_regions(som, before.ravel(), after.ravel(), width) for width in (radius, 2 * radius))
     regions = next(filter(None, attempts), ())
-    unusual, too_many = unusual_share(som, fit.distances)
+    unusual, too_many = unusual_share(som, fit.source, fit.winners, fit.distances)
     sentences = []
     if regions:
         changes = np.array([region.after - region.before for region in regions])
@@ -126,17 +128,16 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     return Drift(regions, change, radius, unusual, bool(sentences), verdict)
 
 
-def unusual_share(som: SOM, distances: Any) -> tuple[float, bool]:
-    """The share of rows at these distances whose novelty passes 0.99, and whether that is too many."""
+def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tuple[float, bool]:
+    """The share of these rows whose novelty passes 0.99, and whether that is too many."""
     if not len(normal := som.normal_distances_):
         return np.nan, False
 
-    def count(some: Floats) -> NDArray[np.intp]:
-        return np.array(
-            [np.count_nonzero(novelty.scores(some, normal) > _UNUSUAL), np.count_nonzero(some >= 0)]
-        )
+    def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> NDArray[np.intp]:
+        scores = novelty.of_rows(som, rows, np.ascontiguousarray(units), lengths)
+        return np.array([np.count_nonzero(scores > _UNUSUAL), np.count_nonzero(units >= 0)])
 
-    n_unusual, n_known = total(count, distances)
+    n_unusual, n_known = total(count, Spans(source), winners, distances)
     share = float(n_unusual / n_known)
     chance = 4 * np.sqrt((1 - _UNUSUAL) * (1 / n_known + 1 / len(normal)))
     return share, bool(share > _MOST_UNUSUAL + chance)

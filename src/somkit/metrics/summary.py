@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .cells import count_hits, purity_of
+from .cells import purity_of
 from .errors import Fit
 from .neighborhoods import rank_agreement, row_distances, topographic_product
 
@@ -22,14 +22,14 @@ def measures_of(fit: Fit, X: Any, labels: ArrayLike | None) -> dict[str, float]:
     in_data, on_map = row_distances(fit.som, X, 2000)
     k = min(10, (len(in_data) - 1) // 2)
     return {
-        "quantization_error": fit.quantization_error,
-        "topographic_error": fit.topographic_error,
+        "quantization_error": fit.tally.quantization_error,
+        "topographic_error": fit.tally.topographic_error,
         "explained_variance": fit.explained_variance,
         "kaski_lagus_error": fit.kaski_lagus_error,
         "distortion": fit.distortion(),
         "topographic_product": topographic_product(fit.som),
         "trustworthiness": rank_agreement(on_map, in_data, k) if k else np.nan,
         "continuity": rank_agreement(in_data, on_map, k) if k else np.nan,
-        "empty_share": float(np.mean(count_hits(fit.som.grid_, fit.winners) == 0)),
+        "empty_share": float(np.mean(fit.tally.hits == 0)),
         **({} if labels is None else {"purity": purity_of(fit.winners, labels)}),
     }
