@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from somkit import SOM, load, read_table, save
+from somkit.engine import threads
 
 ADDED = ["unit", "row", "column", "distance"]
 
@@ -75,3 +76,13 @@ def test_a_model_fitted_on_an_array_in_a_pipe(somkit, monkeypatch):
     assert (
         somkit("map a.som - -o -").out == "name,a,b,unit,row,column,distance\nx,5,4,1,0,1,1\ny,0,2,0,0,0,2\n"
     )
+
+
+@pytest.mark.parametrize("command", ["map -o out.csv", "evaluate", "report -o out.html", "plot -o out.png"])
+def test_jobs_limits_the_search_and_the_reading(somkit, trained, monkeypatch, command):
+    counts, total = [], threads.total
+    monkeypatch.setattr("pyarrow.set_cpu_count", counts.append)
+    monkeypatch.setattr(threads, "total", lambda *given: counts.append(given[2]) or total(*given))
+    assert somkit(f"{command} birds.som birds.csv --jobs 3").status == 0
+    assert counts[:2] == [3, 3]
+    assert set(counts) == {3}

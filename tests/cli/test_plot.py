@@ -87,3 +87,10 @@ def test_dates_are_shown_as_dates_and_the_arcsinh_is_named(somkit, birds):
     assert all(ax.figure.bbox.contains(*text.get_window_extent().p0) for text in ax.texts)
     assert sum(text.startswith("2024-") for text in texts) == 2
     assert "measurements as arcsinh(value / 5)" in texts
+
+
+def test_label_names_the_column_and_json_the_picture(somkit, trained):
+    facts = somkit("plot birds.som birds.csv --kind pies --label site -o first.png --dpi 30 --json").json
+    assert facts == {"output": "first.png", "kind": "pies"}
+    somkit("plot birds.som birds.csv --kind pies --column site -o second.png --dpi 30")
+    assert Path("first.png").read_bytes() == Path("second.png").read_bytes()

@@ -84,3 +84,14 @@ def test_train_writes_the_report_with_predictions_and_clusters(somkit, birds):
     assert set(contents()[1]) == {
         *("numbers", "cluster", "species", "predicted species", "wing", "mass", "probability", "novelty")
     }
+
+
+def test_train_writes_the_page_that_report_writes(somkit, birds):
+    birds.assign(tag_id=range(1000, 1180, 3)).to_csv("birds.csv", index=False)
+    page = "--show ring,tag_id --max-rows 25 --title Seabirds"
+    assert somkit(f"train birds.csv -o birds.som --shape 4x5 --report first.html {page}").status == 0
+    assert somkit(f"report birds.som birds.csv -o birds.html {page}").status == 0
+    text, rows = contents("first.html")
+    assert (text, rows) == contents()
+    assert rows["tag_id"] == [str(994 + 3 * number) for number in rows["numbers"]]
+    assert "--title is for --report" in somkit("train birds.csv -o birds.som --title Seabirds").error

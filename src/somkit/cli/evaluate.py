@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .describing import Fields, error_fields, rows_text
-from .inputs import TableRows, read_any_size
+from .inputs import TableRows, load_parts, read_any_size
 from .judging import (
     as_labels,
     count_values,
@@ -17,7 +17,7 @@ from .judging import (
     verdict_facts,
     verdict_fields,
 )
-from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, TableReading
+from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, TableReading
 from .progress import progress_bar
 from .terminal import inert, print_fields, print_json, print_note
 
@@ -54,6 +54,7 @@ def evaluate(
     target: str | None = None,
     reference: Path | None = None,
     columns: tuple[str, ...] | None = None,
+    jobs: Jobs = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
@@ -70,11 +71,8 @@ def evaluate(
     columns
         The table's column for each of the model's features, in order, if their names differ.
     """
-    from .. import load
-    from ..estimators.parts import parts_of
-
     with progress_bar():
-        parts = parts_of(load(model))
+        parts = load_parts(model, jobs)
         if target and (parts.predictor_ is None or hasattr(parts.predictor_, "classes_")):
             raise ValueError("--target is for a model that predicts a number, and this one does not.")
         data = read_any_size(
@@ -124,7 +122,6 @@ def _names_a_class(parts: Any, labels: Any) -> bool:
 
 def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
     from .. import metrics
-    from ..metrics.cells import count_hits
     from ..metrics.errors import Fit
     from ..metrics.shifts import drift_of, remembered_hits
     from ..metrics.summary import measures_of
@@ -132,7 +129,7 @@ def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[
     fit = Fit(parts.som_, X)
     facts = {
         "rows": len(X),
-        "rows_without_values": len(X) - count_hits(parts.som_.grid_, fit.winners).sum(),
+        "rows_without_values": len(X) - int(fit.tally.hits.sum()),
         **measures_of(fit, X, labels),
         **verdict_facts(metrics.diagnose(parts, X)),
         "scores": None if answers is None else metrics.prediction_scores(parts, X, answers),

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..formats import tables
 from .options import ColumnOptions
-from .scale import rows_on_cluster
+from .scale import rows_on_cluster, use_threads
 from .terminal import print_note
 
 Aside = Callable[["tables.Table"], dict[str, Any]]
@@ -38,12 +38,23 @@ class TrainingData(TableRows):
     to_train_on: Any  # `features`, or the same rows on a cluster
 
 
+def load_parts(model: Path, jobs: int | None) -> Any:
+    """The `Parts` of a model file, set to work on that many threads."""
+    from .. import load
+    from ..estimators.parts import parts_of
+
+    use_threads(jobs)
+    parts = parts_of(load(model))
+    parts.som_.set_params(n_jobs=jobs)
+    return parts
+
+
 def read_for_training(
     path: Path,
     reading: tables.TableOptions,
     choice: ColumnOptions,
     roles: Mapping[str, str | None],
-    aside: Aside,
+    aside: Callable[["tables.Table", Mapping[str, str]], dict[str, Any]],
     *,
     streamed: bool = False,
     on_cluster: bool = False,
@@ -53,28 +64,33 @@ def read_for_training(
 
     `roles` names the columns with another job, such as {"label": "species", "target": None}. They are
     never features, and the metadata has the table's own spelling of each under its role. `aside` reads
-    other columns from the table or from each piece. With `only_there`, a cluster alone gets the features.
+    other columns from the table or from each piece, given why those were left out. With `only_there`, a
+    cluster alone gets the features.
     """
     named = {role: name for role, name in roles.items() if name is not None}
+    left_out: dict[str, str] = {}
 
     def choose(table: "tables.Table") -> "tables.Selection":
         reserved = {name: role for role, name in named.items()}
-        return tables.choose_features(
+        selection = tables.choose_features(
             table, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
         )
+        left_out.update(selection.left_out)
+        return selection
 
     features: Any
     others: Mapping[str, Any]
     if streamed or on_cluster:
         from ..formats.tables.scanning import survey
 
-        seen = survey(path, reading, choose, spools=not (on_cluster and only_there), aside=aside)
+        spools = not (on_cluster and only_there)
+        seen = survey(path, reading, choose, spools=spools, aside=lambda piece: aside(piece, left_out))
         table, selection, features, others = seen.sample, seen.selection, seen.spool, seen.spool.aside
         for note in seen.notes:
             print_note(note)
     else:
         selection = choose(table := tables.open_table(path, reading))
-        features, others = selection.frame, aside(table)
+        features, others = selection.frame, aside(table, left_out)
         _print_notes(table)
     found = {role: table.find(name) for role, name in named.items()}
     metadata = {**reading.to_remember(), "dates": selection.dates, **found}
@@ -85,7 +101,7 @@ def read_for_training(
 def read_any_size(
     som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str], aside: Aside = lambda _: {}
 ) -> TableRows:
-    """`read_for_model`, but a large table is streamed. `aside` is as in `read_for_training`."""
+    """`read_for_model`, but a large table is streamed. `aside` reads other columns of each piece."""
     if not tables.is_large(path):
         table, features = read_for_model(som, path, reading, columns)
         return TableRows(table, features, aside(table))

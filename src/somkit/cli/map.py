@@ -9,8 +9,8 @@ from typing import Any
 from ..formats import tables
 from ..progress import reporting
 from .describing import error_fields, rows_text
-from .inputs import features_for_model
-from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, Output, TableReading
+from .inputs import features_for_model, load_parts
+from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
 from .scale import refuse_long_workbook, streams
@@ -25,6 +25,7 @@ def map_(
     output: Output,
     columns: tuple[str, ...] | None = None,
     device: str = "cpu",
+    jobs: Jobs = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
@@ -45,20 +46,18 @@ def map_(
         raise ValueError("--json and -o - both need standard output. Write the table to a file.")
     is_workbook = tables.check_table_output(output) == ".xlsx"
 
-    from .. import load
     from ..estimators.inputs import check_device
-    from ..estimators.parts import parts_of
 
     check_device(device)
     with progress_bar():
-        parts = parts_of(loaded := load(model))
+        parts = load_parts(model, jobs)
         reading = reading.with_remembered(parts.som_.set_params(device=device).metadata_)
         has_limits = parts.clustering_ is not None and (
             parts.clustering_.min_size or parts.clustering_.max_size
         )
         if is_workbook:
             refuse_long_workbook(table, reading)
-        placer = _Placer(loaded, columns or ())
+        placer = _Placer(parts, columns or ())
         if streams(table, "Size limits need" if has_limits else "A workbook needs" if is_workbook else None):
             names = _write_in_pieces(placer, tables.read_pieces(table, reading), output)
         else:
@@ -80,19 +79,18 @@ def map_(
 class _Placer:
     """Places a table on a map, whole or piece by piece, and keeps the totals."""
 
-    def __init__(self, model: Any, columns: Sequence[str]) -> None:
-        self._model, self._columns = model, columns
+    def __init__(self, parts: Any, columns: Sequence[str]) -> None:
+        self._parts, self._columns = parts, columns
         self._notes: list[str] = []
         self.n_rows, self.n_placed, self.distance = 0, 0, 0.0
 
     def place(self, table: "tables.Table") -> tuple["tables.Table", dict[str, Any]]:
-        from ..estimators.parts import parts_of
         from ..formats.placements import placements
 
-        features = features_for_model(parts_of(self._model).som_, table, self._columns)
+        features = features_for_model(self._parts.som_, table, self._columns)
         for note in table.new_notes(self._notes):
             print_note(note)
-        added = placements(self._model, features)
+        added = placements(self._parts, features)
         distances = added["distance"].compressed()
         self.n_rows += len(table)
         self.n_placed += len(distances)

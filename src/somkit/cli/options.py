@@ -22,6 +22,7 @@ LargeTablePath = Annotated[
 ModelPath = Annotated[Path, Parameter(help="A trained map: .som, SOM_PAK .cod or ESOM .wts.")]
 Output = Annotated[Path, Parameter(name=("--output", "-o"))]
 OptionalOutput = Annotated[Path | None, Parameter(name=("--output", "-o"))]
+Jobs = Annotated[int | None, Parameter(help="The number of threads; all cores by default.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.", show_default=False)]
 
 

@@ -3,15 +3,17 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from cyclopts import Parameter
 
 from ..formats import tables
-from .inputs import TableRows, read_any_size
+from .inputs import TableRows, load_parts, read_any_size
 from .judging import as_labels, label_texts, remembered
-from .options import AUTOMATIC_READING, ModelPath, Output, TableReading
+from .options import AUTOMATIC_READING, Jobs, Json, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
-from .terminal import print_fields
+from .terminal import print_fields, print_json
 
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
@@ -36,13 +38,15 @@ def plot(
     *,
     output: Output,
     kind: Kind = "overview",
-    column: str | None = None,
+    column: Annotated[str | None, Parameter(name=("--column", "--label"))] = None,
     features: tuple[str, ...] | None = None,
     order: Literal["given", "similarity"] | None = None,
     tile: str | None = None,
     reference: Path | None = None,
     dpi: int = 150,
     columns: tuple[str, ...] | None = None,
+    jobs: Jobs = None,
+    json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
     """Draw a map, alone or with a table's rows on it.
@@ -74,13 +78,11 @@ def plot(
     _check(kind, table, options, dpi)
     check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
 
-    from .. import load
-    from ..estimators.parts import parts_of
     from ..plot import canvas
 
     canvas.check_format(output)
     with progress_bar(), canvas.without_pyplot():
-        parts, data = parts_of(load(model)), None
+        parts, data = load_parts(model, jobs), None
         if table is not None:
             data = read_any_size(
                 parts.som_, table, reading, columns or (), partial(_cells, kind, parts, column)
@@ -88,7 +90,10 @@ def plot(
         if reference is not None:
             options["reference"] = read_any_size(parts.som_, reference, reading, columns or ()).features
         canvas.save(_draw(kind, parts, data, options), output, dpi)
-    print_fields([("Saved", output)])
+    if json:
+        print_json({"output": str(output), "kind": kind})
+    else:
+        print_fields([("Saved", output)])
 
 
 def _check(kind: str, table: Path | None, options: dict[str, Any], dpi: int) -> None:

@@ -1,16 +1,15 @@
 """somkit report"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from cyclopts import Parameter
-
 from ..formats import tables
-from .inputs import TableRows, read_any_size
+from .inputs import TableRows, load_parts, read_any_size
 from .judging import as_labels, label_texts, remembered
-from .options import AUTOMATIC_READING, Json, LargeTablePath, ModelPath, Output, TableReading
+from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, Output, TableReading, flattened
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import joined, print_fields, print_json
@@ -18,26 +17,12 @@ from .terminal import joined, print_fields, print_json
 _SHOWN = "shown: "
 
 
-def report(
-    model: ModelPath,
-    table: LargeTablePath,
-    /,
-    *,
-    output: Output,
-    show: tuple[str, ...] | None = None,
-    no_rows: Annotated[bool, Parameter(show_default=False)] = False,
-    max_rows: int | None = None,
-    title: str | None = None,
-    columns: tuple[str, ...] | None = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
-) -> None:
-    """Write an interactive page about a map and a table, as one HTML file.
+@dataclass(frozen=True, kw_only=True)
+class PageOptions:
+    """What a report holds.
 
     Parameters
     ----------
-    output
-        The page to write, such as report.html.
     show
         Further columns for the page, such as a name to search by (several with commas).
     no_rows
@@ -46,53 +31,77 @@ def report(
         The most rows to list. By default all, or a sample if the file would be large.
     title
         The heading; the table's name by default.
+    """
+
+    show: tuple[str, ...] = ()
+    no_rows: bool = False
+    max_rows: int | None = None
+    title: str | None = None
+
+    def check(self, path: Path | None) -> None:
+        """Refuse what cannot work, before the work starts. `path` is that of the page, if there is one."""
+        given = [name for name, value in vars(self).items() if value != getattr(DEFAULT_PAGE, name)]
+        if path is None and given:
+            raise ValueError(f"--{given[0].replace('_', '-')} is for --report.")
+        if path is not None and path.suffix.lower() not in (".html", ".htm"):
+            raise ValueError(f"A report is a web page: end its name in .html, unlike {str(path)!r}.")
+        if self.max_rows is not None and (self.no_rows or self.max_rows < 1):
+            raise ValueError("--max-rows needs a number from 1 up, and does not go with --no-rows.")
+
+    def cells(self, table: "tables.Table", left_out: Mapping[str, str]) -> dict[str, Any]:
+        """What the page needs of a table, or a piece of one, besides the features and the answers."""
+        names = {table.match(name) for name, why in left_out.items() if why in ("identifier", "row counter")}
+        cells: dict[str, Any] = {"row numbers": table.cells.row_numbers}
+        for name in table.find_all(self.show):
+            cells[_SHOWN + name] = table.text(name) if name in names else table.values(name)
+        return cells
+
+
+Page = Annotated[PageOptions, flattened("The page", 0)]
+DEFAULT_PAGE = PageOptions()
+
+
+def report(
+    model: ModelPath,
+    table: LargeTablePath,
+    /,
+    *,
+    output: Output,
+    columns: tuple[str, ...] | None = None,
+    jobs: Jobs = None,
+    json: Json = False,
+    page: Page = DEFAULT_PAGE,
+    reading: TableReading = AUTOMATIC_READING,
+) -> None:
+    """Write an interactive page about a map and a table, as one HTML file.
+
+    Parameters
+    ----------
+    output
+        The page to write, such as report.html.
     columns
         The table's column for each of the model's features, in order, if their names differ.
     """
     check_outputs([output], inputs=[model, *tables.files_of(table)])
-    check_report_path(output)
-    if max_rows is not None and (no_rows or max_rows < 1):
-        raise ValueError("--max-rows needs a number from 1 up, and does not go with --no-rows.")
-
-    from .. import load
-    from ..estimators.parts import parts_of
-
+    page.check(output)
     with progress_bar():
-        parts = parts_of(load(model))
-        data = read_any_size(
-            parts.som_, table, reading, columns or (), partial(_other_cells, parts, show or ())
-        )
+        parts = load_parts(model, jobs)
+        data = read_any_size(parts.som_, table, reading, columns or (), partial(_other_cells, parts, page))
         label = data.aside.get("label")
         y = data.aside.get("target") if label is None else as_labels(label, parts, data.top)
-        facts = write_table_report(parts, data, y, output, table, rows=max_rows or not no_rows, title=title)
+        facts = write_table_report(parts, data, y, output, table, page)
     if json:
         print_json(facts)
     else:
         print_fields(report_fields(facts))
 
 
-def check_report_path(path: Path) -> None:
-    """Refuse a name that a browser would not open, before the work starts."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"A report is a web page: end its name in .html, unlike {str(path)!r}.")
-
-
-def report_cells(table: "tables.Table") -> dict[str, Any]:
-    """What every report needs of a table, or a piece of one, besides the features and the answers."""
-    return {"row numbers": table.cells.row_numbers}
-
-
-def _other_cells(parts: Any, show: Sequence[str], table: "tables.Table") -> dict[str, Any]:
-    cells = report_cells(table)
+def _other_cells(parts: Any, page: PageOptions, table: "tables.Table") -> dict[str, Any]:
+    cells = page.cells(table, _left_out(parts))
     if label := remembered(parts, table, "label"):
         cells["label"] = label_texts(parts, table, label)
     elif target := remembered(parts, table, "target"):
         cells["target"] = table.numbers(target)
-    names = {
-        table.match(name) for name, why in _left_out(parts).items() if why in ("identifier", "row counter")
-    }
-    for name in table.find_all(show):
-        cells[_SHOWN + name] = table.text(name) if name in names else table.values(name)
     return cells
 
 
@@ -101,9 +110,9 @@ def _left_out(parts: Any) -> dict[str, str]:
 
 
 def write_table_report(
-    model: Any, data: TableRows, y: Any, path: Path, source: Path, rows: bool | int, title: str | None = None
+    model: Any, data: TableRows, y: Any, path: Path, source: Path, page: PageOptions
 ) -> dict[str, Any]:
-    """Write the report on a table that was read with `report_cells`; return what `report_fields` prints."""
+    """Write the report on a table that was read with `page.cells`; return what `report_fields` prints."""
     from ..estimators.parts import parts_of
     from ..report import write_report
 
@@ -116,8 +125,8 @@ def write_table_report(
         path,
         y=y,
         show=shown,
-        rows=rows,
-        title=title or f"A map of {name}",
+        rows=page.max_rows or not page.no_rows,
+        title=page.title or f"A map of {name}",
         row_numbers=numbers,
     )
     return {

@@ -49,6 +49,17 @@ Scale = Annotated[ScaleOptions, flattened("Long runs", 4)]
 NO_SCALE = ScaleOptions()
 
 
+def use_threads(jobs: int | None) -> None:
+    """Hold the reading and writing of tables to `--jobs` too."""
+    if jobs is not None:
+        import pyarrow
+
+        from ..engine.threads import thread_count
+        from ..estimators.checks import job_count
+
+        pyarrow.set_cpu_count(thread_count(job_count(jobs)))
+
+
 def streams(table: Path, obstacle: str | None, scheduler: str | None = None) -> bool:
     """Whether to read the table in pieces. `obstacle` says what needs all the rows at once."""
     if obstacle is None:

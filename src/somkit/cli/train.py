@@ -1,5 +1,6 @@
 """somkit train"""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -30,8 +31,8 @@ from .purposes import (
     purpose_fields,
     read_answers,
 )
-from .report import check_report_path, report_cells, report_fields, write_table_report
-from .scale import NO_SCALE, Scale, connected, streams
+from .report import DEFAULT_PAGE, Page, report_fields, write_table_report
+from .scale import NO_SCALE, Scale, connected, streams, use_threads
 from .terminal import print_fields, print_json
 
 Flag = Annotated[bool, Parameter(show_default=False)]
@@ -44,10 +45,10 @@ def train(
     output: Output,
     tune: Flag = False,
     report: Path | None = None,
-    no_rows: Flag = False,
     animate: Path | None = None,
     json: Json = False,
     purpose: Purpose = NO_PURPOSE,
+    page: Page = DEFAULT_PAGE,
     choice: ColumnChoice = AUTOMATIC_COLUMNS,
     settings: MapSettings = DEFAULT_MAP,
     scale: Scale = NO_SCALE,
@@ -63,25 +64,23 @@ def train(
         Choose the size and the final radius on held-out rows.
     report
         Also write an interactive page, such as report.html.
-    no_rows
-        Leave the rows out of that page.
     animate
         Also write a GIF of the net unfolding over the rows.
     """
     _check_paths(table, output, report, animate, scale.checkpoint)
-    if no_rows and report is None:
-        raise ValueError("--no-rows is for --report.")
+    page.check(report)
     purpose.check()
     settings.parameters()
     scale.check(table, animate)
+    use_threads(settings.jobs)
     has_limits = purpose.min_size or purpose.max_size
     streamed = streams(table, "Size limits need" if has_limits else None, scale.scheduler)
 
     from ..estimators.parts import parts_of
     from ..formats.models import save
 
-    def aside(piece: "tables.Table") -> dict[str, Any]:
-        return answer_cells(piece, purpose) | (report_cells(piece) if report else {})
+    def aside(piece: "tables.Table", left_out: Mapping[str, str]) -> dict[str, Any]:
+        return answer_cells(piece, purpose) | (page.cells(piece, left_out) if report else {})
 
     roles = {"label": purpose.label, "target": purpose.target}
     is_only_a_map = not (report or purpose.has_clusters or purpose.label or purpose.target)
@@ -96,12 +95,12 @@ def train(
         training = {**judge_training(som, X), "left_out": data.left_out, **tuning, **scores}
         som.metadata_.update(data.metadata, training=training)
         save(model, output)
-        page = report and write_table_report(model, data, answers, report, table, rows=not no_rows)
+        written = report and write_table_report(model, data, answers, report, table, page)
     facts = {"model": str(output), **describe(model)}
     if json:
-        print_json({**facts, "report": page} if page else facts)
+        print_json({**facts, "report": written} if written else facts)
     else:
-        extras = [("Animation", animate), *(report_fields(page) if page else ())]
+        extras = [("Animation", animate), *(report_fields(written) if written else ())]
         print_fields([*fields(facts), ("Saved", output), *extras])
 
 
@@ -117,14 +116,12 @@ def fields(facts: dict[str, Any]) -> Fields:
     return [*model_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
 
 
-def _check_paths(table: Path, output: Path, report: Path | None, *others: Path | None) -> None:
+def _check_paths(table: Path, output: Path, *others: Path | None) -> None:
     from ..formats.models import EXPORTS_ONLY
 
-    check_outputs([output, report, *others], inputs=tables.files_of(table))
+    check_outputs([output, *others], inputs=tables.files_of(table))
     if output.suffix.lower() in EXPORTS_ONLY or str(output) == "-":
         raise ValueError(f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables.")
-    if report is not None:
-        check_report_path(report)
 
 
 def _fit(som: Any, X: Any, animation: Path | None, checkpoint: Path | None) -> Any:

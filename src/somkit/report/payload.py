@@ -67,7 +67,7 @@ class Overview:
         for column in (columns[place] for place in groupings):
             buckets = derived(lambda unit, values: np.where(unit < 0, -1, values), units, column.values)
             splits.append(Split(buckets, len(column.categories)))
-        tallies = tally(columns, splits)
+        tallies = tally(columns, splits, placed.source.n_jobs)
         missing = missing or [summed.n_missing for summed in tallies]
         return cls(som, private, hits, pools, columns, splits, groupings, tallies, missing)
 
@@ -130,7 +130,7 @@ class Overview:
 def _pooled(som: SOM, placed: Placed, columns: list[Column]) -> tuple[Units, list[Column], list[int]]:
     """Each cell's pool, what the pools may show of the columns, and the rows that lacked a value before."""
     numeric = [column for column in columns if column.numeric]
-    by_cell = tally(numeric, [Split(placed.winners, len(placed.hits))])
+    by_cell = tally(numeric, [Split(placed.winners, len(placed.hits))], placed.source.n_jobs)
     pools = privacy.pool_cells(som.grid_, placed.hits, columns, any(summed.n_missing for summed in by_cell))
     of_rows, remaining, shown, missing = looked_up(pools, placed.winners), iter(by_cell), [], []
     for column in columns:

@@ -57,9 +57,9 @@ class Tally:
         return (values - self.mean) / (self.deviation or 1)
 
 
-def tally(columns: list[Column], splits: list[Split]) -> list[Tally]:
+def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> list[Tally]:
     """One tally for each column."""
-    numeric = iter(_tally_numbers([column.values for column in columns if column.numeric], splits))
+    numeric = iter(_tally_numbers([column.values for column in columns if column.numeric], splits, n_jobs))
     return [next(numeric) if column.numeric else _tally_categories(column, splits) for column in columns]
 
 
@@ -68,10 +68,10 @@ def _tally_categories(column: Column, splits: list[Split]) -> Tally:
     return Tally(sizes.sum(axis=1), sizes, column.n_uncategorized())
 
 
-def _tally_numbers(columns: list[Any], splits: list[Split]) -> list[Tally]:
+def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) -> list[Tally]:
     if not columns:
         return []
-    source = Source(EncodedRows(Features(len(columns)), columns))
+    source = Source(EncodedRows(Features(len(columns)), columns), n_jobs=n_jobs)
     moments = measure(source)
     means = np.where(moments.weight > 0, moments.mean, 0)
 
