@@ -146,6 +146,14 @@ def test_the_message_names_the_option_that_settles_it(read, content, message, op
     assert read(content, **options) == EXPECTED
 
 
+def test_totals_named_in_a_later_column_are_listed_together(read):
+    top = "land,name,area\nA,Kiel,1.5\nA,Land insgesamt,1.5\nB,Ulm,2\nB,Totalia,3\nB,Land insgesamt,5\n"
+    with pytest.warns(UserWarning, match=r"Row 7 .* totals, one of 3. Pass --skip-rows 3,6,7 "):
+        assert len(read(top + "All,Insgesamt,9\n")["area"]) == 6
+    assert read(top + "All,Insgesamt,9\n", skip_rows="3,6,7")["area"] == [1.5, 2, 3]
+    assert len(read(top + "C,Average,9\n")["area"]) == 6
+
+
 def test_totals_can_be_kept(read):
     assert read(CLEAN + "Total,0.75,65\n", keep_rows=5)["height"] == [10, 20, 35, 65]
 

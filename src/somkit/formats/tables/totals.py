@@ -10,14 +10,18 @@ from .cells import flags
 from .options import among, row_ranges
 from .table import Table
 
-_LABEL = re.compile(
-    r"((grand|sub) ?)?(total[se]?|totaal|sum(me)?|(ins)?gesamt|average|mean|median|mittelwert|合计):?",
-    re.IGNORECASE,
-)
+_TOTAL = r"total[se]?|totaal|summe|(?:ins)?gesamt|合计"
+_FIRST_LABEL = re.compile(rf"((grand|sub) ?)?({_TOTAL}|sum|average|mean|median|mittelwert):?", re.IGNORECASE)
+# Further along a row, "average" is more likely a rating.
+_LATER_LABEL = re.compile(rf"((grand|sub) ?)?({_TOTAL}):?", re.IGNORECASE)
+_MOST_ROWS_LISTED = 100
 
 
 def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
-    """Raise if a row at either end is labelled as totals or, in `frame`, is the sum of the others."""
+    """Raise if a row at either end is labelled as totals or, in `frame`, is the sum of the others.
+
+    A label that is not the row's first cell is less sure, and gets a note.
+    """
     if table.cells.typed:
         return
     n_rows, kept = len(table), row_ranges(table.options.keep_rows)
@@ -28,28 +32,49 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
         row = table.cells.row_numbers[position]
         if among(row, kept):
             continue
-        if _is_labelled(table, position) or (
-            frame is not None and position == n_rows - 1 and _sums_up(frame)
-        ):
-            raise table.error(
-                f"Row {row} looks like a row of totals. Pass --skip-rows {row} to leave it out, or "
-                f"--keep-rows {row} if it is data."
-            )
+        column, is_first = _labelled_in(table, position)
+        if is_first or (frame is not None and position == n_rows - 1 and _sums_up(frame)):
+            raise table.error(_advice(table, row, column))
+        if column is not None and (note := _advice(table, row, column)) not in table.notes:
+            table.notes.append(note)
+
+
+def _advice(table: Table, row: int, column: int | None) -> str:
+    """It also names the rows like "North total" in the `column` that has this one's label."""
+    alike = [] if column is None else _rows_with(table, column, rf"(?i)(^|\s|sub)({_TOTAL}):?\s*$")
+    kept = row_ranges(table.options.keep_rows)
+    rows = sorted({row, *(number for number in table.cells.row_numbers[alike] if not among(number, kept))})
+    if len(rows) == 1:
+        return (
+            f"Row {row} looks like a row of totals. Pass --skip-rows {row} to leave it out, or "
+            f"--keep-rows {row} if it is data."
+        )
+    return (
+        f"Row {row} looks like a row of totals, one of {len(rows)}. Pass --skip-rows "
+        f"{','.join(map(str, rows))} to leave them out, or --keep-rows with those that are data."
+    )
 
 
 def _subtotals(table: Table) -> list[int]:
-    found = pc.match_substring_regex(table.cells.columns[0], r"^\s*(?i:(sub ?)?total):?\s*$")
-    return np.flatnonzero(flags(found))[:100].tolist()
+    return _rows_with(table, 0, r"^\s*(?i:(sub ?)?total):?\s*$")
 
 
-def _is_labelled(table: Table, position: int) -> bool:
-    for column in table.cells.columns[:5]:
+def _rows_with(table: Table, column: int, pattern: str) -> list[int]:
+    found = pc.match_substring_regex(table.cells.columns[column], pattern)
+    return np.flatnonzero(flags(found))[:_MOST_ROWS_LISTED].tolist()
+
+
+def _labelled_in(table: Table, position: int) -> tuple[int | None, bool]:
+    """The column whose cell calls this row one of totals, and whether no filled cell comes before it."""
+    pattern = _FIRST_LABEL
+    for number, column in enumerate(table.cells.columns[:5]):
         cell = column[position].as_py() or ""
-        if cell.strip():
-            label = _LABEL.fullmatch(cell.strip())
-            # Total beside Male and Female, again and again, is a category.
-            return bool(label and (label[1] or pc.sum(pc.equal(column, cell)).as_py() == 1))
-    return False
+        label = pattern.fullmatch(cell.strip())
+        # Total beside Male and Female, again and again, is a category.
+        if label and (label[1] or pc.sum(pc.equal(column, cell)).as_py() == 1):
+            return number, pattern is _FIRST_LABEL
+        pattern = _LATER_LABEL if cell.strip() else pattern
+    return None, False
 
 
 def _sums_up(frame: pd.DataFrame) -> bool:
