@@ -54,6 +54,21 @@ def test_parquet_has_numbers_only_where_nothing_is_lost(opened, tmp_path):
     }
 
 
+@pytest.mark.parametrize("odd", ["-01.5", "+007", "12345678901234567", "-inf"])
+def test_one_plain_number_that_would_change_keeps_its_column_text(opened, tmp_path, odd):
+    table = opened("x,y\n" + "0.5,-0.25\n-10.5,0\n" * 9 + f"{odd},1e3\n")
+    table.numbers("x"), table.numbers("y")
+    write_rows(table, {}, tmp_path / "out.parquet")
+    assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()[-1] == {"x": odd, "y": 1000}
+
+
+def test_a_column_that_was_read_with_a_unit_is_still_defused(opened, tmp_path):
+    table = opened("x,y\n-1.5 kg,-1\n2.5 kg,\n3.5 kg,+2\n")
+    assert (table.numbers("x")[0], table.numbers("y")[0]) == (-1.5, -1)
+    write_rows(table, {}, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "x,y\n'-1.5 kg,-1\n2.5 kg,\n3.5 kg,+2\n"
+
+
 def test_a_sheet_has_no_formulas(opened, tmp_path):
     write_rows(opened(MIXED), {"unit": [1, 2]}, tmp_path / "out.xlsx")
     with CalamineWorkbook.from_path(tmp_path / "out.xlsx") as workbook:

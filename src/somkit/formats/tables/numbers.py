@@ -75,13 +75,14 @@ class Parsed(NamedTuple):
     values: np.ndarray  # NaN where missing or not a number
     words: np.ndarray  # positions of the cells that are neither numbers nor missing
     other_sign: int | None = None  # the first cell whose currency or percent sign is not the usual one
+    is_plain: bool = False  # every cell is empty or a number as a program writes it, with a decimal point
 
 
 def parse_numbers(cells: pa.ChunkedArray, decimal: str, missing: Sequence[str] = ()) -> Parsed:
     """Read every cell strictly, doing only as much cleaning as the column needs."""
     no_words = np.empty(0, dtype=np.intp)
     if (values := plain_numbers(cells, decimal)) is not None:
-        return Parsed(without_marks(values, missing), no_words)
+        return Parsed(without_marks(values, missing), no_words, is_plain=decimal == ".")
     cells = pc.utf8_trim_whitespace(cells)
     marks = pa.array(sorted(MISSING_MARKS | {mark.strip().lower() for mark in missing}))
     cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), marks), NO_TEXT, cells)

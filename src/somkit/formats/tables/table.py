@@ -42,6 +42,7 @@ class Table:
         self._positions = {name: position for position, name in enumerate(self.names)}
         self._numeric = set(self.find_all(options.numeric))
         self._categorical = set(self.find_all(options.categorical))
+        self.plain: dict[str, Parsed] = {}  # the columns that `parse` has found to be plain as written
 
     def __len__(self) -> int:
         return len(self.cells.row_numbers)
@@ -130,13 +131,18 @@ class Table:
 
     def parse(self, name: str) -> Parsed:
         """The numbers of a column, and where it has words instead."""
+        if name in self.plain:
+            return self.plain[name]
         cells, missing = self.written(name), self.options.missing
         if holds_numbers(cells):
             exact = cells.type == pa.float32() or pa.types.is_integer(cells.type)
             values = np.asarray(cells if exact else cells.cast(pa.float64()))
             return Parsed(without_marks(values, missing), np.empty(0, dtype=np.intp))
-        cells = self._amounts(name) if is_text(cells) else pa.chunked_array(pa.array(self.text(name)))
-        return parse_numbers(cells, self._decimal_mark(name, cells), missing)
+        texts = self._amounts(name) if is_text(cells) else pa.chunked_array(pa.array(self.text(name)))
+        parsed = parse_numbers(texts, self._decimal_mark(name, texts), missing)
+        if parsed.is_plain and texts is cells:
+            self.plain[name] = parsed
+        return parsed
 
     def _checked(self, name: str, parsed: Parsed) -> pd.Series:
         if len(parsed.words):

@@ -38,7 +38,16 @@ def _numbers(table: Table, name: str) -> np.ndarray | None:
     numbers = values.to_numpy()
     if table.options.missing and table.decimal == "." and (plain := plain_numbers(cells)) is not None:
         numbers = plain  # a mark such as -200 stays
+    if name in table.plain and not _may_lose_something(cells, numbers):
+        return numbers
     return np.where(flags(pc.match_substring_regex(cells, _NOT_ONLY_A_NUMBER)), np.nan, numbers)
+
+
+def _may_lose_something(cells: pa.ChunkedArray, numbers: np.ndarray) -> bool:
+    """For plain numbers, a test that is several times quicker than the pattern."""
+    digits = pc.ascii_ltrim(cells, "+-")
+    has_leading_zero = pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))
+    return bool(pc.any(has_leading_zero).as_py() or (np.abs(numbers) >= 1e15).any())
 
 
 def write_parquet(path: Path, pieces: Iterable[Piece]) -> None:

@@ -121,17 +121,23 @@ def _csv_of_pieces(first: Table | None, pieces: Iterable[Piece], delimiter: str)
             header = [*(first.cells.names if first and any(first.cells.names) else names), *added]
             fields = _fields(pa.chunked_array([pa.array(header, pa.string())]), delimiter, decimal)
             yield (delimiter.join(fields.to_pylist()) + "\n").encode()
-        yield from _csv_blocks(
-            [*(map(table.written, names) if table else ()), *added.values()], delimiter, decimal
-        )
+        columns = [*(map(table.written, names) if table else ()), *added.values()]
+        plain = {place for place, name in enumerate(names) if table and name in table.plain}
+        yield from _csv_blocks(columns, plain, delimiter, decimal)
 
 
-def _csv_blocks(columns: Sequence[pa.ChunkedArray], delimiter: str, decimal: str) -> Iterator[Any]:
+def _csv_blocks(
+    columns: Sequence[pa.ChunkedArray], plain: set[int], delimiter: str, decimal: str
+) -> Iterator[Any]:
+    """The columns at the places in `plain` are known to hold numbers alone, which need no quotes."""
     n_rows = len(columns[0])
     step = max(256, 2**19 // len(columns))
 
     def block(start: int) -> pa.Buffer:
-        fields = [_fields(column[start : start + step], delimiter, decimal) for column in columns]
+        fields = [
+            pa.concat_arrays(cells.chunks) if place in plain else _fields(cells, delimiter, decimal)
+            for place, cells in enumerate(column[start : start + step] for column in columns)
+        ]
         fields[-1] = pc.binary_join_element_wise(fields[-1].fill_null(""), "\n", "")
         lines = pc.binary_join_element_wise(*fields, delimiter, null_handling="replace")
         return _bytes_of(lines)
