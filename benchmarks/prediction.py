@@ -1,11 +1,13 @@
 """The predictors beside SVC and 5-NN: python benchmarks/prediction.py [PART ...] [--data FOLDER]
 
-The parts are classes, numbers and novelty (which need the data folder), and speed. Every model has its
-default settings. The peers get standardised columns, as the map does, and gaps filled with the mean.
+The parts are classes, others, numbers and novelty (which need the data folder), speed and latency. Every
+model has its default settings. The peers get standardised columns, as the map does, and gaps filled with
+the mean.
 """
 
 import argparse
 import time
+import timeit
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +18,15 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from somkit import SOM, SOMClassifier, SOMRegressor, metrics
+
+SCIKIT_LEARN_SETS = "iris", "wine", "breast_cancer", "digits"
 
 
 def peer(model):
@@ -83,13 +87,40 @@ def classes(folder):
         show(table)
 
 
+def others(folder):
+    """Accuracy over three folds on more sets. Peterson and Barney's speakers are kept apart."""
+    vowels = pd.read_csv(folder / "phonemes/peterson_barney.csv")
+    cells = pd.read_csv(folder / "cytometry/cells.csv").query("population != 'Unlabeled'")
+    mnist = np.load(folder / "digits/mnist.npz")
+    problems = {
+        **{name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in SCIKIT_LEARN_SETS},
+        "MNIST, 3,000 rows": (mnist["X"][:3000], mnist["y"][:3000]),
+        "cytometry gates": (cells.drop(columns=["Time", "population"]), cells.population),
+        "Peterson and Barney": (vowels.filter(regex=r"^f\d"), vowels.vowel),
+    }
+    models = {
+        "smooth": SOMClassifier(random_state=0),
+        "SVC": peer(SVC()),
+        "5-NN": peer(KNeighborsClassifier()),
+    }
+    rows = {}
+    for name, (X, y) in problems.items():
+        groups = vowels.speaker if name == "Peterson and Barney" else np.arange(len(y))
+        folds = list(GroupKFold(3, shuffle=True, random_state=0).split(X, y, groups))
+        rows[name] = {key: cross_val_score(model, X, y, cv=folds).mean() for key, model in models.items()}
+    show(rows)
+
+
 def numbers(folder):
     gas = np.load(folder / "odour/gas_sensors.npz")
+    vowels = pd.read_csv(folder / "phonemes/peterson_barney.csv")
     birds = pd.read_csv(folder / "tables/penguins.csv").dropna(subset="body_mass_g")
     problems = {
         "diabetes": datasets.load_diabetes(return_X_y=True),
         "penguins' mass": (pd.get_dummies(birds.drop(columns="body_mass_g"), dtype=float), birds.body_mass_g),
         "gas concentration": (gas["X"], gas["ppm"]),
+        "first formant": (vowels[["f0", "f2", "f3"]], vowels.f1),
+        "Friedman 1": datasets.make_friedman1(2000, noise=1, random_state=1),
     }
     models = {
         "smooth": SOMRegressor(random_state=0),
@@ -114,7 +145,10 @@ def novelty(folder):
     rows = {}
     for name, (X, y) in problems.items():
         labels, counts = np.unique(y, return_counts=True)
-        rows[name] = pd.DataFrame([left_out(X, y, label) for label in labels[counts >= 50]]).mean()
+        by_class = {label: left_out(X, y, label) for label in labels[counts >= 50]}
+        rows[name] = pd.DataFrame(by_class).mean(axis=1)
+        if name == "gas":
+            show(by_class)
     show(rows)
 
 
@@ -174,6 +208,18 @@ def speed(problem, svc_rows):
     )
 
 
+def latency():
+    X, y = datasets.load_digits(return_X_y=True)
+    model, row = SOMClassifier().fit(X, y), X[:1]
+    som, regressor = model.som_, SOMRegressor().fit(X, y)
+    calls = som.predict, som.novelty, som.novelty_by_column, regressor.predict, model.predict
+    for call in calls:
+        seconds = np.median(timeit.repeat(partial(call, row), number=1, repeat=1000))
+        print(f"{type(call.__self__).__name__}.{call.__name__}, one row: {seconds * 1e6:.0f} microseconds")
+    seconds = np.median(timeit.repeat(partial(model.fit, X[:470], y[:470]), number=1, repeat=5))
+    print(f"SOMClassifier.fit, 470 rows: {seconds:.3f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
@@ -181,11 +227,13 @@ def main():
     parser.add_argument("--problems", nargs="+", choices=LARGE, default=list(LARGE))
     parser.add_argument("--svc-rows", type=int, default=100_000, help="in speed; fewer are extrapolated")
     options = parser.parse_args()
-    on_data = {"classes": classes, "numbers": numbers, "novelty": novelty}
-    for part in options.parts or [*(on_data if options.data else []), "speed"]:
+    on_data = {"classes": classes, "others": others, "numbers": numbers, "novelty": novelty}
+    for part in options.parts or [*(on_data if options.data else []), "speed", "latency"]:
         if part == "speed":
             for problem in options.problems:
                 speed(problem, min(options.svc_rows, 100_000))
+        elif part == "latency":
+            latency()
         elif part in on_data and options.data:
             on_data[part](options.data)
         else:
