@@ -1,7 +1,7 @@
 """The self-organizing map as a scikit-learn estimator."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -38,7 +38,7 @@ class SOM(TransformerMixin, ShownAsPicture):
         "auto" gives about 5 sqrt(n) units, with sides in the ratio of the first two principal axes.
     topology : "hexagonal" or "rectangular"
     wrap : False, True or "columns"
-        A flat sheet, a torus or a cylinder.
+        A flat sheet, a torus or a cylinder; "none", "torus" and "cylinder" say the same.
     algorithm : "batch" or "online"
     metric : "euclidean", "cosine", "manhattan" or "chebyshev"
     neighborhood : "gaussian", "bubble", "cone", "epanechnikov" or "mexican_hat"
@@ -92,7 +92,7 @@ class SOM(TransformerMixin, ShownAsPicture):
         shape: Any = "auto",
         *,
         topology: str = "hexagonal",
-        wrap: bool | Literal["columns"] = False,
+        wrap: bool | str = False,
         algorithm: str = "batch",
         metric: str = "euclidean",
         neighborhood: str = "gaussian",
