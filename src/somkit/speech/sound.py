@@ -67,7 +67,8 @@ def mono(sound: Any, rate: int) -> NDArray[np.float32]:
     if samples.ndim == 2:
         if samples.shape[1] > len(samples):
             raise ValueError(f"{name} has shape {samples.shape}; it must be (samples, channels).")
-        powers, mixed = samples.var(axis=0), samples.mean(axis=1)
+        # NumPy reduces an array of few columns ten times slower than its columns one by one.
+        powers, mixed = np.array([channel.var() for channel in samples.T]), sum(samples.T) / samples.shape[1]
         # Channels of opposite polarity would cancel.
         samples = mixed if mixed.var() >= 0.1 * powers.max() else samples[:, powers.argmax()]
     samples = samples - samples.mean()
