@@ -13,6 +13,7 @@ Floats = NDArray[np.float64]
 
 # Distances this far below the codebook's size leave float32 too few digits for a small step.
 _FLOAT32_RESOLUTION = 1e-4
+_MOST_PULLS_TO_KEEP = 1 << 15
 
 
 class Learner:
@@ -102,6 +103,8 @@ class Learner:
         weights = aligned((n_blocks, n_features, LANES), dtype)
         weights[:] = self._scaled(self._start)[units].transpose(0, 2, 1)
         offsets = self._grid.offset_distances[1]
+        n_strips = self._grid.shape[1] * (1 + self._grid.hexagonal)
+        n_strips *= n_strips * n_units <= _MOST_PULLS_TO_KEEP
         self._sheet = Sheet(
             weights=weights,
             numbers=units.astype(dtype),
@@ -109,7 +112,8 @@ class Learner:
             limits=self._limits.astype(dtype),
             offsets=offsets,
             by_offset=np.zeros(offsets.size + LANES, dtype),
-            pulls=np.zeros((n_blocks + 1) * LANES, dtype),
+            strips=np.zeros((max(n_strips, 1), 2 * n_units + LANES), dtype),
+            strip_stages=np.empty(n_strips, np.intp),
             inputs=np.zeros((2, n_features), dtype),
             scores=np.zeros(numbers.shape, dtype),
             wins=self._first_wins[units if len(self._first_wins) else units[:0]].astype(dtype),

@@ -41,6 +41,18 @@ def serial_blas() -> Iterator[None]:
         yield
 
 
+def ahead(items: Iterator[T], n_jobs: int | None) -> Iterator[T]:
+    """The items, which are never None. Another thread makes the next while this one uses the last."""
+    if thread_count(n_jobs) == 1:
+        yield from items
+        return
+    item = next(items, None)
+    while item is not None:
+        following = _pool().submit(next, items, None)
+        yield item
+        item = next(items, None) if following.cancel() else following.result()
+
+
 def total(
     task: Callable[[int], T], n_tasks: int, n_jobs: int | None, watch: Callable[[int], object] | None = None
 ) -> T:

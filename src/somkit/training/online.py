@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..engine.learner import Learner
 from ..engine.source import Source
+from ..engine.threads import ahead
 from ..schedules import neighborhood_weights
 from .plan import History, Plan, Snapshot, record
 
@@ -21,6 +23,16 @@ _RADIUS_STAGES = 256
 _STREAM_EPOCHS = 100
 # Of more rows than this, a short run shuffles only those that it will present.
 _MOST_ROWS_TO_SHUFFLE = 1 << 22
+
+
+class Stretch(NamedTuple):
+    """What `Learner.present` takes, and the radius of each stage."""
+
+    rows: NDArray[np.floating]
+    rates: Floats
+    stages: Steps
+    profiles: Floats
+    radii: Floats
 
 
 @dataclass(frozen=True)
@@ -49,13 +61,12 @@ class Course:
         radii = schedule.values(self.plan.radius, np.arange(stages[0], stages[-1] + 1), n_stages)
         return schedule.values(self.plan.learning_rate, moments, n_moments), stages - stages[0], radii
 
-    def teach(self, learner: Learner, rows: Source, first_step: int) -> tuple[Floats, Floats, Floats]:
-        """Present all of `rows`; returns each step's radius, learning rate and distance to the winner."""
+    def stretch(self, rows: Source, first_step: int) -> Stretch:
+        """All of `rows`, in their order."""
         rates, stages, radii = self.at(np.arange(first_step, first_step + rows.n_rows))
-        profiles = neighborhood_weights(
-            self.plan.neighborhood, self.plan.grid.offset_distances[0], radii[:, None]
-        )
-        return radii[stages], rates, learner.present(rows.block(0, rows.n_rows).rows, rates, stages, profiles)
+        distances = self.plan.grid.offset_distances[0]
+        profiles = neighborhood_weights(self.plan.neighborhood, distances, radii[:, None])
+        return Stretch(rows.block(0, rows.n_rows).rows, rates, stages, profiles, radii)
 
 
 def train_online(
@@ -69,19 +80,26 @@ def train_online(
     """Present the rows in a new random order on each pass; with weights, each as often as it weighs."""
     learner = course.learner(codebook, np.float32)
     n_steps, epoch_steps, size = course.n_steps, course.epoch_steps, _steps_per_call(codebook)
+
+    def stretches() -> Iterator[Stretch]:
+        first_step = 0
+        for order in _shuffled(source, n_steps, size, min(size, max(1, n_steps // n_snapshots)), rng):
+            yield course.stretch(source.take(order), first_step)
+            first_step += len(order)
+
     done, open_errors = 0, np.zeros(2)
-    for order in _shuffled(source, n_steps, size, min(size, max(1, n_steps // n_snapshots)), rng):
-        radii, rates, errors = course.teach(learner, source.take(order), done)
-        stops = np.arange(epoch_steps - done % epoch_steps, len(order) + 1, epoch_steps)
-        done += len(order)
+    for rows, rates, stages, profiles, radii in ahead(stretches(), source.n_jobs if n_steps > size else 1):
+        errors = np.append(learner.present(rows, rates, stages, profiles), np.nan)
+        stops = np.arange(epoch_steps - done % epoch_steps, len(rows) + 1, epoch_steps)
+        done += len(rows)
         if done == n_steps and n_steps % epoch_steps:
-            stops = np.append(stops, len(order))
-        # Running sums of the distances and of their number, carried over from the epoch left open.
-        running = np.cumsum([np.fmax(errors, 0), errors >= 0], axis=1) + open_errors[:, None]
-        closed = np.diff(running[:, stops - 1], prepend=0)
-        open_errors = running[:, -1] - closed.sum(axis=1)
-        for stop, (error, count) in zip(stops, closed.T.tolist(), strict=True):
-            record(history, radii[stop - 1], rates[stop - 1], error / count if count else np.nan)
+            stops = np.append(stops, len(rows))
+        # The sum and the number of the distances in each epoch that ends here, and in the one left open.
+        sums = np.add.reduceat([np.fmax(errors, 0), errors >= 0], [0, *stops], axis=1).T
+        sums[0] += open_errors
+        *closed, open_errors = sums
+        for step, (error, count) in zip(stops - 1, closed, strict=True):
+            record(history, radii[stages[step]], rates[step], error / count if count else np.nan)
         yield Snapshot(learner.codebook(), radii[-1], rates[-1], done / n_steps)
 
 
@@ -98,11 +116,11 @@ def continue_online(
     order, size = source.draw(source.n_rows, rng), _steps_per_call(codebook)
     found = []
     for start in range(0, len(order), size):
-        rows = source.take(order[start : start + size])
-        radii, rates, errors = course.teach(learner, rows, steps.start + start)
+        stretch = course.stretch(source.take(order[start : start + size]), steps.start + start)
+        errors = learner.present(*stretch[:4])
         found.append(errors[errors >= 0])
     errors = np.concatenate(found)
-    record(history, radii[-1], rates[-1], errors.mean() if len(errors) else np.nan)
+    record(history, stretch.radii[-1], stretch.rates[-1], errors.mean() if len(errors) else np.nan)
     return learner.codebook(), errors
 
 

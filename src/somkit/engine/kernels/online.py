@@ -6,7 +6,7 @@ import numpy as np
 
 from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Ruler, as_distance
 from .jit import inlined, kernel
-from .memory import load, load_item, store
+from .memory import address, load, load_item, store
 from .vector import (
     ALL_LANES,
     LANES,
@@ -38,7 +38,8 @@ class Sheet(NamedTuple):
     limits: np.ndarray  # (2, features) that the weights are held within; no rows for no limits
     offsets: np.ndarray  # (2, 2 * rows - 1, 2 * columns - 1): each grid offset's place in a profile
     by_offset: np.ndarray  # scratch: the neighbourhood at each grid offset
-    pulls: np.ndarray  # scratch: the neighbourhood at each unit
+    strips: np.ndarray  # scratch: see `_centre_neighborhood`
+    strip_stages: np.ndarray  # (row parities * columns,): the stage that each strip holds; or empty
     inputs: np.ndarray  # scratch, (2, features): this row and the next
     scores: np.ndarray  # scratch, (blocks, LANES)
     wins: np.ndarray  # (blocks, LANES): each unit's share of the wins; no rows without a conscience
@@ -59,13 +60,15 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
     """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
     inputs = sheet.inputs
     # The first sweep moves nothing, but its stale input may hold a NaN from the last call.
-    stage, rate, had_gaps = -1, 0.0, True
+    stage, rate, had_gaps, pulls = -1, 0.0, True, address(sheet.strips, 0)
+    for strip in range(len(sheet.strip_stages)):
+        sheet.strip_stages[strip] = -1
     for step in range(len(rows) + 1):
         # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
         previous, current = inputs[~step & 1], inputs[step & 1]
         present, has_gaps = _load_row(rows, min(step, len(rows) - 1), ruler, current)
         plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_gaps or len(sheet.limits))
-        score, winner = _sweep(sheet, rate, previous, current, plain, ruler.metric)
+        score, winner = _sweep(sheet, pulls, rate, previous, current, plain, ruler.metric)
         if step == len(rows):
             break
         if lesson.stages[step] != stage:
@@ -74,7 +77,7 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
                 sheet.by_offset[offset] = lesson.profiles[stage, load_item(sheet.offsets, offset)]
         if len(sheet.wins) and present > 0:
             winner = _ask_conscience(sheet, winner, lesson.memory, lesson.bias)
-        _centre_neighborhood(sheet, winner)
+        pulls = _centre_neighborhood(sheet, winner, stage)
         rate, had_gaps = lesson.rates[step], has_gaps
         errors[step] = as_distance(score, present, ruler.metric) if present > 0 else np.nan
 
@@ -91,24 +94,38 @@ def _load_row(rows: Any, row: int, ruler: Ruler, x: Any) -> tuple[float, bool]:
 
 
 @inlined
-def _centre_neighborhood(sheet: Sheet, winner: int) -> None:
+def _centre_neighborhood(sheet: Sheet, winner: int, stage: int) -> Any:
+    """Where the pulls on all units begin, in a strip of twice the grid's height.
+
+    A strip serves a whole column of winners, so a small map keeps one for each, and seldom has to copy.
+    """
     _, height, width = sheet.offsets.shape
-    n_rows, n_columns = (height + 1) >> 1, (width + 1) >> 1
+    n_rows, n_columns, n_kept = (height + 1) >> 1, (width + 1) >> 1, len(sheet.strip_stages)
     row = np.intp(np.uint32(winner) // np.uint32(n_columns))
-    corner = ((row & 1) * height + n_rows - 1 - row) * width + n_columns - 1 - (winner - row * n_columns)
+    column, top = winner - row * n_columns, n_rows - 1 - row
+    number, first, stop = 0, top, top + n_rows
+    if n_kept:
+        number = column + (row & 1) * (n_kept - n_columns)
+        stages = address(sheet.strip_stages, 0)
+        first, stop, stages[number] = 0, height * (stages[number] != stage), stage
+    strip = address(sheet.strips, number * sheet.strips.shape[1])
+    corner = (row & 1) * height * width + n_columns - 1 - column
     # Each copy runs past the end of its row of the grid, and the next one overwrites the excess.
-    for down in range(n_rows):
+    for down in range(first, stop):
         for right in range(0, n_columns, LANES):
-            store(sheet.pulls, down * n_columns + right, load(sheet.by_offset, corner + down * width + right))
+            store(strip, down * n_columns + right, load(sheet.by_offset, corner + down * width + right))
+    return address(strip, top * n_columns)
 
 
 @inlined
-def _sweep(sheet: Sheet, rate: float, x: Any, following: Any, plain: bool, metric: int) -> tuple[float, int]:
+def _sweep(
+    sheet: Sheet, pulls: Any, rate: float, x: Any, following: Any, plain: bool, metric: int
+) -> tuple[float, int]:
     """Move the units towards `x`, and return the score and number of the one nearest to `following`."""
     weights = sheet.weights
     low, winners = splat(weights, np.inf), splat(weights, 0.0)
     for block in range(len(weights)):
-        pull = multiply(load(sheet.pulls, block * LANES), rate)
+        pull = multiply(load(pulls, block * LANES), rate)
         at = block * len(x) * LANES
         if not plain:
             _move(weights, at, pull, x, sheet.limits, metric)
