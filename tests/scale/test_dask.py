@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from dataclasses import replace
@@ -9,6 +10,7 @@ import pytest
 from somkit import SOM
 
 da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+dask, Client = pytest.importorskip("dask"), pytest.importorskip("distributed").Client
 engine = pytest.importorskip("somkit.engine.cluster")
 
 ROWS = np.random.default_rng(0).normal(size=(3000, 4))
@@ -82,6 +84,20 @@ def test_a_sample_is_fetched_once_and_a_large_one_stays(client, monkeypatch):
     assert len(fetches) == 2
 
 
+def test_a_client_that_is_not_the_default_will_do_and_is_left_with_nothing(cluster, monkeypatch):
+    monkeypatch.setattr(engine, "_MOST_BYTES_IN_TASKS", 0)
+    rows = np.tile(ROWS, (12, 1))
+    with Client(cluster, set_as_default=False) as client, dask.config.set(scheduler=client):
+        gc.disable()
+        try:
+            som = SOM((3, 4)).fit(da.from_array(rows, 3000))
+            client.submit(int).result()  # by now the releases have been seen to
+            assert not [key for key in client.futures if "Piece" in str(key)]
+        finally:
+            gc.enable()
+    np.testing.assert_allclose(som.codebook_, SOM((3, 4)).fit(rows).codebook_, atol=1e-9)
+
+
 def test_a_killed_worker_changes_nothing(client):
     weights = np.arange(len(ROWS)) % 3
     som = SOM((3, 4), n_epochs=4)
@@ -99,7 +115,10 @@ def test_a_partition_keeps_its_source_for_one_run_of_passes(client):
         block.source.notes.sample = seen = (block.source.notes.sample or 0) + 1
         return [(block.source.n_passes, seen)]
 
-    once = SOM((2, 2), n_epochs=1).fit(ROWS).rows(da.from_array(ROWS, 1500))
+    once = SOM((2, 2), n_epochs=1).fit(ROWS).rows(da.from_array(ROWS))
     for source in replace(once, n_passes=5), replace(once, n_passes=5):
-        assert [source.add_up(sources) for _ in range(2)] == [[(5, 1)] * 2, [(5, 2)] * 2]
-    assert once.add_up(sources) == [(1, 1)] * 2
+        # Dask may run so small a task on either worker, and each then has a source of its own.
+        found = [source.add_up(sources)[0] for _ in range(3)]
+        assert found[0] == (5, 1)
+        assert (5, 2) in found
+    assert once.add_up(sources) == [(1, 1)]

@@ -26,6 +26,7 @@ _TOP_ROWS = 32
 # A sample is used for many short epochs, each of which would take less time than Dask needs to schedule it.
 _MOST_FETCHED_CELLS = 1 << 24
 _MOST_ROWS_WITHOUT_TASKS = 1 << 16
+_MOST_BYTES_IN_TASKS = 1 << 21
 
 
 def partitions(X: Any) -> list[Any]:
@@ -65,7 +66,8 @@ class _Whole(NamedTuple):
 class _Piece:
     """One partition as numbers, on its worker."""
 
-    def __init__(self, features: Features, table: Any) -> None:
+    def __init__(self, shipped: bytes, table: Any) -> None:
+        features: Features = pickle.loads(shipped)
         self._last: tuple[str, Source] | None = None
         self.matrix: Any = np.empty((0, len(features.owners)), np.float32)
         if len(table):
@@ -105,9 +107,13 @@ def _kept(pieces: Sequence[Any]) -> Sequence[Any]:
     return dask.persist(*pieces) if _client() else pieces
 
 
-def _shipped(value: Any) -> Any:
-    """One task's worth of bytes, which Dask neither searches nor hashes, and sends to each worker once."""
-    return dask.delayed(cloudpickle.dumps(value), traverse=False)
+def _shipped(value: Any, n_tasks: int) -> Any:
+    """Bytes for `n_tasks` tasks, which Dask neither searches nor hashes.
+
+    Few go with each task. More go to each worker once, as a task of their own that the others wait for.
+    """
+    data = cloudpickle.dumps(value)
+    return data if len(data) * n_tasks <= _MOST_BYTES_IN_TASKS else dask.delayed(data, traverse=False)
 
 
 class Partitions:
@@ -116,8 +122,8 @@ class Partitions:
     def __init__(self, features: Features, X: Any) -> None:
         features.places_in(outline(X))
         self.sent_weights: tuple[Any, Sequence[Any]] = (None, ())
-        shared = dask.delayed(features, traverse=False)
-        pieces = _kept([dask.delayed(_Piece)(shared, piece) for piece in partitions(X)])
+        shared = _shipped(features, len(tables := partitions(X)))
+        pieces = _kept([dask.delayed(_Piece)(shared, table) for table in tables])
         if hasattr(X, "columns") or np.isnan(X.shape[0]):
             lengths = [shape[0] for shape in dask.compute(*(piece.matrix.shape for piece in pieces))]
         else:
@@ -164,6 +170,9 @@ class Partitions:
         ]
         found: dict[Any, NDArray[Any]] = {}
         if (client := _client()) and len(rows) <= _MOST_ROWS_WITHOUT_TASKS:
+            for future in client.futures_of([piece for piece, _ in wanted]):
+                if not future.done():
+                    future.exception()  # only waits; a failed piece raises in its task below
             by_key = {piece.key: picks for piece, picks in wanted}
             for held in client.run(_held_rows, by_key, on_error="ignore").values():
                 found |= held
@@ -218,7 +227,8 @@ class ClusterSource(Source):
         matrix, add_up = self.matrix, dask.delayed(_add_up)
         if isinstance(matrix, Chosen) and (np.diff(matrix.rows) < 0).any():
             return self.total(function, row_cost, task)
-        job = _shipped((function, row_cost, _Whole(self.token, self.names, self.n_passes)))
+        n_tasks = len((matrix if isinstance(matrix, Partitions) else matrix.matrix).pieces)
+        job = _shipped((function, row_cost, _Whole(self.token, self.names, self.n_passes)), n_tasks)
         if isinstance(matrix, Partitions):
             pieces = zip(matrix.pieces, matrix.weights(self.weights), matrix.starts, strict=False)
             parts = [add_up(job, piece, weights, int(start), None) for piece, weights, start in pieces]
@@ -247,7 +257,7 @@ def lazily(function: Callable[[Any], NDArray[Any]], X: Any, like: NDArray[Any]) 
     """A Dask array of `function`'s result for each partition. `like` is its result for no rows."""
     import dask.array
 
-    job, pieces = _shipped((function, like)), partitions(X)
+    job = _shipped((function, like), len(pieces := partitions(X)))
     lengths = [np.nan] * len(pieces) if hasattr(X, "columns") else X.chunks[0]
     parts = [
         dask.array.from_delayed(dask.delayed(_apply)(job, piece), (length, *like.shape[1:]), meta=like)
