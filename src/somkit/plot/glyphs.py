@@ -42,10 +42,11 @@ def bars(model: Any, *, ax: Axes | None = None) -> Axes:
     x = _WIDTH * ((np.arange(n_features)[:, None] + [0, 0, 1, 1]) / n_features - 0.5)
     # The lowest value keeps a sliver, so that it does not look absent.
     y = _HEIGHT * (0.5 - (0.04 + 0.96 * heights[:, :, None]) * [0, 1, 1, 0])
-    outlines = size * np.stack(np.broadcast_arrays(x, y), axis=-1).reshape(-1, 4, 2)
     named = n_features <= N_CLASS_COLORS
-    colors = class_colors(n_features if named else 1)
-    add_shapes(ax, outlines, np.repeat(centres, n_features, axis=0), facecolors=colors, linewidths=0)
+    n_shapes = n_features if named else 1  # bars of one colour are one outline
+    outlines = size * np.stack(np.broadcast_arrays(x, y), axis=-1).reshape(len(centres) * n_shapes, -1, 2)
+    colors = class_colors(n_shapes)
+    add_shapes(ax, outlines, np.repeat(centres, n_shapes, axis=0), facecolors=colors, linewidths=0)
     if named:
         add_legend(ax, som.features_.feature_names, colors)
     return ax

@@ -19,12 +19,12 @@ Units = NDArray[np.intp]
 _MOST_ROWS = 100_000
 _MOST_VALUES = 700_000
 _MOST_PACKED_BYTES = 3_500_000
-_PROBE_ROWS = 500
+_PROBE_ROWS, _PROBE_VALUES = (50, 500), 20_000
 
 
 def affordable(columns: list[Column], n_rows: int) -> int:
     """How many rows fit, judged by how well a few of them pack."""
-    probe = np.arange(0, n_rows, max(1, n_rows // _PROBE_ROWS))
+    probe = np.arange(0, n_rows, -(-n_rows // np.clip(_PROBE_VALUES // len(columns), *_PROBE_ROWS)))
     packed = zlib.compress(json.dumps([_texts(column, probe) for column in columns]).encode())
     row_bytes = len(packed) / len(probe) + 16  # with the number, the cell and the scores
     most = int(min(_MOST_ROWS, _MOST_VALUES / len(columns), _MOST_PACKED_BYTES / row_bytes))
