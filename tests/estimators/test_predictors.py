@@ -262,3 +262,10 @@ def test_answers_follow_units_that_move_after_the_fit():
     before = model.predict_proba(rows)
     model.som_.codebook_ = model.som_.codebook_ + 1
     np.testing.assert_allclose(model.predict_proba(rows + 1), before, atol=1e-9)
+
+
+def test_a_long_easy_table_is_learned_from_its_borders_without_loss():
+    rows = np.random.default_rng(0).normal(size=(30_000, 3))
+    inside = np.linalg.norm(rows, axis=1) < 1.5
+    model = SOMClassifier(SOM((10, 10))).fit(rows[:20_000], inside[:20_000])
+    assert log_loss(inside[20_000:], model.predict_proba(rows[20_000:])) < 0.03

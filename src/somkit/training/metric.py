@@ -41,10 +41,10 @@ def next_metric(first: Floats, fields: Fields, unit_points: Floats, sample: Samp
     votes = fields.votes.T
     if sample.n_classes:
         others = np.where(sample.outputs() > 0, -np.inf, responses @ fields.votes + fields.base)
-        votes = votes[sample.targets] - votes[others.argmax(axis=1)]
+        votes = (sample.outputs() - np.eye(sample.n_classes)[others.argmax(axis=1)]) @ votes
     # The gradient of 1 / (1 + |p - c|^2) is 2 (c - p) times its square.
-    pulls = responses**2 * votes * np.sqrt(sample.weights)[:, None]
-    slopes = pulls @ centres - pulls.sum(axis=1, keepdims=True) * points
+    pulls = np.multiply(np.square(responses, out=responses), votes, out=responses)
+    slopes = (pulls @ centres - pulls.sum(axis=1, keepdims=True) * points) * np.sqrt(sample.weights)[:, None]
     if not np.abs(slopes).max() > 1e-100:
         return first
     if first.ndim == 1:

@@ -1,6 +1,6 @@
 """A bounded sample of examples as complete, scaled points, and ways to divide it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,10 @@ Floats = NDArray[np.float64]
 Places = NDArray[np.intp]
 
 _ROWS_TO_COUNT_VALUES = 1000
+_DOUBTFUL_FOR_A_MISTAKE = 10
+_FEWEST_DOUBTFUL = 0.02
+_SURE_ROWS = 4000
+_SURE_ROWS_OF_A_CLASS = 200
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,24 @@ class Sample:
             return self
         rows, weights = draw(self.targets if self.n_classes else None, self.weights, most)
         return Sample(self.points[rows], self.targets[rows], weights, self.n_classes)
+
+    def focused(self, scores: Floats) -> "Sample":
+        """The rows near a border by these class scores, and a few heavier ones that stand for the others."""
+        own = np.arange(len(self)), self.targets
+        margins = scores[own] - np.where(self.outputs() > 0, -np.inf, scores).max(axis=1)
+        doubtful = min(_DOUBTFUL_FOR_A_MISTAKE * np.mean(margins < 0) + _FEWEST_DOUBTFUL, 1)
+        sizes = np.bincount(self.targets)[self.targets]
+        wanted = np.maximum(_SURE_ROWS * sizes / len(self), _SURE_ROWS_OF_A_CLASS)
+        chances = np.minimum(wanted * self.weights / np.bincount(self.targets, self.weights)[self.targets], 1)
+        chances[margins <= np.quantile(margins, doubtful)] = 1
+        drawn = _evenly(chances)
+        return replace(self.take(drawn), weights=self.weights[drawn] / chances[drawn])
+
+    @property
+    def n_effective(self) -> float:
+        """How many rows of equal weight would give a mean as exactly."""
+        shares = self.weights / self.weights.sum()
+        return float(1 / (shares @ shares))
 
     def outputs(self, rows: slice = slice(None)) -> Floats:
         """The targets as a column of numbers, or as a column of 0 and 1 for each class."""
@@ -67,11 +89,16 @@ def draw(classes: NDArray[Any] | None, weights: Floats, most: int) -> tuple[Plac
     chances = weights / totals.sum() + weights / totals[classes] / np.count_nonzero(totals)
     for _ in range(8):  # what a certain place cannot use goes to the others
         chances = np.minimum(chances * most / chances.sum(), 1)
-    # Each class in a fixed random order, and a place drawn wherever the chances add up to one more.
+    # Each class in a fixed random order.
     order = np.random.default_rng(0).permutation(len(weights))
     order = order[np.argsort(classes[order].astype(np.int16), kind="stable")]
-    drawn = np.sort(order[np.diff(np.floor(np.cumsum(chances[order]) + 0.5), prepend=0) > 0])
+    drawn = np.sort(order[_evenly(chances[order])])
     return drawn, weights[drawn] / chances[drawn]
+
+
+def _evenly(chances: Floats) -> Places:
+    """A place is drawn wherever the chances add up to one more."""
+    return np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
 
 
 def _too_varied_to_coincide(points: Floats) -> bool:

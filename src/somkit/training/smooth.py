@@ -26,6 +26,7 @@ _CENTRING_STEPS = 2
 _METRIC_ROUNDS = 2
 _METRIC_ROWS = 4000
 _PATCH_ROWS = 8000
+_ROWS_WORTH_FOCUSING = 10_000
 _PATCH_SHARES = (0.4, 0.3, 0.2, 0.6, 0.1, 0.0)  # of the scores, in order of preference
 _FOLDS = 4
 _CALIBRATION_ROWS = 600
@@ -36,6 +37,7 @@ class _Effort(NamedTuple):
     most_voters: int
     least_penalty: float
     n_steps: int
+    worth: float = 1
 
 
 # A close fit swings between the rows, and its gradients would point the metric the wrong way.
@@ -102,7 +104,11 @@ def _train(sample: Sample, unit_points: Floats, n_jobs: int | None) -> Fields:
     for _ in range(_METRIC_ROUNDS):
         fields = _fit(few, unit_points, sized(metric, few), _ROUGH, n_jobs)
         metric = next_metric(first, fields, unit_points, few)
-    return _fit(sample, unit_points, sized(metric, few), _FINAL, n_jobs)
+    effort = _FINAL
+    if sample.n_classes > 1 and len(sample) > _ROWS_WORTH_FOCUSING:
+        whole, sample = sample, sample.focused(Scorer(fields, unit_points)(sample.points))
+        effort = effort._replace(worth=whole.n_effective / sample.n_effective)
+    return _fit(sample, unit_points, sized(metric, few), effort, n_jobs)
 
 
 def _fit(sample: Sample, unit_points: Floats, metric: Floats, effort: _Effort, n_jobs: int | None) -> Fields:
@@ -113,7 +119,7 @@ def _fit(sample: Sample, unit_points: Floats, metric: Floats, effort: _Effort, n
     centres = homes[units]
     for _ in range(_CENTRING_STEPS):
         centres = _centred(sample, centres, n_jobs)
-    votes, base = fit_votes(sample, centres, effort.least_penalty, effort.n_steps, n_jobs)
+    votes, base = fit_votes(sample, centres, effort.least_penalty, effort.n_steps, n_jobs, effort.worth)
     return Fields(metric, units, centres - homes[units], votes, base)
 
 

@@ -19,12 +19,13 @@ _LOG_LOSS_PENALTY = 0.3  # as a multiple of the penalty that is best for least s
 
 
 def fit_votes(
-    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None
+    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float = 1
 ) -> tuple[Floats, Floats]:
     """The `votes` and the `base` of fields with these centres, for a sample that is projected already.
 
     The penalty is on the roughness of the scores, and generalised cross-validation sets its size. Class
     scores then take `n_steps` from least squares towards the least log loss, and become log odds.
+    A focused sample is `worth` several plain ones of its size, and is penalised that much less.
     """
     design = _Design(sample, centres, n_jobs)
     products, with_outputs = np.hsplit(design.products(), [len(centres) + 1])
@@ -36,7 +37,7 @@ def fit_votes(
     basis = linalg.block_diag(directions, 1.0)
     basis[-1, :-1] = -mean_response @ directions
     loadings, strengths = basis.T @ with_outputs, strengths.clip(0)
-    penalty = _best_penalty(strengths, loadings[:-1], sample, least_penalty)
+    penalty = _best_penalty(strengths, loadings[:-1], sample, least_penalty) / worth
     gains = np.append(1 / np.sqrt(strengths + penalty), 1)[:, None]
     basis, mixture = basis * gains.T, loadings * gains
     if n_steps and sample.n_classes:
@@ -61,8 +62,7 @@ def _towards_log_odds(design: "_Design", basis: Floats, costs: Floats, start: Fl
 
 
 def _best_penalty(strengths: Floats, loadings: Floats, sample: Sample, least: float) -> float:
-    shares = sample.weights / sample.weights.sum()
-    n_rows = 1 / (shares @ shares)
+    shares, n_rows = sample.weights / sample.weights.sum(), sample.n_effective
     if sample.n_classes:
         variance = 1 - (np.bincount(sample.targets, shares) ** 2).sum()
     else:
