@@ -8,6 +8,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+Floats = NDArray[np.float64]
+
 MAX_UNITS = 4_000_000
 TOPOLOGIES = ("hexagonal", "rectangular")
 WRAPS = {False: False, True: True, "columns": "columns", "none": False, "torus": True, "cylinder": "columns"}
@@ -70,13 +72,13 @@ class Grid:
         return 0.5 if self.hexagonal else 0.0
 
     @cached_property
-    def positions(self) -> NDArray[np.float64]:
+    def positions(self) -> Floats:
         """The (x, y) of each unit on the plane, shape (n_units, 2). Touching units are 1 apart."""
         row, column = self.cells(np.arange(self.n_units))
         return np.column_stack([column + self.odd_row_shift * (row % 2), row * self.row_spacing])
 
     @property
-    def outline(self) -> NDArray[np.float64]:
+    def outline(self) -> Floats:
         """The corners of a cell around its position, in order, shape (6 or 4, 2)."""
         n_corners = 6 if self.hexagonal else 4
         angles = (2 * np.arange(n_corners) - 1) * np.pi / n_corners
@@ -109,41 +111,39 @@ class Grid:
         row, column = np.divmod(units, self.shape[1])
         return row, np.where(units < 0, -1, column)
 
-    def distances(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+    def distances(self, first: ArrayLike, second: ArrayLike) -> Floats:
         """Distances on the grid between units, the short way round; the arguments broadcast."""
-        (row, column), (other_row, other_column) = self.cells(first), self.cells(second)
-        columns_apart = column - other_column + self.odd_row_shift * (row % 2 - other_row % 2)
-        return self._length(row - other_row, columns_apart)
+        as_first, as_second, lengths = self._pair_table
+        return lengths.take(as_first.take(np.asarray(first)) + as_second.take(np.asarray(second)))
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
-        as_first, as_second, touches = self._touch_table
-        return touches.take(as_first.take(np.asarray(first)) + as_second.take(np.asarray(second)))
+        return self.distances(first, second) < 1.5
 
     @cached_property
-    def offset_distances(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    def offset_distances(self) -> tuple[Floats, NDArray[np.intp]]:
         """The distinct distances on the grid, and a table that says which one each offset has.
 
         From a unit at (r, c), the unit at (r', c') has the entry
         ``table[r % 2, r' - r + rows - 1, c' - c + columns - 1]``.
         """
-        lengths = self._offset_lengths()
+        lengths = self._pair_table[2]
         distinct, table = np.unique(lengths, return_inverse=True)
         return distinct, table.reshape(lengths.shape)
 
-    def blur(self, values: NDArray[np.float64], sigma: float) -> NDArray[np.float64]:
+    def blur(self, values: Floats, sigma: float) -> Floats:
         """Sum `values`, shape (n_units, k), around each unit with Gaussian weights that peak at 1."""
         n_rows, n_columns = self.shape
 
-        def bell(distance: NDArray[np.float64]) -> NDArray[np.float64]:
+        def bell(squares: Floats) -> Floats:
             # Cut off before products of two factors become denormal, which is slow and inexact.
-            return np.exp(
-                distance**2 * (-0.5 / sigma**2), np.zeros(distance.shape), where=distance < 20 * sigma
-            )
+            weights = np.exp(squares * (-0.5 / sigma**2))
+            weights[squares >= 400 * sigma**2] = 0
+            return weights
 
         if max(self.shape) > _LONGEST_MATRIX_SIDE:
-            return self.convolve(values, bell)
-        down, right = (bell(gaps) for gaps in self._axis_gaps)
+            return self.convolve(values, lambda distances: bell(distances**2))
+        down, right = map(bell, self._axis_squares)
         sheet = values.reshape(n_rows, n_columns, -1)
         if not self.hexagonal:
             return (down @ (right[0] @ sheet).reshape(n_rows, -1)).reshape(values.shape)
@@ -154,9 +154,7 @@ class Grid:
             blurred[parity::2] = down[parity::2] @ along_rows.reshape(n_rows, -1)
         return blurred.reshape(values.shape)
 
-    def convolve(
-        self, values: NDArray[np.float64], weight: Callable[[NDArray[np.float64]], NDArray[np.float64]]
-    ) -> NDArray[np.float64]:
+    def convolve(self, values: Floats, weight: Callable[[Floats], Floats]) -> Floats:
         """Sum `values`, shape (n_units, k), around each unit with any function of the grid distance.
 
         A Fourier transform does the work, so each sum is off by about 1e-15 of the largest one.
@@ -191,26 +189,25 @@ class Grid:
             sums[:, start : start + batch] = sheet[row, column]
         return sums
 
-    def _offset_lengths(self) -> NDArray[np.float64]:
-        n_rows, n_columns = self.shape
-        parity, down, right = np.ogrid[:2, 1 - n_rows : n_rows, 1 - n_columns : n_columns]
-        return self._length(down, right + self.odd_row_shift * ((parity + down) % 2 - parity))
+    @cached_property
+    def _pair_table(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+        """Two numbers for each unit, whose sum over a pair is the place of its offset; and their lengths."""
+        (n_rows, n_columns), (row, column) = self.shape, np.divmod(np.arange(self.n_units), self.shape[1])
+        parity, down = np.arange(2)[:, None, None], np.arange(1 - n_rows, n_rows)[:, None]
+        shifts = self.odd_row_shift * ((parity + down) % 2 - parity)
+        lengths = self._length(down, np.arange(1 - n_columns, n_columns) + shifts)
+        as_second = row * lengths.shape[2] + column
+        return row % 2 * lengths[0].size + as_second[-1] - as_second, as_second, lengths
 
     @cached_property
-    def _touch_table(self) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.bool_]]:
-        """Two numbers for each unit, whose sum over a pair is the place of its offset; and which touch."""
-        touches, (row, column) = self._offset_lengths() < 1.5, self.cells(np.arange(self.n_units))
-        as_second = row * touches.shape[2] + column
-        return row % 2 * touches[0].size + as_second[-1] - as_second, as_second, touches.ravel()
-
-    @cached_property
-    def _axis_gaps(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Distances between rows, and between columns whose row is shifted by 0, +1 or -1 half cells."""
+    def _axis_squares(self) -> tuple[Floats, Floats]:
+        """Squared distances between rows, and between columns shifted by 0, +1 or -1 half cells."""
         rows, columns = np.arange(self.shape[0]), np.arange(self.shape[1])
         shifts = np.array([0, 0.5, -0.5] if self.hexagonal else [0])[:, None, None]
-        return self._length(rows - rows[:, None], 0), self._length(0, columns - columns[:, None] + shifts)
+        down, right = rows - rows[:, None], columns - columns[:, None] + shifts
+        return self._length(down, 0) ** 2, self._length(0, right) ** 2
 
-    def _length(self, rows_apart: ArrayLike, columns_apart: ArrayLike) -> NDArray[np.float64]:
+    def _length(self, rows_apart: ArrayLike, columns_apart: ArrayLike) -> Floats:
         down, right = np.abs(rows_apart), np.abs(columns_apart)
         if self.wrap is True:
             down = np.minimum(down, self.shape[0] - down)

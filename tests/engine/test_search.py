@@ -23,7 +23,10 @@ class Forced(Search):
     """Takes one route, however little it pays."""
 
     def _route(self, block, k):
-        layout, many = self._layout, SimpleNamespace(n_rows=10**9, n_passes=100)
+        layout, many = (
+            self._layout,
+            SimpleNamespace(n_rows=10**9, n_passes=100, n_features=1, count_blocks=abs),
+        )
         with np.errstate(all="ignore"):
             if self.route == "shortlists":
                 pivots = choose_pivots(many, block.rows, self.space, len(self.codebook), np.inf)

@@ -1,13 +1,15 @@
 """Lays points out as the search kernel reads them, and gives it working memory."""
 
 import math
+import threading
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from .kernels.exact import COSINE, Ruler
-from .kernels.layout import fill_table
+from .kernels.layout import fill_table, narrow_frame
 from .kernels.screen import LENGTH, Points, Scratch, relative_error
 from .kernels.search import Index
 from .kernels.tile import PIECE
@@ -16,15 +18,17 @@ from .source import as_kernel_rows
 
 Floats = NDArray[np.float64]
 
+_MOST_VECTORS_TO_KEEP = 1 << 15
+_of_thread = threading.local()
+
 
 class Layout:
     """A codebook as the screen sees it: scaled, and centred on a point that float32 holds if one is near."""
 
     def __init__(self, codebook: Floats, ruler: Ruler) -> None:
         self.ruler, self.frame = ruler, np.array([ruler.origin, ruler.scale])
-        self._narrow_frame = _narrowed(self.frame)
-        if self._narrow_frame is not None:
-            self.frame[0] = self._narrow_frame[0]
+        self._narrow_frame = np.empty(self.frame.shape, np.float32)
+        self._narrows = narrow_frame(self.frame, self._narrow_frame)
         n_features = codebook.shape[1]
         self.points = as_points(_with_direction(codebook, ruler), self.frame)
         self.index = Index(
@@ -38,17 +42,9 @@ class Layout:
         """The rows, and the origin and scale in their precision, which is raised if it has to be."""
         if rows.dtype != np.float32:
             return rows, self.frame
-        if self._narrow_frame is None:
+        if not self._narrows:
             return as_kernel_rows(rows.astype(np.float64)), self.frame
         return rows, self._narrow_frame
-
-
-def _narrowed(frame: Floats) -> NDArray[np.float32] | None:
-    sizes = np.abs(frame)
-    if not (sizes.max() < 1e30 and sizes[1].min(where=sizes[1] > 0, initial=1) > 1e-30):
-        return None
-    narrow = frame.astype(np.float32)
-    return narrow if (np.abs(narrow[0] - frame[0]) * sizes[1]).max() < 0.1 else None
 
 
 def _with_direction(codebook: Floats, ruler: Ruler) -> Floats:
@@ -77,7 +73,15 @@ def parts(points: Points) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
 
 
 def scratch_for(n_points: int, n_features: int, k: int) -> Scratch:
-    """Working memory for one thread that scores at most `n_points` at a time."""
+    """This thread's working memory, to score at most `n_points` at a time."""
+    if n_points + n_features > _MOST_VECTORS_TO_KEEP:
+        return _new_scratch(n_points, n_features, k)
+    if not hasattr(_of_thread, "scratch"):
+        _of_thread.scratch = lru_cache(maxsize=2)(_new_scratch)
+    return _of_thread.scratch(n_points, n_features, k)
+
+
+def _new_scratch(n_points: int, n_features: int, k: int) -> Scratch:
     n_panels = -(-n_points // PANEL)
     first_best = k + 2 * n_features
     vectors = aligned((first_best + n_panels * (PANEL + 1), LANES))

@@ -22,7 +22,7 @@ from .space import Space
 Floats = NDArray[np.float64]
 
 _MOST_PIVOTS = 256
-_MOST_ENTRIES = 1 << 23
+_MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS_PER_PIVOT = 5
 _RING_QUANTILES = np.array([0.25, 0.5, 0.7, 0.85, 0.93, 0.98])
 # In each pass a pivot is compared with every unit, which costs as much as scoring this many rows.
@@ -70,13 +70,14 @@ def choose_pivots(source: Source, sample: Any, space: Space, n_units: int, budge
     """Pivots for rows like `sample`, if a row would then cost less than scoring `budget` units."""
     ruler, zoom = space.ruler_around(np.nan_to_num(sample[:15].astype(np.float64)))
     columns = np.empty(sample.shape[::-1], np.float32)
-    np.multiply(sample - ruler.origin, ruler.scale, out=columns.T, casting="same_kind")
+    np.multiply(sample - ruler.origin.astype(sample.dtype), ruler.scale, out=columns.T, casting="same_kind")
     if has_gaps := not np.abs(columns).max() < 1e6:
         columns[np.abs(columns) > 1e6] = np.nan  # a far cell is no place for a pivot
     most = max(1, min(len(sample) // _FEWEST_ROWS_PER_PIVOT, _MOST_PIVOTS, _MOST_ENTRIES // n_units))
     price = 1 / (source.n_passes * n_units) + _ROWS_PER_LIST / source.n_rows + 1 / 4000
+    waste = LANES / 2 * source.count_blocks(n_units * source.n_features) / source.n_rows
     homes, work = np.empty(len(sample), np.uint32), np.empty((4, len(sample)), np.float32)
-    count, cost = seed(columns, most, price, work, homes)
+    count, cost = seed(columns, most, price, waste, work, homes)
     if cost * n_units > budget:
         return None
 

@@ -79,6 +79,7 @@ def _sample(source: Source) -> NDArray[Any]:
     """Rows from all over the source, in no order. An infinity is left for the search to name."""
     wanted = source.n_rows * source.n_passes // 64
     n_rows = max(min(wanted, 2048, _SAMPLE_CELLS * min(source.n_passes, 4) // source.n_features), 256)
+    n_rows |= 1  # transposing a power of two would use a fraction of the cache
     numbers = (np.arange(n_rows) * 0.6180339887498949 % 1 * source.n_rows).astype(np.intp)
     rows = replace(source, weights=None).take(numbers).block(0, n_rows).rows
     return np.where(np.isinf(rows), np.nan, rows) if np.isinf(rows).any() else rows

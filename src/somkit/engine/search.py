@@ -1,6 +1,5 @@
 """The winner search as the rest of somkit uses it."""
 
-from collections import defaultdict
 from functools import cached_property, partial
 from typing import Any
 
@@ -9,7 +8,6 @@ from numpy.typing import NDArray
 
 from .buffers import reused
 from .index import Layout, scratch_for
-from .kernels.screen import Scratch
 from .kernels.search import Tour, search
 from .kernels.sums import Totals
 from .kernels.vector import PANEL
@@ -47,7 +45,6 @@ class Search:
             raise ValueError("The codebook holds NaN or infinity.")
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space = space
-        self._spare_scratch: defaultdict[tuple[int, ...], list[Scratch]] = defaultdict(list)
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
         self.ruler, self._zoom = space.ruler_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
@@ -151,16 +148,10 @@ class Search:
         if pivots and lists:
             tour = Tour(*pivots.tour(block), np.empty(n_units + PANEL, np.uint32))
             n_points = max(n_units, len(pivots.points))
-        spare = self._spare_scratch[n_points, k]
-        try:
-            scratch = spare.pop()
-        except IndexError:
-            scratch = scratch_for(n_points, n_features, k)
-        rows, frame = layout.framed(block.rows)
+        scratch, (rows, frame) = scratch_for(n_points, n_features, k), layout.framed(block.rows)
         has_far_rows = search(
             rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every
         )
-        spare.append(scratch)
         if has_far_rows:
             refuse_infinity(rows)
 

@@ -38,14 +38,19 @@ def mean_length(lists: Shortlists, pivots: Pivots, zoom: float) -> float:
 def _entries(pivots: Points, layout: Layout, k: int) -> NDArray[np.float32]:
     (weights, lengths), (pivot_weights, pivot_lengths) = parts(layout.points), parts(pivots)
     lengths = lengths.copy()
-    from_pivots = (pivot_weights / -2) @ weights.T
+    from_pivots = _products(pivot_weights, weights)
     from_pivots += lengths
     rivals = from_pivots.argmin(axis=1)[:, None] if k == 1 else np.argpartition(from_pivots, k - 1)[:, :k]
-    from_rivals = (weights[rivals[:, 0]] / -2) @ weights.T
+    from_rivals = _products(weights[rivals[:, 0]], weights)
     entries = np.empty((len(rivals), -(-len(weights) // LANES) * LANES), np.float32)
     scores, rivals = (from_pivots, from_rivals), np.ascontiguousarray(rivals)
     find_entries(scores, rivals, lengths, pivot_lengths.copy(), layout.index.growth, entries)
     return entries
+
+
+def _products(few: NDArray[np.float32], many: NDArray[np.float32]) -> NDArray[np.float32]:
+    """``-2 u.v`` from rows of ``-2 u`` and ``-2 v``. With long rows BLAS is faster the other way round."""
+    return np.ascontiguousarray((many @ (few / -2).T).T) if few.shape[1] > 128 else (few / -2) @ many.T
 
 
 def _groups(pivots: Floats, units: Floats, k: int, nearest: Nearest) -> tuple[NDArray[Any], ...]:

@@ -14,6 +14,7 @@ from . import threads
 T = TypeVar("T")
 
 NO_WEIGHTS = np.empty(0)
+_KERNEL_DTYPES = np.dtype(np.float64), np.dtype(np.float32)
 _BLOCK_BYTES = 24 << 20
 _SMALL_BYTES = 16 << 20
 _CHOSEN_BYTES = 128 << 20  # picking rows out again costs more than converting them again
@@ -83,12 +84,11 @@ class InfiniteValueError(ValueError):
 
 def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
     """C-ordered, in the smaller of float32 and float64 that is exact. It copies only if it must."""
-    dtype = np.float32 if np.can_cast(rows.dtype, np.float32) else np.float64
-    if rows.dtype != dtype or not (rows.flags.c_contiguous and rows.flags.aligned):
-        rows = np.array(rows, dtype, order="C")
+    if rows.dtype not in _KERNEL_DTYPES or not (rows.flags.c_contiguous and rows.flags.aligned):
+        rows = np.array(rows, np.float32 if np.can_cast(rows.dtype, np.float32) else np.float64, order="C")
     # Numba would compile each kernel twice, for writable and for read-only arrays.
     rows = rows.view()
-    rows.flags.writeable = False
+    rows.setflags(write=False)
     return rows
 
 
@@ -162,9 +162,11 @@ class Source:
 
         `row_cost` is about how many multiplications a row takes.
         """
+        return self._total(function, self.block, self.count_blocks(row_cost), self.n_jobs, task)
+
+    def count_blocks(self, row_cost: int) -> int:
         n_rows, n_features = self.matrix.shape
-        n_blocks = _count_blocks(n_rows, n_features, row_cost + 32 * n_features + 256)
-        return self._total(function, self.block, n_blocks, self.n_jobs, task)
+        return _count_blocks(n_rows, n_features, row_cost + 32 * n_features + 256)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         """`total`, done where the rows are and in the form that they have there.
@@ -217,7 +219,7 @@ def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
     # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
     # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
     wanted = min(max(n_rows // 8 + 1, (1 << 26) // row_cost, 3072), 65000)
-    most = max(1, min(wanted, (1 << 33) // row_cost, _BLOCK_BYTES // (8 * n_features)))
+    most = max(1, min(wanted, (1 << 34) // row_cost, _BLOCK_BYTES // (8 * n_features)))
     return min(2 * -(-n_rows // (2 * most)), n_rows)
 
 

@@ -1,5 +1,6 @@
 """The space in which distances are measured."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,8 +82,9 @@ class Space:
         # A median, which a few far units do not drag away from all the others.
         few = codebook[:: len(codebook) // 15 | 1]
         origin = np.sort(few, axis=0)[len(few) // 2]
-        low, high = own = np.array([origin, origin])
+        own = np.array([origin, origin])
         find_extent(as_kernel_rows(codebook), own)
+        low, high = own[0], own[1]
         if len(origin) > PIECE:
             # In long rows the search skips cells that lie at the origin, and those are zeros if any.
             origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)
@@ -90,5 +92,5 @@ class Space:
             low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
         reach = (np.maximum(high - origin, origin - low) * self.scale).max()
         reach = reach or (np.abs(origin) * self.scale).max()
-        zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(int(np.frexp(reach)[1]), -1000)
+        zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
         return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom

@@ -1,5 +1,6 @@
 """Addable summaries of rows: their size does not depend on how many rows there are."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -82,8 +83,11 @@ class UnitSums:
 
     def add_errors(self, distances: Floats, weights: Floats) -> None:
         """Count in the distances of some rows, NaN for those with no winner; empty `weights` mean 1."""
-        counted = (weights if len(weights) else 1.0) * (distances >= 0)
-        self.error += np.fmax(distances, 0) @ counted, counted.sum()
+        if len(weights) or math.isnan(total := distances.sum()):
+            counted = (weights if len(weights) else 1.0) * (distances >= 0)
+            self.error += np.fmax(distances, 0) @ counted, counted.sum()
+        else:
+            self.error += total, len(distances)
 
     @property
     def mean_error(self) -> float:
@@ -93,9 +97,11 @@ class UnitSums:
 def weighted_means(sums: Floats, weights: Floats, origin: Floats, keep: Floats, noise: float = 0) -> Floats:
     """``origin + sums / weights``, and `keep` where the weight is no more than `noise`."""
     empty = weights <= noise
-    means = sums / np.where(empty, 1, weights)
+    if empty.any():
+        return np.where(empty, keep, weighted_means(sums, np.where(empty, np.inf, weights), origin, keep))
+    means = sums / weights
     means += origin
-    return np.where(empty, keep, means) if empty.any() else means
+    return means
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,8 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     weights = column_weights(features, som.feature_weights)
     source = inputs.source_of(features, X, sample_weight, som.n_jobs).ready_for_many_passes()
     moments = measure(source)
-    if len(empty := np.unique(features.owners[moments.weight == 0])):
+    if not moments.weight.all():
+        empty = np.unique(features.owners[moments.weight == 0])
         names: list[Any] = [features.names[place] if features.names else int(place) for place in empty]
         raise ValueError(f"Column {listed(names)} has no values. Leave it out.")
     extent = np.array([moments.low, moments.high])
@@ -182,10 +183,11 @@ def _batch_steps(
         return [partial(train_batch, full_epochs(source, plan.radii(n_epochs)))]
     shortcuts = Shortcuts(source, plan)
     if finishing:
-        epochs = shortcuts.epochs(plan.radii(defaults.BATCH_EPOCHS), n_full=0)
+        epochs = shortcuts.sampled_epochs(plan.radii(defaults.BATCH_EPOCHS))
         return [partial(train_batch, epochs), partial(finish, shortcuts)]
-    radii = plan.radii(defaults.BATCH_EPOCHS_WITH_SHORTCUTS if shortcuts.apply else defaults.BATCH_EPOCHS)
-    return [partial(train_batch, shortcuts.epochs(radii, defaults.LAST_FULL_EPOCHS))]
+    if shortcuts.apply:
+        return [partial(train_batch, shortcuts.brief_run())]
+    return [partial(train_batch, full_epochs(source, plan.radii(defaults.BATCH_EPOCHS)))]
 
 
 def print_epochs(som: "SOM", history: History, first: int) -> int:

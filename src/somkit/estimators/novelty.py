@@ -24,6 +24,7 @@ Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
 
 N_REFERENCE = 4096
+_LONG_ROWS = 512
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 
 
@@ -38,7 +39,8 @@ def from_training(
     search: Search, source: Source, plan: Plan, radius: float, finished: bool
 ) -> tuple[Floats, Spreads | None]:
     """The distances of normal rows and the spreads, as a sample of the training rows foretells them."""
-    sample = source.sample_by_weight(N_REFERENCE, np.random.default_rng(0))
+    n_rows = N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2
+    sample = source.sample_by_weight(n_rows, np.random.default_rng(0))
     if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
         sample = Source(sample.block(0, sample.n_rows).rows, n_jobs=sample.n_jobs)
     n_units = plan.grid.n_units

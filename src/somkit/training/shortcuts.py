@@ -18,11 +18,13 @@ Floats = NDArray[np.float64]
 
 _FEWEST_ROWS_TO_SAMPLE = 8192
 _ROWS_PER_UNIT = 40
-_ROWS_PER_UNIT_BEFORE_FULL_EPOCHS = 12  # those mend what a smaller sample leaves
 _FEWEST_POOLED_ROWS = 16384
 _FEWEST_ROWS = 2048
 # Beside the passes over all rows, this share of them costs nothing to speak of.
 _FREE_SHARE = 1 / 8
+_BRIEF_MOMENTS = [0, 2, 4, 6, 7, 8, 9, 10, 11, 12]  # of an even schedule
+_BRIEF_FULL_EPOCHS = 3
+_BRIEF_ROWS_PER_UNIT = 12
 
 
 class Epoch(NamedTuple):
@@ -47,12 +49,17 @@ class Shortcuts:
         """Enough rows for any radius."""
         return _sample(self.source, max(_ROWS_PER_UNIT * self._plan.grid.n_units, _FEWEST_POOLED_ROWS))
 
-    def epochs(self, radii: Floats, n_full: int) -> list[Epoch]:
-        """An epoch for each radius, the last `n_full` on all rows."""
-        n_sampled = max(len(radii) - n_full, 0) * self.apply
-        per_unit = _ROWS_PER_UNIT_BEFORE_FULL_EPOCHS if n_full else _ROWS_PER_UNIT
-        sizes = [self._size(radius, per_unit) for radius in radii[:n_sampled]]
-        sizes += [None] * (len(radii) - n_sampled)
+    def sampled_epochs(self, radii: Floats) -> list[Epoch]:
+        """An epoch for each radius, on as many rows as leave no mark on the map."""
+        return self._epochs(radii, [self._size(radius, _ROWS_PER_UNIT) for radius in radii])
+
+    def brief_run(self) -> list[Epoch]:
+        """A whole run: long strides and small samples at first, which the last, full epochs mend."""
+        radii = self._plan.radii(_BRIEF_MOMENTS[-1] + 1)[_BRIEF_MOMENTS]
+        sizes = [self._size(radius, _BRIEF_ROWS_PER_UNIT) for radius in radii[:-_BRIEF_FULL_EPOCHS]]
+        return self._epochs(radii, sizes + [None] * _BRIEF_FULL_EPOCHS)
+
+    def _epochs(self, radii: Floats, sizes: list[int | None]) -> list[Epoch]:
         sources = {
             size: replace(_sample(self.pool, size) if size else self.source, n_passes=count)
             for size, count in Counter(sizes).items()
@@ -65,7 +72,7 @@ class Shortcuts:
         free = min(int(_FREE_SHARE * self.source.n_rows), self.pool.n_rows)
         most = max(per_unit * self._plan.grid.n_units, free)
         size = max(most // 4 ** int(np.log2(max(deviation, 1))), _FEWEST_ROWS)
-        return size if 2 * size <= self.source.n_rows else None
+        return size if self.apply and 2 * size <= self.source.n_rows else None
 
 
 def _sample(source: Source, n_rows: int) -> Source:

@@ -64,7 +64,7 @@ def _centred(rows: Any, space: Space, mean: Floats, weights: Floats) -> tuple[Fl
     centred[np.isnan(centred)] = 0
     centred *= np.sqrt(weights / max(weights.sum(), 1e-300))[:, None]
     scaled = centred * space.scale
-    scaled /= max(scaled.max(), -scaled.min(), 1e-300)
+    scaled *= 1 / max(scaled.max(), -scaled.min(), 1e-300)
     return mean, centred, scaled
 
 

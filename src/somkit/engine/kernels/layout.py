@@ -20,6 +20,20 @@ def find_extent(points: Any, extent: Any) -> None:
 
 
 @kernel
+def narrow_frame(frame: Any, narrow: Any) -> bool:
+    """Round an origin and a scale to float32. If that does no harm, say so, and move the origin there."""
+    for feature in range(frame.shape[1]):
+        origin, scale = frame[0, feature], abs(frame[1, feature])
+        narrow[0, feature], narrow[1, feature] = origin, frame[1, feature]
+        in_range = max(abs(origin), scale) < 1e30 and not 0 < scale <= 1e-30
+        if not (in_range and abs(narrow[0, feature] - origin) * scale < 0.1):
+            return False
+    for feature in range(frame.shape[1]):
+        frame[0, feature] = narrow[0, feature]
+    return True
+
+
+@kernel
 def fill_table(points: Any, frame: Any, table: Any) -> None:
     """Write the table of `screen.Points`, with the origin and the scale in `frame`."""
     n_points, n_features = points.shape

@@ -14,11 +14,12 @@ _PATIENCE = 8
 
 
 @kernel
-def seed(columns: Any, most: int, price: float, work: Any, homes: Any) -> tuple[int, float]:
+def seed(columns: Any, most: int, price: float, waste: float, work: Any, homes: Any) -> tuple[int, float]:
     """Give each row a seed in `homes`; return how many seeds cost least, and that cost.
 
     Costs are shares of the units: each seed costs `price`, and a row the units that can win for it.
-    Since units lie where rows do, the sample's first rows stand in for them. `work` is (4, rows).
+    Since units lie where rows do, the sample's first rows stand in for them. Each seed also leaves lanes
+    empty, `waste` for each row. `work` is (4, rows).
     """
     n_features, n_rows = columns.shape
     gaps, nearest, shares, seeds = work[0], work[1], work[2], work[3]
@@ -40,9 +41,9 @@ def seed(columns: Any, most: int, price: float, work: Any, homes: Any) -> tuple[
                 for witness in range(n_witnesses):
                     within = np.int32(within + np.int32(gaps[witness] <= reach))
                 shares[other], seeds[other] = within / n_witnesses, count
-        cost, total = price * (count + 1), 0.0
+        cost, total, weight = price * (count + 1), 0.0, (1 + waste * count) / n_rows
         for other in range(n_rows):
-            cost += shares[other] * (1 / n_rows)
+            cost += shares[other] * weight
             total += np.float64(nearest[other]) ** 2
         if cost < least_cost:
             best, least_cost = count + 1, cost
