@@ -1,12 +1,12 @@
 import errno
 import gzip
+import io
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from somkit import SOM, read_table, scan_table
-from somkit.features import spool
 from somkit.formats import tables
 from somkit.formats.tables import TableOptions, pieces, scanning
 
@@ -129,10 +129,14 @@ def test_a_fault_far_down_is_named_by_its_row(frame, tmp_path, row, message):
 
 
 def test_a_full_temporary_folder_is_named(frame, tmp_path, monkeypatch):
-    def no_room(*_):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    class FullFile(io.BufferedRandom):
+        def __init__(self):
+            super().__init__(io.BytesIO())
+
+        def write(self, _):
+            raise OSError(errno.ENOSPC, "No space left on device")
 
     frame.to_parquet(path := tmp_path / "table.parquet")
-    monkeypatch.setattr(spool.np, "ascontiguousarray", no_room)
+    monkeypatch.setattr("tempfile.TemporaryFile", FullFile)
     with pytest.raises(OSError, match=r"No space left.*TMPDIR"):
         SOM((3, 4)).fit(path)

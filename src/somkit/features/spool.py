@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from .encoding import EncodedRows, Features, category_codes, category_text, check_category_count
 from .long_columns import LongColumn, OnDemand, SpooledColumn
 from .piece_file import PieceFile, Rows
 from .tables import Table
-
-_TRANSPOSED_CELLS = 1 << 16
 
 
 class Spool(LongColumn):
@@ -43,12 +42,9 @@ class Spool(LongColumn):
             for place in range(frame.shape[1])
         ]
         dtypes = [column.dtype for column in columns]
-        dtype, step = np.result_type(np.float32, *set(dtypes)), max(256, _TRANSPOSED_CELLS // len(columns))
-        blocks = (
-            np.array([column[start : start + step] for column in columns], dtype)
-            for start in range(0, len(frame), step)
-        )
-        self._file.append(len(frame), (np.ascontiguousarray(block.T).data for block in blocks))
+        dtype = np.result_type(np.float32, *set(dtypes))
+        batch = pa.record_batch([column.astype(dtype, copy=False) for column in columns], [""] * len(columns))
+        self._file.append(len(frame), [batch.to_tensor(row_major=True).to_numpy().data])
         self._piece_dtypes.append(dtype)
         self._dtypes = list(map(np.promote_types, dtypes, self._dtypes or dtypes))
 

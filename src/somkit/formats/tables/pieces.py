@@ -32,8 +32,8 @@ Part = Callable[[], Iterator[Table]]
 
 LARGE_BYTES = 1 << 28
 PIECE_BYTES = 1 << 24
-PIECE_CELLS = 1 << 21
-_PIECES_PER_PART = 8
+PIECE_CELLS = 1 << 22
+_PIECES_PER_PART = 4
 _GZIP = b"\x1f\x8b"
 
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -105,18 +106,22 @@ def survey(
     sampler, spool, notes = _Sampler(), Spool(), list[str]()
     guess, reader, failure = None, None, None
     keep: Any = Spool.append if spools else lambda *_: None
-    for table in read_pieces(paths, options):
-        try:
-            if not sampler.n_rows:
-                guess = choose(table)
-                reader = FeatureReader.of(guess, merge)
-            if reader and not failure:
-                keep(spool, reader(table))
-        except ValueError as error:  # it may lie in a column that the sample will leave out
-            failure = error
-        spool.set_aside(aside(table))
-        sampler.add(table)
-        table.new_notes(notes)
+    with ThreadPoolExecutor(1) as writer:  # it keeps one piece while the next is read
+        keeping = writer.submit(lambda: None)
+        for table in read_pieces(paths, options):
+            try:
+                if not sampler.n_rows:
+                    guess = choose(table)
+                    reader = FeatureReader.of(guess, merge)
+                if reader and not failure:
+                    frame = reader(table)
+                    keeping.result()
+                    keeping = writer.submit(keep, spool, frame)
+            except ValueError as error:  # it may lie in a column that the sample will leave out
+                failure = error
+            spool.set_aside(aside(table))
+            sampler.add(table)
+            table.new_notes(notes)
     sample = sampler.table()
     # A sample of a row counter no longer counts.
     counters = {name: why for name, why in (guess.left_out if guess else {}).items() if why == "row counter"}
@@ -126,8 +131,10 @@ def survey(
         reader, spool = final, Spool(spool.aside)
         for frame in map(final, read_pieces(paths, options)):
             keep(spool, frame)
-    elif failure:
-        raise failure
+    else:
+        keeping.result()
+        if failure:
+            raise failure
     _respell(reader, selection, spool)
     return Survey(sampler.n_rows, sample, replace(selection, frame=reader(sample)), reader, spool, notes)
 
@@ -178,7 +185,9 @@ class _Sampler:
                 and column.null_count < len(column)
             ):
                 cells = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
-                for cell in pc.unique(cells).drop_null()[:_DISTINCT_CELLS_SHOWN]:
+                if len(distinct := pc.unique(cells[:100]).drop_null()) < _DISTINCT_CELLS_SHOWN:
+                    distinct = pc.unique(cells).drop_null()
+                for cell in distinct[:_DISTINCT_CELLS_SHOWN]:
                     if cell.as_py() not in seen and (row := pc.index(cells, cell).as_py()) >= 0:
                         seen.add(cell.as_py())
                         yield row
