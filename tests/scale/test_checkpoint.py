@@ -42,6 +42,13 @@ def test_other_data_and_options_are_refused(tmp_path, form):
     assert path.read_bytes() == saved
 
 
+def test_a_checkpoint_of_other_automatic_epochs_is_refused(tmp_path, monkeypatch):
+    broken_run(som := SOM((3, 4)), ROWS, path := tmp_path / "run", 1)
+    monkeypatch.setattr("somkit.formats.checkpoint._COURSE", 0)
+    with pytest.raises(ValueError, match=r"another release.*Delete it"):
+        som.fit(ROWS, checkpoint=path)
+
+
 def test_a_file_that_is_no_checkpoint_is_kept(tmp_path):
     (path := tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(ValueError, match="not a checkpoint"):

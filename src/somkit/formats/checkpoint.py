@@ -18,6 +18,9 @@ from ..training.plan import History, Snapshot
 from .atomic import replacing
 from .stored_som import parameters_of
 
+# Raise it when the same options come to mean other epochs.
+_COURSE = 2
+
 
 class Checkpoint:
     """The checkpoint of one run, whose generator and history it saves and restores in place."""
@@ -50,6 +53,8 @@ class Checkpoint:
             raise ValueError(
                 f"{self._path} is not a checkpoint, or it is damaged. Name another file."
             ) from None
+        if state.get("course") != _COURSE:
+            raise ValueError(f"The checkpoint {self._path} is from another release of somkit. {way_out}")
         if others := [name for name, digest in self._options.items() if state["options"].get(name) != digest]:
             raise ValueError(
                 f"The checkpoint {self._path} is from other options: {', '.join(others)}. {way_out}"
@@ -62,6 +67,7 @@ class Checkpoint:
 
     def save(self, snapshot: Snapshot, phase: int, n_done: int) -> None:
         state = {
+            "course": _COURSE,
             "options": self._options,
             "data": self._data,
             "generator": self._rng.bit_generator.state,
