@@ -1,6 +1,7 @@
 """Times somkit on rows that are not one array in memory.
 
 python benchmarks/scale.py files --rows 5000000 50000000
+python benchmarks/scale.py sorted
 python benchmarks/scale.py sparse      # beside sparse-som, if that is installed
 python benchmarks/scale.py dask
 python benchmarks/scale.py device --device cuda      # beside fastersom, if that is installed
@@ -56,15 +57,28 @@ def labelled_groups(n_rows, n_features, seed):
 
 
 def report_process(name, *arguments):
-    """Run Python in a process of its own, and print its time and its peak resident memory."""
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    """Run Python in a process of its own, and print its time and its peak resident memory.
+
+    Code that is given with -c prints its own time, and that counts in place of the whole process's.
+    """
+    start, output = time.perf_counter(), subprocess.PIPE if arguments[0] == "-c" else subprocess.DEVNULL
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=output, text=True)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{name} failed.")
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    print(f"  {name:34}{wall:7.1f} s {cpu:7.1f} s of CPU {peak / 1e6:7.0f} MB", flush=True)
+    whole = Time(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
+    taken = process.stdout.read().rstrip() if process.stdout else whole
+    print(f"  {name:20}{taken} {peak / 1e6:7.0f} MB", flush=True)
+
+
+def timed(statement, setup="pass"):
+    """Python's arguments to time one statement, after the imports and a small fit."""
+    start = (
+        f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); "
+        "import numpy, pandas, scale, somkit; som = somkit.SOM((30, 30)).fit(scale.groups(100_000, 16, 0))"
+    )
+    return ["-c", f"{start}; {setup}; print(scale.seconds(lambda: {statement}))"]
 
 
 def write_parquet(path, n_rows):
@@ -80,7 +94,7 @@ def write_parquet(path, n_rows):
 
 
 def files(options):
-    """Each step is a whole process, so all the times include starting Python."""
+    """The times of the commands are those of whole processes, so they include starting Python."""
     for n_rows in options.rows or [5_000_000]:
         with tempfile.TemporaryDirectory() as folder:
             with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
@@ -95,13 +109,15 @@ def files(options):
 def steps_on(table, folder):
     """Python's arguments for each step. Those after a `train` use the model that it wrote."""
     read, model = f"pandas.read_parquet({table!r}, columns={FEATURES})", f"{folder}/map.som"
-    start = "import pandas, somkit; som = somkit.SOM((30, 30), random_state=0)"
+    place = f"(X := {read}).assign(unit=som.predict(X.to_numpy())).to_parquet('{folder}/out.parquet')"
     train, page = ["-m", "somkit", "train", table, "-o", model, "--shape", "30x30"], f"{folder}/page.html"
     mapping = ["-m", "somkit", "map", model, table, "-o", f"{folder}/out.parquet"]
     return {
-        "read": ["-c", f"{start}; {read}"],
-        "fit-in-memory": ["-c", f"{start}; som.fit({read})"],
-        "fit-path": ["-c", f"{start}; som.fit(somkit.scan_table({table!r}, {FEATURES}))"],
+        "read": timed(read),
+        "fit-array": timed("som.fit(X)", f"X = numpy.ascontiguousarray({read})"),
+        "fit-frame": timed("som.fit(X)", f"X = {read}"),
+        "fit-path": timed(f"som.fit(somkit.scan_table({table!r}, {FEATURES}))"),
+        "map-frame": timed(place),
         "train": [*train, "--ignore", "kind"],
         "map": mapping,
         "train-everything": [*train, "--label", "kind", "--clusters", "auto", "--report", page],
@@ -110,6 +126,25 @@ def steps_on(table, folder):
         "evaluate": ["-m", "somkit", "evaluate", model, table],
         "plot": ["-m", "somkit", "plot", model, table, "--kind", "pies", "-o", f"{folder}/pies.png"],
     }
+
+
+def sorted_file(options):
+    """The same rows in two files, and each file's map judged on new rows."""
+    import pandas as pd
+
+    from somkit.metrics.errors import both_errors
+
+    rows, labels = labelled_groups(options.rows[0] if options.rows else 5_000_000, len(FEATURES), 0)
+    new = groups(200_000, len(FEATURES), 1)
+    print(f"{len(rows):,} x 16 from twenty groups, on 30 x 30 units")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, order in {"shuffled": slice(None), "sorted by group": np.argsort(labels)}.items():
+            pd.DataFrame(rows[order], columns=FEATURES).to_parquet(table := f"{folder}/in.parquet")
+            errors = both_errors(SOM((30, 30)).fit(table), pd.DataFrame(new, columns=FEATURES))
+            print(
+                f"  {name:18}quantization error {errors.quantization_error:.4f}, "
+                f"topographic error {errors.topographic_error:.3f}"
+            )
 
 
 def documents(n_rows, n_features, density):
@@ -209,7 +244,13 @@ def device(options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parts = {"files": files, "sparse": sparse_rows, "dask": dask_cluster, "device": device}
+    parts = {
+        "files": files,
+        "sorted": sorted_file,
+        "sparse": sparse_rows,
+        "dask": dask_cluster,
+        "device": device,
+    }
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rows", type=int, nargs="+", help="for files, in whole millions")
     parser.add_argument("--steps", nargs="+", help="for files, the steps to time; by default all")

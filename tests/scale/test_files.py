@@ -75,6 +75,17 @@ def test_a_npy_file_is_read_in_pieces(tmp_path):
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-5)
 
 
+def test_a_sorted_file_gives_as_good_a_map_as_a_shuffled_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_CELLS", 1 << 14)
+    rng = np.random.default_rng(0)
+    rows = np.repeat(6 * rng.normal(size=(10, 3)), 5000, axis=0) + rng.normal(size=(50_000, 3))
+    in_order, scores = pd.DataFrame(rows, columns=["a", "b", "c"]), []
+    for table in in_order, in_order.sample(frac=1, random_state=0, ignore_index=True):
+        table.to_parquet(path := tmp_path / "table.parquet")
+        scores.append(SOM((10, 12)).fit(path).score(in_order))
+    assert scores[0] == pytest.approx(scores[1], rel=0.03)
+
+
 def test_text_is_parsed_once(frame, tmp_path, monkeypatch):
     frame[["a", "b", "kind"]].to_csv(path := tmp_path / "table.csv", index=False)
     sizes, read = [], pieces.read_more_text
