@@ -244,3 +244,9 @@ def test_assign_keeps_the_limits_for_new_rows():
 def test_impossible_requests_are_refused_with_the_numbers(parameters, message):
     with pytest.raises(ValueError, match=message):
         SOMClustering(**parameters).fit(blobs()[0])
+
+
+def test_a_year_is_described_without_a_comma():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"year": np.repeat([1990, 2020], 100) + rng.normal(size=200)})
+    assert "against 2005." in SOMClustering(2).fit(frame).describe().traits[0]

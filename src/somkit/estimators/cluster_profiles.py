@@ -55,4 +55,5 @@ class Profiles:
 def _rounded(value: float, deviation: float) -> str:
     """With the digits that the column's spread makes meaningful, however large its offset."""
     decimals = 1 - int(np.floor(np.log10(deviation / 2)))
-    return f"{value:z,.{max(decimals, 0)}f}" if -12 < decimals < 9 else f"{value:.6g}"
+    commas = "," if abs(value) >= 10_000 else ""  # a year has none
+    return f"{value:z{commas}.{max(decimals, 0)}f}" if -12 < decimals < 9 else f"{value:.6g}"
