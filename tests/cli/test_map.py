@@ -29,6 +29,14 @@ def test_rows_come_back_unchanged_with_their_places(somkit, birds, trained):
     np.testing.assert_allclose(out.drop(3)[ADDED].astype(float), expected)
 
 
+def test_rows_in_other_units_of_measure_are_pointed_out(somkit, birds, trained):
+    assert somkit("map birds.som birds.csv -o out.csv").err == ""
+    birds.drop(3).assign(wing=lambda rows: rows.wing.astype(float) * 10).to_csv("mm.csv", index=False)
+    result = somkit("map birds.som mm.csv -o out.csv --json")
+    assert result.json["unusual_rows"] == (pd.read_csv("out.csv").novelty > 0.99).sum() == 59
+    assert "59 of 59 rows are unlike the training rows" in result.err
+
+
 def test_another_dialect_order_and_case_give_the_same_places(somkit, birds, trained):
     other = birds.iloc[:, ::-1].rename(columns=lambda name: f" {name.upper()}").assign(Unit="1,234")
     other[" WING"] = other[" WING"].str.replace(".", ",")

@@ -31,6 +31,14 @@ def test_a_label_makes_a_classifier(somkit, birds, method):
     assert rows.loc[3, ["prediction", "probability", "novelty"]].isna().all()
 
 
+@pytest.mark.parametrize(("n_values", "prefix", "noted"), [(25, "", True), (10, "", False), (25, "k", False)])
+def test_a_label_of_many_numbers_points_to_target(somkit, birds, n_values, prefix, noted):
+    birds.assign(age=[f"{prefix}{row % n_values}" for row in range(60)]).to_csv("birds.csv", index=False)
+    result = somkit(f"{TRAIN} --label age --method vote --json")
+    assert len(result.json["classes"]) == n_values
+    assert ("use --target" in result.err) == noted
+
+
 def test_map_gives_the_novelty_that_python_does(somkit, birds):
     somkit(TRAIN)
     expected = load("birds.som").novelty(read_table("birds.csv"))

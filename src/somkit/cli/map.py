@@ -66,14 +66,32 @@ def map_(
         "output": str(output),
         "rows": placer.n_rows,
         "rows_without_values": placer.n_rows - placer.n_placed,
+        "unusual_rows": placer.n_unusual,
         "added_columns": names,
         "quantization_error": placer.distance / placer.n_placed if placer.n_placed else None,
     }
+    _print_result(facts, json, piped)
+
+
+def _print_result(facts: dict[str, Any], json: bool, piped: bool) -> None:
+    from ..estimators.novelty import UNFAMILIAR_SHARE, UNUSUAL
+
+    n_unusual, n_placed = facts["unusual_rows"], facts["rows"] - facts["rows_without_values"]
+    if n_unusual > UNFAMILIAR_SHARE * n_placed:
+        print_note(
+            f"{n_unusual:,} of {n_placed:,} rows are unlike the training rows, so trust their results "
+            "little. Check that the columns have the same units of measure as in training."
+        )
     if json:
-        print_json(facts)
-    else:
-        fields = [("Rows", rows_text(facts)), *error_fields(facts), ("Added", joined(names))]
-        print_fields([*fields, ("Saved", None if piped else output)], sys.stderr if piped else None)
+        return print_json(facts)
+    fields = [
+        ("Rows", rows_text(facts)),
+        ("Unusual rows", f"{n_unusual:,} (novelty above {UNUSUAL})" if n_unusual else None),
+        *error_fields(facts),
+        ("Added", joined(facts["added_columns"])),
+        ("Saved", None if piped else facts["output"]),
+    ]
+    return print_fields(fields, sys.stderr if piped else None)
 
 
 class _Placer:
@@ -82,9 +100,10 @@ class _Placer:
     def __init__(self, parts: Any, columns: Sequence[str]) -> None:
         self._parts, self._columns = parts, columns
         self._notes: list[str] = []
-        self.n_rows, self.n_placed, self.distance = 0, 0, 0.0
+        self.n_rows, self.n_placed, self.n_unusual, self.distance = 0, 0, 0, 0.0
 
     def place(self, table: "tables.Table") -> tuple["tables.Table", dict[str, Any]]:
+        from ..estimators.novelty import UNUSUAL
         from ..formats.placements import placements
 
         features = features_for_model(self._parts.som_, table, self._columns)
@@ -95,6 +114,8 @@ class _Placer:
         self.n_rows += len(table)
         self.n_placed += len(distances)
         self.distance += distances.sum()
+        if "novelty" in added:
+            self.n_unusual += int((added["novelty"].compressed() > UNUSUAL).sum())
         return table, added
 
 

@@ -11,6 +11,7 @@ from .options import flattened
 from .terminal import joined, print_note
 
 _MOST_CLUSTERS_SHOWN = 20
+_MOST_NUMBERED_CLASSES = 20  # more are likelier a measurement than codes
 _ROWS_TO_VALIDATE_FROM = 20_000
 
 
@@ -84,6 +85,8 @@ def answer_cells(table: Any, purpose: PurposeOptions) -> dict[str, Any]:
 
 def read_answers(data: TrainingData) -> tuple[Any, bool]:
     """The label or the target, or None, and whether it can be learnt. A fault there costs no training."""
+    import pandas as pd
+
     from ..estimators.targets import MAX_CLASSES
 
     role = next((role for role in ("label", "target") if role in data.aside), None)
@@ -103,6 +106,10 @@ def read_answers(data: TrainingData) -> tuple[Any, bool]:
             f"{plots}, but the model will not predict them. To predict a number, use --target."
         )
         return answers, False
+    if len(classes) > _MOST_NUMBERED_CLASSES and pd.notna(pd.to_numeric(classes, errors="coerce")).all():
+        print_note(
+            f"Each of the {len(classes):,} numbers in {name!r} is a class. To predict a number, use --target."
+        )
     return answers, True
 
 

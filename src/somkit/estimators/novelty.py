@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
 
+UNUSUAL = 0.99  # 1% of normal rows score more
+UNFAMILIAR_SHARE = 0.3  # of unusual rows, from which the map does not stand for a table
 N_REFERENCE = 4096
 _LONG_ROWS = 512
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..engine.source import Source
 from ..estimators.checks import is_auto
+from ..estimators.novelty import UNFAMILIAR_SHARE
 from ..features.names import listed
 from .evidence import Evidence
 from .shifts import remembered_hits, unusual_share
@@ -15,7 +16,6 @@ _OUTLIER_SAMPLE = 2000
 # How many times wider a few rows make one column, or all of them together.
 _COLUMN_STRETCH, _OVERALL_STRETCH = 5, 2
 _DOMINANT_SHARE, _DOMINANT_SHARE_OF_TWO = 0.9, 0.98
-_UNFAMILIAR_SHARE = 0.3
 _STRAY_DISTANCE = 5
 _EXTRA_TOPOGRAPHIC_ERROR = 0.2
 _FOLDED_SHARE = 0.05
@@ -60,7 +60,7 @@ def find_faults(seen: Evidence) -> list[Finding]:
 def _unfamiliar_rows(seen: Evidence) -> Finding | None:
     rows = Source(seen.rows, n_jobs=seen.source.n_jobs)
     share, too_many = unusual_share(seen.som, rows, seen.units, seen.distances)
-    if not too_many or share < _UNFAMILIAR_SHARE:
+    if not too_many or share < UNFAMILIAR_SHARE:
         return None
     return Finding(
         "unfamiliar_rows",

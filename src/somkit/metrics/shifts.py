@@ -23,7 +23,6 @@ _FALSE_ALARMS = 0.005  # for each of two smoothings
 _EDGE_SCORE = 1.5
 _LEAST_CHANGE = 0.01
 _LEAST_RATIO = 1.25
-_UNUSUAL = 0.99
 _MOST_UNUSUAL = 0.05
 
 
@@ -135,11 +134,11 @@ def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tup
 
     def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> NDArray[np.intp]:
         scores = novelty.of_rows(som, rows, np.ascontiguousarray(units), lengths)
-        return np.array([np.count_nonzero(scores > _UNUSUAL), np.count_nonzero(units >= 0)])
+        return np.array([np.count_nonzero(scores > novelty.UNUSUAL), np.count_nonzero(units >= 0)])
 
     n_unusual, n_known = total(count, Spans(source), winners, distances)
     share = float(n_unusual / n_known)
-    chance = 4 * np.sqrt((1 - _UNUSUAL) * (1 / n_known + 1 / len(normal)))
+    chance = 4 * np.sqrt((1 - novelty.UNUSUAL) * (1 / n_known + 1 / len(normal)))
     return share, bool(share > _MOST_UNUSUAL + chance)
 
 
