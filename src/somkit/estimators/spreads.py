@@ -38,7 +38,8 @@ class Ranking:
         self._ranks = (np.cumsum(counts) - counts) / (len(reference) + 1)
 
     def __call__(self, lengths: Floats) -> Floats:
-        ranks, beyond = np.interp(lengths, self._known, self._ranks), lengths > self._known[-1]
+        ranks = np.interp(lengths, self._known, self._ranks)
+        beyond = ~(lengths <= self._known[-1])  # with NaN, which `interp` loses where one length is known
         ranks[beyond] = 1 - (1 - self._ranks[-1]) * (self._known[-1] / lengths[beyond]) ** 4
         return ranks
 
