@@ -66,7 +66,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(np, "savez", fill_the_disk)
-    with pytest.raises(OSError, match="No space"):
+    with pytest.raises(OSError, match=r"No space.*run"):
         som.fit(ROWS, checkpoint=path)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [saved]
 

@@ -1,5 +1,6 @@
 """Writing a file so that a failed or interrupted run never damages what was there."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -19,9 +20,14 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     # A folder rather than a file: the draft keeps its extension and gets the usual permissions.
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".somkit-") as folder:
         draft = Path(folder, target.name)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
+        try:
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            raise OSError(error.errno, os.strerror(error.errno), os.fspath(path)) from None
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
