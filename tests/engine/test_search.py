@@ -227,3 +227,10 @@ def test_shapes_are_checked_before_a_kernel_runs():
         searcher(np.ones((4, 2))).predict(Source(np.ones((5, 3))))
     with pytest.raises(ValueError, match="k must be"):
         searcher(np.ones((4, 2))).winners(Source(np.ones((5, 2))), 5)
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e-160, 1, 1e160, 1e300])
+def test_rows_of_any_size_are_normalized(size):
+    rows = np.array([[3.0, 4.0, 0.0], [0.0, np.nan, -2.0], [0.0, 0.0, np.nan]])
+    expected = [[0.6, 0.8, 0], [0, np.nan, -1], [np.nan] * 3]
+    np.testing.assert_allclose(Space.unscaled(3, "cosine").normalize(rows * size), expected)

@@ -2,9 +2,14 @@ import tracemalloc
 
 import naive
 import numpy as np
+import pandas as pd
 import pytest
 
 from somkit import SOM, metrics
+from somkit.engine.source import Source
+from somkit.estimators import fitting
+from somkit.training.batch import train_batch
+from somkit.training.shortcuts import full_epochs
 
 GRIDS = [("hexagonal", False), ("hexagonal", True), ("rectangular", "columns")]
 
@@ -87,3 +92,15 @@ def test_the_finishing_epochs_lower_both_errors(seed):
     plain = SOM(default.grid_.shape, radius=(max(default.grid_.shape) / 4, 0.45), n_epochs=32).fit(rows)
     for error in (metrics.quantization_error, metrics.topographic_error):
         assert error(default, rows) < error(plain, rows)
+
+
+def test_many_categories_give_the_map_of_their_dense_rows():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=1500), "kind": rng.integers(700, size=1500).astype(str)})
+    frame.loc[::50, "kind"] = None
+    som = SOM((4, 4), n_epochs=3, init="uniform", random_state=0)
+    outset = fitting.set_out(som, frame, None, np.random.default_rng(0))
+    assert outset.source.holds_rows
+    dense = Source(som.fit(frame).rows(frame).matrix)
+    *_, last = train_batch(full_epochs(dense, outset.plan.radii(3)), outset.codebook, outset.plan, True)
+    np.testing.assert_allclose(som.codebook_, last.codebook, atol=1e-9)

@@ -1,6 +1,5 @@
 """Finds the few axes along which a codebook of long units differs most, and how many of them pay."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -40,19 +39,19 @@ def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> t
     shadows = (weights.astype(np.float64) @ axes.T) / -2
     ranks = np.minimum(_RANKS, len(axes))
     limits = np.partition(rows.astype(np.float32) @ weights.T + lengths, k - 1)[:, k - 1, None]
-    seen, units = (
-        _with_rests(rows @ axes.T, (rows**2).sum(axis=1), ranks),
-        _with_rests(shadows, lengths, ranks),
-    )
+    squares = (rows**2).sum(axis=1)
+    seen, units = _with_rests(rows @ axes.T, squares, ranks), _with_rests(shadows, lengths, ranks)
+    # Each coordinate is a rounded sum, and a row's own length no longer cancels between two units.
+    errors = (np.sqrt(ranks) + 1) * layout.index.error + layout.index.growth / 3
+    sizes = 9 * squares[:, None] + 3 * limits
     n_settled = [
-        (lengths - 2 * x @ w.T <= limits).sum() / len(rows) for x, w in zip(seen, units, strict=True)
+        (lengths - 2 * x @ w.T <= limits + error * sizes).sum() / len(rows)
+        for x, w, error in zip(seen, units, errors, strict=True)
     ]
     costs = _cost(n_units, n_features, ranks, np.array(n_settled))
     if costs.min() > budget:
         return None
-    rank, chosen = ranks[costs.argmin()], units[costs.argmin()]
-    # Each coordinate is a rounded sum, and a row's own length no longer cancels between two units.
-    error = (math.sqrt(rank) + 1) * layout.index.error + layout.index.growth / 3
+    rank, chosen, error = ranks[best := costs.argmin()], units[best], float(errors[best])
     index = layout.index._replace(error=error, growth=3 * error)
     table = _with_lengths(chosen, lengths).table
     return index, Shadows(_with_lengths(axes[:rank] / -2, 0), table, float(chosen[:, -1].max()))

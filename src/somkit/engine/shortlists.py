@@ -48,7 +48,7 @@ def _entries(pivots: Points, layout: Layout, k: int) -> NDArray[np.float32]:
     return entries
 
 
-def _products(few: NDArray[np.float32], many: NDArray[np.float32]) -> NDArray[np.float32]:
+def _products(few: NDArray[Any], many: NDArray[Any]) -> NDArray[Any]:
     """``-2 u.v`` from rows of ``-2 u`` and ``-2 v``. With long rows BLAS is faster the other way round."""
     return np.ascontiguousarray((many @ (few / -2).T).T) if few.shape[1] > 128 else (few / -2) @ many.T
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.exact import METRICS, Ruler
+from .kernels.exact import METRICS, Ruler, normalize_rows
 from .kernels.layout import find_extent
 from .kernels.tile import PIECE
 from .source import as_kernel_rows, refuse_infinity
@@ -46,16 +46,10 @@ class Space:
             return rows
         if not isinstance(rows, np.ndarray):
             return rows.normalized(self)
-        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            scaled = rows * self.scale
-            lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
-            odd = ~((lengths > 1e-150) & (lengths < 1e150))
-            if odd.any():
-                refuse_infinity(rows)
-                present = np.nan_to_num(scaled[odd])
-                peaks = np.abs(present).max(axis=1)
-                lengths[odd] = peaks * np.linalg.norm(present / peaks[:, None], axis=1)
-            return as_kernel_rows(np.divide(rows, lengths[:, None], out=scaled))
+        normalized = np.empty(rows.shape)
+        if normalize_rows(as_kernel_rows(rows), as_kernel_rows(self.scale), normalized):
+            refuse_infinity(rows)
+        return as_kernel_rows(normalized)
 
     def normalize_units(self, codebook: Floats) -> Floats:
         """Like `normalize`, but a unit with no direction stays zero."""

@@ -14,6 +14,7 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import Moments, measure
 from ..features import SCALES, Features, column_weights, scale_factors
+from ..features.encoding import EncodedRows
 from ..features.names import listed
 from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
@@ -55,7 +56,7 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     inputs.check_device(som.device)
     features, X = inputs.learn(X)
     weights = column_weights(features, som.feature_weights)
-    source = inputs.source_of(features, X, sample_weight, som.n_jobs).ready_for_many_passes()
+    source = _in_fastest_form(som, inputs.source_of(features, X, sample_weight, som.n_jobs))
     moments = measure(source)
     if not moments.weight.all():
         empty = np.unique(features.owners[moments.weight == 0])
@@ -70,6 +71,16 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     return Outset(
         features, source, moments, plan_for(som, grid, space, extent), space.normalize_units(codebook)
     )
+
+
+def _in_fastest_form(som: "SOM", source: Source) -> Source:
+    """Hundreds of one-hot features are quicker to sum as sparse rows."""
+    suits = som.algorithm == "batch" and som.device == "cpu" and som.metric in ("euclidean", "cosine")
+    if suits and isinstance(source.matrix, EncodedRows) and (rows := source.matrix.as_sparse()) is not None:
+        from ..engine.sparse import SparseMatrix, SparseSource
+
+        return SparseSource(SparseMatrix(rows), source.weights, source.n_jobs, source.names)
+    return source.ready_for_many_passes()
 
 
 def _place_units(

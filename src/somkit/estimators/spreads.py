@@ -41,6 +41,7 @@ class Ranking:
         ranks = np.interp(lengths, self._known, self._ranks)
         beyond = ~(lengths <= self._known[-1])  # with NaN, which `interp` loses where one length is known
         ranks[beyond] = 1 - (1 - self._ranks[-1]) * (self._known[-1] / lengths[beyond]) ** 4
+        ranks[np.isnan(lengths)] = np.nan  # `interp` drops it where there is a single known length
         return ranks
 
 

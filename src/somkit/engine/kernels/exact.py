@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import inlined
+from .jit import inlined, kernel
 
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
 METRICS = {"euclidean": EUCLIDEAN, "cosine": COSINE, "manhattan": MANHATTAN, "chebyshev": CHEBYSHEV}
@@ -17,6 +17,30 @@ class Ruler(NamedTuple):
     origin: np.ndarray
     scale: np.ndarray
     shares: np.ndarray
+
+
+@kernel
+def normalize_rows(rows: Any, scale: Any, normalized: Any) -> bool:
+    """Give each scaled row length 1 over the cells that it has. Returns whether one was extreme."""
+    any_extreme = False
+    for row in range(len(rows)):
+        factor, squares = 1.0, _squared_length(rows[row], scale, 1.0)
+        if not 1e-280 < squares < 1e280:
+            any_extreme, factor = True, 1e-170 if squares > 1 else 1e170
+            squares = _squared_length(rows[row], scale, factor)
+        factor /= np.sqrt(squares)
+        for feature in range(len(scale)):
+            normalized[row, feature] = rows[row, feature] * factor if squares else np.nan
+    return any_extreme
+
+
+@inlined
+def _squared_length(row: Any, scale: Any, factor: float) -> float:
+    squares = 0.0
+    for feature in range(len(scale)):
+        x = row[feature] * scale[feature] * factor
+        squares += 0.0 if np.isnan(x) else x * x
+    return squares
 
 
 @inlined
