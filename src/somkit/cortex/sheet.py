@@ -107,7 +107,8 @@ class Sheet:
 
     def step(self, stimulus: Stimulus = 0.0) -> Floats:
         """Advance by `dt` under the input current I, and return the activity."""
-        self._advance(self._current(stimulus), self.dt)
+        with threads.serial_blas():  # its threads take longer to wake than a step takes
+            self._advance(self._current(stimulus), self.dt)
         return self.activity
 
     def run(self, stimulus: Stimulus, duration: float, *, n_frames: int = 200) -> Recording:
