@@ -1,6 +1,7 @@
 """Time every public function and command at three sizes: python benchmarks/features.py [FILTER]
 
-Without a filter it writes features.md beside this file. It needs the extras of somkit[dev], and no data.
+Without a filter it writes features.md beside this file, in about six minutes. It needs the extras of
+somkit[dev], and no data.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import os
 import pstats
 import re
 import resource
+import shutil
 import string
 import subprocess
 import sys
@@ -40,7 +42,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 INTRODUCTION = """\
 # The time of every feature
 
-Written by `python benchmarks/features.py` in {minutes:.0f} minutes, on {cores} cores ({processor}).
+Written by `python benchmarks/features.py` on {cores} cores ({processor}).
 Times are {clock} time: one run of a long case, or the best of those that fit in {repeats} s. Kernels are
 compiled beforehand. A plot's time includes drawing it as a PNG, and a command's includes starting Python.
 
@@ -64,7 +66,7 @@ def job_of(case, inputs):
         fields = {re.split(r"\W", name)[0] for _, name, _, _ in string.Formatter().parse(case) if name}
         names = {name: getattr(inputs, name) for name in fields}
         command = [sys.executable, "-m", *(word.format(**names) for word in case.split())]
-        return partial(run, command)
+        return partial(run, command, inputs.out)
     code = compile(case, case, "eval")
     used = re.findall(r'(?<![\w."])\w+\b(?!=[^=])', case)
     names = PUBLIC | {name: getattr(inputs, name) for name in used if hasattr(inputs, name)}
@@ -76,7 +78,8 @@ def job_of(case, inputs):
     return job
 
 
-def run(command):
+def run(command, out):
+    shutil.rmtree(out, ignore_errors=True)  # the demo wants a new folder
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{' '.join(command)} failed: {done.stderr}")
@@ -85,7 +88,7 @@ def run(command):
 
 def peak_megabytes(job):
     if isinstance(job, partial):
-        return int(run([sys.executable, "-c", WEIGH, *job.args[0]])) / 1000
+        return int(run([sys.executable, "-c", WEIGH, *job.args[0]], job.args[1])) / 1000
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]
@@ -153,32 +156,38 @@ def processor_name():
     return found[1] if found else "unknown processor"
 
 
+def write_page(measured, clock):
+    """Sections that were not measured keep their tables."""
+    page = Path(__file__).with_suffix(".md")
+    old = page.read_text("utf-8").split("\n## ")[1:] if page.exists() else []
+    parts = {text.partition("\n")[0]: f"## {text.strip()}" for text in old} | measured
+    facts = {"cores": os.cpu_count(), "processor": processor_name(), "repeats": SECONDS_FOR_REPEATS}
+    texts = [parts[section.title] for section in SECTIONS if section.title in parts]
+    page.write_text("\n\n".join([INTRODUCTION.format(clock=clock, **facts).strip(), *texts]) + "\n", "utf-8")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("filter", nargs="?", default="", help="a regular expression for 'Section: case'")
     parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
     parser.add_argument("--profile", action="store_true", help="profile each Python case at its largest")
+    parser.add_argument("--update", action="store_true", help="write the sections that the filter covers")
     arguments = parser.parse_args()
-    clock, start, lines = processor_time if arguments.cpu else time.perf_counter, time.perf_counter(), []
+    clock, measured = processor_time if arguments.cpu else time.perf_counter, {}
     warnings.filterwarnings("ignore", r".*\.(cod|wts): ")  # what those formats lose
     if missing := untimed():
         print(f"No case times {', '.join(missing)}.", file=sys.stderr)
     with without_pyplot():
         for section in SECTIONS:
-            cases = section.cases.strip().splitlines()
+            cases, lines = section.cases.strip().splitlines(), []
             if chosen := [case for case in cases if re.search(arguments.filter, f"{section.title}: {case}")]:
                 for line in lines_of(section, chosen, clock, arguments.profile):
                     print(line, flush=True)
                     lines.append(line)
-    if not arguments.filter:
-        introduction = INTRODUCTION.format(
-            minutes=(time.perf_counter() - start) / 60,
-            cores=os.cpu_count(),
-            processor=processor_name(),
-            clock="processor" if arguments.cpu else "wall-clock",
-            repeats=SECONDS_FOR_REPEATS,
-        )
-        Path(__file__).with_suffix(".md").write_text(introduction + "\n".join(lines) + "\n", "utf-8")
+            if chosen == cases:
+                measured[section.title] = "\n".join(lines).strip()
+    if arguments.update or not arguments.filter:
+        write_page(measured, "processor" if arguments.cpu else "wall-clock")
 
 
 if __name__ == "__main__":
