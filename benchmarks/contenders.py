@@ -6,6 +6,7 @@ A training call returns the codebook as (units, features), row by row of a recta
 import contextlib
 import io
 import math
+from unittest import mock
 
 import numpy as np
 
@@ -28,6 +29,15 @@ def somkit_batch(rows, shape, **options):
 
 def somkit_with_gaps(rows, shape):
     return somkit_batch(np.where(np.random.default_rng(0).random(rows.shape) < 0.1, np.nan, rows), shape)
+
+
+def without_shortcuts(prepare):
+    """somkit scoring every unit for every row, to show what its pruning gains or loses."""
+
+    def prepare_plain(*arguments):
+        return mock.patch("somkit.engine.search.worth_planning", lambda *_: False)(prepare(*arguments))
+
+    return prepare_plain
 
 
 def fastersom_batch(rows, shape):
@@ -121,6 +131,8 @@ TASKS = {
         "somkit, torus": lambda rows, shape: somkit_batch(rows, shape, wrap=True),
         "somkit, 10% missing": somkit_with_gaps,
         "somkit, float64": lambda rows, shape: somkit_batch(rows.astype(np.float64), shape),
+        "somkit, cosine": lambda rows, shape: somkit_batch(rows, shape, metric="cosine"),
+        "somkit, no pruning": without_shortcuts(somkit_batch),
     },
     "online": {
         "somkit": somkit_online,
@@ -129,5 +141,9 @@ TASKS = {
         "MiniSom": minisom_online,
         "python-som": python_som("random", 1),
     },
-    "predict": {"somkit": somkit_predict, "faiss": faiss_predict},
+    "predict": {
+        "somkit": somkit_predict,
+        "faiss": faiss_predict,
+        "somkit, no pruning": without_shortcuts(somkit_predict),
+    },
 }

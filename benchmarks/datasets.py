@@ -16,6 +16,9 @@ WORKLOADS = {
     "wide": (20_000, 784, (20, 20)),
     "emergent": (50_000, 16, (100, 100)),
     "dense-grid": (25_000, 20, (80, 80)),
+    "tall": (3_000_000, 6, (12, 12)),
+    "middling": (120_000, 12, (14, 23)),
+    "embeddings": (60_000, 128, (25, 25)),
 }
 
 
@@ -57,15 +60,17 @@ def standardized(rows):
     return (rows - rows.mean(axis=0)) / np.where(rows.std(axis=0) > 0, rows.std(axis=0), 1)
 
 
-def workloads(folder=None, uniform=False):
+def workloads(folder=None, uniform=False, seed=0):
     """For each name, a function that makes float32 rows, and the grid."""
     if folder is None:
         make = noise if uniform else clustered
-        return {name: (partial(make, *size), shape) for name, (*size, shape) in WORKLOADS.items()}
+        return {name: (partial(make, *size, seed), shape) for name, (*size, shape) in WORKLOADS.items()}
     tables = real_tables(folder)
     photograph = np.asarray(Image.open(Path(folder, "images/kodim23.png")))
     return {
         "MNIST": (lambda: tables["MNIST"].astype(np.float32), (20, 20)),
         "cells": (lambda: tables["cytometry cells"].astype(np.float32), (26, 26)),
+        "spectra": (lambda: standardized(tables["TIMIT spectra"]).astype(np.float32), (18, 18)),
+        "gases": (lambda: standardized(tables["gas sensors"]).astype(np.float32), (24, 24)),
         "photograph": (lambda: photograph.reshape(-1, 3).astype(np.float32), (16, 16)),
     }

@@ -11,10 +11,12 @@ import resource
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import geometric_mean
 
+import chart
 import datasets
 import judge
 import numpy as np
@@ -22,7 +24,8 @@ from contenders import TASKS, somkit_batch
 
 ONLINE_WORKLOADS = ("colour", "cytometry", "pixels", "wide")
 LARGE_WORKLOADS = (*ONLINE_WORKLOADS, "emergent")
-JUDGED_ROWS = 10_000
+JUDGED_DISTANCES = 200_000_000
+AUTO = "somkit, auto epochs"
 
 
 def peak_megabytes():
@@ -58,19 +61,19 @@ def run(task, name, path, shape, extra, patience):
 
 
 def quality(task, name, rows, shape, extra, result):
-    step = max(1, len(rows) // JUDGED_ROWS)
+    step = max(1, len(rows) * shape[0] * shape[1] // JUDGED_DISTANCES)
     if result is None:
         return "extrapolated"
     if task == "predict":
         exact = judge.two_nearest(rows[::step], extra[0])[0][:, 0]
         return f"{np.mean(result[::step] == exact):.2%} exact"
-    if name in ("somkit, hexagonal", "somkit, torus"):
+    if name in ("somkit, hexagonal", "somkit, torus", "somkit, cosine"):
         return ""
     return "QE {:.4f}, TE {:.3f}".format(*judge.errors(rows[::step], result, judge.square_positions(shape)))
 
 
 def compare(task, workload, rows, shape, names, patience):
-    """Print a line for each package, and return how many times faster somkit is than the fastest peer."""
+    """Print a line for each package, and return the seconds of each."""
     extra, seconds = (somkit_batch(rows, shape)(),) if task == "predict" else (), {}
     with tempfile.TemporaryDirectory() as folder:
         np.save(path := Path(folder, "rows.npy"), rows)
@@ -88,8 +91,17 @@ def compare(task, workload, rows, shape, names, patience):
                 f"{task:8}{workload:12}{name:22}{seconds[name] * 1e3:12,.1f} ms{memory:>9}  {remark}",
                 flush=True,
             )
-    peers = [time for name, time in seconds.items() if not name.startswith("somkit")]
-    return min(peers) / seconds["somkit"] if peers and "somkit" in seconds else None
+    return seconds
+
+
+def ratios_of(task, seconds):
+    """For each line of the summary, how many times as long the fastest peer or a variant of somkit took."""
+    peer = min((time for name, time in seconds.items() if not name.startswith("somkit")), default=None)
+    for name, ours in seconds.items():
+        if name in ("somkit", AUTO) and peer:
+            yield f"{task}{name.removeprefix('somkit')}", peer / ours
+        elif name.startswith("somkit, ") and "somkit" in seconds:
+            yield f"{task}{name.removeprefix('somkit')}, over the plain case", ours / seconds["somkit"]
 
 
 def main():
@@ -100,24 +112,37 @@ def main():
     parser.add_argument("--noise", action="store_true", help="uniform noise in place of clustered rows")
     parser.add_argument("--data", type=Path, help="run on the real sets in this folder instead")
     parser.add_argument("--patience", type=float, default=5, help="extrapolate peers that need more seconds")
+    parser.add_argument("--seed", type=int, default=0, help="of the synthetic rows")
+    parser.add_argument("--chart", type=Path, metavar="PNG", help="draw the ratios of the large workloads")
     options = parser.parse_args()
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they halve the speed of the peers' NumPy
         os.environ.pop(variable, None)
 
-    workloads = datasets.workloads(options.data, options.noise)
-    summary = []
+    workloads = datasets.workloads(options.data, options.noise, options.seed)
+    summary = defaultdict(dict)
     for task in options.tasks:
         names = [name for name in TASKS[task] if not options.only or name in options.only]
         usual = ONLINE_WORKLOADS if task == "online" and not options.data else workloads
-        ratios = {}
-        for workload in options.workloads or usual:
+        for workload in [name for name in options.workloads or usual if name in usual]:
             make_rows, shape = workloads[workload]
-            if ratio := compare(task, workload, make_rows(), shape, names, options.patience):
-                ratios[workload] = ratio
-        large = [ratio for workload, ratio in ratios.items() if options.data or workload in LARGE_WORKLOADS]
-        each = ", ".join(f"{workload} {ratio:.1f}x" for workload, ratio in ratios.items())
-        summary.append(f"{task}: {each}" + (f"; large ones {geometric_mean(large):.1f}x" if large else ""))
-    print("\nsomkit against the fastest peer (geometric mean)", *summary, sep="\n")
+            seconds = compare(task, workload, make_rows(), shape, names, options.patience)
+            for line, ratio in ratios_of(task, seconds):
+                summary[line][workload] = ratio
+    large = {
+        line: {name: ratio for name, ratio in ratios.items() if options.data or name in LARGE_WORKLOADS}
+        for line, ratios in summary.items()
+    }
+    print("\nThe fastest peer's time over somkit's")
+    for line, ratios in summary.items():
+        each = ", ".join(f"{workload} {ratio:.2f}" for workload, ratio in ratios.items())
+        mean = (
+            f"; geometric mean of the large ones {geometric_mean(large[line].values()):.1f}"
+            if large[line]
+            else ""
+        )
+        print(f"{line}: {each}{mean}")
+    if options.chart:
+        chart.draw(large, options.chart)
 
 
 if __name__ == "__main__":
