@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somkit import SOM, read_table, scan_table
+from somkit import SOM, SOMClassifier, read_table, scan_table
 from somkit.formats import tables
 from somkit.formats.tables import TableOptions, pieces, scanning
 
@@ -108,6 +108,20 @@ def test_columns_and_options_and_files_in_another_order(frame, tmp_path):
         som.fit(tmp_path)
     with pytest.raises(FileNotFoundError, match="no file"):
         som.fit(tmp_path / "*.parquet")
+
+
+def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
+    frame = frame.rename(columns={"b": "a.b"})
+    frame.to_parquet(path := tmp_path / "table.parquet")
+    piece = next(tables.read_pieces(path, TableOptions(), ["KIND", "a"]))
+    assert piece.names == list(frame)
+    assert [name for name in frame if piece.written(name).null_count < len(piece)] == ["a", "kind"]
+    for columns in ["A.B", "a"], ["a.b,a"]:
+        model = SOMClassifier(SOM((3, 4)), method="vote").fit(scan_table(path, columns), "kind")
+        expected = SOMClassifier(SOM((3, 4)), method="vote").fit(frame[["a.b", "a"]], frame["kind"])
+        np.testing.assert_array_equal(model.predict(path), expected.predict(frame))
+    with pytest.raises(ValueError, match="no column 'c'"):
+        SOM((3, 4)).fit(scan_table(path, ["a", "c"]))
 
 
 def test_features_are_chosen_as_for_the_whole_table(frame, tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ from .cells import Cells
 from .limits import MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
 from .reading import naming, open_table, reader_for
-from .table import Table
+from .table import Table, loosely
 from .text import read_more_text, read_text
 from .tidying import used_columns
 from .totals import refuse_totals
@@ -74,9 +74,12 @@ def is_large(path: Path) -> bool:
     return size > LARGE_BYTES
 
 
-def read_pieces(paths: Paths, options: TableOptions) -> Iterator[Table]:
-    """The rows in order, as tables with the same columns. The next is read while this one is in use."""
-    pieces = ((table, share) for part, share in parts_of(paths, options) for table in part())
+def read_pieces(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -> Iterator[Table]:
+    """The rows in order, as tables with the same columns. The next is read while this one is in use.
+
+    Where `only` names the columns that are needed, Parquet's others are not read, and come out empty.
+    """
+    pieces = ((table, share) for part, share in parts_of(paths, options, only) for table in part())
     first: tuple[str, list[str]] | None = None
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, pieces, None)
@@ -91,16 +94,16 @@ def read_pieces(paths: Paths, options: TableOptions) -> Iterator[Table]:
         raise ValueError(f"{paths}: The table has no rows of data.")
 
 
-def parts_of(paths: Paths, options: TableOptions) -> Iterator[tuple[Part, float]]:
+def parts_of(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -> Iterator[tuple[Part, float]]:
     """The parts of a table, each with the share of the whole that is read after it."""
     files = files_of(paths)
     for number, file in enumerate(files):
         with naming(file):
-            for part, share in _parts_of_file(file, options):
+            for part, share in _parts_of_file(file, options, only):
                 yield part, (number + share) / len(files)
 
 
-def _parts_of_file(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
+def _parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
     whole = [(partial(_whole, file, options), 1.0)]
     if not file.is_file():  # standard input, a pipe, or a mistake that the reader will name
         return iter(whole)
@@ -113,7 +116,7 @@ def _parts_of_file(file: Path, options: TableOptions) -> Iterator[tuple[Part, fl
         is_text = reader_for(file, top, options) is read_text and b"\0" not in top
         return _text_parts(file, options, packed=True) if is_text else iter(whole)
     if reader is read_parquet:
-        return _parquet_parts(file, options)
+        return _parquet_parts(file, options, only)
     if reader is read_npy and not is_small:
         return _npy_parts(file, options)
     # In UTF-16 a byte that looks like a line end may be half of a letter.
@@ -144,7 +147,7 @@ def _parquet_file(file: Path) -> Any:
         raise ValueError(f"This is not a Parquet file that can be read: {error}") from None
 
 
-def _parquet_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
+def _parquet_parts(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
     metadata = _parquet_file(file).metadata
     groups, n_before, n_rows = [], 0, 0
     for group in range(metadata.num_row_groups):
@@ -152,18 +155,34 @@ def _parquet_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, fl
         n_rows += metadata.row_group(group).num_rows
         is_full = (n_rows - n_before) * metadata.num_columns >= _PIECES_PER_PART * PIECE_CELLS
         if n_rows > n_before and (is_full or n_rows == metadata.num_rows):
-            yield partial(_parquet_pieces, file, groups, n_before, options), n_rows / metadata.num_rows
+            yield partial(_parquet_pieces, file, groups, n_before, options, only), n_rows / metadata.num_rows
             groups, n_before = [], n_rows
 
 
-def _parquet_pieces(file: Path, groups: list[int], n_before: int, options: TableOptions) -> Iterator[Table]:
+def _parquet_pieces(
+    file: Path, groups: list[int], n_before: int, options: TableOptions, only: Sequence[str]
+) -> Iterator[Table]:
     with naming(file), _parquet_file(file) as opened:
+        names = opened.schema_arrow.names
+        wanted = _wanted(names, only)
+        n_rows = max(PIECE_CELLS // opened.metadata.num_columns, 256)
         try:
-            for batch in opened.iter_batches(max(PIECE_CELLS // opened.metadata.num_columns, 256), groups):
-                yield from _table(arrow_cells(pa.table(batch)), file, options, n_before)
+            for batch in opened.iter_batches(n_rows, groups, wanted):
+                rows, unread = pa.table(batch), pa.nulls(batch.num_rows)
+                if wanted:
+                    rows = pa.table([rows[name] if name in wanted else unread for name in names], names)
+                yield from _table(arrow_cells(rows), file, options, n_before)
                 n_before += batch.num_rows
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"The Parquet file is damaged after row {n_before:,}: {error}") from None
+
+
+def _wanted(names: list[str], only: Sequence[str]) -> list[str] | None:
+    """The columns that `Table.find_all` could take for `only`; None, for all, where that is not plain."""
+    keys, own = set(map(loosely, only)), list(map(loosely, names))
+    if not keys or not keys <= set(own) or len(set(own)) < len(own):
+        return None
+    return [name for name, key in zip(names, own, strict=True) if key in keys]
 
 
 def _npy_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:

@@ -44,11 +44,14 @@ class Scan:
         notes: list[str] = []
         if features is None:
             choose = partial(_plain_columns, self.columns, aside)
-            found = survey(self.paths, self.options, choose, merge=False, aside=others)
+            only = [*self.columns, *aside] if self.columns else []
+            found = survey(self.paths, self.options, choose, merge=False, aside=others, only=only)
             spool, notes = found.spool, found.notes
         else:
             spool, names = Spool(), features.names or self.columns or features.n_columns
-            for table in read_pieces(self.paths, self.options):
+            for table in read_pieces(
+                self.paths, self.options, [] if isinstance(names, int) else [*names, *aside]
+            ):
                 table.cells.not_features = table.cells.not_features | dict.fromkeys(
                     map(table.find, aside), ""
                 )
@@ -97,18 +100,20 @@ def survey(
     merge: bool = True,
     spools: bool = True,
     aside: Callable[[Table], dict[str, Any]] = lambda _: {},
+    only: Sequence[str] = (),
 ) -> Survey:
     """Read a table, with the features that `choose` takes from a sample of all of it.
 
     The pass goes by the choice for the first piece. Only where the sample overrules that is there a second.
-    `aside` gives further columns of each piece, for the spool to keep beside the features.
+    `aside` gives further columns of each piece, for the spool to keep beside the features. `only` is as in
+    `read_pieces`.
     """
     sampler, spool, notes = _Sampler(), Spool(), list[str]()
     guess, reader, failure = None, None, None
     keep: Any = Spool.append if spools else lambda *_: None
     with ThreadPoolExecutor(1) as writer:  # it keeps one piece while the next is read
         keeping = writer.submit(lambda: None)
-        for table in read_pieces(paths, options):
+        for table in read_pieces(paths, options, only):
             try:
                 if not sampler.n_rows:
                     guess = choose(table)
@@ -129,7 +134,7 @@ def survey(
     selection = choose(sample)
     if reader != (final := FeatureReader.of(selection, merge)) or reader is None:
         reader, spool = final, Spool(spool.aside)
-        for frame in map(final, read_pieces(paths, options)):
+        for frame in map(final, read_pieces(paths, options, only)):
             keep(spool, frame)
     else:
         keeping.result()

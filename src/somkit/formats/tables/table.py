@@ -51,7 +51,7 @@ class Table:
         """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
         if name in self._positions:
             return name
-        found = self._folded_names.get(_loosely(name), [])
+        found = self._folded_names.get(loosely(name), [])
         if len(found) > 1:
             raise self.error(f"{name!r} could be the column {found[0]!r} or {found[1]!r}.")
         return found[0] if found else None
@@ -60,7 +60,7 @@ class Table:
     def _folded_names(self) -> dict[str, list[str]]:
         folded: dict[str, list[str]] = {}
         for name in self.names:
-            folded.setdefault(_loosely(name), []).append(name)
+            folded.setdefault(loosely(name), []).append(name)
         return folded
 
     def find(self, name: str) -> str:
@@ -235,5 +235,5 @@ def frame_of(columns: dict[str, pd.Series]) -> pd.DataFrame:
     return pd.DataFrame(arrays, copy=False)
 
 
-def _loosely(name: str) -> str:
+def loosely(name: str) -> str:
     return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
