@@ -222,6 +222,30 @@ def test_infinity_is_refused_with_its_place(metric):
         searcher(rows[:7], metric).predict(Source(rows))
 
 
+@pytest.mark.parametrize("metric", METRICS)
+def test_infinity_is_refused_in_a_feature_of_weight_zero(metric):
+    rows = naive.blobs(50, 3)
+    search = Search(rows[:6].copy(), Space(metric, np.array([0.0, 1, 1]), np.array([0, 0.5, 0.5])))
+    rows[40, 0] = np.inf
+    with pytest.raises(ValueError, match=r"Row 40 .*column 0 holds infinity"):
+        search.predict(Source(rows))
+
+
+@pytest.mark.parametrize(
+    ("codebook", "scale"),
+    [([[1.7e308, 0]] * 5 + [[-1.7e308, 0]], [1.0, 1]), ([[0, 1e-300], [0, 3e-300]], [1e10, 1])],
+)
+def test_a_codebook_that_float64_cannot_scale_is_refused(codebook, scale):
+    with pytest.raises(ValueError, match="too large or too small"):
+        Search(np.array(codebook), Space("euclidean", np.array(scale), np.full(2, 0.5)))
+
+
+@pytest.mark.parametrize("n_features", [3, 7])
+def test_rows_of_another_width_are_not_normalized(n_features):
+    with pytest.raises(ValueError, match=f"rows have {n_features} features"):
+        Space.unscaled(5, "cosine").normalize(np.ones((500, n_features)))
+
+
 def test_shapes_are_checked_before_a_kernel_runs():
     with pytest.raises(ValueError, match="3 features"):
         searcher(np.ones((4, 2))).predict(Source(np.ones((5, 3))))

@@ -190,3 +190,10 @@ def test_progress_and_verbose(capsys):
 def test_a_notebook_shows_a_fitted_map_as_a_picture():
     assert "image/png" not in SOM()._repr_mimebundle_()
     assert SOM().fit(ROWS)._repr_mimebundle_()["image/png"].startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("method", ["predict", "novelty_by_column", "partial_fit"])
+def test_the_rows_of_a_map_with_other_features_are_refused(method):
+    rows = SOM((2, 2)).fit(naive.blobs(50, 3)).rows(naive.blobs(50, 3))
+    with pytest.raises(ValueError, match="rows have 3 features, but the map has 5"):
+        getattr(SOM((2, 2), metric="cosine").fit(naive.blobs(50, 5)), method)(rows)

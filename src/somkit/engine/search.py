@@ -104,10 +104,6 @@ class Search:
         sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
         return units, sums
 
-    def _check_width(self, n_features: int) -> None:
-        if n_features != (expected := self.codebook.shape[1]):
-            raise ValueError(f"The rows have {n_features} features, but the codebook has {expected}.")
-
     def _results(self, n_rows: int, k: int) -> Found:
         if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
             raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
@@ -139,7 +135,7 @@ class Search:
         return [self.find(self.normalized(block), k)]
 
     def _search(self, block: Block, found: Found, measure_every: int, totals: Totals = _NO_TOTALS) -> None:
-        self._check_width(block.rows.shape[1] if block.source is None else block.source.n_features)
+        self.space.check_width(block.rows.shape[1] if block.source is None else block.source.n_features)
         if not isinstance(block.rows, np.ndarray):
             return self._search_held(block.rows, found, measure_every)
         layout, (n_units, n_features), k = self._layout, self.codebook.shape, found[0].shape[1]
@@ -152,7 +148,7 @@ class Search:
         has_far_rows = search(
             rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every
         )
-        if has_far_rows:
+        if has_far_rows or not self.space.scale.all():  # times 0, an infinity would pass for a gap
             refuse_infinity(rows)
 
     def _route(self, block: Block, k: int) -> Route:

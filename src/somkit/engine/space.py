@@ -40,12 +40,17 @@ class Space:
     def unscaled(cls, n_features: int, metric: str = "euclidean") -> "Space":
         return cls(metric, np.ones(n_features), np.full(n_features, 1 / n_features))
 
+    def check_width(self, n_features: int) -> None:
+        if n_features != len(self.scale):
+            raise ValueError(f"The rows have {n_features} features, but the codebook has {len(self.scale)}.")
+
     def normalize(self, rows: Any) -> NDArray[Any]:
         """Under the cosine, give the scaled rows length 1; a zero row, with no direction, becomes NaN."""
         if self.metric != "cosine":
             return rows
         if not isinstance(rows, np.ndarray):
             return rows.normalized(self)
+        self.check_width(rows.shape[1])
         normalized = np.empty(rows.shape)
         if normalize_rows(as_kernel_rows(rows), as_kernel_rows(self.scale), normalized):
             refuse_infinity(rows)
@@ -84,7 +89,11 @@ class Space:
             origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)
         if extent is not None:
             low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
-        reach = (np.maximum(high - origin, origin - low) * self.scale).max()
-        reach = reach or (np.abs(origin) * self.scale).max()
-        zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
-        return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom
+        with np.errstate(over="ignore", invalid="ignore"):
+            reach = (np.maximum(high - origin, origin - low) * self.scale).max()
+            reach = reach or (np.abs(origin) * self.scale).max()
+            zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
+            scale = self.scale * zoom
+        if not (reach < np.inf and scale.max() < np.inf):  # scores would be NaN, and name no unit
+            raise ValueError("The scaled values are too large or too small for float64. Rescale the columns.")
+        return Ruler(METRICS[self.metric], origin, scale, np.array(self.shares)), zoom

@@ -89,6 +89,8 @@ def count_rows(X: Any) -> int:
 def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any = None) -> Source:
     """`X` as rows of these features."""
     if (kind := _kind(X)) == "source":
+        if X.n_features != (expected := len(features.owners)):
+            raise ValueError(f"The rows have {X.n_features} features, but the map has {expected}.")
         return X
     matrix: Any
     make: Any = Source
