@@ -12,7 +12,7 @@ from somkit.engine.route import Route
 from somkit.engine.search import Search
 from somkit.engine.shadows import shadows_of
 from somkit.engine.shortlists import mean_length, shortlists
-from somkit.engine.source import Source
+from somkit.engine.source import Block, Source
 from somkit.engine.space import Space
 
 METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
@@ -23,14 +23,12 @@ class Forced(Search):
     """Takes one route, however little it pays."""
 
     def _route(self, block, k):
-        layout, many = (
-            self._layout,
-            SimpleNamespace(n_rows=10**9, n_passes=100, n_features=1, count_blocks=abs),
-        )
+        layout = self._layout
+        many = SimpleNamespace(n_rows=10**9, n_passes=100, n_features=1, count_blocks=lambda _: 1)
         with np.errstate(all="ignore"):
             if self.route == "shortlists":
                 pivots = choose_pivots(many, block.rows, self.space, len(self.codebook), np.inf)
-                return Route(layout.index, pivots, shortlists(pivots, layout, k, self._nearest))
+                return Route(layout.index, pivots, shortlists(pivots, layout, self._zoom, k, self._nearest))
             if self.route == "shadows" and self.space.metric in METRICS[:2] and min(self.codebook.shape) >= 4:
                 index, shadows = shadows_of(layout, self.units, k, np.inf) or (layout.index, None)
                 return Route(index, shadows=shadows)
@@ -258,3 +256,12 @@ def test_rows_of_any_size_are_normalized(size):
     rows = np.array([[3.0, 4.0, 0.0], [0.0, np.nan, -2.0], [0.0, 0.0, np.nan]])
     expected = [[0.6, 0.8, 0], [0, np.nan, -1], [np.nan] * 3]
     np.testing.assert_allclose(Space.unscaled(3, "cosine").normalize(rows * size), expected)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+def test_units_between_the_groups_get_centres_of_their_own(metric):
+    points = naive.blobs(1100, 6)
+    rows, codebook = naive.with_gaps(points[:700], 0.15), 0.3 * points[700:] + 0.7 * points.mean(axis=0)
+    route = searcher(codebook, metric, "shortlists")._route(Block.of(rows), 3)
+    assert len(route.lists.groups.ends) > len(route.pivots.points)
+    check(rows, codebook, metric)

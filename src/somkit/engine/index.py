@@ -96,6 +96,11 @@ def _new_scratch(n_points: int, n_features: int, k: int) -> Scratch:
     )
 
 
+def scattered(count: int, among: int) -> NDArray[np.intp]:
+    """Numbers from all over a range, in steps of the golden ratio, which fall into no period of the data."""
+    return (np.arange(count) * 0.6180339887498949 % 1 * among).astype(np.intp)
+
+
 def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """An empty array that starts a cache line: a vector that straddles two takes two loads."""
     size = math.prod(shape)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import shadows
-from .index import Layout
+from .index import Layout, scattered
 from .kernels.exact import COSINE
 from .kernels.search import Index
 from .kernels.shadow import Shadows
@@ -67,7 +67,7 @@ def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nea
         notes.pivots = choose_pivots(source, notes.sample, space, n_units, budget) or False
     route, cost = Route(layout.index), 0.85 * n_units
     if pivots := notes.pivots:
-        route = Route(layout.index, pivots, lists := shortlists(pivots, layout, k, nearest))
+        route = Route(layout.index, pivots, lists := shortlists(pivots, layout, zoom, k, nearest))
         if by_shadows < cost:
             cost = min(cost, mean_length(lists, pivots, zoom) + sorting)
     if by_shadows < cost and (found := shadows.shadows_of(layout, notes.sample, k, cost - finding_axes)):
@@ -80,6 +80,5 @@ def _sample(source: Source) -> NDArray[Any]:
     wanted = source.n_rows * source.n_passes // 64
     n_rows = max(min(wanted, 2048, _SAMPLE_CELLS * min(source.n_passes, 4) // source.n_features), 256)
     n_rows |= 1  # transposing a power of two would use a fraction of the cache
-    numbers = (np.arange(n_rows) * 0.6180339887498949 % 1 * source.n_rows).astype(np.intp)
-    rows = replace(source, weights=None).take(numbers).block(0, n_rows).rows
+    rows = replace(source, weights=None).take(scattered(n_rows, source.n_rows)).block(0, n_rows).rows
     return np.where(np.isinf(rows), np.nan, rows) if np.isinf(rows).any() else rows

@@ -143,7 +143,7 @@ class Search:
         tour, n_points = None, n_units
         if pivots and lists:
             tour = Tour(*pivots.tour(block), np.empty(n_units + PANEL, np.uint32))
-            n_points = max(n_units, len(pivots.points))
+            n_points = max(n_units, len(pivots.points), len(lists.groups.ends))
         scratch, (rows, frame) = scratch_for(n_points, n_features, k), layout.framed(block.rows)
         has_far_rows = search(
             rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every

@@ -115,8 +115,11 @@ def _shortlist(
             return n_listed, radius
         n_listed = admit(lists.entries[home], radius, 1.02 * wanted, listed, n_listed if radius > 0 else 0)
         radius = 1.02 * wanted
-    elif len(lists.members):
-        n_listed, radius = list_by_triangle(tile, metric, lists, index.growth, listed, scratch), -np.inf
+    elif len(lists.groups.members):
+        n_listed, radius = (
+            list_by_triangle(tile, metric, lists.groups, index.growth, listed, scratch),
+            -np.inf,
+        )
     else:
         n_listed, radius = admit(lists.entries[home], -np.inf, np.inf, listed, 0), -np.inf
     for place in range(PANEL):

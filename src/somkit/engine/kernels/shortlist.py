@@ -30,17 +30,23 @@ from .vector import (
 N_RINGS = 8
 
 
+class Groups(NamedTuple):
+    """Each unit belongs to its nearest centre."""
+
+    centres: Points
+    members: np.ndarray  # the units by centre, the furthest from it first
+    spans: np.ndarray  # how far that is
+    ends: np.ndarray  # (centres,): where each one's members end
+    nearest: np.ndarray  # (centres,): how far the k-th nearest unit is
+
+
 class Shortlists(NamedTuple):
-    """Two ways to tell from the pivots which units can win. One that is not needed has empty arrays."""
+    """Two ways to tell which units can win. One that is not needed has empty arrays."""
 
     pivots: Points
     # For complete rows under a Euclidean distance.
     entries: np.ndarray  # (pivots, units): how far from the pivot a row must be for the unit to have a chance
-    # For all others, each unit belongs to its nearest pivot.
-    members: np.ndarray  # the units by pivot, the furthest from it first
-    spans: np.ndarray  # how far that is
-    ends: np.ndarray  # (pivots,): where each one's members end
-    nearest: np.ndarray  # (pivots,): how far the k-th nearest unit is
+    groups: Groups  # for all others
 
 
 @kernel
@@ -141,24 +147,23 @@ def admit(entries: Any, above: float, radius: float, listed: Any, n_listed: int)
 
 @inlined
 def list_by_triangle(
-    tile: Tile, metric: int, lists: Shortlists, growth: float, listed: Any, scratch: Scratch
+    tile: Tile, metric: int, groups: Groups, growth: float, listed: Any, scratch: Scratch
 ) -> int:
     """List the units that the triangle inequality leaves, which holds over any part of the features."""
-    pivots = lists.pivots
-    score(tile, metric, pivots.table, pivots.every, len(pivots.every) // PANEL, scratch)
+    centres = groups.centres
+    score(tile, metric, centres.table, centres.every, len(centres.every) // PANEL, scratch)
     reach = splat(tile.margin, np.inf)
-    for pivot in range(len(lists.ends)):
-        most = fma(load(scratch.scores, pivot * LANES), 1 + growth, tile.margin)
-        reach = minimum(add(sqrt(most) if metric <= COSINE else most, lists.nearest[pivot]), reach)
+    for centre in range(len(groups.ends)):
+        most = fma(load(scratch.scores, centre * LANES), 1 + growth, tile.margin)
+        reach = minimum(add(sqrt(most) if metric <= COSINE else most, groups.nearest[centre]), reach)
     n_listed = start = 0
-    for pivot in range(len(lists.ends)):
-        fewest = maximum(
-            subtract(multiply(load(scratch.scores, pivot * LANES), 1 - growth), tile.margin), 0.0
-        )
+    for centre in range(len(groups.ends)):
+        fewest = subtract(multiply(load(scratch.scores, centre * LANES), 1 - growth), tile.margin)
+        fewest = maximum(fewest, 0.0)
         lead = subtract(sqrt(fewest) if metric <= COSINE else fewest, multiply(reach, 1 + growth))
         span = least(if_at_most(tile.margin, 0.0, np.inf, lead))  # a lane with no value has no say
-        while start < lists.ends[pivot] and lists.spans[start] >= span:
-            listed[n_listed] = lists.members[start]
+        while start < groups.ends[centre] and groups.spans[start] >= span:
+            listed[n_listed] = groups.members[start]
             n_listed, start = n_listed + 1, start + 1
-        start = lists.ends[pivot]
+        start = groups.ends[centre]
     return n_listed
