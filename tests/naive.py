@@ -21,7 +21,9 @@ def distance_matrix(rows, codebook, metric="euclidean", scale=1.0):
         elif metric == "chebyshev":
             result[number] = gaps.max(axis=1)
         else:
-            result[number] = ((unit_length(x * factor) - unit_length(units * factor)) ** 2).sum(axis=1) / 2
+            some = units.any(axis=1)
+            gaps = unit_length(x * factor) - unit_length(units[some] * factor)
+            result[number], result[number, some] = 2, (gaps**2).sum(axis=1) / 2
     return result
 
 

@@ -265,3 +265,13 @@ def test_units_between_the_groups_get_centres_of_their_own(metric):
     route = searcher(codebook, metric, "shortlists")._route(Block.of(rows), 3)
     assert len(route.lists.groups.ends) > len(route.pivots.points)
     check(rows, codebook, metric)
+
+
+@pytest.mark.parametrize("offset", [0, 30, 1e4])
+@pytest.mark.parametrize("faint", [1, 1e-3, 1e-7, 0])
+def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint):
+    points = naive.blobs(340, 5) + offset
+    codebook = points[300:]
+    codebook[::3, 1:] *= faint
+    codebook[7] *= faint
+    check(naive.with_gaps(points[:300], 0.35), codebook, "cosine")

@@ -31,6 +31,8 @@ class Layout:
         self._narrows = narrow_frame(self.frame, self._narrow_frame)
         n_features = codebook.shape[1]
         self.points = as_points(_with_direction(codebook, ruler), self.frame)
+        if ruler.metric == COSINE:
+            self.points.table[-1, :n_features] = 2 * self.frame[0] * self.frame[1]  # for `_score_angles`
         self.index = Index(
             codebook,
             self.points,
@@ -83,7 +85,7 @@ def scratch_for(n_points: int, n_features: int, k: int) -> Scratch:
 
 def _new_scratch(n_points: int, n_features: int, k: int) -> Scratch:
     n_panels = -(-n_points // PANEL)
-    first_best = k + 2 * n_features
+    first_best = k + 2 * n_features + 1
     vectors = aligned((first_best + n_panels * (PANEL + 1), LANES))
     return Scratch(
         rows=np.empty((2, LANES), np.intp),

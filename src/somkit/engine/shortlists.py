@@ -31,7 +31,8 @@ def shortlists(pivots: Pivots, layout: Layout, zoom: float, k: int, nearest: Nea
     scaled = ((pivots.points - origin) * scale).clip(-1e6, 1e6)
     points, euclidean = as_points(scaled), layout.ruler.metric <= COSINE
     entries = _entries(points, layout, k) if euclidean else np.empty((0, 0), np.float32)
-    if euclidean and not pivots.has_gaps:
+    # Gaps give each unit another length under the cosine, so no triangle holds there.
+    if layout.ruler.metric == COSINE or (euclidean and not pivots.has_gaps):
         return Shortlists(points, entries, _NO_GROUPS)
     units = parts(layout.points)[0] / np.float64(-2)
     groups, n_more = _groups(scaled, units, k, nearest), int(2.5 * len(units) ** 0.5)

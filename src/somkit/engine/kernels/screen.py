@@ -17,6 +17,7 @@ from .vector import (
     PANEL,
     absolute,
     add,
+    divide,
     fma,
     if_at_most,
     lanes_at_most,
@@ -24,6 +25,7 @@ from .vector import (
     minimum,
     multiply,
     splat,
+    sqrt,
     stay_apart,
 )
 
@@ -61,13 +63,17 @@ def relative_error(n_terms: int) -> float:
 
 @inlined
 def score(tile: Tile, metric: int, table: Any, listed: Any, n_panels: int, scratch: Scratch) -> Any:
-    """Score the `listed` points. Adding what it returns makes distances, squared where they are summed so.
+    """Score the `listed` points. It may use up the tile's cells, unless they have gaps.
 
-    It may use up the tile's cells, unless they have gaps.
+    A score plus what this returns is the size that its rounding error grows with: the distance, squared
+    where it is summed so, or under the cosine with gaps something more.
     """
     n_features, cells = table.shape[1] - 3, address(scratch.cells, 0)
     points = address(table, 0), n_features, address(listed, 0), n_panels
     found = address(scratch.scores, 0), address(scratch.bests, 0)
+    if tile.has_gaps and metric == COSINE:
+        _score_angles(cells, address(table, table.size - table.shape[1]), points, found)
+        return load(cells, 2 * n_features * LANES)
     if tile.has_gaps or metric > COSINE:
         _score_differences(cells, tile.has_gaps, metric, points, found)
         return splat(cells, 0.0)
@@ -126,6 +132,36 @@ def _score_differences(cells: Any, has_gaps: bool, metric: int, points: Any, fou
                 gaps = _differences(cells, True, n_features, six, feature)
                 sums = fma(gaps, gaps, sums)
         _note(sums, panel, found)
+
+
+@called
+def _score_angles(cells: Any, zero: Any, points: Any, found: Any) -> None:
+    """``2 - 2 cos`` over the cells present, where each point has a length of its own for each row.
+
+    `zero` is the table's row for the zero vector. The error grows as the shortest of those lengths
+    shrinks; its inverse, plus 1, is left after the cells.
+    """
+    stay_apart()
+    _, n_features, _, n_panels = points
+    worst = splat(cells, 0.0)
+    for panel in range(n_panels):
+        six = _panel(points, panel)
+        floors = _spread(cells, _column(six, n_features + FLOOR))
+        products = squares = minimum(floors, 1e-30)
+        for feature in range(n_features):
+            half = multiply(load(cells, (n_features + feature) * LANES), -0.5)
+            shift = multiply(half, -zero[feature])
+            w = fma(half, _column(six, feature), shift)
+            products = fma(add(load(cells, feature * LANES), shift), w, products)
+            squares = fma(w, w, squares)
+        stretches = divide(1.0, sqrt(add(squares, 1e-30)))
+        _note(fma(multiply(products, stretches), -2.0, add(floors, 2.0)), panel, found)
+        # Only a point that stands in for one with no direction is longer than 1.
+        s = if_at_most(floors, 0.0, if_at_most(squares, 2.0, stretches, np.inf), 0.0)
+        worst = maximum(
+            maximum(maximum(s[0], s[1]), maximum(s[2], s[3])), maximum(maximum(s[4], s[5]), worst)
+        )
+    store(cells, 2 * n_features * LANES, add(worst, 1.0))
 
 
 @inlined

@@ -51,14 +51,11 @@ def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, erro
     floor, usable, has_far_rows = splat(cells, 1 / _TOO_FAR), ALL_LANES, False
     has_gaps = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
     if has_gaps:
-        lengths, shares, n_present = _mark_gaps(cells, ruler.shares)
+        lengths, shares = _mark_gaps(cells, ruler.shares)
         usable ^= lanes_at_most(shares, 0.0)
         has_far_rows = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
-        # An infinite margin sends every unit on to float64. The screen cannot judge a row that
-        # overflows, nor a cosine whose units would each need a new length.
+        # The screen cannot judge a row that overflows. An infinite margin sends every unit on to float64.
         floor = if_at_most(lengths, _TOO_FAR, floor, np.inf)
-        if ruler.metric == COSINE:
-            floor = if_at_most(n_present, n_features - 1, np.inf, floor)
         floor = if_at_most(shares, 0.0, -np.inf, floor)
         for at in range(0, n_features * LANES if has_far_rows else 0, LANES):
             store(cells, at, if_at_most(lengths, _TOO_FAR, load(cells, at), 0.0))
@@ -91,13 +88,12 @@ def drop_zeros(cells: Any, n_features: int, live: Any) -> int:
 
 
 @inlined
-def _mark_gaps(cells: Any, shares: Any) -> tuple[Any, Any, Any]:
-    lengths = present_shares = n_present = splat(cells, 0.0)
+def _mark_gaps(cells: Any, shares: Any) -> tuple[Any, Any]:
+    lengths = present_shares = splat(cells, 0.0)
     for feature in range(len(shares)):
         x = load(cells, feature * LANES)
         present, x = if_at_most(x, x, 1.0, 0.0), if_at_most(x, x, x, 0.0)
         store(cells, feature * LANES, x)
         store(cells, (len(shares) + feature) * LANES, present)
-        lengths, n_present = fma(x, x, lengths), add(n_present, present)
-        present_shares = fma(present, shares[feature], present_shares)
-    return lengths, present_shares, n_present
+        lengths, present_shares = fma(x, x, lengths), fma(present, shares[feature], present_shares)
+    return lengths, present_shares
