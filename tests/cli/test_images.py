@@ -44,6 +44,12 @@ def test_a_result_that_is_no_smaller_gets_a_note(somkit, flower, command, option
     assert somkit(f"{command} flower.png").err == ""
 
 
+@pytest.mark.parametrize("command", ["info a.somz", "plot a.somz -o a.png"])
+def test_a_compressed_image_is_not_taken_for_a_damaged_model(somkit, flower, command):
+    Path("a.somz").write_bytes(image.compress(flower))
+    assert "compressed image, not a model. `somkit decompress`" in somkit(command).error
+
+
 def test_blocks_draw_their_codebook(somkit, flower):
     out = somkit("compress flower.png -o flower.somz --method blocks --quality 30 --codebook tiles.png").out
     assert all(heading in out for heading in ("Size", "Ratio", "PSNR", "SSIM"))

@@ -43,11 +43,9 @@ def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> li
         codebook_table.write_codebook(som, path, scaled)
     else:
         notes = (som_pak.write_cod if extension == ".cod" else esom.write_wts)(som, path, scaled)
-        return (
-            notes
-            if som is model
-            else [*notes, "The format holds the map alone, without classes or clusters."]
-        )
+        if som is not model:
+            notes.append("The format holds the map alone, without classes or clusters.")
+        return notes
     return []
 
 
@@ -57,6 +55,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     A damaged, foreign or newer file raises ValueError.
     """
     if not is_foreign(path):
+        _refuse_image(path)
         return read_model(path)
     from . import esom, som_pak
 
@@ -66,6 +65,13 @@ def load(path: str | os.PathLike[str]) -> Any:
 def is_foreign(path: str | os.PathLike[str]) -> bool:
     """Whether the name is that of another tool's map."""
     return _extension(path) in (".cod", ".wts")
+
+
+def _refuse_image(path: str | os.PathLike[str]) -> None:
+    """A .somz file is easily taken for a .som one."""
+    with Path(path).open("rb") as file:
+        if file.read(4) == b"SOMZ":
+            raise ValueError(f"{path} is a compressed image, not a model. `somkit decompress` opens it.")
 
 
 def _extension(path: str | os.PathLike[str]) -> str:
