@@ -6,6 +6,8 @@ import pytest
 import soundfile
 from voice import say
 
+from somkit import classic, load
+
 
 @pytest.fixture
 def recordings(somkit):
@@ -44,6 +46,12 @@ def test_a_map_without_labels_can_be_drawn(somkit, recordings):
     assert "knows no words" in somkit("speech recognize m.som talk/0.wav").error
 
 
+def test_a_preset_reaches_the_map(somkit, recordings):
+    assert somkit("speech train talk --preset stepwise --shape 3x4 --presentations 50 -o m.som").status == 0
+    expected = classic.stepwise((3, 4), presentations=50, random_state=0)
+    assert load("m.som").get_params() == expected.get_params()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -52,6 +60,7 @@ def test_a_map_without_labels_can_be_drawn(somkit, recordings):
         ("talk --phones talk/0.csv -o m.som", "8 sounds, but --phones gives 1"),
         ("talk/list.csv -o talk/0.wav", "also an input"),
         ("talk -o m.cod", "only a .som file"),
+        ("talk --preset epochwise -o m.som", "--preset needs a --shape"),
         ("absent.wav -o m.som", "absent.wav"),
         ("quiet.wav -o m.som", "quiet.wav (number 1) is silent"),
     ],

@@ -67,28 +67,32 @@ def train(
     check_outputs([output], inputs=[*sounds, *paths, *timed])
     if str(output) == "-":
         raise ValueError("A model cannot go to standard output. Give a file, such as speech.som.")
+    if settings.preset and settings.shape in (None, "auto"):
+        raise ValueError("On sound, --preset needs a --shape, such as 12x16.")
 
-    from .. import SOM
     from ..speech import PhoneticMap, storage
 
     storage.check_name(output)
-    model = PhoneticMap(SOM(**settings.parameters()), rate=rate)
+    model = PhoneticMap(settings.unfitted_map(None), rate=rate)
+    words = [one.word for one in recordings] if label else None
     with progress_bar():
-        model.fit(
-            paths, [one.word for one in recordings] if label else None, phones=timed if any(timed) else None
-        )
+        model.fit(paths, words, phones=timed if any(timed) else None)
     storage.save(model, output)
+    _print_trained(model, len(paths), output, json)
+
+
+def _print_trained(model: Any, n_sounds: int, output: Path, json: bool) -> None:
     words = sorted(set(model.vocabulary_.words)) if model.vocabulary_ else []
-    known = [] if model.predictor_ is None else model.predictor_.classes_.tolist()
+    phones = [] if model.predictor_ is None else model.predictor_.classes_.tolist()
     shape = model.som_.grid_.shape
     if json:
         print_json(
-            {"output": str(output), "sounds": len(paths), "shape": shape, "words": words, "phones": known}
+            {"output": str(output), "sounds": n_sounds, "shape": shape, "words": words, "phones": phones}
         )
     else:
-        fields = [("Sounds", f"{len(paths):,}"), ("Map", "{} x {} units".format(*shape))]
+        fields = [("Sounds", f"{n_sounds:,}"), ("Map", "{} x {} units".format(*shape))]
         print_fields(
-            [*fields, ("Words", joined(words) or None), ("Phones", joined(known) or None), ("Saved", output)]
+            [*fields, ("Words", joined(words) or None), ("Phones", joined(phones) or None), ("Saved", output)]
         )
 
 
