@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from .options import WRAPS, Json, Output, parse_shape
+from .options import Json, Output, parse_shape
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import print_fields, print_json, print_note
@@ -60,7 +60,7 @@ def bubble(
     check_film(output)
     number("--fatigue", fatigue, most=1)
     sides = parse_shape(shape)
-    grid = Grid((20, 20) if isinstance(sides, str) else sides, topology, WRAPS[wrap])
+    grid = Grid((20, 20) if isinstance(sides, str) else sides, topology, wrap)
     if grid.n_units > _MOST_NEURONS:
         raise ValueError(f"{grid.n_units:,} neurons are past this command's limit of {_MOST_NEURONS:,}.")
     sheet = cortex.Sheet(
@@ -92,12 +92,8 @@ def _print_findings(sizes: list[int], runs: list[Any], output: Output, json: boo
     if json:
         print_json({"output": str(output), "bubbles": sizes, "lasted": lasted, "still_active": still_active})
     elif sizes:
-        print_fields(
-            [
-                ("Bubbles", f"{len(sizes)}, the largest of size {sizes[0]:,}"),
-                ("Lasted", "at least " * still_active + f"{lasted:.0f} time units after the stimulus"),
-                ("Saved", output),
-            ]
-        )
+        count = f"{len(sizes)}, the largest of size {sizes[0]:,}"
+        duration = "at least " * still_active + f"{lasted:.0f} time units after the stimulus"
+        print_fields([("Bubbles", count), ("Lasted", duration), ("Saved", output)])
     else:
         print_fields([("Bubbles", 0), ("Saved", output)])

@@ -1,7 +1,7 @@
 """A map that orders itself through bubbles of activity; no step of its training picks a winner."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +75,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         random_state: Any = None,
         *,
         topology: str = "rectangular",
-        wrap: bool | Literal["columns"] = False,
+        wrap: bool | str = False,
         scale: str | None = "standard",
         width: tuple[float, float] | float | str = "auto",
         learning_rate: tuple[float, float] | float | str = "auto",

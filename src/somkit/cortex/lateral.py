@@ -103,10 +103,8 @@ class LateralSynapses:
         """
         units = np.arange(self.grid.n_units).reshape(self.grid.shape)
         step = 2 if self.grid.hexagonal else 1
-        terms = []
-        for targets, sources in product(
-            [slice(row, None, step) for row in range(len(units[:step]))], repeat=2
-        ):
+        parities, terms = [slice(row, None, step) for row in range(min(step, len(units)))], []
+        for targets, sources in product(parities, repeat=2):
             to, of = units[targets], units[sources]
             a = (self.grid.distances(to[:, :1], of[:, 0]) / self.width) ** 2
             b = (self.grid.distances(of[0, :, None], to[0]) / self.width) ** 2 - a[0, 0]

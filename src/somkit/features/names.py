@@ -61,6 +61,5 @@ def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
 
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Names for a message, quoted so that no character of theirs acts on a terminal."""
-    return ", ".join(map(repr, names[:most])) + (
-        f" and {len(names) - most} more" if len(names) > most else ""
-    )
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(repr, names[:most])) + more

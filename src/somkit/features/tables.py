@@ -12,15 +12,8 @@ from numpy.typing import NDArray
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _CATEGORIES = {"string", "bytes", "boolean", "categorical", "mixed-integer"}
 _PLAIN_NUMBERS = {
-    nw.Float64,
-    nw.Float32,
-    nw.Int64,
-    nw.Int32,
-    nw.Int16,
-    nw.Int8,
-    nw.UInt32,
-    nw.UInt16,
-    nw.UInt8,
+    *(nw.Float64, nw.Float32),
+    *(nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8),
 }
 _MOST_CELLS_TO_COPY = 1 << 22
 
@@ -62,9 +55,8 @@ class Table:
         if not self.is_frame:
             return self.data if self.is_numeric_array else None
         n_rows, n_columns = self.data.shape
-        return (
-            self.data.to_numpy() if n_rows * n_columns <= _MOST_CELLS_TO_COPY and all(self._plain) else None
-        )
+        is_small = n_rows * n_columns <= _MOST_CELLS_TO_COPY
+        return self.data.to_numpy() if is_small and all(self._plain) else None
 
     @cached_property
     def _plain(self) -> list[bool]:
@@ -91,7 +83,7 @@ class Table:
 
     def holds_categories(self, place: int) -> bool:
         """Whether a column has text, categories or booleans rather than numbers; anything else is refused."""
-        if isinstance(self.data, pd.DataFrame) and self.data.columns.is_unique is False:
+        if isinstance(self.data, pd.DataFrame) and not self.data.columns.is_unique:
             repeated = self.data.columns[self.data.columns.duplicated()][0]
             raise ValueError(f"Two columns are both named {repeated!r}.")
         if self._plain[place]:

@@ -26,15 +26,8 @@ def diffuse(
     limits = np.maximum(gaps[:, min(4, len(points) - 1)], 4).astype(np.float32)
     errors = np.zeros((2, numbers.shape[1] + 2, 4), np.float32)
     palette = points, entries[:, 3].copy(), neighbors, limits
-    _diffuse(
-        to_points(histogram.colors, True),
-        histogram.colors[:, 3].copy(),
-        numbers,
-        palette,
-        share,
-        errors,
-        indices,
-    )
+    colors, alphas = to_points(histogram.colors, True), histogram.colors[:, 3].copy()
+    _diffuse(colors, alphas, numbers, palette, share, errors, indices)
 
 
 @kernel

@@ -14,15 +14,7 @@ from ..metrics.cells import as_texts, label_counts, patches, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .lettering import write_in_cells
-from .painter import (
-    add_cluster_borders,
-    add_shapes,
-    borders,
-    cells,
-    grid_of,
-    is_dense,
-    per_unit,
-)
+from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense, per_unit
 
 Codes = NDArray[np.intp]
 
@@ -88,11 +80,8 @@ def _wedges(counts: Codes) -> tuple[Codes, Codes, NDArray[np.float64]]:
     ends, widths = counts.cumsum(axis=1)[pie, code] / totals[pie], counts[pie, code] / totals[pie]
     angles = 2 * np.pi * (ends[:, None] - widths[:, None] * np.linspace(1, 0, 33))
     radii = 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35)[pie, None, None]
-    return (
-        pie,
-        code,
-        np.pad(radii * np.stack([np.sin(angles), -np.cos(angles)], -1), ((0, 0), (1, 0), (0, 0))),
-    )
+    arcs = radii * np.stack([np.sin(angles), -np.cos(angles)], -1)
+    return pie, code, np.pad(arcs, ((0, 0), (1, 0), (0, 0)))  # each starts at the centre
 
 
 def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
@@ -149,19 +138,9 @@ def _name_regions(ax: Axes, grid: Grid, codes: Codes, names: list[str]) -> None:
     """Write each name once, in the middle of its largest piece."""
     pieces, halo = patches(grid, codes), [withStroke(linewidth=2.5, foreground="white")]
     size = "medium" if len(names) <= N_CLASS_COLORS else "x-small"
+    style: dict[str, Any] = {"size": size, "color": INK, "path_effects": halo}
     for code, name in enumerate(names if len(names) <= _MOST_NAMED_REGIONS else []):
         if len(own := pieces[codes == code]):
             spots = grid.positions[pieces == np.bincount(own).argmax()]
             x, y = spots[np.linalg.norm(spots - spots.mean(axis=0), axis=1).argmin()]
-            ax.text(
-                x,
-                y,
-                plain(name, 16),
-                ha="center",
-                va="center",
-                size=size,
-                color=INK,
-                path_effects=halo,
-                zorder=4,
-                in_layout=False,
-            )
+            ax.text(x, y, plain(name, 16), ha="center", va="center", zorder=4, in_layout=False, **style)

@@ -25,7 +25,7 @@ _WIDTH, _HEIGHT = 0.74, 0.56
 def lines(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as a curve, for spectra and time series."""
     som = parts_of(model).som_
-    ax, centres, heights, size = _glyph_cells(som, ax, "Codebook")
+    ax, centres, heights, size = _glyph_cells(som, ax)
     heights = np.repeat(heights, 2, axis=1) if heights.shape[1] == 1 else heights
     x = centres[:, :1] + size * _WIDTH * np.linspace(-0.5, 0.5, heights.shape[1])
     y = centres[:, 1:] + size * _HEIGHT * (0.5 - heights)
@@ -37,7 +37,7 @@ def lines(model: Any, *, ax: Axes | None = None) -> Axes:
 def bars(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as bars, with a colour for each of up to sixteen features."""
     som = parts_of(model).som_
-    ax, centres, heights, size = _glyph_cells(som, ax, "Codebook")
+    ax, centres, heights, size = _glyph_cells(som, ax)
     n_features = heights.shape[1]
     x = _WIDTH * ((np.arange(n_features)[:, None] + [0, 0, 1, 1]) / n_features - 0.5)
     # The lowest value keeps a sliver, so that it does not look absent.
@@ -82,7 +82,7 @@ def tiles(
     limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
     ax.imshow(mosaic, cmap=cmap, vmin=0, vmax=1, extent=extent, interpolation="auto")
     ax.set(**limits)
-    set_title(ax, _thinned("Codebook", step))
+    set_title(ax, _title(step))
     return ax
 
 
@@ -102,7 +102,7 @@ def _tile_shape(n_features: int, given: tuple[int, ...] | None) -> tuple[int, ..
 
 def _mosaic(grid: Grid, images: NDArray[Any], step: int) -> tuple[NDArray[Any], Any]:
     """All tiles in one image, laid like bricks on a hexagonal grid, and where it lies on the plane."""
-    units = _every(grid, step)
+    units = _shown_units(grid, step)
     height, width = images.shape[1:3]
     zoom = max(1, min(48, _MOST_MOSAIC_PIXELS_A_SIDE // max(units.shape)) // max(height, width))
     height, width = height * zoom, width * zoom
@@ -124,7 +124,7 @@ def _mosaic(grid: Grid, images: NDArray[Any], step: int) -> tuple[NDArray[Any], 
     return mosaic, (-0.5, right, (grid.shape[0] - 0.5) * grid.row_spacing, -0.5 * grid.row_spacing)
 
 
-def _glyph_cells(som: SOM, ax: Axes | None, title: str) -> tuple[Axes, Floats, Floats, int]:
+def _glyph_cells(som: SOM, ax: Axes | None) -> tuple[Axes, Floats, Floats, int]:
     """Hollow cells; the centres of the glyphs, their heights from 0 to 1, and their width in cells."""
     grid, weights = som.grid_, som.codebook_
     step = _step(grid, _MOST_GLYPHS_A_SIDE)
@@ -133,8 +133,8 @@ def _glyph_cells(som: SOM, ax: Axes | None, title: str) -> tuple[Axes, Floats, F
     axis = None if som.scale is None else 0
     spread = np.ptp(weights, axis=axis)
     heights = np.where(spread > 0, (weights - weights.min(axis=axis)) / np.where(spread > 0, spread, 1), 0.5)
-    set_title(ax, _thinned(title, step))
-    units = _every(grid, step).ravel()
+    set_title(ax, _title(step))
+    units = _shown_units(grid, step).ravel()
     return ax, grid.positions[units], heights[units], step
 
 
@@ -142,10 +142,10 @@ def _step(grid: Grid, most_a_side: int) -> int:
     return -(-max(grid.shape) // max(most_a_side, 1))
 
 
-def _every(grid: Grid, step: int) -> NDArray[np.intp]:
+def _shown_units(grid: Grid, step: int) -> NDArray[np.intp]:
     first_row, first_column = ((side - 1) % step // 2 for side in grid.shape)
     return np.arange(grid.n_units).reshape(grid.shape)[first_row::step, first_column::step]
 
 
-def _thinned(title: str, step: int) -> str:
-    return title if step == 1 else f"{title} (one unit in {step} each way)"
+def _title(step: int) -> str:
+    return "Codebook" if step == 1 else f"Codebook (one unit in {step} each way)"

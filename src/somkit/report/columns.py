@@ -25,7 +25,7 @@ from ..features.long_columns import (
     kept,
     looked_up,
 )
-from ..features.names import find, match_columns
+from ..features.names import find
 from ..features.spool import Spool
 from ..features.tables import Table
 from ..training.clusters.rows import Placed
@@ -96,7 +96,7 @@ def gather(
     return clusters + outcomes + features + extras
 
 
-def as_texts(values: Any) -> list[str]:
+def cell_texts(values: Any) -> list[str]:
     """Values as they would be written: whole numbers without ".0", and floats with no needless digit."""
     values = pd.Series(np.asarray(values)).infer_objects()
     if values.dtype.kind in "fiu":
@@ -107,8 +107,7 @@ def as_texts(values: Any) -> list[str]:
 
 def _features(som: SOM, table: Table | Spool) -> list[Column]:
     features, codebook = som.features_, som.codebook_
-    by_name = features.names and table.names
-    places = match_columns(features.names or [], table.names or []) if by_name else range(features.n_columns)
+    places = features.places_in(table.outline if isinstance(table, Spool) else table)
     columns = []
     for own, (name, place) in enumerate(zip(features.column_names, places, strict=True)):
         weights = codebook[:, features.span(own)]
@@ -132,7 +131,7 @@ def _outcomes(parts: Parts, placed: Placed, table: Table | Spool, y: Any) -> lis
         y = _named(table, name)
     regression = bool(metadata.get("target")) if predictor is None else is_regressor(predictor)
     name = str(getattr(y, "name", None) or name or ("target" if regression else "label"))
-    known = as_texts(predictor.classes_) if predictor is not None and is_classifier(predictor) else []
+    known = cell_texts(predictor.classes_) if predictor is not None and is_classifier(predictor) else []
     columns = [] if y is None else [_truth(name, _one_a_row(y, placed, "y"), regression, known)]
     if predictor is None:
         return columns
@@ -178,7 +177,7 @@ def _outside(name: str, role: Role, values: Any) -> Column:
 def _coded(values: Any, known: list[str]) -> tuple[Any, list[str]]:
     """Each value's place among the `known` categories, which are followed by any new ones."""
     codes, distinct = factorized(values, sort=True)
-    texts, categories, places = as_texts(distinct), list(known), []
+    texts, categories, places = cell_texts(distinct), list(known), []
     for text, found in zip(texts, find(texts, known) if known else [[]] * len(texts), strict=True):
         if len(found) == 1 or not text.strip():
             places.append(found[0] if found else -1)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..estimators.parts import Parts
 from ..features.long_columns import part, stretches
 from ..training.clusters.rows import Placed
-from .columns import Column, as_texts
+from .columns import Column, cell_texts
 
 Units = NDArray[np.intp]
 
@@ -60,7 +60,7 @@ def listing(
     columns: list[Column], scored: list[Column], chosen: Units, units: Any, row_numbers: Any
 ) -> dict[str, Any]:
     """The chosen rows as text, which keeps every digit for the download."""
-    texts = [_texts(column, chosen) for column in columns] + [as_texts(column.values) for column in scored]
+    texts = [_texts(column, chosen) for column in columns] + [cell_texts(column.values) for column in scored]
     return {
         "total": len(units),
         "numbers": (chosen if row_numbers is None else row_numbers[chosen]).tolist(),
@@ -75,9 +75,9 @@ def listing(
 def _texts(column: Column, rows: Units) -> list[str]:
     values = part(column.values, rows)
     if column.kind == "text":
-        return as_texts(values)
+        return cell_texts(values)
     if column.kind == "date":
-        return as_texts(pd.to_datetime(np.round(values * 86_400), unit="s"))
+        return cell_texts(pd.to_datetime(np.round(values * 86_400), unit="s"))
     if column.numeric:
-        return as_texts(values + 0)  # booleans become numbers
+        return cell_texts(values + 0)  # booleans become numbers
     return [column.categories[code] if code >= 0 else "" for code in values.tolist()]

@@ -30,9 +30,7 @@ LARGEST_COUNTED = 1023
 # An expected size, in 256ths, falls into one of these contexts: two for each doubling.
 N_CONTEXTS = 31
 CONTEXT_FLOORS = np.array([0, 1, 2, 3, *(math.isqrt(1 << power) for power in range(4, N_CONTEXTS))])
-_CONTEXT_OF = (np.searchsorted(CONTEXT_FLOORS, np.arange(CONTEXT_FLOORS[-1] + 1), "right") - 1).astype(
-    np.uint8
-)
+_CONTEXT_OF = np.searchsorted(CONTEXT_FLOORS[1:], np.arange(CONTEXT_FLOORS[-1] + 1), "right").astype(np.uint8)
 
 # Sizes below 8 are tokens of their own. Larger ones keep their first two bits, and the rest go plain.
 TOKEN_FLOORS = np.array([*range(8), *(lead << bits for bits in range(2, 19) for lead in (2, 3)), 1 << 20])
@@ -190,21 +188,9 @@ def guess_signs(signs: Any, places: Any, band: Band, kin: Any, trust: Any, clues
             clue[8 + slot] = signs[u(at + sibling + offset)] if sibling else 0
         agreement = 0
         if luma:
-            for offset in (
-                1,
-                -1,
-                down,
-                -down,
-                down + 1,
-                down - 1,
-                1 - down,
-                -1 - down,
-                2,
-                -2,
-                2 * down,
-                -2 * down,
-            ):
+            for offset in (1, down, down + 1, down - 1, 2, 2 * down):
                 agreement += signs[u(at + offset)] * signs[u(at + luma + offset)]
+                agreement += signs[u(at - offset)] * signs[u(at + luma - offset)]
         clue[12] = signs[u(at + luma)]
         clue[13] = clue[12] * min(max(agreement, -3), 3)
         clue[14] = clue[15] = 0

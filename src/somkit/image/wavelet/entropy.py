@@ -65,9 +65,8 @@ def code_values(coder: Coder, layout: Layout, values: Integers) -> None:
         if last_token := coder.numbers([np.searchsorted(TOKEN_FLOORS, largest, "right") - 1], N_TOKENS)[0]:
             model.code_band(band, int(last_token) + 1)
         # A stream that has gone astray is noticed here, before the large bands cost time and memory.
-        if (following is None or following.level > band.level) and coder.numbers(
-            [_LEVEL_MARK], 256
-        ) != _LEVEL_MARK:
+        ends_level = following is None or following.level > band.level
+        if ends_level and coder.numbers([_LEVEL_MARK], 256)[0] != _LEVEL_MARK:
             raise ValueError("a level of coefficients does not end where it should")
 
 
@@ -128,11 +127,10 @@ class _Model:
     ) -> None:
         coder, places, starts = self.coder, self.places, self.starts
         counts, trust = self.counts[int(band.plane > 0)], self.trust[band.plane, band.orientation]
-        tokens = self.tokens[
-            : contexts.sort_pass(self.activity, expected, band, sweep, self.contexts, starts, places)
-        ]
-        if not len(tokens):
+        n_places = contexts.sort_pass(self.activity, expected, band, sweep, self.contexts, starts, places)
+        if not n_places:
             return
+        tokens = self.tokens[:n_places]
         if coder.writes:
             contexts.tokenize(self.values, places, tokens)
         coder.grouped(tokens, starts, counts, n_tokens)

@@ -49,7 +49,8 @@ class Layout:
     def parent(self, band: Band) -> Band | None:
         """The band that shows the same thing at half the size."""
         wanted = (band.plane, band.level - 1, band.orientation)
-        return next((other for other in self.bands if other[4:] == wanted), None)
+        found = (other for other in self.bands if (other.plane, other.level, other.orientation) == wanted)
+        return next(found, None)
 
     def relatives(self, band: Band) -> list[Band]:
         """The earlier bands of the same level that share its plane or its orientation."""

@@ -105,9 +105,8 @@ def _train(coefficients: NDArray[np.float32], bands: list[Band], values: Integer
                 priced = np.column_stack([codebook, np.sqrt(prices)])
                 winners[members] = Search(priced, _SPACE).predict(Source(rows.take(members, 0), n_jobs=1))
         _place(pairs, rows, winners, values)
-        sums = UnitSums.of(
-            Source(rows).block(0, n_pairs), winners, GRID.n_units, np.zeros(3), gaps=False
-        ).sums
+        block = Source(rows).block(0, n_pairs)
+        sums = UnitSums.of(block, winners, GRID.n_units, np.zeros(3), gaps=False).sums
         codebook = _update(sums[:, :2], sums[:, 3:], radius)
     return codebook
 

@@ -99,10 +99,8 @@ def decode(body: list[bytes], height: int, width: int, n_planes: int) -> Pixels:
     stripes = cut(height, width, shapes, n_planes)
     if len(settings) != _SETTING.size + 3 * n_axes + n_planes * np.prod(smoothing.SHAPE):
         raise ValueError("its settings have the wrong length")
-    (setting,), numbers = (
-        _SETTING.unpack_from(settings),
-        np.frombuffer(settings, np.int8, offset=_SETTING.size),
-    )
+    (setting,) = _SETTING.unpack_from(settings)
+    numbers = np.frombuffer(settings, np.int8, offset=_SETTING.size)
     if len(streams) != len(stripes) or setting > FINEST:
         raise ValueError("its step or its number of stripes is impossible")
     basis = transform.color_basis(numbers[: 3 * n_axes].reshape(n_axes, 3))
