@@ -109,7 +109,7 @@ def files(options):
 def steps_on(table, folder):
     """Python's arguments for each step. Those after a `train` use the model that it wrote."""
     read, model = f"pandas.read_parquet({table!r}, columns={FEATURES})", f"{folder}/map.som"
-    batches = f"ParquetFile({table!r}).iter_batches(1 << 18, columns={FEATURES})"
+    batches = f"ParquetFile({table!r}, pre_buffer=False).iter_batches(1 << 18, columns={FEATURES})"
     place = f"(X := {read}).assign(unit=som.predict(X.to_numpy())).to_parquet('{folder}/out.parquet')"
     train, page = ["-m", "somkit", "train", table, "-o", model, "--shape", "30x30"], f"{folder}/page.html"
     mapping = ["-m", "somkit", "map", model, table, "-o", f"{folder}/out.parquet"]
