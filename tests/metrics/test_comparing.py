@@ -122,6 +122,15 @@ def test_align_undoes_a_symmetry_exactly(shape, topology, wrap, turn):
     assert (turned.codebook_ != X).any()
 
 
+def test_what_belongs_to_a_unit_moves_with_it():
+    som, new = SOM((5, 7), topology="rectangular").fit(customers(0)), customers(1)
+    som.metadata_["unit_labels"] = [f"unit {unit}" for unit in range(35)]
+    mirrored = SOM.from_codebook(np.fliplr(som.codebook_.reshape(5, 7, 2)), (5, 7), topology="rectangular")
+    aligned = metrics.align(som, mirrored, new)
+    np.testing.assert_allclose(aligned.novelty(new), som.novelty(new))
+    assert aligned.metadata_["unit_labels"][:2] == ["unit 6", "unit 5"]
+
+
 def test_align_mirrors_hexagons_at_no_loss():
     X = np.random.default_rng(0).random((1500, 2))
     som = SOM((10, 12)).fit(X)
@@ -133,6 +142,8 @@ def test_align_mirrors_hexagons_at_no_loss():
     assert agreement(som, mirrored, X) < -0.9 < 0.9 < agreement(aligned, mirrored, X)
     assert metrics.quantization_error(aligned, X) < 1.05 * metrics.quantization_error(som, X)
     assert metrics.topographic_error(aligned, X) < metrics.topographic_error(som, X) + 0.02
+    assert aligned.spreads_ is not None
+    assert np.mean(aligned.novelty(np.random.default_rng(1).random((3000, 2))) > 0.99) < 0.03
 
 
 def test_scores_are_scikit_learns():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.statistics import measure
+from ..engine.threads import serial_blas
 from ..estimators import fitting
 from ..estimators.som import SOM
 from ..grid import Grid
@@ -42,13 +44,20 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
     _, origins = min(_arrangements(grid, here, there), key=lambda arrangement: arrangement[0])
     aligned = deepcopy(som)
     aligned.codebook_ = som.codebook_[origins]
-    unit, side = np.nonzero(grid.neighbors >= 0)
-    if not (grid.distances(origins[unit], origins[grid.neighbors[unit, side]]).round(6) == 1).all():
-        _settle(aligned, X)
+    for key in {"hits", "unit_labels"} & som.metadata_.keys():
+        aligned.metadata_[key] = [som.metadata_[key][unit] for unit in origins]
+    if not _keeps_neighbors(grid, origins):
+        with serial_blas():
+            _settle(aligned, X)
         aligned.metadata_.pop("hits", None)
-    elif "hits" in som.metadata_:
-        aligned.metadata_["hits"] = np.array(som.metadata_["hits"])[origins].tolist()
+    # Last, since a new codebook clears them. Settling moves the units too little to spoil them.
+    aligned.spreads_ = som.spreads_ and replace(som.spreads_, sizes=som.spreads_.sizes[origins])
     return aligned
+
+
+def _keeps_neighbors(grid: Grid, origins: Units) -> bool:
+    unit, side = np.nonzero(grid.neighbors >= 0)
+    return bool((grid.distances(origins[unit], origins[grid.neighbors[unit, side]]).round(6) == 1).all())
 
 
 def _fractions(grid: Grid) -> Floats:
