@@ -193,9 +193,8 @@ def test_the_metric_is_not_forgotten():
     som = SOM.from_codebook([[10, 0], [1, 1]], (1, 2), metric="cosine")
     assert metrics.hits(som, [[1, 0], [0, 0]]).tolist() == [[1, 0]]
     assert metrics.quantization_error(som, [[1, 0], [0, 0]]) == pytest.approx(0)
-    assert (
-        metrics.hits(SOM.from_codebook([[0, 0], [100, 100]], (1, 2), metric="chebyshev"), [[0, 0]])[0, 0] == 1
-    )
+    som = SOM.from_codebook([[4, 0], [3, 3]], (1, 2), metric="chebyshev")
+    assert metrics.hits(som, [[0, 0]]).tolist() == [[0, 1]]
 
 
 @pytest.mark.parametrize("shape", [(3, 4), (4, 3), (4, 4), (5, 5)])
@@ -245,11 +244,8 @@ def test_an_offset_changes_nothing(dtype, offset):
 def test_degenerate_maps(shape, rows):
     som = SOM(shape).fit(rows)
     found = metrics.measures(som, rows)
-    assert (found["quantization_error"], found["explained_variance"], found["topographic_product"]) == (
-        0,
-        1,
-        0,
-    )
+    assert found["quantization_error"] == found["topographic_product"] == 0
+    assert found["explained_variance"] == 1
     assert not metrics.u_star_matrix(som, rows).any()
     assert metrics.diagnose(som, rows).good
 
