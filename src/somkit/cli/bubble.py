@@ -1,8 +1,8 @@
 """somkit bubble"""
 
-from typing import Any, Literal
+from typing import Any
 
-from .options import Json, Output, parse_shape
+from .options import Json, Output, Topology, Wrap, parse_shape
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import print_fields, print_json, print_note
@@ -16,8 +16,8 @@ def bubble(
     *,
     output: Output,
     shape: str = "20x20",
-    topology: Literal["hexagonal", "rectangular"] = "rectangular",
-    wrap: Literal["none", "torus", "cylinder"] = "none",
+    topology: Topology = "rectangular",
+    wrap: Wrap = "none",
     width: float | None = None,
     excitation: float = 5.0,
     inhibition: float = 0.5,

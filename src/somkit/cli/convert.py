@@ -1,12 +1,10 @@
 """somkit convert"""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-from cyclopts import Parameter
+from typing import Any
 
 from .inputs import read_for_model
-from .options import AUTOMATIC_READING, WRAPS, Json, ModelPath, TableReading
+from .options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading, Topology, Wrap
 from .outputs import check_outputs
 from .terminal import print_fields, print_json, print_note
 
@@ -16,12 +14,12 @@ _ROW_FORMATS = (".bm", ".dat", ".lrn")
 def convert(
     model: ModelPath,
     /,
-    output: Annotated[Path, Parameter(name=("--output", "-o"))],
+    output: Output,
     *,
     table: Path | None = None,
-    scaled: Annotated[bool, Parameter(show_default=False)] = False,
-    wrap: Literal["none", "torus", "cylinder"] | None = None,
-    topology: Literal["hexagonal", "rectangular"] | None = None,
+    scaled: Flag = False,
+    wrap: Wrap | None = None,
+    topology: Topology | None = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
@@ -71,6 +69,8 @@ def convert(
 
 
 def _on_grid(som: Any, wrap: str | None, topology: str | None) -> Any:
+    from ..grid import WRAPS
+
     moved = type(som).from_codebook(
         som.codebook_,
         som.grid_.shape,

@@ -1,16 +1,30 @@
 """What the commands say about a model."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
-from .options import WRAPS
-from .terminal import joined
+from .judging import verdict_fields
+from .options import Wrap
+from .purposes import describe_purpose, purpose_fields
+from .terminal import Fields, joined
 
-Fields = list[tuple[str, object]]
+
+def describe_model(model: Any) -> dict[str, Any]:
+    """All that `train` and `info` say about a model, as `--json` prints it."""
+    from ..estimators.parts import parts_of
+
+    parts = parts_of(model)
+    return {**_describe_map(parts.som_), **describe_purpose(parts)}
 
 
-def describe_model(som: Any) -> dict[str, Any]:
-    """The facts about a map, as `--json` prints them."""
+def model_fields(facts: Mapping[str, Any]) -> Fields:
+    """The same facts for people."""
+    return [*_map_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
+
+
+def _describe_map(som: Any) -> dict[str, Any]:
+    from ..grid import WRAPS
+
     names = getattr(som, "feature_names_in_", None)
     names = [f"column {i + 1}" for i in range(som.n_features_in_)] if names is None else list(names)
     rows, columns = som.grid_.shape
@@ -18,7 +32,7 @@ def describe_model(som: Any) -> dict[str, Any]:
         "shape": [rows, columns],
         "units": rows * columns,
         "topology": som.grid_.topology,
-        "wrap": next(name for name, wrap in WRAPS.items() if wrap == som.grid_.wrap),
+        "wrap": next(name for name in get_args(Wrap) if WRAPS[name] == som.grid_.wrap),
         "metric": som.metric,
         "scale": som.scale or "none",
         "features": names,
@@ -31,13 +45,12 @@ def describe_model(som: Any) -> dict[str, Any]:
     }
 
 
-def model_fields(facts: Mapping[str, Any]) -> Fields:
-    """The same facts for people."""
+def _map_fields(facts: Mapping[str, Any]) -> Fields:
     categories = facts["categories"]
     features = [f"{n} ({len(categories[n])} categories)" if n in categories else n for n in facts["features"]]
     wrap = "" if facts["wrap"] == "none" else f" on a {facts['wrap']}"
     cofactor = f", after arcsinh(value / {facts['arcsinh']:g})" if facts["arcsinh"] else ""
-    sample = facts.get("sample_rows")
+    sample = facts.get("sample_rows")  # only in models of release 0.1.0
     left_out: dict[str, list[str]] = {}
     for name, reason in facts.get("left_out", {}).items():
         if reason not in ("label", "target"):

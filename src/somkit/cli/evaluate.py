@@ -6,7 +6,7 @@ from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
-from .describing import Fields, error_fields, rows_text
+from .describing import error_fields, rows_text
 from .inputs import TableRows, load_parts, read_any_size
 from .judging import (
     as_labels,
@@ -17,9 +17,9 @@ from .judging import (
     verdict_facts,
     verdict_fields,
 )
-from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, TableReading
+from .options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTablePath, ModelPath, TableReading
 from .progress import progress_bar
-from .terminal import inert, print_fields, print_json, print_note
+from .terminal import Fields, inert, print_fields, print_json, print_note
 
 _MOST_REGIONS = 6
 _MOST_CLASSES_IN_A_MATRIX = 24
@@ -53,7 +53,7 @@ def evaluate(
     label: str | None = None,
     target: str | None = None,
     reference: Path | None = None,
-    columns: tuple[str, ...] | None = None,
+    columns: FeatureColumns = None,
     jobs: Jobs = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
@@ -68,8 +68,6 @@ def evaluate(
         The column with the numbers that a regressor predicts; by default the one named in training.
     reference
         A table to measure drift from; by default the training rows, as the model remembers them.
-    columns
-        The table's column for each of the model's features, in order, if their names differ.
     """
     with progress_bar():
         parts = load_parts(model, jobs)
@@ -113,8 +111,8 @@ def _truth(parts: Any, data: TableRows) -> tuple[Any, Any]:
 
 
 def _names_a_class(parts: Any, labels: Any) -> bool:
+    from ..features.names import spelled_as
     from ..metrics.cells import as_texts
-    from ..metrics.scores import spelled_as
 
     classes = as_texts(parts.predictor_.classes_)
     return not set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes))

@@ -15,11 +15,6 @@ ImagePath = Annotated[Path, Parameter(help="A PNG, JPEG, WebP, TIFF, GIF, BMP or
 Compare = Annotated[Path | None, Parameter(help="Also write a .png with the original beside the result.")]
 
 
-def check_suffix(path: Path | None, *suffixes: str) -> None:
-    if path is not None and path.suffix.lower() not in suffixes:
-        raise ValueError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
-
-
 def write_comparison(original: "Picture", result: "Picture", path: Path | None) -> None:
     if path is not None:
         from ..image.comparison import side_by_side

@@ -1,8 +1,8 @@
 """somkit info"""
 
+from .describing import describe_model, model_fields
 from .options import Json, ModelPath
 from .terminal import print_fields, print_json
-from .train import describe, fields
 
 
 def info(model: ModelPath, /, *, json: Json = False) -> None:
@@ -11,8 +11,8 @@ def info(model: ModelPath, /, *, json: Json = False) -> None:
     from ..estimators.parts import parts_of
 
     loaded = load(model)
-    facts = {"model": str(model), **describe(loaded)}
+    facts = {"model": str(model), **describe_model(loaded)}
     if json:
         print_json({**facts, "parameters": parts_of(loaded).som_.get_params()})
     else:
-        print_fields([("Model", model), *fields(facts)])
+        print_fields([("Model", model), *model_fields(facts)])

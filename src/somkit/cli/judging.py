@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from .describing import Fields
+from .terminal import Fields
 
 
 def verdict_facts(diagnosis: Any) -> dict[str, Any]:

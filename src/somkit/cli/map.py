@@ -10,8 +10,17 @@ from ..formats import tables
 from ..progress import reporting
 from .describing import error_fields, rows_text
 from .inputs import features_for_model, load_parts
-from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, Output, TableReading
-from .outputs import check_outputs
+from .options import (
+    AUTOMATIC_READING,
+    FeatureColumns,
+    Jobs,
+    Json,
+    LargeTablePath,
+    ModelPath,
+    Output,
+    TableReading,
+)
+from .outputs import check_not_both_printed, check_outputs
 from .progress import progress_bar
 from .scale import refuse_long_workbook, streams
 from .terminal import joined, print_fields, print_json, print_note
@@ -23,7 +32,7 @@ def map_(
     /,
     *,
     output: Output,
-    columns: tuple[str, ...] | None = None,
+    columns: FeatureColumns = None,
     device: str = "cpu",
     jobs: Jobs = None,
     json: Json = False,
@@ -35,15 +44,11 @@ def map_(
     ----------
     output
         The table to write: .csv, .tsv, .parquet or .xlsx; - is standard output.
-    columns
-        The table's column for each of the model's features, in order, if their names differ.
     device
         Where to search for winners: cpu, cuda, cuda:1 or mps.
     """
     check_outputs([output], inputs=[model, *tables.files_of(table)])
-    piped = str(output) == "-"
-    if piped and json:
-        raise ValueError("--json and -o - both need standard output. Write the table to a file.")
+    check_not_both_printed(output, json)
     is_workbook = tables.check_table_output(output) == ".xlsx"
 
     from ..estimators.inputs import check_device
@@ -51,14 +56,12 @@ def map_(
     check_device(device)
     with progress_bar():
         parts = load_parts(model, jobs)
-        reading = reading.with_remembered(parts.som_.set_params(device=device).metadata_)
-        has_limits = parts.clustering_ is not None and (
-            parts.clustering_.min_size or parts.clustering_.max_size
-        )
+        parts.som_.set_params(device=device)
+        reading = reading.with_remembered(parts.som_.metadata_)
         if is_workbook:
             refuse_long_workbook(table, reading)
         placer = _Placer(parts, columns or ())
-        if streams(table, "Size limits need" if has_limits else "A workbook needs" if is_workbook else None):
+        if streams(table, _obstacle_to_streaming(parts.clustering_, is_workbook)):
             names = _write_in_pieces(placer, tables.read_pieces(table, reading), output)
         else:
             names = tables.write_rows(*placer.place(tables.open_table(table, reading)), output)
@@ -70,7 +73,13 @@ def map_(
         "added_columns": names,
         "quantization_error": placer.distance / placer.n_placed if placer.n_placed else None,
     }
-    _print_result(facts, json, piped)
+    _print_result(facts, json, piped=str(output) == "-")
+
+
+def _obstacle_to_streaming(clustering: Any, is_workbook: bool) -> str | None:
+    if clustering is not None and (clustering.min_size or clustering.max_size):
+        return "Size limits need"
+    return "A workbook needs" if is_workbook else None
 
 
 def _print_result(facts: dict[str, Any], json: bool, piped: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from .options import WRAPS, flattened, parse_shape
+from .options import Topology, Wrap, flattened, parse_shape
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +55,8 @@ class MapOptions:
     """
 
     shape: str | None = None
-    topology: Literal["hexagonal", "rectangular"] | None = None
-    wrap: Literal["none", "torus", "cylinder"] | None = None
+    topology: Topology | None = None
+    wrap: Wrap | None = None
     algorithm: Literal["batch", "online"] | None = None
     metric: Literal["euclidean", "cosine", "manhattan", "chebyshev"] | None = None
     neighborhood: Literal["gaussian", "bubble", "cone", "epanechnikov", "mexican_hat"] | None = None
@@ -76,6 +76,8 @@ class MapOptions:
 
     def parameters(self) -> dict[str, Any]:
         """The keywords for `SOM` or the preset, for the options that were given."""
+        from ..grid import WRAPS
+
         given = {name: value for name, value in vars(self).items() if value is not None}
         if given.pop("preset", None) is None and {"presentations", "constant"} & given.keys():
             raise ValueError("--presentations and --constant are for --preset.")

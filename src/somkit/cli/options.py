@@ -3,16 +3,12 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
 from ..formats.tables.options import TableOptions
 
-TablePath = Annotated[
-    Path,
-    Parameter(help="A CSV, Excel, Parquet or other table; - is standard input."),
-]
 LargeTablePath = Annotated[
     Path,
     Parameter(
@@ -24,6 +20,13 @@ Output = Annotated[Path, Parameter(name=("--output", "-o"))]
 OptionalOutput = Annotated[Path | None, Parameter(name=("--output", "-o"))]
 Jobs = Annotated[int | None, Parameter(help="The number of threads; all cores by default.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.", show_default=False)]
+Flag = Annotated[bool, Parameter(show_default=False)]
+FeatureColumns = Annotated[
+    tuple[str, ...] | None,
+    Parameter(help="The table's column for each of the model's features, in order, if their names differ."),
+]
+Topology = Literal["hexagonal", "rectangular"]
+Wrap = Literal["none", "torus", "cylinder"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +46,6 @@ class ColumnOptions:
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
-
-
-WRAPS: dict[str, bool | str] = {"none": False, "torus": True, "cylinder": "columns"}
 
 
 def parse_shape(text: str) -> tuple[int, int] | str:

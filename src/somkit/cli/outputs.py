@@ -22,6 +22,16 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None])
         taken.append((output, "another output"))
 
 
+def check_suffix(path: Path | None, *suffixes: str) -> None:
+    if path is not None and path.suffix.lower() not in suffixes:
+        raise ValueError(f"Cannot write {path}: its name must end in {' or '.join(suffixes)}.")
+
+
+def check_not_both_printed(table: Path | None, json: bool) -> None:
+    if json and str(table) == "-":
+        raise ValueError("--json and -o - both need standard output. Write the table to a file.")
+
+
 def _same_file(one: Path, other: Path) -> bool:
     try:
         return one.samefile(other)

@@ -10,7 +10,7 @@ from cyclopts import Parameter
 from ..formats import tables
 from .inputs import TableRows, load_parts, read_any_size
 from .judging import as_labels, label_texts, remembered
-from .options import AUTOMATIC_READING, Jobs, Json, ModelPath, Output, TableReading
+from .options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, ModelPath, Output, TableReading
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import print_fields, print_json
@@ -44,7 +44,7 @@ def plot(
     tile: str | None = None,
     reference: Path | None = None,
     dpi: int = 150,
-    columns: tuple[str, ...] | None = None,
+    columns: FeatureColumns = None,
     jobs: Jobs = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
@@ -71,8 +71,6 @@ def plot(
         For drift: the table to compare with; by default the training rows.
     dpi
         Pixels per inch.
-    columns
-        The table's column for each of the model's features, in order, if their names differ.
     """
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
     _check(kind, table, options, dpi)

@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from .describing import Fields
 from .inputs import TrainingData
 from .judging import as_labels, count_values, distinct_labels
 from .options import flattened
-from .terminal import joined, print_note
+from .terminal import Fields, joined, print_note
 
 _MOST_CLUSTERS_SHOWN = 20
 _MOST_NUMBERED_CLASSES = 20  # more are likelier a measurement than codes
@@ -44,7 +43,11 @@ class PurposeOptions:
 
     @property
     def has_clusters(self) -> bool:
-        return bool(self.clusters or self.max_size or self.min_size)
+        return bool(self.clusters) or self.has_size_limits
+
+    @property
+    def has_size_limits(self) -> bool:
+        return bool(self.max_size or self.min_size)
 
     def check(self) -> None:
         """Refuse what cannot work, before the table is read."""
@@ -54,9 +57,8 @@ class PurposeOptions:
             raise ValueError(
                 f"--method {self.method} needs --label" + " or --target" * (self.method != "lvq") + "."
             )
-        if self.clusters not in (None, "auto") and not (
-            str(self.clusters).isdecimal() and int(str(self.clusters))
-        ):
+        count = "auto" if self.clusters is None else self.clusters
+        if count != "auto" and not (count.isdecimal() and int(count)):
             raise ValueError(f"--clusters needs a number from 1 up, or auto, not {self.clusters!r}.")
         for option, size in (("--max-size", self.max_size), ("--min-size", self.min_size)):
             if size is not None and size < 1:

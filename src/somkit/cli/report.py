@@ -9,10 +9,20 @@ from typing import Annotated, Any
 from ..formats import tables
 from .inputs import TableRows, load_parts, read_any_size
 from .judging import as_labels, label_texts, remembered
-from .options import AUTOMATIC_READING, Jobs, Json, LargeTablePath, ModelPath, Output, TableReading, flattened
+from .options import (
+    AUTOMATIC_READING,
+    FeatureColumns,
+    Jobs,
+    Json,
+    LargeTablePath,
+    ModelPath,
+    Output,
+    TableReading,
+    flattened,
+)
 from .outputs import check_outputs
 from .progress import progress_bar
-from .terminal import joined, print_fields, print_json
+from .terminal import Fields, joined, print_fields, print_json
 
 _SHOWN = "shown: "
 
@@ -67,7 +77,7 @@ def report(
     /,
     *,
     output: Output,
-    columns: tuple[str, ...] | None = None,
+    columns: FeatureColumns = None,
     jobs: Jobs = None,
     json: Json = False,
     page: Page = DEFAULT_PAGE,
@@ -79,8 +89,6 @@ def report(
     ----------
     output
         The page to write, such as report.html.
-    columns
-        The table's column for each of the model's features, in order, if their names differ.
     """
     check_outputs([output], inputs=[model, *tables.files_of(table)])
     page.check(output)
@@ -142,16 +150,14 @@ def write_table_report(
     }
 
 
-def report_fields(facts: dict[str, Any]) -> list[tuple[str, object]]:
+def report_fields(facts: dict[str, Any]) -> Fields:
     """What the file holds, for people."""
     listed, n_rows = facts["rows_in_report"], facts["rows"]
     held = f"all {n_rows:,} rows" if listed == n_rows else f"a sample of {listed:,} of the {n_rows:,} rows"
+    holds = f"the values of {held} (--no-rows leaves them out)" if listed else "no rows, only averages"
     absent = facts["not_in_report"]
     return [
         ("Report", f"{facts['report']} ({facts['bytes'] / 1e6:.1f} MB)"),
-        (
-            "It holds",
-            f"the values of {held} (--no-rows leaves them out)" if listed else "no rows, only averages",
-        ),
+        ("It holds", holds),
         ("Not in it", f"{joined(absent, 12)} (--show adds a column)" if absent else None),
     ]

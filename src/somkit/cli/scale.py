@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from ..formats import tables
+from ..formats.tables.limits import SHEET_ROWS
 from .options import flattened
 from .terminal import print_note
 
 _SECONDS_TO_CONNECT = 10
-_SHEET_ROWS = 1_048_575  # below the header
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,9 +75,9 @@ def refuse_long_workbook(table: Path, reading: "tables.TableOptions") -> None:
     """Count the rows of a large table only until it is clear that no sheet holds them."""
     n_rows = 0
     for piece in tables.read_pieces(table, reading) if tables.is_large(table) else ():
-        if (n_rows := n_rows + len(piece)) > _SHEET_ROWS:
+        if (n_rows := n_rows + len(piece)) > SHEET_ROWS:
             raise ValueError(
-                f"An Excel sheet holds {_SHEET_ROWS:,} rows, and {table} has more. Write .csv or .parquet."
+                f"An Excel sheet holds {SHEET_ROWS:,} rows, and {table} has more. Write .csv or .parquet."
             )
 
 
@@ -103,9 +103,9 @@ def rows_on_cluster(table: Path, reading: "tables.TableOptions", survey: Any) ->
     """The features of all rows as a Dask frame, which the workers read for themselves and keep."""
     import dask.dataframe
 
-    from ..formats.tables.pieces import parts_of
+    from ..formats.tables.pieces import table_parts
 
-    parts = [part for part, _ in parts_of([file.resolve() for file in tables.files_of(table)], reading)]
+    parts = [part for part, _ in table_parts([file.resolve() for file in tables.files_of(table)], reading)]
     like = survey.selection.frame.iloc[:0]
     read = partial(_read_part, survey.reader, like)
     return dask.dataframe.from_map(read, parts, meta=like, enforce_metadata=False).persist()

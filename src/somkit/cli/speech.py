@@ -10,7 +10,7 @@ from cyclopts import App
 from ..formats import tables
 from .map_options import DEFAULT_MAP, MapSettings
 from .options import Json, OptionalOutput, Output
-from .outputs import check_outputs
+from .outputs import check_not_both_printed, check_outputs
 from .progress import progress_bar
 from .terminal import inert, joined, print_fields, print_json
 
@@ -263,8 +263,7 @@ def _recognized(model: Any, path: Path) -> dict[str, Any]:
 
 def _check_outputs(table: Path | None, picture: Path | None, json: bool, inputs: list[Path]) -> None:
     check_outputs([table, picture], inputs)
-    if json and str(table) == "-":
-        raise ValueError("--json and -o - both need standard output. Write the table to a file.")
+    check_not_both_printed(table, json)
     if table:
         tables.check_table_output(table)
 

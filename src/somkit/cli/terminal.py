@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
+Fields = list[tuple[str, object]]
+
 _REORDERING = frozenset(map(chr, (*range(0x202A, 0x202F), *range(0x2066, 0x206A))))
 
 
@@ -24,7 +26,8 @@ def inert(text: object) -> str:
 
 def print_error(message: str) -> None:
     """Print an error on one line."""
-    print(f"Error: {inert(' '.join(message.split(chr(10))).strip())}", file=sys.stderr)
+    line = message.replace("\n", " ").strip()
+    print(f"Error: {inert(line)}", file=sys.stderr)
 
 
 def print_note(message: str) -> None:

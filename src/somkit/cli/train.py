@@ -2,19 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from ..formats import tables
-from .describing import Fields, describe_model, model_fields
+from .describing import describe_model, model_fields
 from .inputs import read_for_training
-from .judging import judge_training, tuned, verdict_fields
+from .judging import judge_training, tuned
 from .map_options import DEFAULT_MAP, MapSettings
 from .options import (
     AUTOMATIC_COLUMNS,
     AUTOMATIC_READING,
     ColumnChoice,
+    Flag,
     Json,
     LargeTablePath,
     Output,
@@ -22,20 +21,10 @@ from .options import (
 )
 from .outputs import check_outputs
 from .progress import progress_bar
-from .purposes import (
-    NO_PURPOSE,
-    Purpose,
-    answer_cells,
-    build_on,
-    describe_purpose,
-    purpose_fields,
-    read_answers,
-)
+from .purposes import NO_PURPOSE, Purpose, answer_cells, build_on, read_answers
 from .report import DEFAULT_PAGE, Page, report_fields, write_table_report
 from .scale import NO_SCALE, Scale, connected, streams, use_threads
 from .terminal import print_fields, print_json
-
-Flag = Annotated[bool, Parameter(show_default=False)]
 
 
 def train(
@@ -70,11 +59,10 @@ def train(
     _check_paths(table, output, report, animate, scale.checkpoint)
     page.check(report)
     purpose.check()
-    settings.parameters()
+    settings.parameters()  # refuses bad ones before the table is read
     scale.check(table, animate)
     use_threads(settings.jobs)
-    has_limits = purpose.min_size or purpose.max_size
-    streamed = streams(table, "Size limits need" if has_limits else None, scale.scheduler)
+    streamed = streams(table, "Size limits need" if purpose.has_size_limits else None, scale.scheduler)
 
     from ..estimators.parts import parts_of
     from ..formats.models import save
@@ -96,24 +84,12 @@ def train(
         som.metadata_.update(data.metadata, training=training)
         save(model, output)
         written = report and write_table_report(model, data, answers, report, table, page)
-    facts = {"model": str(output), **describe(model)}
+    facts = {"model": str(output), **describe_model(model)}
     if json:
         print_json({**facts, "report": written} if written else facts)
     else:
         extras = [("Animation", animate), *(report_fields(written) if written else ())]
-        print_fields([*fields(facts), ("Saved", output), *extras])
-
-
-def describe(model: Any) -> dict[str, Any]:
-    """All that `train` and `info` say about a model."""
-    from ..estimators.parts import parts_of
-
-    parts = parts_of(model)
-    return {**describe_model(parts.som_), **describe_purpose(parts)}
-
-
-def fields(facts: dict[str, Any]) -> Fields:
-    return [*model_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
+        print_fields([*model_fields(facts), ("Saved", output), *extras])
 
 
 def _check_paths(table: Path, output: Path, *others: Path | None) -> None:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..engine.spans import Spans
 from ..estimators.parts import parts_of
+from ..features.encoding import category_text
 from ..features.long_columns import LongColumn, counts, derived, factorized, looked_up, pair_counts, total
 from ..grid import Grid
 from .distances import between_rows, sample_of, sum_over_distances
@@ -90,8 +91,7 @@ def label_counts(winners: Any, labels: ArrayLike) -> tuple[NDArray[Any], ...]:
 
 
 def as_texts(classes: Any) -> list[str]:
-    # pandas turns whole numbers into floats as soon as one is missing.
-    return [str(int(name) if isinstance(name, float) and name.is_integer() else name) for name in classes]
+    return list(map(category_text, classes))
 
 
 def column_of(values: Any, n_rows: int, name: str) -> Any:

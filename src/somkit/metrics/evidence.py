@@ -75,10 +75,9 @@ class Evidence:
         learn, test = (self._scaled[::2], self._scaled[1::2]) if hold_out else (self._scaled,) * 2
         start = {"init": self._scale(self.som.codebook_), "shape": self.som.grid_.shape}
         last = float(np.clip([np.inf, *self.som.history_["radius"]][-1], *_FURTHER_RADII))
+        before = self._trial(learn, **start, n_epochs=0)
         after = self._trial(learn, **start, radius=(1.5 * last, last), n_epochs=_FURTHER_EPOCHS)
-        return explained_variance(self._trial(learn, **start, n_epochs=0), test), explained_variance(
-            after, test
-        )
+        return explained_variance(before, test), explained_variance(after, test)
 
     def with_more_units(self, side: int) -> float:
         """The variance that a square map explains in rows that it has not seen."""

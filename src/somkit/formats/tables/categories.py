@@ -13,20 +13,8 @@ from .numbers import DASHES_AND_DOTS, SPREADSHEET_ERRORS
 
 # Fewer than in a column of numbers, and in this letter case only: None, Na and Nan can be real.
 _MISSING_MARKS = {
-    "",
-    "NA",
-    "N/A",
-    "n/a",
-    "na",
-    "n.a.",
-    "N.A.",
-    "<NA>",
-    "NaN",
-    "nan",
-    "NaT",
-    "NULL",
-    "null",
-    "\\N",
+    *("", "NA", "N/A", "n/a", "na", "n.a.", "N.A.", "<NA>"),
+    *("NaN", "nan", "NaT", "NULL", "null", "\\N"),
 }
 _REGIONS = {"EMEA", "APAC", "LATAM"}
 

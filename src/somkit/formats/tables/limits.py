@@ -6,6 +6,9 @@ MAX_CELL_BYTES = 1_000_000
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_CATEGORIES = 1_000
 
+# Excel's own limits. The header takes one more row.
+SHEET_ROWS, SHEET_COLUMNS, SHEET_CELL_LENGTH = 1_048_575, 16_384, 32_767
+
 # Real tables pack 3 to 50 times. The ratio refuses a bomb long before it has filled the memory.
 MAX_PACKING_RATIO = 300
 ALWAYS_UNPACKED_BYTES = 2**27

@@ -79,7 +79,7 @@ def read_pieces(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -
 
     Where `only` names the columns that are needed, Parquet's others are not read, and come out empty.
     """
-    pieces = ((table, share) for part, share in parts_of(paths, options, only) for table in part())
+    pieces = ((table, share) for part, share in table_parts(paths, options, only) for table in part())
     first: tuple[str, list[str]] | None = None
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, pieces, None)
@@ -94,7 +94,9 @@ def read_pieces(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -
         raise ValueError(f"{paths}: The table has no rows of data.")
 
 
-def parts_of(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -> Iterator[tuple[Part, float]]:
+def table_parts(
+    paths: Paths, options: TableOptions, only: Sequence[str] = ()
+) -> Iterator[tuple[Part, float]]:
     """The parts of a table, each with the share of the whole that is read after it."""
     files = files_of(paths)
     for number, file in enumerate(files):

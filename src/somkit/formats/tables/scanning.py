@@ -49,12 +49,10 @@ class Scan:
             spool, notes = found.spool, found.notes
         else:
             spool, names = Spool(), features.names or self.columns or features.n_columns
-            for table in read_pieces(
-                self.paths, self.options, [] if isinstance(names, int) else [*names, *aside]
-            ):
-                table.cells.not_features = table.cells.not_features | dict.fromkeys(
-                    map(table.find, aside), ""
-                )
+            only = [] if isinstance(names, int) else [*names, *aside]
+            for table in read_pieces(self.paths, self.options, only):
+                kept_aside = dict.fromkeys(map(table.find, aside), "")
+                table.cells.not_features = table.cells.not_features | kept_aside
                 spool.append(model_features(table, names, features.categories))
                 spool.set_aside(others(table))
                 table.new_notes(notes)

@@ -83,22 +83,7 @@ def model_features(
     """
     if isinstance(names, int):
         names = _positional_names(table, names)
-    found = [table.match(name) for name in names]
-    in_order = [name for name in table.names if name not in table.cells.not_features]
-    if not any(found) and len(in_order) == len(names) and not any(table.cells.names[: len(names)]):
-        found = list(in_order)
-        table.notes.append("The columns have no names, so they were taken in the model's order.")
-    # A column that is one feature's exact match cannot also stand in for another.
-    exact = set(names) & set(found)
-    found = [
-        None if match != name and match in exact else match for name, match in zip(names, found, strict=True)
-    ]
-    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
-        raise table.error(
-            f"The model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, but the table has "
-            f"{listed(table.names)}."
-        )
-    sources = [match for match in found if match]
+    sources = _matching_columns(table, names)
 
     def read(index: int) -> pd.Series:
         name = sources[index]
@@ -147,6 +132,26 @@ class FeatureReader:
         return (
             texts if self.spellings is None else merge_spellings(texts, self.spellings.setdefault(name, {}))
         )
+
+
+def _matching_columns(table: Table, names: Sequence[str]) -> list[str]:
+    """The table's column for each of a model's features."""
+    found = [table.match(name) for name in names]
+    in_order = [name for name in table.names if name not in table.cells.not_features]
+    if not any(found) and len(in_order) == len(names) and not any(table.cells.names[: len(names)]):
+        found = list(in_order)
+        table.notes.append("The columns have no names, so they were taken in the model's order.")
+    # A column that is one feature's exact match cannot also stand in for another.
+    exact = set(names) & set(found)
+    found = [
+        None if match != name and match in exact else match for name, match in zip(names, found, strict=True)
+    ]
+    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
+        raise table.error(
+            f"The model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, but the table has "
+            f"{listed(table.names)}."
+        )
+    return [match for match in found if match]
 
 
 def _positional_names(table: Table, count: int) -> list[str]:

@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 
 from ...progress import report
 from .cells import as_text, flags, in_threads, is_text
+from .limits import SHEET_CELL_LENGTH, SHEET_COLUMNS, SHEET_ROWS
 from .numbers import MISSING_MARKS, plain_numbers
 from .table import Table
 
 Piece = tuple[Table | None, Mapping[str, Any]]  # some rows, and the columns added to them
 
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL_LENGTH = 1_048_576, 16_384, 32_767
 # Percent and currency signs, leading zeros and digits beyond a float's would be lost in a number.
 _NOT_ONLY_A_NUMBER = r"[^\d\s.,'eE+\-\x{a0}\x{202f}\x{2212}]|^\s*[+-]?0\d|^\s*[+-]?\d{16,}\s*$"
 
@@ -139,7 +139,7 @@ def write_xlsx(path: Path, pieces: Iterable[Piece]) -> None:
     names = [*(table.names if table else ()), *added]
     columns = [*(table.cells.columns if table else ()), *added.values()]
     n_rows = len(columns[0])
-    if n_rows >= _SHEET_ROWS or len(columns) > _SHEET_COLUMNS:
+    if n_rows > SHEET_ROWS or len(columns) > SHEET_COLUMNS:
         raise ValueError(f"{n_rows:,} x {len(columns):,} cells do not fit a sheet. Write .csv or .parquet.")
     numbers = [_numbers(table, name) for name in table.names] if table else []
     numbers += [None] * len(added)
@@ -196,7 +196,7 @@ class _Sheet:
             elif isinstance(value, datetime.date) and value.year > 1900:
                 style = self.moment if isinstance(value, datetime.datetime) else self.day
                 self.sheet.write_datetime(row, column, value, style)
-            elif len(text := str(value)) > _SHEET_CELL_LENGTH:
+            elif len(text := str(value)) > SHEET_CELL_LENGTH:
                 raise ValueError(f"Row {row + 1} has a cell too long for a sheet. Write .csv or .parquet.")
             elif text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for markup
                 self.sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
