@@ -250,3 +250,8 @@ def test_a_year_is_described_without_a_comma():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"year": np.repeat([1990, 2020], 100) + rng.normal(size=200)})
     assert "against 2005." in SOMClustering(2).fit(frame).describe().traits[0]
+
+
+def test_parameters_of_the_default_map_can_be_set():
+    som = SOMClustering().set_params(som__shape=(3, 4)).som
+    assert (som.shape, som.random_state) == ((3, 4), 0)

@@ -70,7 +70,7 @@ def test_a_sample_keeps_a_rare_class_and_a_vote_counts_all_rows(frame, monkeypat
     assert 200 < len(drawn.targets) < 350
     np.testing.assert_allclose(np.bincount(drawn.targets, drawn.weights), np.bincount(y), rtol=0.3)
     assert np.count_nonzero(drawn.targets == 2) == 3
-    np.testing.assert_array_equal(som.search_.predict(drawn.source), drawn.units)
+    np.testing.assert_array_equal(y[drawn.source.matrix.rows], drawn.targets)
     found = SOMClassifier(FrozenEstimator(som), method="vote").fit(X, y).unit_probabilities_
     np.testing.assert_allclose(found, expected)
     assert (SOMClassifier(FrozenEstimator(som)).fit(X, y).predict(X[y == 2]) == 2).all()

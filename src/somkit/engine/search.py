@@ -122,7 +122,7 @@ class Search:
             return
 
         def fill(block: Block) -> int:
-            here = slice(block.start, block.start + len(block.rows))
+            here = block.span
             if distances is None:
                 self._search(self.normalized(block), (units[here], np.empty((len(block.rows), 1))), _NO_ROW)
             else:

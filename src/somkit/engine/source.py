@@ -42,6 +42,11 @@ class Block(NamedTuple):
         """Loose rows that belong to no source."""
         return cls(as_kernel_rows(rows), NO_WEIGHTS, 0)
 
+    @property
+    def span(self) -> slice:
+        """Where its rows are in the source."""
+        return slice(self.start, self.start + len(self.rows))
+
 
 class Notes:
     """What a search has found out about a source's rows, and keeps for the next pass over them."""

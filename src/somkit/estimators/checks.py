@@ -89,6 +89,16 @@ def given_codebook(values: Any, shape: tuple[int, int], name: str) -> NDArray[np
     return codebook.reshape(n_units, -1)
 
 
+def input_features(given: Any, features: Features) -> None:
+    """The argument of `get_feature_names_out`, refused in scikit-learn's words."""
+    if given is None:
+        return
+    if features.names is not None and list(given) != features.names:
+        raise ValueError("input_features is not equal to feature_names_in_.")
+    if len(given) != features.n_columns:
+        raise ValueError(f"input_features should have length equal to {features.n_columns}.")
+
+
 def declare_columns(estimator: Any, features: Features) -> None:
     """Set scikit-learn's attributes for the input; names from an earlier fit must not outlive it."""
     estimator.n_features_in_ = features.n_columns

@@ -5,9 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClusterMixin, clone
-from sklearn.frozen import FrozenEstimator
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClusterMixin, clone
 
 from ..engine.source import Source
 from ..engine.statistics import measure
@@ -18,12 +16,13 @@ from ..training.clusters.partition import Limits, partition
 from ..training.clusters.rows import Placed, Rows, means_by_label
 from . import checks, inputs
 from .cluster_profiles import Profiles
+from .on_map import OnMap
 from .som import SOM
 
 Labels = NDArray[np.intp]
 
 
-class SOMClustering(ClusterMixin, BaseEstimator):
+class SOMClustering(ClusterMixin, OnMap):
     """Cuts a map into connected clusters of any shape, where few rows lie between many.
 
     `X` is anything that `SOM` takes. A row with no usable value gets the label -1 and counts in no size.
@@ -69,8 +68,9 @@ class SOMClustering(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train the map, unless it is frozen, and find its clusters. `y` is ignored."""
         n_clusters = self._wanted_count()
-        self._limits(1)
-        som, X = self._trained_map(X)
+        self._limits(1)  # refuses bad limits before the map is trained
+        (som, frozen), (X, _) = self._given_map(), self._read_once(X)
+        som = som if frozen else clone(som).fit(X)
         rows = Placed(som.search_, som.rows(X))
         if not len(rows):
             raise ValueError("No row has a usable value.")
@@ -90,7 +90,7 @@ class SOMClustering(ClusterMixin, BaseEstimator):
     @inputs.lazy_on_dask
     def predict(self, X: Any) -> Labels:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
-        check_is_fitted(self)
+        self.require_fitted()
         return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=False)[:]
 
     def assign(self, X: Any) -> Labels:
@@ -98,7 +98,7 @@ class SOMClustering(ClusterMixin, BaseEstimator):
 
         For the fitted table this gives `labels_`. Too many or too few rows for the limits are refused.
         """
-        check_is_fitted(self)
+        self.require_fitted()
         return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=True)[:]
 
     def label_column(self, rows: Placed, within_limits: bool) -> Any:
@@ -119,11 +119,8 @@ class SOMClustering(ClusterMixin, BaseEstimator):
 
         The traits are the columns in which it differs most from the whole table, in their own units.
         """
-        check_is_fitted(self)
+        self.require_fitted()
         return self.profiles_.describe(self.som_, checks.whole_number("n_traits", n_traits, 1))
-
-    def require_fitted(self) -> None:
-        check_is_fitted(self)
 
     @property
     def labels_(self) -> Labels:
@@ -153,25 +150,14 @@ class SOMClustering(ClusterMixin, BaseEstimator):
             raise ValueError(f"min_size, {low:,}, is more than max_size, {high:,}.")
         return Limits(low, high)
 
-    def _trained_map(self, X: Any) -> tuple[SOM, Any]:
-        """The map, and `X` in a form that need not be read again."""
-        frozen = isinstance(self.som, FrozenEstimator)
-        som = self.som.estimator if frozen else SOM(random_state=0) if self.som is None else self.som
-        if not isinstance(som, SOM):
-            raise TypeError(f"som must be a SOM, or a trained one in a FrozenEstimator, not {som!r}.")
-        X = inputs.read_once(X, features=getattr(som, "features_", None) if frozen else None)[0]
-        return som if frozen else clone(som).fit(X), X
+    def _default_map(self) -> SOM:
+        return SOM(random_state=0)
 
     def _adopt(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
         self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
         self.n_clusters_ = len(groups.regions)
         checks.declare_columns(self, som.features_)
         return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
 
 
 def _obstacle(n_rows: int, n_clusters: int | None, low: int, high: int) -> str | None:

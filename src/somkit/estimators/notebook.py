@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from sklearn.base import BaseEstimator
+from .base import Estimator
 
 
-class ShownAsPicture(BaseEstimator):
+class ShownAsPicture(Estimator):
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
         if not self.__sklearn_is_fitted__():
             return super()._repr_mimebundle_(**options)

@@ -104,7 +104,7 @@ def column_shares(som: "SOM", source: Source) -> Floats:
     power = 2.0 if som.spreads_ else {"manhattan": 1.0, "chebyshev": np.inf}.get(space.metric, 2.0)
 
     def fill(block: Block) -> int:
-        rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+        rows, here = space.normalize(block.rows), block.span
         ruler = search.units, space.scale, sizes
         _share_out(rows, units[here], ruler, power, owners, np.empty(len(owners)), shares[here])
         return len(rows)

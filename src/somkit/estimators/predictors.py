@@ -5,8 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import ClassifierMixin, RegressorMixin, clone
 
 from ..engine.source import Source
 from ..engine.threads import serial_blas
@@ -18,33 +17,18 @@ from ..training.points import Points
 from ..training.smooth import MOST_VOTERS, learn_fields
 from ..training.votes import unit_votes
 from . import checks, fitting, inputs, targets
+from .on_map import OnMap
 from .som import SOM
 
 Floats = NDArray[np.float64]
 
 
-class _Predictor(BaseEstimator):
+class _Predictor(OnMap):
     """Answers are rows of class probabilities, or of one number."""
 
     _METHODS: ClassVar[tuple[str, ...]]
-    som: Any
     method: str
     random_state: Any
-
-    def set_params(self, **parameters: Any) -> Self:
-        """As in scikit-learn; `som__shape` and its like work on the default map too."""
-        if parameters.get("som", self.som) is None and any(name.startswith("som__") for name in parameters):
-            parameters["som"] = SOM()
-        return super().set_params(**parameters)
-
-    def require_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():  # scikit-learn's check takes as long as a search
-            check_is_fitted(self)
-
-    def _read(self, X: Any, y: Any) -> tuple[Any, Any, int]:
-        """The rows, which files give only once, their targets and their number."""
-        X, y = inputs.read_once(X, y, getattr(self.som, "features_", None) if _is_frozen(self.som) else None)
-        return X, y, inputs.count_rows(X)
 
     def _said_and_true(self, X: Any, y: Any) -> tuple[Any, Any]:
         self.require_fitted()
@@ -66,27 +50,25 @@ class _Predictor(BaseEstimator):
                     Scorer(fields, points.of_units), units, examples.n_classes > 0, prior
                 )
             else:
-                answers = unit_votes(examples.as_voters(), som.grid_)
+                answers = unit_votes(examples, som.grid_)
             if self.method == "lvq":
                 rng = checks.generator(som.random_state if self.random_state is None else self.random_state)
                 som.codebook_ = lvq.tune(som.search_, answers.argmax(axis=1), examples, rng)
                 examples = gather(som.search_, source, wanted, weights, n_classes)
-                answers = unit_votes(examples.as_voters(), som.grid_)
+                answers = unit_votes(examples, som.grid_)
         self._adopt(som, answers, prior, fields)
 
     def _map_for(self, X: Any, sample_weight: Any) -> SOM:
         """A map of this predictor's own: a copy of a frozen one, or one trained on all the rows."""
         checks.one_of("method", self.method, self._METHODS)
-        given = SOM() if self.som is None else self.som
-        if isinstance(given, SOM):
-            seed = given.random_state if self.random_state is None else self.random_state
-            som = clone(given).set_params(random_state=seed)
-            if self.method == "smooth":
-                som.set_params(shape=_shape_for_voting(som, X, sample_weight))
-            return som.fit(X, sample_weight=sample_weight)
-        if not _is_frozen(given):
-            raise TypeError(f"som must be a SOM, a FrozenEstimator of a fitted one, or None, not {given!r}.")
-        return deepcopy(given.estimator)
+        given, frozen = self._given_map()
+        if frozen:
+            return deepcopy(given)
+        seed = given.random_state if self.random_state is None else self.random_state
+        som = clone(given).set_params(random_state=seed)
+        if self.method == "smooth":
+            som.set_params(shape=_shape_for_voting(som, X, sample_weight))
+        return som.fit(X, sample_weight=sample_weight)
 
     def _adopt(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
         self.som_, self.fields_, self._unit_answers, self._prior = som, fields, unit_answers, prior
@@ -104,14 +86,6 @@ class _Predictor(BaseEstimator):
             points, score = _prepare(self.som_, self.fields_)
         with serial_blas():
             return points.answers(score, source, as_shares, self._prior)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "som_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
 
 
 class SOMClassifier(ClassifierMixin, _Predictor):
@@ -163,8 +137,8 @@ class SOMClassifier(ClassifierMixin, _Predictor):
 
         `y` has a label for each row, or is the name of the column of `X` that has.
         """
-        X, y, n_rows = self._read(X, y)
-        classes, codes = targets.read_labels(y, n_rows)
+        X, y = self._read_once(X, y)
+        classes, codes = targets.read_labels(y, inputs.count_rows(X))
         weights = _weights(sample_weight, derived(lambda some: some >= 0, codes))
         by_class = targets.class_weights(
             self.class_weight, classes, class_totals(codes, weights, len(classes))
@@ -235,8 +209,8 @@ class SOMRegressor(RegressorMixin, _Predictor):
 
         `y` has a number for each row, or is the name of the column of `X` that has.
         """
-        X, y, n_rows = self._read(X, y)
-        values = targets.read_values(y, n_rows)
+        X, y = self._read_once(X, y)
+        values = targets.read_values(y, inputs.count_rows(X))
         weights = _weights(sample_weight, derived(lambda some: ~np.isnan(some), values))
         self._train(self._map_for(X, sample_weight), X, values, weights, 0)
         return self
@@ -277,14 +251,6 @@ def _shape_for_voting(som: SOM, X: Any, sample_weight: Any) -> Any:
     n_rows = max(round(grid.shape[0] * (MOST_VOTERS / grid.n_units) ** 0.5), 1)
     n_rows += n_rows % 2 if grid.wrap is True else 0
     return n_rows, MOST_VOTERS // n_rows
-
-
-def _is_frozen(som: Any) -> bool:
-    if som is None or isinstance(som, SOM):
-        return False
-    from sklearn.frozen import FrozenEstimator
-
-    return isinstance(som, FrozenEstimator) and isinstance(som.estimator, SOM)
 
 
 def _weights(sample_weight: Any, has_target: Any) -> Any:

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
-from sklearn.exceptions import NotFittedError
 
 from ..engine.search import Search
 from ..engine.source import Source
@@ -207,7 +206,7 @@ class SOM(TransformerMixin, ShownAsPicture):
     @inputs.lazy_on_dask
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
-        source = self.rows(X)
+        source = self.rows(X)  # first, since it checks that the map is fitted
         return self.search_.predict(source)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[np.intp]:
@@ -259,18 +258,10 @@ class SOM(TransformerMixin, ShownAsPicture):
         self.require_fitted()
         return inputs.on_device(inputs.source_of(self.features_, X, sample_weight, self.n_jobs), self.device)
 
-    def require_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError("This SOM is not fitted yet. Call fit first.")
-
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives."""
         self.require_fitted()
-        if input_features is not None:
-            if self.features_.names is not None and list(input_features) != self.features_.names:
-                raise ValueError("input_features is not equal to feature_names_in_.")
-            if len(input_features) != self.n_features_in_:
-                raise ValueError(f"input_features should have length equal to {self.n_features_in_}.")
+        checks.input_features(input_features, self.features_)
         return np.array(["x", "y"], object)
 
     @property
@@ -308,8 +299,3 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def __sklearn_is_fitted__(self) -> bool:
         return "search_" in vars(self)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags

@@ -41,7 +41,6 @@ class Ranking:
         ranks = np.interp(lengths, self._known, self._ranks)
         beyond = ~(lengths <= self._known[-1])  # with NaN, which `interp` loses where one length is known
         ranks[beyond] = 1 - (1 - self._ranks[-1]) * (self._known[-1] / lengths[beyond]) ** 4
-        ranks[np.isnan(lengths)] = np.nan  # `interp` drops it where there is a single known length
         return ranks
 
 
@@ -78,7 +77,7 @@ def learn_spreads(
     space, n_units = search.space, grid.n_units
 
     def add(block: Block) -> Floats:
-        sums, here = np.zeros((2, *search.codebook.shape)), units[block.start :]
+        sums, here = np.zeros((2, *search.codebook.shape)), units[block.span]
         _add_gaps(space.normalize(block.rows), here, search.units, space.scale, sums[0], sums[1])
         return sums
 
@@ -100,7 +99,7 @@ def learn_spreads(
     own, drags = counts.max(axis=1), _DRAG * (1 - 1 / stretches)
 
     def fill(block: Block) -> int:
-        rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+        rows, here = space.normalize(block.rows), block.span
         ruler, rest = (search.units, space.scale, space.shares), np.empty(len(least))
         _measure_left_out(
             rows, units[here], ruler, (sizes, own, least, is_local), drags[here], rest, normal[here]
@@ -127,7 +126,7 @@ def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> 
     space, found = search.space, np.empty(source.n_rows)
 
     def fill(block: Block) -> int:
-        rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+        rows, here = space.normalize(block.rows), block.span
         _measure(rows, units[here], (search.units, space.scale, space.shares), sizes, found[here])
         return len(rows)
 

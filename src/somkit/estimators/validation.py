@@ -37,9 +37,8 @@ def cross_validated_score(model: Any, X: pd.DataFrame, y: Any) -> dict[str, Any]
         return None
     rows = rows[np.argsort(truth[rows], kind="stable")]
     X, wanted = X.iloc[rows], wanted[rows]
-    n_parts, n_folds = (
-        (_FOLDS, _FOLDS) if len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS else (_PARTS_FOR_A_HOLD_OUT, 1)
-    )
+    is_short = len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS
+    n_parts, n_folds = (_FOLDS, _FOLDS) if is_short else (_PARTS_FOR_A_HOLD_OUT, 1)
     folds = np.arange(len(rows)) % n_parts
     said = np.concatenate([_predict_fold(trainee, X, wanted, folds == fold) for fold in range(n_folds)])
     wanted = np.concatenate([wanted[folds == fold] for fold in range(n_folds)])

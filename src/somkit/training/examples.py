@@ -1,6 +1,6 @@
 """The rows that a predictor learns from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,12 +24,11 @@ class Examples:
     ----------
     targets : numbers where `n_classes` is 0, and otherwise each row's class, counted from 0
     weights : in a sample, each row also has the weight of those that it stands for
-    own_weights : without that
+    own_weights : the weights that the rows had in the table
     sums : for each unit, over all rows, the weighted sum of the targets (a column a class), then the weight
     """
 
     source: Source
-    units: NDArray[np.intp]
     targets: NDArray[np.float64] | NDArray[np.intp]
     weights: Floats
     n_classes: int
@@ -39,14 +38,6 @@ class Examples:
     def mean(self) -> Floats:
         """Each class's share of the weight, or the mean target."""
         return self.sums[:, :-1].sum(axis=0) / self.sums[:, -1].sum()
-
-    def totals(self, n_units: int) -> tuple[NDArray[Any], NDArray[Any]]:
-        """For each unit the weighted sum of its rows' targets, a column a class, and those rows' weight."""
-        return self.sums[:n_units, :-1], self.sums[:n_units, -1:]
-
-    def as_voters(self) -> "Examples":
-        """A vote is counted over all rows already, and needs the sample only to know what one row weighs."""
-        return replace(self, weights=self.own_weights)
 
 
 def gather(search: Search, source: Source, targets: Any, weights: Any, n_classes: int) -> Examples:
@@ -66,17 +57,15 @@ def gather(search: Search, source: Source, targets: Any, weights: Any, n_classes
         sums[:, -1] += np.bincount(units, weight, n_units)
         cells, amounts = (units * n_classes + wanted, weight) if n_classes else (units, weight * wanted)
         sums[:, :-1] += np.bincount(cells, amounts, sums[:, :-1].size).reshape(n_units, -1)
-        drawn, rows = (
-            np.flatnonzero(rng.random(len(rows)) < chances),
-            rows + stretch.first_row - source.first_row,
-        )
-        return tuple(values[drawn] for values in (rows, units, wanted, weight, chances))
+        drawn = np.flatnonzero(rng.random(len(rows)) < chances)
+        rows += stretch.first_row - source.first_row
+        return tuple(values[drawn] for values in (rows, wanted, weight, chances))
 
     parts = each(draw, Spans(source), targets, weights, task="Counting votes")
-    rows, units, wanted, own, chances = map(np.concatenate, zip(*parts, strict=True))
+    rows, wanted, own, chances = map(np.concatenate, zip(*parts, strict=True))
     if not len(rows):
         raise ValueError("No row has both a target and a usable value.")
-    return Examples(source.take(rows), units, wanted, own / chances, n_classes, own, sums)
+    return Examples(source.take(rows), wanted, own / chances, n_classes, own, sums)
 
 
 def class_totals(classes: Any, weights: Any, n_classes: int) -> Floats:

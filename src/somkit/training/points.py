@@ -58,7 +58,7 @@ class Points:
 
         def fill(block: Block) -> int:
             rows, points, gappy = self._read(block)
-            here = answers[block.start : block.start + len(points)]
+            here = answers[block.span]
             if not gappy.any():
                 here[:] = ask(points)
                 return len(points)

@@ -15,6 +15,8 @@ from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Floats, Labels, Offers
 from .rows import Placed, Rows, means_by_label
 
+Reaches = NDArray[np.float32]
+
 MAX_PAIRS = 10**10
 _N_OFFERS = 5
 _SAMPLE_ROWS = 8000
@@ -33,15 +35,15 @@ class Groups:
     centres: Floats
 
     @property
-    def bounds(self) -> NDArray[np.intp]:
-        return np.searchsorted(self.regions, np.arange(self.regions[-1] + 2))
+    def n_regions(self) -> int:
+        return int(self.regions[-1]) + 1
 
     def nearest(self, rows: Rows) -> Labels:
         """Each row's group when sizes are free: the nearest centre in the region of its winner."""
         regions = self.unit_regions[rows.winners]
-        if len(self.regions) == self.regions[-1] + 1:
+        if len(self.regions) == self.n_regions:
             return regions
-        reaches = np.where(regions[:, None] == np.arange(self.regions[-1] + 1), 0, np.float32(1e38))
+        reaches = np.where(regions[:, None] == np.arange(self.n_regions), 0, np.float32(1e38))
         free = Assignment(np.zeros(len(rows), np.intp), np.zeros(len(self.regions)))
         return self._quote(rows, reaches, free).groups[:, 0]
 
@@ -55,7 +57,7 @@ class Groups:
             return labels
         return table.labels(lambda rows: self._settle(rows, self._reaches(rows), low, high).labels, True)
 
-    def _settle(self, rows: Rows, reaches: Floats, low: int, high: int) -> Assignment:
+    def _settle(self, rows: Rows, reaches: Reaches, low: int, high: int) -> Assignment:
         prices = np.zeros(len(self.regions))
         if len(rows) > 2 * _sample_size(len(prices)):
             # A sample finds nearly the right prices, which leaves few rows in doubt.
@@ -66,10 +68,10 @@ class Groups:
             quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, _MOST_ROUNDS
         )
 
-    def _reaches(self, rows: Rows) -> Floats:
+    def _reaches(self, rows: Rows) -> Reaches:
         """The squared distance from each row to the nearest unit of each region, times the loyalty."""
         search = rows.search
-        reaches = np.empty((len(rows), self.regions[-1] + 1), np.float32)
+        reaches = np.empty((len(rows), self.n_regions), np.float32)
         for region in range(reaches.shape[1]):
             units = Search(search.codebook[self.unit_regions == region], search.space)
             distances = np.nan_to_num(units.winners(rows.source)[1][:, 0])
@@ -77,16 +79,14 @@ class Groups:
             reaches[:, region] = (_LOYALTY * squares * rows.zoom**2).clip(0, 1e30)
         return reaches
 
-    def _quote(self, rows: Rows, reaches: Floats, now: Assignment) -> Offers:
-        shape, bounds = (
-            (len(rows), min(_N_OFFERS, len(self.regions)) + min(self.regions[-1] + 1, MOST_LINKS)),
-            self.bounds,
-        )
+    def _quote(self, rows: Rows, reaches: Reaches, now: Assignment) -> Offers:
+        shape = len(rows), min(_N_OFFERS, len(self.regions)) + min(self.n_regions, MOST_LINKS)
+        bounds = np.searchsorted(self.regions, np.arange(self.n_regions + 1))
         offers = Offers(np.empty(shape, np.intp), np.empty(shape), np.empty(len(rows)))
         centres = np.ascontiguousarray(rows.as_points(self.centres).T)
 
         def fill(block: Block) -> int:
-            here = slice(block.start, block.start + len(block.rows))
+            here = block.span
             points, scratch = rows.as_points(rows.completed(block)), np.empty(len(now.prices))
             outputs = (part[here] for part in offers)
             cheapest_groups(

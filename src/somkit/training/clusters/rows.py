@@ -100,7 +100,6 @@ def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats
     origin = rows.search.origin
 
     def add(block: Block) -> UnitSums:
-        own = labels[block.start : block.start + len(block.rows)]
-        return UnitSums.of(block, own, n_labels, origin, gaps=True)
+        return UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True)
 
     return rows.source.total(add).means(keep)
