@@ -84,6 +84,12 @@ def test_false_alarms_stay_rare_with_categories_gaps_and_heavy_tails():
     assert 0.004 < np.mean([som.novelty(frame[4000:]) > 0.99 for som in maps]) < 0.02
 
 
+def test_false_alarms_stay_rare_where_most_columns_are_nearly_always_zero():
+    counts = np.random.default_rng(0).poisson(np.geomspace(0.001, 3, 300), (5000, 300))
+    maps = [SOM().fit(counts[start : start + 1000]) for start in (0, 1000, 2000)]
+    assert 0.001 < np.mean([som.novelty(counts[3000:]) > 0.99 for som in maps]) < 0.02
+
+
 def test_spreads_go_when_the_units_move_and_calibrating_brings_them_back():
     rows = naive.blobs(6000, 4)
     streamed, turned = SOM((5, 5)).fit(rows[:1000]).partial_fit(rows[:10]), SOM((5, 5)).fit(rows[:1000])

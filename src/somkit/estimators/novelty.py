@@ -15,7 +15,8 @@ from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
 from ..training.plan import Plan
-from .spreads import Ranking, Spreads, can_have_spreads, learn_spreads, strangeness
+from .ranking import Ranking
+from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
 
 if TYPE_CHECKING:
     from .som import SOM

@@ -11,6 +11,7 @@ from ..engine.kernels.jit import inlined, kernel
 from ..engine.search import Search
 from ..engine.source import Block, Source
 from ..grid import Grid
+from .ranking import Ranking
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
@@ -22,26 +23,10 @@ _ROWS_FOR_A_UNIT = 4
 _ROWS_FROM_ALL_OVER = 3
 _ROWS_TO_COUNT_VALUES = 256
 _FLOOR = 1.0  # times the unit's mean spread, so that a feature that never varied there is not all-important
-# A training row has drawn its unit away from the other rows there, and widened their gaps by this share of
-# the move. It is the share that gave 1% of false alarms on ten tables of 100 to 4,000 rows.
-_DRAG = 0.1
+# A training row has drawn its unit away from the other rows there, and widened their gaps by at least this
+# share of the move. It is the share that gave 1% of false alarms on ten tables of 100 to 4,000 rows.
+_LEAST_DRAG = 0.1
 _EVENNESS = 0.25  # how far all units' mean spreads are drawn together, so that a loose one does not hide all
-
-
-class Ranking:
-    """Gives the share of `reference` below each length, joined smoothly, and rising towards 1 beyond it."""
-
-    def __init__(self, reference: Floats) -> None:
-        if not len(reference):
-            raise ValueError("This map has seen no rows. Call calibrate_novelty with some normal ones first.")
-        self._known, counts = np.unique(np.append(reference, 0), return_counts=True)
-        self._ranks = (np.cumsum(counts) - counts) / (len(reference) + 1)
-
-    def __call__(self, lengths: Floats) -> Floats:
-        ranks = np.interp(lengths, self._known, self._ranks)
-        beyond = ~(lengths <= self._known[-1])  # with NaN, which `interp` loses where one length is known
-        ranks[beyond] = 1 - (1 - self._ranks[-1]) * (self._known[-1] / lengths[beyond]) ** 4
-        return ranks
 
 
 @dataclass(frozen=True)
@@ -74,36 +59,28 @@ def learn_spreads(
 
     `stretches` say how much farther each row would lie from a map that had not been trained on it.
     """
-    space, n_units = search.space, grid.n_units
-
-    def add(block: Block) -> Floats:
-        sums, here = np.zeros((2, *search.codebook.shape)), units[block.span]
-        _add_gaps(space.normalize(block.rows), here, search.units, space.scale, sums[0], sums[1])
-        return sums
-
-    gaps, absent = source.total(add)
-    hits = np.bincount(units[units >= 0], minlength=n_units)[:, None].astype(np.float64)
-    present = hits - absent if absent.any() else hits
+    space = search.space
+    gaps, present, n_rows = _sum_gaps(search, source, units)
     overall = gaps.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     if not 1e-300 < overall @ space.shares < 1e300:
         return None
-    radius = _RADIUS * max(_ROWS_FOR_A_UNIT * n_units / hits.sum(), 1) ** 0.5
-    counts = grid.blur(present, radius) + _ROWS_FROM_ALL_OVER
-    sizes = grid.blur(gaps, radius).clip(0)
-    sizes += _ROWS_FROM_ALL_OVER * overall
+    radius = _RADIUS * max(_ROWS_FOR_A_UNIT * grid.n_units / n_rows, 1) ** 0.5
+    counts, least = grid.blur(present, radius) + _ROWS_FROM_ALL_OVER, _ROWS_FROM_ALL_OVER * overall
+    sizes = grid.blur(gaps, radius)
+    np.maximum(sizes, 0, out=sizes)
+    sizes += least
     sizes /= counts
     # Units sort their training rows by category so neatly that only a common spread is fair to new ones.
-    is_local = ~_two_valued(source)
-    sizes[:, ~is_local] = overall @ ~is_local / max((~is_local).sum(), 1)
-    normal, least = np.empty(source.n_rows), _ROWS_FROM_ALL_OVER * overall
-    own, drags = counts.max(axis=1), _DRAG * (1 - 1 / stretches)
+    two_valued, crowding = _ends(source)
+    sizes[:, two_valued] = overall @ two_valued / max(two_valued.sum(), 1)
+    # A unit that moves away from a crowded end leaves all of those rows behind, and nears only the rest.
+    drags = np.maximum(2 * crowding - 1, _LEAST_DRAG)
+    spreads = sizes, counts.max(axis=1), least, two_valued, drags
+    normal, moves = np.empty(source.n_rows), 1 - 1 / stretches
 
     def fill(block: Block) -> int:
-        rows, here = space.normalize(block.rows), block.span
-        ruler, rest = (search.units, space.scale, space.shares), np.empty(len(least))
-        _measure_left_out(
-            rows, units[here], ruler, (sizes, own, least, is_local), drags[here], rest, normal[here]
-        )
+        rows, here, rest = space.normalize(block.rows), block.span, np.empty(len(least))
+        _measure_left_out(rows, units[here], _ruler(search), spreads, moves[here], rest, normal[here])
         return len(rows)
 
     source.total(fill)
@@ -114,11 +91,31 @@ def learn_spreads(
     return Spreads(sizes, (normal * stretches * looseness[units])[units >= 0])
 
 
-def _two_valued(source: Source) -> NDArray[np.bool_]:
+def _sum_gaps(search: Search, source: Source, units: Units) -> tuple[Floats, Floats, int]:
+    """For each unit and feature the sum of its rows' gaps and their number; and the rows that have a unit."""
+
+    def add(block: Block) -> Floats:
+        rows, sums = search.space.normalize(block.rows), np.zeros((2, *search.codebook.shape))
+        _add_gaps(rows, units[block.span], search.units, search.space.scale, sums[0], sums[1])
+        return sums
+
+    gaps, absent = source.total(add)
+    hits = np.bincount(units[units >= 0], minlength=len(gaps))[:, None].astype(np.float64)
+    return gaps, hits - absent if absent.any() else hits, int(hits.sum())
+
+
+def _ends(source: Source) -> tuple[NDArray[np.bool_], Floats]:
+    """Whether each feature has just two values, and the share of its cells at its more crowded end."""
     few = source.sample(_ROWS_TO_COUNT_VALUES, np.random.default_rng(0))
     rows = few.block(0, few.n_rows).rows
     at_low, at_high = ((rows == end.reduce(rows)).sum(axis=0) for end in (np.fmin, np.fmax))
-    return (at_low + at_high == (~np.isnan(rows)).sum(axis=0)) & (np.minimum(at_low, at_high) > 2)
+    n_cells = (~np.isnan(rows)).sum(axis=0)
+    two_valued = (at_low + at_high == n_cells) & (np.minimum(at_low, at_high) > 2)
+    return two_valued, np.maximum(at_low, at_high) / np.maximum(n_cells, 1)
+
+
+def _ruler(search: Search) -> tuple[Floats, Floats, Floats]:
+    return search.units, search.space.scale, search.space.shares
 
 
 def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> Floats:
@@ -127,7 +124,7 @@ def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> 
 
     def fill(block: Block) -> int:
         rows, here = space.normalize(block.rows), block.span
-        _measure(rows, units[here], (search.units, space.scale, space.shares), sizes, found[here])
+        _measure(rows, units[here], _ruler(search), sizes, found[here])
         return len(rows)
 
     source.total(fill)
@@ -168,19 +165,22 @@ def _measure(rows: Any, units: Any, ruler: Any, sizes: Any, found: Any) -> None:
 
 @kernel
 def _measure_left_out(
-    rows: Any, units: Any, ruler: Any, spreads: Any, drags: Any, rest: Any, found: Any
+    rows: Any, units: Any, ruler: Any, spreads: Any, moves: Any, rest: Any, found: Any
 ) -> None:
-    """`_measure` by the spreads of the other rows. `sizes` are means of `counts` gaps, with no floor yet."""
+    """`_measure` by the spreads of the other rows. `sizes` are means of `counts` gaps, with no floor yet.
+
+    `moves` say by what share of its gap each row has drawn its unit towards itself.
+    """
     codebook, scale, shares = ruler
-    sizes, counts, least, is_local = spreads
+    sizes, counts, least, two_valued, drags = spreads
     for row in range(len(rows)):
         unit, floor = max(units[row], 0), 0.0
         count = counts[unit]
         for feature in range(len(scale)):
             gap = abs(rows[row, feature] - codebook[unit, feature]) * scale[feature]
             gap = 0.0 if np.isnan(gap) else gap
-            total = sizes[unit, feature] * count - (1 + drags[row] * (count - 1)) * gap
+            total = sizes[unit, feature] * count - (1 + moves[row] * drags[feature] * (count - 1)) * gap
             size = (total if total > least[feature] else least[feature]) / (count - 1)
-            rest[feature] = size if is_local[feature] else sizes[unit, feature]
+            rest[feature] = sizes[unit, feature] if two_valued[feature] else size
             floor += rest[feature] * shares[feature]
         found[row] = _in_spreads(rows[row], unit, ruler, rest, _FLOOR * floor)
