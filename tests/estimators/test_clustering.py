@@ -9,6 +9,7 @@ from sklearn.utils import estimator_checks
 
 from somkit import SOM, SOMClustering
 from somkit.training.clusters.humps import two_humps
+from somkit.training.clusters.rows import Placed
 
 
 def blobs(sizes=(100, 100, 100), seed=0):
@@ -255,3 +256,9 @@ def test_a_year_is_described_without_a_comma():
 def test_parameters_of_the_default_map_can_be_set():
     som = SOMClustering().set_params(som__shape=(3, 4)).som
     assert (som.shape, som.random_state) == ((3, 4), 0)
+
+
+def test_under_the_cosine_a_gap_is_filled_whatever_the_length_of_the_unit():
+    som = SOM.from_codebook([[300.0, 400.0]], (1, 1), metric="cosine")
+    rows = Placed(som.search_, som.rows(np.array([[2.0, np.nan]]))).take(np.arange(1))
+    np.testing.assert_allclose(rows.all_completed(), [[1, 0.8]])

@@ -40,7 +40,7 @@ class Rows:
         """A block of these rows as the map sees them, each missing cell taken from the row's winner."""
         values = self.search.space.normalize(block.rows).astype(np.float64)
         rows, features = np.nonzero(np.isnan(values))
-        values[rows, features] = self.search.codebook[self.winners[block.start + rows], features]
+        values[rows, features] = self.search.units[self.winners[block.start + rows], features]
         return values
 
     def all_completed(self) -> Floats:
