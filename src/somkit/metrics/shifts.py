@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from ..engine.source import Source
 from ..engine.spans import Spans
+from ..engine.threads import serial_blas
 from ..estimators import novelty
 from ..estimators.parts import parts_of
 from ..estimators.som import SOM
@@ -111,7 +112,8 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     radius = _smoothing_radius(som.grid_, min(before.sum(), after.sum()))
     # A broad change in few rows stands out only under a wider smoothing.
     attempts = (_regions(som, before.ravel(), after.ravel(), width) for width in (radius, 2 * radius))
-    regions = next(filter(None, attempts), ())
+    with serial_blas():
+        regions = next(filter(None, attempts), ())
     unusual, too_many = unusual_share(som, fit.source, fit.winners, fit.distances)
     sentences = []
     if regions:
