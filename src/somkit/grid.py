@@ -16,7 +16,7 @@ WRAPS = {False: False, True: True, "columns": "columns", "none": False, "torus":
 
 # Past this side length a side x side matrix costs more than a Fourier transform.
 _LONGEST_MATRIX_SIDE = 1024
-_FOURIER_BATCH_CELLS = 1 << 21
+_FOURIER_BATCH_CELLS = 1 << 17  # what the cache holds
 
 
 @dataclass(frozen=True)

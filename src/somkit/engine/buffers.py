@@ -13,6 +13,10 @@ from numpy.typing import DTypeLike, NDArray
 
 _of_thread = threading.local()
 
+# glibc keeps as much freed memory as the largest array that it has seen come and go, up to 32 MB. Without
+# this one, which is never touched, each epoch would fault its codebook-sized arrays in again.
+np.empty(30 << 20, np.uint8)
+
 
 def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """As `np.empty`, but valid only until this thread asks for the same `name` again."""

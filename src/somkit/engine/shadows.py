@@ -5,15 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .index import Layout, as_points, parts
+from .index import Layout, as_points, parts, scattered
 from .kernels.screen import Points
 from .kernels.search import Index
 from .kernels.shadow import Shadows
+from .kernels.tile import PIECE
+from .kernels.vector import LANES
 
 Floats = NDArray[np.float64]
 
 _RANKS = np.array([12, 24, 36, 48])
 _PROBES = 16
+_UNITS_PER_AXIS = 4
 
 
 def least_cost(n_units: int, n_features: int) -> float:
@@ -33,12 +36,13 @@ def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> t
     rows = (sample[:_PROBES] - layout.frame[0]) * layout.frame[1]
     if not (np.abs(rows) < 1e6).all():
         return None
-    axes = _principal_axes(weights, min(_RANKS[-1], n_features // 2, n_units // 4))
+    n_axes = min(_RANKS[-1], n_features // 2, n_units // 4)
+    axes = _principal_axes(weights[scattered(min(n_units, _UNITS_PER_AXIS * n_axes), n_units)], n_axes)
     if not len(axes):
         return None
     shadows = (weights.astype(np.float64) @ axes.T) / -2
     ranks = np.minimum(_RANKS, len(axes))
-    limits = np.partition(rows.astype(np.float32) @ weights.T + lengths, k - 1)[:, k - 1, None]
+    limits = np.partition((weights @ rows.astype(np.float32).T).T + lengths, k - 1)[:, k - 1, None]
     squares = (rows**2).sum(axis=1)
     seen, units = _with_rests(rows @ axes.T, squares, ranks), _with_rests(shadows, lengths, ranks)
     # Each coordinate is a rounded sum, and a row's own length no longer cancels between two units.
@@ -48,7 +52,9 @@ def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> t
         (lengths - 2 * x @ w.T <= limits + error * sizes).sum() / len(rows)
         for x, w, error in zip(seen, units, errors, strict=True)
     ]
-    costs = _cost(n_units, n_features, ranks, np.array(n_settled))
+    # Whole units and the axes are scored over the features that are not 0 in a tile; the rest is not spared.
+    live = (sample[:LANES] != layout.frame[0]).any(axis=0).mean() if n_features > PIECE else 1.0
+    costs = ranks + (_cost(n_units, n_features, ranks, np.array(n_settled)) - ranks) / max(live, 0.1)
     if costs.min() > budget:
         return None
     rank, chosen, error = ranks[best := costs.argmin()], units[best], float(errors[best])
@@ -71,10 +77,8 @@ def _with_rests(shadows: Floats, lengths: NDArray[Any], ranks: NDArray[np.intp])
 
 
 def _principal_axes(points: NDArray[np.float32], n_axes: int) -> Floats:
-    """Orthonormal rows, the weightiest first: one step of the power method from units all over the map."""
-    steps = np.arange(n_axes)
-    start = points[((steps + steps * 0.618034 % 1) * len(points) / n_axes).astype(np.intp)]
-    axes = _spread(_spread(start) @ points.T) @ points
+    """Orthonormal rows, the weightiest first: one step of the power method from the first points."""
+    axes = _spread(_spread(points[:n_axes]) @ points.T) @ points
     sizes, mixtures = np.linalg.eigh(_gram(axes))
     # Directions too faint to be told from rounding are dropped, so the rest are orthogonal to 1e-8.
     clear = np.flatnonzero(sizes > 1e-7 * sizes[-1])[::-1]
