@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+_SMALLEST_BYTES_TO_KEEP = 1 << 16
 _of_thread = threading.local()
 
 # glibc keeps as much freed memory as the largest array that it has seen come and go, up to 32 MB. Without
@@ -21,6 +22,8 @@ np.empty(30 << 20, np.uint8)
 def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """As `np.empty`, but valid only until this thread asks for the same `name` again."""
     size, buffers = math.prod(shape) * np.dtype(dtype).itemsize, vars(_of_thread)
+    if size < _SMALLEST_BYTES_TO_KEEP:
+        return np.empty(shape, dtype)
     if len(buffers.get(name, ())) <= size:
         buffers[name] = np.empty(size + 1024, np.uint8)  # blocks differ by a row
     return buffers[name][:size].view(dtype).reshape(shape)

@@ -148,7 +148,7 @@ class Search:
         has_far_rows = search(
             rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every
         )
-        if has_far_rows or not self.space.scale.all():  # times 0, an infinity would pass for a gap
+        if has_far_rows or self.space.ignores_features:  # times 0, an infinity would pass for a gap
             refuse_infinity(rows)
 
     def _route(self, block: Block, k: int) -> Route:

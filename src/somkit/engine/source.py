@@ -132,9 +132,11 @@ class Source:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, matrix=Chosen(self.matrix, rows), weights=weights, n_passes=1)
 
-    def sample(self, n_rows: int, rng: np.random.Generator) -> "Source":
-        """At most `n_rows` rows, which are the same wherever the rows live."""
-        return self if n_rows >= self.n_rows else self.take(self.spread(n_rows, rng))
+    def sample(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+        """At most `n_rows` rows: the same wherever the rows live and, without `rng`, every time."""
+        if n_rows >= self.n_rows:
+            return self
+        return self.take(self.spread(n_rows, rng or np.random.default_rng(0)))
 
     def spread(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
         """`n_rows` row numbers, one from each of that many equal stretches, to cover sorted data evenly."""
@@ -149,11 +151,12 @@ class Source:
         running = np.cumsum(self.weights)
         return np.searchsorted(running, np.minimum(marks, 1) * running[-1])
 
-    def sample_by_weight(self, n_rows: int, rng: np.random.Generator) -> "Source":
+    def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
         """At most `n_rows` rows that stand for the whole without weights."""
         if self.weights is None:
             return self.sample(n_rows, rng)
-        return replace(self.take(self.draw(min(n_rows, self.n_rows), rng)), weights=None)
+        drawn = self.draw(min(n_rows, self.n_rows), rng or np.random.default_rng(0))
+        return replace(self.take(drawn), weights=None)
 
     def ready_for_many_passes(self) -> "Source":
         """Convert a small source once. A large one is converted block by block, so it is never copied."""

@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, Ruler, normalize_rows
-from .kernels.layout import find_extent
+from .kernels.layout import find_extent, find_reach
 from .kernels.tile import PIECE
 from .source import as_kernel_rows, refuse_infinity
 
@@ -89,11 +90,16 @@ class Space:
             origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)
         if extent is not None:
             low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
-        with np.errstate(over="ignore", invalid="ignore"):
-            reach = (np.maximum(high - origin, origin - low) * self.scale).max()
-            reach = reach or (np.abs(origin) * self.scale).max()
-            zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
-            scale = self.scale * zoom
-        if not (reach < np.inf and scale.max() < np.inf):  # scores would be NaN, and name no unit
+        reach = find_reach(low, high, origin, as_kernel_rows(self.scale))
+        zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
+        if not (reach < np.inf and self._largest_scale * zoom < np.inf):  # scores would be NaN
             raise ValueError("The scaled values are too large or too small for float64. Rescale the columns.")
-        return Ruler(METRICS[self.metric], origin, scale, np.array(self.shares)), zoom
+        return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom
+
+    @cached_property
+    def ignores_features(self) -> bool:
+        return not self.scale.all()
+
+    @cached_property
+    def _largest_scale(self) -> float:
+        return float(self.scale.max())

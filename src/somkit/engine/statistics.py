@@ -87,11 +87,13 @@ class UnitSums:
             counted = (weights if len(weights) else 1.0) * (distances >= 0)
             self.error += np.fmax(distances, 0) @ counted, counted.sum()
         else:
-            self.error += total, len(distances)
+            self.error[0] += total
+            self.error[1] += len(distances)
 
     @property
     def mean_error(self) -> float:
-        return float(self.error[0] / self.error[1]) if self.error[1] else np.nan
+        total, weight = self.error.tolist()
+        return total / weight if weight else np.nan
 
 
 def weighted_means(sums: Floats, weights: Floats, origin: Floats, keep: Floats, noise: float = 0) -> Floats:
@@ -143,8 +145,8 @@ def _sum_moments(origin: Floats, factor: Floats, block: Block) -> _MomentSums:
 
 def measure(source: Source) -> Moments:
     """The moments of each feature, in one pass unless an offset or a scale would cost it digits."""
-    origin = np.nan_to_num(source.block(0, 1).rows[0].astype(np.float64), posinf=0, neginf=0)
-    factor = np.ones(source.n_features)
+    origin, factor = source.block(0, 1).rows[0].astype(np.float64), np.ones(source.n_features)
+    origin[~np.isfinite(origin)] = 0
     for _ in range(2):
         with np.errstate(all="ignore"):
             sums = source.add_up(partial(_sum_moments, origin, factor))

@@ -36,8 +36,10 @@ def serial_blas() -> Iterator[None]:
     with ExitStack() as limit:
         # A thread that came second would note the limit of the first as the value to go back to.
         with _blas_lock():
-            if any(library.num_threads > 1 for library in _blas().lib_controllers):
-                limit.enter_context(_blas().limit(limits=1))
+            for library in _blas().lib_controllers:
+                if (n_threads := library.num_threads) > 1:
+                    limit.callback(library.set_num_threads, n_threads)
+                    library.set_num_threads(1)
         yield
 
 

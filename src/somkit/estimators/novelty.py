@@ -43,7 +43,7 @@ def from_training(
 ) -> tuple[Floats, Spreads | None]:
     """The distances of normal rows and the spreads, as a sample of the training rows foretells them."""
     n_rows = N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2
-    sample = source.sample_by_weight(n_rows, np.random.default_rng(0))
+    sample = source.sample_by_weight(n_rows)
     if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
         sample = Source(sample.block(0, sample.n_rows).rows, n_jobs=sample.n_jobs)
     n_units = plan.grid.n_units
@@ -62,7 +62,7 @@ def from_training(
 
 def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
     """The same from rows that the map was not trained on. Spreads that it has keep their sizes."""
-    search, sample = som.search_, source.sample(16 * N_REFERENCE, np.random.default_rng(0))
+    search, sample = som.search_, source.sample(16 * N_REFERENCE)
     found = search.winners(sample)
     units, distances = found[0][:, 0].copy(), found[1][:, 0]
     if not (usable := units >= 0).any():

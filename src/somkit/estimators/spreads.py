@@ -106,10 +106,10 @@ def _sum_gaps(search: Search, source: Source, units: Units) -> tuple[Floats, Flo
 
 def _ends(source: Source) -> tuple[NDArray[np.bool_], Floats]:
     """Whether each feature has just two values, and the share of its cells at its more crowded end."""
-    few = source.sample(_ROWS_TO_COUNT_VALUES, np.random.default_rng(0))
-    rows = few.block(0, few.n_rows).rows
-    at_low, at_high = ((rows == end.reduce(rows)).sum(axis=0) for end in (np.fmin, np.fmax))
-    n_cells = (~np.isnan(rows)).sum(axis=0)
+    few = source.sample(_ROWS_TO_COUNT_VALUES)
+    columns = few.block(0, few.n_rows).rows.T.copy()
+    ends = [end.reduce(columns, axis=1, keepdims=True) for end in (np.fmin, np.fmax)]
+    at_low, at_high, n_cells = ((columns == like).sum(axis=1) for like in (*ends, columns))
     two_valued = (at_low + at_high == n_cells) & (np.minimum(at_low, at_high) > 2)
     return two_valued, np.maximum(at_low, at_high) / np.maximum(n_cells, 1)
 

@@ -62,7 +62,7 @@ def _encode(color: Pixels, block: int, grid: Grid) -> list[bytes]:
     padded = np.pad(color, ((0, -height % block), (0, -width % block), (0, 0)), "edge")
     blocks = padded.reshape(len(padded) // block, block, -1, block * n_channels).swapaxes(1, 2)
     source = Source(blocks.reshape(-1, block * block * n_channels))
-    sample = source.sample(max(_ROWS_PER_UNIT * grid.n_units, 1 << 15), np.random.default_rng(0))
+    sample = source.sample(max(_ROWS_PER_UNIT * grid.n_units, 1 << 15))
     codebook = np.rint(train_map(sample.ready_for_many_passes(), grid, 0.1, 24)).clip(0, 255)
     winners = Search(codebook, Space.unscaled(codebook.shape[1])).predict(source)
     tables = codebook, np.transpose(grid.cells(winners))

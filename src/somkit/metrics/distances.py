@@ -21,7 +21,7 @@ _BLOCK_CELLS = 1 << 20
 def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, NDArray[np.intp], float]:
     """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
     source = som.rows(X)
-    sample = source.sample(whole_number("sample", n_rows, 2), np.random.default_rng(0))
+    sample = source.sample(whole_number("sample", n_rows, 2))
     rows = sample.block(0, sample.n_rows).rows
     if np.isinf(rows).any():
         som.search_.predict(source)  # refuses it, with the row's number in the whole table

@@ -78,7 +78,7 @@ def animate_training(
             np.save(spool, snapshot.codebook)
         kept = np.linspace(0, len(moments) - 1, min(len(moments), n_frames + 1)).round().astype(int)
         places, shares, radii, gains = np.array(moments)[kept].T
-        rows = som.rows(X, sample_weight).sample(_MOST_MEASURED_ROWS, np.random.default_rng(0))
+        rows = som.rows(X, sample_weight).sample(_MOST_MEASURED_ROWS)
         nets, errors, (project, _) = [], [], projection(som, features)
         for place in places:
             spool.seek(int(place))

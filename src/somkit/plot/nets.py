@@ -33,7 +33,7 @@ def net(
     som = parts_of(model).som_
     rows = np.empty((0, som.codebook_.shape[1]))
     if X is not None:
-        sample = som.rows(X).sample(_MOST_POINTS, np.random.default_rng(0))
+        sample = som.rows(X).sample(_MOST_POINTS)
         rows = som.space_.normalize(sample.block(0, sample.n_rows).rows)
     project, names = projection(som, features)
     units = som.space_.normalize_units(som.codebook_)

@@ -52,5 +52,6 @@ def empty_history() -> History:
 
 def record(history: History, radius: float, learning_rate: float, error: float) -> None:
     """Note an epoch: the values at its end, and the mean distance of its rows from their winners."""
-    for name, value in zip(empty_history(), (radius, learning_rate, error), strict=True):
-        history[name].append(float(value))
+    history["radius"].append(float(radius))
+    history["learning_rate"].append(float(learning_rate))
+    history["quantization_error"].append(float(error))

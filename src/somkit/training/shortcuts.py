@@ -78,4 +78,4 @@ class Shortcuts:
 def _sample(source: Source, n_rows: int) -> Source:
     if 2 * n_rows > source.n_rows:
         return source
-    return source.sample_by_weight(n_rows, np.random.default_rng(0)).ready_for_many_passes()
+    return source.sample_by_weight(n_rows).ready_for_many_passes()

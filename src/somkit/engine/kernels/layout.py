@@ -20,6 +20,17 @@ def find_extent(points: Any, extent: Any) -> None:
 
 
 @kernel
+def find_reach(low: Any, high: Any, origin: Any, scale: Any) -> float:
+    """The longest scaled way from the origin to an end; if there is none, from zero to the origin."""
+    reach = size = 0.0
+    for feature in range(len(scale)):
+        way = max(high[feature] - origin[feature], origin[feature] - low[feature])
+        reach = max(reach, way * scale[feature] if way < np.inf else way)
+        size = max(size, abs(origin[feature]) * scale[feature])
+    return reach if reach else size
+
+
+@kernel
 def narrow_frame(frame: Any, narrow: Any) -> bool:
     """Round an origin and a scale to float32. If that does no harm, say so, and move the origin there."""
     for feature in range(frame.shape[1]):
