@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -119,6 +120,15 @@ class Grid:
     def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
         return self.distances(first, second) < 1.5
+
+    def pieces(self, values: NDArray[Any]) -> NDArray[np.intp]:
+        """A number for each unit, shared by connected units of equal value."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        unit, side = np.nonzero((self.neighbors >= 0) & (values[self.neighbors] == values[:, None]))
+        links = coo_array((np.ones(len(unit)), (unit, self.neighbors[unit, side])), shape=(self.n_units,) * 2)
+        return connected_components(links, directed=False)[1]
 
     @cached_property
     def offset_distances(self) -> tuple[Floats, NDArray[np.intp]]:

@@ -197,3 +197,10 @@ def test_the_rows_of_a_map_with_other_features_are_refused(method):
     rows = SOM((2, 2)).fit(naive.blobs(50, 3)).rows(naive.blobs(50, 3))
     with pytest.raises(ValueError, match="rows have 3 features, but the map has 5"):
         getattr(SOM((2, 2), metric="cosine").fit(naive.blobs(50, 5)), method)(rows)
+
+
+def test_a_column_that_float64_cannot_sum_is_named():
+    rows = ROWS.copy()
+    rows[:2, 1] = -1.7e308, 1.7e308
+    with pytest.raises(ValueError, match=r"Column 1 has values beyond 1e\+300"):
+        SOM().fit(rows)

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from .. import progress
 from ..engine import threads
@@ -137,10 +135,8 @@ class Sheet:
 
     def bubbles(self, threshold: float = 0.5) -> list[NDArray[np.intp]]:
         """The neurons of each connected group that is more active than `threshold`, the largest first."""
-        active, neighbors = self._per_neuron("activity", self.activity) > threshold, self.grid.neighbors
-        unit, side = np.nonzero(active[:, None] & (neighbors >= 0) & active[neighbors])
-        links = coo_array((np.ones(len(unit)), (unit, neighbors[unit, side])), shape=(len(active),) * 2)
-        groups = connected_components(links, directed=False)[1][active]
+        active = self._per_neuron("activity", self.activity) > threshold
+        groups = self.grid.pieces(active)[active]
         order = np.argsort(groups, kind="stable")
         members = np.split(np.flatnonzero(active)[order], np.flatnonzero(np.diff(groups[order])) + 1)
         return sorted(filter(len, members), key=len, reverse=True)

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 Floats = NDArray[np.float64]
 
 MAX_WEIGHTS = 500_000_000
+_LARGEST_VALUE = 1e300  # sums of larger ones overflow
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,9 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     weights = column_weights(features, som.feature_weights)
     source = _in_fastest_form(som, inputs.source_of(features, X, sample_weight, som.n_jobs))
     moments = measure(source)
-    if not moments.weight.all():
-        empty = np.unique(features.owners[moments.weight == 0])
-        names: list[Any] = [features.names[place] if features.names else int(place) for place in empty]
-        raise ValueError(f"Column {listed(names)} has no values. Leave it out.")
+    _refuse_columns(features, moments.weight == 0, "has no values. Leave it out")
+    too_large = np.maximum(-moments.low, moments.high) > _LARGEST_VALUE
+    _refuse_columns(features, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")
     extent = np.array([moments.low, moments.high])
     spread = moments.high - moments.low
     space = Space(
@@ -71,6 +71,14 @@ def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) ->
     return Outset(
         features, source, moments, plan_for(som, grid, space, extent), space.normalize_units(codebook)
     )
+
+
+def _refuse_columns(features: Features, faulty: NDArray[np.bool_], fault: str) -> None:
+    if faulty.any():
+        places = np.unique(features.owners[faulty]).tolist()
+        raise ValueError(
+            f"Column {listed([features.names[n] for n in places] if features.names else places)} {fault}."
+        )
 
 
 def _in_fastest_form(som: "SOM", source: Source) -> Source:

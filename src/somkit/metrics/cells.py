@@ -148,13 +148,3 @@ def u_star_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int 
     if np.ptp(density) == 0:
         return u_matrix(som)
     return u_matrix(som) * (density.max() - density) / (density.max() - density.mean())
-
-
-def patches(grid: Grid, values: NDArray[Any]) -> NDArray[np.intp]:
-    """A number for each unit, shared by connected units of equal value."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    unit, side = np.nonzero((grid.neighbors >= 0) & (values[grid.neighbors] == values[:, None]))
-    links = coo_array((np.ones(len(unit)), (unit, grid.neighbors[unit, side])), shape=(grid.n_units,) * 2)
-    return connected_components(links, directed=False)[1]

@@ -15,7 +15,7 @@ from ..estimators.parts import parts_of
 from ..estimators.som import SOM
 from ..features.long_columns import total
 from ..grid import Grid
-from .cells import count_hits, hits, patches
+from .cells import count_hits, hits
 from .errors import Fit
 
 Floats = NDArray[np.float64]
@@ -164,7 +164,7 @@ def _regions(
     signs = np.sign(scores) * (
         (np.abs(scores) > _EDGE_SCORE) & (np.abs(change) > mass * (_LEAST_RATIO - 1) / 2)
     )
-    pieces, regions = patches(grid, signs), []
+    pieces, regions = grid.pieces(signs), []
     for patch in np.unique(pieces[(np.abs(scores) > clear) & (signs != 0)]):
         units = np.flatnonzero(pieces == patch)
         old, new = float(before[units].sum()), float(after[units].sum())

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.parts import parts_of
 from ..grid import Grid
-from ..metrics.cells import as_texts, label_counts, patches, winners_of
+from ..metrics.cells import as_texts, label_counts, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .lettering import write_in_cells
@@ -136,7 +136,7 @@ def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) ->
 
 def _name_regions(ax: Axes, grid: Grid, codes: Codes, names: list[str]) -> None:
     """Write each name once, in the middle of its largest piece."""
-    pieces, halo = patches(grid, codes), [withStroke(linewidth=2.5, foreground="white")]
+    pieces, halo = grid.pieces(codes), [withStroke(linewidth=2.5, foreground="white")]
     size = "medium" if len(names) <= N_CLASS_COLORS else "x-small"
     style: dict[str, Any] = {"size": size, "color": INK, "path_effects": halo}
     for code, name in enumerate(names if len(names) <= _MOST_NAMED_REGIONS else []):

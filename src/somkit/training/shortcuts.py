@@ -22,7 +22,8 @@ _FEWEST_POOLED_ROWS = 16384
 _FEWEST_ROWS = 2048
 # Beside the passes over all rows, this share of them costs nothing to speak of.
 _FREE_SHARE = 1 / 8
-_BRIEF_MOMENTS = [0, 2, 4, 6, 7, 8, 9, 10, 11, 12]  # of an even schedule
+# Of an even schedule. Short last strides would let the map crinkle, for little gain in fit.
+_BRIEF_MOMENTS = [0, 3, 6, 8, 9, 10, 11, 12, 14, 16]
 _BRIEF_FULL_EPOCHS = 3
 _BRIEF_ROWS_PER_UNIT = 12
 
@@ -54,7 +55,7 @@ class Shortcuts:
         return self._epochs(radii, [self._size(radius, _ROWS_PER_UNIT) for radius in radii])
 
     def brief_run(self) -> list[Epoch]:
-        """A whole run: long strides and small samples at first, which the last, full epochs mend."""
+        """A whole run: small samples at first, whose faults the last, full epochs mend."""
         radii = self._plan.radii(_BRIEF_MOMENTS[-1] + 1)[_BRIEF_MOMENTS]
         sizes = [self._size(radius, _BRIEF_ROWS_PER_UNIT) for radius in radii[:-_BRIEF_FULL_EPOCHS]]
         return self._epochs(radii, sizes + [None] * _BRIEF_FULL_EPOCHS)

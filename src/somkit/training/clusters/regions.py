@@ -5,7 +5,7 @@ import heapq
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import dijkstra
 
 from ...engine.search import Search
 from ...grid import Grid
@@ -25,7 +25,7 @@ def in_one_piece(labels: Labels, hits: NDArray[np.intp], grid: Grid, search: Sea
     """
     units, sides = np.nonzero(grid.neighbors >= 0)
     edges = units, grid.neighbors[units, sides]
-    pieces, stray = _pieces(labels, hits, edges)
+    pieces, stray = _pieces(labels, hits, grid)
     wanted, tried = labels, np.zeros(len(labels), bool)
     for _ in range(_MOST_CORRIDORS):
         at_stake = np.bincount(pieces, hits * (stray & ~tried & (labels == wanted)))
@@ -37,20 +37,16 @@ def in_one_piece(labels: Labels, hits: NDArray[np.intp], grid: Grid, search: Sea
         tolls = np.where(labels == label, 0, hits * (labels == wanted)) + _STEP
         joined = labels.copy()
         joined[_corridor(piece, (labels == label) & ~stray, tolls, edges)] = label
-        new_pieces, new_stray = _pieces(joined, hits, edges)
+        new_pieces, new_stray = _pieces(joined, hits, grid)
         kept = (joined == wanted) & ~new_stray
         if hits[kept].sum() > hits[(labels == wanted) & ~stray].sum() and np.isin(wanted, joined[kept]).all():
             labels, pieces, stray = joined, new_pieces, new_stray
     return _flood(np.where(stray, -1, labels), edges, search)
 
 
-def _pieces(
-    labels: Labels, hits: NDArray[np.intp], edges: tuple[Labels, Labels]
-) -> tuple[Labels, NDArray[np.bool_]]:
+def _pieces(labels: Labels, hits: NDArray[np.intp], grid: Grid) -> tuple[Labels, NDArray[np.bool_]]:
     """The piece that each unit lies in, and whether another piece of its cluster has more rows."""
-    alike = labels[edges[0]] == labels[edges[1]]
-    links = csr_array((np.ones(alike.sum()), (edges[0][alike], edges[1][alike])), (len(labels),) * 2)
-    pieces = connected_components(links, directed=False)[1]
+    pieces = grid.pieces(labels)
     order = np.argsort(-np.bincount(pieces, hits + _STEP)[pieces], kind="stable")
     main = pieces[order[np.unique(labels[order], return_index=True)[1]]]
     return pieces, ~np.isin(pieces, main)
