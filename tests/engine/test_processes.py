@@ -74,6 +74,13 @@ def test_a_failing_task_stops_the_others():
     assert len(ran) < 500_000
 
 
+def test_the_caller_limits_blas_for_all_tasks():
+    def most_threads(_):
+        return [max((library.num_threads for library in threads._blas().lib_controllers), default=1)]
+
+    assert threads.total(most_threads, 8, 2) == [1] * 8
+
+
 def test_fits_from_several_threads_agree_and_give_blas_its_threads_back():
     expected = codebook_bytes(1)
     before = [pool["num_threads"] for pool in threadpool_info()]

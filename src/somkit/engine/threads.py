@@ -90,11 +90,13 @@ def total(
             for _ in numbers:  # after a failure, leave nothing for the other threads to take
                 pass
 
-    helpers = [_pool().submit(work, None) for _ in range(min(thread_count(n_jobs), n_tasks) - 1)]
-    work(watch)
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    # Here and not in a task: OpenBLAS's limit obeys only the first thread that ever set it.
+    with serial_blas():
+        helpers = [_pool().submit(work, None) for _ in range(min(thread_count(n_jobs), n_tasks) - 1)]
+        work(watch)
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
     if watch:
         watch(n_tasks)
     return result

@@ -22,8 +22,11 @@ _FEWEST_POOLED_ROWS = 16384
 _FEWEST_ROWS = 2048
 # Beside the passes over all rows, this share of them costs nothing to speak of.
 _FREE_SHARE = 1 / 8
-# Of an even schedule. Short last strides would let the map crinkle, for little gain in fit.
-_BRIEF_MOMENTS = [0, 3, 6, 8, 9, 10, 11, 12, 14, 16]
+# Moments of an even schedule. Short last strides fit the rows better, but a narrow neighbourhood
+# then lets the map crinkle.
+_BRIEF_MOMENTS = [0, 2, 4, 5, 6, 7, 8, 9, 10, 11]
+_BRIEF_MOMENTS_IF_NARROW = [0, 3, 6, 8, 9, 10, 11, 12, 14, 16]
+_NARROW_DEVIATION = 0.8
 _BRIEF_FULL_EPOCHS = 3
 _BRIEF_ROWS_PER_UNIT = 12
 
@@ -56,7 +59,9 @@ class Shortcuts:
 
     def brief_run(self) -> list[Epoch]:
         """A whole run: small samples at first, whose faults the last, full epochs mend."""
-        radii = self._plan.radii(_BRIEF_MOMENTS[-1] + 1)[_BRIEF_MOMENTS]
+        is_narrow = self._deviation(self._plan.radius[1]) < _NARROW_DEVIATION
+        moments = _BRIEF_MOMENTS_IF_NARROW if is_narrow else _BRIEF_MOMENTS
+        radii = self._plan.radii(moments[-1] + 1)[moments]
         sizes = [self._size(radius, _BRIEF_ROWS_PER_UNIT) for radius in radii[:-_BRIEF_FULL_EPOCHS]]
         return self._epochs(radii, sizes + [None] * _BRIEF_FULL_EPOCHS)
 
@@ -69,11 +74,13 @@ class Shortcuts:
 
     def _size(self, radius: float, per_unit: int) -> int | None:
         """It changes only as the radius halves, so that several epochs share the preparing of a sample."""
-        deviation = radius if self._plan.neighborhood == "gaussian" else radius / 2
         free = min(int(_FREE_SHARE * self.source.n_rows), self.pool.n_rows)
         most = max(per_unit * self._plan.grid.n_units, free)
-        size = max(most // 4 ** int(np.log2(max(deviation, 1))), _FEWEST_ROWS)
+        size = max(most // 4 ** int(np.log2(max(self._deviation(radius), 1))), _FEWEST_ROWS)
         return size if self.apply and 2 * size <= self.source.n_rows else None
+
+    def _deviation(self, radius: float) -> float:
+        return radius if self._plan.neighborhood == "gaussian" else radius / 2
 
 
 def _sample(source: Source, n_rows: int) -> Source:
