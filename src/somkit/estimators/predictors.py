@@ -30,6 +30,8 @@ class _Predictor(OnMap):
     method: str
     random_state: Any
 
+    _prepared: Any = None  # made when first needed, if a pickle lacks it
+
     def _said_and_true(self, X: Any, y: Any) -> tuple[Any, Any]:
         self.require_fitted()
         X, y = inputs.read_once(X, y, self.som_.features_)

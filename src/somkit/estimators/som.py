@@ -84,7 +84,7 @@ class SOM(TransformerMixin, ShownAsPicture):
     history_: History
     n_steps_: int | None
     normal_distances_: Floats
-    spreads_: Spreads | None
+    spreads_: Spreads | None = None
 
     def __init__(
         self,
