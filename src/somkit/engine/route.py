@@ -25,6 +25,7 @@ _FEWEST_ROWS = 1024
 _FEWEST_UNITS = 24
 # As many multiplications as the threads would get through while one of them plans.
 _PLANNING = 1 << 26
+_FINDING_AXES = 400  # takes as long as a plain search of this many rows
 _SAMPLE_CELLS = 1 << 17
 
 
@@ -54,18 +55,18 @@ def route_for(source: Source, layout: Layout, space: Space, zoom: float, k: int,
 
 
 def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nearest: Nearest) -> Route:
+    """Each shortcut is tried only if a first estimate of its cost gives it a chance."""
     notes, (n_units, n_features) = source.notes, layout.index.codebook.shape
-    finding_axes = (400 * n_units + _PLANNING / n_features) / source.n_rows
-    by_shadows = shadows.least_cost(n_units, n_features) + finding_axes
     if notes.sample is None:
         notes.sample = space.normalize(_sample(source))
-    if layout.ruler.metric > COSINE or np.isnan(notes.sample[:16]).any():
-        by_shadows = np.inf
-    sorting = (10 + 100 / n_features) / source.n_passes
+    finding_axes = (_FINDING_AXES * n_units + _PLANNING / n_features) / source.n_rows
+    has_shadows = layout.ruler.metric <= COSINE and not np.isnan(notes.sample[:16]).any()
+    by_shadows = shadows.least_cost(n_units, n_features) + finding_axes if has_shadows else np.inf
+    sorting = (10 + 100 / n_features) / source.n_passes  # reading a row once more, and placing it
     if notes.pivots is None:
-        budget = min(0.8 * n_units, 1.2 * by_shadows) - sorting
+        budget = min(0.8 * n_units, 1.2 * by_shadows) - sorting  # shadows seldom reach their least cost
         notes.pivots = choose_pivots(source, notes.sample, space, n_units, budget) or False
-    route, cost = Route(layout.index), 0.85 * n_units
+    route, cost = Route(layout.index), 0.85 * n_units  # a shortcut has to be clearly cheaper
     if pivots := notes.pivots:
         route = Route(layout.index, pivots, lists := shortlists(pivots, layout, zoom, k, nearest))
         if by_shadows < cost:

@@ -200,13 +200,12 @@ def _batch_steps(
 ) -> list[Callable[..., Any]]:
     if n_epochs is not None:
         return [partial(train_batch, full_epochs(source, plan.radii(n_epochs)))]
-    shortcuts = Shortcuts(source, plan)
+    shortcuts, radii = Shortcuts(source, plan), plan.radii(defaults.BATCH_EPOCHS)
     if finishing:
-        epochs = shortcuts.sampled_epochs(plan.radii(defaults.BATCH_EPOCHS))
-        return [partial(train_batch, epochs), partial(finish, shortcuts)]
-    if shortcuts.apply:
+        return [partial(train_batch, shortcuts.sampled_epochs(radii, n_full=0)), partial(finish, shortcuts)]
+    if shortcuts.apply and plan.neighborhood == "gaussian":
         return [partial(train_batch, shortcuts.brief_run())]
-    return [partial(train_batch, full_epochs(source, plan.radii(defaults.BATCH_EPOCHS)))]
+    return [partial(train_batch, shortcuts.sampled_epochs(radii, n_full=2))]
 
 
 def print_epochs(som: "SOM", history: History, first: int) -> int:

@@ -26,7 +26,7 @@ _FREE_SHARE = 1 / 8
 # then lets the map crinkle.
 _BRIEF_MOMENTS = [0, 2, 4, 5, 6, 7, 8, 9, 10, 11]
 _BRIEF_MOMENTS_IF_NARROW = [0, 3, 6, 8, 9, 10, 11, 12, 14, 16]
-_NARROW_DEVIATION = 0.8
+_NARROW_RADIUS = 0.8
 _BRIEF_FULL_EPOCHS = 3
 _BRIEF_ROWS_PER_UNIT = 12
 
@@ -53,19 +53,18 @@ class Shortcuts:
         """Enough rows for any radius."""
         return _sample(self.source, max(_ROWS_PER_UNIT * self._plan.grid.n_units, _FEWEST_POOLED_ROWS))
 
-    def sampled_epochs(self, radii: Floats) -> list[Epoch]:
-        """An epoch for each radius, on as many rows as leave no mark on the map."""
-        return self._epochs(radii, [self._size(radius, _ROWS_PER_UNIT) for radius in radii])
+    def sampled_epochs(self, radii: Floats, n_full: int) -> list[Epoch]:
+        """An epoch for each radius: the last `n_full` on all rows, the others on a generous sample."""
+        return self._epochs(radii, n_full, _ROWS_PER_UNIT)
 
     def brief_run(self) -> list[Epoch]:
-        """A whole run: small samples at first, whose faults the last, full epochs mend."""
-        is_narrow = self._deviation(self._plan.radius[1]) < _NARROW_DEVIATION
-        moments = _BRIEF_MOMENTS_IF_NARROW if is_narrow else _BRIEF_MOMENTS
+        """A whole Gaussian run: small samples at first, whose faults the last, full epochs mend."""
+        moments = _BRIEF_MOMENTS_IF_NARROW if self._plan.radius[1] < _NARROW_RADIUS else _BRIEF_MOMENTS
         radii = self._plan.radii(moments[-1] + 1)[moments]
-        sizes = [self._size(radius, _BRIEF_ROWS_PER_UNIT) for radius in radii[:-_BRIEF_FULL_EPOCHS]]
-        return self._epochs(radii, sizes + [None] * _BRIEF_FULL_EPOCHS)
+        return self._epochs(radii, _BRIEF_FULL_EPOCHS, _BRIEF_ROWS_PER_UNIT)
 
-    def _epochs(self, radii: Floats, sizes: list[int | None]) -> list[Epoch]:
+    def _epochs(self, radii: Floats, n_full: int, per_unit: int) -> list[Epoch]:
+        sizes = [self._size(radius, per_unit) for radius in radii[: len(radii) - n_full]] + [None] * n_full
         sources = {
             size: replace(_sample(self.pool, size) if size else self.source, n_passes=count)
             for size, count in Counter(sizes).items()
@@ -74,13 +73,11 @@ class Shortcuts:
 
     def _size(self, radius: float, per_unit: int) -> int | None:
         """It changes only as the radius halves, so that several epochs share the preparing of a sample."""
+        deviation = radius if self._plan.neighborhood == "gaussian" else radius / 2
         free = min(int(_FREE_SHARE * self.source.n_rows), self.pool.n_rows)
         most = max(per_unit * self._plan.grid.n_units, free)
-        size = max(most // 4 ** int(np.log2(max(self._deviation(radius), 1))), _FEWEST_ROWS)
+        size = max(most // 4 ** int(np.log2(max(deviation, 1))), _FEWEST_ROWS)
         return size if self.apply and 2 * size <= self.source.n_rows else None
-
-    def _deviation(self, radius: float) -> float:
-        return radius if self._plan.neighborhood == "gaussian" else radius / 2
 
 
 def _sample(source: Source, n_rows: int) -> Source:
