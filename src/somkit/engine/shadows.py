@@ -26,7 +26,8 @@ def least_cost(n_units: int, n_features: int) -> float:
 
 def _cost(n_units: int, n_features: int, rank: Any, n_settled: Any) -> Any:
     """Float64 takes one row at a time, so settling a unit costs as much as screening 16 and more."""
-    return rank + n_units * (rank + 6) / n_features + (16 + 500 / n_features) * n_settled
+    fetching = min(n_units / 400, 100)  # a large codebook is not in the cache
+    return rank + n_units * (rank + 6) / n_features + (16 + 500 / n_features + fetching) * n_settled
 
 
 def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> tuple[Index, Shadows] | None:

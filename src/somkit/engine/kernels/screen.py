@@ -10,7 +10,7 @@ import numpy as np
 
 from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
-from .memory import address, load, load_vectors, store
+from .memory import address, load, load_vectors, per_line, prefetch, store
 from .tile import PIECE, Tile, drop_zeros
 from .vector import (
     LANES,
@@ -106,7 +106,11 @@ def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found:
     for panel in range(n_panels):
         six = _panel(points, panel)
         sums = _spread(cells, _column(six, n_features + LENGTH))
+        following = _panel(points, min(panel + 1, n_panels - 1))
         for start in range(0, n_live, PIECE):
+            for row in following:  # a large table is not in the cache, and a list jumps about in it
+                for at in range(start, min(start + PIECE, n_features), per_line(row)):
+                    prefetch(row, at)
             piece = (zero, zero, zero, zero, zero, zero)
             for term in range(start, min(start + PIECE, n_live)):
                 piece = fma(load(cells, term * LANES), _column(six, live[term]), piece)
