@@ -202,7 +202,7 @@ class Grid:
     @cached_property
     def _pair_table(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         """Two numbers for each unit, whose sum over a pair is the place of its offset; and their lengths."""
-        (n_rows, n_columns), (row, column) = self.shape, np.divmod(np.arange(self.n_units), self.shape[1])
+        (n_rows, n_columns), (row, column) = self.shape, self.cells(np.arange(self.n_units))
         parity, down = np.arange(2)[:, None, None], np.arange(1 - n_rows, n_rows)[:, None]
         shifts = self.odd_row_shift * ((parity + down) % 2 - parity)
         lengths = self._length(down, np.arange(1 - n_columns, n_columns) + shifts)

@@ -7,6 +7,7 @@ import pytest
 
 from somkit import SOM, metrics
 from somkit.engine.source import Source
+from somkit.engine.sparse import SparseSource
 from somkit.estimators import fitting
 from somkit.training.batch import train_batch
 from somkit.training.shortcuts import full_epochs
@@ -100,7 +101,7 @@ def test_many_categories_give_the_map_of_their_dense_rows():
     frame.loc[::50, "kind"] = None
     som = SOM((4, 4), n_epochs=3, init="uniform", random_state=0)
     outset = fitting.set_out(som, frame, None, np.random.default_rng(0))
-    assert outset.source.holds_rows
+    assert isinstance(outset.source, SparseSource)
     dense = Source(som.fit(frame).rows(frame).matrix)
     *_, last = train_batch(full_epochs(dense, outset.plan.radii(3)), outset.codebook, outset.plan, True)
     np.testing.assert_allclose(som.codebook_, last.codebook, atol=1e-9)

@@ -75,7 +75,6 @@ class DeviceSource(Source):
 
     device: Device
     resident: torch.Tensor | None = None
-    holds_rows = True
 
     def ready_for_many_passes(self) -> Source:
         """Move the rows to the device for good, if they leave half of its memory free."""

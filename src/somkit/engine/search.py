@@ -76,9 +76,7 @@ class Search:
 
     def normalized(self, block: Block) -> Block:
         """A block as `find` and `UnitSums` take it."""
-        return (
-            block._replace(rows=self.space.normalize(block.rows)) if self.space.metric == "cosine" else block
-        )
+        return block._replace(rows=self.space.normalize(block.rows))
 
     def find(self, block: Block, k: int = 1) -> Found:
         """`winners` of one `normalized` block, for use inside `total` or `add_up`."""
@@ -122,11 +120,12 @@ class Search:
             return
 
         def fill(block: Block) -> int:
-            here = block.span
+            block, here = self.normalized(block), block.span
             if distances is None:
-                self._search(self.normalized(block), (units[here], np.empty((len(block.rows), 1))), _NO_ROW)
+                self._search(block, (units[here], np.empty((len(block.rows), 1))), _NO_ROW)
             else:
-                units[here], distances[here] = self.find(self.normalized(block), units.shape[1])
+                self._search(block, (units[here], distances[here]), _EVERY_ROW)
+                distances[here] /= self._zoom
             return 0
 
         source.total(fill, self.codebook.size, "Finding winners")

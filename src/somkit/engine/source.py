@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,7 +111,6 @@ class Source:
     first_row: int = 0  # for messages, where these rows are a part of more
     n_passes: int = 1  # how many searches will go over these rows, and share the cost of preparing them
     notes: Notes = field(default_factory=Notes, init=False, repr=False, compare=False)
-    holds_rows: ClassVar[bool] = False  # whether `add_up` gives `HeldRows`
 
     @property
     def n_rows(self) -> int:

@@ -49,7 +49,6 @@ class SparseSource(Source):
     """Sparse rows, which `add_up` leaves sparse."""
 
     matrix: SparseMatrix
-    holds_rows = True
 
     def __post_init__(self) -> None:
         rows = self.matrix.rows

@@ -99,11 +99,9 @@ class UnitSums:
 def weighted_means(sums: Floats, weights: Floats, origin: Floats, keep: Floats, noise: float = 0) -> Floats:
     """``origin + sums / weights``, and `keep` where the weight is no more than `noise`."""
     empty = weights <= noise
-    if empty.any():
-        return np.where(empty, keep, weighted_means(sums, np.where(empty, np.inf, weights), origin, keep))
-    means = sums / weights
+    means = sums / np.where(empty, 1, weights)
     means += origin
-    return means
+    return np.where(empty, keep, means) if empty.any() else means
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ class Fit:
             values, winners = np.empty(source.n_rows), np.ascontiguousarray(found)
 
             def fill(block: Block) -> int:
-                rows, here = space.normalize(block.rows), slice(block.start, block.start + len(block.rows))
+                rows, here = space.normalize(block.rows), block.span
                 fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
                 return len(rows)
 

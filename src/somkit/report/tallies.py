@@ -76,7 +76,7 @@ def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) 
     means = np.where(moments.weight > 0, moments.mean, 0)
 
     def add(block: Block) -> Floats:
-        here, parts = slice(block.start, block.start + len(block.rows)), []
+        here, parts = block.span, []
         for split in splits:
             buckets = np.array(split.buckets[here], np.intp)
             summed = UnitSums.of(block, buckets, max(split.n_buckets, 1), means, gaps=True)

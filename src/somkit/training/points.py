@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.search import Search
-from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
+from ..engine.source import Block, Source, refuse_infinity
 from .calibration import softmax
 from .examples import Examples
 from .fields import Scorer
@@ -93,8 +93,7 @@ class Points:
 
     def _donors(self, rows: Floats, reach: int) -> NDArray[np.intp]:
         """The nearest `reach` units, or an even choice of them, with one row for each rank."""
-        incomplete = as_kernel_rows(rows)
-        nearest = self.search.find(Block.of(incomplete), min(reach, len(self.of_units)))[0]
+        nearest = self.search.find(Block.of(rows), min(reach, len(self.of_units)))[0]
         return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]
 
     def _filled(self, points: Floats, donors: Floats) -> Floats:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...engine import threads
 from ...engine.kernels.jit import kernel
 from ...engine.search import Search
-from ...engine.source import Source
+from ...engine.source import Block, Source
 from ...engine.space import Space
 from ...engine.statistics import UnitSums
 from ...grid import Grid
@@ -105,8 +105,7 @@ def _train(coefficients: NDArray[np.float32], bands: list[Band], values: Integer
                 priced = np.column_stack([codebook, np.sqrt(prices)])
                 winners[members] = Search(priced, _SPACE).predict(Source(rows.take(members, 0), n_jobs=1))
         _place(pairs, rows, winners, values)
-        block = Source(rows).block(0, n_pairs)
-        sums = UnitSums.of(block, winners, GRID.n_units, np.zeros(3), gaps=False).sums
+        sums = UnitSums.of(Block.of(rows), winners, GRID.n_units, np.zeros(3), gaps=False).sums
         codebook = _update(sums[:, :2], sums[:, 3:], radius)
     return codebook
 
