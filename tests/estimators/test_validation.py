@@ -33,3 +33,13 @@ def test_sparse_columns_rare_classes_and_missing_labels():
     assert found["rows"] == 50 and found["score"] > 0.7
     assert X.equals(before)
     assert cross_validated_score(SOMClassifier(), X[:9], y[:9]) is None
+
+
+@pytest.mark.parametrize("model", [SOMClassifier(), SOMRegressor()])
+def test_weights_count_in_the_training_and_in_the_score(model):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=list("ab"))
+    trusted = np.arange(600) % 3 == 0
+    y = ((X["a"] > 0) == trusted).astype(int)  # the other rows say the opposite
+    found = cross_validated_score(model, X, y, np.where(trusted, 1, 1e-3))
+    assert found["score"] > 0.7
+    assert cross_validated_score(model, X, y, 1.0 * trusted)["rows"] == 200
