@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from .inputs import read_for_model
+from ..formats import tables
+from .inputs import read_any_size
 from .options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading, Topology, Wrap
 from .outputs import check_outputs
+from .progress import progress_bar
 from .terminal import print_fields, print_json, print_note
 
 _ROW_FORMATS = (".bm", ".dat", ".lrn")
@@ -31,7 +33,7 @@ def convert(
         A map (.som, .cod, .wts), its U-matrix (.umx), its codebook (.csv, .xlsx, .parquet), or, with
         --table, the winners (.bm) or the rows in the map's columns (.dat, .lrn).
     table
-        The rows for a .bm, .dat or .lrn file.
+        The rows for a .bm, .dat or .lrn file: a table, a folder or a quoted glob.
     scaled
         Write the values as the map compares them, so that a tool without scaling finds the same winners.
     wrap
@@ -39,7 +41,7 @@ def convert(
     topology
         The grid of a .wts map, whose file does not say.
     """
-    check_outputs([output], inputs=[model, table])
+    check_outputs([output], inputs=[model, *(tables.files_of(table) if table else ())])
     extension = output.suffix.lower()
     if (extension in _ROW_FORMATS) != (table is not None):
         raise ValueError("The .bm, .dat and .lrn formats hold rows and need --table; the others take none.")
@@ -86,13 +88,18 @@ def _on_grid(som: Any, wrap: str | None, topology: str | None) -> Any:
 def _write_rows(som: Any, path: Path, reading: TableReading, output: Path, scaled: bool) -> None:
     from ..formats import esom, som_pak
 
-    table, rows = read_for_model(som, path, reading)
-    if output.suffix.lower() == ".dat":
-        label = table.match(som.metadata_.get("label") or "label")
-        som_pak.write_dat(som, rows, output, scaled, table.text(label).tolist() if label else None)
-        return
-    keys = table.numbers(table.cells.key).astype(int).tolist() if table.cells.key else None
-    if output.suffix.lower() == ".lrn":
-        esom.write_lrn(som, rows, output, scaled, keys)
-    else:
-        esom.write_bm(som, rows, output, keys)
+    extension = output.suffix.lower()
+
+    def aside(table: "tables.Table") -> dict[str, Any]:
+        if extension == ".dat":
+            label = table.match(som.metadata_.get("label") or "label")
+            return {"labels": table.text(label)} if label else {}
+        return {"keys": table.numbers(table.cells.key).astype(int)} if table.cells.key else {}
+
+    with progress_bar():
+        data = read_any_size(som, path, reading, (), aside)
+        if extension == ".bm":
+            esom.write_bm(som, data.features, output, **data.aside)
+        else:
+            write: Any = som_pak.write_dat if extension == ".dat" else esom.write_lrn
+            write(som, data.features, output, scaled, **data.aside)

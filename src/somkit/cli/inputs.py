@@ -34,7 +34,7 @@ class TrainingData(TableRows):
     """A table and the features chosen from it."""
 
     left_out: dict[str, str]  # the reason for each other column
-    metadata: dict[str, Any]  # belongs in the model's `metadata_`, for `read_for_model`
+    metadata: dict[str, Any]  # belongs in the model's `metadata_`, for `read_any_size`
     to_train_on: Any  # `features`, or the same rows on a cluster
 
 
@@ -71,7 +71,10 @@ def read_for_training(
     left_out: dict[str, str] = {}
 
     def choose(table: "tables.Table") -> "tables.Selection":
-        reserved = {name: role for role, name in named.items()}
+        reserved: dict[str, str] = {}
+        for role, name in named.items():
+            if (other := reserved.setdefault(table.find(name), role)) != role:
+                raise table.error(f"Column {name!r} cannot be both --{other} and --{role.replace('_', '-')}.")
         selection = tables.choose_features(
             table, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
         )
@@ -101,34 +104,27 @@ def read_for_training(
 def read_any_size(
     som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str], aside: Aside = lambda _: {}
 ) -> TableRows:
-    """`read_for_model`, but a large table is streamed. `aside` reads other columns of each piece."""
+    """Read a table as the model's training table was read. A large one is streamed.
+
+    `columns` names the table's column for each of the model's features, in order, where names differ.
+    `aside` reads other columns of the table or of each piece.
+    """
+    reading = reading.with_remembered(som.metadata_)
     if not tables.is_large(path):
-        table, features = read_for_model(som, path, reading, columns)
+        features = features_for_model(som, table := tables.open_table(path, reading), columns)
+        _print_notes(table)
         return TableRows(table, features, aside(table))
     import pandas as pd
 
     from ..features.spool import Spool
 
     spool, notes = Spool(), list[str]()
-    for piece in tables.read_pieces(path, reading.with_remembered(som.metadata_)):
+    for piece in tables.read_pieces(path, reading):
         spool.append(pd.DataFrame(features_for_model(som, piece, columns), copy=False))
         spool.set_aside(aside(piece))
         for note in piece.new_notes(notes):
             print_note(note)
     return TableRows(piece, spool, spool.aside)
-
-
-def read_for_model(
-    som: Any, path: Path, reading: tables.TableOptions, columns: Sequence[str] = ()
-) -> tuple["tables.Table", Any]:
-    """Read a table as the model's training table was read; return it and the rows to pass to the model.
-
-    `columns` names the table's column for each of the model's features, in order, where names differ.
-    """
-    table = tables.open_table(path, reading.with_remembered(som.metadata_))
-    features = features_for_model(som, table, columns)
-    _print_notes(table)
-    return table, features
 
 
 def features_for_model(som: Any, table: "tables.Table", columns: Sequence[str] = ()) -> Any:

@@ -4,11 +4,14 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from ..engine.spans import Spans
 from ..estimators.som import SOM
+from ..features.long_columns import counts, each, kept
 from ..metrics import u_matrix
 from .foreign import (
     codebook_of,
@@ -16,6 +19,7 @@ from .foreign import (
     exported_rows,
     losses,
     number_lines,
+    one_by_one,
     single_words,
     write_lines,
 )
@@ -61,30 +65,39 @@ def write_umx(som: SOM, path: str | os.PathLike[str]) -> None:
     write_lines(path, [_shape_line(som)], number_lines(u_matrix(som), "\t"))
 
 
-def write_bm(som: SOM, X: Any, path: str | os.PathLike[str], keys: Sequence[int] | None = None) -> None:
+def write_bm(som: SOM, X: Any, path: str | os.PathLike[str], keys: Any = None) -> None:
     """Write each row's key (by default its number from 1) and its winner's row and column, from 0.
 
     A row without a winner has no line.
     """
-    units = som.predict(X)
-    lines = np.column_stack([_keys(keys, len(units)), *som.grid_.cells(units)])[units >= 0]
-    write_lines(path, [_shape_line(som), f"%{len(lines)}"], number_lines(lines, "\t"))
+    units = kept(som.predict, Spans(som.rows(X)), task="Placing")
+
+    def cells(own_keys: Any, some: Any) -> Any:
+        return np.column_stack([own_keys, *som.grid_.cells(some)])[some >= 0]
+
+    header = [_shape_line(som), f"%{counts(units, som.grid_.n_units).sum()}"]
+    rows = chain.from_iterable(each(cells, _keys(keys, len(units)), units, task="Writing"))
+    write_lines(path, header, number_lines(rows, "\t"))
 
 
-def write_lrn(
-    som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, keys: Sequence[int] | None = None
-) -> None:
+def write_lrn(som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, keys: Any = None) -> None:
     """Write rows with a key and the columns of the map's codebook."""
-    rows = exported_rows(som, X, scaled)
+    source = som.rows(X)
     names = single_words(som.features_.feature_names)
     key = "Key" if "Key" not in names else "som_Key"
-    header = [f"%{len(rows)}", f"%{len(names) + 1}", _line(["9"] + ["1"] * len(names)), _line([key, *names])]
-    pairs = zip(_keys(keys, len(rows)), number_lines(rows, "\t"), strict=True)
+    header = [
+        f"%{source.n_rows}",
+        f"%{len(names) + 1}",
+        _line(["9"] + ["1"] * len(names)),
+        _line([key, *names]),
+    ]
+    lines = number_lines(exported_rows(som, source, scaled), "\t")
+    pairs = zip(one_by_one(_keys(keys, source.n_rows)), lines, strict=True)
     write_lines(path, header, (f"{number}\t{line}" for number, line in pairs))
 
 
-def _keys(keys: Sequence[int] | None, n_rows: int) -> np.ndarray:
-    return np.arange(1, n_rows + 1) if keys is None else np.asarray(keys, dtype=np.int64)
+def _keys(keys: Any, n_rows: int) -> Any:
+    return range(1, n_rows + 1) if keys is None else keys
 
 
 def _shape_line(som: SOM) -> str:

@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import progress
+from ..engine.source import Source
 from ..estimators.som import SOM
+from ..features.long_columns import stretches
 from .atomic import replacing
 from .tables.cells import Cells
 from .tables.numbers import plain_numbers
 
 Floats = NDArray[np.float64]
+
+_CELLS_AT_ONCE = 1 << 20
 
 
 def codebook_of(cells: Cells, n_features: int, shape: tuple[int, int]) -> Floats:
@@ -31,10 +36,20 @@ def exported_codebook(som: SOM, scaled: bool) -> Floats:
     return som.space_.normalize_units(som.codebook_) * som.space_.scale if scaled else som.codebook_
 
 
-def exported_rows(som: SOM, X: Any, scaled: bool) -> Floats:
-    """Rows with the same columns as `exported_codebook`, and NaN where a cell is missing."""
-    rows = np.asarray(som.features_.encode(X)[:], dtype=np.float64)
-    return som.space_.normalize(rows) * som.space_.scale if scaled else rows
+def exported_rows(som: SOM, source: Source, scaled: bool) -> Iterator[Floats]:
+    """Each row with the same columns as `exported_codebook`, and NaN where a cell is missing."""
+    step = max(_CELLS_AT_ONCE // source.n_features, 1)
+    for start in range(0, source.n_rows, step):
+        stop = min(start + step, source.n_rows)
+        rows = source.block(start, stop).rows.astype(np.float64)
+        yield from som.space_.normalize(rows) * som.space_.scale if scaled else rows
+        progress.report("Writing", stop, source.n_rows)
+
+
+def one_by_one(column: Any) -> Iterator[Any]:
+    """The values of a column of any length."""
+    for _, some in stretches(column):
+        yield from some
 
 
 def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
@@ -67,7 +82,7 @@ def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
     return notes
 
 
-def number_lines(values: Floats, separator: str, missing: str = "NaN") -> Iterator[str]:
+def number_lines(values: Iterable[NDArray[Any]], separator: str, missing: str = "NaN") -> Iterator[str]:
     """One line for each row, with every digit that reading it back needs."""
     for row in values:
         yield separator.join(map(repr, row.tolist())).replace("nan", missing)

@@ -1,7 +1,8 @@
 """SOM_PAK's codebook (.cod) and data (.dat) files. In both, x varies fastest, as somkit's column does."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 from ..estimators.som import SOM
@@ -11,6 +12,7 @@ from .foreign import (
     exported_rows,
     losses,
     number_lines,
+    one_by_one,
     single_words,
     write_lines,
 )
@@ -46,24 +48,23 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     codebook, (y, x) = exported_codebook(som, scaled), som.grid_.shape
     neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
     header = f"{codebook.shape[1]} {som.grid_.topology[:4]} {x} {y} {neighborhood}"
-    _write(path, header, som, codebook, som.metadata_.get("unit_labels"))
+    _write(path, header, som, codebook, som.metadata_.get("unit_labels") or ())
     return losses(som, scaled, _TOPOLOGIES.values())
 
 
 def write_dat(
-    som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, labels: Sequence[Any] | None = None
+    som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, labels: Any = None
 ) -> None:
     """Write rows with the columns of the map's codebook."""
-    rows = exported_rows(som, X, scaled)
-    words = (
-        None if labels is None else single_words(label if isinstance(label, str) else "" for label in labels)
-    )
-    _write(path, str(rows.shape[1]), som, rows, words)
+    source = som.rows(X)
+    texts = () if labels is None else one_by_one(labels)
+    words = ("_".join(label.split()) if isinstance(label, str) else "" for label in texts)
+    _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words)
 
 
 def _write(
-    path: str | os.PathLike[str], header: str, som: SOM, values: Any, labels: Sequence[str | None] | None
+    path: str | os.PathLike[str], header: str, som: SOM, values: Any, labels: Iterable[str | None]
 ) -> None:
     names = ["#n " + " ".join(single_words(som.features_.feature_names))] if som.features_.names else []
-    pairs = zip(number_lines(values, " ", missing="x"), labels or [None] * len(values), strict=True)
+    pairs = zip_longest(number_lines(values, " ", missing="x"), labels)
     write_lines(path, [header, *names], (" ".join([line, *(label or "").split()]) for line, label in pairs))
