@@ -12,6 +12,7 @@ import pytest
 from somkit import load
 from somkit.cli import main, scale
 from somkit.features import long_columns
+from somkit.formats import foreign
 from somkit.formats.tables import pieces, scanning
 from somkit.report import page
 
@@ -91,7 +92,11 @@ def pages(monkeypatch):
 
 @pytest.mark.parametrize(
     "purpose",
-    ["--label kind --method vote --clusters 7", "--target height --method vote --clusters auto --no-rows"],
+    [
+        "--label kind --method vote --clusters 7",
+        "--target height --method vote --clusters auto --no-rows",
+        "--label kind --method vote --clusters 7 --sample-weight id",
+    ],
 )
 def test_a_streamed_table_gives_what_it_gives_in_memory(somkit, stream, pages, purpose):
     def run_all():
@@ -125,6 +130,20 @@ def test_a_streamed_table_gives_the_same_picture(somkit, stream):
     expected = list(pictures())
     stream()
     assert list(pictures()) == expected
+
+
+@pytest.mark.parametrize("output", ["rows.dat", "rows.lrn", "rows.bm"])
+def test_a_streamed_table_is_converted_to_the_same_bytes(somkit, stream, monkeypatch, output):
+    somkit(f"train trees.csv -o map.som {TRAIN} --method vote")
+    command = f"convert map.som {output} --scaled --json --table"
+    somkit(f"{command} trees.csv")
+    expected = Path(output).read_bytes()
+    Path(output).unlink()
+    stream()
+    monkeypatch.setattr(foreign, "_CELLS_AT_ONCE", 700)
+    assert somkit(f"{command} t*.csv")["output"] == output
+    assert Path(output).read_bytes() == expected
+    assert expected.count(b"\n") > N_ROWS
 
 
 def test_a_label_with_countless_values_is_not_counted(somkit, stream, monkeypatch):

@@ -39,6 +39,7 @@ def _describe_map(som: Any) -> dict[str, Any]:
         "categories": {names[index]: list(values) for index, values in som.features_.categories.items()},
         "label": som.metadata_.get("label"),
         "target": som.metadata_.get("target"),
+        "sample_weight": som.metadata_.get("sample_weight"),
         "arcsinh": som.metadata_.get("arcsinh"),
         "missing": som.metadata_.get("missing", []),
         **som.metadata_.get("training", {}),
@@ -53,7 +54,7 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
     sample = facts.get("sample_rows")  # only in models of release 0.1.0
     left_out: dict[str, list[str]] = {}
     for name, reason in facts.get("left_out", {}).items():
-        if reason not in ("label", "target"):
+        if reason not in ("label", "target", "sample_weight"):
             left_out.setdefault(reason, []).append(name)
     reasons = [f"{reason}: {joined(names, 12)}" for reason, names in left_out.items()]
     return [
@@ -62,6 +63,7 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         ("Features", joined(features)),
         ("Label", facts["label"]),
         ("Target", facts["target"]),
+        ("Row weights", facts["sample_weight"]),
         *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
         ("Missing marks", joined(facts["missing"]) or None),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),

@@ -20,6 +20,7 @@ from .judging import (
 from .options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTablePath, ModelPath, TableReading
 from .progress import progress_bar
 from .terminal import Fields, inert, print_fields, print_json, print_note
+from .weights import ROLE, read_weights, remembered_weight_cells, weight_cells
 
 _MOST_REGIONS = 6
 _MOST_CLASSES_IN_A_MATRIX = 24
@@ -52,6 +53,7 @@ def evaluate(
     *,
     label: str | None = None,
     target: str | None = None,
+    sample_weight: str | None = None,
     reference: Path | None = None,
     columns: FeatureColumns = None,
     jobs: Jobs = None,
@@ -66,6 +68,8 @@ def evaluate(
         The column with each row's class; by default the one named in training.
     target
         The column with the numbers that a regressor predicts; by default the one named in training.
+    sample_weight
+        The column that says how much each row counts; by default the one named in training.
     reference
         A table to measure drift from; by default the training rows, as the model remembers them.
     """
@@ -73,11 +77,15 @@ def evaluate(
         parts = load_parts(model, jobs)
         if target and (parts.predictor_ is None or hasattr(parts.predictor_, "classes_")):
             raise ValueError("--target is for a model that predicts a number, and this one does not.")
-        data = read_any_size(
-            parts.som_, table, reading, columns or (), partial(_true_cells, parts, label, target)
-        )
+        aside = partial(_true_cells, parts, label, target, sample_weight)
+        data = read_any_size(parts.som_, table, reading, columns or (), aside)
+        weights = read_weights(data)
         earlier = reference and read_any_size(parts.som_, reference, reading, columns or ()).features
-        facts = {"model": str(model), **_judge(parts, data.features, earlier, *_truth(parts, data))}
+        facts = {
+            "model": str(model),
+            ROLE: None if weights is None else data.aside[ROLE].name,
+            **_judge(parts, data.features, weights, earlier, *_truth(parts, data)),
+        }
     if json:
         print_json(facts)
         return
@@ -86,10 +94,13 @@ def evaluate(
         _print_confusion(facts["scores"]["classes"], facts["scores"]["confusion"])
 
 
-def _true_cells(parts: Any, label: str | None, target: str | None, table: Any) -> dict[str, Any]:
+def _true_cells(
+    parts: Any, label: str | None, target: str | None, weight: str | None, table: Any
+) -> dict[str, Any]:
     label = table.find(label) if label else remembered(parts, table, "label")
     target = table.find(target) if target else remembered(parts, table, "target")
     cells = {"label": label_texts(parts, table, label)} if label else {}
+    cells |= weight_cells(table, weight) or remembered_weight_cells(parts, table)
     return cells | ({"target": table.numbers(target)} if target and parts.predictor_ is not None else {})
 
 
@@ -118,19 +129,20 @@ def _names_a_class(parts: Any, labels: Any) -> bool:
     return not set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes))
 
 
-def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
+def _judge(parts: Any, X: Any, weights: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
     from .. import metrics
+    from ..metrics.cells import count_hits
     from ..metrics.errors import Fit
     from ..metrics.shifts import drift_of, remembered_hits
     from ..metrics.summary import measures_of
 
-    fit = Fit(parts.som_, X)
+    fit = Fit(parts.som_, X, weights)
     facts = {
         "rows": len(X),
-        "rows_without_values": len(X) - int(fit.tally.hits.sum()),
+        "rows_without_values": len(X) - int(count_hits(parts.som_.grid_, fit.winners).sum()),
         **measures_of(fit, X, labels),
-        **verdict_facts(metrics.diagnose(parts, X)),
-        "scores": None if answers is None else metrics.prediction_scores(parts, X, answers),
+        **verdict_facts(metrics.diagnose(parts, X, weights)),
+        "scores": None if answers is None else metrics.prediction_scores(parts, X, answers, weights),
         "drift": None,
     }
     if earlier is not None or remembered_hits(parts) is not None:
@@ -147,7 +159,7 @@ def _judge(parts: Any, X: Any, earlier: Any, labels: Any, answers: Any) -> dict[
 
 
 def _fields(facts: Mapping[str, Any]) -> Fields:
-    fields = [("Rows", rows_text(facts)), *verdict_fields(facts)]
+    fields = [("Rows", rows_text(facts)), ("Row weights", facts[ROLE]), *verdict_fields(facts)]
     if drift := facts["drift"]:
         fields.append(("Drift", drift["verdict"]))
         fields += [("", region["summary"]) for region in drift["regions"][:_MOST_REGIONS]]

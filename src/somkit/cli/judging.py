@@ -13,28 +13,29 @@ def verdict_facts(diagnosis: Any) -> dict[str, Any]:
     return {"good": diagnosis.good, "verdict": diagnosis.verdict, "findings": findings}
 
 
-def judge_training(som: Any, X: Any) -> dict[str, Any]:
+def judge_training(som: Any, X: Any, weights: Any) -> dict[str, Any]:
     """The counts, errors and verdict of a map on its training rows. It keeps their hits, for drift."""
     from ..metrics import diagnose
     from ..metrics.errors import both_errors
 
-    source = som.rows(X)
+    source = som.rows(X, weights)
     counted = both_errors(som, source)
-    som.metadata_["hits"] = counted.hits.astype(int).tolist()
+    hits = (counted if weights is None else both_errors(som, X)).hits.astype(int)  # drift compares counts
+    som.metadata_["hits"] = hits.tolist()
     return {
         "rows": source.n_rows,
-        "rows_without_values": source.n_rows - int(counted.hits.sum()),
+        "rows_without_values": source.n_rows - int(hits.sum()),
         "quantization_error": counted.quantization_error,
         "topographic_error": counted.topographic_error,
         **verdict_facts(diagnose(som, source)),
     }
 
 
-def tuned(som: Any, X: Any) -> tuple[Any, dict[str, Any]]:
+def tuned(som: Any, X: Any, weights: Any) -> tuple[Any, dict[str, Any]]:
     """An unfitted copy of `som` with the best shape and radius, and the facts about that choice."""
     from ..metrics import tune
 
-    tuning = tune(som, X)
+    tuning = tune(som, X, sample_weight=weights)
     return tuning.som, {"tuning": {**tuning.best._asdict(), "candidates": len(tuning.trials)}}
 
 

@@ -96,7 +96,7 @@ class MapOptions:
         renamed = {"epochs": "n_epochs", "seed": "random_state", "jobs": "n_jobs"}
         return {renamed.get(name, name): value for name, value in given.items()}
 
-    def unfitted_map(self, X: Any) -> Any:
+    def unfitted_map(self, X: Any, weights: Any = None) -> Any:
         """The `SOM` that these options describe. A preset with no shape takes the automatic one for `X`."""
         from ..estimators.som import SOM
 
@@ -109,7 +109,7 @@ class MapOptions:
             sizing = SOM(
                 topology=self.topology or "rectangular", wrap=parameters.get("wrap", False), n_epochs=0
             )
-            parameters["shape"] = sizing.fit(X).grid_.shape
+            parameters["shape"] = sizing.fit(X, sample_weight=weights).grid_.shape
         return getattr(classic, self.preset)(**parameters)
 
 
@@ -126,7 +126,8 @@ def _weights(texts: tuple[str, ...]) -> dict[str, float]:
         return {name: float(weight) for text in texts for name, weight in [text.rsplit("=", 1)]}
     except ValueError:
         raise ValueError(
-            "--weight needs a column and a number, such as mass=2. Repeat it for more."
+            "--weight needs a column and a number, such as mass=2. Repeat it for more. "
+            "For a column that holds the weights of the rows, use --sample-weight."
         ) from None
 
 

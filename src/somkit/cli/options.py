@@ -41,11 +41,14 @@ class ColumnOptions:
         Leave these columns out.
     include
         Also use these columns, although they look like identifiers, dates or free text.
+    sample_weight
+        The column that says how much each row counts: 2 as two rows, 0 not at all. It is never a feature.
     """
 
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
+    sample_weight: str | None = None
 
 
 def parse_shape(text: str) -> tuple[int, int] | str:

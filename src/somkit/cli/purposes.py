@@ -115,7 +115,9 @@ def read_answers(data: TrainingData) -> tuple[Any, bool]:
     return answers, True
 
 
-def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[Any, dict[str, Any]]:
+def build_on(
+    som: Any, X: Any, answers: Any, weights: Any, purpose: PurposeOptions
+) -> tuple[Any, dict[str, Any]]:
     """The model to save, made from a fitted map, and the facts about its cross-validation."""
     from sklearn.frozen import FrozenEstimator
 
@@ -128,8 +130,8 @@ def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[A
 
         kind = SOMRegressor if purpose.label is None else SOMClassifier
         predictor = kind(som, method=purpose.method or "smooth")
-        facts["cross_validation"] = cross_validated_score(predictor, *_some_with_answers(X, answers))
-        som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers).som_
+        facts["cross_validation"] = cross_validated_score(predictor, *_some_with_answers(X, answers, weights))
+        som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers, weights).som_
     if purpose.has_clusters:
         from ..estimators.clustering import SOMClustering
 
@@ -141,15 +143,20 @@ def build_on(som: Any, X: Any, answers: Any, purpose: PurposeOptions) -> tuple[A
     return predictor or clustering or som, facts
 
 
-def _some_with_answers(X: Any, answers: Any) -> tuple[Any, Any]:
-    """A frame of rows that have an answer, few enough for memory, and their answers."""
+def _some_with_answers(X: Any, answers: Any, weights: Any) -> tuple[Any, Any, Any]:
+    """A frame of rows that count and have an answer, few enough for memory; their answers and weights."""
     import numpy as np
 
-    from ..features.long_columns import derived, nth_rows, part, sampled_places
+    from ..features.long_columns import counts, derived, nth_rows, part, sampled_places
 
-    places = sampled_places(count_values(answers), _ROWS_TO_VALIDATE_FROM)
-    rows = nth_rows(derived(lambda some: np.where(some.isna(), -1, 0), answers), places)
-    return part(X, rows), part(answers, rows)
+    def code(some: Any, their_weights: Any) -> Any:
+        return np.where(some.isna() | (their_weights == 0), -1, 0)
+
+    usable = derived(code, answers, weights)
+    if not (n_usable := counts(usable, 1)[0]):
+        raise ValueError("Every row that has an answer to learn from has the weight 0.")
+    rows = nth_rows(usable, sampled_places(n_usable, _ROWS_TO_VALIDATE_FROM))
+    return part(X, rows), part(answers, rows), part(weights, rows)
 
 
 def describe_purpose(parts: Any) -> dict[str, Any]:

@@ -23,6 +23,7 @@ from .options import (
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import Fields, joined, print_fields, print_json
+from .weights import read_weights, remembered_weight_cells
 
 _SHOWN = "shown: "
 
@@ -97,7 +98,7 @@ def report(
         data = read_any_size(parts.som_, table, reading, columns or (), partial(_other_cells, parts, page))
         label = data.aside.get("label")
         y = data.aside.get("target") if label is None else as_labels(label, parts, data.top)
-        facts = write_table_report(parts, data, y, output, table, page)
+        facts = write_table_report(parts, data, y, read_weights(data), output, table, page)
     if json:
         print_json(facts)
     else:
@@ -105,7 +106,7 @@ def report(
 
 
 def _other_cells(parts: Any, page: PageOptions, table: "tables.Table") -> dict[str, Any]:
-    cells = page.cells(table, _left_out(parts))
+    cells = page.cells(table, _left_out(parts)) | remembered_weight_cells(parts, table)
     if label := remembered(parts, table, "label"):
         cells["label"] = label_texts(parts, table, label)
     elif target := remembered(parts, table, "target"):
@@ -118,7 +119,7 @@ def _left_out(parts: Any) -> dict[str, str]:
 
 
 def write_table_report(
-    model: Any, data: TableRows, y: Any, path: Path, source: Path, page: PageOptions
+    model: Any, data: TableRows, y: Any, weights: Any, path: Path, source: Path, page: PageOptions
 ) -> dict[str, Any]:
     """Write the report on a table that was read with `page.cells`; return what `report_fields` prints."""
     from ..estimators.parts import parts_of
@@ -136,6 +137,7 @@ def write_table_report(
         rows=page.max_rows or not page.no_rows,
         title=page.title or f"A map of {name}",
         row_numbers=numbers,
+        sample_weight=weights,
     )
     return {
         "report": str(path),

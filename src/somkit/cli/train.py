@@ -25,6 +25,7 @@ from .purposes import NO_PURPOSE, Purpose, answer_cells, build_on, read_answers
 from .report import DEFAULT_PAGE, Page, report_fields, write_table_report
 from .scale import NO_SCALE, Scale, connected, streams, use_threads
 from .terminal import print_fields, print_json
+from .weights import ROLE, read_weights, weight_cells
 
 
 def train(
@@ -68,22 +69,24 @@ def train(
     from ..formats.models import save
 
     def aside(piece: "tables.Table", left_out: Mapping[str, str]) -> dict[str, Any]:
-        return answer_cells(piece, purpose) | (page.cells(piece, left_out) if report else {})
+        cells = answer_cells(piece, purpose) | weight_cells(piece, choice.sample_weight)
+        return cells | (page.cells(piece, left_out) if report else {})
 
-    roles = {"label": purpose.label, "target": purpose.target}
+    roles = {"label": purpose.label, "target": purpose.target, ROLE: choice.sample_weight}
     is_only_a_map = not (report or purpose.has_clusters or purpose.label or purpose.target)
     where = {"streamed": streamed, "on_cluster": scale.scheduler is not None, "only_there": is_only_a_map}
     with connected(scale.scheduler), progress_bar():
         data = read_for_training(table, reading, choice, roles, aside, **where)
-        X, (answers, can_learn) = data.to_train_on, read_answers(data)
-        som, tuning = tuned(settings.unfitted_map(X), X) if tune else (settings.unfitted_map(X), {})
-        som = _fit(som.set_params(device=scale.device), X, animate, scale.checkpoint)
-        model, scores = build_on(som, data.features, answers if can_learn else None, purpose)
+        X, weights, (answers, can_learn) = data.to_train_on, read_weights(data), read_answers(data)
+        som = settings.unfitted_map(X, weights)
+        som, tuning = tuned(som, X, weights) if tune else (som, {})
+        som = _fit(som.set_params(device=scale.device), X, weights, animate, scale.checkpoint)
+        model, scores = build_on(som, data.features, answers if can_learn else None, weights, purpose)
         som = parts_of(model).som_  # LVQ moves the units, so the map is judged only now
-        training = {**judge_training(som, X), "left_out": data.left_out, **tuning, **scores}
+        training = {**judge_training(som, X, weights), "left_out": data.left_out, **tuning, **scores}
         som.metadata_.update(data.metadata, training=training)
         save(model, output)
-        written = report and write_table_report(model, data, answers, report, table, page)
+        written = report and write_table_report(model, data, answers, weights, report, table, page)
     facts = {"model": str(output), **describe_model(model)}
     if json:
         print_json({**facts, "report": written} if written else facts)
@@ -100,9 +103,9 @@ def _check_paths(table: Path, output: Path, *others: Path | None) -> None:
         raise ValueError(f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables.")
 
 
-def _fit(som: Any, X: Any, animation: Path | None, checkpoint: Path | None) -> Any:
+def _fit(som: Any, X: Any, weights: Any, animation: Path | None, checkpoint: Path | None) -> Any:
     if animation is None:
-        return som.fit(X, checkpoint=checkpoint)
+        return som.fit(X, sample_weight=weights, checkpoint=checkpoint)
     from ..plot import animate_training
 
-    return animate_training(som, X, animation)
+    return animate_training(som, X, animation, sample_weight=weights)

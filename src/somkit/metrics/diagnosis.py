@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from ..engine.threads import serial_blas
 from ..estimators.parts import parts_of
 from .evidence import Evidence
@@ -44,14 +46,14 @@ _HEADLINES = {
 }
 
 
-def diagnose(model: Any, X: Any) -> Diagnosis:
+def diagnose(model: Any, X: Any, sample_weight: ArrayLike | None = None) -> Diagnosis:
     """Judge a map on the rows that it was trained on, or on others like them.
 
     A table of more than 10,000 rows is judged on a fixed sample, so the result is repeatable.
     """
     som = parts_of(model).som_
     with serial_blas():
-        seen = Evidence(som, X)
+        seen = Evidence(som, som.rows(X, sample_weight))
         findings = find_faults(seen)
     measures = {
         "quantization_error": seen.quantization_error,

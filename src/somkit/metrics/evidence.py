@@ -34,7 +34,7 @@ class Evidence:
         self.moments = measure(self.source)
         rng = np.random.default_rng(0)
         size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
-        sample = self.source.sample(size, rng)
+        sample = self.source.sample_by_weight(size, rng)
         # Shuffled, so that any slice of them is a fair sample too.
         rows = rng.permutation(sample.block(0, sample.n_rows).rows)
         fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
@@ -43,6 +43,8 @@ class Evidence:
         self.is_sample = sample.n_rows < self.source.n_rows
         self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable]
         self.n_rows = round(self.source.n_rows * usable.mean())
+        if self.source.weights is not None and not self.is_sample:
+            fit = Fit(som, self.source)  # rows drawn by weight would only come near the true figures
         self.quantization_error = fit.tally.quantization_error
         self.topographic_error = fit.tally.topographic_error
         self.explained_variance = fit.explained_variance

@@ -7,40 +7,51 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine.spans import Spans
+from ..estimators.checks import sample_weights
 from ..estimators.inputs import read_once
 from ..estimators.parts import parts_of
 from ..estimators.targets import MAX_CLASSES, read_values
-from ..features.long_columns import derived, each, factorized, looked_up, pair_counts, total
+from ..features.long_columns import derived, each, factorized, looked_up, part, total
 from ..features.names import spelled_as
 from .cells import as_texts, column_of
 
+_NO_WEIGHT = "Every row that has a true answer has the weight 0."
 
-def prediction_scores(model: Any, X: Any, y: ArrayLike) -> dict[str, Any]:
+
+def prediction_scores(
+    model: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+) -> dict[str, Any]:
     """The usual scores of a model's predictions, with "rows", the number that were scored.
 
     A classifier gets "accuracy", "balanced_accuracy", "classes" and "confusion", in which row i counts
     what the rows of class i were taken for. Labels are matched to classes in spite of letter case, and
     1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
+    `sample_weight` bears on the scores; "rows" and "confusion" count each row once.
     """
     if (predictor := parts_of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
     X, y = read_once(X, y, predictor.som_.features_)
     answers = derived(predictor.predict, Spans(predictor.som_.rows(X)))
+    weights = sample_weights(sample_weight, len(answers))
     if hasattr(predictor, "classes_"):
-        return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"))
-    return _number_scores(answers, read_values(y, len(answers)))
+        return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"), weights)
+    return _number_scores(answers, read_values(y, len(answers)), weights)
 
 
-def _number_scores(answers: Any, truth: Any) -> dict[str, Any]:
-    def add(said: NDArray[Any], true: NDArray[Any]) -> NDArray[Any]:
+def _number_scores(answers: Any, truth: Any, weights: Any) -> dict[str, Any]:
+    def add(said: NDArray[Any], true: NDArray[Any], weight: Any) -> NDArray[Any]:
         known = ~np.isnan(true)
         errors, spreads = (said - true)[known], true[known] - first
-        return np.array([terms.sum() for terms in (errors**2, np.abs(errors), spreads, spreads**2, known)])
+        weight = np.ones(len(errors)) if weight is None else weight[known]
+        sums = [(terms * weight).sum() for terms in (errors**2, np.abs(errors), spreads, spreads**2)]
+        return np.array([*sums, weight.sum(), len(errors)])
 
     # Measured from one of the values, so that a large offset costs the variance no digits.
     first = next(known[0] for known in each(lambda true: true[~np.isnan(true)], truth) if len(known))
-    *sums, n_rows = total(add, answers, truth, task="Predicting")
-    squared, absolute, shift, spread = np.array(sums) / n_rows
+    *sums, weight, n_rows = total(add, answers, truth, weights, task="Predicting")
+    if not weight:
+        raise ValueError(_NO_WEIGHT)
+    squared, absolute, shift, spread = np.array(sums) / weight
     return {
         "rows": int(n_rows),
         "r2": float(1 - squared / (spread - shift**2)) if spread else np.nan,
@@ -49,7 +60,7 @@ def _number_scores(answers: Any, truth: Any) -> dict[str, Any]:
     }
 
 
-def _class_scores(classes: NDArray[Any], answers: Any, labels: Any) -> dict[str, Any]:
+def _class_scores(classes: NDArray[Any], answers: Any, labels: Any, weights: Any) -> dict[str, Any]:
     codes, distinct = factorized(labels, sort=True)
     if not len(distinct):
         raise ValueError("No row has a label.")
@@ -59,15 +70,21 @@ def _class_scores(classes: NDArray[Any], answers: Any, labels: Any) -> dict[str,
     spelled = spelled_as(as_texts(distinct), names)
     names = list(dict.fromkeys([*names, *spelled]))
     places = pd.Index(names).get_indexer(spelled)
-    guessed = derived(pd.Index(classes).get_indexer, answers)
-    truths, guesses, sizes = pair_counts(looked_up(places, codes), guessed, len(names))
-    confusion = np.zeros((len(names), len(names)), np.intp)
-    confusion[truths, guesses] = sizes
-    right, totals = confusion.diagonal(), confusion.sum(axis=1)
+
+    def count(true: NDArray[Any], said: NDArray[Any], weight: Any) -> NDArray[Any]:
+        known = np.flatnonzero(true >= 0)
+        pairs = (true * len(names) + pd.Index(classes).get_indexer(said))[known]
+        return np.array([np.bincount(pairs, by, len(names) ** 2) for by in (None, part(weight, known))])
+
+    counted = total(count, looked_up(places, codes), answers, weights, task="Predicting")
+    confusion, weighed = counted.reshape(2, len(names), len(names))
+    right, totals = weighed.diagonal(), weighed.sum(axis=1)
+    if not totals.any():
+        raise ValueError(_NO_WEIGHT)
     return {
-        "rows": int(sizes.sum()),
-        "accuracy": float(right.sum() / sizes.sum()),
+        "rows": int(confusion.sum()),
+        "accuracy": float(right.sum() / totals.sum()),
         "balanced_accuracy": float(np.mean(right[totals > 0] / totals[totals > 0])),
         "classes": names,
-        "confusion": confusion,
+        "confusion": confusion.astype(np.intp),
     }

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .cells import purity_of
+from .cells import count_hits, purity_of
 from .errors import Fit
 from .neighborhoods import rank_agreement, row_distances, topographic_product
 
 
-def measures(som: Any, X: Any, labels: ArrayLike | None = None) -> dict[str, float]:
+def measures(
+    som: Any, X: Any, labels: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+) -> dict[str, float]:
     """Each measure that is a single number, by the name of its function, with that function's defaults.
 
     Trustworthiness and continuity use fewer neighbours on 20 rows or fewer, and are NaN on fewer than 3.
+    `sample_weight` goes to the measures that take it.
     """
-    return measures_of(Fit(som, X), X, labels)
+    return measures_of(Fit(som, X, sample_weight), X, labels)
 
 
 def measures_of(fit: Fit, X: Any, labels: ArrayLike | None) -> dict[str, float]:
@@ -30,6 +33,6 @@ def measures_of(fit: Fit, X: Any, labels: ArrayLike | None) -> dict[str, float]:
         "topographic_product": topographic_product(fit.som),
         "trustworthiness": rank_agreement(on_map, in_data, k) if k else np.nan,
         "continuity": rank_agreement(in_data, on_map, k) if k else np.nan,
-        "empty_share": float(np.mean(fit.tally.hits == 0)),
+        "empty_share": float(np.mean(count_hits(fit.som.grid_, fit.winners) == 0)),
         **({} if labels is None else {"purity": purity_of(fit.winners, labels)}),
     }

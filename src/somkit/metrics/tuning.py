@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .. import progress
 from ..estimators import checks, fitting
 from ..estimators.som import SOM
+from ..features.long_columns import part
 from ..grid import Grid
 from .errors import both_errors
 
@@ -52,7 +54,7 @@ class Tuning:
         return {"shape": self.best.shape, "radius": self.best.radius}
 
 
-def tune(som: SOM, X: Any, *, order_weight: float = 1.0) -> Tuning:
+def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weight: float = 1.0) -> Tuning:
     """Try sizes and final radii, whichever `som` leaves at "auto", and choose by held-out rows.
 
     The cost is ``log(quantization error) + order_weight * topographic error``: by default one point of
@@ -68,11 +70,15 @@ def tune(som: SOM, X: Any, *, order_weight: float = 1.0) -> Tuning:
     if not isinstance(som.init, str):
         raise ValueError("A map that starts from a given codebook cannot be tuned.")
     rng = checks.generator(som.random_state)
-    outset = fitting.set_out(som, X, None, rng)
-    sample = outset.source.sample(_MOST_ROWS, rng)
+    outset = fitting.set_out(som, X, sample_weight, rng)
+    source = outset.source
+    if source.weights is not None and not source.weights.all():
+        source = source.take(np.flatnonzero(source.weights))
+    sample = source.sample(_MOST_ROWS, rng)
     # Scaled once, so that all candidates and folds are measured with one ruler.
     rows = sample.block(0, sample.n_rows).rows * outset.plan.space.scale
-    rows = rng.permutation(rows[~np.isnan(outset.plan.space.normalize(rows)).all(axis=1)])
+    order = rng.permutation(np.flatnonzero(~np.isnan(outset.plan.space.normalize(rows)).all(axis=1)))
+    rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
     base = clone(som).set_params(scale=None, feature_weights=None, verbose=False)
@@ -80,7 +86,7 @@ def tune(som: SOM, X: Any, *, order_weight: float = 1.0) -> Tuning:
     candidates, trials = _candidates(som, outset), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):
-            loose, torn = _held_out_errors(clone(base).set_params(shape=shape, radius=radius), rows)
+            loose, torn = _held_out_errors(clone(base).set_params(shape=shape, radius=radius), rows, weights)
         cost = float(np.log(max(loose, 1e-300)) + order_weight * torn)
         trials.append(Trial(shape, radius, loose, torn, cost))
         progress.report("Tuning", done + 1, len(candidates))
@@ -111,13 +117,14 @@ def resized(grid: Grid, factor: float) -> Grid:
     return Grid((n_rows, max(1, round(grid.n_units * factor / n_rows))), grid.topology, grid.wrap)
 
 
-def _held_out_errors(som: SOM, rows: Any) -> tuple[float, float]:
+def _held_out_errors(som: SOM, rows: Any, weights: Any) -> tuple[float, float]:
     """The mean errors over as many folds as it takes to hold out enough rows."""
     errors, n_folds = [], min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))
     for fold in range(n_folds):
         held = np.arange(len(rows)) % _FOLDS == fold
         learned = ~np.isnan(rows[~held]).all(axis=0)
-        fit = both_errors(som.fit(rows[np.ix_(~held, learned)]), rows[np.ix_(held, learned)])
+        som.fit(rows[np.ix_(~held, learned)], sample_weight=part(weights, ~held))
+        fit = both_errors(som, rows[np.ix_(held, learned)], part(weights, held))
         errors.append((fit.quantization_error, fit.topographic_error))
     loose, torn = np.mean(errors, axis=0)
     return float(loose), float(torn)

@@ -41,6 +41,7 @@ def write_report(
     rows: bool | int = True,
     title: str | None = None,
     row_numbers: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> int:
     """Write an interactive page about a map and its rows, as one HTML file that needs no network.
 
@@ -61,6 +62,8 @@ def write_report(
     title : str
     row_numbers : array of int
         What the page calls each row; by default its position, from 0.
+    sample_weight : array
+        How much each row counts in the verdict and its measures. Counts and averages take each row once.
 
     Returns
     -------
@@ -83,13 +86,13 @@ def write_report(
         size = row_table.affordable(columns, len(units)) if rows is True or rows is np.True_ else int(rows)
         chosen = row_table.sample(placed, size)
         scores = row_table.scores(parts, placed, chosen) if rows else []
-        diagnosis = metrics.diagnose(parts.som_, placed.source)
+        diagnosis = metrics.diagnose(parts.som_, placed.source if sample_weight is None else X, sample_weight)
         page = _render(
             overview,
             title=title or "Self-organizing map",
             diagnosis=diagnosis,
             findings=diagnosis.findings if rows else list(map(privacy.without_values, diagnosis.findings)),
-            measures=summary.measures(diagnosis, overview),
+            measures=summary.measures(diagnosis, overview, weighted=sample_weight is not None),
             n_rows=len(units),
             n_listed=len(chosen),
             rows=pack(row_table.listing(columns, scores, chosen, units, numbers)) if rows else None,

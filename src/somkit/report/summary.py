@@ -38,11 +38,12 @@ def observations(overview: Overview) -> list[Sentence]:
     ]
 
 
-def measures(diagnosis: Diagnosis, overview: Overview) -> list[tuple[str, str, str]]:
+def measures(diagnosis: Diagnosis, overview: Overview, weighted: bool) -> list[tuple[str, str, str]]:
     """Each measure's name, its value and its meaning."""
     found, hits = diagnosis.measures, overview.hits
     n_measured = int(found["rows_measured"])
     basis = f" Measured on {n_measured:,} rows." if n_measured < hits.sum() else ""
+    basis += " Here each row counts by its weight; in the cells it counts once." * weighted
     return [
         (
             "Variation captured",

@@ -64,7 +64,7 @@ def test_regular_files_read_as_they_do_line_by_line(saved, content, name):
 
 
 def test_weights_are_said_not_to_apply(saved):
-    assert "not applied" in choose_features(open_table(saved(DAT, "a.dat"))).left_out["weight"]
+    assert "--sample-weight" in choose_features(open_table(saved(DAT, "a.dat"))).left_out["weight"]
 
 
 def test_weights_can_be_passed_on(saved):

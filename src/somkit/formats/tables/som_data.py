@@ -18,10 +18,11 @@ from .text import read_text
 Columns = tuple[list[pa.ChunkedArray], np.ndarray]  # with the numbers of their rows
 
 _SOM_PAK_HEADER = re.compile(r"\d+(\s+(lvq|(hexa|rect)(\s+\d+\s+\d+(\s+\w+)?)?))?", re.IGNORECASE)
+ROW_WEIGHTS = "weights of rows, which --sample-weight applies"  # a row without one weighs 1
 # What may follow a vector, and why it is no feature.
 _EXTRAS = {
     "label": "not part of the vector in the file",
-    "weight": "weights of rows, which are not applied",
+    "weight": ROW_WEIGHTS,
     "fixed": "fixed winners, which are not applied",
 }
 _LRN_TYPES = {"9": "identifier", "0": "marked as ignored in the file", "3": "marked as a class in the file"}
