@@ -13,7 +13,7 @@ def verdict_facts(diagnosis: Any) -> dict[str, Any]:
     return {"good": diagnosis.good, "verdict": diagnosis.verdict, "findings": findings}
 
 
-def judge_training(som: Any, X: Any, weights: Any) -> dict[str, Any]:
+def judge_training(som: Any, X: Any, weights: Any = None) -> dict[str, Any]:
     """The counts, errors and verdict of a map on its training rows. It keeps their hits, for drift."""
     from ..metrics import diagnose
     from ..metrics.errors import both_errors
@@ -31,7 +31,7 @@ def judge_training(som: Any, X: Any, weights: Any) -> dict[str, Any]:
     }
 
 
-def tuned(som: Any, X: Any, weights: Any) -> tuple[Any, dict[str, Any]]:
+def tuned(som: Any, X: Any, weights: Any = None) -> tuple[Any, dict[str, Any]]:
     """An unfitted copy of `som` with the best shape and radius, and the facts about that choice."""
     from ..metrics import tune
 
