@@ -18,6 +18,13 @@ def short_stretches(monkeypatch):
     monkeypatch.setattr(long_columns, "STRETCH_ROWS", 230)
 
 
+@pytest.fixture
+def always_sparse(monkeypatch):
+    """Search even narrow sparse rows as wide ones are searched."""
+    monkeypatch.setattr("somkit.engine.sparse._DENSE_FEATURES", 0)
+    monkeypatch.setattr("somkit.engine.sparse._DENSE_FEATURES_A_CELL", 0)
+
+
 @pytest.fixture(scope="session")
 def cluster():
     """Two worker processes. Everything binds to 127.0.0.1, the status pages too."""

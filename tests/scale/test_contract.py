@@ -71,11 +71,17 @@ def _on(device, **changes):
     return place
 
 
+def _sparse(rows, _, request):
+    request.getfixturevalue("always_sparse")
+    return sparse.csr_array(rows), "cpu"
+
+
 PLACES = {
     "memory map": _memory_map,
     "parquet files": _parquet_files,
     "csv": _csv,
-    "sparse": lambda rows, *_: (sparse.csr_array(rows), "cpu"),
+    "sparse": _sparse,
+    "sparse, made dense": lambda rows, *_: (sparse.csr_array(rows), "cpu"),
     "dask array": _dask_array,
     "dask frame": _dask_frame,
     "torch": _on("torch:cpu"),

@@ -33,7 +33,7 @@ def test_wide_rows_give_the_dense_map(metric, scale):
 
 
 @pytest.mark.parametrize("form", [sparse.coo_array, sparse.csc_matrix, sparse.lil_array])
-def test_any_format_and_repeated_cells(form):
+def test_any_format_and_repeated_cells(form, always_sparse):
     X = topics(200, 90, 12)
     som = SOM((3, 3), n_epochs=2, scale=None).fit(form(X))
     naive.assert_winners(som.winners(form(X), 2), X.toarray(), som.codebook_)
@@ -55,7 +55,7 @@ def test_rows_are_never_made_dense():
     assert peak < 100e6  # the sample for the start alone would take 800 MB
 
 
-def test_the_result_does_not_depend_on_the_threads():
+def test_the_result_does_not_depend_on_the_threads(always_sparse):
     X = topics(9000, 150, 8)
     one, two = (SOM((4, 4), n_epochs=2, n_jobs=n_jobs).fit(X).codebook_ for n_jobs in (1, 2))
     np.testing.assert_array_equal(one, two)

@@ -22,6 +22,8 @@ Floats = NDArray[np.float64]
 # Each block's sums are as large as the codebook, so blocks are few and the threads share each one.
 _BLOCK_CELLS = 1 << 25
 _PRODUCTS_AT_ONCE = 1 << 23
+# The dense search is the faster up to this many features, and this many more for each cell that a row stores.
+_DENSE_FEATURES, _DENSE_FEATURES_A_CELL = 128, 3
 
 
 class SparseMatrix:
@@ -41,12 +43,18 @@ class SparseMatrix:
         self.rows, self.shape = rows, rows.shape
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        return self.rows[rows].toarray()
+        if not isinstance(rows, slice):
+            return self.rows[rows].toarray()
+        start, stop, _ = rows.indices(self.shape[0])
+        starts = self.rows.indptr[start : stop + 1]
+        cells = slice(starts[0], starts[-1])  # SciPy's own slice is slower than the expansion
+        parts = self.rows.data[cells], self.rows.indices[cells], starts - starts[0]
+        return sparse.csr_array(parts, (stop - start, self.shape[1])).toarray()
 
 
 @dataclass(frozen=True)
 class SparseSource(Source):
-    """Sparse rows, which `add_up` leaves sparse."""
+    """Sparse rows, which `add_up` leaves sparse unless they are narrow or well filled."""
 
     matrix: SparseMatrix
 
@@ -65,6 +73,8 @@ class SparseSource(Source):
         return self
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
+        if self.n_features <= _DENSE_FEATURES + _DENSE_FEATURES_A_CELL * self.matrix.rows.nnz / self.n_rows:
+            return self.total(function, row_cost, task)
         n_blocks = min(1 + (self.matrix.rows.nnz + 16 * self.n_rows) // _BLOCK_CELLS, self.n_rows)
         return self._total(function, self._held, n_blocks, 1, task)
 
