@@ -13,6 +13,8 @@ Floats = NDArray[np.float64]
 
 _MOST_UNIT_PAIRS = 2_000_000
 _FEWEST_UNITS = 16
+_LEAST_RATIO = 1e-12  # equal units would make a ratio 0/0
+_LOG_STEP = 1e-10
 
 
 def trustworthiness(som: Any, X: Any, k: int = 10, *, sample: int = 2000) -> float:
@@ -75,16 +77,26 @@ def topographic_product(som: Any) -> float:
     n_chosen = min(grid.n_units, max(_MOST_UNIT_PAIRS // grid.n_units, _FEWEST_UNITS))
     chosen = np.sort(np.random.default_rng(0).choice(grid.n_units, n_chosen, replace=False))
 
+    apart, offsets = grid.offset_distances
+    log_apart, (rows, columns) = (
+        np.log(apart, where=apart > 0, out=np.zeros(len(apart))),
+        grid.cells(everyone),
+    )
+
     def add(part: slice, in_data: Floats) -> float:
         own = chosen[part, None]
-        others = np.where(everyone[1:] <= own, everyone[:-1], everyone[1:])
-        in_data, on_grid = np.nan_to_num(np.take_along_axis(in_data, others, 1)), grid.distances(own, others)
-        # Equal units would make a ratio 0/0.
-        in_data = np.log(np.maximum(in_data / np.maximum(in_data.max(), 1e-300), 1e-12)).round(10)
-        on_grid = np.log(on_grid)
-        by_grid, by_data = np.lexsort((in_data, on_grid)), np.lexsort((on_grid, in_data))
-        both = in_data + on_grid
-        steps = np.take_along_axis(both, by_grid, 1) - np.take_along_axis(both, by_data, 1)
-        return float((steps.cumsum(axis=1) / (2 * everyone[1:])).sum())
+        down, across = rows - rows[own] + grid.shape[0] - 1, columns - columns[own] + grid.shape[1] - 1
+        on_grid, others = offsets[rows[own] % 2, down, across], everyone != own
+        in_data = np.nan_to_num(in_data[others])
+        ratios = np.maximum(in_data / np.maximum(in_data.max(), 1e-300), _LEAST_RATIO)
+        in_data = np.rint(np.log(ratios / _LEAST_RATIO) / _LOG_STEP).astype(np.int64).reshape(len(own), -1)
+        on_grid, n_steps = on_grid[others].astype(np.int64).reshape(len(own), -1), in_data.max() + 1
+        # Both distances in one integer, since sorting values is many times faster than finding an order.
+        grid_1, data_1 = np.divmod(np.sort(on_grid * n_steps + in_data), n_steps)
+        data_2, grid_2 = np.divmod(np.sort(in_data * len(apart) + on_grid), len(apart))
+        steps = (data_1 - data_2).sum(axis=0) * _LOG_STEP + (log_apart[grid_1] - log_apart[grid_2]).sum(
+            axis=0
+        )
+        return float((steps.cumsum() / (2 * everyone[1:])).sum())
 
     return sum_over_distances(som, codebook[chosen], codebook, add) / (n_chosen * (grid.n_units - 1))
