@@ -205,3 +205,21 @@ def test_filling_keeps_a_repeated_index_and_the_order_of_columns(frame, som):
 def test_a_column_that_names_the_rows_gets_a_warning(frame):
     with pytest.warns(UserWarning, match="'name' has another text in each row"):
         Features.learn(frame.assign(name=[f"bird {row}" for row in range(120)]))
+
+
+@pytest.mark.parametrize("n_with_gaps", [0, 2, 9])
+def test_imputing_leaves_whole_columns_and_the_given_frame_as_they_are(n_with_gaps):
+    whole = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 9)), index=[7] * 20).add_prefix("x")
+    whole = whole.assign(
+        site=pd.array(["N", "S"] * 10, "string"), wet=pd.array([True, False] * 10, "boolean")
+    )
+    som, given = SOM((2, 2)).fit(whole), whole.copy()
+    given.iloc[3, :n_with_gaps] = np.nan
+    filled = som.impute(given)
+    pd.testing.assert_frame_equal(filled.iloc[:, n_with_gaps:], whole.iloc[:, n_with_gaps:])
+    np.testing.assert_array_equal(
+        filled.iloc[3, :n_with_gaps], som.codebook_[som.predict(given)[3], :n_with_gaps]
+    )
+    filled.iloc[0, 8] = np.nan
+    assert given.isna().sum().sum() == n_with_gaps
+    assert som.impute(pl.from_pandas(whole)).equals(pl.from_pandas(whole))

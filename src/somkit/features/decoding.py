@@ -11,12 +11,18 @@ BOOLEANS = {"False", "True"}
 
 def category_column(
     codes: NDArray[np.intp], known: list[str], given: pd.Series, gaps_only: bool
-) -> pd.Series:
-    """The categories with these codes, typed like the `given` column, or that column with its gaps filled."""
-    choices = _as_cells(known, given)
+) -> pd.Series | None:
+    """The categories with these codes, typed like the `given` column, or that column with its gaps filled.
+
+    None where it has no gaps to fill.
+    """
     if gaps_only:
         own_codes, distinct = pd.factorize(given)
         is_gap = np.array([isinstance(cell, str) and not cell.strip() for cell in distinct.tolist()] + [True])
+        if not is_gap[own_codes].any():
+            return None
+    choices = _as_cells(known, given)
+    if gaps_only:
         kept = np.where(own_codes < 0, -1, own_codes + len(choices))
         codes = np.where(is_gap[own_codes] & (codes >= 0), codes, kept)
         choices = [*choices, *distinct.tolist()]

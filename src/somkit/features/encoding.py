@@ -136,9 +136,9 @@ class Features:
             part = codebook[:, self.span(own)]
             if own in self.categories:
                 likeliest = np.append(part.argmax(axis=1), -1)[units]
-                columns[place] = category_column(
-                    likeliest, self.categories[own], table.column(place), gaps_only
-                )
+                cells = category_column(likeliest, self.categories[own], table.column(place), gaps_only)
+                if cells is not None:
+                    columns[place] = cells
             elif not gaps_only:
                 columns[place] = np.append(part, np.nan)[units]
             elif len(gaps := np.flatnonzero(np.isnan(numbers := table.numbers(place)))):

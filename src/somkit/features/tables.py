@@ -16,6 +16,7 @@ _PLAIN_NUMBERS = {
     *(nw.Int64, nw.Int32, nw.Int16, nw.Int8, nw.UInt32, nw.UInt16, nw.UInt8),
 }
 _MOST_CELLS_TO_COPY = 1 << 22
+_MOST_COLUMNS_TO_SET = 6  # one by one, the time grows with the square of their number
 
 
 @dataclass(frozen=True)
@@ -133,8 +134,12 @@ class Table:
         if not self.is_frame:
             return np.column_stack([columns.get(place, self.data[:, place]) for place in places])
         if isinstance(self.data, pd.DataFrame):
-            # Setting the columns one by one would take time in the square of their number.
             new = {place: getattr(cells, "array", cells) for place, cells in columns.items()}
+            if keep_others and len(new) <= _MOST_COLUMNS_TO_SET:
+                frame = self.data.copy(deep=False)
+                for place, cells in new.items():
+                    frame.isetitem(place, cells)
+                return frame
             others = [place for place in places if place not in columns]
             parts = [self.data.iloc[:, others], pd.DataFrame(new, self.data.index, copy=False)]
             order = np.argsort([*others, *columns]) if keep_others else slice(None)
