@@ -1,8 +1,8 @@
 """The predictors beside SVC and 5-NN: python benchmarks/prediction.py [PART ...] [--data FOLDER]
 
-The parts are classes, others, numbers and novelty (which need the data folder), speed and latency. Every
-model has its default settings. The peers get standardised columns, as the map does, and gaps filled with
-the mean.
+The parts are classes, others, numbers, novelty and alarms (which need the data folder), speed and latency.
+Every model has its default settings. The peers get standardised columns, as the map does, and gaps filled
+with the mean.
 """
 
 import argparse
@@ -169,6 +169,28 @@ def left_out(X, y, label):
     return found
 
 
+def alarms(folder):
+    """The percentage of 1,500 unseen rows whose novelty passes 0.99, over eight random splits."""
+    mnist, rng = np.load(folder / "digits/mnist.npz")["X"], np.random.default_rng(0)
+    shape = 4500, 1500
+    problems = {
+        "MNIST": (mnist, "standard"),
+        "MNIST, unscaled": (mnist, None),
+        "gas": (np.load(folder / "odour/gas_sensors.npz")["X"], "standard"),
+        "Cauchy": (rng.standard_cauchy((4500, 100)), "standard"),
+        "sales": ((rng.random(shape) < rng.beta(0.3, 20, 1500)) * rng.gamma(2, 40, shape), "standard"),
+    }
+
+    def passed(X, scale, n_rows, seed):
+        order = np.random.default_rng(seed).permutation(len(X))
+        return SOM(scale=scale, random_state=0).fit(X[order[:n_rows]]).novelty(X[order[-1500:]]) > 0.99
+
+    sizes, rows = (100, 300, 1000, 3000), {}
+    for name, problem in problems.items():
+        rows[name] = {n: 100 * np.mean([passed(*problem, n, seed) for seed in range(8)]) for n in sizes}
+    show(rows, mean=False)
+
+
 LARGE = {
     "blobs": partial(datasets.make_blobs, n_features=32, centers=10, cluster_std=7),
     "tangled": partial(datasets.make_classification, n_features=20, n_informative=10, n_classes=5),
@@ -227,7 +249,7 @@ def main():
     parser.add_argument("--problems", nargs="+", choices=LARGE, default=list(LARGE))
     parser.add_argument("--svc-rows", type=int, default=100_000, help="in speed; fewer are extrapolated")
     options = parser.parse_args()
-    on_data = {"classes": classes, "others": others, "numbers": numbers, "novelty": novelty}
+    on_data = {"classes": classes, "others": others, "numbers": numbers, "novelty": novelty, "alarms": alarms}
     for part in options.parts or [*(on_data if options.data else []), "speed", "latency"]:
         if part == "speed":
             for problem in options.problems:

@@ -2,9 +2,11 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 
 from somkit import SOM
-from somkit.estimators import novelty
+from somkit.estimators import fitting, novelty
+from somkit.estimators.rescaling import as_if_new
 from somkit.estimators.spreads import strangeness
 
 
@@ -88,6 +90,62 @@ def test_false_alarms_stay_rare_where_most_columns_are_nearly_always_zero():
     counts = np.random.default_rng(0).poisson(np.geomspace(0.001, 3, 300), (5000, 300))
     maps = [SOM().fit(counts[start : start + 1000]) for start in (0, 1000, 2000)]
     assert 0.001 < np.mean([som.novelty(counts[3000:]) > 0.99 for som in maps]) < 0.02
+
+
+def rare_amounts(rng, shape):
+    return (rng.random(shape) < np.geomspace(1e-3, 0.1, shape[1])) * rng.gamma(2, 40, shape)
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (lambda rng: rare_amounts(rng, (1500, 200)), {}),
+        (lambda rng: rare_amounts(rng, (1500, 200)), {"scale": "range"}),
+        (lambda rng: rare_amounts(rng, (1500, 1100)), {}),
+        (lambda rng: sparse.csr_array(rare_amounts(rng, (1500, 1100))), {}),
+        (lambda rng: naive.with_gaps(rng.lognormal(0, 2, (1500, 200)), 0.1), {}),
+    ],
+    ids=["standard", "range", "no spreads", "sparse", "heavy tails"],
+)
+def test_false_alarms_stay_rare_where_single_rows_set_the_scale_of_columns(make, options):
+    rows = make(np.random.default_rng(0))
+    maps = [SOM(**options).fit(rows[start : start + 150]) for start in range(0, 900, 150)]
+    assert 0 < np.mean([som.novelty(rows[900:]) > 0.99 for som in maps]) < 0.025
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_cell_that_sways_its_column_is_put_where_the_scaling_of_the_other_rows_would(form, weighted):
+    rng = np.random.default_rng(0)
+    rows, weights = rare_amounts(rng, (60, 40)), rng.uniform(0.5, 2, 60) if weighted else None
+    outset = fitting.set_out(SOM(), form(rows), weights, rng)
+    sample = outset.source.sample_by_weight(60)
+    given, moved = sample.matrix[:], as_if_new(sample, outset, "standard").matrix[:]
+    assert (moved != given).sum() > 20
+    for row, feature in np.argwhere(moved != given):
+        others = rows[:, feature] != given[row, feature]
+        column, their = rows[others, feature], weights[others] if weighted else None
+        mean = np.average(column, weights=their)
+        deviation = np.average((column - mean) ** 2, weights=their) ** 0.5 or 1
+        score = (moved[row, feature] - mean) * outset.plan.space.scale[feature]
+        assert score == pytest.approx((given[row, feature] - mean) / deviation)
+
+
+@pytest.mark.parametrize("n_categories", [5, 400])
+def test_a_rare_category_is_left_where_it_is(n_categories):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"kind": np.arange(500).clip(0, n_categories).astype(str), "a": rng.normal(size=500)}
+    )
+    frame.loc[0, "a"] = 100
+    outset = fitting.set_out(SOM(), frame, None, rng)
+    changed = as_if_new(outset.source, outset, "standard").matrix[:] != outset.source.matrix[:]
+    assert np.argwhere(changed).tolist() == [[0, n_categories + 1]]
+
+
+def test_a_column_that_never_varied_still_raises_the_alarm():
+    rows = np.column_stack([naive.blobs(200, 4), np.zeros(200)])
+    assert (SOM().fit(rows).novelty(rows[:20] + 5 * np.eye(5)[4]) > 0.99).all()
 
 
 def test_spreads_go_when_the_units_move_and_calibrating_brings_them_back():

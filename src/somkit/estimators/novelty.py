@@ -15,8 +15,10 @@ from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
 from ..training.plan import Plan
+from .fitting import Outset
 from .ranking import Ranking
-from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
+from .rescaling import as_if_new
+from .spreads import Spreads, can_have_spreads, count_hits, learn_spreads, strangeness
 
 if TYPE_CHECKING:
     from .som import SOM
@@ -27,7 +29,8 @@ Units = NDArray[np.intp]
 UNUSUAL = 0.99  # 1% of normal rows score more
 UNFAMILIAR_SHARE = 0.3  # of unusual rows, from which the map does not stand for a table
 N_REFERENCE = 4096
-_LONG_ROWS = 512
+_LONG_ROWS = 128  # past it half as many rows do as well, and the search for them is most of the cost
+_MOST_CELLS = 1 << 24
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 
 
@@ -35,29 +38,31 @@ def of_rows(som: "SOM", X: Any, units: Units, distances: Floats) -> Floats:
     """`SOM.novelty` for rows whose winners and distances are known already."""
     if som.spreads_ is None:
         return scores(distances, som.normal_distances_)
-    return som.spreads_.ranking(strangeness(som.search_, som.spreads_.sizes, som.rows(X), units))
+    return som.spreads_.scores(som.search_, som.rows(X), units)
 
 
 def from_training(
-    search: Search, source: Source, plan: Plan, radius: float, finished: bool
+    search: Search, outset: Outset, radius: float, finished: bool, scale: str | None
 ) -> tuple[Floats, Spreads | None]:
     """The distances of normal rows and the spreads, as a sample of the training rows foretells them."""
-    n_rows = N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2
-    sample = source.sample_by_weight(n_rows)
+    source, plan, n_units = outset.source, outset.plan, outset.plan.grid.n_units
+    sample = source.sample_by_weight(N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2)
     if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
-        sample = Source(sample.block(0, sample.n_rows).rows, n_jobs=sample.n_jobs)
-    n_units = plan.grid.n_units
+        sample = Source(_rows(sample), n_jobs=sample.n_jobs)
+    as_new = as_if_new(sample, outset, scale)
     k = 1 if source.n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * n_units else min(2, n_units)
-    units, distances = search.winners(sample, k)
-    usable, unseen = units[:, 0] >= 0, distances[:, 0].copy()
+    found = search.winners(as_new, k)
+    units, distances = found[0].T.copy(), found[1].T.copy()
     power = 2 if plan.space.metric == "cosine" else 1  # there a distance is the square of a length
-    if k > 1 and usable.any():
-        stretches = _stretches(units[usable], source.n_rows / sample.n_rows, plan, radius, finished)
-        unseen[usable] = np.minimum(*(distances[usable] * stretches**power).T)
+    unseen = distances[0]
+    if k > 1:
+        stretches = _stretches(units, source.n_rows / sample.n_rows, plan, radius, finished)
+        unseen = np.minimum(*(distances * stretches**power))
+    normal = unseen[units[0] >= 0]
     if not has_spreads:
-        return unseen[usable], None
-    ratios = np.divide(unseen, distances[:, 0], np.ones(len(unseen)), where=distances[:, 0] > 0)
-    return unseen[usable], learn_spreads(search, plan.grid, sample, units[:, 0].copy(), ratios ** (1 / power))
+        return normal, None
+    ratios = np.divide(unseen, distances[0], np.ones(len(unseen)), where=distances[0] > 0) ** (1 / power)
+    return normal, learn_spreads(search, plan.grid, _rows(sample), _rows(as_new), units[0], ratios)
 
 
 def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
@@ -70,26 +75,30 @@ def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
     if spreads := som.spreads_:
         spreads = Spreads(spreads.sizes, strangeness(search, spreads.sizes, sample, units)[usable])
     elif can_have_spreads(search):
-        spreads = learn_spreads(search, som.grid_, sample, units, np.ones(len(units)))
+        few = sample.spread(min(sample.n_rows, _MOST_CELLS // sample.n_features), np.random.default_rng(0))
+        rows = _rows(sample.take(few))
+        spreads = learn_spreads(search, som.grid_, rows, rows, units[few], np.ones(len(few)))
     return distances[usable], spreads
+
+
+def _rows(source: Source) -> NDArray[np.floating]:
+    return source.block(0, source.n_rows).rows
 
 
 def _stretches(units: Units, rows_for_each: float, plan: Plan, radius: float, finished: bool) -> Floats:
     """How much farther each row's two nearest units would lie, had it not been trained on.
 
     A unit is a weighted mean. Without a row that has the share h of that weight, it lies 1 / (1 - h)
-    times as far from the row.
+    times as far from the row. `units` and the result are (2, n_rows).
     """
-    grid = plan.grid
-    pulls = np.ones(units.shape)
-    apart = grid.distances(units[:, :1], units[:, 1:])
-    pulls[:, 1:] = np.abs(neighborhood_weights(plan.neighborhood, apart, radius))
-    hits = np.bincount(units[:, 0], minlength=grid.n_units)[:, None].astype(np.float64)
-    weights = smooth(hits, plan, radius, sizes=True)[:, 0]
+    hits = np.array([count_hits(ranked, plan.grid.n_units) for ranked in units])
+    weights = smooth(hits[:1].T, plan, radius, sizes=True)[:, 0]
+    pulls = np.abs(neighborhood_weights(plan.neighborhood, plan.grid.distances(*units), radius))
     if finished:
-        pulls[:, 1] += finish.PULL
-        weights = weights + finish.PULL * np.bincount(units[:, 1], minlength=grid.n_units)
-    return 1 / np.maximum(1 - pulls / np.maximum(weights[units] * rows_for_each, 1e-300), 1e-2)
+        weights, pulls = weights + finish.PULL * hits[1], pulls + finish.PULL
+    shares = (1 / np.maximum(weights * rows_for_each, 1e-300)).take(units)
+    shares[1] *= pulls
+    return 1 / np.maximum(1 - shares, 1e-2)
 
 
 def scores(distances: Floats, reference: Floats) -> Floats:

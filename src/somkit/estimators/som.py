@@ -174,7 +174,7 @@ class SOM(TransformerMixin, ShownAsPicture):
                 n_printed = fitting.print_epochs(self, history, n_printed)
                 yield last
             search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
-            normal = novelty.from_training(search, outset.source, plan, last.radius, finished)
+            normal = novelty.from_training(search, outset, last.radius, finished, self.scale)
         self._adopt(outset.features, plan.grid, search, history)
         self.normal_distances_, self.spreads_ = normal
 
@@ -236,8 +236,9 @@ class SOM(TransformerMixin, ShownAsPicture):
     def novelty(self, X: Any) -> Floats:
         """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
         source = self.rows(X)
-        units, distances = self.search_.winners(source)
-        return novelty.of_rows(self, source, units[:, 0], distances[:, 0])
+        if self.spreads_ is None:
+            return novelty.scores(self.search_.winners(source)[1][:, 0], self.normal_distances_)
+        return self.spreads_.scores(self.search_, source, self.search_.predict(source))
 
     def novelty_by_column(self, X: Any) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns)."""

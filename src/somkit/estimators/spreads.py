@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.index import scattered
 from ..engine.kernels.jit import inlined, kernel
 from ..engine.search import Search
-from ..engine.source import Block, Source
+from ..engine.source import Block, Source, as_kernel_rows
 from ..grid import Grid
 from .ranking import Ranking
 
 Floats = NDArray[np.float64]
+Rows = NDArray[np.floating]
 Units = NDArray[np.intp]
 
 _MOST_FEATURES = 1024
@@ -42,6 +44,10 @@ class Spreads:
     sizes: Floats
     normal: Floats
 
+    def scores(self, search: Search, source: Source, units: Units) -> Floats:
+        """The novelty of rows whose winners are `units`."""
+        return self.ranking(strangeness(search, self.sizes, source, units))
+
     @cached_property
     def ranking(self) -> Ranking:
         return Ranking(self.normal)
@@ -53,63 +59,51 @@ def can_have_spreads(search: Search) -> bool:
 
 
 def learn_spreads(
-    search: Search, grid: Grid, source: Source, units: Units, stretches: Floats
+    search: Search, grid: Grid, rows: Rows, as_new: Rows, units: Units, stretches: Floats
 ) -> Spreads | None:
     """Spreads from rows and their winners; None where the rows lie right on those.
 
-    `stretches` say how much farther each row would lie from a map that had not been trained on it.
+    `stretches` say how much farther each row would lie from a map that had not been trained on it,
+    and `as_new` how it would look to a scaling that had not seen it.
     """
-    space = search.space
-    gaps, present, n_rows = _sum_gaps(search, source, units)
+    space, (two_valued, crowding) = search.space, _ends(rows)
+    rows, as_new = space.normalize(rows), space.normalize(as_new)
+    gaps, absent = np.zeros((2, *search.codebook.shape))
+    hits = count_hits(units, grid.n_units)[:, None]
+    present = hits - absent if _add_gaps(rows, units, search.units, space.scale, gaps, absent) else hits
     overall = gaps.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-    if not 1e-300 < overall @ space.shares < 1e300:
+    if not 1e-300 < (usual := overall @ space.shares) < 1e300:
         return None
-    radius = _RADIUS * max(_ROWS_FOR_A_UNIT * grid.n_units / n_rows, 1) ** 0.5
+    radius = _RADIUS * max(_ROWS_FOR_A_UNIT * grid.n_units / hits.sum(), 1) ** 0.5
     counts, least = grid.blur(present, radius) + _ROWS_FROM_ALL_OVER, _ROWS_FROM_ALL_OVER * overall
     sizes = grid.blur(gaps, radius)
     np.maximum(sizes, 0, out=sizes)
     sizes += least
     sizes /= counts
     # Units sort their training rows by category so neatly that only a common spread is fair to new ones.
-    two_valued, crowding = _ends(source)
-    sizes[:, two_valued] = overall @ two_valued / max(two_valued.sum(), 1)
+    if two_valued.any():
+        sizes[:, two_valued] = overall[two_valued].mean()
     # A unit that moves away from a crowded end leaves all of those rows behind, and nears only the rest.
     drags = np.maximum(2 * crowding - 1, _LEAST_DRAG)
-    spreads = sizes, counts.max(axis=1), least, two_valued, drags
-    normal, moves = np.empty(source.n_rows), 1 - 1 / stretches
-
-    def fill(block: Block) -> int:
-        rows, here, rest = space.normalize(block.rows), block.span, np.empty(len(least))
-        _measure_left_out(rows, units[here], _ruler(search), spreads, moves[here], rest, normal[here])
-        return len(rows)
-
-    source.total(fill)
+    spreads, normal = (sizes, counts.max(axis=1), least, two_valued, drags), np.empty(len(rows))
+    _measure_left_out(rows, as_new, units, _ruler(search), spreads, stretches, np.empty(len(least)), normal)
     levels = sizes @ space.shares
-    looseness = (levels / (overall @ space.shares)) ** _EVENNESS
+    looseness = (levels / usual) ** _EVENNESS
     sizes += _FLOOR * levels[:, None]
     sizes /= looseness[:, None]
-    return Spreads(sizes, (normal * stretches * looseness[units])[units >= 0])
+    return Spreads(sizes, (normal * looseness[units])[units >= 0])
 
 
-def _sum_gaps(search: Search, source: Source, units: Units) -> tuple[Floats, Floats, int]:
-    """For each unit and feature the sum of its rows' gaps and their number; and the rows that have a unit."""
-
-    def add(block: Block) -> Floats:
-        rows, sums = search.space.normalize(block.rows), np.zeros((2, *search.codebook.shape))
-        _add_gaps(rows, units[block.span], search.units, search.space.scale, sums[0], sums[1])
-        return sums
-
-    gaps, absent = source.total(add)
-    hits = np.bincount(units[units >= 0], minlength=len(gaps))[:, None].astype(np.float64)
-    return gaps, hits - absent if absent.any() else hits, int(hits.sum())
+def count_hits(units: Units, n_units: int) -> Floats:
+    return np.bincount(units + 1, minlength=n_units + 1)[1:].astype(np.float64)
 
 
-def _ends(source: Source) -> tuple[NDArray[np.bool_], Floats]:
+def _ends(rows: Rows) -> tuple[NDArray[np.bool_], Floats]:
     """Whether each feature has just two values, and the share of its cells at its more crowded end."""
-    few = source.sample(_ROWS_TO_COUNT_VALUES)
-    columns = few.block(0, few.n_rows).rows.T.copy()
-    ends = [end.reduce(columns, axis=1, keepdims=True) for end in (np.fmin, np.fmax)]
-    at_low, at_high, n_cells = ((columns == like).sum(axis=1) for like in (*ends, columns))
+    if len(rows) > _ROWS_TO_COUNT_VALUES:
+        rows = as_kernel_rows(rows.take(scattered(_ROWS_TO_COUNT_VALUES, len(rows)), axis=0))
+    low, high, at_low, at_high, n_cells = np.zeros((5, rows.shape[1]))
+    _count_ends(rows, low, high, at_low, at_high, n_cells)
     two_valued = (at_low + at_high == n_cells) & (np.minimum(at_low, at_high) > 2)
     return two_valued, np.maximum(at_low, at_high) / np.maximum(n_cells, 1)
 
@@ -132,7 +126,24 @@ def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> 
 
 
 @kernel
-def _add_gaps(rows: Any, units: Any, codebook: Any, scale: Any, gaps: Any, absent: Any) -> None:
+def _count_ends(rows: Any, low: Any, high: Any, at_low: Any, at_high: Any, n_cells: Any) -> None:
+    low[:], high[:] = np.inf, -np.inf
+    for row in range(len(rows)):
+        for feature in range(len(low)):
+            value = rows[row, feature]
+            low[feature] = value if value < low[feature] else low[feature]
+            high[feature] = value if value > high[feature] else high[feature]
+    for row in range(len(rows)):
+        for feature in range(len(low)):
+            at_low[feature] += rows[row, feature] == low[feature]
+            at_high[feature] += rows[row, feature] == high[feature]
+            n_cells[feature] += not np.isnan(rows[row, feature])
+
+
+@kernel
+def _add_gaps(rows: Any, units: Any, codebook: Any, scale: Any, gaps: Any, absent: Any) -> bool:
+    """Sum the gaps and count the missing cells by unit; returns whether there are any of those."""
+    any_absent = False
     for row in range(len(rows)):
         unit, n_absent = units[row], 0
         if unit < 0:
@@ -143,6 +154,8 @@ def _add_gaps(rows: Any, units: Any, codebook: Any, scale: Any, gaps: Any, absen
             n_absent += np.isnan(gap)
         for feature in range(len(scale) if n_absent else 0):
             absent[unit, feature] += np.isnan(rows[row, feature])
+        any_absent |= n_absent > 0
+    return any_absent
 
 
 @inlined
@@ -165,22 +178,21 @@ def _measure(rows: Any, units: Any, ruler: Any, sizes: Any, found: Any) -> None:
 
 @kernel
 def _measure_left_out(
-    rows: Any, units: Any, ruler: Any, spreads: Any, moves: Any, rest: Any, found: Any
+    rows: Any, as_new: Any, units: Any, ruler: Any, spreads: Any, stretches: Any, rest: Any, found: Any
 ) -> None:
-    """`_measure` by the spreads of the other rows. `sizes` are means of `counts` gaps, with no floor yet.
-
-    `moves` say by what share of its gap each row has drawn its unit towards itself.
-    """
+    """`_measure` by the spreads of the other rows. `sizes` are means of `counts` gaps, with no floor yet."""
     codebook, scale, shares = ruler
     sizes, counts, least, two_valued, drags = spreads
     for row in range(len(rows)):
         unit, floor = max(units[row], 0), 0.0
         count = counts[unit]
+        move = 1 - 1 / stretches[row]  # the share of its gap by which the row has drawn its unit in
+        each, dragged = 1 / (count - 1), move * (count - 1)
         for feature in range(len(scale)):
             gap = abs(rows[row, feature] - codebook[unit, feature]) * scale[feature]
             gap = 0.0 if np.isnan(gap) else gap
-            total = sizes[unit, feature] * count - (1 + moves[row] * drags[feature] * (count - 1)) * gap
-            size = (total if total > least[feature] else least[feature]) / (count - 1)
+            total = sizes[unit, feature] * count - (1 + dragged * drags[feature]) * gap
+            size = (total if total > least[feature] else least[feature]) * each
             rest[feature] = sizes[unit, feature] if two_valued[feature] else size
             floor += rest[feature] * shares[feature]
-        found[row] = _in_spreads(rows[row], unit, ruler, rest, _FLOOR * floor)
+        found[row] = stretches[row] * _in_spreads(as_new[row], unit, ruler, rest, _FLOOR * floor)
