@@ -93,3 +93,35 @@ def test_a_model_without_names_takes_the_measurements_in_order(opened):
     assert list(model_features(opened(SURVEY), 3, {})) == ["weight", "age", "size, cm"]
     with pytest.raises(ValueError, match="exactly 2 columns"):
         model_features(opened(SURVEY), 2, {})
+
+
+@pytest.mark.parametrize("name", ["BodyMassG", "body.mass..g.", "Body mass (g)", "body-mass [g]"])
+def test_a_column_is_found_with_its_words_joined_otherwise(opened, name):
+    table = opened(f"x,{name}\n1,2\n")
+    assert model_features(table, ["body_mass_g", "x"], {}).iloc[0].tolist() == [2, 1]
+    assert table.notes == [f"Took {name!r} for the model's 'body_mass_g'."]
+
+
+@pytest.mark.parametrize(
+    ("wanted", "header"),
+    [("CD4+", "CD4-,x"), ("CD4-", "CD4,x"), ("pm2.5", "pm25,x"), ("fat (%)", "fat,x"), ("a_b", "a.b,AB")],
+)
+def test_a_column_that_may_be_another_is_not_taken(opened, wanted, header):
+    with pytest.raises(ValueError, match="The model needs the column"):
+        model_features(opened(f"{header}\n1,2\n"), [wanted], {})
+
+
+def test_a_misspelt_column_is_pointed_out(opened):
+    with pytest.raises(ValueError, match="If 'fliper' is 'flipper', rename it"):
+        model_features(opened("x,fliper\n1,2\n"), ["flipper", "x"], {})
+
+
+def test_an_empty_column_of_a_model_gets_a_note(opened):
+    table = opened("x,y,z\n1,,\n2,,3\n")
+    model_features(table, ["x", "y", "z"], {})
+    assert table.notes == ["No row has a value in 'y', so the results rest on the other columns."]
+
+
+def test_phone_numbers_are_no_measurements(opened):
+    table = opened("Phone,has_phone,income\n4915883467767,1,2500000\n4915761697857,0,1300000\n")
+    assert choose_features(table).left_out == {"Phone": "identifier"}

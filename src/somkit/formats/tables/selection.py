@@ -13,12 +13,15 @@ from .categories import merge_spellings, respelled
 from .cells import in_threads
 from .dates import days, look_like_dates, parse_dates
 from .limits import MAX_CATEGORIES
+from .matching import matching_columns
 from .table import Table, frame_of
 from .totals import refuse_totals
 
 _USUAL_CATEGORIES = 100  # a column with more is a feature only if asked for
 _ID_WORDS = {"id", "uid", "uuid", "zip", "zipcode", "postcode", "plz"}
 _ID_WORDS_IF_DISTINCT = {"no", "nr", "num", "number", "key", "code", "idx", "#"}
+_ID_WORDS_IF_LONG = {"phone", "telephone", "telefon", "tel", "fax", "isbn", "ean", "barcode", "sku", "ssn"}
+_SHORTEST_LONG_ID = 100_000
 
 
 @dataclass
@@ -83,7 +86,7 @@ def model_features(
     """
     if isinstance(names, int):
         names = _positional_names(table, names)
-    sources = _matching_columns(table, names)
+    sources = matching_columns(table, names)
 
     def read(index: int) -> pd.Series:
         name = sources[index]
@@ -95,6 +98,11 @@ def model_features(
 
     columns = dict(zip(names, in_threads(read, range(len(names)), len(table)), strict=True))
     refuse_totals(table, frame_of(columns))
+    is_whole = table.cells.is_first and table.cells.is_last and len(table) > 1
+    if is_whole and (empty := [name for name, column in columns.items() if not column.count()]):
+        table.notes.append(
+            f"No row has a value in {listed(empty)}, so the results rest on the other columns."
+        )
     for index, name in enumerate(names):
         if index in categories:
             _note_unseen(table, name, columns[name], categories[index])
@@ -132,26 +140,6 @@ class FeatureReader:
         return (
             texts if self.spellings is None else merge_spellings(texts, self.spellings.setdefault(name, {}))
         )
-
-
-def _matching_columns(table: Table, names: Sequence[str]) -> list[str]:
-    """The table's column for each of a model's features."""
-    found = [table.match(name) for name in names]
-    in_order = [name for name in table.names if name not in table.cells.not_features]
-    if not any(found) and len(in_order) == len(names) and not any(table.cells.names[: len(names)]):
-        found = list(in_order)
-        table.notes.append("The columns have no names, so they were taken in the model's order.")
-    # A column that is one feature's exact match cannot also stand in for another.
-    exact = set(names) & set(found)
-    found = [
-        None if match != name and match in exact else match for name, match in zip(names, found, strict=True)
-    ]
-    if absent := [name for name, match in zip(names, found, strict=True) if match is None]:
-        raise table.error(
-            f"The model needs the column{'s' * (len(absent) > 1)} {listed(absent)}, but the table has "
-            f"{listed(table.names)}."
-        )
-    return [match for match in found if match]
 
 
 def _positional_names(table: Table, count: int) -> list[str]:
@@ -250,6 +238,8 @@ def _objection_to_numbers(name: str, values: np.ndarray) -> str | None:
     if len(values) >= 8 and (np.diff(values.astype(np.float64)) == 1).mean() >= 0.9:
         return "row counter"
     if words[-1] in _ID_WORDS or words[0] == "id":
+        return "identifier"
+    if words[-1] in _ID_WORDS_IF_LONG and values.min() >= _SHORTEST_LONG_ID:
         return "identifier"
     named = words[-1] in _ID_WORDS_IF_DISTINCT or words in (["index"], ["row"], ["unnamed", "0"])
     return "identifier" if named and len(np.unique(values)) > 0.95 * len(values) else None
