@@ -17,7 +17,9 @@ from somkit.progress import report
     ("command", "message"),
     [
         ("train nowhere.csv -o a.som", "nowhere.csv: No such file"),
-        ("train birds.csv", "--output"),
+        ("train birds.csv", "Name the file to write with -o FILE"),
+        ("train birds.csv -o a.som --ignore wing mass", "Cannot use 'mass'. Join the values"),
+        ("train birds.csv -o a.html", "--report writes a page"),
         ("train birds.csv -o a.som --shapes 3x3", "--shapes"),
         ("train birds.csv -o a.som --shape 10", "such as 10x12"),
         ("train birds.csv -o a.som --shape 5x4 --wrap torus", "even number of rows"),

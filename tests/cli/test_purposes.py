@@ -138,3 +138,14 @@ def test_a_category_matches_in_another_spelling_of_its_number(somkit, birds):
     expected = mapped(somkit).distance
     birds.assign(site=["1", "2.50", "3"] * 20).to_csv("other.csv", index=False)
     assert mapped(somkit, "other.csv").distance.equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("option", "guess"), [("--label", "the commonest class (90.0%)"), ("--target", "the mean")]
+)
+def test_predictions_that_are_no_better_than_a_guess_are_called_so(somkit, option, guess):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    for answers, is_guess in ((noise, True), (x, False)):
+        pd.DataFrame({"x": x, "y": 1 * (answers > np.quantile(answers, 0.9))}).to_csv("a.csv", index=False)
+        printed = " ".join(somkit(f"train a.csv -o a.som --method vote {option} y").out.split())
+        assert (f"always predicting {guess}" in printed) == is_guess

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from .process import own_the_process
 from .terminal import print_error
@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         build_app()(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except CycloptsError as error:
-        print_error(str(error))
+        print_error(_explain_usage(error))
         return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -74,6 +74,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print_error("Interrupted.")
         return 130
     return 0
+
+
+def _explain_usage(error: CycloptsError) -> str:
+    if isinstance(error, UnusedCliTokensError):
+        words = ", ".join(repr(word) for word in error.unused_tokens or ())
+        return (
+            f"Cannot use {words}. Join the values of one option with commas, "
+            "and put quotes around a glob or a name with blanks."
+        )
+    if isinstance(error, MissingArgumentError) and error.argument and error.argument.name == "--output":
+        return "Name the file to write with -o FILE (--output)."
+    return str(error)
 
 
 def _explain(error: Exception) -> str:

@@ -12,6 +12,7 @@ from .terminal import Fields, joined, print_note
 _MOST_CLUSTERS_SHOWN = 20
 _MOST_NUMBERED_CLASSES = 20  # more are likelier a measurement than codes
 _ROWS_TO_VALIDATE_FROM = 20_000
+_ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -130,7 +131,10 @@ def build_on(
 
         kind = SOMRegressor if purpose.label is None else SOMClassifier
         predictor = kind(som, method=purpose.method or "smooth")
-        facts["cross_validation"] = cross_validated_score(predictor, *_some_with_answers(X, answers, weights))
+        some = _some_with_answers(X, answers, weights)
+        if check := cross_validated_score(predictor, *some):
+            check["guessing"] = 0.0 if purpose.label is None else _commonest_share(*some[1:])
+        facts["cross_validation"] = check
         som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers, weights).som_
     if purpose.has_clusters:
         from ..estimators.clustering import SOMClustering
@@ -159,6 +163,13 @@ def _some_with_answers(X: Any, answers: Any, weights: Any) -> tuple[Any, Any, An
     return part(X, rows), part(answers, rows), part(weights, rows)
 
 
+def _commonest_share(labels: Any, weights: Any) -> float:
+    import numpy as np
+
+    sizes = np.bincount(labels.factorize()[0], weights)
+    return float(sizes.max() / sizes.sum())
+
+
 def describe_purpose(parts: Any) -> dict[str, Any]:
     """What a model predicts and its clusters, as `--json` prints them."""
     facts: dict[str, Any] = {"classes": None, "clusters": None}
@@ -178,6 +189,9 @@ def purpose_fields(facts: Mapping[str, Any]) -> Fields:
         how = f"{check['folds']}-fold cross-validation" if check["folds"] > 1 else "held out of training"
         heading, style = ("Accuracy", ".1%") if check["measure"] == "accuracy" else ("R^2", ".3f")
         fields.append((heading, f"{check['score']:{style}} ({check['rows']:,} rows, {how})"))
+        if "guessing" in check and 1 - check["score"] > _ERRORS_OF_A_GUESS * (1 - check["guessing"]):
+            guess = f"the commonest class ({check['guessing']:.1%})" if facts["classes"] else "the mean"
+            fields.append(("  Problem", f"That is no better, or hardly, than always predicting {guess}."))
     clusters = facts["clusters"] or []
     scale = ", with their averages after the arcsinh" if facts.get("arcsinh") else ""
     fields.append(("Clusters", f"{len(clusters)}{scale}" if clusters else None))

@@ -147,7 +147,7 @@ def write_table_report(
         "not_in_report": [
             name
             for name, why in _left_out(parts_of(model)).items()
-            if why not in ("label", "target") and data.top.match(name) not in (None, *shown)
+            if why not in ("label", "target", "empty") and data.top.match(name) not in (None, *shown)
         ],
     }
 

@@ -27,6 +27,8 @@ from .scale import NO_SCALE, Scale, connected, streams, use_threads
 from .terminal import print_fields, print_json
 from .weights import ROLE, read_weights, weight_cells
 
+_FOR_THE_EYE = (".html", ".htm", ".gif", ".png", ".jpg", ".svg", ".pdf")
+
 
 def train(
     table: LargeTablePath,
@@ -99,6 +101,11 @@ def _check_paths(table: Path, output: Path, *others: Path | None) -> None:
     from ..formats.models import EXPORTS_ONLY
 
     check_outputs([output, *others], inputs=tables.files_of(table))
+    if output.suffix.lower() in _FOR_THE_EYE:
+        raise ValueError(
+            f"{output} cannot hold a model. Name it like model.som; --report writes a page, --animate a GIF, "
+            "and `somkit plot` a picture."
+        )
     if output.suffix.lower() in EXPORTS_ONLY or str(output) == "-":
         raise ValueError(f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables.")
 
