@@ -199,3 +199,8 @@ def test_long_names_that_begin_alike_show_where_they_differ(opened):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=names)
     report = opened(SOM((3, 3), random_state=0).fit(X), X)
     assert report.texts("#planes button") == ["Popula…18-24", "Popula…25-34", "Population density"]
+
+
+def test_a_long_number_keeps_its_whole_digits_in_the_table(som, birds, opened):
+    report = opened(som, birds, show={"turnover": np.full(len(birds), 4915883467767.25)})
+    assert "4915883467767.25" in report.texts("td")

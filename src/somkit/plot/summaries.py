@@ -75,7 +75,8 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
 
 
 def _counted(som: SOM) -> str:
-    return f"{som.n_features_in_:,} feature{'s' if som.n_features_in_ > 1 else ''}"
+    noun = "column" if som.features_.categories else "feature"  # each category is a feature
+    return f"{som.n_features_in_:,} {noun}{'s' if som.n_features_in_ > 1 else ''}"
 
 
 def _features(model: Any, ax: Axes) -> Axes:

@@ -9,7 +9,8 @@ function cellText({ kind, texts }, row) {
   const text = texts[row];
   if (text === "") return MISSING;
   if (kind !== "number" || text.length <= LONGEST_NUMBER || !text.includes(".")) return text;
-  const digits = Math.min(Math.max(6, text.indexOf(".") + 2), 17);
+  const wholeDigits = Math.floor(Math.log10(Math.abs(Number(text)))) + 1; // the text may have an exponent
+  const digits = Math.min(Math.max(6, wholeDigits + 2), 17);
   return String(Number(Number(text).toPrecision(digits)));
 }
 
