@@ -28,7 +28,8 @@ class Forced(Search):
         with np.errstate(all="ignore"):
             if self.route == "shortlists":
                 pivots = choose_pivots(many, block.rows, self.space, len(self.codebook), np.inf)
-                return Route(layout.index, pivots, shortlists(pivots, layout, self._zoom, k, self._nearest))
+                lists = shortlists(pivots, layout, self._zoom, k, self._nearest, np.inf)
+                return Route(layout.index, pivots, lists)
             if self.route == "shadows" and self.space.metric in METRICS[:2] and min(self.codebook.shape) >= 4:
                 index, shadows = shadows_of(layout, self.units, k, np.inf) or (layout.index, None)
                 return Route(index, shadows=shadows)
@@ -167,7 +168,7 @@ def test_groups_of_rows_get_shortlists_that_serve_every_pass(metric, gaps):
         route = source.notes.route[2]
         assert route.pivots is source.notes.pivots
         if k == 1 and metric == "euclidean":
-            assert mean_length(route.lists, route.pivots, search._zoom) < len(codebook) / 4
+            assert mean_length(route.lists, route.pivots) < len(codebook) / 4
 
 
 @pytest.mark.parametrize("metric", METRICS[:2])
@@ -192,10 +193,11 @@ def test_noise_gets_the_plain_search():
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_rows_are_summed_by_winner_on_every_route(route):
-    rows, weights = naive.with_gaps(naive.blobs(900, 9), 0.02), np.random.default_rng(0).random(900)
+@pytest.mark.parametrize("n_features", [1, 6, 9, 23])
+def test_rows_are_summed_by_winner_on_every_route(route, n_features):
+    rows, weights = naive.with_gaps(naive.blobs(900, n_features), 0.02), np.random.default_rng(0).random(900)
     rows[7] = np.nan
-    search, source = searcher(naive.blobs(40, 9), route=route), Source(rows, weights)
+    search, source = searcher(naive.blobs(40, n_features), route=route), Source(rows, weights)
     sums, won = search.accumulate(source), search.predict(source) == np.arange(40)[:, None]
     np.testing.assert_allclose(sums.weights, won * weights @ ~np.isnan(rows))
     np.testing.assert_allclose(sums.sums[:, :-1], won * weights @ np.nan_to_num(rows - search.origin))
@@ -260,7 +262,7 @@ def test_rows_of_any_size_are_normalized(size):
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
 def test_units_between_the_groups_get_centres_of_their_own(metric):
-    points = naive.blobs(1100, 6)
+    points = naive.blobs(2700, 6)
     rows, codebook = naive.with_gaps(points[:700], 0.15), 0.3 * points[700:] + 0.7 * points.mean(axis=0)
     route = searcher(codebook, metric, "shortlists")._route(Block.of(rows), 3)
     assert len(route.lists.groups.ends) > len(route.pivots.points)

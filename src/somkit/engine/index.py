@@ -85,10 +85,10 @@ def scratch_for(n_points: int, n_features: int, k: int) -> Scratch:
 
 def _new_scratch(n_points: int, n_features: int, k: int) -> Scratch:
     n_panels = -(-n_points // PANEL)
-    first_best = k + 2 * n_features + 1
+    first_best = k + n_features + 1
     vectors = aligned((first_best + n_panels * (PANEL + 1), LANES))
     return Scratch(
-        rows=np.empty((2, LANES), np.intp),
+        rows=np.empty((3, LANES), np.intp),
         cells=vectors[k:first_best],
         live=np.empty(n_features, np.uint32),
         scores=vectors[first_best + n_panels :],

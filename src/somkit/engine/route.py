@@ -68,9 +68,9 @@ def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nea
         notes.pivots = choose_pivots(source, notes.sample, space, n_units, budget) or False
     route, cost = Route(layout.index), 0.85 * n_units  # a shortcut has to be clearly cheaper
     if pivots := notes.pivots:
-        route = Route(layout.index, pivots, lists := shortlists(pivots, layout, zoom, k, nearest))
+        route = Route(layout.index, pivots, lists := shortlists(pivots, layout, zoom, k, nearest, n_units))
         if by_shadows < cost:
-            cost = min(cost, mean_length(lists, pivots, zoom) + sorting)
+            cost = min(cost, mean_length(lists, pivots) + sorting)
     if by_shadows < cost and (found := shadows.shadows_of(layout, notes.sample, k, cost - finding_axes)):
         return Route(found[0], shadows=found[1])
     return route

@@ -10,7 +10,7 @@ from .buffers import reused
 from .index import Layout, scratch_for
 from .kernels.search import Tour, search
 from .kernels.sums import Totals
-from .kernels.vector import PANEL
+from .kernels.vector import LANES
 from .route import Route, route_for, worth_planning
 from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
@@ -141,7 +141,7 @@ class Search:
         index, pivots, lists, shadows = self._route(block, k)
         tour, n_points = None, n_units
         if pivots and lists:
-            tour = Tour(*pivots.tour(block), np.empty(n_units + PANEL, np.uint32))
+            tour = Tour(*pivots.tour(block), np.empty(n_units + LANES, np.uint32))
             n_points = max(n_units, len(pivots.points), len(lists.groups.ends))
         scratch, (rows, frame) = scratch_for(n_points, n_features, k), layout.framed(block.rows)
         has_far_rows = search(

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.sums import Totals, add_moments, add_to_units
-from .source import Block, Source, refuse_infinity
+from .kernels.sums import Totals, add_moments, add_to_units, fill_means, fill_totals
+from .source import Block, Source, as_kernel_rows, refuse_infinity
 
 Floats = NDArray[np.float64]
 
@@ -62,20 +62,20 @@ class UnitSums:
     @property
     def weights(self) -> Floats:
         """The weight behind each sum: (units, features) where cells can be missing, else (units, 1)."""
-        won = self.sums[:, -1:]
-        if not len(self.absent):
-            return won
-        present = won - self.absent
-        return np.where(present > 1e-12 * won, present, 0)
+        return self.totals[:, len(self.origin) :]
 
     @property
     def totals(self) -> Floats:
         """The sums and, beside them, their `weights`: all that smoothing over the grid acts on."""
-        return np.hstack([self.sums[:, :-1], self.weights]) if len(self.absent) else self.sums
+        if not len(self.absent):
+            return self.sums
+        totals = np.empty((len(self.sums), 2 * len(self.origin)))
+        fill_totals(self.sums, self.absent, totals)
+        return totals
 
     def means(self, keep: Floats) -> Floats:
         """Each unit's mean row; a unit that has no weight keeps its value from `keep`."""
-        return weighted_means(self.sums[:, :-1], self.weights, self.origin, keep)
+        return weighted_means(self.totals, self.origin, keep)
 
     @property
     def total_weight(self) -> float:
@@ -96,12 +96,17 @@ class UnitSums:
         return total / weight if weight else np.nan
 
 
-def weighted_means(sums: Floats, weights: Floats, origin: Floats, keep: Floats, noise: float = 0) -> Floats:
-    """``origin + sums / weights``, and `keep` where the weight is no more than `noise`."""
-    empty = weights <= noise
-    means = sums / np.where(empty, 1, weights)
-    means += origin
-    return np.where(empty, keep, means) if empty.any() else means
+def weighted_means(totals: Floats, origin: Floats, keep: Floats, noise: float = 0.0) -> Floats:
+    """The means that `UnitSums.totals` give, and `keep` where the weight is no more than `noise`."""
+    n_units, n_features = keep.shape
+    if (
+        totals.shape not in ((n_units, n_features + 1), (n_units, 2 * n_features))
+        or len(origin) != n_features
+    ):
+        raise ValueError("The sums do not fit the codebook.")
+    means = np.empty(keep.shape)
+    fill_means(as_kernel_rows(totals), as_kernel_rows(origin), as_kernel_rows(keep), noise, means)
+    return means
 
 
 @dataclass(frozen=True)

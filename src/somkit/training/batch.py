@@ -44,13 +44,13 @@ def update(codebook: Floats, sums: UnitSums, plan: Plan, radius: float) -> Float
     """Move each unit to the mean of the rows in its neighbourhood; one with none there stays put."""
     n_features, totals = codebook.shape[1], sums.totals
     smoothed = smooth(totals, plan, radius)
-    pulls, weights = smoothed[:, :n_features], smoothed[:, n_features:]
     if plan.repels:
         # The signed weights can sum to zero, so the step is divided by the sum of their sizes.
         sizes = smooth(totals[:, n_features:], plan, radius, sizes=True)
-        pulls, weights = pulls + (sizes - weights) * (codebook - sums.origin), sizes
+        smoothed[:, :n_features] += (sizes - smoothed[:, n_features:]) * (codebook - sums.origin)
+        smoothed[:, n_features:] = sizes
     rounding = 0.0 if plan.neighborhood == "gaussian" else 1e-11 * totals[:, n_features:].max()
-    moved = weighted_means(pulls, weights, sums.origin, codebook, rounding)
+    moved = weighted_means(smoothed, sums.origin, codebook, rounding)
     if plan.repels and plan.space.metric != "cosine":
         moved = moved.clip(*plan.extent)
     return plan.space.normalize_units(moved)

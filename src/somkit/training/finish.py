@@ -34,7 +34,7 @@ def finish(
     shortcuts: Shortcuts, codebook: Floats, plan: Plan, has_gaps: bool, history: History, n_done: int = 0
 ) -> Iterator[Snapshot]:
     """Take a map that batch training has ordered through `N_EPOCHS` more; the last sees every row."""
-    n_features, sample = codebook.shape[1], replace(shortcuts.pool, n_passes=N_EPOCHS)
+    sample = replace(shortcuts.pool, n_passes=N_EPOCHS)
     for number in range(n_done, N_EPOCHS):
         search = Search(codebook, plan.space)
         pulls = sample.add_up(
@@ -45,7 +45,7 @@ def finish(
             own = search.accumulate(shortcuts.source, has_gaps)
             neighbors = neighbors * own.total_weight / (pulls.own.total_weight or 1)
         totals = plan.grid.blur(own.totals, RADIUS) + neighbors
-        target = weighted_means(totals[:, :n_features], totals[:, n_features:], own.origin, codebook)
+        target = weighted_means(totals, own.origin, codebook)
         codebook = plan.space.normalize_units(codebook + _STEP * (target - codebook))
         record(history, RADIUS, np.nan, own.mean_error)
         yield Snapshot(codebook, RADIUS, np.nan, (number + 1) / N_EPOCHS)

@@ -72,8 +72,9 @@ def share_present(rows: Any, row: int, shares: Any) -> float:
     """Exactly 1 for a complete row, so that its distance does not depend on the rows beside it."""
     present = absent = 0.0
     for feature in range(len(shares)):
-        present += 0.0 if np.isnan(rows[row, feature]) else shares[feature]
-        absent += shares[feature] if np.isnan(rows[row, feature]) else 0.0
+        has_value = np.float64(rows[row, feature] == rows[row, feature])  # a choice would not be vectorised
+        present += has_value * shares[feature]
+        absent += (1 - has_value) * shares[feature]
     return present if absent else 1.0
 
 

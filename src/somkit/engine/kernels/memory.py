@@ -67,13 +67,24 @@ load_vectors = _reader(lambda dtype: types.UniTuple(Vector(dtype), PANEL))
 
 
 @intrinsic
+def load_like(_: Any, like: Any, array: Any, offset: Any) -> Any:
+    """As many items as the vector `like` has, widened to its precision."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        items = context.get_value_type(Vector(array.dtype, like.count))
+        return builder.fpext(_read(context, builder, array, values[1], values[2], items), values[0].type)
+
+    return like(like, array, types.intp), emit
+
+
+@intrinsic
 def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     """Write a vector, or a tuple of vectors one after another."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         pointer = _pointer(context, builder, array, values[0], values[1])
         written = values[2]
-        if isinstance(value, Vector):
+        if isinstance(value, Vector) and isinstance(value.dtype, types.Float):
             # Else LLVM turns "the smaller of old and new" into a masked store, which AMD runs very slowly.
             written = call_intrinsic(builder, "arithmetic.fence", written)
         builder.store(written, builder.bitcast(pointer, written.type.as_pointer()), align=1)

@@ -47,7 +47,7 @@ class Points(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    rows: np.ndarray  # (2, LANES): the number of each lane's row, and its offset
+    rows: np.ndarray  # (3, LANES): the number of each lane's row, its offset, and that of a row to come
     cells: np.ndarray  # the tile
     live: np.ndarray  # (features,): those that `drop_zeros` leaves
     scores: np.ndarray  # (panels, PANEL, LANES)
@@ -73,7 +73,7 @@ def score(tile: Tile, metric: int, table: Any, listed: Any, n_panels: int, scrat
     found = address(scratch.scores, 0), address(scratch.bests, 0)
     if tile.has_gaps and metric == COSINE:
         _score_angles(cells, address(table, table.size - table.shape[1]), points, found)
-        return load(cells, 2 * n_features * LANES)
+        return load(cells, n_features * LANES)
     if tile.has_gaps or metric > COSINE:
         _score_differences(cells, tile.has_gaps, metric, points, found)
         return splat(cells, 0.0)
@@ -121,21 +121,22 @@ def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found:
 @called
 def _score_differences(cells: Any, has_gaps: bool, metric: int, points: Any, found: Any) -> None:
     stay_apart()
+    shrink = splat(cells, 0.25 if metric <= COSINE else 0.5 if has_gaps else 1.0)
     _, n_features, _, n_panels = points
     for panel in range(n_panels):
         six = _panel(points, panel)
         sums = _spread(cells, _column(six, n_features + FLOOR))
         if metric == MANHATTAN:
             for feature in range(n_features):
-                sums = add(sums, absolute(_differences(cells, has_gaps, n_features, six, feature)))
+                sums = add(sums, absolute(_differences(cells, has_gaps, six, feature)))
         elif metric == CHEBYSHEV:
             for feature in range(n_features):
-                sums = maximum(sums, absolute(_differences(cells, has_gaps, n_features, six, feature)))
+                sums = maximum(sums, absolute(_differences(cells, has_gaps, six, feature)))
         else:
             for feature in range(n_features):
-                gaps = _differences(cells, True, n_features, six, feature)
+                gaps = _differences(cells, True, six, feature)
                 sums = fma(gaps, gaps, sums)
-        _note(sums, panel, found)
+        _note(multiply(sums, shrink), panel, found)
 
 
 @called
@@ -153,10 +154,11 @@ def _score_angles(cells: Any, zero: Any, points: Any, found: Any) -> None:
         floors = _spread(cells, _column(six, n_features + FLOOR))
         products = squares = minimum(floors, 1e-30)
         for feature in range(n_features):
-            half = multiply(load(cells, (n_features + feature) * LANES), -0.5)
+            twice = load(cells, feature * LANES)
+            half = if_at_most(twice, twice, -0.5, 0.0)
             shift = multiply(half, -zero[feature])
             w = fma(half, _column(six, feature), shift)
-            products = fma(add(load(cells, feature * LANES), shift), w, products)
+            products = fma(if_at_most(twice, twice, fma(twice, 0.5, shift), 0.0), w, products)
             squares = fma(w, w, squares)
         stretches = divide(1.0, sqrt(add(squares, 1e-30)))
         _note(fma(multiply(products, stretches), -2.0, add(floors, 2.0)), panel, found)
@@ -165,15 +167,16 @@ def _score_angles(cells: Any, zero: Any, points: Any, found: Any) -> None:
         worst = maximum(
             maximum(maximum(s[0], s[1]), maximum(s[2], s[3])), maximum(maximum(s[4], s[5]), worst)
         )
-    store(cells, 2 * n_features * LANES, add(worst, 1.0))
+    store(cells, n_features * LANES, add(worst, 1.0))
 
 
 @inlined
-def _differences(cells: Any, has_gaps: bool, n_features: int, six: Any, feature: int) -> Any:
-    half = splat(cells, 0.5)  # the table holds -2 w
+def _differences(cells: Any, has_gaps: bool, six: Any, feature: int) -> Any:
+    """Doubled where there are gaps: an addition under a mask leaves the multipliers free for the squares."""
+    x = load(cells, feature * LANES)
     if has_gaps:
-        half = multiply(half, load(cells, (n_features + feature) * LANES))
-    return fma(half, _column(six, feature), load(cells, feature * LANES))
+        return if_at_most(x, x, add(x, _column(six, feature)), 0.0)
+    return fma(splat(x, 0.5), _column(six, feature), x)  # the table holds -2 w
 
 
 @inlined

@@ -14,10 +14,10 @@ from .jit import inlined, kernel
 from .memory import address, load, scatter
 from .screen import TAG, Points, Scratch, keep, lowest, only_point, score, sort_lowest
 from .shadow import score_shadows
-from .shortlist import admit, list_by_triangle, radius_around
-from .sums import Totals, add_row
+from .shortlist import list_by_planes, list_by_triangle
+from .sums import Totals, add_tile
 from .tile import Tile, load_tile
-from .vector import ALL_LANES, LANES, PANEL, add, fma, lanes_at_most, lowest_lane, minimum, splat, subtract
+from .vector import ALL_LANES, LANES, PANEL, add, fma, lanes_at_most, minimum, splat, subtract
 
 
 class Index(NamedTuple):
@@ -63,29 +63,32 @@ def search(
         settle.forget(measure_every, found[1])
     for run in range(1 if tour is None else len(tour.ends)):
         stop = len(rows) if tour is None else tour.ends[run]
-        state = 0, -np.inf
         for first in range(start, stop, LANES):
-            _pick_rows(rows, tour, first, stop, scratch)
-            ahead = first + LANES if tour is None else (first + tour.lead) * (tour.lead > 0)
+            ahead = _pick_rows(rows, tour, first, stop, scratch)
             tile = load_tile(
                 rows, address(scratch.rows, LANES), frame, ruler, scratch.cells, index.error, ahead
             )
-            listed, n_listed = index.points.every, len(index.codebook)
+            listed, n_listed = address(index.points.every, 0), len(index.codebook)
             if lists is not None:
                 home = run % (len(lists.pivots.table) - 1)
-                state = _shortlist(tile, ruler.metric, index, lists, home, state, tour.listed, scratch)
-                listed, n_listed = tour.listed, state[0]
+                if ruler.metric <= COSINE and not tile.has_gaps:
+                    listed, n_listed = list_by_planes(tile, lists, home, index.growth, scratch)
+                elif len(lists.groups.ends):
+                    listed = address(tour.listed, 0)
+                    n_listed = list_by_triangle(
+                        tile, ruler.metric, lists.groups, index.growth, listed, scratch
+                    )
             n_panels = (n_listed + PANEL - 1) // PANEL
             rest, shortfall = tile.lengths, splat(tile.margin, 0.0)
             if shadows is not None and not tile.has_gaps:
-                shortfall = score_shadows(tile, shadows, listed, index.error, scratch)
+                shortfall = score_shadows(tile, shadows, index.points.every, index.error, scratch)
             else:
                 rest = score(tile, ruler.metric, index.points.table, listed, n_panels, scratch)
             lanes = ALL_LANES >> max(LANES - (stop - first), 0)
             scored = listed, n_panels, rest, shortfall
             _decide(rows, ruler, index, tile, scored, lanes, scratch, found)
             if len(totals.sums):
-                _add_up(rows, found[0], lanes & tile.usable, tile.has_gaps, scratch, totals)
+                add_tile(rows, address(scratch.rows, 0), lanes & tile.usable, found[0], tile.has_gaps, totals)
             has_gaps, has_far_rows = has_gaps | tile.has_gaps, has_far_rows | tile.has_far_rows
         start = stop
     if measure_every:
@@ -94,37 +97,21 @@ def search(
 
 
 @inlined
-def _pick_rows(rows: Any, tour: Any, first: int, stop: int, scratch: Scratch) -> None:
-    """Give each lane its row; those past `stop` repeat the last."""
+def _pick_rows(rows: Any, tour: Any, first: int, stop: int, scratch: Scratch) -> int:
+    """Give each lane its row; those past `stop` repeat the last. Returns `ahead` for `load_tile`."""
     numbers, n_features = address(scratch.rows, 0), rows.shape[1]
     for lane in range(LANES):
         place = min(first + lane, stop - 1)
         row = place if tour is None else np.intp(address(tour.order, 0)[place])
         numbers[lane], numbers[LANES + lane] = row, row * n_features
-
-
-@inlined
-def _shortlist(
-    tile: Tile, metric: int, index: Index, lists: Any, home: int, state: Any, listed: Any, scratch: Scratch
-) -> tuple[int, float]:
-    """`state` is the list's length and the radius around `home` that it serves; returns the new one."""
-    n_listed, radius = state
-    if metric <= COSINE and not tile.has_gaps:
-        wanted = radius_around(tile, scratch.cells, lists.pivots.table[home], index.growth)
-        if wanted <= radius:
-            return n_listed, radius
-        n_listed = admit(lists.entries[home], radius, 1.02 * wanted, listed, n_listed if radius > 0 else 0)
-        radius = 1.02 * wanted
-    elif len(lists.groups.members):
-        n_listed, radius = (
-            list_by_triangle(tile, metric, lists.groups, index.growth, listed, scratch),
-            -np.inf,
-        )
-    else:
-        n_listed, radius = admit(lists.entries[home], -np.inf, np.inf, listed, 0), -np.inf
-    for place in range(PANEL):
-        listed[n_listed + place] = len(index.codebook)
-    return n_listed, radius
+    if tour is None:
+        return first + LANES
+    if tour.lead:
+        return first + tour.lead
+    for lane in range(LANES):
+        place = min(min(first + LANES, stop) + lane, len(rows) - 1)
+        numbers[2 * LANES + lane] = np.intp(address(tour.order, 0)[place]) * n_features
+    return -1
 
 
 @inlined
@@ -167,17 +154,6 @@ def _decide(
             exact = subtract(settle.kth_scores(pending, scratch, found), rest)
             band = band[1], minimum(_with_error(exact, rest, tile, index), limit)
         settle.enter_within(rows, index.codebook, ruler, pending, band, (listed, n_kept), scratch, found)
-
-
-@inlined
-def _add_up(rows: Any, units: Any, lanes: int, has_gaps: bool, scratch: Scratch, totals: Totals) -> None:
-    numbers = address(scratch.rows, 0)
-    while lanes:
-        row = numbers[lowest_lane(lanes)]
-        lanes &= lanes - 1
-        add_row(
-            rows, row, address(units, row * units.shape[1])[0], has_gaps and len(totals.absent) > 0, totals
-        )
 
 
 @inlined

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .exact import COSINE, Ruler
-from .jit import inlined, kernel
+from .jit import called, inlined, kernel
 from .memory import address, load, store
-from .screen import Points, Scratch, keep, lowest, only_point, score
+from .screen import LENGTH, Points, Scratch, keep, lowest, only_point, score
 from .tile import Tile, load_tile
 from .vector import (
     LANES,
     PANEL,
+    absolute,
     add,
     fma,
     if_at_most,
@@ -23,6 +24,7 @@ from .vector import (
     multiply,
     splat,
     sqrt,
+    stay_apart,
     subtract,
 )
 
@@ -30,11 +32,15 @@ from .vector import (
 N_RINGS = 8
 
 
+# Distances from a pivot are counted in steps of 1/32 octave, from a quarter of its rows' usual one.
+N_STEPS, USUAL_STEP = 160, 64
+
+
 class Groups(NamedTuple):
     """Each unit belongs to its nearest centre."""
 
     centres: Points
-    members: np.ndarray  # the units by centre, the furthest from it first
+    members: np.ndarray  # the units by centre, the furthest from it first; then LANES times the padding
     spans: np.ndarray  # how far that is
     ends: np.ndarray  # (centres,): where each one's members end
     nearest: np.ndarray  # (centres,): how far the k-th nearest unit is
@@ -45,14 +51,14 @@ class Shortlists(NamedTuple):
 
     pivots: Points
     # For complete rows under a Euclidean distance.
-    entries: np.ndarray  # (pivots, units): how far from the pivot a row must be for the unit to have a chance
+    radii: np.ndarray  # (pivots,): how far each one's rows usually are
+    queues: np.ndarray  # (pivots, units + PANEL): the units in the order in which they get a chance
+    counts: np.ndarray  # (pivots, N_STEPS): how many have one for a row that far from the pivot
     groups: Groups  # for all others
 
 
 @kernel
-def find_entries(
-    scores: Any, rivals: Any, lengths: Any, pivot_lengths: Any, error: Any, entries: Any
-) -> None:
+def fill_queues(scores: Any, rivals: Any, lengths: Any, error: Any, steps: Any, lists: Shortlists) -> None:
     """A unit u beats a unit v only beyond the plane halfway between them.
 
     From a pivot p that plane is (|u - p|^2 - |v - p|^2) / 2 |u - v| away. To be among a row's first k,
@@ -60,21 +66,43 @@ def find_entries(
     |u|^2 - 2 u.p, and -2 u.v for the first rival, both in float32 with this relative `error`.
     """
     error, tiny = np.float32(error), np.float32(1e-30)
-    for pivot in range(len(entries)):
+    for pivot in range(len(lists.queues)):
         from_pivot, from_rival, first = scores[0][pivot], scores[1][pivot], rivals[pivot, 0]
         bar = spread = np.float32(-np.inf)
         for rival in rivals[pivot]:
-            bar = max(bar, from_pivot[rival] + error * (lengths[rival] + pivot_lengths[pivot]))
+            bar = max(
+                bar, from_pivot[rival] + error * (lengths[rival] + lists.pivots.table[pivot, LENGTH - 3])
+            )
             spread = max(spread, (1 + error) * (lengths[rival] + lengths[first]) + from_rival[rival])
-        spread, base = np.float32(np.sqrt(np.maximum(spread, 0))), lengths[first]
+        spread, base, usual = np.float32(np.sqrt(np.maximum(spread, 0))), lengths[first], lists.radii[pivot]
         for unit in range(len(lengths)):
-            lead = from_pivot[unit] - error * lengths[unit] - bar - tiny
+            lead = from_pivot[unit] - error * lengths[unit] - np.float32(bar) - tiny
             apart = (
                 np.sqrt((np.float32(1) + error) * (lengths[unit] + base) + from_rival[unit] + tiny) + spread
             )
-            entries[pivot, unit] = max(lead, np.float32(0)) / (apart + apart)
-        for unit in range(len(lengths), entries.shape[1]):
-            entries[pivot, unit] = np.nan
+            steps[unit] = _step(max(lead, np.float32(0)) / (apart + apart), usual)
+        _sort(steps, lists.counts[pivot], lists.queues[pivot])
+
+
+@inlined
+def _step(distance: Any, usual: Any) -> Any:
+    """The bits of a float are nearly its logarithm."""
+    bits = np.int32(np.float32(abs(distance)).view(np.int32) - np.float32(usual).view(np.int32))
+    return min(max(np.int32(np.int32(bits >> 18) + USUAL_STEP), np.int32(0)), np.int32(N_STEPS - 1))
+
+
+@inlined
+def _sort(keys: Any, counts: Any, order: Any) -> None:
+    """Put the places of the `keys` in `order`, and in the zeroed `counts` where each key's places end."""
+    for place in range(len(keys)):
+        counts[keys[place]] += 1
+    start = 0
+    for key in range(len(counts)):
+        counts[key], start = start, start + counts[key]
+    for place in range(len(keys)):
+        key = keys[place]
+        at = counts[key]
+        order[at], counts[key] = place, at + 1
 
 
 @kernel
@@ -107,42 +135,26 @@ def sort_rows(
         for edge in rings:
             ring = add(ring, if_at_most(low, edge, 0.0, 1.0))
         for feature in range(rows.shape[1] * tile.has_gaps):
-            ring = if_at_most(load(scratch.cells, (rows.shape[1] + feature) * LANES), 0.0, N_RINGS - 1, ring)
+            x = load(scratch.cells, feature * LANES)
+            ring = if_at_most(x, x, ring, N_RINGS - 1)
         run = add(minimum(maximum(home, 0.0), n_pivots - 1), first // stretch * n_pivots)
         store(scratch.lows, 0, fma(run, N_RINGS, ring))
         for lane in range(min(LANES, n_rows - first)):
             keys[0, np.uintp(first + lane)] = np.int32(scratch.lows[0, lane])
-    for row in range(n_rows):
-        counts[keys[0, row]] += 1
-    start = 0
-    for key in range(len(counts)):
-        counts[key], start = start, start + counts[key]
-    for row in range(n_rows):
-        keys[1, counts[keys[0, row]]] = row
-        counts[keys[0, row]] += 1
+    _sort(keys[0], counts, keys[1])
 
 
 @inlined
-def radius_around(tile: Tile, cells: Any, pivot: Any, growth: float) -> float:
-    """A Euclidean distance from this row of a table that no row of the tile exceeds."""
+def list_by_planes(tile: Tile, lists: Shortlists, home: int, growth: float, scratch: Scratch) -> Any:
+    """The start of a pivot's queue, and how much of it the tile's furthest row needs."""
+    cells, pivot = scratch.cells, lists.pivots.table[np.uintp(home)]
     total = other = splat(cells, 0.0)
     for feature in range(len(pivot) - 3):
         gap = fma(splat(cells, 0.5), pivot[feature], load(cells, feature * LANES))
         total, other = other, fma(gap, gap, total)
-    return np.sqrt(-least(multiply(fma(add(total, other), 1 + growth, tile.margin), -1.0)))
-
-
-@inlined
-def admit(entries: Any, above: float, radius: float, listed: Any, n_listed: int) -> int:
-    """Add to the list the units that enter between two radii, and return its new length."""
-    for first in range(0, len(entries), LANES):
-        some = load(entries, first)
-        new = lanes_at_most(some, radius) & ~lanes_at_most(some, above)
-        while new:
-            listed[n_listed] = first + lowest_lane(new)
-            n_listed += 1
-            new &= new - 1
-    return n_listed
+    radius = np.sqrt(-least(multiply(fma(add(total, other), 1 + growth, tile.margin), -1.000002)))
+    n_listed = address(lists.counts, home * N_STEPS)[_step(radius, address(lists.radii, 0)[home])]
+    return address(lists.queues, home * lists.queues.shape[1]), np.intp(n_listed)
 
 
 @inlined
@@ -150,20 +162,41 @@ def list_by_triangle(
     tile: Tile, metric: int, groups: Groups, growth: float, listed: Any, scratch: Scratch
 ) -> int:
     """List the units that the triangle inequality leaves, which holds over any part of the features."""
-    centres = groups.centres
+    centres, members, spans, ends, nearest = groups
     score(tile, metric, centres.table, centres.every, len(centres.every) // PANEL, scratch)
-    reach = splat(tile.margin, np.inf)
-    for centre in range(len(groups.ends)):
-        most = fma(load(scratch.scores, centre * LANES), 1 + growth, tile.margin)
-        reach = minimum(add(sqrt(most) if metric <= COSINE else most, groups.nearest[centre]), reach)
-    n_listed = start = 0
-    for centre in range(len(groups.ends)):
-        fewest = subtract(multiply(load(scratch.scores, centre * LANES), 1 - growth), tile.margin)
-        fewest = maximum(fewest, 0.0)
-        lead = subtract(sqrt(fewest) if metric <= COSINE else fewest, multiply(reach, 1 + growth))
-        span = least(if_at_most(tile.margin, 0.0, np.inf, lead))  # a lane with no value has no say
-        while start < groups.ends[centre] and groups.spans[start] >= span:
-            listed[n_listed] = groups.members[start]
-            n_listed, start = n_listed + 1, start + 1
-        start = groups.ends[centre]
+    scores, reach = address(scratch.scores, 0), splat(tile.margin, np.inf)
+    for centre in range(len(ends)):
+        most = fma(load(scores, centre * LANES), 1 + growth, tile.margin)
+        reach = minimum(add(sqrt(most) if metric <= COSINE else most, nearest[centre]), reach)
+    reach = if_at_most(
+        tile.margin, 0.0, -np.inf, multiply(reach, 1 + growth)
+    )  # a lane with no value has no say
+    for centre in range(len(ends)):
+        fewest = maximum(
+            subtract(multiply(load(scores, centre * LANES), 1 - growth), absolute(tile.margin)), 0.0
+        )
+        # The least span that a member needs, written over scores that have served.
+        scores[centre] = least(subtract(sqrt(fewest) if metric <= COSINE else fewest, reach))
+    n_listed = _list_members(
+        scores, (address(members, 0), address(spans, 0), address(ends, 0), len(ends)), listed
+    )
+    store(listed, n_listed, load(members, len(members) - LANES))
+    return n_listed
+
+
+@called
+def _list_members(least_spans: Any, groups: Any, listed: Any) -> int:
+    """Copies whole vectors of members and then counts, since a branch would be guessed wrong."""
+    stay_apart()
+    members, spans, ends, n_centres = groups
+    n_listed = stop = 0
+    for centre in range(n_centres):
+        start, stop = stop, ends[centre]
+        span = splat(spans, least_spans[centre])
+        while True:
+            store(listed, n_listed, load(members, start))
+            count = min(lowest_lane(~lanes_at_most(span, load(spans, start))), stop - start)
+            n_listed, start = n_listed + count, start + count
+            if count < LANES:
+                break
     return n_listed

@@ -4,8 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .jit import inlined, kernel
-from .memory import address
+from .jit import called, inlined, kernel
+from .memory import address, load_like, store
+from .vector import (
+    add,
+    eightfold,
+    fma,
+    fourfold,
+    if_at_most,
+    lowest_lane,
+    onefold,
+    stay_apart,
+    subtract,
+    twofold,
+)
 
 # Moments take this many rows at a time, which keeps them in registers in between.
 _ROWS_AT_ONCE = 4
@@ -23,26 +35,91 @@ class Totals(NamedTuple):
 @kernel
 def add_to_units(rows: Any, units: Any, totals: Totals) -> None:
     """Add each row to its unit, unless that is -1."""
+    cells, bare = (address(rows, 0), rows.shape[1]), _bare(totals, True)
     for row in range(len(rows)):
         if units[row] >= 0:
-            add_row(rows, row, units[row], len(totals.absent) > 0, totals)
+            _add_row(cells, row, units[row], bare)
 
 
 @inlined
-def add_row(rows: Any, row: int, unit: int, has_gaps: bool, totals: Totals) -> None:
-    n_features, origin = rows.shape[1], address(totals.origin, 0)
-    weight = address(totals.weights, 0)[row] if len(totals.weights) else 1.0
-    cells, sums = address(rows, row * n_features), address(totals.sums, unit * (n_features + 1))
-    sums[n_features] += weight
+def add_tile(rows: Any, numbers: Any, lanes: int, units: Any, has_gaps: bool, totals: Totals) -> None:
+    """Add the rows with these `numbers` that have a bit in `lanes` to their first `units`."""
+    winners = address(units, 0), units.shape[1]
+    _add_lanes((address(rows, 0), rows.shape[1]), numbers, lanes, winners, _bare(totals, has_gaps))
+
+
+@inlined
+def _bare(totals: Totals, has_gaps: bool) -> Any:
+    weights, origin, sums, absent = totals
+    pointers = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)
+    return pointers, len(weights) > 0, has_gaps and len(absent) > 0
+
+
+@called
+def _add_lanes(rows: Any, numbers: Any, lanes: int, winners: Any, totals: Any) -> None:
+    stay_apart()
+    while lanes:
+        row = numbers[lowest_lane(lanes)]
+        lanes &= lanes - 1
+        _add_row(rows, row, winners[0][row * winners[1]], totals)
+
+
+@inlined
+def _add_row(rows: Any, row: int, unit: int, totals: Any) -> None:
+    """LLVM's own loop would take the last few features, and so all of a short row, one by one."""
+    (cells, width), ((weights, origin, sums, absent), has_weights, has_gaps) = rows, totals
+    weight, sums = weights[row] if has_weights else 1.0, address(sums, unit * (width + 1))
+    sums[width] += weight
+    places = address(cells, row * width), origin, sums, address(absent, unit * width)
+    for first in range(0, width & -8, 8):
+        _add_cells(eightfold(weight), first, places, has_gaps)
+    if width & 4:
+        _add_cells(fourfold(weight), width & -8, places, has_gaps)
+    if width & 2:
+        _add_cells(twofold(weight), width & -4, places, has_gaps)
+    if width & 1:
+        _add_cells(onefold(weight), width & -2, places, has_gaps)
+
+
+@inlined
+def _add_cells(weight: Any, first: int, places: Any, has_gaps: bool) -> None:
+    cells, origin, sums, absent = places
+    x = subtract(load_like(weight, cells, first), load_like(weight, origin, first))
     if has_gaps:
-        absent = address(totals.absent, unit * n_features)
+        store(absent, first, add(load_like(weight, absent, first), if_at_most(x, x, 0.0, weight)))
+        x = if_at_most(x, x, x, 0.0)
+    store(sums, first, fma(weight, x, load_like(weight, sums, first)))
+
+
+@kernel
+def fill_means(totals: Any, origin: Any, keep: Any, noise: float, means: Any) -> None:
+    """A unit's row of `totals` holds its sums, and then one weight for all of them or one for each."""
+    n_features = len(origin)
+    for unit in range(len(means)):
+        sums, kept, mean = totals[unit], keep[unit], means[unit]
+        if len(sums) > n_features + 1:
+            for feature in range(n_features):
+                weight, old = sums[np.uintp(n_features + feature)], kept[feature]
+                mean[feature] = origin[feature] + sums[feature] / weight if weight > noise else old
+        elif sums[n_features] > noise:
+            weight = sums[n_features]
+            for feature in range(n_features):
+                mean[feature] = origin[feature] + sums[feature] / weight
+        else:
+            for feature in range(n_features):
+                mean[feature] = kept[feature]
+
+
+@kernel
+def fill_totals(sums: Any, absent: Any, totals: Any) -> None:
+    """Each unit's sums, and then the weight of the cells that are present in each."""
+    n_features = absent.shape[1]
+    for unit in range(len(totals)):
+        won, row = sums[unit, n_features], totals[unit]
         for feature in range(n_features):
-            x = cells[feature] - origin[feature]
-            sums[feature] += 0.0 if np.isnan(x) else weight * x
-            absent[feature] += weight if np.isnan(x) else 0.0
-    else:
-        for feature in range(n_features):
-            sums[feature] += weight * (cells[feature] - origin[feature])
+            present = won - absent[unit, feature]
+            row[feature] = sums[unit, feature]
+            row[np.uintp(n_features + feature)] = present if present > 1e-12 * won else 0.0
 
 
 @kernel

@@ -30,20 +30,20 @@ def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, erro
     """Load the rows at the offsets `starts`. `error` is the relative rounding error of a score's sum.
 
     `frame` holds an origin and a scale in the rows' own precision. `cells` takes a vector for each
-    feature and, if there are gaps, as many again that are 1 where a cell is present. As many rows from
-    `ahead` on are fetched meanwhile, a few lines at a time, since the processor drops a burst.
+    feature; if there are gaps, those stay NaN and the rest is doubled. As many rows are fetched meanwhile:
+    those from `ahead` on or, if that is negative, those at the offsets that follow in `starts`.
     """
     n_features = rows.shape[1]
     origin, scale = address(frame, 0), address(frame, n_features)
     lengths = other = splat(cells, 0.0)
     for first in range(0, n_features - 3, 4):
         x = load_columns(rows, starts, first, origin, scale)
-        _prefetch(rows, ahead * n_features + first * LANES, 4 * LANES)
+        _fetch(rows, starts, ahead, first, 4)
         store(cells, first * LANES, x)
         lengths, other = fma(x[0], x[0], fma(x[1], x[1], lengths)), fma(x[2], x[2], fma(x[3], x[3], other))
     for feature in range(n_features & -4, n_features):
         column = load_column(rows, starts, feature, origin[feature], scale[feature])
-        _prefetch(rows, ahead * n_features + feature * LANES, LANES)
+        _fetch(rows, starts, ahead, feature, 1)
         store(cells, feature * LANES, column)
         lengths = fma(column, column, lengths)
     lengths = add(lengths, other)
@@ -67,9 +67,14 @@ def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, erro
 
 
 @inlined
-def _prefetch(rows: Any, start: int, count: int) -> None:
-    for line in range(-(-count // per_line(rows))):
-        prefetch(rows, start + line * per_line(rows))
+def _fetch(rows: Any, starts: Any, ahead: int, first: int, n_columns: int) -> None:
+    """These columns' share of the lines: a few at a time, since the processor drops a burst."""
+    for step in range(-(-n_columns * LANES // per_line(rows))):
+        line = first * LANES // per_line(rows) + step
+        if ahead < 0:
+            prefetch(rows, starts[LANES + line % LANES] + line // LANES * per_line(rows))
+        else:
+            prefetch(rows, ahead * rows.shape[1] + line * per_line(rows))
 
 
 @inlined
@@ -92,8 +97,7 @@ def _mark_gaps(cells: Any, shares: Any) -> tuple[Any, Any]:
     lengths = present_shares = splat(cells, 0.0)
     for feature in range(len(shares)):
         x = load(cells, feature * LANES)
-        present, x = if_at_most(x, x, 1.0, 0.0), if_at_most(x, x, x, 0.0)
-        store(cells, feature * LANES, x)
-        store(cells, (len(shares) + feature) * LANES, present)
-        lengths, present_shares = fma(x, x, lengths), fma(present, shares[feature], present_shares)
+        store(cells, feature * LANES, add(x, x))
+        lengths = if_at_most(x, x, fma(x, x, lengths), lengths)
+        present_shares = if_at_most(x, x, add(present_shares, shares[feature]), present_shares)
     return lengths, present_shares

@@ -36,37 +36,40 @@ INT32 = ir.IntType(32)
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"{dtype}x{LANES}")
+    def __init__(self, dtype: Any, count: int = LANES) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"{dtype}x{count}")
 
 
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: Vector) -> None:
-        super().__init__(manager, vector, ir.VectorType(manager.lookup(vector.dtype).get_value_type(), LANES))
+        item = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(item, vector.count))
 
 
 def shuffle(builder: Any, first: Any, second: Any, picks: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(INT32, len(picks))(picks))
 
 
-def broadcast(builder: Any, scalar: Any) -> Any:
+def broadcast(builder: Any, scalar: Any, count: int = LANES) -> Any:
     single = builder.insert_element(ir.VectorType(scalar.type, 1)(None), scalar, INT32(0))
-    return shuffle(builder, single, single, [0] * LANES)
+    return shuffle(builder, single, single, [0] * count)
 
 
-def _as_vector(context: Any, builder: Any, value: Any, kind: Any, dtype: Any) -> Any:
-    return (
-        value if isinstance(kind, Vector) else broadcast(builder, context.cast(builder, value, kind, dtype))
-    )
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, like: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    return broadcast(builder, context.cast(builder, value, kind, like.dtype), like.count)
 
 
 def call_intrinsic(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
     prototype = ir.FunctionType(kind, [kind] * len(vectors))
     suffix = (
-        f"v{LANES}{kind.element.intrinsic_name}" if isinstance(kind, ir.VectorType) else kind.intrinsic_name
+        f"v{kind.count}{kind.element.intrinsic_name}"
+        if isinstance(kind, ir.VectorType)
+        else kind.intrinsic_name
     )
     full_name = f"llvm.{name}.{suffix}"
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, full_name), vectors)
@@ -84,7 +87,7 @@ def _lanewise(operation: Callable[..., Any], *kinds: Any) -> Any:
             operands = []
             for value, kind, item in zip(values, kinds, items, strict=True):
                 operand = value if kind is item else builder.extract_value(value, place)
-                operands.append(_as_vector(context, builder, operand, item, vector.dtype))
+                operands.append(_as_vector(context, builder, operand, item, vector))
             return operation(builder, *operands)
 
         return context.make_tuple(builder, result, list(map(apply, range(count)))) if count else apply(0)
@@ -139,9 +142,20 @@ def splat(_: Any, like: Any, scalar: Any) -> Any:
     """The scalar in every lane, in the precision of the array or vector `like`."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _as_vector(context, builder, values[1], scalar, like.dtype)
+        return _as_vector(context, builder, values[1], scalar, Vector(like.dtype))
 
     return Vector(like.dtype)(like, scalar), emit
+
+
+def _short(count: int) -> Any:
+    vector = Vector(types.float64, count)
+    return intrinsic(
+        lambda _, x: (vector(x), lambda c, builder, _, xs: _as_vector(c, builder, xs[0], x, vector))
+    )
+
+
+# A scalar in a short vector of float64, for work along a row.
+eightfold, fourfold, twofold, onefold = map(_short, (8, 4, 2, 1))
 
 
 @intrinsic
@@ -149,7 +163,7 @@ def lanes_at_most(_: Any, a: Any, b: Any) -> Any:
     """An integer with one bit set for each lane where a <= b."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        flags = builder.fcmp_ordered("<=", values[0], _as_vector(context, builder, values[1], b, a.dtype))
+        flags = builder.fcmp_ordered("<=", values[0], _as_vector(context, builder, values[1], b, a))
         return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), ir.IntType(64))
 
     return types.int64(a, b), emit
