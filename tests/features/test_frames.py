@@ -223,3 +223,19 @@ def test_imputing_leaves_whole_columns_and_the_given_frame_as_they_are(n_with_ga
     filled.iloc[0, 8] = np.nan
     assert given.isna().sum().sum() == n_with_gaps
     assert som.impute(pl.from_pandas(whole)).equals(pl.from_pandas(whole))
+
+
+def test_columns_match_with_their_words_joined_otherwise():
+    table = pd.DataFrame({"body_mass_g": [1.0, 2, 9], "CD4+": [5.0, 1, 3]})
+    som = SOM((1, 3)).fit(table)
+    renamed = table.rename(columns={"body_mass_g": "Body mass (g)"}).iloc[:, ::-1]
+    np.testing.assert_array_equal(som.winners(renamed), som.winners(table))
+    with pytest.raises(ValueError, match=r"lacks: 'CD4\+'\."):
+        som.predict(renamed.rename(columns={"CD4+": "CD4-"}))
+
+
+def test_dicts_are_taken_as_rows_or_columns(frame, som):
+    expected, records = som.predict(frame), frame.to_dict("records")
+    np.testing.assert_array_equal(som.predict(records), expected)
+    np.testing.assert_array_equal(som.predict(frame.to_dict("list")), expected)
+    assert [som.predict(record).item() for record in records[:9]] == list(expected[:9])

@@ -280,3 +280,9 @@ def test_memory_does_not_grow_with_rows_times_units():
     assert peak < 8 * len(X) * 2500 / 5
     assert found["trustworthiness"] > 0.99
     assert density[10:40, 10:40].mean() == pytest.approx(len(X) * np.pi * 9 / (50 * 43), rel=0.05)
+
+
+def test_a_name_in_place_of_a_column_is_explained():
+    table = pd.DataFrame({"size": [1.0, 2, 3, 4]})
+    with pytest.raises(ValueError, match=r"such as X\['size'\]"):
+        metrics.cell_means(SOM((1, 2)).fit(table), table, "size")

@@ -1,10 +1,14 @@
 """Matching the names of columns and categories."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+
+# Not signs such as + and %, nor what stands between digits: those tell columns apart.
+_WORD_BREAKS = re.compile(r"(?<!\d)[\s_.]+|[\s_.]+(?!\d)|[()\[\]]|(?<=[^\W\d])-(?=[^\W\d])")
 
 
 def fold(name: str) -> str:
@@ -24,6 +28,18 @@ def _places(names: Iterable[str]) -> dict[str, list[int]]:
     for place, name in enumerate(names):
         places.setdefault(name, []).append(place)
     return places
+
+
+def rejoined(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
+    """The one offered name, where there is one, that has a wanted name's words joined in another way."""
+    ours, theirs = (
+        _places(_WORD_BREAKS.sub("", fold(name)) for name in names) for names in (wanted, offered)
+    )
+    return {
+        wanted[places[0]]: offered[theirs[key][0]]
+        for key, places in ours.items()
+        if len(places) == len(theirs.get(key, ())) == 1
+    }
 
 
 def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
@@ -49,7 +65,13 @@ def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
         for name, places in zip(wanted, find(wanted, offered), strict=True)
     ]
     if absent := [name for name, places in zip(wanted, matches, strict=True) if not places]:
-        raise ValueError(f"The map needs columns that the table lacks: {listed(absent)}.")
+        used = {place for places in matches for place in places}
+        pairs = rejoined(absent, [name for place, name in enumerate(offered) if place not in used])
+        if lacking := [name for name in absent if name not in pairs]:
+            raise ValueError(f"The map needs columns that the table lacks: {listed(lacking)}.")
+        matches = [
+            places or [offered.index(pairs[name])] for name, places in zip(wanted, matches, strict=True)
+        ]
     taken: set[int] = set()
     for name, places in zip(wanted, matches, strict=True):
         if len(places) > 1 or places[0] in taken:

@@ -30,6 +30,7 @@ class Table:
     def of(cls, X: Any) -> "Table":
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
             return cls(X, None)
+        X = _from_records(X)
         if not isinstance(X, pd.DataFrame):
             X = nw.from_native(X, pass_through=True)
             X = X.collect() if isinstance(X, nw.LazyFrame) else X
@@ -153,6 +154,13 @@ class Table:
         }
         changed = nw.from_arrow(pyarrow.table(new), backend=self.data.implementation)
         return self.data.with_columns(*changed.iter_columns())[:, places].to_native()
+
+
+def _from_records(X: Any) -> Any:
+    """A dict of columns, one row as a dict, or a list of such rows, as a frame; anything else as it is."""
+    if type(X) is dict:
+        return pd.DataFrame(X if any(map(pd.api.types.is_list_like, X.values())) else [X])
+    return pd.DataFrame(X) if isinstance(X, list) and X and isinstance(X[0], dict) else X
 
 
 def _as_array(X: Any) -> NDArray[Any]:

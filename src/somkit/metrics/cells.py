@@ -96,6 +96,8 @@ def as_texts(classes: Any) -> list[str]:
 
 def column_of(values: Any, n_rows: int, name: str) -> Any:
     """One value for each row, taken by position whatever its index: a Series, unless it is a long column."""
+    if isinstance(values, str):
+        raise ValueError(f"Give the {name} themselves, such as X[{values!r}], not the name of their column.")
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f"The {name} have shape {np.shape(values)}, but there are {n_rows:,} rows.")
     if isinstance(values, LongColumn):

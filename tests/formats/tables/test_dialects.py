@@ -4,6 +4,7 @@ import csv
 import io
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -102,3 +103,8 @@ def test_any_text_gives_a_table_or_a_message(saved, text, header_row):
     except ValueError as error:
         assert str(error).startswith(f"{path}: ")
         assert "--" in str(error) or any(word in str(error) for word in ("empty", "no rows", "quote"))
+
+
+def test_an_unknown_option_is_told_the_known_ones(saved):
+    with pytest.raises(TypeError, match=r"no option 'sep'.*delimiter"):
+        read_table(saved("a,b\n1,2\n"), sep=",")

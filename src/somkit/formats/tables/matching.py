@@ -1,15 +1,12 @@
 """Finding a trained model's columns in another table."""
 
 import difflib
-import re
 from collections.abc import Sequence
 
-from ...features.names import fold, listed
+from ...features.names import listed, rejoined
 from .table import Table
 
 _DO_WITHOUT = "To do without a column, add it with empty cells."
-# Not signs such as + and %, nor what stands between digits: those tell columns apart.
-_WORD_BREAKS = re.compile(r"(?<!\d)[\s_.]+|[\s_.]+(?!\d)|[()\[\]]|(?<=[^\W\d])-(?=[^\W\d])")
 
 
 def matching_columns(table: Table, names: Sequence[str]) -> list[str]:
@@ -33,26 +30,14 @@ def matching_columns(table: Table, names: Sequence[str]) -> list[str]:
 def _match_rewritten(table: Table, columns: dict[str, str | None]) -> None:
     """Fill in the columns whose words are joined otherwise, as R and databases rewrite names, or fail."""
     taken = set(columns.values())
-    absent = _by_letters([name for name, match in columns.items() if match is None])
-    spare = _by_letters([name for name in table.names if name not in taken])
-    pairs = {
-        wanted[0]: spare.pop(key)[0]
-        for key, wanted in absent.items()
-        if len(wanted) == len(spare.get(key, ())) == 1
-    }
+    spare = [name for name in table.names if name not in taken]
+    pairs = rejoined([name for name, match in columns.items() if match is None], spare)
     columns.update(pairs)
     if lacking := [name for name, match in columns.items() if match is None]:
-        close = difflib.get_close_matches(lacking[0], [name for name, *_ in spare.values()], 1, 0.8)
+        close = difflib.get_close_matches(lacking[0], set(spare) - set(pairs.values()), 1, 0.8)
         advice = f"If {close[0]!r} is {lacking[0]!r}, rename it." if close else _DO_WITHOUT
         raise table.error(
             f"The model needs the column{'s' * (len(lacking) > 1)} {listed(lacking)}, but the table has "
             f"{listed(table.names)}. {advice}"
         )
     table.notes.append(f"Took {listed(list(pairs.values()), 4)} for the model's {listed(list(pairs), 4)}.")
-
-
-def _by_letters(names: Sequence[str]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        groups.setdefault(_WORD_BREAKS.sub("", fold(name)), []).append(name)
-    return groups

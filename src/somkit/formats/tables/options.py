@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -70,7 +70,10 @@ class TableOptions:
     @classmethod
     def from_keywords(cls, **keywords: Any) -> Self:
         """Accept what is natural in Python: numbers for rows and marks, one value for a list."""
+        known = [option.name for option in fields(cls)]
         for key, value in keywords.items():
+            if key not in known:
+                raise TypeError(f"A table has no option {key!r}. The options are {', '.join(known)}.")
             if value is None:
                 continue
             texts = tuple(map(str, value if isinstance(value, list | tuple | set | range) else [value]))
