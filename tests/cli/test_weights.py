@@ -66,6 +66,13 @@ def test_the_column_is_no_feature_and_new_tables_need_not_have_it(somkit, survey
         assert ("120 rows have no weight" in result.err) == (table == "empty.csv")
 
 
+def test_rows_that_do_not_count_are_no_drift(somkit, survey):
+    survey.loc[:40, ["a", "count"]] = 1e4, 0
+    survey.to_csv("survey.csv", index=False)
+    somkit("train survey.csv -o a.som --sample-weight count")
+    assert not somkit("evaluate a.som survey.csv --json").json["drift"]["drifted"]
+
+
 def test_evaluate_takes_weights_for_any_map(somkit, survey):
     somkit(f"train repeated.csv -o a.som {SETTINGS}")
     found = somkit("evaluate a.som survey.csv --sample-weight count --json").json

@@ -224,3 +224,11 @@ def test_a_killed_run_ends_with_the_same_file(somkit):
     assert "other options: random_state" in somkit(f"{again} --seed 1")
     somkit(again)
     assert Path("map.som").read_bytes() == Path("whole.som").read_bytes()
+
+
+def test_a_cluster_takes_the_weights(somkit, cluster):
+    command = "train trees.csv --columns a,b --sample-weight id --shape 4x5 --epochs 3 --json"
+    expected = somkit(f"{command} -o whole.som")
+    facts = somkit(f"{command} -o map.som --scheduler {cluster.scheduler_address}")
+    assert facts["quantization_error"] == pytest.approx(expected["quantization_error"])
+    np.testing.assert_allclose(load("map.som").codebook_, load("whole.som").codebook_, atol=1e-9)

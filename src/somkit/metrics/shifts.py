@@ -134,12 +134,13 @@ def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tup
     if not len(normal := som.normal_distances_):
         return np.nan, False
 
-    def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> NDArray[np.intp]:
+    def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> Floats:
         scores = novelty.of_rows(som, rows, np.ascontiguousarray(units), lengths)
-        return np.array([np.count_nonzero(scores > novelty.UNUSUAL), np.count_nonzero(units >= 0)])
+        weights = (units >= 0) * (1.0 if rows.weights is None else rows.weights)
+        return np.array([weights[scores > novelty.UNUSUAL].sum(), weights.sum(), (weights**2).sum()])
 
-    n_unusual, n_known = total(count, Spans(source), winners, distances)
-    share = float(n_unusual / n_known)
+    unusual, known, squares = total(count, Spans(source), winners, distances)
+    share, n_known = float(unusual / known), known**2 / squares  # unequal weights are worth fewer rows
     chance = 4 * np.sqrt((1 - novelty.UNUSUAL) * (1 / n_known + 1 / len(normal)))
     return share, bool(share > _MOST_UNUSUAL + chance)
 
