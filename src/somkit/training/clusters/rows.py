@@ -102,4 +102,4 @@ def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats
     def add(block: Block) -> UnitSums:
         return UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True)
 
-    return rows.source.total(add).means(keep)
+    return rows.source.total(add).means(np.broadcast_to(keep, (n_labels, len(origin))))
