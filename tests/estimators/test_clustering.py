@@ -55,6 +55,21 @@ def test_finds_clusters_that_are_not_round(problem, n_clusters):
     assert np.array_equal(model.labels_, model.predict(X))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_small_fringe_does_not_take_the_place_of_a_large_cluster(seed):
+    centres, spreads = [[0, 0], [5, 0], [-5, 0]], [1, 1, 0.3]
+    X, truth = make_blobs([1000, 1000, 40], centers=centres, cluster_std=spreads, random_state=seed)
+    assert adjusted_rand_score(truth == 1, SOMClustering(2).fit_predict(X)) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_group_far_off_comes_before_a_shallow_valley(seed):
+    X, truth = make_blobs(
+        [1500, 1500, 1500, 50], centers=[[0, 0], [4, 0], [14, 0], [7, 12]], random_state=seed
+    )
+    assert adjusted_rand_score(truth.clip(1), SOMClustering(3).fit_predict(X)) > 0.99
+
+
 @pytest.mark.parametrize("shape", [(60, 2), (500, 1), (1000, 2), (400, 10)])
 @pytest.mark.parametrize("law", ["normal", "uniform", "exponential"])
 def test_one_lump_is_one_cluster(shape, law):

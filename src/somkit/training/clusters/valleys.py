@@ -22,7 +22,9 @@ from .rows import Floats, Indices
 _CLEAR = 0.8
 # A valley counts as no deeper than this share of its humps, since chance leaves empty gaps too.
 _FLOOR = 0.01
-_COST_OF_HUMPS = 1e9
+# Whether a link or none reaches a small fringe is luck, so this many more rows count as crossing any valley.
+_UNSEEN_ROWS = 0.5
+_COST_OF_HUMPS = 1e200
 _LEAST_OF_WIDEST = 0.25
 _N_MODES = 3
 _MOST_DENSE = 200
@@ -72,22 +74,29 @@ def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int, widest: float) ->
     scales = [ties.among(nodes) for ties in graph.scales]
     cuts = [Cut(nodes, islands == name, _CLEAR, np.inf) for name in np.unique(islands[islands >= 0])]
     cuts = [cut for cut in cuts if min_size <= sizes[cut.side].sum() <= sizes.sum() - min_size]
+    unseen = _UNSEEN_ROWS * sizes.sum() / (scales[0].support.sum() + 1e-100)  # the links are of a sample
     for ties in scales:
         for order in _sweeps(ties.flow):
             places, before = np.argsort(order), sizes[order].cumsum()[:-1]
-            if (allowed := np.minimum(before, sizes.sum() - before) >= min_size).any():
-                evidence = _evidence(ties, places)
-                costs = _leak(scales[0].flow, places) / (evidence + 0.1) ** 2
+            after = sizes.sum() - before
+            if (allowed := np.minimum(before, after) >= min_size).any():
+                evidence, leaks = _evidence(ties, places), _leak(scales[0].flow, places)
+                leaks += (evidence >= _CLEAR) * unseen * (1 / before + 1 / after)
+                costs = leaks / (evidence + 0.1) ** 2
                 place = np.lexsort((costs, evidence < _CLEAR, ~allowed))[0]
-                cuts.append(Cut(nodes, places > place, evidence[place], costs[place]))
+                cut = Cut(nodes, places > place, evidence[place], costs[place])
+                cuts.append(_by_width(graph, cut) if cut.in_valley else cut)
     if not cuts:
         return []
     best = max(cuts, key=_rank)
     if not best.in_valley:
         best = _between_humps(graph, best, min_size, widest) or best
-    # Without a valley, a wide cluster is cut before a tight one.
-    cost = best.cost / (1 if best.in_valley else _variance_explained(graph, best) + 1e-100)
-    return [Cut(nodes, best.side, best.evidence, cost)]
+    return [best if best.in_valley else _by_width(graph, best)]
+
+
+def _by_width(graph: UnitGraph, cut: Cut) -> Cut:
+    """The cut with its cost set against the variance that it explains, so that wide ones come first."""
+    return replace(cut, cost=cut.cost / (_variance_explained(graph, cut) + 1e-100))
 
 
 def _between_humps(graph: UnitGraph, narrowest: Cut, min_size: int, widest: float) -> Cut | None:
