@@ -204,3 +204,11 @@ def test_a_column_that_float64_cannot_sum_is_named():
     rows[:2, 1] = -1.7e308, 1.7e308
     with pytest.raises(ValueError, match=r"Column 1 has values beyond 1e\+300"):
         SOM().fit(rows)
+
+
+def test_sample_weight_is_neither_dropped_nor_taken_for_a_name():
+    rows, weights = naive.blobs(200, 3), np.arange(200) % 3
+    som = SOM((4, 4)).fit(rows)
+    assert som.score(som.rows(rows), sample_weight=weights) == som.score(rows, sample_weight=weights)
+    with pytest.raises(ValueError, match=r"not a name. Try X\['year'\]"):
+        som.fit(rows, sample_weight="year")

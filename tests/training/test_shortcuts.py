@@ -35,6 +35,22 @@ def test_sampled_epochs_give_as_close_a_map_as_full_ones_on_sorted_rows(options)
     assert metrics.quantization_error(short, rows) < 1.01 * metrics.quantization_error(full, rows)
 
 
+def test_a_brief_run_to_a_narrow_radius_lowers_both_errors_and_ends_on_a_plain_epoch():
+    rows, options = naive.blobs(60_000, 20, n_groups=15), {"radius": (3, 0.33), "scale": None}
+    short, full = SOM((10, 10), **options), SOM((10, 10), n_epochs=10, **options).fit(rows)
+    *_, before, _ = short.iter_fit(rows)
+    assert metrics.quantization_error(short, rows) < metrics.quantization_error(full, rows)
+    assert metrics.topographic_error(short, rows) < metrics.topographic_error(full, rows)
+    plain = SOM((10, 10), n_epochs=1, radius=0.33, init=before.codebook, scale=None).fit(rows)
+    np.testing.assert_allclose(short.codebook_, plain.codebook_, atol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 2), (1, 3)])
+def test_a_brief_run_on_a_tiny_map(shape):
+    rows = naive.blobs(9000, 2)
+    assert metrics.hits(SOM(shape, radius=(1, 0.3)).fit(rows), rows).sum() == len(rows)
+
+
 def test_rows_of_no_weight_are_never_sampled():
     rows, weights = naive.blobs(60_000, 3), np.arange(60_000) % 2
     rows[::2] += 1000

@@ -21,10 +21,9 @@ from ..schedules import NEIGHBORHOODS, Schedule
 from ..training import start
 from ..training.batch import train_batch
 from ..training.conscience import even_out
-from ..training.finish import finish
 from ..training.online import Course, train_online
 from ..training.plan import History, Plan, Snapshot
-from ..training.shortcuts import Shortcuts, full_epochs
+from ..training.shortcuts import Epoch, Shortcuts, full_epochs
 from . import checks, defaults, inputs
 
 if TYPE_CHECKING:
@@ -188,24 +187,24 @@ def _phases(
             partial(train_online, source, course=course, rng=rng, history=history, n_snapshots=n_snapshots)
         ]
     else:
-        steps = _batch_steps(source, plan, n_epochs, finishes(som, plan.grid))
-        phases = [partial(step, plan=plan, has_gaps=has_gaps, history=history) for step in steps]
+        stages = _batch_stages(source, plan, n_epochs, finishes(som, plan.grid))
+        phases = [
+            partial(train_batch, stage, plan=plan, has_gaps=has_gaps, history=history) for stage in stages
+        ]
     if strength:
         phases.append(partial(even_out, source, plan=plan, strength=strength, rng=rng, history=history))
     return phases
 
 
-def _batch_steps(
-    source: Source, plan: Plan, n_epochs: int | None, finishing: bool
-) -> list[Callable[..., Any]]:
+def _batch_stages(source: Source, plan: Plan, n_epochs: int | None, finishing: bool) -> list[list[Epoch]]:
     if n_epochs is not None:
-        return [partial(train_batch, full_epochs(source, plan.radii(n_epochs)))]
+        return [full_epochs(source, plan.radii(n_epochs))]
     shortcuts, radii = Shortcuts(source, plan), plan.radii(defaults.BATCH_EPOCHS)
     if finishing:
-        return [partial(train_batch, shortcuts.sampled_epochs(radii, n_full=0)), partial(finish, shortcuts)]
+        return [shortcuts.sampled_epochs(radii, n_full=0), shortcuts.finishing_epochs()]
     if shortcuts.apply and plan.neighborhood == "gaussian":
-        return [partial(train_batch, shortcuts.brief_run())]
-    return [partial(train_batch, shortcuts.sampled_epochs(radii, n_full=2))]
+        return [shortcuts.brief_run()]
+    return [shortcuts.sampled_epochs(radii, n_full=2)]
 
 
 def print_epochs(som: "SOM", history: History, first: int) -> int:

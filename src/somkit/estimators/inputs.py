@@ -4,6 +4,7 @@ import copy
 import os
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -91,7 +92,9 @@ def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any
     if (kind := _kind(X)) == "source":
         if X.n_features != (expected := len(features.owners)):
             raise ValueError(f"The rows have {X.n_features} features, but the map has {expected}.")
-        return X
+        if sample_weight is None:
+            return X
+        return replace(X, weights=checks.sample_weights(sample_weight, X.n_rows))
     matrix: Any
     make: Any = Source
     if kind == "files":

@@ -15,8 +15,6 @@ from ..estimators import fitting
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.batch import train_batch
-from ..training.finish import finish
-from ..training.plan import empty_history
 from ..training.shortcuts import Shortcuts, full_epochs
 
 Floats = NDArray[np.float64]
@@ -88,9 +86,9 @@ def _settle(som: SOM, X: Any) -> None:
     plan = fitting.plan_for(som, som.grid_, som.space_, np.array([moments.low, moments.high]))
     last = plan.radius[1]
     radii = np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS)
-    for epoch in train_batch(full_epochs(source, radii), codebook, plan, moments.has_gaps):
-        codebook = epoch.codebook
+    epochs = full_epochs(source, radii)
     if fitting.finishes(som, som.grid_):
-        *_, last_epoch = finish(Shortcuts(source, plan), codebook, plan, moments.has_gaps, empty_history())
-        codebook = last_epoch.codebook
+        epochs += Shortcuts(source, plan).finishing_epochs()
+    for snapshot in train_batch(epochs, codebook, plan, moments.has_gaps):
+        codebook = snapshot.codebook
     som.codebook_ = codebook

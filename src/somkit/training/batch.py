@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..engine.search import Search
 from ..engine.statistics import UnitSums, weighted_means
 from ..schedules import SMALLEST_RADIUS, neighborhood_weights
+from .finish import finish
 from .plan import History, Plan, Snapshot, record
 from .shortcuts import Epoch
 
@@ -24,12 +25,16 @@ def train_batch(
     n_done: int = 0,
 ) -> Iterator[Snapshot]:
     """Run the `epochs` after the first `n_done`."""
-    for number, (radius, rows) in enumerate(epochs[n_done:], n_done):
-        sums = Search(codebook, plan.space).accumulate(rows, has_gaps)
-        codebook = update(codebook, sums, plan, radius)
+    for number, epoch in enumerate(epochs[n_done:], n_done):
+        search = Search(codebook, plan.space)
+        if epoch.pullers:
+            codebook, sums = finish(search, epoch, epoch.pullers, plan.grid, has_gaps)
+        else:
+            sums = search.accumulate(epoch.rows, has_gaps)
+            codebook = update(codebook, sums, plan, epoch.radius)
         if history is not None:
-            record(history, radius, np.nan, sums.mean_error)
-        yield Snapshot(codebook, radius, np.nan, (number + 1) / len(epochs))
+            record(history, epoch.radius, np.nan, sums.mean_error)
+        yield Snapshot(codebook, epoch.radius, np.nan, (number + 1) / len(epochs))
 
 
 def smooth(values: Floats, plan: Plan, radius: float, sizes: bool = False) -> Floats:

@@ -22,18 +22,23 @@ _FEWEST_POOLED_ROWS = 16384
 _FEWEST_ROWS = 2048
 # Beside the passes over all rows, this share of them costs nothing to speak of.
 _FREE_SHARE = 1 / 8
+_N_FINISHING = 8
+FINISHING_RADIUS = 0.35
 # Moments of an even schedule. Short last strides fit the rows better, but a narrow neighbourhood
 # then lets the map crinkle.
 _BRIEF_MOMENTS = [0, 2, 4, 5, 6, 7, 8, 9, 10, 11]
 _BRIEF_MOMENTS_IF_NARROW = [0, 3, 6, 8, 9, 10, 11, 12, 14, 16]
 _NARROW_RADIUS = 0.8
-_BRIEF_FULL_EPOCHS = 3
+# Near their own radius, two finishing epochs before the last one lower both errors.
+_RADII_TO_FINISH = 0.25, 0.4
+_BRIEF_MOMENTS_IF_FINISHED = [0, 2, 3, 4, 5, 6, 7, 8, 9, 9]
 _BRIEF_ROWS_PER_UNIT = 12
 
 
 class Epoch(NamedTuple):
     radius: float
     rows: Source
+    pullers: Source | None = None  # in a finishing epoch, the rows that pull on their winner's neighbour
 
 
 def full_epochs(source: Source, radii: Floats) -> list[Epoch]:
@@ -57,11 +62,27 @@ class Shortcuts:
         """An epoch for each radius: the last `n_full` on all rows, the others on a generous sample."""
         return self._epochs(radii, n_full, _ROWS_PER_UNIT)
 
+    def finishing_epochs(self) -> list[Epoch]:
+        """For a map that is in order. The last sees every row."""
+        sample = replace(self.pool, n_passes=_N_FINISHING)
+        last = sample if self.pool is self.source else self.source
+        return [Epoch(FINISHING_RADIUS, rows, sample) for rows in [sample] * (_N_FINISHING - 1) + [last]]
+
     def brief_run(self) -> list[Epoch]:
-        """A whole Gaussian run: small samples at first, whose faults the last, full epochs mend."""
-        moments = _BRIEF_MOMENTS_IF_NARROW if self._plan.radius[1] < _NARROW_RADIUS else _BRIEF_MOMENTS
-        radii = self._plan.radii(moments[-1] + 1)[moments]
-        return self._epochs(radii, _BRIEF_FULL_EPOCHS, _BRIEF_ROWS_PER_UNIT)
+        """A whole Gaussian run: small samples at first, whose faults the later, full epochs mend."""
+        plan, (least, most) = self._plan, _RADII_TO_FINISH
+        if least <= plan.radius[1] < most and plan.grid.n_units > 2:
+            *early, first, second, last = self._radii(_BRIEF_MOMENTS_IF_FINISHED)
+            plain, sample = (
+                self._epochs(np.array([*early, last]), 2, _BRIEF_ROWS_PER_UNIT),
+                replace(self.pool, n_passes=2),
+            )
+            return [*plain[:-1], Epoch(first, sample, sample), Epoch(second, sample, sample), plain[-1]]
+        moments = _BRIEF_MOMENTS_IF_NARROW if plan.radius[1] < _NARROW_RADIUS else _BRIEF_MOMENTS
+        return self._epochs(self._radii(moments), 3, _BRIEF_ROWS_PER_UNIT)
+
+    def _radii(self, moments: list[int]) -> Floats:
+        return self._plan.radii(moments[-1] + 1)[moments]
 
     def _epochs(self, radii: Floats, n_full: int, per_unit: int) -> list[Epoch]:
         sizes = [self._size(radius, per_unit) for radius in radii[: len(radii) - n_full]] + [None] * n_full
