@@ -277,3 +277,16 @@ def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint)
     codebook[::3, 1:] *= faint
     codebook[7] *= faint
     check(naive.with_gaps(points[:300], 0.35), codebook, "cosine")
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_features", "n_units"), [(2000, 256, 100), (4000, 600, 100), (2000, 16, 900)]
+)
+def test_a_job_too_small_to_repay_a_shortcut_gets_the_plain_search(n_rows, n_features, n_units):
+    rng = np.random.default_rng(0)
+    source = Source(
+        (rng.standard_normal((n_rows, 9)) @ rng.standard_normal((9, n_features))).astype(np.float32)
+    )
+    searcher(source.matrix[:n_units]).predict(source)
+    assert source.notes.route is None or not any(source.notes.route[2][1:])
+    assert not source.notes.pivots

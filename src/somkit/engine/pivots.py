@@ -25,8 +25,6 @@ _MOST_PIVOTS = 256
 _MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS_PER_PIVOT = 5
 _RING_QUANTILES = np.array([0.25, 0.5, 0.7, 0.85, 0.93, 0.98])
-# In each pass a pivot is compared with every unit, which costs as much as scoring this many rows.
-_ROWS_PER_LIST = 10
 # Rows are sorted within stretches that the cache can hold. But each run of rows with one pivot begins
 # a shortlist anew, and ends in a tile that is half empty.
 _STRETCH_BYTES = 1 << 17
@@ -68,13 +66,15 @@ class Pivots:
 
 def choose_pivots(source: Source, sample: Any, space: Space, n_units: int, budget: float) -> Pivots | None:
     """Pivots for rows like `sample`, if a row would then cost less than scoring `budget` units."""
-    ruler, zoom = space.ruler_around(np.nan_to_num(sample[:15].astype(np.float64)))
+    few = sample[:15].astype(np.float64)
+    ruler, zoom = space.ruler_around(np.where(np.isnan(few), 0, few))
     columns = np.empty(sample.shape[::-1], np.float32)
     np.multiply(sample - ruler.origin.astype(sample.dtype), ruler.scale, out=columns.T, casting="same_kind")
     if has_gaps := not np.abs(columns).max() < 1e6:
         columns[np.abs(columns) > 1e6] = np.nan  # a far cell is no place for a pivot
     most = max(1, min(len(sample) // _FEWEST_ROWS_PER_PIVOT, _MOST_PIVOTS, _MOST_ENTRIES // n_units))
-    price = 1 / (source.n_passes * n_units) + _ROWS_PER_LIST / source.n_rows + 1 / 4000
+    rows_per_list = 8 + 500 / (source.n_features + 4)  # each pass queues all units for each pivot
+    price = 1 / (source.n_passes * n_units) + rows_per_list / source.n_rows + 1 / 4000
     waste = LANES / 2 * source.count_blocks(n_units * source.n_features) / source.n_rows
     homes, work = np.empty(len(sample), np.uint32), np.empty((4, len(sample)), np.float32)
     count, cost = seed(columns, most, price, waste, work, homes)

@@ -9,8 +9,6 @@ from .index import Layout, as_points, parts, scattered
 from .kernels.screen import Points
 from .kernels.search import Index
 from .kernels.shadow import Shadows
-from .kernels.tile import PIECE
-from .kernels.vector import LANES
 
 Floats = NDArray[np.float64]
 
@@ -19,18 +17,25 @@ _PROBES = 16
 _UNITS_PER_AXIS = 4
 
 
-def least_cost(n_units: int, n_features: int) -> float:
-    """What a row costs on most data at best, in units scored."""
-    return _cost(n_units, n_features, 24, 1)
+def planning(n_units: int, n_features: int) -> float:
+    """The time that `shadows_of` takes, in multiplications."""
+    return 7e7 + 1.5e5 * n_units + (500 * n_units + 1000 * min(n_units, 200)) * n_features
 
 
-def _cost(n_units: int, n_features: int, rank: Any, n_settled: Any) -> Any:
+def likely_cost(n_units: int, n_features: int, live: float) -> float:
+    """What a row costs where shadows work, in units scored over the `live` share of the features."""
+    return _cost(n_units, n_features, live, 30, 1.5)
+
+
+def _cost(n_units: int, n_features: int, live: float, rank: Any, n_settled: Any) -> Any:
     """Float64 takes one row at a time, so settling a unit costs as much as screening 16 and more."""
     fetching = min(n_units / 400, 100)  # a large codebook is not in the cache
-    return rank + n_units * (rank + 6) / n_features + (16 + 500 / n_features + fetching) * n_settled
+    return rank + (n_units * (rank + 6) / n_features + (16 + 500 / n_features + fetching) * n_settled) / live
 
 
-def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> tuple[Index, Shadows] | None:
+def shadows_of(
+    layout: Layout, sample: NDArray[Any], k: int, budget: float, live: float = 1
+) -> tuple[Index, Shadows] | None:
     """Shadows for rows like `sample`, if a row would then cost less than scoring `budget` units."""
     weights, lengths = parts(layout.points)
     n_units, n_features = weights.shape
@@ -53,9 +58,7 @@ def shadows_of(layout: Layout, sample: NDArray[Any], k: int, budget: float) -> t
         (lengths - 2 * x @ w.T <= limits + error * sizes).sum() / len(rows)
         for x, w, error in zip(seen, units, errors, strict=True)
     ]
-    # Whole units and the axes are scored over the features that are not 0 in a tile; the rest is not spared.
-    live = (sample[:LANES] != layout.frame[0]).any(axis=0).mean() if n_features > PIECE else 1.0
-    costs = ranks + (_cost(n_units, n_features, ranks, np.array(n_settled)) - ranks) / max(live, 0.1)
+    costs = _cost(n_units, n_features, live, ranks, np.array(n_settled))
     if costs.min() > budget:
         return None
     rank, chosen, error = ranks[best := costs.argmin()], units[best], float(errors[best])
@@ -79,7 +82,7 @@ def _with_rests(shadows: Floats, lengths: NDArray[Any], ranks: NDArray[np.intp])
 
 def _principal_axes(points: NDArray[np.float32], n_axes: int) -> Floats:
     """Orthonormal rows, the weightiest first: one step of the power method from the first points."""
-    axes = _spread(_spread(points[:n_axes]) @ points.T) @ points
+    axes = _spread(points[:n_axes] @ points.T) @ points
     sizes, mixtures = np.linalg.eigh(_gram(axes))
     # Directions too faint to be told from rounding are dropped, so the rest are orthogonal to 1e-8.
     clear = np.flatnonzero(sizes > 1e-7 * sizes[-1])[::-1]

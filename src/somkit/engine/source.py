@@ -225,7 +225,7 @@ def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
         return 1
     # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
     # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
-    wanted = min(max(n_rows // 8 + 1, (1 << 26) // row_cost, 3072), 65000)
+    wanted = min(max(n_rows // 8 + 1, (1 << 27) // row_cost, 3072), 65000)
     most = max(1, min(wanted, (1 << 34) // row_cost, _BLOCK_BYTES // (8 * n_features)))
     return min(2 * -(-n_rows // (2 * most)), n_rows)
 

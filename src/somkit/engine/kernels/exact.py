@@ -58,6 +58,12 @@ def exact_score(rows: Any, row: int, codebook: Any, unit: int, ruler: Ruler) -> 
     if ruler.metric <= COSINE:
         for feature in range(len(scale)):
             gap = (rows[row, feature] - codebook[unit, feature] * stretch) * scale[feature]
+            total += gap * gap
+        if not np.isnan(total):  # most rows are complete, and testing each cell takes a third longer
+            return total
+        total = 0.0
+        for feature in range(len(scale)):
+            gap = (rows[row, feature] - codebook[unit, feature] * stretch) * scale[feature]
             total += 0.0 if np.isnan(gap) else gap * gap
         return total
     for feature in range(len(scale)):

@@ -67,6 +67,18 @@ load_vectors = _reader(lambda dtype: types.UniTuple(Vector(dtype), PANEL))
 
 
 @intrinsic
+def load_each(_: Any, pointers: Any, offset: Any) -> Any:
+    """The item at this offset from each of a tuple of pointers."""
+    result = types.UniTuple(pointers.dtype.dtype, pointers.count)
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        items = [builder.load(builder.gep(p, values[1:])) for p in cgutils.unpack_tuple(builder, values[0])]
+        return context.make_tuple(builder, result, items)
+
+    return result(pointers, types.intp), emit
+
+
+@intrinsic
 def load_like(_: Any, like: Any, array: Any, offset: Any) -> Any:
     """As many items as the vector `like` has, widened to its precision."""
 

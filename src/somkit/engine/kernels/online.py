@@ -27,6 +27,7 @@ from .vector import (
 
 # With fewer features, testing whether a block of units has to move costs more than moving it.
 _FEATURES_WORTH_A_TEST = 8
+_WEIGHTS_IN_THE_CACHE = 6000
 
 
 class Sheet(NamedTuple):
@@ -68,7 +69,8 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
         previous, current = inputs[~step & 1], inputs[step & 1]
         present, has_gaps = _load_row(rows, min(step, len(rows) - 1), ruler, current)
         plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_gaps or len(sheet.limits))
-        score, winner = _sweep(sheet, pulls, rate, previous, current, plain, ruler.metric)
+        back = step & 1 == 1 and sheet.weights.size > _WEIGHTS_IN_THE_CACHE
+        score, winner = _sweep(sheet, pulls, rate, previous, current, plain, ruler.metric, back)
         if step == len(rows):
             break
         if lesson.stages[step] != stage:
@@ -119,12 +121,16 @@ def _centre_neighborhood(sheet: Sheet, winner: int, stage: int) -> Any:
 
 @inlined
 def _sweep(
-    sheet: Sheet, pulls: Any, rate: float, x: Any, following: Any, plain: bool, metric: int
+    sheet: Sheet, pulls: Any, rate: float, x: Any, following: Any, plain: bool, metric: int, back: bool
 ) -> tuple[float, int]:
-    """Move the units towards `x`, and return the score and number of the one nearest to `following`."""
+    """Move the units towards `x`, and return the score and number of the one nearest to `following`.
+
+    On a large map every second sweep goes `back`, and so begins with the units that are still in the cache.
+    """
     weights = sheet.weights
     low, winners = splat(weights, np.inf), splat(weights, 0.0)
-    for block in range(len(weights)):
+    for turn in range(len(weights)):
+        block = len(weights) - 1 - turn if back else turn
         pull = multiply(load(pulls, block * LANES), rate)
         at = block * len(x) * LANES
         if not plain:
@@ -136,7 +142,10 @@ def _sweep(
             scores = _move_and_score(weights, at, pull, x, following)
         scores = add(scores, load(sheet.padding, block * LANES))
         store(sheet.scores, block * LANES, scores)
-        winners = if_at_most(low, scores, winners, load(sheet.numbers, block * LANES))
+        numbers = load(sheet.numbers, block * LANES)  # a tie goes to the lower one
+        winners = (
+            if_at_most(scores, low, numbers, winners) if back else if_at_most(low, scores, winners, numbers)
+        )
         low = minimum(scores, low)
     return least(low), _first_lowest(low, winners)
 
@@ -166,21 +175,33 @@ def _ask_conscience(sheet: Sheet, nearest: int, memory: float, bias: float) -> i
 def _move_and_score(weights: Any, at: int, pull: Any, x: Any, following: Any) -> Any:
     # Two sums take turns, so that neither waits for its last addition.
     total = other = splat(weights, 0.0)
-    for feature in range(len(x)):
-        w = load(weights, at + feature * LANES)
-        w = fma(pull, subtract(x[feature], w), w)
-        store(weights, at + feature * LANES, w)
-        gap = subtract(w, following[feature])
-        total, other = other, fma(gap, gap, total)
+    for feature in range(0, len(x) - 1, 2):
+        total = _move_and_add(weights, at, pull, x, following, feature, total)
+        other = _move_and_add(weights, at, pull, x, following, feature + 1, other)
+    if len(x) & 1:
+        total = _move_and_add(weights, at, pull, x, following, len(x) - 1, total)
     return add(total, other)
+
+
+@inlined
+def _move_and_add(weights: Any, at: int, pull: Any, x: Any, following: Any, feature: int, total: Any) -> Any:
+    w = load(weights, at + feature * LANES)
+    w = fma(pull, subtract(load_item(x, feature), w), w)
+    store(weights, at + feature * LANES, w)
+    gap = subtract(w, load_item(following, feature))
+    return fma(gap, gap, total)
 
 
 @inlined
 def _squared_distances(weights: Any, at: int, x: Any) -> Any:
     total = other = splat(weights, 0.0)
-    for feature in range(len(x)):
-        gap = subtract(load(weights, at + feature * LANES), x[feature])
-        total, other = other, fma(gap, gap, total)
+    for feature in range(0, len(x) - 1, 2):
+        first = subtract(load(weights, at + feature * LANES), load_item(x, feature))
+        second = subtract(load(weights, at + (feature + 1) * LANES), load_item(x, feature + 1))
+        total, other = fma(first, first, total), fma(second, second, other)
+    if len(x) & 1:
+        last = subtract(load(weights, at + (len(x) - 1) * LANES), load_item(x, len(x) - 1))
+        total = fma(last, last, total)
     return add(total, other)
 
 

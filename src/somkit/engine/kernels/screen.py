@@ -10,7 +10,7 @@ import numpy as np
 
 from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
-from .memory import address, load, load_vectors, per_line, prefetch, store
+from .memory import address, load, load_each, load_vectors, per_line, prefetch, store
 from .tile import PIECE, Tile, drop_zeros
 from .vector import (
     LANES,
@@ -92,9 +92,9 @@ def score_products(cells: Any, points: Any, found: Any) -> None:
     _, n_features, _, n_panels = points
     for panel in range(n_panels):
         six = _panel(points, panel)
-        sums = _spread(cells, _column(six, n_features + LENGTH))
+        sums = _spread(cells, load_each(six, n_features + LENGTH))
         for feature in range(n_features):
-            sums = fma(load(cells, feature * LANES), _column(six, feature), sums)
+            sums = fma(load(cells, feature * LANES), load_each(six, feature), sums)
         _note(sums, panel, found)
 
 
@@ -105,7 +105,7 @@ def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found:
     zero = splat(cells, 0.0)
     for panel in range(n_panels):
         six = _panel(points, panel)
-        sums = _spread(cells, _column(six, n_features + LENGTH))
+        sums = _spread(cells, load_each(six, n_features + LENGTH))
         following = _panel(points, min(panel + 1, n_panels - 1))
         for start in range(0, n_live, PIECE):
             for row in following:  # a large table is not in the cache, and a list jumps about in it
@@ -113,7 +113,7 @@ def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found:
                     prefetch(row, at)
             piece = (zero, zero, zero, zero, zero, zero)
             for term in range(start, min(start + PIECE, n_live)):
-                piece = fma(load(cells, term * LANES), _column(six, live[term]), piece)
+                piece = fma(load(cells, term * LANES), load_each(six, live[term]), piece)
             sums = add(sums, piece)
         _note(sums, panel, found)
 
@@ -125,18 +125,28 @@ def _score_differences(cells: Any, has_gaps: bool, metric: int, points: Any, fou
     _, n_features, _, n_panels = points
     for panel in range(n_panels):
         six = _panel(points, panel)
-        sums = _spread(cells, _column(six, n_features + FLOOR))
-        if metric == MANHATTAN:
-            for feature in range(n_features):
-                sums = add(sums, absolute(_differences(cells, has_gaps, six, feature)))
-        elif metric == CHEBYSHEV:
-            for feature in range(n_features):
-                sums = maximum(sums, absolute(_differences(cells, has_gaps, six, feature)))
+        if has_gaps and LANES < 32:  # with 16 registers, a mask leaves no room for six sums
+            sums = _sum_differences(cells, True, metric, six[:3], n_features)
+            both = sums + _sum_differences(cells, True, metric, six[3:], n_features)
         else:
-            for feature in range(n_features):
-                gaps = _differences(cells, True, six, feature)
-                sums = fma(gaps, gaps, sums)
-        _note(multiply(sums, shrink), panel, found)
+            both = _sum_differences(cells, has_gaps, metric, six, n_features)
+        _note(multiply(both, shrink), panel, found)
+
+
+@inlined
+def _sum_differences(cells: Any, has_gaps: bool, metric: int, points: Any, n_features: int) -> Any:
+    sums = _spread(cells, load_each(points, n_features + FLOOR))
+    if metric == MANHATTAN:
+        for feature in range(n_features):
+            sums = add(sums, absolute(_differences(cells, has_gaps, points, feature)))
+    elif metric == CHEBYSHEV:
+        for feature in range(n_features):
+            sums = maximum(sums, absolute(_differences(cells, has_gaps, points, feature)))
+    else:
+        for feature in range(n_features):
+            gaps = _differences(cells, True, points, feature)
+            sums = fma(gaps, gaps, sums)
+    return sums
 
 
 @called
@@ -151,13 +161,13 @@ def _score_angles(cells: Any, zero: Any, points: Any, found: Any) -> None:
     worst = splat(cells, 0.0)
     for panel in range(n_panels):
         six = _panel(points, panel)
-        floors = _spread(cells, _column(six, n_features + FLOOR))
+        floors = _spread(cells, load_each(six, n_features + FLOOR))
         products = squares = minimum(floors, 1e-30)
         for feature in range(n_features):
             twice = load(cells, feature * LANES)
             half = if_at_most(twice, twice, -0.5, 0.0)
             shift = multiply(half, -zero[feature])
-            w = fma(half, _column(six, feature), shift)
+            w = fma(half, load_each(six, feature), shift)
             products = fma(if_at_most(twice, twice, fma(twice, 0.5, shift), 0.0), w, products)
             squares = fma(w, w, squares)
         stretches = divide(1.0, sqrt(add(squares, 1e-30)))
@@ -175,8 +185,8 @@ def _differences(cells: Any, has_gaps: bool, six: Any, feature: int) -> Any:
     """Doubled where there are gaps: an addition under a mask leaves the multipliers free for the squares."""
     x = load(cells, feature * LANES)
     if has_gaps:
-        return if_at_most(x, x, add(x, _column(six, feature)), 0.0)
-    return fma(splat(x, 0.5), _column(six, feature), x)  # the table holds -2 w
+        return if_at_most(x, x, add(x, load_each(six, feature)), 0.0)
+    return fma(splat(x, 0.5), load_each(six, feature), x)  # the table holds -2 w
 
 
 @inlined
@@ -197,11 +207,6 @@ def _panel(points: Any, panel: int) -> Any:
 @inlined
 def _items(p: Any) -> Any:
     return p[0], p[1], p[2], p[3], p[4], p[5]
-
-
-@inlined
-def _column(six: Any, at: int) -> Any:
-    return six[0][at], six[1][at], six[2][at], six[3][at], six[4][at], six[5][at]
 
 
 @inlined
@@ -280,7 +285,7 @@ def only_point(low: Any, limit: Any, table: Any, listed: Any, n_kept: int, scrat
     points, tally = (address(table, 0), table.shape[1] - 3, address(listed, 0), 0), splat(limit, 0.0)
     for slot in range(n_kept):
         panel = scratch.kept[slot]
-        tags = _column(_panel(points, panel), table.shape[1] - 3 + TAGS)
+        tags = load_each(_panel(points, panel), table.shape[1] - 3 + TAGS)
         scores = load_vectors(scratch.scores, panel * PANEL * LANES)
         t = if_at_most(scores, limit, if_at_most(low, scores, tags, 0.0), 0.0)
         tally = add(tally, add(add(add(t[0], t[1]), add(t[2], t[3])), add(t[4], t[5])))
