@@ -101,3 +101,12 @@ def test_snapshots_do_not_change_the_map(algorithm):
     assert len(snapshots) > 20
     assert (snapshots[0].progress, snapshots[-1].progress) == (0, 1)
     assert som.codebook_.tobytes() == SOM(algorithm=algorithm, random_state=0).fit(rows).codebook_.tobytes()
+
+
+@pytest.mark.parametrize("n_features", [40, 41])
+def test_ties_go_to_the_lowest_unit_on_a_map_that_is_swept_both_ways(n_features):
+    rows, expected = naive.blobs(12, n_features), np.tile(naive.blobs(20, n_features), (10, 1))
+    som = SOM((10, 20), neighborhood="bubble", radius=0.5, learning_rate=1, init=expected, scale=None)
+    for row in rows:
+        expected = naive.online_step(row, expected, np.eye(200), 1)
+    np.testing.assert_allclose(som.partial_fit(rows).codebook_, expected, atol=1e-9)

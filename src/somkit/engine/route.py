@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import shadows
+from .groups import Nearest
 from .index import Layout, scattered
 from .kernels.exact import COSINE
 from .kernels.search import Index
@@ -18,7 +19,7 @@ from .kernels.shortlist import Shortlists
 from .kernels.tile import PIECE
 from .kernels.vector import LANES
 from .pivots import Pivots, choose_pivots
-from .shortlists import Nearest, mean_length, shortlists
+from .shortlists import mean_length, shortlists
 from .source import Source
 from .space import Space
 from .threads import serial_blas
@@ -65,14 +66,14 @@ def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nea
         notes.sample = _sample(source, space, LANES)
     # Long rows are scored only over the features that are not 0 in a tile, so all else weighs more.
     live = max((notes.sample != layout.frame[0]).any(axis=0).mean(), 0.1) if n_features > PIECE else 1.0
-    one_unit = source.n_rows * (n_features * live + 4)
+    one_unit = source.n_rows * (n_features * live + 4)  # multiplications for all rows
     by_shadows, finding_axes = np.inf, shadows.planning(n_units, n_features) / one_unit
-    if finding_axes < _RISK_ON_SHADOWS * n_units and layout.ruler.metric <= COSINE:
+    suits_shadows = layout.ruler.metric <= COSINE and not np.isnan(notes.sample[:16]).any()
+    if suits_shadows and finding_axes < _RISK_ON_SHADOWS * n_units:
         by_shadows = shadows.likely_cost(n_units, n_features, live) + finding_axes
     sorting = (10 + 100 / n_features) / source.n_passes  # reading a row once more, and placing it
     if notes.pivots is None:
-        rival = np.inf if np.isnan(notes.sample).any() else by_shadows
-        budget = min(0.7 * n_units, rival) - sorting - _LISTING / one_unit
+        budget = min(0.7 * n_units, by_shadows) - sorting - _LISTING / one_unit
         notes.pivots = _pivots(source, space, n_units, one_unit * n_units, budget) or False
     route, cost = Route(layout.index), 0.9 * n_units  # a shortcut has to be clearly cheaper
     if pivots := notes.pivots:
@@ -85,6 +86,7 @@ def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nea
 
 
 def _pivots(source: Source, space: Space, n_units: int, work: float, budget: float) -> Pivots | None:
+    """`work` is that of a plain search, in multiplications."""
     wanted = source.n_rows * source.n_passes // 64
     n_rows = max(min(wanted, 2048, _SAMPLE_CELLS * min(source.n_passes, 4) // source.n_features), 256)
     n_rows |= 1  # transposing a power of two would use a fraction of the cache

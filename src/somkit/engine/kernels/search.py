@@ -14,9 +14,10 @@ from .jit import inlined, kernel
 from .memory import address, load, scatter
 from .screen import TAG, Points, Scratch, keep, lowest, only_point, score, sort_lowest
 from .shadow import score_shadows
-from .shortlist import list_by_planes, list_by_triangle
+from .shortlist import list_by_planes
 from .sums import Totals, add_tile
 from .tile import Tile, load_tile
+from .triangle import list_by_triangle
 from .vector import ALL_LANES, LANES, PANEL, add, fma, lanes_at_most, minimum, splat, subtract
 
 
@@ -70,14 +71,8 @@ def search(
             )
             listed, n_listed = address(index.points.every, 0), len(index.codebook)
             if lists is not None:
-                home = run % (len(lists.pivots.table) - 1)
-                if ruler.metric <= COSINE and not tile.has_gaps:
-                    listed, n_listed = list_by_planes(tile, lists, home, index.growth, scratch)
-                elif len(lists.groups.ends):
-                    listed = address(tour.listed, 0)
-                    n_listed = list_by_triangle(
-                        tile, ruler.metric, lists.groups, index.growth, listed, scratch
-                    )
+                home = run % len(lists.radii)
+                listed, n_listed = _shortlist(tile, ruler.metric, index, lists, home, tour.listed, scratch)
             n_panels = (n_listed + PANEL - 1) // PANEL
             rest, shortfall = tile.lengths, splat(tile.margin, 0.0)
             if shadows is not None and not tile.has_gaps:
@@ -112,6 +107,19 @@ def _pick_rows(rows: Any, tour: Any, first: int, stop: int, scratch: Scratch) ->
         place = min(min(first + LANES, stop) + lane, len(rows) - 1)
         numbers[2 * LANES + lane] = np.intp(address(tour.order, 0)[place]) * n_features
     return -1
+
+
+@inlined
+def _shortlist(
+    tile: Tile, metric: int, index: Index, lists: Any, home: int, room: Any, scratch: Scratch
+) -> Any:
+    """Where the list of units for a tile near the pivot `home` begins, and its length."""
+    if metric <= COSINE and not tile.has_gaps:
+        return list_by_planes(tile, lists, home, index.growth, scratch)
+    if len(lists.groups.ends):
+        listed = address(room, 0)
+        return listed, list_by_triangle(tile, metric, lists.groups, index.growth, listed, scratch)
+    return address(index.points.every, 0), len(index.codebook)
 
 
 @inlined

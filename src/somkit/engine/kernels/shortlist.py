@@ -4,28 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .exact import COSINE, Ruler
-from .jit import called, inlined, kernel
+from .exact import Ruler
+from .jit import inlined, kernel
 from .memory import address, load, store
 from .screen import LENGTH, Points, Scratch, keep, lowest, only_point, score
 from .tile import Tile, load_tile
+from .triangle import Groups
 from .vector import (
     LANES,
     PANEL,
-    absolute,
     add,
     fma,
     if_at_most,
-    lanes_at_most,
     least,
-    lowest_lane,
     maximum,
     minimum,
     multiply,
     splat,
-    sqrt,
-    stay_apart,
-    subtract,
 )
 
 # Rows are sorted by pivot, and then into this many rings around it. The last is for rows with gaps.
@@ -34,16 +29,6 @@ N_RINGS = 8
 
 # Distances from a pivot are counted in steps of 1/32 octave, from a quarter of its rows' usual one.
 N_STEPS, USUAL_STEP = 160, 64
-
-
-class Groups(NamedTuple):
-    """Each unit belongs to its nearest centre."""
-
-    centres: Points
-    members: np.ndarray  # the units by centre, the furthest from it first; then LANES times the padding
-    spans: np.ndarray  # how far that is
-    ends: np.ndarray  # (centres,): where each one's members end
-    nearest: np.ndarray  # (centres,): how far the k-th nearest unit is
 
 
 class Shortlists(NamedTuple):
@@ -68,15 +53,14 @@ def fill_queues(scores: Any, rivals: Any, lengths: Any, error: Any, steps: Any, 
     error, tiny = np.float32(error), np.float32(1e-30)
     for pivot in range(len(lists.queues)):
         from_pivot, from_rival, first = scores[0][pivot], scores[1][pivot], rivals[pivot, 0]
+        pivot_length = lists.pivots.table[pivot, LENGTH - 3]
         bar = spread = np.float32(-np.inf)
         for rival in rivals[pivot]:
-            bar = max(
-                bar, from_pivot[rival] + error * (lengths[rival] + lists.pivots.table[pivot, LENGTH - 3])
-            )
+            bar = max(bar, from_pivot[rival] + error * (lengths[rival] + pivot_length))
             spread = max(spread, (1 + error) * (lengths[rival] + lengths[first]) + from_rival[rival])
         spread, base, usual = np.float32(np.sqrt(np.maximum(spread, 0))), lengths[first], lists.radii[pivot]
         for unit in range(len(lengths)):
-            lead = from_pivot[unit] - error * lengths[unit] - np.float32(bar) - tiny
+            lead = from_pivot[unit] - error * lengths[unit] - bar - tiny
             apart = (
                 np.sqrt((np.float32(1) + error) * (lengths[unit] + base) + from_rival[unit] + tiny) + spread
             )
@@ -152,51 +136,7 @@ def list_by_planes(tile: Tile, lists: Shortlists, home: int, growth: float, scra
     for feature in range(len(pivot) - 3):
         gap = fma(splat(cells, 0.5), pivot[feature], load(cells, feature * LANES))
         total, other = other, fma(gap, gap, total)
+    # The largest square, and a little more for the rounding of roots and quotients.
     radius = np.sqrt(-least(multiply(fma(add(total, other), 1 + growth, tile.margin), -1.000002)))
     n_listed = address(lists.counts, home * N_STEPS)[_step(radius, address(lists.radii, 0)[home])]
     return address(lists.queues, home * lists.queues.shape[1]), np.intp(n_listed)
-
-
-@inlined
-def list_by_triangle(
-    tile: Tile, metric: int, groups: Groups, growth: float, listed: Any, scratch: Scratch
-) -> int:
-    """List the units that the triangle inequality leaves, which holds over any part of the features."""
-    centres, members, spans, ends, nearest = groups
-    score(tile, metric, centres.table, centres.every, len(centres.every) // PANEL, scratch)
-    scores, reach = address(scratch.scores, 0), splat(tile.margin, np.inf)
-    for centre in range(len(ends)):
-        most = fma(load(scores, centre * LANES), 1 + growth, tile.margin)
-        reach = minimum(add(sqrt(most) if metric <= COSINE else most, nearest[centre]), reach)
-    reach = if_at_most(
-        tile.margin, 0.0, -np.inf, multiply(reach, 1 + growth)
-    )  # a lane with no value has no say
-    for centre in range(len(ends)):
-        fewest = maximum(
-            subtract(multiply(load(scores, centre * LANES), 1 - growth), absolute(tile.margin)), 0.0
-        )
-        # The least span that a member needs, written over scores that have served.
-        scores[centre] = least(subtract(sqrt(fewest) if metric <= COSINE else fewest, reach))
-    n_listed = _list_members(
-        scores, (address(members, 0), address(spans, 0), address(ends, 0), len(ends)), listed
-    )
-    store(listed, n_listed, load(members, len(members) - LANES))
-    return n_listed
-
-
-@called
-def _list_members(least_spans: Any, groups: Any, listed: Any) -> int:
-    """Copies whole vectors of members and then counts, since a branch would be guessed wrong."""
-    stay_apart()
-    members, spans, ends, n_centres = groups
-    n_listed = stop = 0
-    for centre in range(n_centres):
-        start, stop = stop, ends[centre]
-        span = splat(spans, least_spans[centre])
-        while True:
-            store(listed, n_listed, load(members, start))
-            count = min(lowest_lane(~lanes_at_most(span, load(spans, start))), stop - start)
-            n_listed, start = n_listed + count, start + count
-            if count < LANES:
-                break
-    return n_listed
