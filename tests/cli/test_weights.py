@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somkit import SOM, load, metrics
+from somkit import SOM, SOMClustering, load, metrics
 
 SETTINGS = "--shape 4x5 --epochs 6 --json"
 ERRORS = ("quantization_error", "topographic_error")
@@ -64,6 +64,19 @@ def test_the_column_is_no_feature_and_new_tables_need_not_have_it(somkit, survey
         result = somkit(f"evaluate a.som {table} --json")
         assert (result.json["sample_weight"] == "count") == weighted
         assert ("120 rows have no weight" in result.err) == (table == "empty.csv")
+
+
+def test_clusters_follow_the_weights_as_in_python(somkit):
+    rng = np.random.default_rng(0)
+    rows = np.vstack(
+        [rng.normal(size=(200, 2)) + 10 * (np.arange(200) % 2)[:, None], rng.uniform(0, 10, (400, 2))]
+    )
+    frame = pd.DataFrame(rows.round(3), columns=["a", "b"]).assign(w=np.repeat([1, 0], [200, 400]))
+    frame.to_csv("a.csv", index=False)
+    facts = somkit("train a.csv -o a.som --sample-weight w --clusters auto --seed 0 --json").json
+    expected = SOMClustering().fit(frame[["a", "b"]], sample_weight=frame["w"])
+    assert len(facts["clusters"]) == 2
+    np.testing.assert_array_equal(load("a.som").predict(frame), expected.labels_)
 
 
 def test_rows_that_do_not_count_are_no_drift(somkit, survey):

@@ -108,8 +108,10 @@ def test_one_lump_in_many_columns_has_no_humps():
     skewed = np.exp(0.6 * (noise + rng.normal(size=(1500, 1))))
     bent = np.hstack([np.cos(angles), np.sin(angles)]) @ turn[:2] + 0.06 * noise
     for lump in skewed, bent, rng.uniform(size=(1500, 8)) @ turn:
-        assert two_humps(lump) is None
-    assert two_humps(noise + 3.5 * turn[0] * (angles < 1)).share == pytest.approx(0.5, abs=0.2)
+        assert two_humps(lump, np.ones(len(lump))) is None
+    assert two_humps(noise + 3.5 * turn[0] * (angles < 1), np.ones(len(noise))).share == pytest.approx(
+        0.5, abs=0.2
+    )
 
 
 def test_clusters_are_numbered_from_the_largest():

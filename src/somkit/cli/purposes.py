@@ -141,7 +141,7 @@ def build_on(
 
         count = "auto" if purpose.clusters in (None, "auto") else int(str(purpose.clusters))
         limits = {"min_size": purpose.min_size, "max_size": purpose.max_size}
-        clustering = SOMClustering(count, som=FrozenEstimator(som), **limits).fit(X)
+        clustering = SOMClustering(count, som=FrozenEstimator(som), **limits).fit(X, sample_weight=weights)
     if predictor is not None and clustering is not None:
         return Parts(som, predictor, clustering), facts
     return predictor or clustering or som, facts

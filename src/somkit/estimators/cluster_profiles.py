@@ -31,6 +31,8 @@ class Profiles:
 
     def _traits(self, means: Floats, som: SOM, n_traits: int) -> str:
         features = som.features_
+        if np.isnan(means).all():
+            return "none of its rows has any weight"
         effects = np.nan_to_num((means - self.overall) / np.where(self.deviation > 0, self.deviation, np.inf))
         categorical = np.isin(features.owners, list(features.categories))
         # A cluster is better told by the category that it has than by one that it lacks.

@@ -36,8 +36,8 @@ class SOMClustering(ClusterMixin, OnMap):
         The map to train, or in a `FrozenEstimator` one that is trained already.
         None is ``SOM(random_state=0)``; nothing else here is random.
     min_size, max_size : int or None
-        The fewest and the most of the fitted rows in a cluster. They always hold, even where a cluster
-        must then be in several pieces on the map.
+        The fewest and the most of the fitted rows in a cluster, whatever their weights. They always hold,
+        even where a cluster must then be in several pieces on the map.
 
     Attributes
     ----------
@@ -49,7 +49,7 @@ class SOMClustering(ClusterMixin, OnMap):
         The cluster of each unit; where size limits divide a unit's rows, that of most of them.
     cluster_sizes_ : (n_clusters,) array
     cluster_centers_ : (n_clusters, n_features) array
-        The mean of each cluster's rows, with the columns of ``som_.codebook_``.
+        The weighted mean of each cluster's rows, with the columns of ``som_.codebook_``.
     """
 
     def __init__(
@@ -65,15 +65,21 @@ class SOMClustering(ClusterMixin, OnMap):
         self.min_size = min_size
         self.max_size = max_size
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train the map, unless it is frozen, and find its clusters. `y` is ignored."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Train the map, unless it is frozen, and find its clusters. `y` is ignored.
+
+        `sample_weight` bears on the map, the borders and the means. Only its ratios matter. Every row gets a
+        label, even at weight 0, and counts once in the sizes and their limits.
+        """
         n_clusters = self._wanted_count()
         self._limits(1)  # refuses bad limits before the map is trained
         (som, frozen), (X, _) = self._given_map(), self._read_once(X)
-        som = som if frozen else clone(som).fit(X)
-        rows = Placed(som.search_, som.rows(X))
+        som = som if frozen else clone(som).fit(X, sample_weight=sample_weight)
+        rows = Placed(som.search_, som.rows(X, sample_weight))
         if not len(rows):
             raise ValueError("No row has a usable value.")
+        if not rows.masses.any():
+            raise ValueError("Every row that has a usable value has the weight 0.")
         limits = self._limits(len(rows))
         if obstacle := _obstacle(len(rows), n_clusters, limits.low, limits.high):
             raise ValueError(obstacle)

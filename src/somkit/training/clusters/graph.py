@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 
 from ...engine.search import Search
 from ...engine.source import Source
-from ...features.long_columns import sampled_places
 from .rows import Floats, Indices, Placed, Rows
 
 _MOST_ROWS = 10_000
@@ -55,37 +54,40 @@ class UnitGraph:
     Attributes
     ----------
     points : each node's unit, scaled
-    sizes : the rows of each node
+    sizes, masses : the rows of each node, and their weight
     scales : the ties for each number of links a row, fewest first
     islands : for a node of a few rows that lie close together and far from all others, their name; else -1
-    sample, sample_nodes : the measured columns of the sampled rows, scaled, and the node of each row
+    sample : the measured columns of the sampled rows, scaled
+    sample_nodes, sample_weights : the node of each of those rows, and how much it counts
     """
 
     node_of_unit: Indices
     points: Floats
     sizes: Floats
+    masses: Floats
     scales: list[Ties]
     islands: Indices
     sample: Floats
     sample_nodes: Indices
+    sample_weights: Floats
 
 
 def unit_graph(rows: Placed, one_hot: NDArray[np.bool_]) -> UnitGraph:
     """Tie the units together by a sample of the rows. Equal rows are one row with more weight."""
     codebook, space = rows.search.codebook, rows.search.space
-    sample = rows.take(sampled_places(len(rows), _MOST_ROWS))
-    values, firsts, repeats = np.unique(
-        _unrounded(sample, one_hot), axis=0, return_index=True, return_counts=True
+    sample, weights = rows.drawn(_MOST_ROWS)
+    values, firsts, places, repeats = np.unique(
+        _unrounded(sample, one_hot), axis=0, return_index=True, return_inverse=True, return_counts=True
     )
-    units = sample.winners[firsts]
+    units, weights = sample.winners[firsts], np.bincount(places, weights) / repeats
     seats = np.sort(np.random.default_rng(0).permutation(np.unique(units))[:_MOST_NODES])
     node_of_unit = Search(codebook[seats], space).predict(Source(codebook)).clip(0)
     node_of_unit[seats] = np.arange(len(seats))
     points = sample.as_points(space.normalize_units(codebook[seats]))
-    sizes = np.bincount(node_of_unit, rows.hits, len(seats)).astype(np.float64)
+    sizes, masses = (np.bincount(node_of_unit, own).astype(np.float64) for own in (rows.hits, rows.masses))
     nodes, measured = node_of_unit[units], sample.as_points(values)[:, ~one_hot]
     if len(seats) == 1:
-        return UnitGraph(node_of_unit, points, sizes, [], np.array([-1]), measured, nodes)
+        return UnitGraph(node_of_unit, points, sizes, masses, [], np.array([-1]), measured, nodes, weights)
 
     counts = sorted(
         {max(1, min(round(factor * np.log(len(values))), len(values) // 4)) for factor in _LINKS_PER_ROW}
@@ -93,12 +95,14 @@ def unit_graph(rows: Placed, one_hot: NDArray[np.bool_]) -> UnitGraph:
     near, lengths = Search(values, space).winners(Source(values, n_jobs=rows.source.n_jobs), counts[-1] + 1)
     lengths = np.sqrt(lengths) if space.metric == "cosine" else lengths * sample.zoom
     bridges = _bridges(points)
-    scales = [_ties(nodes, repeats, near[:, 1 : k + 1], lengths[:, 1 : k + 1], bridges) for k in counts]
+    scales = [
+        _ties(nodes, repeats, weights, near[:, 1 : k + 1], lengths[:, 1 : k + 1], bridges) for k in counts
+    ]
     islands = _islands(near[:, : counts[0] + 1], lengths[:, : counts[0] + 1], nodes, len(seats))
     # A cluster that has one node to itself has no cross-section either.
     alone = scales[0].support.diagonal() > _SEALED * scales[0].support.sum(axis=1)
     islands[alone] = len(values) + np.flatnonzero(alone)
-    return UnitGraph(node_of_unit, points, sizes, scales, islands, measured, nodes)
+    return UnitGraph(node_of_unit, points, sizes, masses, scales, islands, measured, nodes, weights)
 
 
 def _unrounded(sample: Rows, one_hot: NDArray[np.bool_]) -> Floats:
@@ -124,7 +128,9 @@ def _unrounded(sample: Rows, one_hot: NDArray[np.bool_]) -> Floats:
     return values
 
 
-def _ties(nodes: Indices, repeats: Indices, near: Indices, lengths: Floats, bridges: csr_array) -> Ties:
+def _ties(
+    nodes: Indices, repeats: Indices, weights: Floats, near: Indices, lengths: Floats, bridges: csr_array
+) -> Ties:
     def summed(values: Floats) -> csr_array:
         ends = np.repeat(nodes, near.shape[1]), nodes[near].ravel()
         one_way = csr_array((values.ravel(), ends), bridges.shape)
@@ -136,7 +142,9 @@ def _ties(nodes: Indices, repeats: Indices, near: Indices, lengths: Floats, brid
     # The rows' own dimension, from how far twice the links reach. Along a thread, squares are too noisy.
     doubling = np.log2(np.maximum(lengths[:, [-1]], shortest) / shortest).mean()
     power = 1 / np.clip(doubling, 0.5, 1)
-    flow = summed(np.sqrt(repeats[:, None] * repeats[near]) / k / np.maximum(lengths, shortest) ** power)
+    strengths = np.sqrt(repeats[:, None] * repeats[near]) / k / np.maximum(lengths, shortest) ** power
+    # A heavy row stands for more rows, whose links would be shorter too.
+    flow = summed(strengths * np.sqrt(weights[:, None] * weights[near]) ** (1 + (power - 1) * doubling))
     flow += bridges * (_FAINT * np.median(flow.data))
     return Ties(flow.tocoo(), summed(np.full(near.shape, 1 / k)).tocoo())
 

@@ -112,9 +112,9 @@ def share_out(rows: Placed, unit_regions: Labels, n_centres: NDArray[np.intp], l
     chosen, low, high = _miniature(len(rows), _sample_size(n_groups), n_groups, low, min(high, len(rows)))
     sample = rows.take(chosen)
     values, regions = sample.all_completed(), unit_regions[sample.winners]
-    seeds = []
+    weights, seeds = sample.source.weights, []
     for region, count in enumerate(n_centres):
-        own = values[regions == region]
+        own = values[(regions == region) & (weights is None or weights > 0)]
         seeds += _halving_seeds(
             own if len(own) else rows.search.codebook[unit_regions == region], count, sample
         )
@@ -122,7 +122,7 @@ def share_out(rows: Placed, unit_regions: Labels, n_centres: NDArray[np.intp], l
     if n_groups == len(n_centres):
         return groups
     reaches = groups._reaches(sample)
-    sample = replace(sample, source=Source(values, n_jobs=rows.source.n_jobs))
+    sample = replace(sample, source=Source(values, weights, rows.source.n_jobs))
     now = flow.first_fit(partial(groups._quote, sample, reaches), len(sample), np.zeros(n_groups), low, high)
     for _ in range(np.clip(_MOST_ROUNDS * _SAMPLE_ROWS // len(sample), 3, _MOST_ROUNDS)):
         before, now = now, flow.improve(partial(groups._quote, sample, reaches), now, low, high, 1)

@@ -38,11 +38,13 @@ class Humps:
     places : each row's place along it, in standard deviations from halfway between the groups
     separation : the distance between their means, likewise
     share : that of the group on the positive side
+    weights : how much each row counts as evidence
     """
 
     places: Floats
     separation: float
     share: float
+    weights: Floats
 
     @property
     def log_odds(self) -> Floats:
@@ -51,7 +53,9 @@ class Humps:
     @property
     def gain(self) -> float:
         """The log likelihood, less that of one normal group."""
-        return self._log_likelihood + len(self.places) * (np.log(self.places.std()) + 0.5)
+        return self._log_likelihood + self.weights.sum() * (
+            np.log(_centred(self.places, self.weights)[1]) + 0.5
+        )
 
     @property
     def are_clear(self) -> bool:
@@ -59,20 +63,20 @@ class Humps:
         if self.separation < _LEAST_SEPARATION or self.gain < _LEAST_GAIN_OVER_NORMAL:
             return False
         # Uniform rows with more or less noise on them, of the same mean and variance.
-        deviation, noise = self.places.std(), np.linspace(0.1, 0.95, 12)[:, None]
-        standard, reach = (self.places - self.places.mean()) / deviation, np.sqrt(3 * (1 - noise**2))
+        (gaps, deviation), noise = _centred(self.places, self.weights), np.linspace(0.1, 0.95, 12)[:, None]
+        standard, reach = gaps / deviation, np.sqrt(3 * (1 - noise**2))
         inside = ndtr((reach - np.abs(standard)) / noise) - ndtr((-reach - np.abs(standard)) / noise)
-        flat = np.log(inside * np.sqrt(2 * np.pi) / (2 * reach * deviation) + 1e-300).sum(axis=1).max()
+        flat = (np.log(inside * np.sqrt(2 * np.pi) / (2 * reach * deviation) + 1e-300) @ self.weights).max()
         return bool(self._log_likelihood - flat >= _LEAST_GAIN_OVER_FLAT)
 
     @property
     def _log_likelihood(self) -> float:
         """Without the normal density's constant factor."""
         negative = np.log(1 - self.share) - (self.places + self.separation / 2) ** 2 / 2
-        return float((negative + np.logaddexp(0, self.log_odds)).sum())
+        return float((negative + np.logaddexp(0, self.log_odds)) @ self.weights)
 
 
-def two_humps(points: Floats) -> Humps | None:
+def two_humps(points: Floats, weights: Floats) -> Humps | None:
     """The best two groups among these rows, or None unless they are round and clear."""
     n_axes = min(_MOST_AXES, points.shape[1], len(points) // _ROWS_PER_AXIS)
     if n_axes < _FEWEST_DIMENSIONS:
@@ -80,10 +84,11 @@ def two_humps(points: Floats) -> Humps | None:
     points = points[:, np.argsort(-points.std(axis=0), kind="stable")[:_MOST_COLUMNS]]
     if not (spreads := points.std(axis=0)).any():
         return None
-    scores = _normal_scores(points) * (spreads / spreads.max())
-    leading = scores @ np.linalg.eigh(scores.T @ scores)[1][:, : -n_axes - 1 : -1]
+    weights = weights * (weights.sum() / (weights @ weights))  # uneven weights are worth fewer rows
+    scores = _centred(_normal_scores(points, weights), weights)[0] * (spreads / spreads.max())
+    leading = scores @ np.linalg.eigh(scores.T * weights @ scores)[1][:, : -n_axes - 1 : -1]
     starts = leading[:, :2] @ [[1, 0, 1, 1], [0, 1, 1, -1]] > 0
-    fits = [fit for start in starts.T if (fit := _fitted(leading, start))]
+    fits = [fit for start in starts.T if (fit := _fitted(leading, weights, start))]
     if not fits:
         return None
     best = max(fits, key=lambda fit: fit[0].gain * fit[1])[0]
@@ -95,24 +100,31 @@ def two_humps(points: Floats) -> Humps | None:
     return best if dimensions >= _FEWEST_DIMENSIONS * len(points) else None
 
 
-def _normal_scores(points: Floats) -> Floats:
+def _centred(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The values less their weighted mean, and their deviation."""
+    gaps = values - np.average(values, 0, weights)
+    return gaps, np.sqrt(np.average(gaps**2, 0, weights))
+
+
+def _normal_scores(points: Floats, weights: Floats) -> Floats:
     """Each column's ranks as the quantiles of a normal distribution. Ties are broken at random."""
     rng, scores = np.random.default_rng(0), np.empty(points.shape[::-1])
-    quantiles = ndtri(np.arange(1, len(points) + 1) / (len(points) + 1))
     for column, own in zip(points.T, scores, strict=True):
         shuffled = rng.permutation(len(points))
-        own[shuffled[np.argsort(column[shuffled], kind="stable")]] = quantiles
+        order = shuffled[np.argsort(column[shuffled], kind="stable")]
+        own[order] = ndtri((weights[order].cumsum() + (1 - weights[order]) / 2) / (weights.sum() + 1))
     return scores.T
 
 
-def _fitted(points: Floats, start: NDArray[np.bool_]) -> tuple[Humps, float] | None:
+def _fitted(points: Floats, weights: Floats, start: NDArray[np.bool_]) -> tuple[Humps, float] | None:
     """Two groups with one covariance, from centred points; and the variance that lies between them."""
-    covariance, unit = points.T @ points / len(points), np.eye(points.shape[1])
+    weighted = points.T * (weights / weights.sum())
+    covariance, unit = weighted @ points, np.eye(points.shape[1])
     belonging: NDArray[Any] = start.astype(np.float64)
     for number in range(_ROUNDS_OF_K_MEANS + _ROUNDS_OF_EM):
-        if not 0 < (share := float(belonging.mean())) < 1:
+        if not 0 < (share := float(np.average(belonging, 0, weights))) < 1:
             return None
-        apart = belonging @ points / (len(points) * share * (1 - share))
+        apart = weighted @ belonging / (share * (1 - share))
         between = share * (1 - share) * np.outer(apart, apart)
         within = covariance - between + 1e-9 * np.trace(covariance) * unit
         is_k_means = number < _ROUNDS_OF_K_MEANS
@@ -120,7 +132,7 @@ def _fitted(points: Floats, start: NDArray[np.bool_]) -> tuple[Humps, float] | N
         direction = apart if is_k_means else np.linalg.solve(within + ridge, apart)
         direction = direction / np.sqrt(direction @ within @ direction)
         separation = float(apart @ direction)
-        humps = Humps(points @ direction - (0.5 - share) * separation, separation, share)
+        humps = Humps(points @ direction - (0.5 - share) * separation, separation, share, weights)
         belonging = 1.0 * (humps.places > 0) if is_k_means else expit(humps.log_odds)
     return (humps, float(np.trace(between))) if _LEAST_SHARE < share < 1 - _LEAST_SHARE else None
 

@@ -13,7 +13,7 @@ from ...grid import Grid
 from .graph import unit_graph
 from .groups import Groups, share_out, within
 from .regions import in_one_piece
-from .rows import Indices, Placed, means_by_label
+from .rows import Floats, Indices, Placed, means_by_label
 from .valleys import Cut, divide, labels_after
 
 # Regions guide the groups only while the limits drive no more than this share of the rows out of them.
@@ -52,11 +52,11 @@ def partition(
     rows: Placed, grid: Grid, one_hot: NDArray[np.bool_], n_clusters: int | None, limits: Limits
 ) -> tuple[Groups, Any]:
     """The clusters, and a column of their labels. `one_hot` marks categories; the limits must be possible."""
-    graph, hits = unit_graph(rows, one_hot), rows.hits
+    graph, hits, masses = unit_graph(rows, one_hot), rows.hits, rows.masses
 
     def regions(cuts: list[Cut]) -> Indices:
         labels = labels_after(cuts, len(graph.sizes))[graph.node_of_unit]
-        return _largest_first(in_one_piece(labels, hits, grid, rows.search), hits)
+        return _largest_first(in_one_piece(labels, masses, grid, rows.search), masses)
 
     offered = divide(graph, limits.low)
     if n_clusters is None or limits.are_tight(len(rows), n_clusters):
@@ -82,5 +82,5 @@ def partition(
     return groups, groups.assign(rows, limits.low, limits.high)
 
 
-def _largest_first(labels: Indices, hits: Indices) -> Indices:
-    return np.argsort(np.argsort(-np.bincount(labels, hits), kind="stable"))[labels]
+def _largest_first(labels: Indices, masses: Floats) -> Indices:
+    return np.argsort(np.argsort(-np.bincount(labels, masses), kind="stable"))[labels]

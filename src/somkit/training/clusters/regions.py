@@ -17,11 +17,11 @@ _STEP = 1e-3
 _MOST_CORRIDORS = 100
 
 
-def in_one_piece(labels: Labels, hits: NDArray[np.intp], grid: Grid, search: Search) -> Labels:
+def in_one_piece(labels: Labels, hits: NDArray[np.float64], grid: Grid, search: Search) -> Labels:
     """Relabel units, with as few rows on them as it can, until every cluster is connected.
 
     A map that folds can show one cluster in two places. The lesser piece is joined to the main one by a
-    corridor where that moves fewer rows than giving it up to its neighbours would.
+    corridor where that moves fewer rows than giving it up to its neighbours would. `hits` may be weighted.
     """
     units, sides = np.nonzero(grid.neighbors >= 0)
     edges = units, grid.neighbors[units, sides]
@@ -44,7 +44,7 @@ def in_one_piece(labels: Labels, hits: NDArray[np.intp], grid: Grid, search: Sea
     return _flood(np.where(stray, -1, labels), edges, search)
 
 
-def _pieces(labels: Labels, hits: NDArray[np.intp], grid: Grid) -> tuple[Labels, NDArray[np.bool_]]:
+def _pieces(labels: Labels, hits: NDArray[np.float64], grid: Grid) -> tuple[Labels, NDArray[np.bool_]]:
     """The piece that each unit lies in, and whether another piece of its cluster has more rows."""
     pieces = grid.pieces(labels)
     order = np.argsort(-np.bincount(pieces, hits + _STEP)[pieces], kind="stable")

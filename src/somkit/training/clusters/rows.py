@@ -13,10 +13,13 @@ from ...engine.search import Search
 from ...engine.source import Block, Source
 from ...engine.spans import Spans
 from ...engine.statistics import UnitSums
-from ...features.long_columns import counts, kept, nth_rows
+from ...features.long_columns import counts, each, kept, nth_rows, sampled_places, total
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+
+# Of the mean weight. Leaving out more rows hides narrow gaps; keeping lighter ones splits single lumps.
+_LIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,33 @@ class Placed:
     def __len__(self) -> int:
         return int(self.hits.sum())
 
+    @cached_property
+    def masses(self) -> Floats:
+        """`hits`, with each row counted by its weight. A row of the mean weight among those above 0 is 1."""
+        if (weights := self.source.weights) is None:
+            return self.hits.astype(np.float64)
+
+        def add(winners: Indices, own: Floats) -> Any:
+            return np.bincount(winners + 1, own, len(self.hits) + 1)[1:]
+
+        return total(add, self.winners, weights) * (np.count_nonzero(weights) / weights.sum())
+
+    def drawn(self, about: int) -> tuple[Rows, Floats]:
+        """At most `about` rows or so that stand for the table, and how much each counts, from 1 up.
+
+        A light row is drawn with a chance in proportion to its weight. A heavy one counts for more but is
+        drawn once, since its copies would pass for a cluster.
+        """
+        if self.source.weights is None:
+            sample = self.take(sampled_places(len(self), about))
+            return sample, np.ones(len(sample))
+        placed = each(lambda winners, own: own[winners >= 0], self.winners, self.source.weights)
+        weights = np.concatenate(list(placed))
+        places = np.flatnonzero(weights)
+        due = weights[places] / weights.sum() * min(len(places) / _LIGHT, about)
+        chosen = np.random.default_rng(0).random(len(due)) < due
+        return self.take(places[chosen]), np.maximum(due[chosen], 1)
+
     def take(self, chosen: Indices) -> Rows:
         """The rows at these rising places."""
         rows = nth_rows(self.winners, chosen)
@@ -96,7 +126,7 @@ class Placed:
 
 
 def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats) -> Floats:
-    """The mean of the rows of each label as they were given, and `keep` where they have no value."""
+    """The weighted mean of the rows of each label as they were given, and `keep` where they have no value."""
     origin = rows.search.origin
 
     def add(block: Block) -> UnitSums:

@@ -70,18 +70,18 @@ def _best_cut(graph: UnitGraph, nodes: Indices, min_size: int, widest: float) ->
     """The best cut of one cluster, or none. `widest` is the most variance that an earlier cut explained."""
     if len(nodes) < 2:
         return []
-    sizes, islands = graph.sizes[nodes], graph.islands[nodes]
+    sizes, masses, islands = graph.sizes[nodes], graph.masses[nodes], graph.islands[nodes]
     scales = [ties.among(nodes) for ties in graph.scales]
     cuts = [Cut(nodes, islands == name, _CLEAR, np.inf) for name in np.unique(islands[islands >= 0])]
     cuts = [cut for cut in cuts if min_size <= sizes[cut.side].sum() <= sizes.sum() - min_size]
-    unseen = _UNSEEN_ROWS * sizes.sum() / (scales[0].support.sum() + 1e-100)  # the links are of a sample
+    unseen = _UNSEEN_ROWS * masses.sum() / (scales[0].support.sum() + 1e-100)  # the links are of a sample
     for ties in scales:
         for order in _sweeps(ties.flow):
             places, before = np.argsort(order), sizes[order].cumsum()[:-1]
             after = sizes.sum() - before
             if (allowed := np.minimum(before, after) >= min_size).any():
                 evidence, leaks = _evidence(ties, places), _leak(scales[0].flow, places)
-                leaks += (evidence >= _CLEAR) * unseen * (1 / before + 1 / after)
+                leaks += (evidence >= _CLEAR) * unseen * _over_both_sides(masses[order])
                 costs = leaks / (evidence + 0.1) ** 2
                 place = np.lexsort((costs, evidence < _CLEAR, ~allowed))[0]
                 cut = Cut(nodes, places > place, evidence[place], costs[place])
@@ -102,7 +102,7 @@ def _by_width(graph: UnitGraph, cut: Cut) -> Cut:
 def _between_humps(graph: UnitGraph, narrowest: Cut, min_size: int, widest: float) -> Cut | None:
     """A better cut for a cluster of two round groups. It counts as a valley, after those in the links."""
     nodes, inside = narrowest.nodes, np.isin(graph.sample_nodes, narrowest.nodes)
-    if (humps := two_humps(graph.sample[inside])) is None:
+    if (humps := two_humps(graph.sample[inside], graph.sample_weights[inside])) is None:
         return None
     side, sizes = np.bincount(graph.sample_nodes[inside], humps.log_odds)[nodes] > 0, graph.sizes[nodes]
     if not min_size <= sizes[side].sum() <= sizes.sum() - min_size:
@@ -136,7 +136,12 @@ def _crossing(links: coo_array, places: Indices) -> Floats:
 def _leak(flow: coo_array, places: Indices) -> Floats:
     """Shi and Malik's normalised cut: the share of each side's flow that crosses, summed."""
     volume = np.bincount(places[flow.row], flow.data, len(places)) + 1e-100
-    return _crossing(flow, places) * (1 / volume.cumsum()[:-1] + 1 / volume[::-1].cumsum()[-2::-1])
+    return _crossing(flow, places) * _over_both_sides(volume)
+
+
+def _over_both_sides(amounts: NDArray[np.floating]) -> Floats:
+    """For each place in the order, 1 / the amount before it + 1 / the amount after it."""
+    return 1 / amounts.cumsum()[:-1] + 1 / amounts[::-1].cumsum()[-2::-1]
 
 
 def _evidence(ties: Ties, places: Indices) -> Floats:
@@ -156,5 +161,5 @@ def _evidence(ties: Ties, places: Indices) -> Floats:
 
 def _variance_explained(graph: UnitGraph, cut: Cut) -> float:
     sides = cut.nodes[cut.side], cut.nodes[~cut.side]
-    first, second = (np.average(graph.points[side], 0, graph.sizes[side]) for side in sides)
-    return float(np.square(first - second).sum() / sum(1 / graph.sizes[side].sum() for side in sides))
+    first, second = (np.average(graph.points[side], 0, graph.masses[side]) for side in sides)
+    return float(np.square(first - second).sum() / sum(1 / graph.masses[side].sum() for side in sides))
