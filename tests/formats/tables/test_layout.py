@@ -154,6 +154,41 @@ def test_totals_named_in_a_later_column_are_listed_together(read):
     assert len(read(top + "C,Average,9\n")["area"]) == 6
 
 
+def districts(label="Land insgesamt", on_top=False, areas=(3.5, 7, 11)):
+    """Two sections of three rows and their totals. Only area and people add up."""
+    lines = []
+    for land, factor in ("A", 1), ("B", 2):
+        rows = [f"{land},town{a},{a * factor},{a + 1},{a / 10},0.5,{40 + a}" for a in areas]
+        total = [f"{land},{label},{21.5 * factor},24.5,0.7,0.5,47"]
+        lines += total + rows if on_top else rows + total
+    return "\n".join(["land,name,area,people,r1,r2,age", *lines, ""])
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        (districts() + "All,Insgesamt,64.5,49,0.7,0.5,47\n", "5,9,10"),
+        (districts(), "5,9"),
+        (districts("North total", on_top=True), "2,6"),
+    ],
+)
+def test_labelled_totals_that_add_up_in_some_columns_are_refused(read, content, rows):
+    with pytest.raises(ValueError, match=f"totals, one of .*--skip-rows {rows} "):
+        read(content)
+    assert read(content, skip_rows=rows)["area"] == [3.5, 7, 11, 7, 14, 22]
+    assert 43 in read(content, keep_rows=rows)["area"]
+
+
+def test_a_grand_total_alone_is_refused(read):
+    with pytest.raises(ValueError, match="Row 10 looks like a row of totals"):
+        read(districts() + "All,Insgesamt,64.5,49,0.7,0.5,47\n", skip_rows="5,9")
+
+
+@pytest.mark.parametrize("content", [districts("Colgate Total", areas=(4, 7, 11)), districts("Total")])
+def test_a_name_or_a_category_is_no_row_of_totals(read, content):
+    assert len(read(content)["area"]) == 8
+
+
 def test_totals_can_be_kept(read):
     assert read(CLEAN + "Total,0.75,65\n", keep_rows=5)["height"] == [10, 20, 35, 65]
 
