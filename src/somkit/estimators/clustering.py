@@ -89,7 +89,7 @@ class SOMClustering(ClusterMixin, OnMap):
         k, overall = len(groups.regions), measure(rows.source)
         means = means_by_label(rows, labels, k, keep=np.full((1, 1), np.nan))
         profiles = Profiles(counts(labels, k), means, overall.mean, overall.deviation)
-        self._adopt(som, groups, _unit_labels(groups, rows, labels), profiles)
+        self.set_fitted(som, groups, _unit_labels(groups, rows, labels), profiles)
         self._labels = labels
         return self
 
@@ -159,7 +159,7 @@ class SOMClustering(ClusterMixin, OnMap):
     def _default_map(self) -> SOM:
         return SOM(random_state=0)
 
-    def _adopt(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
+    def set_fitted(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
         self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
         self.n_clusters_ = len(groups.regions)
         checks.declare_columns(self, som.features_)

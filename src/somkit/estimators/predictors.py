@@ -58,7 +58,7 @@ class _Predictor(OnMap):
                 som.codebook_ = lvq.tune(som.search_, answers.argmax(axis=1), examples, rng)
                 examples = gather(som.search_, source, wanted, weights, n_classes)
                 answers = unit_votes(examples, som.grid_)
-        self._adopt(som, answers, prior, fields)
+        self.set_fitted(som, answers, prior, fields)
 
     def _map_for(self, X: Any, sample_weight: Any) -> SOM:
         """A map of this predictor's own: a copy of a frozen one, or one trained on all the rows."""
@@ -72,7 +72,7 @@ class _Predictor(OnMap):
             som.set_params(shape=_shape_for_voting(som, X, sample_weight))
         return som.fit(X, sample_weight=sample_weight)
 
-    def _adopt(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
+    def set_fitted(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
         self.som_, self.fields_, self._unit_answers, self._prior = som, fields, unit_answers, prior
         self._prepared = fields and _prepare(som, fields)
         checks.declare_columns(self, som.features_)

@@ -146,7 +146,7 @@ class SOM(TransformerMixin, ShownAsPicture):
         features = Features(
             weights.shape[1], None if feature_names is None else list(map(str, feature_names))
         )
-        return som._adopt(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
+        return som.set_fitted(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Any = None) -> Self:
         """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
@@ -175,7 +175,7 @@ class SOM(TransformerMixin, ShownAsPicture):
                 yield last
             search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
             normal = novelty.from_training(search, outset, last.radius, finished, self.scale)
-        self._adopt(outset.features, plan.grid, search, history)
+        self.set_fitted(outset.features, plan.grid, search, history)
         self.normal_distances_, self.spreads_ = normal
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -192,7 +192,7 @@ class SOM(TransformerMixin, ShownAsPicture):
             with serial_blas():
                 outset = fitting.set_out(self, X, sample_weight, rng)
             source, plan = outset.source, outset.plan
-            self._adopt(outset.features, plan.grid, Search(outset.codebook, plan.space), n_steps=0)
+            self.set_fitted(outset.features, plan.grid, Search(outset.codebook, plan.space), n_steps=0)
         length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
         first_step = length if self.n_steps_ is None else self.n_steps_
         steps = range(first_step, length)
@@ -280,7 +280,7 @@ class SOM(TransformerMixin, ShownAsPicture):
         self.require_fitted()
         return self.search_.space
 
-    def _adopt(
+    def set_fitted(
         self,
         features: Features,
         grid: Grid,

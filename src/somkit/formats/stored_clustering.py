@@ -50,7 +50,7 @@ def from_state(state: dict[str, Any]) -> SOMClustering:
     if not sizes_fit or model._wanted_count() not in (None, k):
         raise ValueError("Its clusters do not fit their parameters.")
     unit_labels = _whole(state, "unit_labels", n_units, k)
-    return model._adopt(som, Groups(unit_regions, regions, centres), unit_labels, profiles)
+    return model.set_fitted(som, Groups(unit_regions, regions, centres), unit_labels, profiles)
 
 
 def _whole(state: dict[str, Any], name: str, length: int, bound: float) -> NDArray[np.intp]:

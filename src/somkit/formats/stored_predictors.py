@@ -61,7 +61,7 @@ def _restore(cls: type, state: dict[str, Any], n_outputs: int) -> Any:
     model = cls(**parameters)
     answers = _numbers(state, "answers", (som.grid_.n_units, n_outputs))
     fields = None if state["fields"] is None else _fields(state["fields"], som, n_outputs)
-    model._adopt(som, answers, _numbers(state, "prior", (n_outputs,)), fields)
+    model.set_fitted(som, answers, _numbers(state, "prior", (n_outputs,)), fields)
     return model
 
 

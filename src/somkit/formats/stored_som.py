@@ -60,7 +60,7 @@ def from_state(state: dict[str, Any]) -> SOM:
     history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
     n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
     search = Search(codebook, Space(state["metric"], scale, shares))
-    som = SOM(**state["parameters"])._adopt(features, grid, search, history, n_steps)
+    som = SOM(**state["parameters"]).set_fitted(features, grid, search, history, n_steps)
     som.normal_distances_ = np.array(state["normal_distances"], np.float64).ravel()
     if spreads := state.get("spreads"):
         sizes, normal = (np.array(spreads[name], np.float64) for name in ("sizes", "normal"))

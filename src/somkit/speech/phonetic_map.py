@@ -88,7 +88,7 @@ class PhoneticMap(BaseEstimator):
             known, rows_of_words = zip(*examples, strict=True)
             bounds = np.cumsum([0, *map(len, rows_of_words)])
             vocabulary = Vocabulary(list(known), som.predict(np.vstack(rows_of_words)), bounds)
-        return self._adopt(som, predictor, vocabulary, centering, bool(pd.notna(phone[quiet]).any()))
+        return self.set_fitted(som, predictor, vocabulary, centering, bool(pd.notna(phone[quiet]).any()))
 
     def features(self, sound: Any) -> pd.DataFrame:
         """The rows that the map sees, one every 10 ms; `somkit.metrics` and `somkit.plot` take them."""
@@ -160,7 +160,7 @@ class PhoneticMap(BaseEstimator):
         if checks.whole_number("rate", self.rate, RATES.start) not in RATES:
             raise ValueError(f"rate must be a multiple of 100 up to {RATES[-1]:,}, not {self.rate}.")
 
-    def _adopt(
+    def set_fitted(
         self, som: SOM, predictor: Any, vocabulary: Vocabulary | None, centering: float, names_silence: bool
     ) -> Self:
         self.som_, self.predictor_, self.vocabulary_ = som, predictor, vocabulary

@@ -54,7 +54,7 @@ def load(path: str | os.PathLike[str]) -> PhoneticMap:
         if not 0 <= state["centering"] <= 1 or is_regressor(parts.predictor_ or som):
             raise ValueError("Its settings are out of range.")
         vocabulary = state["vocabulary"] and _vocabulary(state["vocabulary"], som.grid_.n_units)
-        return model._adopt(
+        return model.set_fitted(
             som, parts.predictor_, vocabulary, state["centering"], bool(state["names_silence"])
         )
     except (LookupError, TypeError, ValueError) as error:
