@@ -18,18 +18,37 @@ def least_total(costs, low, high):
 @pytest.mark.parametrize(("low", "high"), [(10, 10), (0, 12), (8, 40), (9, 11)])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_assignment_is_the_cheapest_of_all(low, high, seed):
+    costs = random_costs(seed)
+    assert assigned_total(costs, low, high) == pytest.approx(least_total(costs, low, high), rel=1e-4)
+
+
+@pytest.mark.parametrize(("low", "high"), [(10, 10), (0, 12), (9, 11)])
+def test_far_rows_do_not_blur_the_costs_of_the_others(low, high):
+    costs = random_costs(0)
+    costs[:3], far = 1e3, np.zeros(costs.shape)
+    costs[range(3), range(3)] = 0
+    far[:3] = 1e10 * (costs[:3] + 1)
+    assert assigned_total(costs, low, high, far) == pytest.approx(least_total(costs, low, high), rel=1e-4)
+
+
+def random_costs(seed):
     rng = np.random.default_rng(seed)
     points, centres = rng.exponential(size=(200, 2)), rng.uniform(0, 4, (20, 2))
-    costs = np.square(points[:, None] - centres).sum(axis=2)
+    return np.square(points[:, None] - centres).sum(axis=2)
+
+
+def assigned_total(costs, low, high, more=0):
+    """The sum of `costs` when rows are assigned by those and `more`."""
+    quoted = costs + more
 
     def quote(now):
-        groups = np.argsort(costs + now.prices, axis=1)[:, :6]
-        return flow.Offers(groups, np.take_along_axis(costs, groups, 1), costs[np.arange(200), now.labels])
+        groups = np.argsort(quoted + now.prices, axis=1)[:, :6]
+        return flow.Offers(groups, np.take_along_axis(quoted, groups, 1), quoted[np.arange(200), now.labels])
 
     labels = flow.improve(quote, flow.first_fit(quote, 200, np.zeros(20), low, high), low, high, 30).labels
     sizes = np.bincount(labels, minlength=20)
     assert low <= sizes.min() and sizes.max() <= high
-    assert costs[np.arange(200), labels].sum() == pytest.approx(least_total(costs, low, high), rel=1e-4)
+    return costs[np.arange(200), labels].sum()
 
 
 def test_the_kernel_offers_what_brute_force_does():

@@ -20,6 +20,7 @@ _COST_STEPS = 1e8
 _NEGLIGIBLE_GAIN = 1e-5
 _MOST_ROWS_TO_PERFECT = 10_000
 _SLOW_GAIN = 1e-3
+_MOST_OVER_THE_MEDIAN = 10  # so that a few far rows do not make every gain look small
 
 
 class Offers(NamedTuple):
@@ -68,18 +69,18 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
         offers = quote(Assignment(labels, prices))
         losses = offers.costs + prices[offers.groups] - (offers.present + prices[labels])[:, None]
         before, total = total, offers.present.sum()
-        if len(labels) > _MOST_ROWS_TO_PERFECT and number > 2 and before - total <= _SLOW_GAIN * total:
+        median = np.median(offers.present[:: len(labels) // 999 + 1])
+        usual = min(total, _MOST_OVER_THE_MEDIAN * len(labels) * median)
+        if len(labels) > _MOST_ROWS_TO_PERFECT and number > 2 and before - total <= _SLOW_GAIN * usual:
             break
         # No assignment can be cheaper than this one by more than the rows' gains together.
-        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * total:
+        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * usual:
             break
         rows, choices = _shortlist(labels, offers.groups, losses, len(prices))
         if not len(rows):
             break
-        extra = offers.costs[rows, choices] - offers.present[rows]
-        labels, prices = _move(
-            Assignment(labels, prices), rows, offers.groups[rows, choices], extra, low, high
-        )
+        moves = rows, offers.groups[rows, choices], losses[rows, choices]
+        labels, prices = _move(Assignment(labels, prices), *moves, low, high)
     return Assignment(labels, prices)
 
 
@@ -101,20 +102,25 @@ def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[
     return rows[kept], choices[kept]
 
 
-def _move(start: Assignment, rows: Labels, groups: Labels, extra: Floats, low: int, high: int) -> Assignment:
-    """Take the best set of the offered moves, each of a row to a group at an extra cost."""
+def _move(start: Assignment, rows: Labels, groups: Labels, losses: Floats, low: int, high: int) -> Assignment:
+    """Take the best set of the offered moves, each of a row to a group at a loss that includes the prices."""
     labels, k = start.labels.copy(), len(start.prices)
     movers, mover = np.unique(rows, return_inverse=True)
-    step = max(np.abs(extra).max(), 1e-290) / _COST_STEPS
+    # The solver takes whole numbers. A loss above all gains together is never taken, so it can be cut.
+    room = np.where(start.prices > 0, high, low) - np.bincount(labels, minlength=k)
+    gains = start.prices @ room - losses.clip(None, 0).sum()
+    step = max(min(2 * gains, max(np.abs(losses).max(), np.abs(start.prices).max())), 1e-290) / _COST_STEPS
     mover, groups = np.r_[mover, np.arange(len(movers))], np.r_[groups, labels[movers]]
-    costs = np.r_[np.rint(extra / step), np.zeros(len(movers))].astype(np.int64)
+    costs, refunds = (
+        _in_steps(values, step) for values in (np.r_[losses, np.zeros(len(movers))], start.prices)
+    )
     settled = np.bincount(labels, minlength=k) - np.bincount(labels[movers], minlength=k)
     needed = (low - settled).clip(0)
     # The nodes are the groups, then a sink for the rows beyond each group's need, then the rows.
     network = solver()
     arcs = network.add_arcs_with_capacity_and_unit_cost(k + 1 + mover, groups, np.ones_like(costs), costs)
     network.add_arcs_with_capacity_and_unit_cost(
-        np.arange(k), np.full(k, k), high - settled - needed, np.zeros(k, np.int64)
+        np.arange(k), np.full(k, k), high - settled - needed, -refunds
     )
     supplies = np.r_[-needed, needed.sum() - len(movers), np.ones(len(movers), np.int64)]
     network.set_nodes_supplies(np.arange(len(supplies)), supplies)
@@ -125,26 +131,31 @@ def _move(start: Assignment, rows: Labels, groups: Labels, extra: Floats, low: i
     labels[movers[mover[taken]]], paid[mover[taken]] = groups[taken], costs[taken]
     moves = labels[movers[mover]], groups, costs - paid[mover]
     sizes = np.bincount(labels, minlength=k)
-    return Assignment(labels, step * _prices(np.rint(start.prices / step), moves, sizes > low, sizes < high))
+    rises = _rises(refunds, moves, sizes > low, sizes < high)
+    return Assignment(labels, start.prices + step * rises)
 
 
-def _prices(
-    start: Floats,
+def _in_steps(values: Floats, step: float) -> NDArray[np.int64]:
+    return np.rint(values.clip(-step * _COST_STEPS, step * _COST_STEPS) / step).astype(np.int64)
+
+
+def _rises(
+    prices: NDArray[np.int64],
     moves: tuple[Labels, Labels, Any],
     can_shrink: NDArray[np.bool_],
     can_grow: NDArray[np.bool_],
 ) -> Floats:
-    """Prices at which none of the moves pays: the dual of the flow, by Bellman and Ford's relaxation.
+    """How the prices must rise for none of the moves to pay: the dual, by Bellman and Ford's relaxation.
 
-    A group that could grow has no positive price, and one that could shrink no negative one.
+    A group that could grow gets no positive price, and one that could shrink no negative one.
     """
-    origins, targets, costs = moves
-    prices, level = start.copy(), 0.0
+    origins, targets, losses = moves
+    rises, level = np.zeros(len(prices)), 0.0
     for _ in range(len(prices) + 2):
-        before = prices.copy()
-        np.maximum.at(prices, targets, prices[origins] - costs)
-        level = prices[can_grow].max(initial=level)
-        prices[can_shrink] = prices[can_shrink].clip(level)
-        if np.array_equal(before, prices):
+        before = rises.copy()
+        np.maximum.at(rises, targets, rises[origins] - losses)
+        level = (prices + rises)[can_grow].max(initial=level)
+        rises[can_shrink] = rises[can_shrink].clip(level - prices[can_shrink])
+        if np.array_equal(before, rises):
             break
-    return prices - level
+    return rises - level
