@@ -1,9 +1,11 @@
+from collections import OrderedDict
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 
-from somkit import SOM
+from somkit import SOM, SOMClassifier
 from somkit.features import MAX_CATEGORIES, Features
 
 GROUP = np.random.default_rng(1).integers(3, size=120)
@@ -225,17 +227,18 @@ def test_imputing_leaves_whole_columns_and_the_given_frame_as_they_are(n_with_ga
     assert som.impute(pl.from_pandas(whole)).equals(pl.from_pandas(whole))
 
 
-def test_columns_match_with_their_words_joined_otherwise():
-    table = pd.DataFrame({"body_mass_g": [1.0, 2, 9], "CD4+": [5.0, 1, 3]})
+def test_a_column_with_its_words_joined_otherwise_is_taken_with_a_warning():
+    table = pd.DataFrame({"body_mass_g": [1.0, 2, 9], "Q11": [5.0, 1, 3]})
     som = SOM((1, 3)).fit(table)
     renamed = table.rename(columns={"body_mass_g": "Body mass (g)"}).iloc[:, ::-1]
-    np.testing.assert_array_equal(som.winners(renamed), som.winners(table))
-    with pytest.raises(ValueError, match=r"lacks: 'CD4\+'\."):
-        som.predict(renamed.rename(columns={"CD4+": "CD4-"}))
+    with pytest.warns(UserWarning, match=r"Took 'Body mass \(g\)' for 'body_mass_g'"):
+        np.testing.assert_array_equal(som.winners(renamed), som.winners(table))
+    with pytest.raises(ValueError, match=r"lacks: 'Q11'\. If 'Q1_1' is 'Q11', rename it"):
+        som.predict(renamed.rename(columns={"Q11": "Q1_1"}))
 
 
-def test_dicts_are_taken_as_rows_or_columns(frame, som):
-    expected, records = som.predict(frame), frame.to_dict("records")
-    np.testing.assert_array_equal(som.predict(records), expected)
-    np.testing.assert_array_equal(som.predict(frame.to_dict("list")), expected)
-    assert [som.predict(record).item() for record in records[:9]] == list(expected[:9])
+@pytest.mark.parametrize("X", [{"a": [1, 2]}, {"a": 1}, OrderedDict(a=1), [{"a": 1}], ({"a": 1},)])
+def test_dicts_are_refused_with_advice(som, X):
+    for method in (SOM().fit, som.predict, som.impute, lambda X: SOMClassifier().fit(X, "a")):
+        with pytest.raises(TypeError, match="Pass a DataFrame"):
+            method(X)

@@ -1,19 +1,34 @@
 """Matching the names of columns and categories."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-# Not signs such as + and %, nor what stands between digits: those tell columns apart.
-_WORD_BREAKS = re.compile(r"(?<!\d)[\s_.]+|[\s_.]+(?!\d)|[()\[\]]|(?<=[^\W\d])-(?=[^\W\d])")
+_WORD_BREAK = re.compile(
+    r"""(?<=[a-z])(?=[A-Z])
+    | \.(?!\d) | (?<=[^\W_])\.                          # but not the point of " .5"
+    | (?<=[^\W\d_])-(?=[^\W\d_]) | (?<=[A-Z]{2})-(?=\d)  # "HLA-DR" and "IL-6", but not "t-1", "1-5" or "CD4-"
+    """,
+    re.VERBOSE,
+)
+_BRACKETED = re.compile(r"[(\[]([^,;()\[\]]*)[)\]]")  # but not an interval
+_THREE_NUMBERS = re.compile(r"\d[\W_]+\d+[\W_]+\d")
+_COPY_NUMBER = re.compile(r"(\.\d+| \(\d+\))$")
 
 
 def fold(name: str) -> str:
     """A name without the differences that people do not mean: letter case and padding."""
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def loosely(name: str) -> str:
+    """`fold`, and also without the difference between _ and a blank."""
+    return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
 
 
 def find(wanted: Sequence[str], offered: Sequence[str]) -> list[list[int]]:
@@ -30,18 +45,6 @@ def _places(names: Iterable[str]) -> dict[str, list[int]]:
     return places
 
 
-def rejoined(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
-    """The one offered name, where there is one, that has a wanted name's words joined in another way."""
-    ours, theirs = (
-        _places(_WORD_BREAKS.sub("", fold(name)) for name in names) for names in (wanted, offered)
-    )
-    return {
-        wanted[places[0]]: offered[theirs[key][0]]
-        for key, places in ours.items()
-        if len(places) == len(theirs.get(key, ())) == 1
-    }
-
-
 def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
     """Each label as the one class that it equals, if need be in another letter case or as a number."""
     numbers, known = (pd.to_numeric(np.array(texts, object), errors="coerce") for texts in (labels, classes))
@@ -54,31 +57,61 @@ def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
     return spelled
 
 
+def pair_columns(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
+    """The offered name for each wanted one that has any. The closest pairs go first, and none is in two."""
+    pairs: dict[str, str] = {}
+    known = {*wanted, *offered}
+    keys: list[Callable[[str], str]] = [str, fold, loosely, lambda name: _words(name, known)]
+    for key in keys:
+        if not (absent := [name for name in wanted if name not in pairs]):
+            break
+        taken = set(pairs.values())
+        spare = [name for name in offered if name not in taken]
+        theirs = _places(map(key, spare))
+        for common, places in _places(map(key, absent)).items():
+            name, candidates = absent[places[0]], [spare[place] for place in theirs.get(common, ())]
+            if len(candidates) * len(places) > 1:
+                raise ValueError(
+                    f"It is ambiguous which column is {name!r}; the table has {listed(candidates)}."
+                )
+            if candidates:
+                pairs[name] = candidates[0]
+    return pairs
+
+
+def _words(name: str, known: set[str]) -> str:
+    """A name with a blank for each break between words. No break is dropped: "Q1 (1)" is not "Q11"."""
+    is_copy = (stem := _COPY_NUMBER.sub("", name)) != name and stem in known  # how readers name a duplicate
+    if is_copy or _THREE_NUMBERS.search(name):  # "1.5_2" is not "1_5.2"
+        return loosely(name)
+    return loosely(_BRACKETED.sub(r" \1 ", _WORD_BREAK.sub(" ", name)))
+
+
+def renaming_notes(pairs: dict[str, str]) -> list[str]:
+    """What to tell of the pairs that differ in more than letter case and padding."""
+    odd = {name: match for name, match in pairs.items() if name != match and fold(name) != fold(match)}
+    return [f"Took {listed(list(odd.values()), 4)} for {listed(list(odd), 4)}."] if odd else []
+
+
+def renaming_advice(name: str, spare: Iterable[str]) -> str:
+    """A sentence, after a blank, that points to the spare name most like one that is lacking; or nothing."""
+    by_letters = {re.sub(r"[\W_]", "", fold(other)): other for other in spare}
+    close = difflib.get_close_matches(re.sub(r"[\W_]", "", fold(name)), by_letters, 1, 0.8)
+    return f" If {by_letters[close[0]]!r} is {name!r}, rename it." if close else ""
+
+
 def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
     """The place of each wanted column. Those that are absent or ambiguous are named in the error."""
     if list(wanted) == list(offered):
         return list(range(len(wanted)))
-    spoken_for = set(wanted)
-    # A column that is one feature's exact match cannot also stand in for another.
-    matches = [
-        [place for place in places if offered[place] == name or offered[place] not in spoken_for]
-        for name, places in zip(wanted, find(wanted, offered), strict=True)
-    ]
-    if absent := [name for name, places in zip(wanted, matches, strict=True) if not places]:
-        used = {place for places in matches for place in places}
-        pairs = rejoined(absent, [name for place, name in enumerate(offered) if place not in used])
-        if lacking := [name for name in absent if name not in pairs]:
-            raise ValueError(f"The map needs columns that the table lacks: {listed(lacking)}.")
-        matches = [
-            places or [offered.index(pairs[name])] for name, places in zip(wanted, matches, strict=True)
-        ]
-    taken: set[int] = set()
-    for name, places in zip(wanted, matches, strict=True):
-        if len(places) > 1 or places[0] in taken:
-            candidates = listed([offered[place] for place in places])
-            raise ValueError(f"It is ambiguous which column is {name!r}; the table has {candidates}.")
-        taken.add(places[0])
-    return [places[0] for places in matches]
+    pairs = pair_columns(wanted, offered)
+    if lacking := [name for name in wanted if name not in pairs]:
+        advice = renaming_advice(lacking[0], sorted(set(offered) - set(pairs.values())))
+        raise ValueError(f"The map needs columns that the table lacks: {listed(lacking)}.{advice}")
+    for note in renaming_notes(pairs):
+        warnings.warn(note, stacklevel=2)
+    places = _places(offered)
+    return [places[pairs[name]][0] for name in wanted]
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

@@ -1,5 +1,6 @@
 """One view of arrays, pandas frames and Polars frames: a list of columns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -30,7 +31,6 @@ class Table:
     def of(cls, X: Any) -> "Table":
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
             return cls(X, None)
-        X = _from_records(X)
         if not isinstance(X, pd.DataFrame):
             X = nw.from_native(X, pass_through=True)
             X = X.collect() if isinstance(X, nw.LazyFrame) else X
@@ -156,16 +156,14 @@ class Table:
         return self.data.with_columns(*changed.iter_columns())[:, places].to_native()
 
 
-def _from_records(X: Any) -> Any:
-    """A dict of columns, one row as a dict, or a list of such rows, as a frame; anything else as it is."""
-    if type(X) is dict:
-        return pd.DataFrame(X if any(map(pd.api.types.is_list_like, X.values())) else [X])
-    return pd.DataFrame(X) if isinstance(X, list) and X and isinstance(X[0], dict) else X
-
-
 def _as_array(X: Any) -> NDArray[Any]:
     from sklearn.utils import check_array  # slow to import, and reading a table needs none of it
 
+    if isinstance(X[0] if isinstance(X, list | tuple) and X else X, Mapping):
+        raise TypeError(
+            "X cannot be a dict or a list of dicts. Pass a DataFrame: pandas.DataFrame(columns), "
+            "pandas.DataFrame(rows) or, for one row, pandas.DataFrame([row])."
+        )
     if isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.result_type(X.dtype, np.float32)), np.nan)
     # Left to NumPy, a list that mixes text and numbers would become all text.

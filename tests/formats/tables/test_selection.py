@@ -99,16 +99,46 @@ def test_a_model_without_names_takes_the_measurements_in_order(opened):
 def test_a_column_is_found_with_its_words_joined_otherwise(opened, name):
     table = opened(f"x,{name}\n1,2\n")
     assert model_features(table, ["body_mass_g", "x"], {}).iloc[0].tolist() == [2, 1]
-    assert table.notes == [f"Took {name!r} for the model's 'body_mass_g'."]
+    assert table.notes == [f"Took {name!r} for 'body_mass_g'."]
+
+
+@pytest.mark.parametrize(
+    "names", [("Q1_1", "Q1.1"), ("PM2.5", "PM2_5"), ("IL-6", "IL.6"), ("FSC-A", "FSC.A")]
+)
+def test_one_break_between_words_stands_for_another(opened, names):
+    for wanted, name in (names, names[::-1]):
+        assert model_features(opened(f"x,{name}\n1,2\n"), [wanted], {}).iloc[0].tolist() == [2]
 
 
 @pytest.mark.parametrize(
     ("wanted", "header"),
-    [("CD4+", "CD4-,x"), ("CD4-", "CD4,x"), ("pm2.5", "pm25,x"), ("fat (%)", "fat,x"), ("a_b", "a.b,AB")],
+    [
+        ("CD4+", "CD4-,x"),
+        ("CD4-", "CD4,x"),
+        ("CD4_CD8", "CD4-CD8,x"),
+        ("pm2.5", "pm25,x"),
+        ("fat (%)", "fat,x"),
+        ("ab", "a-b,x"),
+        ("Q11", "Q1 (1),x"),
+        ("x[1][11]", "x[11][1],x"),
+        ("dose 5", "dose .5,x"),
+        ("dose 1.5", "dose 1-5,x"),
+        ("day_1", "day-1,x"),
+        ("bin_1.5_2", "bin_1_5.2,x"),
+        ("age (0,5]", '"age [0,5)",x'),
+        ("score1", "score.1,x"),
+        ("score_1", "score,score.1"),
+        ("score_2", "score,score (2)"),
+    ],
 )
 def test_a_column_that_may_be_another_is_not_taken(opened, wanted, header):
     with pytest.raises(ValueError, match="The model needs the column"):
         model_features(opened(f"{header}\n1,2\n"), [wanted], {})
+
+
+def test_two_columns_that_fit_alike_are_refused(opened):
+    with pytest.raises(ValueError, match=r"ambiguous which column is 'a_b'; the table has 'a\.b', 'a-b'"):
+        model_features(opened("a.b,a-b\n1,2\n"), ["a_b"], {})
 
 
 def test_a_misspelt_column_is_pointed_out(opened):
@@ -122,6 +152,13 @@ def test_an_empty_column_of_a_model_gets_a_note(opened):
     assert table.notes == ["No row has a value in 'y', so the results rest on the other columns."]
 
 
-def test_phone_numbers_are_no_measurements(opened):
-    table = opened("Phone,has_phone,income\n4915883467767,1,2500000\n4915761697857,0,1300000\n")
-    assert choose_features(table).left_out == {"Phone": "identifier"}
+@pytest.mark.parametrize("name", ["Phone", "customer_phone", "ISBN"])
+def test_phone_numbers_and_their_like_are_no_measurements(opened, name):
+    table = opened(f"{name},has_phone,income\n4915883467767,1,2500000\n4915761697857,0,1300000\n")
+    assert choose_features(table).left_out == {name: "identifier"}
+
+
+def test_amounts_that_are_named_after_phones_stay(opened):
+    header = "Sales Phone,revenue_per_sku,price_phone,Phone"
+    table = opened(f"{header}\n25000000,31000000,19900000,250000\n47000000,12000000,54900000,1300000\n")
+    assert choose_features(table).left_out == {}

@@ -14,14 +14,14 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ...features.names import listed
+from ...features.names import listed, loosely
 from ...progress import report
 from .binary import arrow_cells, npy_cells, read_npy, read_parquet
 from .cells import Cells
 from .limits import MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
 from .reading import naming, open_table, reader_for
-from .table import Table, loosely
+from .table import Table
 from .text import read_more_text, read_text
 from .tidying import used_columns
 from .totals import refuse_totals

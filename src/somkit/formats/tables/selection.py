@@ -21,7 +21,8 @@ _USUAL_CATEGORIES = 100  # a column with more is a feature only if asked for
 _ID_WORDS = {"id", "uid", "uuid", "zip", "zipcode", "postcode", "plz"}
 _ID_WORDS_IF_DISTINCT = {"no", "nr", "num", "number", "key", "code", "idx", "#"}
 _ID_WORDS_IF_LONG = {"phone", "telephone", "telefon", "tel", "fax", "isbn", "ean", "barcode", "sku", "ssn"}
-_SHORTEST_LONG_ID = 100_000
+_ID_OWNERS = {"customer", "contact"}  # after any other word it may be an amount, as in "Sales Phone"
+_SHORTEST_LONG_ID = 10_000_000
 
 
 @dataclass
@@ -239,7 +240,7 @@ def _objection_to_numbers(name: str, values: np.ndarray) -> str | None:
         return "row counter"
     if words[-1] in _ID_WORDS or words[0] == "id":
         return "identifier"
-    if words[-1] in _ID_WORDS_IF_LONG and values.min() >= _SHORTEST_LONG_ID:
+    if words[-1] in _ID_WORDS_IF_LONG and set(words[:-1]) <= _ID_OWNERS and values.min() >= _SHORTEST_LONG_ID:
         return "identifier"
     named = words[-1] in _ID_WORDS_IF_DISTINCT or words in (["index"], ["row"], ["unnamed", "0"])
     return "identifier" if named and len(np.unique(values)) > 0.95 * len(values) else None

@@ -2,7 +2,6 @@
 
 import difflib
 import shlex
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -11,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...features.names import fold, listed
+from ...features.names import fold, listed, loosely
 from .categories import clean_text
 from .cells import Cells, flags, in_threads, is_text
 from .dates import look_like_dates, parse_dates
@@ -233,7 +232,3 @@ def frame_of(columns: dict[str, pd.Series]) -> pd.DataFrame:
         for name, values in columns.items()
     }
     return pd.DataFrame(arrays, copy=False)
-
-
-def loosely(name: str) -> str:
-    return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
