@@ -41,7 +41,7 @@ def test_a_weight_counts_as_so_many_rows(somkit, survey, purpose):
     assert (facts["sample_weight"], facts["rows_without_values"], facts["scores"]["rows"]) == (
         "count",
         0,
-        120,
+        117,
     )
     assert not facts["drift"]["drifted"]
     for name in (*ERRORS, "explained_variance", "distortion"):
@@ -79,11 +79,49 @@ def test_clusters_follow_the_weights_as_in_python(somkit):
     np.testing.assert_array_equal(load("a.som").predict(frame), expected.labels_)
 
 
-def test_rows_that_do_not_count_are_no_drift(somkit, survey):
-    survey.loc[:40, ["a", "count"]] = 1e4, 0
+def test_rows_that_do_not_count_leave_no_drift_class_or_confusion(somkit, survey):
+    survey.loc[:40, ["a", "count", "kind"]] = 1e4, 0, "junk"
     survey.to_csv("survey.csv", index=False)
-    somkit("train survey.csv -o a.som --sample-weight count")
-    assert not somkit("evaluate a.som survey.csv --json").json["drift"]["drifted"]
+    survey[41:].to_csv("counted.csv", index=False)
+    facts = somkit("train survey.csv -o a.som --sample-weight count --label kind --report a.html --json").json
+    assert facts["classes"] == ["x", "y", "z"]
+    for table in ("survey.csv", "counted.csv", "counted.csv --reference survey.csv"):
+        facts = somkit(f"evaluate a.som {table} --json").json
+        assert not facts["drift"]["drifted"]
+        assert facts["scores"]["classes"] == ["x", "y", "z"]
+        assert facts["scores"]["rows"] == np.sum(facts["scores"]["confusion"]) == 79
+
+
+def test_drift_is_measured_from_the_population_that_the_weights_stand_for(somkit):
+    rng = np.random.default_rng(0)
+    for name, sizes in {"sample": [500, 500], "population": [900, 100], "even": [500, 500]}.items():
+        frame = pd.DataFrame(
+            rng.normal(size=(1000, 2)) + np.repeat([0, 6], sizes)[:, None], columns=["a", "b"]
+        )
+        frame = frame.assign(w=np.repeat([9, 1], sizes)) if name == "sample" else frame
+        frame.to_csv(f"{name}.csv", index=False)
+    somkit("train sample.csv -o a.som --sample-weight w")
+    for table in ("sample.csv", "population.csv", "population.csv --reference sample.csv", "even.csv"):
+        drifted = table == "even.csv"
+        assert somkit(f"evaluate a.som {table} --json").json["drift"]["drifted"] == drifted
+        somkit(f"plot a.som {table} --kind drift -o a.svg")
+        assert ("none beyond chance" not in Path("a.svg").read_text()) == drifted
+
+
+def test_renamed_weights_and_labels_are_found_and_absent_weights_get_a_note(somkit, survey):
+    for name, (weight, label) in {
+        "a": ("survey_weight", "true_class"),
+        "b": ("survey.weight", "TrueClass"),
+        "c": ("survey_weights", "true_class"),
+    }.items():
+        survey.rename(columns={"count": weight, "kind": label}).to_csv(f"{name}.csv", index=False)
+    somkit("train a.csv -o a.som --sample-weight survey_weight --label true_class")
+    same, renamed, absent = (somkit(f"evaluate a.som {name}.csv --json") for name in "abc")
+    assert renamed.json["scores"] == same.json["scores"]
+    assert "Took 'survey.weight' for 'survey_weight'" in renamed.err
+    assert "Took 'TrueClass' for 'true_class'" in renamed.err
+    assert absent.json["sample_weight"] is None
+    assert "all rows count the same. If 'survey_weights' is 'survey_weight', rename it" in absent.err
 
 
 def test_evaluate_takes_weights_for_any_map(somkit, survey):

@@ -53,6 +53,22 @@ def test_a_broad_shift_shows_in_a_small_table():
     assert metrics.drift(SOM().fit(WINE), WINE[WINE.alcohol > 13], WINE).drifted
 
 
+def test_a_few_heavy_rows_in_one_region_are_not_taken_for_many():
+    rng = np.random.default_rng(0)
+
+    def rows(*sizes):
+        return rng.normal(size=(sum(sizes), 2)) + np.repeat([0, 6], sizes)[:, None]
+
+    som, weights, alarms = SOM((12, 12)).fit(rows(1000, 400)), np.repeat([1, 20], [1000, 20]), 0
+    for _ in range(20):
+        metrics.remember_hits(som, rows(1000, 20), weights)
+        alarms += metrics.drift(som, rows(5000, 2000)).drifted
+    assert alarms <= 1
+    assert metrics.drift(som, rows(5000, 0), rows(1000, 200), None, np.repeat([1, 2], [1000, 200])).drifted
+    metrics.remember_hits(som, X := rows(1000, 20))
+    assert not metrics.drift(som, X).change.any()
+
+
 def test_drift_needs_something_to_compare_with():
     with pytest.raises(ValueError, match="reference"):
         metrics.drift(SOM().fit(WINE), WINE)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..formats import tables
 from .inputs import read_any_size
+from .judging import remembered
 from .options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading, Topology, Wrap
 from .outputs import check_outputs
 from .progress import progress_bar
@@ -92,7 +93,7 @@ def _write_rows(som: Any, path: Path, reading: TableReading, output: Path, scale
 
     def aside(table: "tables.Table") -> dict[str, Any]:
         if extension == ".dat":
-            label = table.match(som.metadata_.get("label") or "label")
+            label = remembered(som, table, "label") if som.metadata_.get("label") else table.match("label")
             return {"labels": table.text(label)} if label else {}
         return {"keys": table.numbers(table.cells.key).astype(int)} if table.cells.key else {}
 

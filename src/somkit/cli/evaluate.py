@@ -20,7 +20,7 @@ from .judging import (
 from .options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTablePath, ModelPath, TableReading
 from .progress import progress_bar
 from .terminal import Fields, inert, print_fields, print_json, print_note
-from .weights import ROLE, read_weights, remembered_weight_cells, weight_cells
+from .weights import ROLE, read_reference, read_weights, remembered_weight_cells, weight_cells
 
 _MOST_REGIONS = 6
 _MOST_CLASSES_IN_A_MATRIX = 24
@@ -80,7 +80,7 @@ def evaluate(
         aside = partial(_true_cells, parts, label, target, sample_weight)
         data = read_any_size(parts.som_, table, reading, columns or (), aside)
         weights = read_weights(data)
-        earlier = reference and read_any_size(parts.som_, reference, reading, columns or ()).features
+        earlier = reference and read_reference(parts, reference, reading, columns or (), sample_weight)
         facts = {
             "model": str(model),
             ROLE: None if weights is None else data.aside[ROLE].name,
@@ -153,7 +153,7 @@ def _judge(parts: Any, X: Any, weights: Any, earlier: Any, labels: Any, answers:
             "unusual": drift.unusual,
             "regions": [{**vars(region), "summary": str(region)} for region in drift.regions],
         }
-        if earlier is None and answers is not None and not drift.change.any():
+        if earlier is None and answers is not None and abs(drift.change).max() < 1e-12:
             print_note("These are the training rows, so the scores are higher than new rows would get.")
     return facts
 

@@ -112,8 +112,9 @@ def read_any_size(
     reading = reading.with_remembered(som.metadata_)
     if not tables.is_large(path):
         features = features_for_model(som, table := tables.open_table(path, reading), columns)
+        others = aside(table)
         _print_notes(table)
-        return TableRows(table, features, aside(table))
+        return TableRows(table, features, others)
     import pandas as pd
 
     from ..features.spool import Spool

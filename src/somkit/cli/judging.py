@@ -17,11 +17,13 @@ def judge_training(som: Any, X: Any, weights: Any = None) -> dict[str, Any]:
     """The counts, errors and verdict of a map on its training rows. It keeps their hits, for drift."""
     from ..metrics import diagnose
     from ..metrics.errors import both_errors
+    from ..metrics.shifts import remember_weights
 
     source = som.rows(X, weights)
     counted = both_errors(som, source)
-    hits = (counted if weights is None else both_errors(som, X)).hits.astype(int)  # drift compares counts
+    hits = (counted if weights is None else both_errors(som, X)).hits.astype(int)
     som.metadata_["hits"] = hits.tolist()
+    remember_weights(som, source)
     return {
         "rows": source.n_rows,
         "rows_without_values": source.n_rows - int(hits.sum()),
@@ -56,8 +58,14 @@ def verdict_fields(facts: Mapping[str, Any]) -> Fields:
 
 def remembered(parts: Any, table: Any, role: str) -> str | None:
     """The table's column that had this role in training, if it has one."""
-    name = parts.som_.metadata_.get(role)
-    return table.match(name) if isinstance(name, str) else None
+    from ..estimators.parts import parts_of
+    from ..formats.tables.matching import paired
+
+    som = parts_of(parts).som_
+    if not isinstance(name := som.metadata_.get(role), str):
+        return None
+    others = set(som.features_.names or ()) - {name}
+    return paired(table, [name], [column for column in table.names if column not in others]).get(name)
 
 
 def label_texts(parts: Any, table: Any, name: str) -> Any:

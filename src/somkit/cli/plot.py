@@ -14,6 +14,7 @@ from .options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, ModelPath, O
 from .outputs import check_outputs
 from .progress import progress_bar
 from .terminal import print_fields, print_json
+from .weights import read_reference, read_weights, remembered_weight_cells
 
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
@@ -86,7 +87,7 @@ def plot(
                 parts.som_, table, reading, columns or (), partial(_cells, kind, parts, column)
             )
         if reference is not None:
-            options["reference"] = read_any_size(parts.som_, reference, reading, columns or ()).features
+            options["reference"] = read_reference(parts, reference, reading, columns or ())
         canvas.save(_draw(kind, parts, data, options), output, dpi)
     if json:
         print_json({"output": str(output), "kind": kind})
@@ -111,7 +112,7 @@ def _draw(kind: str, model: Any, data: TableRows | None, options: dict[str, Any]
 
     features = _feature_names(model.som_, options["features"])
     tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
-    X = data.features if data else None
+    X, weights = (data.features, read_weights(data)) if data else (None, None)
     values: Any = data.aside.get("values") if data else None
     if data and values is not None and values.dtype.kind not in "fiub":
         values = as_labels(values, model, data.top)
@@ -133,7 +134,7 @@ def _draw(kind: str, model: Any, data: TableRows | None, options: dict[str, Any]
         "tiles": lambda: draw.tiles(model, tile or None),
         "net": lambda: draw.net(model, X, features=features),
         "trajectory": lambda: draw.trajectory(model, X, ax=draw.u_matrix(model)),
-        "drift": lambda: draw.drift(model, X, options["reference"]),
+        "drift": lambda: draw.drift(model, X, options["reference"], sample_weight=weights),
         "history": lambda: draw.history(model),
     }[kind]()
 
@@ -144,7 +145,9 @@ def _feature_names(som: Any, given: tuple[str, ...] | None) -> list[str] | None:
 
 
 def _cells(kind: str, model: Any, given: str | None, table: Any) -> dict[str, Any]:
-    """The column to show, if this kind shows one, from a table or a piece of it."""
+    """The column to show or the weights, if this kind needs either, from a table or a piece of it."""
+    if kind == "drift":
+        return remembered_weight_cells(model, table)
     if kind not in _KINDS_WITH_OPTION["column"]:
         return {}
     label = remembered(model, table, "label")

@@ -123,6 +123,7 @@ def build_on(
     from sklearn.frozen import FrozenEstimator
 
     from ..estimators.parts import Parts
+    from ..features.long_columns import derived
 
     predictor, clustering, facts = None, None, {}
     if answers is not None:
@@ -135,6 +136,8 @@ def build_on(
         if check := cross_validated_score(predictor, *some):
             check["guessing"] = 0.0 if purpose.label is None else _commonest_share(*some[1:])
         facts["cross_validation"] = check
+        if weights is not None:  # or a label that only rows of weight 0 have would be a class
+            answers = derived(lambda given, weight: given.where(weight > 0), answers, weights)
         som = predictor.set_params(som=FrozenEstimator(som)).fit(X, answers, weights).som_
     if purpose.has_clusters:
         from ..estimators.clustering import SOMClustering

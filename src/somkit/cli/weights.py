@@ -1,8 +1,10 @@
 """The column that says how much each row counts."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from .inputs import TableRows
+from .inputs import TableRows, read_any_size
 from .judging import remembered
 from .terminal import print_note
 
@@ -31,7 +33,15 @@ def weight_cells(table: Any, name: str | None, may_have_gaps: bool = False) -> d
 
 def remembered_weight_cells(parts: Any, table: Any) -> dict[str, Any]:
     """The weights of a table that has the column named in training. New rows may leave it empty."""
-    return weight_cells(table, remembered(parts, table, ROLE), may_have_gaps=True)
+    from ..features.names import renaming_advice
+
+    name, trained = remembered(parts, table, ROLE), parts.som_.metadata_.get(ROLE)
+    if name is None and isinstance(trained, str):
+        table.notes.append(
+            f"The table lacks {trained!r}, which weighed the training rows, so all rows count the same."
+            + renaming_advice(trained, table.names)
+        )
+    return weight_cells(table, name, may_have_gaps=True)
 
 
 def _bad_weight(table: Any, name: str, position: int) -> ValueError:
@@ -56,3 +66,18 @@ def read_weights(data: TableRows) -> Any:
     if not weights.any():
         raise data.top.error(f"Every weight in column {name!r} is 0, so no row counts.")
     return weights
+
+
+def read_reference(
+    parts: Any, path: Path, reading: Any, columns: Sequence[str], name: str | None = None
+) -> Any:
+    """The rows to measure drift from, weighed by the column `name` or that of training, if they have it."""
+
+    def aside(table: Any) -> dict[str, Any]:
+        if name and not table.match(name):
+            table.notes.append(f"The table lacks {name!r}, so all rows count the same.")
+            return {}
+        return weight_cells(table, name) or remembered_weight_cells(parts, table)
+
+    data = read_any_size(parts.som_, path, reading, columns, aside)
+    return parts.som_.rows(data.features, read_weights(data))

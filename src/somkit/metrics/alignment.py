@@ -42,12 +42,13 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
     _, origins = min(_arrangements(grid, here, there), key=lambda arrangement: arrangement[0])
     aligned = deepcopy(som)
     aligned.codebook_ = som.codebook_[origins]
-    for key in {"hits", "unit_labels"} & som.metadata_.keys():
+    for key in {"hits", "weighted_hits", "unit_labels"} & som.metadata_.keys():
         aligned.metadata_[key] = [som.metadata_[key][unit] for unit in origins]
     if not _keeps_neighbors(grid, origins):
         with serial_blas():
             _settle(aligned, X)
         aligned.metadata_.pop("hits", None)
+        aligned.metadata_.pop("weighted_hits", None)
     # Last, since a new codebook clears them. Settling moves the units too little to spoil them.
     aligned.spreads_ = som.spreads_ and replace(som.spreads_, sizes=som.spreads_.sizes[origins])
     return aligned

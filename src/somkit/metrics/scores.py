@@ -1,5 +1,6 @@
 """How well a classifier or a regressor answers. Rows whose true answer is missing are left out."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from ..estimators.checks import sample_weights
 from ..estimators.inputs import read_once
 from ..estimators.parts import parts_of
 from ..estimators.targets import MAX_CLASSES, read_values
-from ..features.long_columns import derived, each, factorized, looked_up, part, total
+from ..features.long_columns import counts, derived, each, factorized, looked_up, part, total
 from ..features.names import spelled_as
 from .cells import as_texts, column_of
 
@@ -26,7 +27,7 @@ def prediction_scores(
     A classifier gets "accuracy", "balanced_accuracy", "classes" and "confusion", in which row i counts
     what the rows of class i were taken for. Labels are matched to classes in spite of letter case, and
     1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
-    `sample_weight` bears on the scores; "rows" and "confusion" count each row once.
+    `sample_weight` bears on the scores; "rows" and "confusion" count each row once, unless its weight is 0.
     """
     if (predictor := parts_of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
@@ -44,7 +45,7 @@ def _number_scores(answers: Any, truth: Any, weights: Any) -> dict[str, Any]:
         errors, spreads = (said - true)[known], true[known] - first
         weight = np.ones(len(errors)) if weight is None else weight[known]
         sums = [(terms * weight).sum() for terms in (errors**2, np.abs(errors), spreads, spreads**2)]
-        return np.array([*sums, weight.sum(), len(errors)])
+        return np.array([*sums, weight.sum(), np.count_nonzero(weight)])
 
     # Measured from one of the values, so that a large offset costs the variance no digits.
     first = next(known[0] for known in each(lambda true: true[~np.isnan(true)], truth) if len(known))
@@ -68,7 +69,9 @@ def _class_scores(classes: NDArray[Any], answers: Any, labels: Any, weights: Any
         raise ValueError(f"There are {len(distinct):,} different labels, too many to be classes.")
     names = as_texts(classes)
     spelled = spelled_as(as_texts(distinct), names)
-    names = list(dict.fromkeys([*names, *spelled]))
+    if weights is not None:
+        codes = derived(lambda some, weight: np.where(weight > 0, some, -1), codes, weights)
+    names = list(dict.fromkeys([*names, *compress(spelled, counts(codes, len(spelled)))]))
     places = pd.Index(names).get_indexer(spelled)
 
     def count(true: NDArray[Any], said: NDArray[Any], weight: Any) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
 from ..engine.source import Source
@@ -17,6 +17,7 @@ from ..features.long_columns import total
 from ..grid import Grid
 from .cells import count_hits, hits
 from .errors import Fit
+from .shares import Shares, weighted_hits
 
 Floats = NDArray[np.float64]
 
@@ -78,9 +79,19 @@ class Drift:
         return "\n".join([self.verdict, *(f"- {region}" for region in self.regions)])
 
 
-def remember_hits(som: Any, X: Any) -> None:
+def remember_hits(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> None:
     """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    parts_of(som).som_.metadata_["hits"] = hits(som, X).ravel().tolist()
+    som = parts_of(som).som_
+    source = som.rows(X, sample_weight)
+    som.metadata_["hits"] = hits(som, source).ravel().tolist()
+    remember_weights(som, source)
+
+
+def remember_weights(som: SOM, source: Source) -> None:
+    """Keep, beside the hits, how much the rows of each unit weigh, unless they all count the same."""
+    som.metadata_.pop("weighted_hits", None)
+    if source.weights is not None:
+        som.metadata_["weighted_hits"] = weighted_hits(som, source).tolist()
 
 
 def remembered_hits(som: Any) -> NDArray[np.intp] | None:
@@ -93,25 +104,42 @@ def remembered_hits(som: Any) -> NDArray[np.intp] | None:
     return counts.reshape(som.grid_.shape)
 
 
-def drift(som: Any, X: Any, reference: Any = None) -> Drift:
-    """Compare where the rows `X` land with where the `reference` rows do.
+def drift(
+    som: Any,
+    X: Any,
+    reference: Any = None,
+    sample_weight: ArrayLike | None = None,
+    reference_weight: ArrayLike | None = None,
+) -> Drift:
+    """Compare where the rows `X` land with where the `reference` rows do, each row by its weight.
 
     Without `reference`, the counts kept by `remember_hits` or `somkit train` stand for it.
     """
-    return drift_of(Fit(som, X, k=1), reference)
+    fit = Fit(som, X, sample_weight, k=1)
+    return drift_of(fit, None if reference is None else fit.som.rows(reference, reference_weight))
 
 
-def drift_of(fit: Fit, reference: Any) -> Drift:
-    som = fit.som
-    before = remembered_hits(som) if reference is None else hits(som, reference)
-    if before is None:
+def _remembered_shares(som: SOM) -> Shares:
+    if (counts := remembered_hits(som)) is None:
         raise ValueError("This map does not remember its training rows. Give them as the reference.")
-    after = count_hits(som.grid_, fit.winners)
-    if not (before.any() and after.any()):
-        raise ValueError("No row has a usable value.")
-    radius = _smoothing_radius(som.grid_, min(before.sum(), after.sum()))
+    if (stored := som.metadata_.get("weighted_hits")) is None:
+        return Shares.of_counts(counts)
+    sums = np.asarray(stored)
+    if sums.shape != (counts.size, 2) or sums.dtype.kind != "f" or not (sums >= 0).all():
+        raise ValueError("The weighted hits stored with this map do not fit its grid.")
+    return Shares.of(sums)
+
+
+def drift_of(fit: Fit, reference: Source | None) -> Drift:
+    som, grid = fit.som, fit.som.grid_
+    before = _remembered_shares(som) if reference is None else Shares.of(weighted_hits(som, reference))
+    if fit.source.weights is None:
+        after = Shares.of_counts(count_hits(grid, fit.winners))
+    else:
+        after = Shares.of(weighted_hits(som, fit.source))
+    radius = _smoothing_radius(grid, min(before.n_rows, after.n_rows))
     # A broad change in few rows stands out only under a wider smoothing.
-    attempts = (_regions(som, before.ravel(), after.ravel(), width) for width in (radius, 2 * radius))
+    attempts = (_regions(som, before, after, width) for width in (radius, 2 * radius))
     with serial_blas():
         regions = next(filter(None, attempts), ())
     unusual, too_many = unusual_share(som, fit.source, fit.winners, fit.distances)
@@ -125,7 +153,7 @@ def drift_of(fit: Fit, reference: Any) -> Drift:
     if too_many:
         sentences.append(f"{unusual:.0%} of the rows are unlike any that the map knows; 1% would be normal.")
     verdict = " ".join(sentences) or "No drift: the rows are spread over the map as before, within chance."
-    change = after / after.sum() - before / before.sum()
+    change = (after.shares - before.shares).reshape(grid.shape)
     return Drift(regions, change, radius, unusual, bool(sentences), verdict)
 
 
@@ -145,22 +173,20 @@ def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tup
     return share, bool(share > _MOST_UNUSUAL + chance)
 
 
-def _smoothing_radius(grid: Grid, n_rows: int) -> float:
+def _smoothing_radius(grid: Grid, n_rows: float) -> float:
     """Wide enough to even out chance in single cells, the more so where they hold few rows."""
     if min(grid.shape) == 1:
         return max(1.0, grid.n_units / 40, 4 * grid.n_units / n_rows)
     return max(1.0, grid.n_units**0.5 / 20, (2 * grid.n_units / n_rows) ** 0.5)
 
 
-def _regions(
-    som: SOM, before: NDArray[np.intp], after: NDArray[np.intp], radius: float
-) -> tuple[Region, ...]:
-    grid, sizes = som.grid_, (before.sum(), after.sum())
-    before, after, pooled = before / sizes[0], after / sizes[1], (before + after) / sum(sizes)
+def _regions(som: SOM, earlier: Shares, later: Shares, radius: float) -> tuple[Region, ...]:
+    grid, sizes, before, after = som.grid_, (earlier.n_rows, later.n_rows), earlier.shares, later.shares
+    pooled = (before * sizes[0] + after * sizes[1]) / sum(sizes)
     change, mass = grid.blur(np.column_stack([after - before, pooled]), radius).T
     # A Gaussian squared is a narrower Gaussian. The row added keeps a few stray ones from counting.
     spread = grid.blur(pooled[:, None], radius / 2**0.5)[:, 0] - mass**2 + 1 / sum(sizes)
-    scores = change / np.sqrt(spread * (1 / sizes[0] + 1 / sizes[1]))
+    scores = change / np.sqrt(spread * (earlier.grain(grid, radius) + later.grain(grid, radius)))
     clear = -ndtri(_FALSE_ALARMS / 2 / max(grid.n_units / radius**2, 1))
     signs = np.sign(scores) * (
         (np.abs(scores) > _EDGE_SCORE) & (np.abs(change) > mass * (_LEAST_RATIO - 1) / 2)

@@ -119,12 +119,20 @@ def predictions(model: Any, *, ax: Axes | None = None) -> Axes:
     return add_cluster_borders(model, ax)
 
 
-def drift(model: Any, X: Any, reference: Any = None, *, ax: Axes | None = None) -> Axes:
+def drift(
+    model: Any,
+    X: Any,
+    reference: Any = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    reference_weight: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Where the rows `X` are denser (red) or sparser (blue) than before; see `metrics.drift`.
 
     The changes are smoothed over neighbouring cells. Regions that have changed beyond chance are outlined.
     """
-    grid, found = grid_of(model), metrics.drift(model, X, reference)
+    grid, found = grid_of(model), metrics.drift(model, X, reference, sample_weight, reference_weight)
     columns = np.column_stack([found.change.ravel() * grid.n_units, np.ones(grid.n_units)])
     change, weight = grid.blur(columns, found.radius).T
     change *= 100 / weight
