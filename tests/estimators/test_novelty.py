@@ -119,7 +119,7 @@ def test_a_cell_that_sways_its_column_is_put_where_the_scaling_of_the_other_rows
     rng = np.random.default_rng(0)
     rows, weights = rare_amounts(rng, (60, 40)), rng.uniform(0.5, 2, 60) if weighted else None
     outset = fitting.set_out(SOM(), form(rows), weights, rng)
-    sample = outset.source.sample_by_weight(60)
+    sample = outset.source.drawn_by_weight(60)
     given, moved = sample.matrix[:], as_if_new(sample, outset, "standard").matrix[:]
     assert (moved != given).sum() > 20
     for row, feature in np.argwhere(moved != given):

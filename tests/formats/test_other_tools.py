@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from somkit import SOM, load, metrics, read_table, save
+from somkit.formats import esom, som_pak
 
 UNITS = "0 0\n1 0\n2 0\n0 1\n1 1\n2 1\n"  # each unit holds its own (x, y)
 
@@ -95,3 +96,18 @@ def test_u_matrix_and_codebook_tables(tmp_path):
 def test_damaged_maps(tmp_path, name, content, message):
     with pytest.raises(ValueError, match=f"{name}: .*{message}"):
         loaded(tmp_path / name, content)
+
+
+@pytest.mark.parametrize(("write", "line"), [(esom.write_bm, "8\t0\t1"), (esom.write_lrn, "8\t1.0")])
+def test_keys_are_written_as_whole_numbers(tmp_path, write, line):
+    rows = np.array([[0.0], [1.0]])
+    write(SOM.from_codebook(rows, (1, 2)), rows, tmp_path / "rows", keys=np.array([7.0, 8.0]))
+    assert (tmp_path / "rows").read_text().splitlines()[-1] == line
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_each_row_needs_one_key_or_label(tmp_path, count):
+    rows = np.array([[0.0], [1.0]])
+    for write, name in ((esom.write_bm, "keys"), (esom.write_lrn, "keys"), (som_pak.write_dat, "labels")):
+        with pytest.raises(ValueError, match=f"{count} {name} for 2 rows"):
+            write(SOM.from_codebook(rows, (1, 2)), rows, tmp_path / "rows", **{name: ["1"] * count})

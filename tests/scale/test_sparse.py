@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 from somkit import SOM
+from somkit.engine.sparse import SparseMatrix
 
 
 def topics(n_rows, n_features, per_row, seed=0):
@@ -71,3 +72,9 @@ def test_a_matrix_that_does_not_fit_is_refused():
         som.predict(broken)
     with pytest.raises(TypeError, match="in memory"):
         som.impute(topics(50, 90, 5))
+
+
+@pytest.mark.parametrize("rows", [np.s_[1:4], np.s_[::2], np.s_[::-1], np.s_[4:2], np.array([3, 0])])
+def test_rows_are_picked_as_from_an_array(rows):
+    dense = np.arange(15.0).reshape(5, 3) % 4
+    np.testing.assert_array_equal(SparseMatrix(sparse.csr_array(dense))[rows], dense[rows])

@@ -150,12 +150,16 @@ class Source:
         running = np.cumsum(self.weights)
         return np.searchsorted(running, np.minimum(marks, 1) * running[-1])
 
-    def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
-        """At most `n_rows` rows that stand for the whole without weights."""
+    def drawn_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+        """At most `n_rows` rows, each as often as its weight deserves, and still with that weight."""
         if self.weights is None:
             return self.sample(n_rows, rng)
-        drawn = self.draw(min(n_rows, self.n_rows), rng or np.random.default_rng(0))
-        return replace(self.take(drawn), weights=None)
+        return self.take(self.draw(min(n_rows, self.n_rows), rng or np.random.default_rng(0)))
+
+    def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+        """At most `n_rows` rows that stand for the whole without weights."""
+        drawn = self.drawn_by_weight(n_rows, rng)
+        return drawn if drawn.weights is None else replace(drawn, weights=None)
 
     def ready_for_many_passes(self) -> "Source":
         """Convert a small source once. A large one is converted block by block, so it is never copied."""

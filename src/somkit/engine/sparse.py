@@ -43,9 +43,9 @@ class SparseMatrix:
         self.rows, self.shape = rows, rows.shape
 
     def __getitem__(self, rows: Any) -> NDArray[Any]:
-        if not isinstance(rows, slice):
+        start, stop, step = rows.indices(self.shape[0]) if isinstance(rows, slice) else (0, 0, 0)
+        if step != 1 or start >= stop:
             return self.rows[rows].toarray()
-        start, stop, _ = rows.indices(self.shape[0])
         starts = self.rows.indptr[start : stop + 1]
         cells = slice(starts[0], starts[-1])  # SciPy's own slice is slower than the expansion
         parts = self.rows.data[cells], self.rows.indices[cells], starts - starts[0]

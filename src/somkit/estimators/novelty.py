@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.kernels.jit import kernel
 from ..engine.search import Search
 from ..engine.source import Block, Source
+from ..features.long_columns import counts
 from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
@@ -18,7 +19,7 @@ from ..training.plan import Plan
 from .fitting import Outset
 from .ranking import Ranking
 from .rescaling import as_if_new
-from .spreads import Spreads, can_have_spreads, count_hits, learn_spreads, strangeness
+from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
 
 if TYPE_CHECKING:
     from .som import SOM
@@ -46,9 +47,9 @@ def from_training(
 ) -> tuple[Floats, Spreads | None]:
     """The distances of normal rows and the spreads, as a sample of the training rows foretells them."""
     source, plan, n_units = outset.source, outset.plan, outset.plan.grid.n_units
-    sample = source.sample_by_weight(N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2)
+    sample = source.drawn_by_weight(N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2)
     if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
-        sample = Source(_rows(sample), n_jobs=sample.n_jobs)
+        sample = Source(_rows(sample), sample.weights, sample.n_jobs)
     as_new = as_if_new(sample, outset, scale)
     k = 1 if source.n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * n_units else min(2, n_units)
     found = search.winners(as_new, k)
@@ -91,7 +92,7 @@ def _stretches(units: Units, rows_for_each: float, plan: Plan, radius: float, fi
     A unit is a weighted mean. Without a row that has the share h of that weight, it lies 1 / (1 - h)
     times as far from the row. `units` and the result are (2, n_rows).
     """
-    hits = np.array([count_hits(ranked, plan.grid.n_units) for ranked in units])
+    hits = np.array([counts(ranked, plan.grid.n_units) for ranked in units], np.float64)
     weights = smooth(hits[:1].T, plan, radius, sizes=True)[:, 0]
     pulls = np.abs(neighborhood_weights(plan.neighborhood, plan.grid.distances(*units), radius))
     if finished:

@@ -23,7 +23,7 @@ _MOST_GROWTH = 1e15
 
 
 def as_if_new(sample: Source, outset: Outset, scale: str | None) -> Source:
-    """`sample`, drawn by weight, with such cells moved in proportion; `sample` itself if there are none."""
+    """`sample`, from `drawn_by_weight`, with such cells moved in proportion; itself if there are none."""
     if scale is None:
         return sample
     moments, weights = outset.moments, outset.source.weights
@@ -36,10 +36,8 @@ def as_if_new(sample: Source, outset: Outset, scale: str | None) -> Source:
         return sample
     from ..engine.sparse import SparseMatrix
 
-    if weights is not None:  # the same draw again, for the weights that the sample has shed
-        weights = Source(weights[:, None], weights).sample_by_weight(sample.n_rows).matrix[:][:, 0]
     divisors = moments.deviation if scale == "standard" else moments.high - moments.low
-    mover = _Mover(moments, divisors, np.ones(sample.n_rows) if weights is None else weights)
+    mover = _Mover(moments, divisors, np.ones(sample.n_rows) if sample.weights is None else sample.weights)
     if not isinstance(sample.matrix, SparseMatrix):
         moved = _Moved(sample.matrix, np.flatnonzero(swayed), limits, mover)
         return Source(moved, n_jobs=sample.n_jobs).ready_for_many_passes()

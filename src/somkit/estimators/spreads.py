@@ -11,6 +11,7 @@ from ..engine.index import scattered
 from ..engine.kernels.jit import inlined, kernel
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
+from ..features.long_columns import counts
 from ..grid import Grid
 from .ranking import Ranking
 
@@ -69,33 +70,29 @@ def learn_spreads(
     space, (two_valued, crowding) = search.space, _ends(rows)
     rows, as_new = space.normalize(rows), space.normalize(as_new)
     gaps, absent = np.zeros((2, *search.codebook.shape))
-    hits = count_hits(units, grid.n_units)[:, None]
+    hits = counts(units, grid.n_units)[:, None].astype(np.float64)
     present = hits - absent if _add_gaps(rows, units, search.units, space.scale, gaps, absent) else hits
     overall = gaps.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
     if not 1e-300 < (usual := overall @ space.shares) < 1e300:
         return None
     radius = _RADIUS * max(_ROWS_FOR_A_UNIT * grid.n_units / hits.sum(), 1) ** 0.5
-    counts, least = grid.blur(present, radius) + _ROWS_FROM_ALL_OVER, _ROWS_FROM_ALL_OVER * overall
+    n_rows, least = grid.blur(present, radius) + _ROWS_FROM_ALL_OVER, _ROWS_FROM_ALL_OVER * overall
     sizes = grid.blur(gaps, radius)
     np.maximum(sizes, 0, out=sizes)
     sizes += least
-    sizes /= counts
+    sizes /= n_rows
     # Units sort their training rows by category so neatly that only a common spread is fair to new ones.
     if two_valued.any():
         sizes[:, two_valued] = overall[two_valued].mean()
     # A unit that moves away from a crowded end leaves all of those rows behind, and nears only the rest.
     drags = np.maximum(2 * crowding - 1, _LEAST_DRAG)
-    spreads, normal = (sizes, counts.max(axis=1), least, two_valued, drags), np.empty(len(rows))
+    spreads, normal = (sizes, n_rows.max(axis=1), least, two_valued, drags), np.empty(len(rows))
     _measure_left_out(rows, as_new, units, _ruler(search), spreads, stretches, np.empty(len(least)), normal)
     levels = sizes @ space.shares
     looseness = (levels / usual) ** _EVENNESS
     sizes += _FLOOR * levels[:, None]
     sizes /= looseness[:, None]
     return Spreads(sizes, (normal * looseness[units])[units >= 0])
-
-
-def count_hits(units: Units, n_units: int) -> Floats:
-    return np.bincount(units + 1, minlength=n_units + 1)[1:].astype(np.float64)
 
 
 def _ends(rows: Rows) -> tuple[NDArray[np.bool_], Floats]:

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..engine.spans import Spans
 from ..estimators.som import SOM
-from ..features.long_columns import counts, each, kept
+from ..features.long_columns import counts, derived, each, kept
 from ..metrics import u_matrix
 from .foreign import (
     codebook_of,
@@ -20,7 +20,7 @@ from .foreign import (
     losses,
     number_lines,
     one_by_one,
-    single_words,
+    single_word,
     write_lines,
 )
 from .tables.reading import naming, read_bytes
@@ -55,7 +55,7 @@ def write_wts(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     codebook = exported_codebook(som, scaled)
     header = [_shape_line(som), f"%{codebook.shape[1]}"]
     if som.features_.names:
-        header += [_line(["1"] * codebook.shape[1]), _line(single_words(som.features_.feature_names))]
+        header += [_line(["1"] * codebook.shape[1]), _line(map(single_word, som.features_.feature_names))]
     write_lines(path, header, number_lines(codebook, "\t"))
     return losses(som, scaled, ["rectangular"])
 
@@ -83,7 +83,7 @@ def write_bm(som: SOM, X: Any, path: str | os.PathLike[str], keys: Any = None) -
 def write_lrn(som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, keys: Any = None) -> None:
     """Write rows with a key and the columns of the map's codebook."""
     source = som.rows(X)
-    names = single_words(som.features_.feature_names)
+    names = list(map(single_word, som.features_.feature_names))
     key = "Key" if "Key" not in names else "som_Key"
     header = [
         f"%{source.n_rows}",
@@ -97,12 +97,16 @@ def write_lrn(som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = Fal
 
 
 def _keys(keys: Any, n_rows: int) -> Any:
-    return range(1, n_rows + 1) if keys is None else keys
+    if keys is None:
+        return range(1, n_rows + 1)
+    if len(keys) != n_rows:
+        raise ValueError(f"There are {len(keys):,} keys for {n_rows:,} rows.")
+    return derived(lambda some: np.asarray(some, np.int64), keys)
 
 
 def _shape_line(som: SOM) -> str:
     return "%{} {}".format(*som.grid_.shape)
 
 
-def _line(cells: Sequence[str]) -> str:
+def _line(cells: Iterable[str]) -> str:
     return "%" + "\t".join(cells)

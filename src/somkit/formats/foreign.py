@@ -95,6 +95,6 @@ def write_lines(path: str | os.PathLike[str], *parts: Iterable[str]) -> None:
             file.writelines(f"{line}\n" for line in lines)
 
 
-def single_words(names: Iterable[str]) -> list[str]:
-    """Names with underscores for their blanks."""
-    return ["_".join(name.split()) for name in names]
+def single_word(name: str) -> str:
+    """A name with underscores for its blanks."""
+    return "_".join(name.split())

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import repeat
 from typing import Any
 
 from ..estimators.som import SOM
@@ -13,7 +13,7 @@ from .foreign import (
     losses,
     number_lines,
     one_by_one,
-    single_words,
+    single_word,
     write_lines,
 )
 from .tables.reading import naming, read_bytes
@@ -48,7 +48,7 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     codebook, (y, x) = exported_codebook(som, scaled), som.grid_.shape
     neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
     header = f"{codebook.shape[1]} {som.grid_.topology[:4]} {x} {y} {neighborhood}"
-    _write(path, header, som, codebook, som.metadata_.get("unit_labels") or ())
+    _write(path, header, som, codebook, som.metadata_.get("unit_labels") or repeat(None, len(codebook)))
     return losses(som, scaled, _TOPOLOGIES.values())
 
 
@@ -57,14 +57,16 @@ def write_dat(
 ) -> None:
     """Write rows with the columns of the map's codebook."""
     source = som.rows(X)
-    texts = () if labels is None else one_by_one(labels)
-    words = ("_".join(label.split()) if isinstance(label, str) else "" for label in texts)
+    if labels is not None and len(labels) != source.n_rows:
+        raise ValueError(f"There are {len(labels):,} labels for {source.n_rows:,} rows.")
+    texts = repeat(None, source.n_rows) if labels is None else one_by_one(labels)
+    words = (single_word(label) if isinstance(label, str) else "" for label in texts)
     _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words)
 
 
 def _write(
     path: str | os.PathLike[str], header: str, som: SOM, values: Any, labels: Iterable[str | None]
 ) -> None:
-    names = ["#n " + " ".join(single_words(som.features_.feature_names))] if som.features_.names else []
-    pairs = zip_longest(number_lines(values, " ", missing="x"), labels)
+    names = ["#n " + " ".join(map(single_word, som.features_.feature_names))] if som.features_.names else []
+    pairs = zip(number_lines(values, " ", missing="x"), labels, strict=True)
     write_lines(path, [header, *names], (" ".join([line, *(label or "").split()]) for line, label in pairs))
