@@ -1,8 +1,8 @@
 """The predictors beside SVC and 5-NN: python benchmarks/prediction.py [PART ...] [--data FOLDER]
 
-The parts are classes, others, numbers, novelty and alarms (which need the data folder), speed and latency.
-Every model has its default settings. The peers get standardised columns, as the map does, and gaps filled
-with the mean.
+The parts are classes, others, numbers, novelty and alarms (which need the data folder), faults, speed and
+latency. Every model has its default settings. The peers get standardised columns, as the map does, and gaps
+filled with the mean.
 """
 
 import argparse
@@ -180,6 +180,7 @@ def alarms(folder):
         "Cauchy": (rng.standard_cauchy((4500, 100)), "standard"),
         "sales": ((rng.random(shape) < rng.beta(0.3, 20, 1500)) * rng.gamma(2, 40, shape), "standard"),
     }
+    problems["sales, 100 columns"] = problems["sales"][0][:, :100], "standard"
 
     def passed(X, scale, n_rows, seed):
         order = np.random.default_rng(seed).permutation(len(X))
@@ -189,6 +190,26 @@ def alarms(folder):
     for name, problem in problems.items():
         rows[name] = {n: 100 * np.mean([passed(*problem, n, seed) for seed in range(8)]) for n in sizes}
     show(rows, mean=False)
+
+
+def faults():
+    """What foreseeing the scaling costs on ten lognormal columns. Scaling beforehand turns it off."""
+
+    def passed(n_rows, seed):
+        rng = np.random.default_rng(seed)
+        X, normal, faulty = rng.lognormal(0, 1.5, (3, 1000, 10))
+        X, faulty[:, 0] = X[:n_rows], rng.uniform(200, 300, 1000)
+        own, scaler = SOM(random_state=0).fit(X), StandardScaler()
+        scaled = SOM(scale=None, random_state=0).fit(scaler.fit_transform(X))
+        return [
+            100 * np.mean(scores > 0.99)
+            for rows in (normal, faulty)
+            for scores in (own.novelty(rows), scaled.novelty(scaler.transform(rows)))
+        ]
+
+    names = "false alarms", "false alarms, scaled beforehand", "caught", "caught, scaled beforehand"
+    means = {n: np.mean([passed(n, seed) for seed in range(100)], axis=0) for n in (80, 200, 400)}
+    show({n: dict(zip(names, found, strict=True)) for n, found in means.items()}, mean=False)
 
 
 LARGE = {
@@ -250,8 +271,10 @@ def main():
     parser.add_argument("--svc-rows", type=int, default=100_000, help="in speed; fewer are extrapolated")
     options = parser.parse_args()
     on_data = {"classes": classes, "others": others, "numbers": numbers, "novelty": novelty, "alarms": alarms}
-    for part in options.parts or [*(on_data if options.data else []), "speed", "latency"]:
-        if part == "speed":
+    for part in options.parts or [*(on_data if options.data else []), "faults", "speed", "latency"]:
+        if part == "faults":
+            faults()
+        elif part == "speed":
             for problem in options.problems:
                 speed(problem, min(options.svc_rows, 100_000))
         elif part == "latency":

@@ -143,6 +143,13 @@ def test_a_rare_category_is_left_where_it_is(n_categories):
     assert np.argwhere(changed).tolist() == [[0, n_categories + 1]]
 
 
+def test_heavy_tails_in_a_short_table_do_not_raise_the_bar_too_far():
+    rows = np.random.default_rng(0).lognormal(0, 1.5, (4000, 10))
+    faulty = rows[-200:] + 250 * np.eye(10)[0]
+    maps = [SOM().fit(rows[start : start + 80]) for start in range(0, 3200, 80)]
+    assert np.mean([som.novelty(faulty) > 0.99 for som in maps]) > 0.55
+
+
 def test_a_column_that_never_varied_still_raises_the_alarm():
     rows = np.column_stack([naive.blobs(200, 4), np.zeros(200)])
     assert (SOM().fit(rows).novelty(rows[:20] + 5 * np.eye(5)[4]) > 0.99).all()

@@ -63,7 +63,9 @@ def from_training(
     if not has_spreads:
         return normal, None
     ratios = np.divide(unseen, distances[0], np.ones(len(unseen)), where=distances[0] > 0) ** (1 / power)
-    return normal, learn_spreads(search, plan.grid, _rows(sample), _rows(as_new), units[0], ratios)
+    rows = _rows(sample)
+    moved = rows if as_new is sample else _rows(as_new)
+    return normal, learn_spreads(search, plan.grid, rows, moved, units[0], ratios)
 
 
 def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:

@@ -68,6 +68,11 @@ def learn_spreads(
     and `as_new` how it would look to a scaling that had not seen it.
     """
     space, (two_valued, crowding) = search.space, _ends(rows)
+    if as_new is not rows:
+        # A row has drawn its unit in over its own gap, not over its move, so the move is not to be stretched.
+        # Sparse columns keep that margin, since their spreads still show the row.
+        unstretched = (rows + (as_new - rows) / stretches[:, None]).astype(rows.dtype)
+        as_new = as_kernel_rows(np.where(crowding > 0.5, as_new, unstretched))
     rows, as_new = space.normalize(rows), space.normalize(as_new)
     gaps, absent = np.zeros((2, *search.codebook.shape))
     hits = counts(units, grid.n_units)[:, None].astype(np.float64)
