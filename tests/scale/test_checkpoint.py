@@ -1,4 +1,5 @@
 import errno
+import json
 from itertools import islice
 
 import numpy as np
@@ -74,3 +75,17 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch):
 def test_online_training_says_that_it_has_none(tmp_path):
     with pytest.raises(ValueError, match="batch"):
         SOM((3, 4), algorithm="online").fit(ROWS, checkpoint=tmp_path / "run")
+
+
+@pytest.mark.parametrize(
+    ("shape", "form", "digest"),
+    [
+        ((40_000, 100), np.asarray, "2a80cf274ef38d14"),
+        ((500, 20), lambda rows: sparse.csr_array(rows * (rows < 99)), "1ee0187d491b4fcf"),
+    ],
+)
+def test_the_checksum_is_that_of_earlier_releases(tmp_path, shape, form, digest):
+    rows = (np.arange(np.prod(shape)).reshape(shape) ** 2 % 1009).astype(np.float32)
+    SOM((3, 3), n_epochs=1).fit(form(rows), checkpoint=tmp_path / "run")
+    with np.load(tmp_path / "run") as saved:
+        assert json.loads(saved["somkit_checkpoint"].item())["data"].startswith(digest)

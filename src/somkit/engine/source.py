@@ -177,7 +177,8 @@ class Source:
 
     def count_blocks(self, row_cost: int) -> int:
         n_rows, n_features = self.matrix.shape
-        return _count_blocks(n_rows, n_features, row_cost + 32 * n_features + 256)
+        # A checkpoint's checksum goes by the blocks of no `row_cost`, so those must stay as they are.
+        return _count_blocks(n_rows, n_features, row_cost // 2 + 32 * n_features + 256)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         """`total`, done where the rows are and in the form that they have there.
@@ -186,6 +187,10 @@ class Source:
         a `Search` and `UnitSums`.
         """
         return self.total(function, row_cost, task)
+
+    def add_up_as_stored(self, function: Callable[[Block], T]) -> T:
+        """`add_up`, but never in another form for the sake of speed."""
+        return self.add_up(function)
 
     def _total(
         self,
@@ -229,7 +234,7 @@ def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
         return 1
     # Large enough to hide Python's overhead and the cost of a block's statistics; small enough to
     # share out evenly, to bound a conversion's memory, and to let Ctrl-C through.
-    wanted = min(max(n_rows // 8 + 1, (1 << 27) // row_cost, 3072), 65000)
+    wanted = min(max(n_rows // 8 + 1, (1 << 26) // row_cost, 3072), 65000)
     most = max(1, min(wanted, (1 << 34) // row_cost, _BLOCK_BYTES // (8 * n_features)))
     return min(2 * -(-n_rows // (2 * most)), n_rows)
 

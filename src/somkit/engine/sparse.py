@@ -75,6 +75,9 @@ class SparseSource(Source):
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         if self.n_features <= _DENSE_FEATURES + _DENSE_FEATURES_A_CELL * self.matrix.rows.nnz / self.n_rows:
             return self.total(function, row_cost, task)
+        return self.add_up_as_stored(function, task)
+
+    def add_up_as_stored(self, function: Callable[[Block], T], task: str | None = None) -> T:
         n_blocks = min(1 + (self.matrix.rows.nnz + 16 * self.n_rows) // _BLOCK_CELLS, self.n_rows)
         return self._total(function, self._held, n_blocks, 1, task)
 

@@ -18,7 +18,7 @@ from ..training.plan import History, Snapshot
 from .atomic import replacing
 from .stored_som import parameters_of
 
-# Raise it when the same options come to mean other epochs.
+# Raise it when the same options come to mean other phases, or another number of epochs in one.
 _COURSE = 2
 
 
@@ -39,7 +39,7 @@ class Checkpoint:
         parameters = parameters_of(som)
         del parameters["n_jobs"], parameters["verbose"]
         self._options = {name: _digest(value) for name, value in parameters.items()}
-        self._data = _digest([asdict(outset.features), outset.source.add_up(_checksum)])
+        self._data = _digest([asdict(outset.features), outset.source.add_up_as_stored(_checksum)])
 
     def restore(self) -> tuple[Snapshot, int, int] | None:
         """The last epoch that was saved, its phase, and how many epochs of that phase are done."""

@@ -25,16 +25,16 @@ def train_batch(
     n_done: int = 0,
 ) -> Iterator[Snapshot]:
     """Run the `epochs` after the first `n_done`."""
-    for number, epoch in enumerate(epochs[n_done:], n_done):
+    for number, (radius, rows, pullers) in enumerate(epochs[n_done:], n_done):
         search = Search(codebook, plan.space)
-        if epoch.pullers:
-            codebook, sums = finish(search, epoch, epoch.pullers, plan.grid, has_gaps)
+        if pullers:
+            codebook, sums = finish(search, radius, rows, pullers, plan.grid, has_gaps)
         else:
-            sums = search.accumulate(epoch.rows, has_gaps)
-            codebook = update(codebook, sums, plan, epoch.radius)
+            sums = search.accumulate(rows, has_gaps)
+            codebook = update(codebook, sums, plan, radius)
         if history is not None:
-            record(history, epoch.radius, np.nan, sums.mean_error)
-        yield Snapshot(codebook, epoch.radius, np.nan, (number + 1) / len(epochs))
+            record(history, radius, np.nan, sums.mean_error)
+        yield Snapshot(codebook, radius, np.nan, (number + 1) / len(epochs))
 
 
 def smooth(values: Floats, plan: Plan, radius: float, sizes: bool = False) -> Floats:

@@ -15,7 +15,7 @@ from ..engine.search import Search, error_step
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, weighted_means
 from ..grid import Grid
-from .shortcuts import FINISHING_RADIUS, Epoch
+from .shortcuts import FINISHING_RADIUS
 
 Floats = NDArray[np.float64]
 
@@ -27,14 +27,14 @@ _STEP = 0.7
 
 
 def finish(
-    search: Search, epoch: Epoch, sample: Source, grid: Grid, has_gaps: bool
+    search: Search, radius: float, rows: Source, pullers: Source, grid: Grid, has_gaps: bool
 ) -> tuple[Floats, UnitSums]:
-    """The codebook after an epoch in which `sample` pulls, and its rows summed by winner."""
+    """The codebook after `pullers` have pulled on a neighbour too, and the `rows` summed by winner."""
     codebook = search.codebook
-    pulls = sample.add_up(partial(_sum_pulls, search, grid, error_step(sample), has_gaps), codebook.size)
-    own = pulls.own if epoch.rows is sample else search.accumulate(epoch.rows, has_gaps)
-    totals = grid.blur(own.totals, epoch.radius)
-    strength = epoch.radius / FINISHING_RADIUS * own.total_weight / (pulls.own.total_weight or 1)
+    pulls = pullers.add_up(partial(_sum_pulls, search, grid, error_step(pullers), has_gaps), codebook.size)
+    own = pulls.own if rows is pullers else search.accumulate(rows, has_gaps)
+    totals = grid.blur(own.totals, radius)
+    strength = radius / FINISHING_RADIUS * own.total_weight / (pulls.own.total_weight or 1)
     totals += strength * pulls.neighbors.totals
     moved = weighted_means(totals, own.origin, codebook)
     moved -= codebook

@@ -50,6 +50,7 @@ def add_tile(rows: Any, numbers: Any, lanes: int, units: Any, has_gaps: bool, to
 
 @inlined
 def _bare(totals: Totals, has_gaps: bool) -> Any:
+    """Pointers to its four arrays, whether rows have weights, and whether to count gaps."""
     weights, origin, sums, absent = totals
     pointers = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)
     return pointers, len(weights) > 0, has_gaps and len(absent) > 0
