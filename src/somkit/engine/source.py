@@ -89,11 +89,14 @@ class InfiniteValueError(ValueError):
 
 def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
     """C-ordered, in the smaller of float32 and float64 that is exact. It copies only if it must."""
-    if rows.dtype not in _KERNEL_DTYPES or not (rows.flags.c_contiguous and rows.flags.aligned):
+    flags = rows.flags
+    if rows.dtype not in _KERNEL_DTYPES or not (flags.c_contiguous and flags.aligned):
         rows = np.array(rows, np.float32 if np.can_cast(rows.dtype, np.float32) else np.float64, order="C")
+    elif not flags.writeable:
+        return rows
     # Numba would compile each kernel twice, for writable and for read-only arrays.
     rows = rows.view()
-    rows.setflags(write=False)
+    rows.setflags(False)
     return rows
 
 

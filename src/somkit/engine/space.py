@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, Ruler, normalize_rows
-from .kernels.layout import find_extent, find_reach
-from .kernels.tile import PIECE
+from .kernels.layout import place_origin
 from .source import as_kernel_rows, refuse_infinity
 
 Floats = NDArray[np.float64]
@@ -79,18 +78,11 @@ class Space:
         There float32 keeps the most digits and no square overflows. The zoom is a power of two, so exact.
         `extent` holds the least and the greatest values of rows to keep in view.
         """
-        # A median, which a few far units do not drag away from all the others.
-        few = codebook[:: len(codebook) // 15 | 1]
-        origin = np.sort(few, axis=0)[len(few) // 2]
-        own = np.array([origin, origin])
-        find_extent(as_kernel_rows(codebook), own)
-        low, high = own[0], own[1]
-        if len(origin) > PIECE:
-            # In long rows the search skips cells that lie at the origin, and those are zeros if any.
-            origin = np.where(np.abs(low / 2 + high / 2) <= 1.1 * (high / 2 - low / 2), 0.0, origin)
-        if extent is not None:
-            low, high = np.minimum(low, extent[0]), np.maximum(high, extent[1])
-        reach = find_reach(low, high, origin, as_kernel_rows(self.scale))
+        self.check_width(codebook.shape[1])  # the kernel checks no bounds
+        points, few = as_kernel_rows(codebook), codebook[:: len(codebook) // 15 | 1].copy()
+        beyond = points[:0] if extent is None else as_kernel_rows(extent)
+        origin, work = np.empty(len(self.scale)), np.empty((2, len(self.scale)))
+        reach = place_origin(points, few, beyond, as_kernel_rows(self.scale), work, origin)
         zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
         if not (reach < np.inf and self._largest_scale * zoom < np.inf):  # scores would be NaN
             raise ValueError("The scaled values are too large or too small for float64. Rescale the columns.")

@@ -4,30 +4,48 @@ from typing import Any
 
 import numpy as np
 
-from .jit import kernel
+from .jit import inlined, kernel
 from .screen import FLOOR, LENGTH, TAG, TAGS
+from .tile import PIECE
 from .vector import fmax, fmin
 
 
 @kernel
-def find_extent(points: Any, extent: Any) -> None:
-    """Widen `extent`, the least and greatest value of each feature."""
+def place_origin(points: Any, few: Any, beyond: Any, scale: Any, extent: Any, origin: Any) -> float:
+    """Put the `origin` amid the points, at the median of a `few`, which far ones cannot drag away.
+
+    Returns the longest scaled way from there to a point or a row of `beyond`; if there is none, from zero
+    to the origin. `few` and `extent`, (2, features), are overwritten.
+    """
+    for last in range(1, len(few)):
+        for place in range(last, 0, -1):
+            lower, upper = few[place - 1], few[place]
+            for feature in range(len(scale)):
+                a, b = lower[feature], upper[feature]
+                lower[feature], upper[feature] = fmin(a, b), fmax(a, b)
     lows, highs = extent[0], extent[1]
+    for feature in range(len(scale)):
+        lows[feature] = highs[feature] = origin[feature] = few[len(few) // 2, feature]
+    _widen(lows, highs, points)
+    # In long rows the search skips cells that lie at the origin, and those are zeros if any.
+    for feature in range(len(scale) if len(scale) > PIECE else 0):
+        if abs(lows[feature] / 2 + highs[feature] / 2) <= 1.1 * (highs[feature] / 2 - lows[feature] / 2):
+            origin[feature] = 0
+    _widen(lows, highs, beyond)
+    reach = size = 0.0
+    for feature in range(len(scale)):
+        way = max(highs[feature] - origin[feature], origin[feature] - lows[feature])
+        reach = max(reach, way * scale[feature] if way < np.inf else way)
+        size = max(size, abs(origin[feature]) * scale[feature])
+    return reach if reach else size
+
+
+@inlined
+def _widen(lows: Any, highs: Any, points: Any) -> None:
     for point in points:
         for feature in range(len(point)):
             lows[feature] = fmin(point[feature], lows[feature])
             highs[feature] = fmax(point[feature], highs[feature])
-
-
-@kernel
-def find_reach(low: Any, high: Any, origin: Any, scale: Any) -> float:
-    """The longest scaled way from the origin to an end; if there is none, from zero to the origin."""
-    reach = size = 0.0
-    for feature in range(len(scale)):
-        way = max(high[feature] - origin[feature], origin[feature] - low[feature])
-        reach = max(reach, way * scale[feature] if way < np.inf else way)
-        size = max(size, abs(origin[feature]) * scale[feature])
-    return reach if reach else size
 
 
 @kernel
