@@ -96,7 +96,7 @@ def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
         return rows
     # Numba would compile each kernel twice, for writable and for read-only arrays.
     rows = rows.view()
-    rows.setflags(False)
+    rows.setflags(write=False)
     return rows
 
 
