@@ -244,7 +244,7 @@ def test_a_last_row_with_only_a_name_is_data(read):
         ("a,b\n1,5,2,5\n3,5,4,5\n", "Row 2 has 4 cells"),
         ("a b c\n1 2 3\n10 20\n100 200 300\n", "Row 3 has 2 cells"),
         (bytes(range(256)) * 8, "not .*text"),
-        (gzip.compress(CLEAN.encode())[:-9], "gzip file is damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "gzip file is damaged"),
         ("a,b\n1," + "x" * (limits.MAX_CELL_BYTES + 1), "Row 2 has a cell above the limit"),
         ("a,b\n" + "1,x\n" * 500 + "1," + "x" * (limits.MAX_CELL_BYTES + 1), "Row 502 has a cell above"),
         ("1," * limits.MAX_COLUMNS + "1\n", "the limit is 100,000"),
