@@ -114,8 +114,12 @@ class Grid:
 
     def distances(self, first: ArrayLike, second: ArrayLike) -> Floats:
         """Distances on the grid between units, the short way round; the arguments broadcast."""
-        as_first, as_second, lengths = self._pair_table
-        return lengths.take(as_first.take(np.asarray(first)) + as_second.take(np.asarray(second)))
+        return self._pair_table[2].take(self.offset_places(first, second))
+
+    def offset_places(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.intp]:
+        """Where each pair of units stands in the flattened table of `offset_distances`."""
+        as_first, as_second, _ = self._pair_table
+        return as_first.take(np.asarray(first)) + as_second.take(np.asarray(second))
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""

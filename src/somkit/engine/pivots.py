@@ -25,8 +25,8 @@ _MOST_PIVOTS = 256
 _MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS_PER_PIVOT = 5
 _RING_QUANTILES = np.array([0.25, 0.5, 0.7, 0.85, 0.93, 0.98])
-# Rows are sorted within stretches that the cache can hold. But each run of rows with one pivot begins
-# a shortlist anew, and ends in a tile that is half empty.
+# Rows are sorted within stretches that the cache can hold. But each run of rows with one pivot ends
+# in a tile that is half empty.
 _STRETCH_BYTES = 1 << 17
 _FEWEST_ROWS_IN_A_RUN = 5 * LANES
 # The order of the rows takes two bytes each.

@@ -68,7 +68,7 @@ def _plan(source: Source, layout: Layout, space: Space, zoom: float, k: int, nea
     live = max((notes.sample != layout.frame[0]).any(axis=0).mean(), 0.1) if n_features > PIECE else 1.0
     one_unit = source.n_rows * (n_features * live + 4)  # multiplications for all rows
     by_shadows, finding_axes = np.inf, shadows.planning(n_units, n_features) / one_unit
-    suits_shadows = layout.ruler.metric <= COSINE and not np.isnan(notes.sample[:16]).any()
+    suits_shadows = layout.ruler.metric <= COSINE and not np.isnan(notes.sample[: shadows.PROBES]).any()
     if suits_shadows and finding_axes < _RISK_ON_SHADOWS * n_units:
         by_shadows = shadows.likely_cost(n_units, n_features, live) + finding_axes
     sorting = (10 + 100 / n_features) / source.n_passes  # reading a row once more, and placing it
@@ -97,5 +97,5 @@ def _pivots(source: Source, space: Space, n_units: int, work: float, budget: flo
 
 def _sample(source: Source, space: Space, n_rows: int) -> NDArray[Any]:
     """Rows from all over the source, in no order. An infinity is left for the search to name."""
-    rows = replace(source, weights=None).take(scattered(n_rows, source.n_rows)).block(0, n_rows).rows
+    rows = replace(source, weights=None).take(scattered(n_rows, source.n_rows)).all_rows()
     return space.normalize(np.where(np.isinf(rows), np.nan, rows) if np.isinf(rows).any() else rows)

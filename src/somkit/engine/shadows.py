@@ -13,7 +13,7 @@ from .kernels.shadow import Shadows
 Floats = NDArray[np.float64]
 
 _RANKS = np.array([12, 24, 36, 48])
-_PROBES = 16
+PROBES = 16
 _UNITS_PER_AXIS = 4
 
 
@@ -39,7 +39,7 @@ def shadows_of(
     """Shadows for rows like `sample`, if a row would then cost less than scoring `budget` units."""
     weights, lengths = parts(layout.points)
     n_units, n_features = weights.shape
-    rows = (sample[:_PROBES] - layout.frame[0]) * layout.frame[1]
+    rows = (sample[:PROBES] - layout.frame[0]) * layout.frame[1]
     if not (np.abs(rows) < 1e6).all():
         return None
     n_axes = min(_RANKS[-1], n_features // 2, n_units // 4)

@@ -126,6 +126,10 @@ class Source:
     def block(self, start: int, stop: int) -> Block:
         return self._block_of(as_kernel_rows(self.matrix[start:stop]), start, stop)
 
+    def all_rows(self) -> NDArray[np.floating]:
+        """The rows in one array, for a source that is small."""
+        return self.block(0, self.n_rows).rows
+
     def _block_of(self, rows: Any, start: int, stop: int) -> Block:
         return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start, self)
 
@@ -169,7 +173,7 @@ class Source:
         most_bytes = _CHOSEN_BYTES if isinstance(self.matrix, Chosen) else _SMALL_BYTES
         if 8 * self.n_rows * self.n_features > most_bytes:
             return self
-        return replace(self, matrix=self.block(0, self.n_rows).rows)
+        return replace(self, matrix=self.all_rows())
 
     def total(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         """Add up `function` over blocks that depend on the sizes alone, never on the number of threads.

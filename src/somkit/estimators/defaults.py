@@ -39,7 +39,7 @@ def count_rows(source: Source) -> int:
     if n_rows > _MOST_ROWS_TO_COMPARE or n_rows * source.n_features > 1 << 20:
         return n_rows
     rows = np.arange(n_rows) if source.weights is None else np.flatnonzero(source.weights)
-    return len({row.tobytes() for row in source.take(rows).block(0, len(rows)).rows})
+    return len({row.tobytes() for row in source.take(rows).all_rows()})
 
 
 def radius(grid: Grid, neighborhood: str, ordered_start: bool) -> tuple[float, float]:

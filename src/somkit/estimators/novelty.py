@@ -49,7 +49,7 @@ def from_training(
     source, plan, n_units = outset.source, outset.plan, outset.plan.grid.n_units
     sample = source.drawn_by_weight(N_REFERENCE if source.n_features <= _LONG_ROWS else N_REFERENCE // 2)
     if has_spreads := can_have_spreads(search):  # they take several passes, so the rows are fetched once
-        sample = Source(_rows(sample), sample.weights, sample.n_jobs)
+        sample = Source(sample.all_rows(), sample.weights, sample.n_jobs)
     as_new = as_if_new(sample, outset, scale)
     k = 1 if source.n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * n_units else min(2, n_units)
     found = search.winners(as_new, k)
@@ -63,8 +63,8 @@ def from_training(
     if not has_spreads:
         return normal, None
     ratios = np.divide(unseen, distances[0], np.ones(len(unseen)), where=distances[0] > 0) ** (1 / power)
-    rows = _rows(sample)
-    moved = rows if as_new is sample else _rows(as_new)
+    rows = sample.all_rows()
+    moved = rows if as_new is sample else as_new.all_rows()
     return normal, learn_spreads(search, plan.grid, rows, moved, units[0], ratios)
 
 
@@ -79,13 +79,9 @@ def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
         spreads = Spreads(spreads.sizes, strangeness(search, spreads.sizes, sample, units)[usable])
     elif can_have_spreads(search):
         few = sample.spread(min(sample.n_rows, _MOST_CELLS // sample.n_features), np.random.default_rng(0))
-        rows = _rows(sample.take(few))
+        rows = sample.take(few).all_rows()
         spreads = learn_spreads(search, som.grid_, rows, rows, units[few], np.ones(len(few)))
     return distances[usable], spreads
-
-
-def _rows(source: Source) -> NDArray[np.floating]:
-    return source.block(0, source.n_rows).rows
 
 
 def _stretches(units: Units, rows_for_each: float, plan: Plan, radius: float, finished: bool) -> Floats:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ..engine.index import scattered
 from ..engine.kernels.jit import inlined, kernel
+from ..engine.kernels.layout import widen
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
 from ..features.long_columns import counts
@@ -130,11 +131,7 @@ def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> 
 @kernel
 def _count_ends(rows: Any, low: Any, high: Any, at_low: Any, at_high: Any, n_cells: Any) -> None:
     low[:], high[:] = np.inf, -np.inf
-    for row in range(len(rows)):
-        for feature in range(len(low)):
-            value = rows[row, feature]
-            low[feature] = value if value < low[feature] else low[feature]
-            high[feature] = value if value > high[feature] else high[feature]
+    widen(low, high, rows)
     for row in range(len(rows)):
         for feature in range(len(low)):
             at_low[feature] += rows[row, feature] == low[feature]

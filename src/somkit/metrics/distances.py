@@ -22,7 +22,7 @@ def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, NDArray[np.intp], 
     """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
     source = som.rows(X)
     sample = source.sample(whole_number("sample", n_rows, 2))
-    rows = sample.block(0, sample.n_rows).rows
+    rows = sample.all_rows()
     if np.isinf(rows).any():
         som.search_.predict(source)  # refuses it, with the row's number in the whole table
     units = som.search_.predict(Source(rows, n_jobs=source.n_jobs))

@@ -36,7 +36,7 @@ class Evidence:
         size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
         sample = self.source.sample_by_weight(size, rng)
         # Shuffled, so that any slice of them is a fair sample too.
-        rows = rng.permutation(sample.block(0, sample.n_rows).rows)
+        rows = rng.permutation(sample.all_rows())
         fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
         units, distances = fit.winners[:], fit.distances[:]
         usable = units >= 0

@@ -78,15 +78,11 @@ def topographic_product(som: Any) -> float:
     chosen = np.sort(np.random.default_rng(0).choice(grid.n_units, n_chosen, replace=False))
 
     apart, offsets = grid.offset_distances
-    log_apart, (rows, columns) = (
-        np.log(apart, where=apart > 0, out=np.zeros(len(apart))),
-        grid.cells(everyone),
-    )
+    log_apart = np.log(apart, where=apart > 0, out=np.zeros(len(apart)))
 
     def add(part: slice, in_data: Floats) -> float:
         own = chosen[part, None]
-        down, across = rows - rows[own] + grid.shape[0] - 1, columns - columns[own] + grid.shape[1] - 1
-        on_grid, others = offsets[rows[own] % 2, down, across], everyone != own
+        on_grid, others = offsets.take(grid.offset_places(own, everyone)), everyone != own
         in_data = np.nan_to_num(in_data[others])
         ratios = np.maximum(in_data / np.maximum(in_data.max(), 1e-300), _LEAST_RATIO)
         in_data = np.rint(np.log(ratios / _LEAST_RATIO) / _LOG_STEP).astype(np.int64).reshape(len(own), -1)

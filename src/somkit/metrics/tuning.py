@@ -76,7 +76,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
         source = source.take(np.flatnonzero(source.weights))
     sample = source.sample(_MOST_ROWS, rng)
     # Scaled once, so that all candidates and folds are measured with one ruler.
-    rows = sample.block(0, sample.n_rows).rows * outset.plan.space.scale
+    rows = sample.all_rows() * outset.plan.space.scale
     order = rng.permutation(np.flatnonzero(~np.isnan(outset.plan.space.normalize(rows)).all(axis=1)))
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:

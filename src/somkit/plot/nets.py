@@ -34,7 +34,7 @@ def net(
     rows = np.empty((0, som.codebook_.shape[1]))
     if X is not None:
         sample = som.rows(X).sample(_MOST_POINTS)
-        rows = som.space_.normalize(sample.block(0, sample.n_rows).rows)
+        rows = som.space_.normalize(sample.all_rows())
     project, names = projection(som, features)
     units = som.space_.normalize_units(som.codebook_)
     if features is None and units.shape[1] > 2 and (gaps := np.isnan(rows)).any():

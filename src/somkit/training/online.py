@@ -66,7 +66,7 @@ class Course:
         rates, stages, radii = self.at(np.arange(first_step, first_step + rows.n_rows))
         distances = self.plan.grid.offset_distances[0]
         profiles = neighborhood_weights(self.plan.neighborhood, distances, radii[:, None])
-        return Stretch(rows.block(0, rows.n_rows).rows, rates, stages, profiles, radii)
+        return Stretch(rows.all_rows(), rates, stages, profiles, radii)
 
 
 def train_online(

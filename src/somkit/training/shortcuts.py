@@ -73,13 +73,11 @@ class Shortcuts:
         plan, (least, most) = self._plan, _RADII_TO_FINISH
         if least <= plan.radius[1] < most and plan.grid.n_units > 2:
             *early, first, second, last = self._radii(_BRIEF_MOMENTS_IF_FINISHED)
-            plain, sample = (
-                self._epochs(np.array([*early, last]), 2, _BRIEF_ROWS_PER_UNIT),
-                replace(self.pool, n_passes=2),
-            )
+            plain = self._epochs(np.array([*early, last]), n_full=2, per_unit=_BRIEF_ROWS_PER_UNIT)
+            sample = replace(self.pool, n_passes=2)
             return [*plain[:-1], Epoch(first, sample, sample), Epoch(second, sample, sample), plain[-1]]
         moments = _BRIEF_MOMENTS_IF_NARROW if plan.radius[1] < _NARROW_RADIUS else _BRIEF_MOMENTS
-        return self._epochs(self._radii(moments), 3, _BRIEF_ROWS_PER_UNIT)
+        return self._epochs(self._radii(moments), n_full=3, per_unit=_BRIEF_ROWS_PER_UNIT)
 
     def _radii(self, moments: list[int]) -> Floats:
         return self._plan.radii(moments[-1] + 1)[moments]

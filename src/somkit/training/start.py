@@ -47,7 +47,7 @@ def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     if hasattr(sample, "centred") and source.n_features > _MOST_FEATURES_FOR_A_FULL_SOLUTION:
         mean, centred, scaled = sample.centred(space, mean, weights)
     else:
-        mean, centred, scaled = _centred(sample.block(0, sample.n_rows).rows, space, mean, weights)
+        mean, centred, scaled = _centred(sample.all_rows(), space, mean, weights)
     scores = scaled @ _leading_directions(scaled, rng)
     deviations = np.linalg.norm(scores, axis=0)
     deviations[deviations < 1e-6 * deviations[0]] = 0  # rounding, where the data lie on a line
@@ -93,7 +93,7 @@ def sampled_rows(source: Source, n_units: int, mean: Floats, rng: np.random.Gene
     n_usable = source.n_rows if weights is None else int(np.count_nonzero(weights))
     chances = None if weights is None else weights / weights.sum()
     chosen = source.take(rng.choice(source.n_rows, n_units, replace=n_usable < n_units, p=chances))
-    rows = chosen.block(0, n_units).rows
+    rows = chosen.all_rows()
     return np.where(np.isnan(rows), mean, rows)
 
 

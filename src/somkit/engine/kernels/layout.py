@@ -26,12 +26,12 @@ def place_origin(points: Any, few: Any, beyond: Any, scale: Any, extent: Any, or
     lows, highs = extent[0], extent[1]
     for feature in range(len(scale)):
         lows[feature] = highs[feature] = origin[feature] = few[len(few) // 2, feature]
-    _widen(lows, highs, points)
+    widen(lows, highs, points)
     # In long rows the search skips cells that lie at the origin, and those are zeros if any.
     for feature in range(len(scale) if len(scale) > PIECE else 0):
         if abs(lows[feature] / 2 + highs[feature] / 2) <= 1.1 * (highs[feature] / 2 - lows[feature] / 2):
             origin[feature] = 0
-    _widen(lows, highs, beyond)
+    widen(lows, highs, beyond)
     reach = size = 0.0
     for feature in range(len(scale)):
         way = max(highs[feature] - origin[feature], origin[feature] - lows[feature])
@@ -41,7 +41,8 @@ def place_origin(points: Any, few: Any, beyond: Any, scale: Any, extent: Any, or
 
 
 @inlined
-def _widen(lows: Any, highs: Any, points: Any) -> None:
+def widen(lows: Any, highs: Any, points: Any) -> None:
+    """Make the least and greatest value of each feature cover the points, whose gaps do not count."""
     for point in points:
         for feature in range(len(point)):
             lows[feature] = fmin(point[feature], lows[feature])
