@@ -29,8 +29,8 @@ from features_inputs import Inputs
 from matplotlib.artist import Artist
 
 import somkit
+from somkit import tables
 from somkit.cli import COMMANDS
-from somkit.formats import tables
 from somkit.plot.canvas import without_pyplot
 
 PUBLIC = {name: getattr(module, name) for module in (tables, somkit) for name in module.__all__}

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy import ndimage, sparse
 
 from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, cortex, image, metrics, save, speech
-from somkit.formats.tables import write_columns
+from somkit.tables import write_columns
 
 RATE = 22_050
 VOWELS = {"a": (700, 1150), "e": (480, 1900), "i": (290, 2300), "o": (470, 820), "u": (310, 700)}

@@ -16,7 +16,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 import somkit
-from somkit.formats.tables import write_columns
+from somkit.tables import write_columns
 
 # For each selector, the time from the start of navigation until a frame with it has been drawn.
 WATCH = """window.drawn = Promise.all(["#planes .scale", "body[data-ready] #planes .scale"].map((selector) =>

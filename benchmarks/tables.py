@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 
 from somkit import read_table
-from somkit.formats.tables import open_table, write_columns, write_rows
+from somkit.tables import open_table, write_columns, write_rows
 
 
 def best_of(repeats, *jobs):

@@ -11,7 +11,7 @@ from pathlib import Path
 from sklearn.datasets import load_wine
 
 import somkit
-from somkit.formats.atomic import replacing
+from somkit.atomic import replacing
 
 
 def write(path):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import checks
 from .engine.learner import Learner
 from .engine.source import as_kernel_rows
 from .engine.space import Space
-from .estimators import checks
 from .estimators.som import SOM
 from .grid import Grid
 from .schedules import Schedule

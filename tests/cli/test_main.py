@@ -89,7 +89,7 @@ def test_an_interrupt_stops_python_and_compiled_code_and_spares_the_old_file(tmp
     (tmp_path / "old").write_text("old")
     code = (
         "import hashlib, signal, sys, time, somkit.cli as cli\n"
-        "from somkit.formats.atomic import replacing\n"
+        "from somkit.atomic import replacing\n"
         "def command(arguments):\n"
         "    with replacing('old') as draft:\n"
         f"        draft.write_text('new'); print(flush=True); {work}\n"

@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from somkit import SOMClassifier, SOMClustering, load, plot, read_table, save
-from somkit.cli.plot import Kind
+from somkit.cli.commands.plot import Kind
 
 OPTIONS = {
     "tiles": "--tile 2x2",

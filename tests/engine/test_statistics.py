@@ -19,12 +19,12 @@ def test_moments_equal_numpy(offset, size, weighted):
     np.testing.assert_allclose(moments.deviation / size, np.nanstd(repeated, axis=0), rtol=1e-6)
     np.testing.assert_array_equal(moments.low, np.nanmin(rows[weights > 0], axis=0))
     np.testing.assert_array_equal(moments.high, np.nanmax(rows[weights > 0], axis=0))
-    assert moments.has_gaps
+    assert moments.has_missing
 
 
 def test_a_constant_has_no_deviation_at_all():
     moments = measure(Source(np.full((1000, 1), 0.1)))
-    assert (moments.mean[0], moments.deviation[0], moments.has_gaps) == (0.1, 0, False)
+    assert (moments.mean[0], moments.deviation[0], moments.has_missing) == (0.1, 0, False)
 
 
 def test_sums_of_two_halves_add_up_to_the_whole():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from somkit import SOMClassifier, SOMRegressor
-from somkit.estimators.validation import cross_validated_score
+from somkit.workflow.validation import cross_validated_score
 
 
 def table(n_rows):

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from somkit import SOM, Grid, SOMClassifier, SOMRegressor, metrics, plot
-from somkit.estimators.parts import Parts
+from somkit.estimators.model import Model
 from somkit.plot import lettering
 from somkit.plot.colors import VALUES, class_colors
 
@@ -171,7 +171,7 @@ def test_a_pie_is_cut_by_the_shares(ax):
 
 def test_cluster_borders_lie_between_clusters_on_other_plots_too(ax):
     som = counting((2, 3), topology="rectangular")
-    model = Parts(som, clustering_=SimpleNamespace(unit_labels_=np.array([0, 1, 1, 0, 1, 1])))
+    model = Model(som, clustering_=SimpleNamespace(unit_labels_=np.array([0, 1, 1, 0, 1, 1])))
     corners = plot.u_matrix(model, ax=ax).lines[0].get_xydata()
     assert {*map(tuple, corners[~np.isnan(corners[:, 0])].round(6))} == {(0.5, -0.5), (0.5, 0.5), (0.5, 1.5)}
     assert sorted(texts(plot.clusters(model)).values()) == ["0", "1"]

@@ -7,7 +7,7 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, metrics, write_report
-from somkit.estimators.parts import Parts
+from somkit.estimators.model import Model
 from somkit.report import payload, rows
 
 
@@ -73,7 +73,7 @@ def test_frames_of_any_kind_and_column_order_give_the_same_file(som, birds, writ
 def test_a_classifier_and_a_clustering_are_shown_together(som, birds, written):
     classifier = SOMClassifier(FrozenEstimator(som)).fit(birds, birds.species)
     clustering = SOMClustering(3, som=FrozenEstimator(som)).fit(birds)
-    report = written(Parts(som, classifier, clustering), birds, y="species")
+    report = written(Model(som, classifier, clustering), birds, y="species")
     listed = {column["name"]: column["texts"] for column in report.rows["columns"]}
     assert listed["predicted species"] == list(classifier.predict(birds))
     for name, values in [

@@ -1,21 +1,21 @@
 import pytest
 
-from somkit.features import long_columns
-from somkit.formats.tables import pieces
+from somkit.columns import chunked
+from somkit.tables import chunks
 
 
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Cut files of a few hundred rows as a large one would be cut."""
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 8192)
-    monkeypatch.setattr(pieces, "PIECE_CELLS", 512)
-    monkeypatch.setattr(pieces, "LARGE_BYTES", 16384)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 8192)
+    monkeypatch.setattr(chunks, "CHUNK_CELLS", 512)
+    monkeypatch.setattr(chunks, "LARGE_BYTES", 16384)
 
 
 @pytest.fixture
 def short_stretches(monkeypatch):
     """Work through a few thousand rows as through many millions."""
-    monkeypatch.setattr(long_columns, "STRETCH_ROWS", 230)
+    monkeypatch.setattr(chunked, "CHUNK_ROWS", 230)
 
 
 @pytest.fixture

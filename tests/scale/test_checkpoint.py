@@ -45,7 +45,7 @@ def test_other_data_and_options_are_refused(tmp_path, form):
 
 def test_a_checkpoint_of_other_automatic_epochs_is_refused(tmp_path, monkeypatch):
     broken_run(som := SOM((3, 4)), ROWS, path := tmp_path / "run", 1)
-    monkeypatch.setattr("somkit.formats.checkpoint._COURSE", 0)
+    monkeypatch.setattr("somkit.training.checkpoint._COURSE", 0)
     with pytest.raises(ValueError, match=r"another release.*Delete it"):
         som.fit(ROWS, checkpoint=path)
 

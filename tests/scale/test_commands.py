@@ -11,10 +11,11 @@ import pytest
 
 from somkit import load
 from somkit.cli import main, scale
-from somkit.features import long_columns
-from somkit.formats import foreign
-from somkit.formats.tables import pieces, scanning
+from somkit.columns import chunked
+from somkit.data import files
+from somkit.io.interop import foreign
 from somkit.report import page
+from somkit.tables import chunks
 
 N_ROWS = 2000
 TRAIN = "--label kind --shape 4x5 --epochs 3 --json"
@@ -52,8 +53,8 @@ def stream(request, monkeypatch):
     def from_now_on():
         request.getfixturevalue("small_pieces")
         request.getfixturevalue("short_stretches")
-        monkeypatch.setattr(scanning, "SAMPLE_ROWS", 400)
-        assert pieces.is_large(Path("trees.csv"))
+        monkeypatch.setattr(files, "SAMPLE_ROWS", 400)
+        assert chunks.is_large(Path("trees.csv"))
 
     return from_now_on
 
@@ -148,7 +149,7 @@ def test_a_streamed_table_is_converted_to_the_same_bytes(somkit, stream, monkeyp
 
 def test_a_label_with_countless_values_is_not_counted(somkit, stream, monkeypatch):
     stream()
-    monkeypatch.setattr(long_columns, "MAX_DISTINCT", 300)
+    monkeypatch.setattr(chunked, "MAX_DISTINCT", 300)
     assert (
         somkit("train trees.csv -o map.som --label id --shape 3x3 --report page.html --json")["classes"]
         is None

@@ -55,7 +55,7 @@ def _dask_frame(rows, _, request):
 def _on(device, **changes):
     def place(rows, _, request):
         torch = pytest.importorskip("torch", reason=NO_TORCH)
-        from somkit.engine.device import Device
+        from somkit.engine.torch import Device
 
         try:
             found = Device.named(device)
@@ -95,8 +95,8 @@ PLACES = {
 @pytest.fixture(params=PLACES)
 def place(request, tmp_path, small_pieces, monkeypatch):
     """Puts rows there, and returns `X` and the device."""
-    monkeypatch.setattr("somkit.formats.tables.pieces.PIECE_BYTES", 1 << 17)
-    monkeypatch.setattr("somkit.formats.tables.pieces.PIECE_CELLS", 1 << 13)
+    monkeypatch.setattr("somkit.tables.chunks.CHUNK_BYTES", 1 << 17)
+    monkeypatch.setattr("somkit.tables.chunks.CHUNK_CELLS", 1 << 13)
 
     def put(rows):
         return PLACES[request.param](rows, tmp_path, request)

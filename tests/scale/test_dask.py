@@ -11,7 +11,7 @@ from somkit import SOM
 
 da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
 dask, Client = pytest.importorskip("dask"), pytest.importorskip("distributed").Client
-engine = pytest.importorskip("somkit.engine.cluster")
+engine = pytest.importorskip("somkit.engine.dask")
 
 ROWS = np.random.default_rng(0).normal(size=(3000, 4))
 

@@ -17,7 +17,7 @@ def torch():
 
 def hide_torch(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    monkeypatch.delitem(sys.modules, "somkit.engine.device", raising=False)
+    monkeypatch.delitem(sys.modules, "somkit.engine.torch", raising=False)
 
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
@@ -55,7 +55,7 @@ def test_tensors_of_any_kind_are_rows(torch):
 
 
 def test_the_device_settles_the_rows_itself_even_under_autocast(torch, monkeypatch):
-    monkeypatch.setattr("somkit.engine.device.DeviceRows.plain", None)
+    monkeypatch.setattr("somkit.engine.torch.TorchRows.plain", None)
     codebook = np.vstack([ROWS[:200] + 0.1, ROWS[:200] + 0.1 + 1e-6])
     som = SOM.from_codebook(codebook, (20, 20), device="torch:cpu")
     with torch.autocast("cpu", torch.bfloat16):

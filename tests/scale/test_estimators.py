@@ -10,8 +10,8 @@ from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, metrics, write_report
-from somkit.formats.tables import pieces
-from somkit.training import examples
+from somkit.supervised import examples
+from somkit.tables import chunks
 
 N_ROWS = 2400
 MAP = SOM((4, 5), n_epochs=3, random_state=0)
@@ -91,8 +91,8 @@ def test_files_are_read_once_and_named_columns_are_checked(frame, tmp_path, monk
     frame.assign(name=[f"tree {row}" for row in range(N_ROWS)]).to_csv(
         path := tmp_path / "table.csv", index=False
     )
-    opened, open_table = [], pieces.open_table
-    monkeypatch.setattr(pieces, "open_table", lambda *given: opened.append(1) or open_table(*given))
+    opened, open_table = [], chunks.open_table
+    monkeypatch.setattr(chunks, "open_table", lambda *given: opened.append(1) or open_table(*given))
     model = SOMClassifier(FrozenEstimator(SOM((3, 3)).fit(frame[["a", "b"]])), method="lvq").fit(path, "kind")
     assert write_report(model, path, tmp_path / "page.html", y="kind", show="name") == N_ROWS
     assert metrics.prediction_scores(model, path, "kind")["rows"] == N_ROWS - 1

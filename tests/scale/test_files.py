@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somkit import SOM, SOMClassifier, read_table, scan_table
-from somkit.formats import tables
-from somkit.formats.tables import TableOptions, pieces, scanning
+from somkit import SOM, SOMClassifier, read_table, scan_table, tables
+from somkit.data import files
+from somkit.tables import TableOptions, chunks
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 
@@ -52,7 +52,7 @@ WRITINGS = {
 @pytest.mark.parametrize("writing", WRITINGS)
 def test_pieces_are_the_whole_table(frame, tmp_path, writing):
     (path := tmp_path / "table").write_bytes(WRITINGS[writing](frame))
-    whole, parts = tables.open_table(path), list(tables.read_pieces(path, TableOptions()))
+    whole, parts = tables.open_table(path), list(tables.read_chunks(path, TableOptions()))
     assert len(parts) > 2
     np.testing.assert_array_equal(
         np.concatenate([part.cells.row_numbers for part in parts]), whole.cells.row_numbers
@@ -70,13 +70,13 @@ def test_pieces_are_the_whole_table(frame, tmp_path, writing):
 def test_a_npy_file_is_read_in_pieces(tmp_path):
     rows = np.random.default_rng(0).normal(size=(3000, 3)).astype(np.float32)
     np.save(path := tmp_path / "rows.npy", rows)
-    assert len(list(tables.read_pieces(path, TableOptions()))) == 5
+    assert len(list(tables.read_chunks(path, TableOptions()))) == 5
     som, expected = (SOM((3, 4), algorithm="online", random_state=0).fit(X) for X in (path, rows))
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-5)
 
 
 def test_a_sorted_file_gives_as_good_a_map_as_a_shuffled_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_CELLS", 1 << 14)
+    monkeypatch.setattr(chunks, "CHUNK_CELLS", 1 << 14)
     rng = np.random.default_rng(0)
     rows = np.repeat(6 * rng.normal(size=(10, 3)), 5000, axis=0) + rng.normal(size=(50_000, 3))
     in_order, scores = pd.DataFrame(rows, columns=["a", "b", "c"]), []
@@ -88,9 +88,9 @@ def test_a_sorted_file_gives_as_good_a_map_as_a_shuffled_one(tmp_path, monkeypat
 
 def test_text_is_parsed_once(frame, tmp_path, monkeypatch):
     frame[["a", "b", "kind"]].to_csv(path := tmp_path / "table.csv", index=False)
-    sizes, read = [], pieces.read_more_text
+    sizes, read = [], chunks.read_more_text
     monkeypatch.setattr(
-        pieces, "read_more_text", lambda data, *rest: sizes.append(len(data)) or read(data, *rest)
+        chunks, "read_more_text", lambda data, *rest: sizes.append(len(data)) or read(data, *rest)
     )
     SOM((3, 4)).fit(path)
     assert 0.7 < sum(sizes) / path.stat().st_size < 1
@@ -113,7 +113,7 @@ def test_columns_and_options_and_files_in_another_order(frame, tmp_path):
 def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
     frame = frame.rename(columns={"b": "a.b"})
     frame.to_parquet(path := tmp_path / "table.parquet")
-    piece = next(tables.read_pieces(path, TableOptions(), ["KIND", "a"]))
+    piece = next(tables.read_chunks(path, TableOptions(), ["KIND", "a"]))
     assert piece.names == list(frame)
     assert [name for name in frame if piece.written(name).null_count < len(piece)] == ["a", "kind"]
     for columns in ["A.B", "a"], ["a.b,a"]:
@@ -125,13 +125,13 @@ def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
 
 
 def test_features_are_chosen_as_for_the_whole_table(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr(scanning, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(files, "SAMPLE_ROWS", 300)
     numbers = np.arange(N_ROWS)
     frame = frame.assign(
         n=numbers, rare=(numbers == 1234) * 1.5, same=7, kind=frame["kind"].mask(numbers > 1900, "OAK")
     )
     frame.to_csv(path := tmp_path / "table.csv", index=False)
-    found, whole = scanning.survey(path, TableOptions(), tables.choose_features), tables.open_table(path)
+    found, whole = files.survey(path, TableOptions(), tables.choose_features), tables.open_table(path)
     expected = tables.choose_features(whole)
     assert (found.n_rows, len(found.spool), len(found.sample)) == (N_ROWS, N_ROWS, 300)
     assert found.selection.left_out == expected.left_out

@@ -8,7 +8,7 @@ import pytest
 from somkit import SOM, metrics
 from somkit.engine.source import Source
 from somkit.engine.sparse import SparseSource
-from somkit.estimators import fitting
+from somkit.training import fitting
 from somkit.training.batch import train_batch
 from somkit.training.shortcuts import full_epochs
 

@@ -6,7 +6,7 @@ import pytest
 
 from somkit import SOM, metrics
 from somkit.engine.source import Source
-from somkit.estimators import fitting
+from somkit.training import fitting
 from somkit.training.plan import empty_history
 
 

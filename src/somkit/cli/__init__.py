@@ -46,9 +46,9 @@ def build_app() -> App:
         result_action="return_value",
     )
     for position, name in enumerate(COMMANDS):
-        module = import_module(f"{__name__}.{name.rstrip('_')}")
+        module = import_module(f"{__name__}.commands.{name.rstrip('_')}")
         app.command(getattr(module, name), sort_key=position, synonym=_SYNONYMS.get(name))
-    app.command(import_module(f"{__name__}.speech").speech)  # has commands of its own
+    app.command(import_module(f"{__name__}.commands.speech").speech)  # has commands of its own
     return app
 
 

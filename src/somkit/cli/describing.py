@@ -11,7 +11,7 @@ from .terminal import Fields, joined
 
 def describe_model(model: Any) -> dict[str, Any]:
     """All that `train` and `info` say about a model, as `--json` prints it."""
-    from ..estimators.parts import parts_of
+    from ..estimators.model import parts_of
 
     parts = parts_of(model)
     return {**_describe_map(parts.som_), **describe_purpose(parts)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..formats import tables
+from .. import tables
 from .options import ColumnOptions
 from .scale import rows_on_cluster, use_threads
 from .terminal import print_note
@@ -39,9 +39,9 @@ class TrainingData(TableRows):
 
 
 def load_parts(model: Path, jobs: int | None) -> Any:
-    """The `Parts` of a model file, set to work on that many threads."""
+    """The `Model` of a model file, set to work on that many threads."""
     from .. import load
-    from ..estimators.parts import parts_of
+    from ..estimators.model import parts_of
 
     use_threads(jobs)
     parts = parts_of(load(model))
@@ -84,7 +84,7 @@ def read_for_training(
     features: Any
     others: Mapping[str, Any]
     if streamed or on_cluster:
-        from ..formats.tables.scanning import survey
+        from ..data.files import survey
 
         spools = not (on_cluster and only_there)
         seen = survey(path, reading, choose, spools=spools, aside=lambda piece: aside(piece, left_out))
@@ -117,10 +117,10 @@ def read_any_size(
         return TableRows(table, features, others)
     import pandas as pd
 
-    from ..features.spool import Spool
+    from ..data.spool import Spool
 
     spool, notes = Spool(), list[str]()
-    for piece in tables.read_pieces(path, reading):
+    for piece in tables.read_chunks(path, reading):
         spool.append(pd.DataFrame(features_for_model(som, piece, columns), copy=False))
         spool.set_aside(aside(piece))
         for note in piece.new_notes(notes):

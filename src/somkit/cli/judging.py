@@ -58,8 +58,8 @@ def verdict_fields(facts: Mapping[str, Any]) -> Fields:
 
 def remembered(parts: Any, table: Any, role: str) -> str | None:
     """The table's column that had this role in training, if it has one."""
-    from ..estimators.parts import parts_of
-    from ..formats.tables.matching import paired
+    from ..estimators.model import parts_of
+    from ..tables.matching import paired
 
     som = parts_of(parts).som_
     if not isinstance(name := som.metadata_.get(role), str):
@@ -78,8 +78,8 @@ def as_labels(texts: Any, parts: Any = None, table: Any = None) -> Any:
     import numpy as np
     import pandas as pd
 
-    from ..features.long_columns import TooManyValuesError, counts, derived, factorized, looked_up
-    from ..formats.tables.categories import merge_spellings, respelled
+    from ..columns.chunked import TooManyValuesError, counts, derived, factorized, looked_up
+    from ..tables.inference.categories import merge_spellings, respelled
 
     try:
         codes, distinct = factorized(texts)
@@ -106,7 +106,7 @@ def distinct_labels(labels: Any) -> list[str] | None:
 
 def count_values(column: Any) -> int:
     """The rows that have a value."""
-    from ..features.long_columns import total
+    from ..columns.chunked import total
 
     return int(total(lambda some: some.count(), column))
 

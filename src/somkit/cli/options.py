@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from ..formats.tables.options import TableOptions
+from ..tables.options import TableOptions
 
 LargeTablePath = Annotated[
     Path,

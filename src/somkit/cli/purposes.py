@@ -90,7 +90,7 @@ def read_answers(data: TrainingData) -> tuple[Any, bool]:
     """The label or the target, or None, and whether it can be learnt. A fault there costs no training."""
     import pandas as pd
 
-    from ..estimators.targets import MAX_CLASSES
+    from ..supervised.targets import MAX_CLASSES
 
     role = next((role for role in ("label", "target") if role in data.aside), None)
     if role is None:
@@ -122,13 +122,13 @@ def build_on(
     """The model to save, made from a fitted map, and the facts about its cross-validation."""
     from sklearn.frozen import FrozenEstimator
 
-    from ..estimators.parts import Parts
-    from ..features.long_columns import derived
+    from ..columns.chunked import derived
+    from ..estimators.model import Model
 
     predictor, clustering, facts = None, None, {}
     if answers is not None:
         from ..estimators.predictors import SOMClassifier, SOMRegressor
-        from ..estimators.validation import cross_validated_score
+        from ..workflow.validation import cross_validated_score
 
         kind = SOMRegressor if purpose.label is None else SOMClassifier
         predictor = kind(som, method=purpose.method or "smooth")
@@ -146,7 +146,7 @@ def build_on(
         limits = {"min_size": purpose.min_size, "max_size": purpose.max_size}
         clustering = SOMClustering(count, som=FrozenEstimator(som), **limits).fit(X, sample_weight=weights)
     if predictor is not None and clustering is not None:
-        return Parts(som, predictor, clustering), facts
+        return Model(som, predictor, clustering), facts
     return predictor or clustering or som, facts
 
 
@@ -154,7 +154,7 @@ def _some_with_answers(X: Any, answers: Any, weights: Any) -> tuple[Any, Any, An
     """A frame of rows that count and have an answer, few enough for memory; their answers and weights."""
     import numpy as np
 
-    from ..features.long_columns import counts, derived, nth_rows, part, sampled_places
+    from ..columns.chunked import counts, derived, nth_rows, part, sampled_places
 
     def code(some: Any, their_weights: Any) -> Any:
         return np.where(some.isna() | (their_weights == 0), -1, 0)

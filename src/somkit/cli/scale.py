@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-from ..formats import tables
-from ..formats.tables.limits import SHEET_ROWS
+from .. import tables
+from ..tables.limits import SHEET_ROWS
 from .options import flattened
 from .terminal import print_note
 
@@ -54,8 +54,8 @@ def use_threads(jobs: int | None) -> None:
     if jobs is not None:
         import pyarrow
 
+        from ..checks import job_count
         from ..engine.threads import thread_count
-        from ..estimators.checks import job_count
 
         pyarrow.set_cpu_count(thread_count(job_count(jobs)))
 
@@ -74,7 +74,7 @@ def streams(table: Path, obstacle: str | None, scheduler: str | None = None) -> 
 def refuse_long_workbook(table: Path, reading: "tables.TableOptions") -> None:
     """Count the rows of a large table only until it is clear that no sheet holds them."""
     n_rows = 0
-    for piece in tables.read_pieces(table, reading) if tables.is_large(table) else ():
+    for piece in tables.read_chunks(table, reading) if tables.is_large(table) else ():
         if (n_rows := n_rows + len(piece)) > SHEET_ROWS:
             raise ValueError(
                 f"An Excel sheet holds {SHEET_ROWS:,} rows, and {table} has more. Write .csv or .parquet."
@@ -103,7 +103,7 @@ def rows_on_cluster(table: Path, reading: "tables.TableOptions", survey: Any) ->
     """The features of all rows as a Dask frame, which the workers read for themselves and keep."""
     import dask.dataframe
 
-    from ..formats.tables.pieces import table_parts
+    from ..tables.chunks import table_parts
 
     parts = [part for part, _ in table_parts([file.resolve() for file in tables.files_of(table)], reading)]
     like = survey.selection.frame.iloc[:0]

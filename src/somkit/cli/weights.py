@@ -17,7 +17,7 @@ def weight_cells(table: Any, name: str | None, may_have_gaps: bool = False) -> d
         return {}
     import numpy as np
 
-    from ..formats.tables.som_data import ROW_WEIGHTS
+    from ..tables.readers.som_data import ROW_WEIGHTS
 
     name = table.find(name)
     parsed = table.parse(name)
@@ -33,7 +33,7 @@ def weight_cells(table: Any, name: str | None, may_have_gaps: bool = False) -> d
 
 def remembered_weight_cells(parts: Any, table: Any) -> dict[str, Any]:
     """The weights of a table that has the column named in training. New rows may leave it empty."""
-    from ..features.names import renaming_advice
+    from ..columns.names import renaming_advice
 
     name, trained = remembered(parts, table, ROLE), parts.som_.metadata_.get(ROLE)
     if name is None and isinstance(trained, str):

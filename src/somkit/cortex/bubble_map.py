@@ -9,11 +9,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from .. import progress
+from .. import checks, progress
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.statistics import measure
-from ..estimators import checks
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..schedules import Schedule
@@ -181,7 +180,7 @@ class Sphere:
     @classmethod
     def around(cls, source: Source, scale: Floats) -> "Sphere":
         moments = measure(source)
-        if moments.has_gaps:
+        if moments.has_missing:
             place = int(moments.weight.argmin())
             raise ValueError(
                 f"Column {source.names[place] if source.names else place!r} has missing values (NaN), and a "

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import progress
+from .. import checks, progress
 from ..engine import threads
-from ..estimators import checks
 from ..grid import Grid
 from .checks import finite, number
 from .lateral import LateralSynapses

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from .kernels.exact import COSINE, Ruler
+from .kernels.exact import COSINE, MetricParams
 from .kernels.layout import fill_table, narrow_frame
 from .kernels.screen import LENGTH, Points, Scratch, relative_error
 from .kernels.search import Index
@@ -25,7 +25,7 @@ _of_thread = threading.local()
 class Layout:
     """A codebook as the screen sees it: scaled, and centred on a point that float32 holds if one is near."""
 
-    def __init__(self, codebook: Floats, ruler: Ruler) -> None:
+    def __init__(self, codebook: Floats, ruler: MetricParams) -> None:
         self.ruler, self.frame = ruler, np.array([ruler.origin, ruler.scale])
         self._narrow_frame = np.empty(self.frame.shape, np.float32)
         self._narrows = narrow_frame(self.frame, self._narrow_frame)
@@ -49,7 +49,7 @@ class Layout:
         return rows, self._narrow_frame
 
 
-def _with_direction(codebook: Floats, ruler: Ruler) -> Floats:
+def _with_direction(codebook: Floats, ruler: MetricParams) -> Floats:
     """Under the cosine, a unit with no direction lies far off."""
     if ruler.metric != COSINE:
         return codebook

@@ -40,14 +40,14 @@ class Pivots:
     points: Floats  # in the user's own units
     shares: Floats  # of the rows
     radii: Floats  # how far each one's rows typically are, in the scaled space
-    has_gaps: bool
+    has_missing: bool
     layout: Layout
     rings: NDArray[np.float32]  # the scores at which the rings around a pivot begin
     run: int
     _tours: dict[tuple[int, int], Any] = field(default_factory=dict)
 
     def tour(self, block: Block) -> tuple[NDArray[np.uint16], NDArray[np.uint32], int]:
-        """What a `Tour` of the block holds."""
+        """What a `RowOrder` of the block holds."""
         n_rows, row_bytes, layout = len(block.rows), block.rows[0].nbytes, self.layout
         if (tour := self._tours.get((block.start, n_rows))) is not None:
             return tour
@@ -70,7 +70,7 @@ def choose_pivots(source: Source, sample: Any, space: Space, n_units: int, budge
     ruler, zoom = space.ruler_around(np.where(np.isnan(few), 0, few))
     columns = np.empty(sample.shape[::-1], np.float32)
     np.multiply(sample - ruler.origin.astype(sample.dtype), ruler.scale, out=columns.T, casting="same_kind")
-    if has_gaps := not np.abs(columns).max() < 1e6:
+    if has_missing := not np.abs(columns).max() < 1e6:
         columns[np.abs(columns) > 1e6] = np.nan  # a far cell is no place for a pivot
     most = max(1, min(len(sample) // _FEWEST_ROWS_PER_PIVOT, _MOST_PIVOTS, _MOST_ENTRIES // n_units))
     rows_per_list = 8 + 500 / (source.n_features + 4)  # each pass queues all units for each pivot
@@ -89,7 +89,7 @@ def choose_pivots(source: Source, sample: Any, space: Space, n_units: int, budge
         points,
         sizes / len(sample),
         np.sqrt(np.bincount(homes, squares, count) / np.maximum(sizes - 1, 1)) / zoom,
-        has_gaps,
+        has_missing,
         Layout(points, ruler._replace(metric=EUCLIDEAN)),
         np.sort(squares)[(_RING_QUANTILES * len(sample)).astype(np.intp)].astype(np.float32),
         max(_FEWEST_ROWS_IN_A_RUN, n_units // 8),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .buffers import reused
 from .index import Layout, scratch_for
-from .kernels.search import Tour, search
+from .kernels.search import RowOrder, search
 from .kernels.sums import Totals
 from .kernels.vector import LANES
 from .route import Route, route_for, worth_planning
@@ -69,9 +69,9 @@ class Search:
         self._fill(source, *found)
         return found
 
-    def accumulate(self, source: Source, has_gaps: bool = True) -> UnitSums:
+    def accumulate(self, source: Source, has_missing: bool = True) -> UnitSums:
         """Sum the rows by winner."""
-        add_up = partial(self._accumulate, error_step(source), has_gaps)
+        add_up = partial(self._accumulate, error_step(source), has_missing)
         return source.add_up(add_up, self.codebook.size)
 
     def normalized(self, block: Block) -> Block:
@@ -85,7 +85,7 @@ class Search:
         return found[0], np.divide(found[1], self._zoom, out=found[1])
 
     def rank_and_sum(
-        self, block: Block, k: int, measure_every: int, has_gaps: bool
+        self, block: Block, k: int, measure_every: int, has_missing: bool
     ) -> tuple[Units, UnitSums]:
         """The first `k` units of each row of a `normalized` block, and the rows summed by winner.
 
@@ -94,11 +94,11 @@ class Search:
         shape = len(block.rows), min(k, len(self.codebook))
         units, distances = found = reused("units", shape, np.intp), reused("distances", shape, np.float64)
         if isinstance(block.rows, np.ndarray):
-            sums = UnitSums.zeros(len(self.codebook), self.origin, has_gaps)
+            sums = UnitSums.zeros(len(self.codebook), self.origin, has_missing)
             self._search(block, found, measure_every, sums.totals_for(block))
         else:
             self._search(block, found, measure_every)
-            sums = UnitSums.of(block, units[:, 0].copy(), len(self.codebook), self.origin, has_gaps)
+            sums = UnitSums.of(block, units[:, 0].copy(), len(self.codebook), self.origin, has_missing)
         sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
         return units, sums
 
@@ -107,8 +107,8 @@ class Search:
             raise ValueError(f"k must be a whole number from 1 to the {len(self.codebook)} units, not {k!r}.")
         return np.empty((n_rows, k), np.intp), np.empty((n_rows, k))
 
-    def _accumulate(self, measure_every: int, has_gaps: bool, block: Block) -> UnitSums:
-        return self.rank_and_sum(self.normalized(block), 1, measure_every, has_gaps)[1]
+    def _accumulate(self, measure_every: int, has_missing: bool, block: Block) -> UnitSums:
+        return self.rank_and_sum(self.normalized(block), 1, measure_every, has_missing)[1]
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
         if type(source) is not Source:
@@ -141,7 +141,7 @@ class Search:
         index, pivots, lists, shadows = self._route(block, k)
         tour, n_points = None, n_units
         if pivots and lists:
-            tour = Tour(*pivots.tour(block), np.empty(n_units + LANES, np.uint32))
+            tour = RowOrder(*pivots.tour(block), np.empty(n_units + LANES, np.uint32))
             n_points = max(n_units, len(pivots.points), len(lists.groups.ends))
         scratch, (rows, frame) = scratch_for(n_points, n_features, k), layout.framed(block.rows)
         has_far_rows = search(

@@ -27,7 +27,7 @@ def shortlists(
     points, radii = as_points(scaled), (zoom * pivots.radii).clip(1e-30, 1e30).astype(np.float32)
     euclidean, n_units, groups = layout.ruler.metric <= COSINE, len(layout.index.codebook), NO_GROUPS
     # Gaps give each unit another length under the cosine, so no triangle holds there.
-    if layout.ruler.metric != COSINE and (pivots.has_gaps or not euclidean):
+    if layout.ruler.metric != COSINE and (pivots.has_missing or not euclidean):
         groups = choose_groups(scaled, radii, pivots.shares, layout, k, nearest, budget)
     queues = np.empty((len(scaled) * euclidean, n_units + PANEL), np.uint32)
     queues[:, n_units:] = n_units

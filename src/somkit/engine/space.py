@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.exact import METRICS, Ruler, normalize_rows
+from .kernels.exact import METRICS, MetricParams, normalize_rows
 from .kernels.layout import place_origin
 from .source import as_kernel_rows, refuse_infinity
 
@@ -72,7 +72,7 @@ class Space:
         """Distances as kernels compare them: sums of squares under the Euclidean and cosine metrics."""
         return {"euclidean": distances**2, "cosine": 2 * distances}.get(self.metric, distances)
 
-    def ruler_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[Ruler, float]:
+    def ruler_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[MetricParams, float]:
         """A ruler that puts the codebook near the origin at a size near 1, and the zoom that it applies.
 
         There float32 keeps the most digits and no square overflows. The zoom is a power of two, so exact.
@@ -86,7 +86,7 @@ class Space:
         zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
         if not (reach < np.inf and self._largest_scale * zoom < np.inf):  # scores would be NaN
             raise ValueError("The scaled values are too large or too small for float64. Rescale the columns.")
-        return Ruler(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom
+        return MetricParams(METRICS[self.metric], origin, self.scale * zoom, np.array(self.shares)), zoom
 
     @cached_property
     def ignores_features(self) -> bool:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .kernels.exact import COSINE, Ruler, as_distance
+from .kernels.exact import COSINE, MetricParams, as_distance
 from .kernels.jit import inlined, kernel
 from .kernels.memory import load, prefetch, store
 from .kernels.vector import LANES, fma, fmax, fmin, splat
@@ -71,7 +71,13 @@ def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any)
 
 @kernel
 def settle(
-    rows: Rows, ruler: Ruler, layout: Layout, products: Any, units: Any, distances: Any, measure_every: int
+    rows: Rows,
+    ruler: MetricParams,
+    layout: Layout,
+    products: Any,
+    units: Any,
+    distances: Any,
+    measure_every: int,
 ) -> None:
     """Rank in float64 the units that the rounding of `products` leaves in the race.
 
@@ -109,7 +115,7 @@ def _rank(
     rows: Rows,
     row: int,
     length: float,
-    ruler: Ruler,
+    ruler: MetricParams,
     layout: Layout,
     products: Any,
     limit: float,

@@ -118,19 +118,19 @@ class Moments:
     deviation: Floats
     low: Floats
     high: Floats
-    has_gaps: bool
+    has_missing: bool
 
 
 @dataclass
 class _MomentSums:
     table: Floats
-    has_gaps: bool
+    has_missing: bool
 
     def __iadd__(self, other: "_MomentSums") -> "_MomentSums":
         self.table[:3] += other.table[:3]
         np.minimum(self.table[3], other.table[3], out=self.table[3])
         np.maximum(self.table[4], other.table[4], out=self.table[4])
-        self.has_gaps |= other.has_gaps
+        self.has_missing |= other.has_missing
         return self
 
 
@@ -163,4 +163,4 @@ def measure(source: Source) -> Moments:
                 break
             origin = np.clip(np.nan_to_num(mean), np.where(varies, low, 0), np.where(varies, high, 0))
             factor = 1 / np.where(varies, np.maximum(high / 2 - low / 2, 1e-300), 1)
-    return Moments(weight, mean, deviation, low, high, sums.has_gaps)
+    return Moments(weight, mean, deviation, low, high, sums.has_missing)

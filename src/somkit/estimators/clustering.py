@@ -7,15 +7,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClusterMixin, clone
 
+from .. import checks
+from ..clustering.groups import Groups
+from ..clustering.partition import Limits, partition
+from ..clustering.profiles import Profiles
+from ..clustering.rows import Placed, Rows, means_by_label
+from ..columns.chunked import counts, pair_counts
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
-from ..features.long_columns import counts, pair_counts
-from ..training.clusters.groups import Groups
-from ..training.clusters.partition import Limits, partition
-from ..training.clusters.rows import Placed, Rows, means_by_label
-from . import checks, inputs
-from .cluster_profiles import Profiles
+from . import inputs
 from .on_map import OnMap
 from .som import SOM
 

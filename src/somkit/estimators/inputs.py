@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import narwhals as nw
 import numpy as np
 
+from .. import checks
+from ..columns import Schema
+from ..columns.frames import Table
+from ..columns.names import find, listed
 from ..engine.source import Source
-from ..features import Features
-from ..features.names import find, listed
-from ..features.tables import Table
-from . import checks
 
 if TYPE_CHECKING:
     from .som import SOM
@@ -37,26 +37,26 @@ def _kind(X: Any) -> str:
     return next((_KINDS[package] for package in packages if package in _KINDS), "memory")
 
 
-def learn(X: Any) -> tuple[Features, Any]:
+def learn(X: Any) -> tuple[Schema, Any]:
     """The columns of `X`, and `X` in a form that need not be read again."""
     kind = _kind(X)
     if kind == "files":
         spool = _scanned(X).spooled()
         return spool.features(), spool
     if kind == "dask":
-        from ..engine import cluster
+        from ..engine import dask as cluster
 
         return cluster.learn(X), X
     X = _from_tensor(X) if kind == "tensor" else X
-    return Features(X.shape[-1]) if kind == "sparse" else Features.learn(X), X
+    return Schema(X.shape[-1]) if kind == "sparse" else Schema.learn(X), X
 
 
-def spooled(X: Any, features: Features | None = None, aside: Sequence[str] = ()) -> Any:
+def spooled(X: Any, features: Schema | None = None, aside: Sequence[str] = ()) -> Any:
     """Table files as a `Spool`, with the columns named in `aside` beside the features; else `X` itself."""
     return _scanned(X).spooled(features, aside) if _kind(X) == "files" else X
 
 
-def read_once(X: Any, y: Any = None, features: Features | None = None) -> tuple[Any, Any]:
+def read_once(X: Any, y: Any = None, features: Schema | None = None) -> tuple[Any, Any]:
     """`X` in a form that need not be read again, and `y`. Text as `y` names a column, which `X` then lacks.
 
     `features` are those of the map, if it is trained already.
@@ -87,7 +87,7 @@ def count_rows(X: Any) -> int:
     return Table.of(X).data.shape[0] if kind == "memory" else X.shape[0] if kind == "sparse" else len(X)
 
 
-def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any = None) -> Source:
+def source_of(features: Schema, X: Any, sample_weight: Any = None, n_jobs: Any = None) -> Source:
     """`X` as rows of these features."""
     if (kind := _kind(X)) == "source":
         if X.n_features != (expected := len(features.owners)):
@@ -98,13 +98,13 @@ def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any
     matrix: Any
     make: Any = Source
     if kind == "files":
-        from ..features.spool import SpooledRows
+        from ..data.spool import SpooledRows
 
         matrix = SpooledRows(features, _scanned(X).spooled(features))
     elif kind == "dask":
-        from ..engine.cluster import ClusterSource, Partitions
+        from ..engine.dask import DaskSource, Partitions
 
-        matrix, make = Partitions(features, X), ClusterSource
+        matrix, make = Partitions(features, X), DaskSource
     elif kind == "sparse":
         from ..engine.sparse import SparseMatrix, SparseSource
 
@@ -121,7 +121,7 @@ def source_of(features: Features, X: Any, sample_weight: Any = None, n_jobs: Any
 def _scanned(X: Any) -> Any:
     if hasattr(X, "spooled"):
         return X
-    from ..formats.tables.scanning import scan_table
+    from ..data.files import scan_table
 
     return scan_table(X)
 
@@ -137,7 +137,7 @@ def check_device(name: Any) -> Any:
     if not isinstance(name, str) or not re.fullmatch(r"cuda(:(0|[1-9]\d?))?|mps|torch:cpu", name):
         raise ValueError(f"device must be 'cpu', 'cuda', 'cuda:N', 'mps' or 'torch:cpu', not {name!r}.")
     try:
-        from ..engine.device import Device
+        from ..engine.torch import Device
     except ImportError as error:
         raise ImportError(f"The device {name!r} needs an extra: pip install 'somkit[gpu]'") from error
     return Device.named(name)
@@ -147,16 +147,16 @@ def on_device(source: Source, name: Any) -> Source:
     """The same rows, to be searched and summed on that device."""
     if (device := check_device(name)) is None:
         return source
-    from ..engine.device import DeviceSource
+    from ..engine.torch import TorchSource
 
-    if isinstance(source, DeviceSource):
+    if isinstance(source, TorchSource):
         return source
     if type(source) is not Source:
         raise ValueError(f"Sparse and Dask rows need device='cpu', not {name!r}.")
-    return DeviceSource(source.matrix, source.weights, source.n_jobs, source.names, device=device)
+    return TorchSource(source.matrix, source.weights, source.n_jobs, source.names, device=device)
 
 
-def decoded(som: "SOM", X: Any, gaps_only: bool) -> Any:
+def decoded(som: "SOM", X: Any, missing_only: bool) -> Any:
     """A table like `X` with the values of each row's winner, in all its cells or in the missing ones."""
     kind = _kind(X)
     if kind not in ("memory", "tensor"):
@@ -166,7 +166,7 @@ def decoded(som: "SOM", X: Any, gaps_only: bool) -> Any:
         )
     X = _from_tensor(X) if kind == "tensor" else X
     units = som.predict(X)
-    return som.features_.decode(X, som.codebook_, units, gaps_only)
+    return som.features_.decode(X, som.codebook_, units, missing_only)
 
 
 def lazy_on_dask(method: Method) -> Method:
@@ -176,7 +176,7 @@ def lazy_on_dask(method: Method) -> Method:
     def answer(model: Any, X: Any) -> Any:
         if _kind(X) != "dask":
             return method(model, X)
-        from ..engine import cluster
+        from ..engine import dask as cluster
 
         model.require_fitted()
         serial = som = copy.copy(getattr(model, "som_", model)).set_params(n_jobs=1)  # Dask has the threads

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, clone
 
+from .. import checks
+from ..columns.chunked import ChunkedColumn, derived, each
 from ..engine.source import Source
 from ..engine.threads import serial_blas
-from ..features.long_columns import LongColumn, derived, each
-from ..training import lvq
-from ..training.examples import class_totals, gather
-from ..training.fields import Fields, Scorer
-from ..training.points import Points
-from ..training.smooth import MOST_VOTERS, learn_fields
-from ..training.votes import unit_votes
-from . import checks, fitting, inputs, targets
+from ..supervised import lvq, targets
+from ..supervised.examples import class_totals, gather
+from ..supervised.fields import Fields, Scorer
+from ..supervised.points import Points
+from ..supervised.smooth import MOST_VOTERS, learn_fields
+from ..supervised.votes import unit_votes
+from ..training import fitting
+from . import inputs
 from .on_map import OnMap
 from .som import SOM
 
@@ -35,7 +37,7 @@ class _Predictor(OnMap):
     def _said_and_true(self, X: Any, y: Any) -> tuple[Any, Any]:
         self.require_fitted()
         X, y = inputs.read_once(X, y, self.som_.features_)
-        return np.asarray(self.predict(X)), y[:] if isinstance(y, LongColumn) else y
+        return np.asarray(self.predict(X)), y[:] if isinstance(y, ChunkedColumn) else y
 
     def _train(
         self, som: SOM, X: Any, wanted: Any, weights: Any, n_classes: int, calibrate: bool = False

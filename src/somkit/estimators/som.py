@@ -7,19 +7,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin
 
+from .. import checks
+from ..columns import Schema
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
-from ..features import Features
 from ..grid import Grid
+from ..novelty import scores as novelty
+from ..novelty.spreads import Spreads
 from ..schedules import Schedule
+from ..training import defaults, fitting
 from ..training.online import continue_online
 from ..training.plan import History, Snapshot, empty_history
-from . import checks, defaults, fitting, inputs, novelty
+from . import inputs
 from .notebook import ShownAsPicture
-from .spreads import Spreads
 
 Floats = NDArray[np.float64]
 
@@ -143,9 +146,7 @@ class SOM(TransformerMixin, ShownAsPicture):
             )
         grid = Grid(shape, som.topology, som.wrap)
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")
-        features = Features(
-            weights.shape[1], None if feature_names is None else list(map(str, feature_names))
-        )
+        features = Schema(weights.shape[1], None if feature_names is None else list(map(str, feature_names)))
         return som.set_fitted(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Any = None) -> Self:
@@ -226,11 +227,11 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def quantize(self, X: Any) -> Any:
         """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
-        return inputs.decoded(self, X, gaps_only=False)
+        return inputs.decoded(self, X, missing_only=False)
 
     def impute(self, X: Any) -> Any:
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
-        return inputs.decoded(self, X, gaps_only=True)
+        return inputs.decoded(self, X, missing_only=True)
 
     @inputs.lazy_on_dask
     def novelty(self, X: Any) -> Floats:
@@ -282,7 +283,7 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def set_fitted(
         self,
-        features: Features,
+        features: Schema,
         grid: Grid,
         search: Search,
         history: History | None = None,

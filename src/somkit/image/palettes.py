@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..atomic import replacing
 from ..engine import threads
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
-from ..formats.atomic import replacing
 from ..grid import Grid
 from .colors import Histogram, from_points, to_points
 from .dithering import diffuse

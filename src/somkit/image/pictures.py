@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from ..formats.atomic import replacing
+from ..atomic import replacing
 
 Pixels = NDArray[np.uint8]
 

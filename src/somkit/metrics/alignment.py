@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
-from ..estimators import fitting
 from ..estimators.som import SOM
 from ..grid import Grid
+from ..training import fitting
 from ..training.batch import train_batch
 from ..training.shortcuts import Shortcuts, full_epochs
 
@@ -90,6 +90,6 @@ def _settle(som: SOM, X: Any) -> None:
     epochs = full_epochs(source, radii)
     if fitting.finishes(som, som.grid_):
         epochs += Shortcuts(source, plan).finishing_epochs()
-    for snapshot in train_batch(epochs, codebook, plan, moments.has_gaps):
+    for snapshot in train_batch(epochs, codebook, plan, moments.has_missing):
         codebook = snapshot.codebook
     som.codebook_ = codebook

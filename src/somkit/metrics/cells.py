@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine.spans import Spans
-from ..estimators.parts import parts_of
-from ..features.encoding import category_text
-from ..features.long_columns import LongColumn, counts, derived, factorized, looked_up, pair_counts, total
+from ..columns.chunked import ChunkedColumn, counts, derived, factorized, looked_up, pair_counts, total
+from ..columns.schema import category_text
+from ..engine.chunks import SourceChunks
+from ..estimators.model import parts_of
 from ..grid import Grid
 from .distances import between_rows, sample_of, sum_over_distances
 
@@ -25,10 +25,10 @@ def hits(som: Any, X: Any) -> NDArray[np.intp]:
     return count_hits(parts_of(som).som_.grid_, winners_of(som, X))
 
 
-def winners_of(som: Any, X: Any) -> LongColumn:
+def winners_of(som: Any, X: Any) -> ChunkedColumn:
     """Each row's winner, found a stretch at a time as the column is read."""
     som = parts_of(som).som_
-    return derived(som.search_.predict, Spans(som.rows(X)))
+    return derived(som.search_.predict, SourceChunks(som.rows(X)))
 
 
 def count_hits(grid: Grid, units: Any) -> NDArray[np.intp]:
@@ -100,7 +100,7 @@ def column_of(values: Any, n_rows: int, name: str) -> Any:
         raise ValueError(f"Give the {name} themselves, such as X[{values!r}], not the name of their column.")
     if np.shape(values) not in ((n_rows,), (n_rows, 1)):
         raise ValueError(f"The {name} have shape {np.shape(values)}, but there are {n_rows:,} rows.")
-    if isinstance(values, LongColumn):
+    if isinstance(values, ChunkedColumn):
         return values
     if isinstance(values, pd.Series | list) and np.ndim(values) == 1:
         return pd.Series(values).infer_objects()

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..engine.threads import serial_blas
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from .evidence import Evidence
 from .findings import Finding, find_faults
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..checks import whole_number
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
-from ..estimators.checks import whole_number
 from ..estimators.som import SOM
 from .kernels import fill_distances
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..columns.chunked import kept_together, total
+from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
-from ..engine.spans import Spans
 from ..engine.tally import Tally, tally
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
-from ..features.long_columns import kept_together, total
 from ..schedules import neighborhood_weights
 from .cells import side_distances
 from .distances import squared
@@ -81,7 +81,7 @@ class Fit:
             return units[:, 0], units[:, -1], distances[:, 0]
 
         self.winners, self.seconds, self.distances = kept_together(
-            search, Spans(self.source), task="Measuring"
+            search, SourceChunks(self.source), task="Measuring"
         )
 
     def _mean(self, function: Callable[..., Floats], *columns: Any) -> float:
@@ -115,7 +115,9 @@ class Fit:
         space, anywhere = self.som.space_, self.som.codebook_[:1]
         left = self._mean(partial(squared, space), self.distances)
         centre = Search(Search(anywhere, space).accumulate(self.source).means(keep=anywhere), space)
-        whole = self._mean(lambda rows: squared(space, centre.winners(rows)[1][:, 0]), Spans(self.source))
+        whole = self._mean(
+            lambda rows: squared(space, centre.winners(rows)[1][:, 0]), SourceChunks(self.source)
+        )
         return 1 - left / whole if whole else float(left == 0)
 
     @property
@@ -155,4 +157,4 @@ class Fit:
             source.total(fill, np.count_nonzero(weights[0]) * units.shape[1] * 4)
             return values
 
-        return self._mean(distortions, Spans(self.source), self.winners) / zoom / zoom
+        return self._mean(distortions, SourceChunks(self.source), self.winners) / zoom / zoom

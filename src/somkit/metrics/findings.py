@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..checks import is_auto
+from ..columns.names import listed
 from ..engine.source import Source
-from ..estimators.checks import is_auto
-from ..estimators.novelty import UNFAMILIAR_SHARE
-from ..features.names import listed
+from ..novelty.scores import UNFAMILIAR_SHARE
 from .evidence import Evidence
 from .shifts import remembered_hits, unusual_share
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.kernels.exact import COSINE, Ruler, as_distance, exact_score, share_present
+from ..engine.kernels.exact import COSINE, MetricParams, as_distance, exact_score, share_present
 from ..engine.kernels.jit import inlined, kernel
 
 
 @kernel
-def fill_distances(rows: Any, points: Any, ruler: Ruler, distances: Any) -> None:
+def fill_distances(rows: Any, points: Any, ruler: MetricParams, distances: Any) -> None:
     """The distance from each row to each point; NaN for a row with no usable value."""
     for row in range(len(rows)):
         present = share_present(rows, row, ruler.shares)
@@ -20,7 +20,7 @@ def fill_distances(rows: Any, points: Any, ruler: Ruler, distances: Any) -> None
 
 @kernel
 def fill_distortions(
-    rows: Any, winners: Any, units: Any, ruler: Ruler, weights: Any, reached: Any, distortions: Any
+    rows: Any, winners: Any, units: Any, ruler: MetricParams, weights: Any, reached: Any, distortions: Any
 ) -> None:
     """Each row's squared distances to all units, summed with `weights` around its winner.
 

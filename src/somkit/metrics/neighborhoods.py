@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..estimators.checks import whole_number
-from ..estimators.parts import parts_of
+from ..checks import whole_number
+from ..estimators.model import parts_of
 from .distances import between_rows, sample_of, sum_over_distances
 
 Floats = NDArray[np.float64]

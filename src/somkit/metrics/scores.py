@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine.spans import Spans
-from ..estimators.checks import sample_weights
+from ..checks import sample_weights
+from ..columns.chunked import counts, derived, each, factorized, looked_up, part, total
+from ..columns.names import spelled_as
+from ..engine.chunks import SourceChunks
 from ..estimators.inputs import read_once
-from ..estimators.parts import parts_of
-from ..estimators.targets import MAX_CLASSES, read_values
-from ..features.long_columns import counts, derived, each, factorized, looked_up, part, total
-from ..features.names import spelled_as
+from ..estimators.model import parts_of
+from ..supervised.targets import MAX_CLASSES, read_values
 from .cells import as_texts, column_of
 
 _NO_WEIGHT = "Every row that has a true answer has the weight 0."
@@ -32,7 +32,7 @@ def prediction_scores(
     if (predictor := parts_of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
     X, y = read_once(X, y, predictor.som_.features_)
-    answers = derived(predictor.predict, Spans(predictor.som_.rows(X)))
+    answers = derived(predictor.predict, SourceChunks(predictor.som_.rows(X)))
     weights = sample_weights(sample_weight, len(answers))
     if hasattr(predictor, "classes_"):
         return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"), weights)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
+from ..columns.chunked import total
+from ..engine.chunks import SourceChunks
 from ..engine.source import Source
-from ..engine.spans import Spans
 from ..engine.threads import serial_blas
-from ..estimators import novelty
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
-from ..features.long_columns import total
 from ..grid import Grid
+from ..novelty import scores as novelty
 from .cells import count_hits, hits
 from .errors import Fit
 from .shares import Shares, weighted_hits
@@ -167,7 +167,7 @@ def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tup
         weights = (units >= 0) * (1.0 if rows.weights is None else rows.weights)
         return np.array([weights[scores > novelty.UNUSUAL].sum(), weights.sum(), (weights**2).sum()])
 
-    unusual, known, squares = total(count, Spans(source), winners, distances)
+    unusual, known, squares = total(count, SourceChunks(source), winners, distances)
     share, n_known = float(unusual / known), known**2 / squares  # unequal weights are worth fewer rows
     chance = 4 * np.sqrt((1 - novelty.UNUSUAL) * (1 / n_known + 1 / len(normal)))
     return share, bool(share > _MOST_UNUSUAL + chance)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from .. import progress
-from ..estimators import checks, fitting
+from .. import checks, progress
+from ..columns.chunked import part
 from ..estimators.som import SOM
-from ..features.long_columns import part
 from ..grid import Grid
+from ..training import fitting
 from .errors import both_errors
 
 _FEWEST_ROWS = 20
@@ -96,7 +96,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     return Tuning(clone(som).set_params(shape=best.shape, radius=best.radius), best, tuple(trials))
 
 
-def _candidates(som: SOM, outset: fitting.Outset) -> list[tuple[tuple[int, int], Any]]:
+def _candidates(som: SOM, outset: fitting.FitState) -> list[tuple[tuple[int, int], Any]]:
     plan, candidates = outset.plan, []
     sizes = _SIZES if checks.is_auto(som.shape) else (1,)
     for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):

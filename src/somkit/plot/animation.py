@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike, NDArray
 
+from .. import checks
 from ..engine.search import Search
-from ..estimators import checks
 from ..estimators.som import SOM
 from .animation_film import Curve, check_film, write_gif
 from .colors import class_colors

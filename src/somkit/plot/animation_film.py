@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from .. import progress
-from ..formats.atomic import replacing
+from ..atomic import replacing
 from .canvas import set_title
 from .colors import EMPTY_EDGE
 

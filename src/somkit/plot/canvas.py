@@ -18,7 +18,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from ..formats.atomic import replacing
+from ..atomic import replacing
 from ..grid import Grid
 
 FORMATS = (".png", ".svg", ".pdf")

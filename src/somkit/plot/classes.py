@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened

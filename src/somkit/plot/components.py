@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from numpy.typing import NDArray
 
-from ..estimators.parts import parts_of
+from ..columns.names import find, listed
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
 from ..estimators.units import date_text, holds_dates, transform_note
-from ..features.names import find, listed
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
 from .canvas import FAINT, extent_of, new_figure, shortened

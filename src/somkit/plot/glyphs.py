@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from .canvas import add_legend, map_axes, set_title

@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
 from .. import metrics
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..metrics.cells import column_of, side_distances
 from ..metrics.shifts import remembered_hits
 from . import classes

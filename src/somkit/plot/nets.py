@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..engine.statistics import measure
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.start import principal_plane

@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import AffineDeltaTransform
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..grid import Grid
 from .canvas import add_color_bar, extent_of, map_axes, set_title
 from .colors import EMPTY_EDGE, INK, VALUES

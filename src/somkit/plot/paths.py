@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..grid import Grid
 from .canvas import map_axes
 from .colors import INK, VALUES

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
 from ..metrics.shifts import remembered_hits
 from . import classes, components, glyphs, maps

@@ -11,12 +11,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
-from ..engine.spans import Spans
-from ..estimators.parts import Parts
-from ..estimators.som import SOM
-from ..estimators.units import holds_dates
-from ..features.long_columns import (
-    LongColumn,
+from ..clustering.rows import Placed
+from ..columns.chunked import (
+    ChunkedColumn,
     TooManyValuesError,
     counts,
     derived,
@@ -25,10 +22,13 @@ from ..features.long_columns import (
     kept,
     looked_up,
 )
-from ..features.names import find
-from ..features.spool import Spool
-from ..features.tables import Table
-from ..training.clusters.rows import Placed
+from ..columns.frames import Table
+from ..columns.names import find
+from ..data.spool import Spool
+from ..engine.chunks import SourceChunks
+from ..estimators.model import Model
+from ..estimators.som import SOM
+from ..estimators.units import holds_dates
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 
@@ -78,7 +78,7 @@ class Column:
 
 
 def gather(
-    parts: Parts, X: Any, placed: Placed, y: Any, show: Sequence[str] | Mapping[str, Any]
+    parts: Model, X: Any, placed: Placed, y: Any, show: Sequence[str] | Mapping[str, Any]
 ) -> list[Column]:
     """What the model makes of the rows, then its features, then the columns that were asked for."""
     table = X if isinstance(X, Spool) else Table.of(X)
@@ -121,7 +121,7 @@ def _features(som: SOM, table: Table | Spool) -> list[Column]:
     return columns
 
 
-def _outcomes(parts: Parts, placed: Placed, table: Table | Spool, y: Any) -> list[Column]:
+def _outcomes(parts: Model, placed: Placed, table: Table | Spool, y: Any) -> list[Column]:
     """The known label or target, and the model's prediction of it."""
     predictor, metadata = parts.predictor_, parts.som_.metadata_
     name = metadata.get("label") or metadata.get("target")
@@ -136,7 +136,7 @@ def _outcomes(parts: Parts, placed: Placed, table: Table | Spool, y: Any) -> lis
     if predictor is None:
         return columns
     code = np.ravel if regression else pd.Index(predictor.classes_).get_indexer
-    said = kept(lambda rows: code(predictor.predict(rows)), Spans(placed.source), task="Predicting")
+    said = kept(lambda rows: code(predictor.predict(rows)), SourceChunks(placed.source), task="Predicting")
     by_unit = code(predictor.unit_values_ if regression else predictor.unit_labels_)
     kind: Any = "number" if regression else "category"
     return [*columns, Column(f"predicted {name}", "prediction", kind, said, known, by_unit)]
@@ -201,6 +201,6 @@ def _one_a_row(values: Any, placed: Placed, subject: str) -> Any:
         raise ValueError(
             f"{subject} needs one value for each of {n_rows:,} rows, not shape {np.shape(values)}."
         )
-    if isinstance(values, LongColumn):
+    if isinstance(values, ChunkedColumn):
         return values
     return pd.Series(values if isinstance(values, pd.Series | pd.Index | list) else np.asarray(values))

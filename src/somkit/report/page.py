@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import metrics
+from ..atomic import replacing
+from ..clustering.rows import Placed
+from ..columns.chunked import ChunkedColumn
 from ..estimators.inputs import spooled
-from ..estimators.parts import parts_of
-from ..features.long_columns import LongColumn
-from ..formats.atomic import replacing
-from ..training.clusters.rows import Placed
+from ..estimators.model import parts_of
 from . import privacy, summary
 from . import rows as row_table
 from .columns import gather
@@ -114,7 +114,7 @@ def _check_placed(n_placed: int, private: bool) -> None:
 def _row_numbers(given: ArrayLike | None, n_rows: int) -> Any:
     if given is None:
         return None
-    numbers = given if isinstance(given, LongColumn) else np.asarray(given)
+    numbers = given if isinstance(given, ChunkedColumn) else np.asarray(given)
     if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
         raise ValueError(f"row_numbers needs a whole number for each of {n_rows:,} rows.")
     return numbers

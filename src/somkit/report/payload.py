@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import metrics
+from ..clustering.rows import Placed
+from ..columns.chunked import derived, looked_up
 from ..estimators.som import SOM
-from ..features.long_columns import derived, looked_up
 from ..metrics.likeness import similarity_order
-from ..training.clusters.rows import Placed
 from . import planes, privacy
 from .columns import Column
 from .packing import coarse

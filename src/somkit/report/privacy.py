@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.long_columns import derived
+from ..columns.chunked import derived
 from ..grid import Grid
 from ..metrics.diagnosis import Finding
 from .columns import Column
@@ -31,9 +31,9 @@ _DISCREET_FINDINGS = {
 }
 
 
-def pool_cells(grid: Grid, hits: Units, columns: list[Column], has_gaps: bool = False) -> Units:
+def pool_cells(grid: Grid, hits: Units, columns: list[Column], has_missing: bool = False) -> Units:
     """Each cell's pool: nearby cells of one cluster that hold enough rows together; -1 where it has none."""
-    fewest = FEWEST_ROWS * (2 if has_gaps else 1)
+    fewest = FEWEST_ROWS * (2 if has_missing else 1)
     clusters = next((column.unit_values for column in columns if column.role == "cluster"), None)
     clusters = np.zeros(grid.n_units, np.intp) if clusters is None else clusters
     pending = [np.flatnonzero((clusters == cluster) & (hits > 0)) for cluster in np.unique(clusters)]

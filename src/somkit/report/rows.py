@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..estimators.parts import Parts
-from ..features.long_columns import part, stretches
-from ..training.clusters.rows import Placed
+from ..clustering.rows import Placed
+from ..columns.chunked import chunks, part
+from ..estimators.model import Model
 from .columns import Column, cell_texts
 
 Units = NDArray[np.intp]
@@ -37,7 +37,7 @@ def sample(placed: Placed, size: int) -> Units:
     if size >= n_rows:
         return np.arange(n_rows)
     firsts = np.full(len(placed.hits) + 1, n_rows)
-    for start, some in stretches(units):
+    for start, some in chunks(units):
         np.minimum.at(firsts, some, np.arange(start, start + len(some)))
     rng = np.random.default_rng(0)
     offered = pd.unique(np.append(rng.choice(n_rows, size, False), rng.permutation(firsts[firsts < n_rows])))
@@ -45,7 +45,7 @@ def sample(placed: Placed, size: int) -> Units:
     return np.sort(offered[np.argsort(repeats_a_cell, kind="stable")[:size]])
 
 
-def scores(parts: Parts, placed: Placed, chosen: Units) -> list[Column]:
+def scores(parts: Model, placed: Placed, chosen: Units) -> list[Column]:
     """For the chosen rows alone: how sure the classifier is of each, and how unusual each is."""
     rows = placed.source.take(chosen).ready_for_many_passes()
     found = {}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.long_columns import total
+from ..columns.chunked import total
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.likeness import correlations
 from .columns import Column

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..columns.chunked import counts, total
+from ..columns.schema import EncodedRows, Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
-from ..features.encoding import EncodedRows, Features
-from ..features.long_columns import counts, total
 from .columns import Column
 
 Floats = NDArray[np.float64]
@@ -71,7 +71,7 @@ def _tally_categories(column: Column, splits: list[Split]) -> Tally:
 def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) -> list[Tally]:
     if not columns:
         return []
-    source = Source(EncodedRows(Features(len(columns)), columns), n_jobs=n_jobs)
+    source = Source(EncodedRows(Schema(len(columns)), columns), n_jobs=n_jobs)
     moments = measure(source)
     means = np.where(moments.weight > 0, moments.mean, 0)
 

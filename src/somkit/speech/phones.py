@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..features import fold
-from ..features.names import listed
-from ..formats import tables
+from .. import tables
+from ..columns import fold
+from ..columns.names import listed
 from .alignment import best_path
 from .frames import FRAMES_PER_SECOND
 

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from .. import progress
-from ..estimators import checks
+from .. import checks, progress
 from ..estimators.predictors import SOMClassifier
 from ..estimators.som import SOM
 from .frames import FRAMES_PER_SECOND, NAMES, Frames, analyze

@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from ..estimators.parts import parts_of
+from ..estimators.model import parts_of
 from ..estimators.som import SOM
-from ..formats.model_file import read_model, write_model
-from ..formats.models import EXTENSIONS
-from ..formats.stored_som import parameters_of
+from ..io.model_file import read_model, write_model
+from ..io.models import EXTENSIONS
+from ..io.stored_som import parameters_of
 from .frames import NAMES
 from .phonetic_map import PhoneticMap
 from .words import Vocabulary

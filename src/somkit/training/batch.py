@@ -20,7 +20,7 @@ def train_batch(
     epochs: Sequence[Epoch],
     codebook: Floats,
     plan: Plan,
-    has_gaps: bool,
+    has_missing: bool,
     history: History | None = None,
     n_done: int = 0,
 ) -> Iterator[Snapshot]:
@@ -28,9 +28,9 @@ def train_batch(
     for number, (radius, rows, pullers) in enumerate(epochs[n_done:], n_done):
         search = Search(codebook, plan.space)
         if pullers:
-            codebook, sums = finish(search, radius, rows, pullers, plan.grid, has_gaps)
+            codebook, sums = finish(search, radius, rows, pullers, plan.grid, has_missing)
         else:
-            sums = search.accumulate(rows, has_gaps)
+            sums = search.accumulate(rows, has_missing)
             codebook = update(codebook, sums, plan, radius)
         if history is not None:
             record(history, radius, np.nan, sums.mean_error)

@@ -15,7 +15,7 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..schedules import Schedule
 from .batch import update
-from .online import Course, train_online
+from .online import OnlineSchedule, train_online
 from .plan import History, Plan, Snapshot
 
 Floats = NDArray[np.float64]
@@ -44,7 +44,9 @@ def even_out(
         plan, neighborhood="bubble", schedule=Schedule(), radius=(1, 1), learning_rate=_LEARNING_RATE
     )
     n_steps = _STEPS_PER_UNIT * n_units
-    course = Course(alone, n_steps, n_steps // 10, (_MEMORY / n_units, strength * _BIAS * spread * n_units))
+    course = OnlineSchedule(
+        alone, n_steps, n_steps // 10, (_MEMORY / n_units, strength * _BIAS * spread * n_units)
+    )
     yield from train_online(source, codebook, course, rng, history)
 
 

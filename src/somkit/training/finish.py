@@ -27,12 +27,12 @@ _STEP = 0.7
 
 
 def finish(
-    search: Search, radius: float, rows: Source, pullers: Source, grid: Grid, has_gaps: bool
+    search: Search, radius: float, rows: Source, pullers: Source, grid: Grid, has_missing: bool
 ) -> tuple[Floats, UnitSums]:
     """The codebook after `pullers` have pulled on a neighbour too, and the `rows` summed by winner."""
     codebook = search.codebook
-    pulls = pullers.add_up(partial(_sum_pulls, search, grid, error_step(pullers), has_gaps), codebook.size)
-    own = pulls.own if rows is pullers else search.accumulate(rows, has_gaps)
+    pulls = pullers.add_up(partial(_sum_pulls, search, grid, error_step(pullers), has_missing), codebook.size)
+    own = pulls.own if rows is pullers else search.accumulate(rows, has_missing)
     totals = grid.blur(own.totals, radius)
     strength = radius / FINISHING_RADIUS * own.total_weight / (pulls.own.total_weight or 1)
     totals += strength * pulls.neighbors.totals
@@ -56,9 +56,9 @@ class _Pulls:
         return self
 
 
-def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_gaps: bool, block: Block) -> _Pulls:
+def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_missing: bool, block: Block) -> _Pulls:
     block = search.normalized(block)
-    units, own = search.rank_and_sum(block, _N_CANDIDATES, measure_every, has_gaps)
+    units, own = search.rank_and_sum(block, _N_CANDIDATES, measure_every, has_missing)
     winners, nearest, pulls = units[:, 0], units[:, 1].copy(), np.full(len(units), PULL)
     overtaken = np.flatnonzero(~grid.touching(winners, nearest))
     pulls[overtaken] += _EXTRA_PULL_WHEN_OVERTAKEN
@@ -67,4 +67,4 @@ def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_gaps: bool, b
         touches = grid.touching(ranked[:, 0], candidates)
         nearest[overtaken[touches]] = candidates[touches]
     block = block._replace(weights=block.weights * pulls if len(block.weights) else pulls)
-    return _Pulls(own, UnitSums.of(block, nearest, grid.n_units, search.origin, has_gaps))
+    return _Pulls(own, UnitSums.of(block, nearest, grid.n_units, search.origin, has_missing))

@@ -36,7 +36,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Course:
+class OnlineSchedule:
     """The schedule of a run of `n_steps`, with `epoch_steps` of them to an epoch."""
 
     plan: Plan
@@ -72,7 +72,7 @@ class Course:
 def train_online(
     source: Source,
     codebook: Floats,
-    course: Course,
+    course: OnlineSchedule,
     rng: np.random.Generator,
     history: History,
     n_snapshots: int = 1,
@@ -110,7 +110,7 @@ def continue_online(
 
     Returns the codebook, and the distances that the last rows had from their winners as they came.
     """
-    course = Course(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
+    course = OnlineSchedule(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
     # In float64, so that it does not matter where a stream is cut into chunks.
     learner = course.learner(codebook, np.float64)
     order, size = source.draw(source.n_rows, rng), _steps_per_call(codebook)

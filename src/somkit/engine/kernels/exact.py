@@ -10,7 +10,7 @@ EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
 METRICS = {"euclidean": EUCLIDEAN, "cosine": COSINE, "manhattan": MANHATTAN, "chebyshev": CHEBYSHEV}
 
 
-class Ruler(NamedTuple):
+class MetricParams(NamedTuple):
     """A metric as kernels take it. Under the cosine, rows and units arrive with length 1."""
 
     metric: int
@@ -44,7 +44,7 @@ def _squared_length(row: Any, scale: Any, factor: float) -> float:
 
 
 @inlined
-def exact_score(rows: Any, row: int, codebook: Any, unit: int, ruler: Ruler) -> float:
+def exact_score(rows: Any, row: int, codebook: Any, unit: int, ruler: MetricParams) -> float:
     """A number that orders the units as their distance does; `as_distance` finishes it."""
     scale, total, stretch = ruler.scale, 0.0, 1.0
     if ruler.metric == COSINE:

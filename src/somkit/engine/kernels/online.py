@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Ruler, as_distance
+from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, MetricParams, as_distance
 from .jit import inlined, kernel
 from .memory import address, load, load_item, store
 from .vector import (
@@ -57,7 +57,7 @@ class Lesson(NamedTuple):
 
 
 @kernel
-def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
+def learn(rows: Any, ruler: MetricParams, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
     """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
     inputs = sheet.inputs
     # The first sweep moves nothing, but its stale input may hold a NaN from the last call.
@@ -67,8 +67,8 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
     for step in range(len(rows) + 1):
         # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
         previous, current = inputs[~step & 1], inputs[step & 1]
-        present, has_gaps = _load_row(rows, min(step, len(rows) - 1), ruler, current)
-        plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_gaps or len(sheet.limits))
+        present, has_missing = _load_row(rows, min(step, len(rows) - 1), ruler, current)
+        plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_missing or len(sheet.limits))
         back = step & 1 == 1 and sheet.weights.size > _WEIGHTS_IN_THE_CACHE
         score, winner = _sweep(sheet, pulls, rate, previous, current, plain, ruler.metric, back)
         if step == len(rows):
@@ -80,19 +80,19 @@ def learn(rows: Any, ruler: Ruler, sheet: Sheet, lesson: Lesson, errors: Any) ->
         if len(sheet.wins) and present > 0:
             winner = _ask_conscience(sheet, winner, lesson.memory, lesson.bias)
         pulls = _centre_neighborhood(sheet, winner, stage)
-        rate, had_gaps = lesson.rates[step], has_gaps
+        rate, had_gaps = lesson.rates[step], has_missing
         errors[step] = as_distance(score, present, ruler.metric) if present > 0 else np.nan
 
 
 @inlined
-def _load_row(rows: Any, row: int, ruler: Ruler, x: Any) -> tuple[float, bool]:
-    present, has_gaps = 0.0, False
+def _load_row(rows: Any, row: int, ruler: MetricParams, x: Any) -> tuple[float, bool]:
+    present, has_missing = 0.0, False
     for feature in range(len(x)):
         value = (load_item(rows, row * len(x) + feature) - ruler.origin[feature]) * ruler.scale[feature]
         x[feature] = value
         present += 0.0 if np.isnan(value) else ruler.shares[feature]
-        has_gaps |= np.isnan(value)
-    return present, has_gaps
+        has_missing |= np.isnan(value)
+    return present, has_missing
 
 
 @inlined

@@ -71,11 +71,11 @@ def score(tile: Tile, metric: int, table: Any, listed: Any, n_panels: int, scrat
     n_features, cells = table.shape[1] - 3, address(scratch.cells, 0)
     points = address(table, 0), n_features, address(listed, 0), n_panels
     found = address(scratch.scores, 0), address(scratch.bests, 0)
-    if tile.has_gaps and metric == COSINE:
+    if tile.has_missing and metric == COSINE:
         _score_angles(cells, address(table, table.size - table.shape[1]), points, found)
         return load(cells, n_features * LANES)
-    if tile.has_gaps or metric > COSINE:
-        _score_differences(cells, tile.has_gaps, metric, points, found)
+    if tile.has_missing or metric > COSINE:
+        _score_differences(cells, tile.has_missing, metric, points, found)
         return splat(cells, 0.0)
     if n_features <= PIECE:
         score_products(cells, points, found)
@@ -119,29 +119,29 @@ def _score_long_products(cells: Any, live: Any, n_live: int, points: Any, found:
 
 
 @called
-def _score_differences(cells: Any, has_gaps: bool, metric: int, points: Any, found: Any) -> None:
+def _score_differences(cells: Any, has_missing: bool, metric: int, points: Any, found: Any) -> None:
     stay_apart()
-    shrink = splat(cells, 0.25 if metric <= COSINE else 0.5 if has_gaps else 1.0)
+    shrink = splat(cells, 0.25 if metric <= COSINE else 0.5 if has_missing else 1.0)
     _, n_features, _, n_panels = points
     for panel in range(n_panels):
         six = _panel(points, panel)
-        if has_gaps and LANES < 32:  # with 16 registers, a mask leaves no room for six sums
+        if has_missing and LANES < 32:  # with 16 registers, a mask leaves no room for six sums
             sums = _sum_differences(cells, True, metric, six[:3], n_features)
             both = sums + _sum_differences(cells, True, metric, six[3:], n_features)
         else:
-            both = _sum_differences(cells, has_gaps, metric, six, n_features)
+            both = _sum_differences(cells, has_missing, metric, six, n_features)
         _note(multiply(both, shrink), panel, found)
 
 
 @inlined
-def _sum_differences(cells: Any, has_gaps: bool, metric: int, points: Any, n_features: int) -> Any:
+def _sum_differences(cells: Any, has_missing: bool, metric: int, points: Any, n_features: int) -> Any:
     sums = _spread(cells, load_each(points, n_features + FLOOR))
     if metric == MANHATTAN:
         for feature in range(n_features):
-            sums = add(sums, absolute(_differences(cells, has_gaps, points, feature)))
+            sums = add(sums, absolute(_differences(cells, has_missing, points, feature)))
     elif metric == CHEBYSHEV:
         for feature in range(n_features):
-            sums = maximum(sums, absolute(_differences(cells, has_gaps, points, feature)))
+            sums = maximum(sums, absolute(_differences(cells, has_missing, points, feature)))
     else:
         for feature in range(n_features):
             gaps = _differences(cells, True, points, feature)
@@ -181,10 +181,10 @@ def _score_angles(cells: Any, zero: Any, points: Any, found: Any) -> None:
 
 
 @inlined
-def _differences(cells: Any, has_gaps: bool, six: Any, feature: int) -> Any:
+def _differences(cells: Any, has_missing: bool, six: Any, feature: int) -> Any:
     """Doubled where there are gaps: an addition under a mask leaves the multipliers free for the squares."""
     x = load(cells, feature * LANES)
-    if has_gaps:
+    if has_missing:
         return if_at_most(x, x, add(x, load_each(six, feature)), 0.0)
     return fma(splat(x, 0.5), load_each(six, feature), x)  # the table holds -2 w
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import settle
-from .exact import COSINE, Ruler
+from .exact import COSINE, MetricParams
 from .jit import inlined, kernel
 from .memory import address, load, scatter
 from .screen import TAG, Points, Scratch, keep, lowest, only_point, score, sort_lowest
@@ -30,7 +30,7 @@ class Index(NamedTuple):
     growth: float  # and relative to the distance
 
 
-class Tour(NamedTuple):
+class RowOrder(NamedTuple):
     """A block's rows by stretch, which the cache can hold, and within each by nearest pivot."""
 
     order: np.ndarray
@@ -43,7 +43,7 @@ class Tour(NamedTuple):
 def search(
     rows: Any,
     frame: Any,
-    ruler: Ruler,
+    ruler: MetricParams,
     index: Index,
     lists: Any,
     tour: Any,
@@ -56,10 +56,10 @@ def search(
     """Fill in each row's first k units, and for one row in `measure_every` (0: none) their distances.
 
     The rows are added to their winners in `totals`, unless that has no units, while the cache holds them.
-    `lists` are `Shortlists` and come with a `Tour`; `shadows` are `Shadows`. Returns whether a row lay
+    `lists` are `Shortlists` and come with a `RowOrder`; `shadows` are `Shadows`. Returns whether a row lay
     so far out that it may hold an infinity.
     """
-    has_gaps, has_far_rows, start = False, False, 0
+    has_missing, has_far_rows, start = False, False, 0
     if measure_every:
         settle.forget(measure_every, found[1])
     for run in range(1 if tour is None else len(tour.ends)):
@@ -75,7 +75,7 @@ def search(
                 listed, n_listed = _shortlist(tile, ruler.metric, index, lists, home, tour.listed, scratch)
             n_panels = (n_listed + PANEL - 1) // PANEL
             rest, shortfall = tile.lengths, splat(tile.margin, 0.0)
-            if shadows is not None and not tile.has_gaps:
+            if shadows is not None and not tile.has_missing:
                 shortfall = score_shadows(tile, shadows, index.points.every, index.error, scratch)
             else:
                 rest = score(tile, ruler.metric, index.points.table, listed, n_panels, scratch)
@@ -83,11 +83,13 @@ def search(
             scored = listed, n_panels, rest, shortfall
             _decide(rows, ruler, index, tile, scored, lanes, scratch, found)
             if len(totals.sums):
-                add_tile(rows, address(scratch.rows, 0), lanes & tile.usable, found[0], tile.has_gaps, totals)
-            has_gaps, has_far_rows = has_gaps | tile.has_gaps, has_far_rows | tile.has_far_rows
+                add_tile(
+                    rows, address(scratch.rows, 0), lanes & tile.usable, found[0], tile.has_missing, totals
+                )
+            has_missing, has_far_rows = has_missing | tile.has_missing, has_far_rows | tile.has_far_rows
         start = stop
     if measure_every:
-        settle.measure(rows, index.codebook, ruler, has_gaps, measure_every, found)
+        settle.measure(rows, index.codebook, ruler, has_missing, measure_every, found)
     return has_far_rows
 
 
@@ -114,7 +116,7 @@ def _shortlist(
     tile: Tile, metric: int, index: Index, lists: Any, home: int, room: Any, scratch: Scratch
 ) -> Any:
     """Where the list of units for a tile near the pivot `home` begins, and its length."""
-    if metric <= COSINE and not tile.has_gaps:
+    if metric <= COSINE and not tile.has_missing:
         return list_by_planes(tile, lists, home, index.growth, scratch)
     if len(lists.groups.ends):
         listed = address(room, 0)
@@ -125,7 +127,7 @@ def _shortlist(
 @inlined
 def _decide(
     rows: Any,
-    ruler: Ruler,
+    ruler: MetricParams,
     index: Index,
     tile: Tile,
     scored: Any,

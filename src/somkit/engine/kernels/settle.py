@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .exact import Ruler, as_distance, exact_score, share_present
+from .exact import MetricParams, as_distance, exact_score, share_present
 from .jit import inlined
 from .memory import load, store
 from .screen import Scratch
@@ -24,7 +24,14 @@ def clear(lanes: int, scratch: Scratch, found: Any) -> None:
 
 @inlined
 def enter_within(
-    rows: Any, codebook: Any, ruler: Ruler, lanes: int, band: Any, kept: Any, scratch: Scratch, found: Any
+    rows: Any,
+    codebook: Any,
+    ruler: MetricParams,
+    lanes: int,
+    band: Any,
+    kept: Any,
+    scratch: Scratch,
+    found: Any,
 ) -> None:
     """Rank the units whose screened scores lie above one end of `band` and up to the other."""
     (above, limit), (listed, n_kept) = band, kept
@@ -74,13 +81,13 @@ def forget(step: int, scores: Any) -> None:
 
 
 @inlined
-def measure(rows: Any, codebook: Any, ruler: Ruler, has_gaps: bool, step: int, found: Any) -> None:
+def measure(rows: Any, codebook: Any, ruler: MetricParams, has_missing: bool, step: int, found: Any) -> None:
     """Give one row in `step` its distances. Since `forget`, only settled rows have got scores."""
     units, scores = found
     for row in range(0, len(rows), step):
         if units[row, 0] < 0:
             continue
-        present = share_present(rows, row, ruler.shares) if has_gaps else 1.0
+        present = share_present(rows, row, ruler.shares) if has_missing else 1.0
         for rank in range(units.shape[1]):
             score = scores[row, rank]
             if np.isnan(score):

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .exact import Ruler
+from .exact import MetricParams
 from .jit import inlined, kernel
 from .memory import address, load, store
 from .screen import LENGTH, Points, Scratch, keep, lowest, only_point, score
@@ -93,7 +93,7 @@ def _sort(keys: Any, counts: Any, order: Any) -> None:
 def sort_rows(
     rows: Any,
     frame: Any,
-    ruler: Ruler,
+    ruler: MetricParams,
     pivots: Points,
     rings: Any,
     stretch: int,
@@ -118,7 +118,7 @@ def sort_rows(
         ring, low = splat(low, 0.0), add(low, rest)
         for edge in rings:
             ring = add(ring, if_at_most(low, edge, 0.0, 1.0))
-        for feature in range(rows.shape[1] * tile.has_gaps):
+        for feature in range(rows.shape[1] * tile.has_missing):
             x = load(scratch.cells, feature * LANES)
             ring = if_at_most(x, x, ring, N_RINGS - 1)
         run = add(minimum(maximum(home, 0.0), n_pivots - 1), first // stretch * n_pivots)

@@ -42,18 +42,18 @@ def add_to_units(rows: Any, units: Any, totals: Totals) -> None:
 
 
 @inlined
-def add_tile(rows: Any, numbers: Any, lanes: int, units: Any, has_gaps: bool, totals: Totals) -> None:
+def add_tile(rows: Any, numbers: Any, lanes: int, units: Any, has_missing: bool, totals: Totals) -> None:
     """Add the rows with these `numbers` that have a bit in `lanes` to their first `units`."""
     winners = address(units, 0), units.shape[1]
-    _add_lanes((address(rows, 0), rows.shape[1]), numbers, lanes, winners, _bare(totals, has_gaps))
+    _add_lanes((address(rows, 0), rows.shape[1]), numbers, lanes, winners, _bare(totals, has_missing))
 
 
 @inlined
-def _bare(totals: Totals, has_gaps: bool) -> Any:
+def _bare(totals: Totals, has_missing: bool) -> Any:
     """Pointers to its four arrays, whether rows have weights, and whether to count gaps."""
     weights, origin, sums, absent = totals
     pointers = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)
-    return pointers, len(weights) > 0, has_gaps and len(absent) > 0
+    return pointers, len(weights) > 0, has_missing and len(absent) > 0
 
 
 @called
@@ -68,25 +68,25 @@ def _add_lanes(rows: Any, numbers: Any, lanes: int, winners: Any, totals: Any) -
 @inlined
 def _add_row(rows: Any, row: int, unit: int, totals: Any) -> None:
     """LLVM's own loop would take the last few features, and so all of a short row, one by one."""
-    (cells, width), ((weights, origin, sums, absent), has_weights, has_gaps) = rows, totals
+    (cells, width), ((weights, origin, sums, absent), has_weights, has_missing) = rows, totals
     weight, sums = weights[row] if has_weights else 1.0, address(sums, unit * (width + 1))
     sums[width] += weight
     places = address(cells, row * width), origin, sums, address(absent, unit * width)
     for first in range(0, width & -8, 8):
-        _add_cells(eightfold(weight), first, places, has_gaps)
+        _add_cells(eightfold(weight), first, places, has_missing)
     if width & 4:
-        _add_cells(fourfold(weight), width & -8, places, has_gaps)
+        _add_cells(fourfold(weight), width & -8, places, has_missing)
     if width & 2:
-        _add_cells(twofold(weight), width & -4, places, has_gaps)
+        _add_cells(twofold(weight), width & -4, places, has_missing)
     if width & 1:
-        _add_cells(onefold(weight), width & -2, places, has_gaps)
+        _add_cells(onefold(weight), width & -2, places, has_missing)
 
 
 @inlined
-def _add_cells(weight: Any, first: int, places: Any, has_gaps: bool) -> None:
+def _add_cells(weight: Any, first: int, places: Any, has_missing: bool) -> None:
     cells, origin, sums, absent = places
     x = subtract(load_like(weight, cells, first), load_like(weight, origin, first))
-    if has_gaps:
+    if has_missing:
         store(absent, first, add(load_like(weight, absent, first), if_at_most(x, x, 0.0, weight)))
         x = if_at_most(x, x, x, 0.0)
     store(sums, first, fma(weight, x, load_like(weight, sums, first)))

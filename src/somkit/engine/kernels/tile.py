@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .exact import COSINE, Ruler
+from .exact import COSINE, MetricParams
 from .jit import inlined
 from .memory import address, load, load_column, load_columns, per_line, prefetch, store
 from .vector import ALL_LANES, LANES, absolute, add, fma, if_at_most, lanes_at_most, multiply, splat, sqrt
@@ -21,12 +21,14 @@ class Tile(NamedTuple):
     lengths: Any  # squared
     margin: Any  # the part of a score's error bound that does not grow with the score
     usable: int  # a bit for each lane that has a value
-    has_gaps: bool
+    has_missing: bool
     has_far_rows: bool
 
 
 @inlined
-def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, error: float, ahead: int) -> Tile:
+def load_tile(
+    rows: Any, starts: Any, frame: Any, ruler: MetricParams, cells: Any, error: float, ahead: int
+) -> Tile:
     """Load the rows at the offsets `starts`. `error` is the relative rounding error of a score's sum.
 
     `frame` holds an origin and a scale in the rows' own precision. `cells` takes a vector for each
@@ -49,8 +51,8 @@ def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, erro
     lengths = add(lengths, other)
 
     floor, usable, has_far_rows = splat(cells, 1 / _TOO_FAR), ALL_LANES, False
-    has_gaps = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
-    if has_gaps:
+    has_missing = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
+    if has_missing:
         lengths, shares = _mark_gaps(cells, ruler.shares)
         usable ^= lanes_at_most(shares, 0.0)
         has_far_rows = lanes_at_most(lengths, _TOO_FAR) != ALL_LANES
@@ -63,7 +65,7 @@ def load_tile(rows: Any, starts: Any, frame: Any, ruler: Ruler, cells: Any, erro
     # A unit at distance D is no longer than |x| + D, so the terms of |x|^2 + |w|^2 - 2 x.w add up to
     # at most 6 |x|^2 + 3 D^2. The other metrics round each cell, and the cells sum to sqrt(n) |x|.
     size = multiply(lengths, 6.0) if ruler.metric <= COSINE else sqrt(multiply(lengths, n_features))
-    return Tile(lengths, fma(size, error, floor), usable, has_gaps, has_far_rows)
+    return Tile(lengths, fma(size, error, floor), usable, has_missing, has_far_rows)
 
 
 @inlined

@@ -1,0 +1,106 @@
+"""somkit convert"""
+
+from pathlib import Path
+from typing import Any
+
+from ... import tables
+from ..inputs import read_any_size
+from ..judging import remembered
+from ..options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading, Topology, Wrap
+from ..outputs import check_outputs
+from ..progress import progress_bar
+from ..terminal import print_fields, print_json, print_note
+
+_ROW_FORMATS = (".bm", ".dat", ".lrn")
+
+
+def convert(
+    model: ModelPath,
+    /,
+    output: Output,
+    *,
+    table: Path | None = None,
+    scaled: Flag = False,
+    wrap: Wrap | None = None,
+    topology: Topology | None = None,
+    json: Json = False,
+    reading: TableReading = AUTOMATIC_READING,
+) -> None:
+    """Exchange maps with SOM_PAK and the ESOM Tools, or export the codebook.
+
+    Parameters
+    ----------
+    output
+        A map (.som, .cod, .wts), its U-matrix (.umx), its codebook (.csv, .xlsx, .parquet), or, with
+        --table, the winners (.bm) or the rows in the map's columns (.dat, .lrn).
+    table
+        The rows for a .bm, .dat or .lrn file: a table, a folder or a quoted glob.
+    scaled
+        Write the values as the map compares them, so that a tool without scaling finds the same winners.
+    wrap
+        The wrapping of a .cod or .wts map, whose file does not say.
+    topology
+        The grid of a .wts map, whose file does not say.
+    """
+    check_outputs([output], inputs=[model, *(tables.files_of(table) if table else ())])
+    extension = output.suffix.lower()
+    if (extension in _ROW_FORMATS) != (table is not None):
+        raise ValueError("The .bm, .dat and .lrn formats hold rows and need --table; the others take none.")
+
+    from ...estimators.model import parts_of
+    from ...io import models
+
+    if extension not in (*models.EXTENSIONS, *_ROW_FORMATS):
+        known = ", ".join((*models.EXTENSIONS, *_ROW_FORMATS))
+        raise ValueError(f"Cannot tell the format of {output}: end it in one of {known}.")
+    loaded = models.load(model)
+    if wrap or topology:
+        if not models.is_foreign(model):
+            raise ValueError("--wrap and --topology are for .cod and .wts maps; a .som file knows its grid.")
+        loaded = _on_grid(loaded, wrap, topology)
+    notes = []
+    if table is None:
+        notes = models.export(loaded, output, scaled)
+    else:
+        _write_rows(parts_of(loaded).som_, table, reading, output, scaled)
+    if json:
+        print_json({"output": str(output), "notes": notes})
+        return
+    for note in notes:
+        print_note(note)
+    print_fields([("Saved", output)])
+
+
+def _on_grid(som: Any, wrap: str | None, topology: str | None) -> Any:
+    from ...grid import WRAPS
+
+    moved = type(som).from_codebook(
+        som.codebook_,
+        som.grid_.shape,
+        feature_names=som.features_.names,
+        topology=topology or som.topology,
+        wrap=WRAPS[wrap] if wrap else som.wrap,
+        neighborhood=som.neighborhood,
+    )
+    moved.metadata_ = som.metadata_
+    return moved
+
+
+def _write_rows(som: Any, path: Path, reading: TableReading, output: Path, scaled: bool) -> None:
+    from ...io.interop import esom, som_pak
+
+    extension = output.suffix.lower()
+
+    def aside(table: "tables.Table") -> dict[str, Any]:
+        if extension == ".dat":
+            label = remembered(som, table, "label") if som.metadata_.get("label") else table.match("label")
+            return {"labels": table.text(label)} if label else {}
+        return {"keys": table.numbers(table.cells.key).astype(int)} if table.cells.key else {}
+
+    with progress_bar():
+        data = read_any_size(som, path, reading, (), aside)
+        if extension == ".bm":
+            esom.write_bm(som, data.features, output, **data.aside)
+        else:
+            write: Any = som_pak.write_dat if extension == ".dat" else esom.write_lrn
+            write(som, data.features, output, scaled, **data.aside)

@@ -1,0 +1,135 @@
+"""Rows together with their winners."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..columns.chunked import counts, each, kept, nth_rows, sampled_places, total
+from ..engine.chunks import SourceChunks
+from ..engine.kernels.exact import MetricParams
+from ..engine.search import Search
+from ..engine.source import Block, Source
+from ..engine.statistics import UnitSums
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
+# Of the mean weight. Leaving out more rows hides narrow gaps; keeping lighter ones splits single lumps.
+_LIGHT = 0.25
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows that all have a winner on the map of `search`."""
+
+    search: Search
+    source: Source
+    winners: Indices
+
+    def __len__(self) -> int:
+        return len(self.winners)
+
+    def take(self, chosen: Indices) -> "Rows":
+        """The rows at these places, which are in rising order."""
+        if len(chosen) == len(self):
+            return self
+        return Rows(self.search, self.source.take(chosen).ready_for_many_passes(), self.winners[chosen])
+
+    def completed(self, block: Block) -> Floats:
+        """A block of these rows as the map sees them, each missing cell taken from the row's winner."""
+        values = self.search.space.normalize(block.rows).astype(np.float64)
+        rows, features = np.nonzero(np.isnan(values))
+        values[rows, features] = self.search.units[self.winners[block.start + rows], features]
+        return values
+
+    def all_completed(self) -> Floats:
+        return self.completed(self.source.block(0, len(self)))
+
+    def as_points(self, values: Floats) -> Floats:
+        """Scaled, and moved to where the codebook is near the origin and of a size near 1."""
+        ruler = self._ruler[0]
+        return np.clip((values - ruler.origin) * ruler.scale, -1e15, 1e15)
+
+    @property
+    def zoom(self) -> float:
+        """What `as_points` multiplies the map's distances by."""
+        return self._ruler[1]
+
+    @cached_property
+    def _ruler(self) -> tuple[MetricParams, float]:
+        return self.search.space.ruler_around(self.search.codebook)
+
+
+class Placed:
+    """A table of any length on a map. Its length and its places count only the rows that have a winner.
+
+    `winners` is a column, in the sense of `features.long_columns`, with -1 for the other rows.
+    """
+
+    def __init__(self, search: Search, source: Source) -> None:
+        self.search, self.source = search, source.ready_for_many_passes()
+        self.winners = kept(search.predict, SourceChunks(self.source), task="Finding winners")
+        self.hits = counts(self.winners, len(search.codebook))
+
+    def __len__(self) -> int:
+        return int(self.hits.sum())
+
+    @cached_property
+    def masses(self) -> Floats:
+        """`hits`, with each row counted by its weight. A row of the mean weight among those above 0 is 1."""
+        if (weights := self.source.weights) is None:
+            return self.hits.astype(np.float64)
+
+        def add(winners: Indices, own: Floats) -> Any:
+            return np.bincount(winners + 1, own, len(self.hits) + 1)[1:]
+
+        return total(add, self.winners, weights) * (np.count_nonzero(weights) / weights.sum())
+
+    def drawn(self, about: int) -> tuple[Rows, Floats]:
+        """At most `about` rows or so that stand for the table, and how much each counts, from 1 up.
+
+        A light row is drawn with a chance in proportion to its weight. A heavy one counts for more but is
+        drawn once, since its copies would pass for a cluster.
+        """
+        if self.source.weights is None:
+            sample = self.take(sampled_places(len(self), about))
+            return sample, np.ones(len(sample))
+        placed = each(lambda winners, own: own[winners >= 0], self.winners, self.source.weights)
+        weights = np.concatenate(list(placed))
+        places = np.flatnonzero(weights)
+        due = weights[places] / weights.sum() * min(len(places) / _LIGHT, about)
+        chosen = np.random.default_rng(0).random(len(due)) < due
+        return self.take(places[chosen]), np.maximum(due[chosen], 1)
+
+    def take(self, chosen: Indices) -> Rows:
+        """The rows at these rising places."""
+        rows = nth_rows(self.winners, chosen)
+        source = self.source if len(rows) == self.source.n_rows else self.source.take(rows)
+        return Rows(self.search, source.ready_for_many_passes(), self.winners[rows])
+
+    def labels(self, label: Callable[[Rows], Indices], at_once: bool = False) -> Any:
+        """A column of what `label` gives, and -1 for a row with no winner. `at_once` shows it all rows."""
+
+        def spread(source: Source, winners: Indices) -> Indices:
+            labels, usable = np.full(len(winners), -1, np.intp), np.flatnonzero(winners >= 0)
+            if len(usable):
+                labels[usable] = label(Rows(self.search, source, winners).take(usable))
+            return labels
+
+        if at_once:
+            return spread(self.source, self.winners[:])
+        return kept(spread, SourceChunks(self.source), self.winners, task="Clustering")
+
+
+def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats) -> Floats:
+    """The weighted mean of the rows of each label as they were given, and `keep` where they have no value."""
+    origin = rows.search.origin
+
+    def add(block: Block) -> UnitSums:
+        return UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True)
+
+    return rows.source.total(add).means(np.broadcast_to(keep, (n_labels, len(origin))))

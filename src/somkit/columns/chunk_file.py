@@ -1,0 +1,67 @@
+"""A temporary file of consecutive pieces of rows. It has no name, so it never stays behind."""
+
+import mmap
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = slice | NDArray[np.intp]
+
+_READ_AHEAD_BYTES = 1 << 17
+
+
+class ChunkFile:
+    """Each piece is mapped only while it is read, since mapped pages count as the memory of the process."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.raw.close)
+        self._places: list[tuple[int, int]] = []
+        self._starts = [0]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def append(self, n_rows: int, buffers: Iterable[Any]) -> None:
+        """Add a piece, whose bytes are those of `buffers`."""
+        try:
+            offset = self._file.seek(self._file.tell() + -self._file.tell() % mmap.ALLOCATIONGRANULARITY)
+            size = sum(map(self._file.write, buffers))
+            self._file.flush()
+        except OSError as error:
+            raise OSError(
+                f"Cannot keep the rows in the temporary folder {tempfile.gettempdir()}: {error.strerror}. "
+                "Set TMPDIR to a folder with more room."
+            ) from None
+        self._places.append((offset, size))
+        self._starts.append(len(self) + n_rows)
+
+    def read(self, rows: Rows, pick: Callable[[int, mmap.mmap, Rows], Any], join: Callable[..., Any]) -> Any:
+        """Join ``pick(number, bytes, its own rows)`` of each piece that has some of `rows`, in order."""
+        starts = np.array(self._starts)
+        picks: list[tuple[int, Rows]]
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self))
+            numbers = range(np.searchsorted(starts, start, "right") - 1, np.searchsorted(starts, stop))
+            picks = [(at, slice(max(start - starts[at], 0), stop - starts[at])) for at in numbers]
+        elif (np.diff(rows) < 0).any():
+            rows, places = np.unique(rows, return_inverse=True)
+            return self.read(rows, pick, join).take(places, axis=0)
+        else:
+            edges = np.searchsorted(rows, starts)
+            used = np.flatnonzero(np.diff(edges)).tolist()
+            picks = [(at, rows[edges[at] : edges[at + 1]] - starts[at]) for at in used]
+        parts = [pick(at, self._mapped(at, own), own) for at, own in picks or [(0, slice(0))]]
+        return parts[0] if len(parts) == 1 else join(parts)
+
+    def _mapped(self, number: int, rows: Rows) -> mmap.mmap:
+        offset, size = self._places[number]
+        memory = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
+        are_few = not isinstance(rows, slice) and len(rows) * _READ_AHEAD_BYTES < size
+        if are_few and hasattr(mmap, "MADV_RANDOM"):
+            memory.madvise(mmap.MADV_RANDOM)  # or a few rows would bring in the whole piece from the disk
+        return memory

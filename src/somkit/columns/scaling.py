@@ -1,0 +1,53 @@
+"""How much each feature counts in a distance."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .names import match_columns
+from .schema import Schema
+
+Floats = NDArray[np.float64]
+
+SCALES = ("standard", "range", None)
+# Two categories differ in two features. These make that difference 1 under each metric.
+_ONE_HOT = {"manhattan": 0.5, "chebyshev": 1.0}
+
+
+def column_weights(features: Schema, given: Any) -> Floats:
+    """One weight a column, from None, a sequence, or a mapping by name in which the unnamed weigh 1."""
+    weights = np.ones(features.n_columns)
+    if isinstance(given, Mapping) or hasattr(given, "to_dict"):
+        by_name = {str(name): weight for name, weight in given.items()}
+        names = features.names or [str(place) for place in range(features.n_columns)]
+        try:
+            weights[match_columns(list(by_name), names)] = list(by_name.values())
+        except ValueError as error:
+            raise ValueError(f"feature_weights do not fit. {error}") from None
+    elif given is not None:
+        weights = np.array(given, np.float64)
+        if weights.shape != (features.n_columns,):
+            raise ValueError(f"feature_weights needs one number for each of {features.n_columns} columns.")
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
+        raise ValueError("feature_weights must be finite, not negative, and not all zero.")
+    return weights
+
+
+def scale_factors(
+    features: Schema, method: str | None, metric: str, weights: Floats, deviation: Floats, extent: Floats
+) -> tuple[Floats, Floats]:
+    """What each feature is multiplied by, and its share of a row.
+
+    A categorical column counts as one numeric column: under "standard" its features have a variance
+    of 1 between them, and otherwise two categories lie 1 apart. A constant is left unscaled.
+    """
+    spread = {"standard": deviation, "range": extent, None: np.ones(len(extent))}[method].copy()
+    for place in features.categories:
+        span = features.span(place)
+        apart = np.linalg.norm(deviation[span]) / 2**0.5 if method == "standard" else 1.0
+        spread[span] = apart / _ONE_HOT.get(metric, 0.5**0.5)
+    owners = features.owners
+    shares = ((weights > 0) / np.bincount(owners))[owners]
+    return weights[owners] / np.where(spread > 1e-300, spread, 1), shares / shares.sum()

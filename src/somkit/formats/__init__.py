@@ -1,1 +1,0 @@
-"""Files: tables, models, and the formats of other SOM tools."""

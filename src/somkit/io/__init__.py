@@ -1,0 +1,1 @@
+"""Model files, the formats of other SOM tools, and tables written out."""

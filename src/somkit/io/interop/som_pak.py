@@ -1,0 +1,72 @@
+"""SOM_PAK's codebook (.cod) and data (.dat) files. In both, x varies fastest, as somkit's column does."""
+
+import os
+from collections.abc import Iterable
+from itertools import repeat
+from typing import Any
+
+from ...estimators.som import SOM
+from ...tables.readers.som_data import parse_som_pak
+from ...tables.reading import naming, read_bytes
+from .foreign import (
+    codebook_of,
+    exported_codebook,
+    exported_rows,
+    losses,
+    number_lines,
+    one_by_one,
+    single_word,
+    write_lines,
+)
+
+_TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
+
+
+def read_cod(path: str | os.PathLike[str]) -> SOM:
+    """Read a map. The labels of its units, if any, are in `metadata_["unit_labels"]`."""
+    with naming(path):
+        file = parse_som_pak(read_bytes(path))
+        if file is None or len(file.header) < 4:
+            raise ValueError("A SOM_PAK map starts with a line like '16 hexa 12 10 bubble'.")
+        dimension, topology, x, y, *rest = (word.lower() for word in file.header)
+        n_features, shape, cells = int(dimension), (int(y), int(x)), file.cells
+        som = SOM.from_codebook(
+            codebook_of(cells, n_features, shape),
+            shape,
+            feature_names=cells.names[:n_features] if cells.names[0] else None,
+            topology=_TOPOLOGIES[topology],
+            neighborhood="bubble" if rest == ["bubble"] else "gaussian",
+        )
+    for name, column in zip(cells.names[n_features:], cells.columns[n_features:], strict=True):
+        if name.startswith("label"):
+            som.metadata_["unit_labels"] = column.to_pylist()
+    return som
+
+
+def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> list[str]:
+    """Write a map, and return a note on each thing that the file cannot hold."""
+    codebook, (y, x) = exported_codebook(som, scaled), som.grid_.shape
+    neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
+    header = f"{codebook.shape[1]} {som.grid_.topology[:4]} {x} {y} {neighborhood}"
+    _write(path, header, som, codebook, som.metadata_.get("unit_labels") or repeat(None, len(codebook)))
+    return losses(som, scaled, _TOPOLOGIES.values())
+
+
+def write_dat(
+    som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, labels: Any = None
+) -> None:
+    """Write rows with the columns of the map's codebook."""
+    source = som.rows(X)
+    if labels is not None and len(labels) != source.n_rows:
+        raise ValueError(f"There are {len(labels):,} labels for {source.n_rows:,} rows.")
+    texts = repeat(None, source.n_rows) if labels is None else one_by_one(labels)
+    words = (single_word(label) if isinstance(label, str) else "" for label in texts)
+    _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words)
+
+
+def _write(
+    path: str | os.PathLike[str], header: str, som: SOM, values: Any, labels: Iterable[str | None]
+) -> None:
+    names = ["#n " + " ".join(map(single_word, som.features_.feature_names))] if som.features_.names else []
+    pairs = zip(number_lines(values, " ", missing="x"), labels, strict=True)
+    write_lines(path, [header, *names], (" ".join([line, *(label or "").split()]) for line, label in pairs))

@@ -1,0 +1,134 @@
+"""The model file: safetensors, with one JSON document as its metadata. See docs/model-file.md."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from ..atomic import replacing
+from ..estimators.clustering import SOMClustering
+from ..estimators.model import Model
+from ..estimators.predictors import SOMClassifier, SOMRegressor
+from ..estimators.som import SOM
+from ..schedules import Schedule
+from . import stored_clustering, stored_predictors, stored_som
+
+FORMAT_VERSION = 2
+
+Tensors = dict[str, np.ndarray]
+
+
+class Kind(NamedTuple):
+    """A class that the file can hold. Its state is JSON values, tuples, numeric arrays and other kinds."""
+
+    cls: type
+    to_state: Callable[[Any], dict[str, Any]]
+    from_state: Callable[[dict[str, Any]], Any]
+
+
+KINDS = {
+    "SOM": Kind(SOM, stored_som.to_state, stored_som.from_state),
+    "SOMClassifier": Kind(SOMClassifier, stored_predictors.to_state, stored_predictors.classifier_from_state),
+    "SOMRegressor": Kind(SOMRegressor, stored_predictors.to_state, stored_predictors.regressor_from_state),
+    "SOMClustering": Kind(SOMClustering, stored_clustering.to_state, stored_clustering.from_state),
+    "Model": Kind(Model, vars, lambda state: Model(**state)),
+    "Schedule": Kind(Schedule, asdict, lambda state: Schedule(**state)),
+}
+
+
+def write_model(model: Any, path: str | os.PathLike[str]) -> None:
+    if not _is_model(model):
+        name = type(model).__name__
+        advice = {"PhoneticMap": " Use speech.save.", "BubbleMap": " Save its som_."}.get(name, "")
+        raise TypeError(f"save takes a somkit model and then a path, not a {name}.{advice}")
+    tensors: Tensors = {}
+    body = _encode(model, "model", tensors)
+    document = {"version": FORMAT_VERSION, "sha256": _digest(body, tensors), "model": body}
+    # One key only: safetensors writes several in a different order each time.
+    content = safetensors.numpy.save(tensors, {"somkit": json.dumps(document)})
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def read_model(path: str | os.PathLike[str]) -> Any:
+    Path(path).open("rb").close()  # the system's own words for a file that is absent or unreadable
+    try:
+        with safe_open(path, "numpy") as file:
+            document = json.loads((file.metadata() or {})["somkit"])
+            version = int(document["version"])
+            tensors = {name: file.get_tensor(name) for name in list(file.keys())}
+    except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+        raise ValueError(f"{path} is not a somkit model, or it is damaged or cut short.") from None
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has model format {version}; this somkit reads up to {FORMAT_VERSION}. Upgrade somkit."
+        )
+    try:
+        if version < 1 or document["sha256"] != _digest(document["model"], tensors):
+            raise ValueError("Its checksum is wrong.")
+        model = _decode(document["model"], tensors)
+        if not _is_model(model):
+            raise ValueError("It holds no model.")
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        cause = error if isinstance(error, ValueError) else repr(error)
+        raise ValueError(f"{path} is damaged. {cause}") from None
+    return model
+
+
+def _is_model(value: Any) -> bool:
+    return any(isinstance(value, kind.cls) for kind in KINDS.values()) and not isinstance(value, Schedule)
+
+
+def _digest(body: Any, tensors: Tensors) -> str:
+    digest = hashlib.sha256(json.dumps(body).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype.name} {list(tensor.shape)}".encode())
+        digest.update(tensor.tobytes())
+    return digest.hexdigest()
+
+
+def _encode(value: Any, name: str, tensors: Tensors) -> Any:
+    """Each JSON object has one key that says what it is, so users' own keys are never taken for a tag."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, np.ndarray) and value.dtype.kind in "fiub":
+        name += "'" * sum(other.rstrip("'") == name for other in tensors)
+        tensors[name] = np.array(value, order="C")  # safetensors ignores strides
+        return {"tensor": name}
+    if isinstance(value, list | tuple | np.ndarray):
+        items = [_encode(item, name, tensors) for item in value]
+        return {"tuple": items} if isinstance(value, tuple) else items
+    if isinstance(value, dict):
+        return {
+            "dict": [
+                [_encode(key, name, tensors), _encode(item, f"{name}.{key}", tensors)]
+                for key, item in value.items()
+            ]
+        }
+    for kind_name, kind in KINDS.items():
+        if isinstance(value, kind.cls):
+            state = kind.to_state(value).items()
+            return {kind_name: {key: _encode(item, f"{name}.{key}", tensors) for key, item in state}}
+    raise TypeError(f"A model file cannot hold the {type(value).__name__} at {name}.")
+
+
+def _decode(value: Any, tensors: Tensors) -> Any:
+    if isinstance(value, list):
+        return [_decode(item, tensors) for item in value]
+    if not isinstance(value, dict):
+        return value
+    ((tag, content),) = value.items()
+    if tag == "tensor":
+        return tensors[content]
+    if tag in ("tuple", "dict"):
+        return (tuple if tag == "tuple" else dict)(_decode(content, tensors))
+    return KINDS[tag].from_state({key: _decode(item, tensors) for key, item in content.items()})

@@ -1,0 +1,78 @@
+"""Saving and loading models, in the format that the file's extension names."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from ..estimators.model import parts_of
+from .model_file import read_model, write_model
+
+MAPS = (".som", ".cod", ".wts")
+CODEBOOK_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
+EXPORTS_ONLY = (".umx", *CODEBOOK_TABLES)
+EXTENSIONS = (*MAPS, *EXPORTS_ONLY)
+
+
+def save(model: Any, path: str | os.PathLike[str], *, scaled: bool = False) -> None:
+    """Write a fitted model. An existing file is replaced only once the new one is whole.
+
+    The extension picks the format: SOM_PAK's .cod, ESOM's .wts or .umx (the U-matrix), the codebook as a
+    .csv, .tsv, .parquet or .xlsx table, and otherwise somkit's own, which alone holds everything.
+    A warning names what another tool's format loses. `scaled` writes the codebook as the map compares
+    it rather than in the user's own units.
+    """
+    for note in export(model, path, scaled):
+        warnings.warn(f"{path}: {note}", stacklevel=2)
+
+
+def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> list[str]:
+    """Like `save`, but return the notes on what the format loses."""
+    extension = _extension(path)
+    if extension == ".som" or extension not in EXTENSIONS:
+        if scaled:
+            raise ValueError("A .som file holds its own scaling; only the other formats can be scaled.")
+        write_model(model, path)
+        return []
+    from .interop import codebook_table, esom, som_pak  # they bring in the table readers
+
+    som = parts_of(model).som_
+    if extension == ".umx":
+        esom.write_umx(som, path)
+    elif extension in CODEBOOK_TABLES:
+        codebook_table.write_codebook(som, path, scaled)
+    else:
+        notes = (som_pak.write_cod if extension == ".cod" else esom.write_wts)(som, path, scaled)
+        if som is not model:
+            notes.append("The format holds the map alone, without classes or clusters.")
+        return notes
+    return []
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model that `save` wrote, a SOM_PAK .cod file or an ESOM .wts file.
+
+    A damaged, foreign or newer file raises ValueError.
+    """
+    if not is_foreign(path):
+        _refuse_image(path)
+        return read_model(path)
+    from .interop import esom, som_pak
+
+    return som_pak.read_cod(path) if _extension(path) == ".cod" else esom.read_wts(path)
+
+
+def is_foreign(path: str | os.PathLike[str]) -> bool:
+    """Whether the name is that of another tool's map."""
+    return _extension(path) in (".cod", ".wts")
+
+
+def _refuse_image(path: str | os.PathLike[str]) -> None:
+    """A .somz file is easily taken for a .som one."""
+    with Path(path).open("rb") as file:
+        if file.read(4) == b"SOMZ":
+            raise ValueError(f"{path} is a compressed image, not a model. `somkit decompress` opens it.")
+
+
+def _extension(path: str | os.PathLike[str]) -> str:
+    return Path(path).suffix.lower()

@@ -1,0 +1,115 @@
+"""What a predictor is to learn: labels or numbers, some of them missing, and the weight of each class."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import column_or_1d
+
+from ..columns.chunked import ChunkedColumn, chunks, derived, each, factorized, looked_up
+from ..columns.names import listed
+
+Floats = NDArray[np.float64]
+
+MAX_CLASSES = 1000
+
+
+def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Any]:
+    """The sorted classes, and each row's place among them; -1 where its label is missing or blank.
+
+    Here and in `read_values`, a `ChunkedColumn` gives another, and anything else gives an array.
+    """
+    codes, distinct = factorized(_column(y, n_rows))
+    distinct = np.asarray(distinct)
+    is_label = np.array([not isinstance(cell, str) or bool(cell.strip()) for cell in distinct], bool)
+    labels = distinct[is_label]
+    if not len(labels):
+        raise ValueError("No row has a label: y holds only NaN or blanks.")
+    kind = pd.api.types.infer_dtype(labels)
+    if kind in ("integer", "floating", "mixed-integer-float", "boolean"):
+        labels = np.array(labels.tolist()) if labels.dtype == object else labels
+        _refuse_measurements(labels)
+    elif kind != "string":
+        raise ValueError(
+            f"Unknown label type: y holds {kind} values. Labels are all text, all whole numbers or booleans."
+        )
+    if len(labels) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {len(labels):,} different labels, past the limit of {MAX_CLASSES:,} classes. "
+            "To predict a quantity, use a regressor."
+        )
+    places = np.full(len(distinct), -1)
+    classes, places[is_label] = np.unique(labels, return_inverse=True)
+    return classes, looked_up(places, codes)
+
+
+def read_values(y: Any, n_rows: int) -> Any:
+    """A number for each row; NaN where it is missing."""
+    cells = _column(y, n_rows)
+    if cells.dtype.kind in "Mm":
+        raise ValueError(f"y should hold numbers, but it holds {cells.dtype}.")
+    values = derived(lambda some: np.asarray(pd.to_numeric(some, errors="coerce"), np.float64), cells)
+    for start, given, numbers in chunks(cells, values):
+        if (wrong := ~np.isfinite(numbers) & ~np.asarray(pd.isna(given))).any():
+            cell, row = np.asarray(given)[wrong][:1].item(), start + wrong.argmax()
+            raise ValueError(f"y should hold finite numbers, but row {row} (counting from 0) has {cell!r}.")
+    if all(each(lambda numbers: np.isnan(numbers).all(), values)):
+        raise ValueError("No row has a value to learn: y holds only NaN.")
+    return values
+
+
+def class_weights(given: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Floats:
+    """One weight a class. `totals` is the weight of each class's rows, which "balanced" evens out."""
+    if given is None:
+        return np.ones(len(classes))
+    if isinstance(given, str) and given == "balanced":
+        return np.divide(totals.max(), totals, out=np.zeros(len(totals)), where=totals > 0)
+    if not isinstance(given, Mapping):
+        raise ValueError(f"class_weight must be None, 'balanced' or a mapping by class, not {given!r}.")
+    known = classes.tolist()
+    # A fold of a cross-validation may lack a class. A stray name beside a class left out is a misspelling.
+    strays: list[Any] = [label for label in given if label not in known]
+    if strays and len(given) - len(strays) < len(known):
+        raise ValueError(f"class_weight names {listed(strays)}, but the classes are {listed(known)}.")
+    weights = np.array([given.get(label, 1) for label in known], np.float64)
+    if not (np.isfinite(weights).all() and (weights >= 0).all() and (weights * totals).any()):
+        raise ValueError("class_weight must be finite, not negative, and not all zero.")
+    return weights
+
+
+def r_squared(truth: Floats, said: Floats, weights: Floats | None = None) -> float:
+    """The share of the variance that is explained. Of a constant, it is 1 if that is hit and otherwise 0."""
+    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
+    if np.ptp(truth) == 0:
+        return float(np.allclose(said, truth, rtol=1e-9, atol=0))
+    return float(1 - np.average((truth - said) ** 2, weights=weights) / variance)
+
+
+def _column(y: Any, n_rows: int) -> Any:
+    if y is None:
+        raise ValueError("A predictor requires y to be passed, but the target y is None.")
+    cells = y if isinstance(y, ChunkedColumn) else _as_array(y)
+    if len(cells) != n_rows:
+        raise ValueError(f"X has {n_rows} rows, but y has {len(cells)}.")
+    return cells
+
+
+def _as_array(y: Any) -> NDArray[Any]:
+    if isinstance(y, np.ma.MaskedArray):
+        y = np.where(np.ma.getmaskarray(y), np.array(None), y.data)
+    cells = np.asarray(y)
+    # NumPy would turn a NaN among words into the word "nan", and whole numbers beside a gap into floats.
+    is_list_of_text = isinstance(y, list | tuple) and cells.dtype.kind == "U"
+    if is_list_of_text or (isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)):
+        cells = np.asarray(y.astype(object) if isinstance(y, pd.Series) else y, object)
+    return column_or_1d(cells, warn=True)
+
+
+def _refuse_measurements(labels: NDArray[Any]) -> None:
+    if labels.dtype.kind == "f" and (odd := np.isinf(labels) | (labels != labels.round())).any():
+        raise ValueError(
+            f"Unknown label type: y holds continuous values, such as {labels[odd][0]}. "
+            "To predict a quantity, use a regressor; if they are classes, turn them into text."
+        )

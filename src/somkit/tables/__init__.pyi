@@ -1,0 +1,10 @@
+from .chunks import files_of as files_of
+from .chunks import is_large as is_large
+from .chunks import read_chunks as read_chunks
+from .options import TableOptions as TableOptions
+from .reading import open_table as open_table
+from .reading import read_table as read_table
+from .selection import Selection as Selection
+from .selection import choose_features as choose_features
+from .selection import model_features as model_features
+from .table import Table as Table

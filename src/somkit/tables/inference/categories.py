@@ -1,0 +1,61 @@
+"""Columns of text: which cells are missing, and which spellings are one category."""
+
+import unicodedata
+from collections.abc import Sequence
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...columns.names import spelled_as
+from ..cells import as_text
+from .numbers import DASHES_AND_DOTS, SPREADSHEET_ERRORS
+
+# Fewer than in a column of numbers, and in this letter case only: None, Na and Nan can be real.
+_MISSING_MARKS = {
+    *("", "NA", "N/A", "n/a", "na", "n.a.", "N.A.", "<NA>"),
+    *("NaN", "nan", "NaT", "NULL", "null", "\\N"),
+}
+_REGIONS = {"EMEA", "APAC", "LATAM"}
+
+
+def clean_text(cells: pa.ChunkedArray, missing: Sequence[str], known: Sequence[str] = ()) -> pd.Series:
+    """The cells without padding and with NaN where missing. A `known` category is never missing."""
+    texts = pc.utf8_trim(pc.utf8_trim_whitespace(as_text(cells)), "\0")
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        distinct = pc.unique(texts)
+        normal = pc.replace_substring(pc.utf8_normalize(distinct, "NFC"), "\N{NO-BREAK SPACE}", " ")
+        texts = texts if normal == distinct else normal.take(pc.index_in(texts, distinct))
+    usual = _MISSING_MARKS | {*SPREADSHEET_ERRORS, *DASHES_AND_DOTS}
+    others = [text for text in pc.unique(texts[:10_000]).to_pylist() if text and text not in usual]
+    if sum(len(text) == 2 and text.isupper() for text in others) > len(others) / 2 or _REGIONS & {*others}:
+        usual.remove("NA")  # Namibia or North America
+    if any(len(text) == 1 and not text.isalnum() for text in others):
+        usual -= {*DASHES_AND_DOTS}  # - beside +, or ? beside #
+    marks = pa.array(sorted((usual - {*known}) | {mark.strip() for mark in missing}), texts.type)
+    return pd.Series(pc.if_else(pc.is_in(texts, marks), pa.scalar(None, texts.type), texts), dtype="str")
+
+
+def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd.Series:
+    """Give male, Male and MALE their most frequent spelling.
+
+    Short codes and mixed case stay apart, as the vowels i and I, or hid and hId, must. `usual` carries
+    the choices from one piece of a column to the next.
+    """
+    usual = {} if usual is None else usual
+    changes = {}
+    for text in texts.value_counts().index:
+        plain = text in (text.lower(), text.upper(), text.title(), text.capitalize())
+        key = unicodedata.normalize("NFKC", text).lower().removesuffix(".")
+        if plain and (len(key) > 2 or key == "no") and usual.setdefault(key, text) != text:
+            changes[text] = usual[key]
+    return texts.map(changes).fillna(texts).astype("str") if changes else texts
+
+
+def respelled(texts: pd.Series, known: Sequence[str]) -> pd.Series:
+    """Each text as the known category that it equals, such as "1" for "1.0"; the others as they are."""
+    distinct = texts.dropna().unique().tolist()
+    spelled = spelled_as(distinct, list(known))
+    return (
+        texts if spelled == distinct else texts.map(dict(zip(distinct, spelled, strict=True))).astype("str")
+    )

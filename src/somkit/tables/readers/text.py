@@ -1,0 +1,245 @@
+"""CSV, TSV and space-aligned text: from bytes to cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from ..cells import REMARKS, Cells, Row, columns_of
+from ..inference.numbers import is_number
+from ..limits import MAX_CELL_BYTES, check_shape
+from ..options import TableOptions, among, row_ranges
+from .aligned import aligned_rows, split_on_blanks
+from .decoding import lines_of, to_utf8
+from .header import HEAD_ROWS, Header, find_header
+from .regular import split_regular, split_regular_blanks
+
+_TAIL_BYTES = 8192
+
+
+def read_text(original: bytes, options: TableOptions) -> Cells:
+    """Split a text table into cells."""
+    data = to_utf8(original, options.encoding).removesuffix(b"\x1a")  # the end-of-file mark of DOS
+    head = _head(data, options)
+    if "\0\0\0" in head[0] or head[0].count("\0") > 1 + len(head[0]) / 4:
+        raise ValueError("This is not a text table. If it is UTF-16, pass --encoding utf-16-le.")
+    if re.match(
+        r"""\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table|%PDF)""", "".join(head[:3]), re.IGNORECASE
+    ):
+        raise ValueError("This is JSON, HTML, XML or PDF. Save the table as CSV, xlsx or Parquet.")
+    if csv.field_size_limit() < MAX_CELL_BYTES:
+        csv.field_size_limit(MAX_CELL_BYTES)
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', head[0].rstrip("\r\n"), re.IGNORECASE)
+    delimiter = options.separator or (declared[1] if declared else _find_delimiter(head))
+    if delimiter == " ":
+        cells = _read_aligned(data, head, options)
+    else:
+        cells = _read_delimited(data, head, delimiter, int(bool(declared)), options)
+    cells.delimiter = delimiter
+    cells.byte_order_mark = not original.startswith(data)
+    return cells
+
+
+def read_more_text(
+    original: bytes, row: int, names: list[str], delimiter: str, options: TableOptions
+) -> Cells:
+    """Split whole lines from further down a table whose layout is known. The first is row number `row`."""
+    data, header = to_utf8(original, options.encoding).removesuffix(b"\x1a"), Header(names, row)
+    padded = _is_padded(list(islice(lines_of(data), HEAD_ROWS)), delimiter)
+    if delimiter == " ":
+        columns = split_regular_blanks(data, 0, len(names))
+        rows: Iterator[Row] = (
+            Row(n, split_on_blanks(line) or [""]) for n, line in enumerate(lines_of(data), row)
+        )
+    else:
+        columns = None if padded else split_regular(data, 0, len(data), delimiter, len(names))
+        rows = _delimited_rows(lines_of(data), delimiter, padded, row)
+    cells = _from_rows([] if columns else rows, header, names, options, delimiter)
+    return _prepend(columns, cells, header) if columns else cells
+
+
+def _head(data: bytes, options: TableOptions) -> list[str]:
+    """The lines that decide the layout: all the titles and comments, and some of the table."""
+    stated = max((span.start for span in row_ranges(options.header_row)), default=0)
+    head, n_rows, size = [], 0, 0
+    for line in lines_of(data):
+        head.append(line)
+        if len(head) > stated and line.strip(" \t\r\n,;") and not line.startswith(REMARKS):
+            n_rows += 1
+            size += len(line)
+        if n_rows >= HEAD_ROWS or (n_rows > 20 and size > 2**18):
+            break
+    if not any(line.strip() for line in head):
+        raise ValueError("The file is empty.")
+    return head
+
+
+def _find_delimiter(head: Sequence[str]) -> str:
+    """The delimiter that splits most lines alike and leaves the most digits inside numbers."""
+    lines = [line[:2000] if len(line) > 2**16 else line for line in head if line.strip()]
+    lines = [line for line in lines if not line.startswith(REMARKS)] or lines
+    scores = {}
+    for preference, delimiter in enumerate(" ,|;\t"):
+        if delimiter == " ":
+            rows = [split_on_blanks(line) for line in lines]
+        else:
+            rows = list(_rows_of_fragment(lines, delimiter))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        if widths and widths.total() >= min(len(rows) / 2, len(rows) - 10) and widths.total() > len(rows) / 5:
+            numbers = (cell for row in rows[-20:] for cell in row[:200] if is_number(cell))
+            digits = sum(character.isdigit() for cell in numbers for character in cell)
+            scores[delimiter] = (digits, max(widths.values()), preference)
+    blanks = scores.pop(" ", None)
+    if set(scores) <= {","} and _is_one_column(lines):
+        return ";" if scores else ","
+    # Words are separated by blanks too, so blanks must do clearly better than a real delimiter.
+    if blanks and blanks[0] > 1.5 * max((score[0] for score in scores.values()), default=0):
+        regular = blanks[1] >= max((score[1] for score in scores.values()), default=0)
+        words = [word for line in lines[-20:] for word in line.split()[:200] if "," in word]
+        if regular and (not scores or (set(scores) == {","} and sum(map(is_number, words)) > len(words) / 2)):
+            return " "
+    # One that splits every line alike beats one that only splits lists inside cells, and not the header.
+    throughout = [delimiter for delimiter, score in scores.items() if score[1] == len(lines)]
+    return max(throughout or scores, key=scores.__getitem__, default=",")
+
+
+def _is_one_column(lines: Sequence[str]) -> bool:
+    """A name above numbers like 1,5 or 1 200, whose commas and blanks separate nothing."""
+    name, *numbers = (line.strip().strip('"') for line in lines)
+    blanks_in_all = " " in name and any(" " in cell for cell in numbers or [name])
+    return "," not in name and not blanks_in_all and all(map(is_number, numbers))
+
+
+def _rows_of_fragment(lines: Sequence[str], delimiter: str) -> Iterator[list[str]]:
+    try:
+        yield from csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    except csv.Error:  # the reader proper reports it, with its row
+        return
+
+
+def _is_padded(head: Sequence[str], delimiter: str) -> bool:
+    """A quote after a padding space opens a quoted cell only if the padding is dropped."""
+    return any(re.search(f'{re.escape(delimiter)} +"', line) for line in head)
+
+
+def _read_delimited(data: bytes, head: list[str], delimiter: str, skip: int, options: TableOptions) -> Cells:
+    padded = _is_padded(head, delimiter)
+
+    def rows() -> Iterator[Row]:
+        return islice(_delimited_rows(lines_of(data), delimiter, padded), skip, None)
+
+    top = list(islice(rows(), len(head)))
+    header = find_header(top, options)
+    names = _names(header, top, delimiter)
+    start = _offset(head, header)
+    if start is not None and not padded:
+        # Notes below the table should not send all of it down the slow path.
+        end = max(start, data.find(b"\n", max(len(data) - _TAIL_BYTES, start)) + 1)
+        if columns := split_regular(data, start, end, delimiter, len(names)):
+            tail = _delimited_rows(
+                lines_of(data[end:]), delimiter, padded, header.first_data_row + len(columns[0])
+            )
+            return _prepend(columns, _from_rows(tail, header, names, options, delimiter), header)
+    return _from_rows(rows(), header, names, options, delimiter)
+
+
+def _read_aligned(data: bytes, head: list[str], options: TableOptions) -> Cells:
+    top = list(aligned_rows(head, options))
+    header = find_header(top, options)
+    names = _names(header, top, " ")
+    start = _offset(head, header)
+    regular = all(
+        row.cells == line.split()
+        for row, line in zip(top, head, strict=True)
+        if row.number >= header.first_data_row and line.strip()
+    )
+    if start is not None and regular and (columns := split_regular_blanks(data, start, len(names))):
+        return _prepend(columns, _from_rows([], header, names, options, " "), header)
+    rows = list(aligned_rows(list(lines_of(data)), options))
+    header = find_header(rows[: len(head)], options)
+    return _from_rows(rows, header, _names(header, rows[: len(head)], " "), options, " ")
+
+
+def _offset(head: Sequence[str], header: Header) -> int | None:
+    """The byte at which the data starts, if the head reaches that far."""
+    above = header.first_data_row - 1
+    return sum(len(line.encode()) for line in head[:above]) if above < len(head) else None
+
+
+def _prepend(columns: Sequence[pa.ChunkedArray], cells: Cells, header: Header) -> Cells:
+    """Put the regular rows, one for each line from the first data row on, before the others."""
+    pairs = zip(columns, cells.columns, strict=True)
+    cells.columns = [pa.chunked_array(first.chunks + last.chunks) for first, last in pairs]
+    cells.row_numbers = np.r_[np.arange(len(columns[0])) + header.first_data_row, cells.row_numbers]
+    return cells
+
+
+def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: int = 1) -> Iterator[Row]:
+    pending: list[str] = []
+
+    def remembered() -> Iterator[str]:
+        for line in lines:
+            pending.append(line)
+            yield line
+
+    try:
+        for cells in csv.reader(remembered(), delimiter=delimiter, skipinitialspace=padded):
+            if len(pending) > 1:  # a stray quote would swallow the rows below it
+                list(csv.reader(pending, delimiter=delimiter, skipinitialspace=padded, strict=True))
+            yield Row(number, cells or [""])
+            number += len(pending)
+            pending.clear()
+    except csv.Error as error:
+        if "field limit" in str(error) and len(pending) == 1:
+            raise ValueError(
+                f"Row {number} has a cell above the limit of {MAX_CELL_BYTES:,} bytes."
+            ) from None
+        raise ValueError(f'Row {number} opens a quote (") that is not closed at the end of a cell.') from None
+
+
+def _names(header: Header, top: Sequence[Row], delimiter: str) -> list[str]:
+    """One name, perhaps empty, for each column."""
+    body = [row.cells for row in top if row.number >= header.first_data_row and any(row.cells)]
+    names = header.names or [""] * Counter(map(len, body)).most_common(1)[0][0]
+    check_shape(1, len(names))
+    # R writes no name above its row names.
+    one_more = body and all(len(cells) == len(names) + 1 and cells[-1].strip() for cells in body)
+    if one_more and delimiter in " \t" and len({cells[0] for cells in body}) == len(body):
+        return ["", *names]
+    return names
+
+
+def _from_rows(
+    rows: Iterable[Row], header: Header, names: list[str], options: TableOptions, delimiter: str
+) -> Cells:
+    """Read row by row, which copes with rows of other lengths and line breaks inside cells."""
+    width, skipped, short_rows = len(names), row_ranges(options.skip_rows), []
+
+    def data_rows() -> Iterator[Row]:
+        for row in rows:
+            number, cells = row
+            if number < header.first_data_row:
+                continue
+            if len(cells) != width:
+                remark = cells[0].startswith(REMARKS) or (len(cells) == 1 and cells[0][:1] == "#")
+                if remark or among(number, skipped) or not "".join(cells).strip():
+                    continue
+                if "".join(cells[width:]).strip() or (delimiter == " " and len(cells) < width):
+                    raise ValueError(
+                        f"Row {number} has {len(cells)} cells where the table has {width} columns. Put "
+                        f"quotes around cells that contain {delimiter!r}, or pass --delimiter, --header-row "
+                        f"or --skip-rows {number}."
+                    )
+                if any(map(str.strip, names[len(cells) :])) or (len(cells) < width and not header.names):
+                    short_rows.append(number)
+                row = Row(number, cells[:width])
+            yield row
+
+    columns, row_numbers = columns_of(data_rows(), width)
+    return Cells(
+        names, columns, row_numbers, short_rows=short_rows, header_rows=header.n_rows, notes=header.notes
+    )

@@ -1,0 +1,1 @@
+"""From a table to an answer: what the commands do, as functions."""
