@@ -44,6 +44,8 @@ class Cells:
     stored_numbers: set[int] = field(default_factory=set)  # columns whose decimal mark is known to be "."
     not_features: dict[str, str] = field(default_factory=dict)  # what the format itself says, by name
     key: str | None = None  # the column that the format numbers its rows by
+    keywords: dict[str, str] = field(default_factory=dict)  # an FCS file's; readers/fcs.py interprets them
+    stored_schema: pa.Schema | None = None  # a Parquet file's, to write its metadata and lists back
     header_rows: int = 1
     notes: list[str] = field(default_factory=list)  # what a user should check
     is_first: bool = True  # whether these rows begin their file, and end it, where it is read in pieces
