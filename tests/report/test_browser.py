@@ -156,6 +156,18 @@ def test_a_report_without_rows_selects_whole_pools(som, birds, opened):
     assert list(map(int, counts)) == list(birds.species[units >= 0].value_counts().sort_index())
 
 
+def test_a_figure_that_is_withheld_says_so(som, birds, opened):
+    units = som.predict(birds)
+    bonus = np.where(np.arange(240) % 4, np.nan, birds.noise * 100)
+    report = opened(som, birds, show={"bonus": bonus, "prize": np.eye(240)[7] * 900}, rows=False)
+    report.page.mouse.click(*report.at(units[7]))
+    assert report.differences()["prize"] == ("withheld", "withheld")
+    assert report.texts("#planes .value")[-1] == "withheld"
+    average, _, _, _, _, *prize = report.texts("#column-table td")[-8:]
+    assert number(average) == pytest.approx(np.nanmean(bonus), abs=0.6)
+    assert prize == ["withheld"] * 3
+
+
 def test_a_dark_narrow_screen_fits_and_prints_every_plane_in_light(opened):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 40))).add_prefix("a_very_long_name_" * 4)
     report = opened(SOM((4, 4), random_state=0).fit(X), X, width=340, color_scheme="dark")

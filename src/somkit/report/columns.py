@@ -21,6 +21,7 @@ from ..columns.chunked import (
     factorized,
     kept,
     looked_up,
+    total,
 )
 from ..columns.frames import Table
 from ..columns.names import find
@@ -43,6 +44,7 @@ class Column:
     values : numbers, NaN where missing; or places among `categories`, -1 where missing; or the texts.
         For a streamed table this is a long column, so it is read only through `features.long_columns`.
     unit_values : the model's own value for each unit, coded in the same way, if it has one
+    merged : whether the last category stands for several
     """
 
     name: str
@@ -51,12 +53,13 @@ class Column:
     values: Any
     categories: list[str] = field(default_factory=list)
     unit_values: NDArray[Any] | None = None
+    merged: bool = False
 
     @property
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
 
-    def keeping(self, stays: NDArray[np.bool_]) -> "Column":
+    def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> "Column":
         """The column with the categories that stay, and one more that stands for all the others."""
         if stays.all():
             return self
@@ -66,14 +69,17 @@ class Column:
         return replace(
             self,
             values=looked_up(places, self.values),
-            categories=[*names, "(others)"],
+            categories=[*names, f"({others})"],
+            merged=True,
             unit_values=unit_values,
         )
 
     def category_sizes(self) -> NDArray[np.intp]:
         return counts(self.values, len(self.categories))
 
-    def n_uncategorized(self) -> int:
+    def n_missing(self) -> int:
+        if self.numeric:
+            return int(total(lambda some: np.isnan(some).sum(), self.values))
         return len(self.values) - int(self.category_sizes().sum())
 
 

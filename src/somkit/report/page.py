@@ -21,6 +21,7 @@ from ..estimators.model import parts_of
 from . import privacy, summary
 from . import rows as row_table
 from .columns import gather
+from .disclosure import FEWEST_ROWS
 from .packing import pack
 from .payload import Overview, check_size
 
@@ -104,9 +105,9 @@ def write_report(
 def _check_placed(n_placed: int, private: bool) -> None:
     if not n_placed:
         raise ValueError("No row has a usable value, so there is nothing to report.")
-    if private and n_placed < privacy.FEWEST_ROWS:
+    if private and n_placed < FEWEST_ROWS:
         raise ValueError(
-            f"A report without rows shows averages over at least {privacy.FEWEST_ROWS} rows, "
+            f"A report without rows shows averages over at least {FEWEST_ROWS} rows, "
             f"but there are only {n_placed}."
         )
 
@@ -135,8 +136,7 @@ def _render(overview: Overview, **facts: Any) -> str:
         grid=overview.som.grid_,
         features=[column.name for column in overview.columns if column.role == "feature"],
         n_placed=int(overview.hits.sum()),
-        n_withheld=int(overview.hits[overview.pools < 0].sum()),
-        fewest_rows=privacy.FEWEST_ROWS,
+        fewest_rows=FEWEST_ROWS,
         observations=summary.observations(overview),
         overview=pack(overview.payload()),
         style=style,

@@ -9,12 +9,15 @@ from numpy.typing import NDArray
 
 from .. import metrics
 from ..clustering.rows import Placed
-from ..columns.chunked import derived, looked_up
+from ..columns.chunked import derived
 from ..estimators.som import SOM
+from ..grid import Grid
 from ..metrics.likeness import similarity_order
 from . import planes, privacy
 from .columns import Column
+from .disclosure import FEWEST_ROWS
 from .packing import coarse
+from .privacy import Pools
 from .tallies import Split, Tally, tally
 
 Units = NDArray[np.intp]
@@ -33,31 +36,31 @@ class Overview:
 
     Attributes
     ----------
-    pools : each cell's pool, or -1; unless the report is `private`, each cell with rows is its own
+    pools : unless the report is `private`, each cell with rows is its own
     splits : the rows by pool, then by the categories of each column in `groupings`
     groupings : the places of the columns whose categories can be selected row by row
-    missing : for each column, the rows that have no value in it
     """
 
     som: SOM
     private: bool
     hits: Units
-    pools: Units
+    pools: Pools
     columns: list[Column]
     splits: list[Split]
     groupings: list[int]
     tallies: list[Tally]
-    missing: list[int]
 
     @classmethod
     def of(cls, som: SOM, placed: Placed, columns: list[Column], private: bool) -> "Overview":
         units, hits = placed.winners, placed.hits
-        columns, missing = [column for column in columns if column.kind != "text"], None
-        pools = np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
+        columns, n_jobs = [column for column in columns if column.kind != "text"], placed.source.n_jobs
         if private:
-            pools, columns, missing = _pooled(som, placed, columns)
-        splits = [Split(looked_up(pools, units), int(pools.max()) + 1)]
-        columns = [column if column.numeric else _commonest(column) for column in columns]
+            columns = [privacy.on_the_map(column, units) for column in columns]
+            pools = _private_pools(som.grid_, placed, columns)
+        else:
+            pools = Pools.by_cell(units, hits)
+        splits = [pools.rows]
+        columns = [column if column.numeric else _commonest(column, private) for column in columns]
         # Groups cut across pools, so a private report has none: two overlapping sums can differ by one row.
         groupings = [
             place
@@ -67,17 +70,15 @@ class Overview:
         for column in (columns[place] for place in groupings):
             buckets = derived(lambda unit, values: np.where(unit < 0, -1, values), units, column.values)
             splits.append(Split(buckets, len(column.categories)))
-        tallies = tally(columns, splits, placed.source.n_jobs)
-        missing = missing or [summed.n_missing for summed in tallies]
-        return cls(som, private, hits, pools, columns, splits, groupings, tallies, missing)
+        tallies = tally(columns, splits, n_jobs)
+        if private:
+            tallies = [privacy.published(*both, pools) for both in zip(columns, tallies, strict=True)]
+        return cls(som, private, hits, pools, columns, splits, groupings, tallies)
 
     @cached_property
     def planes(self) -> list[NDArray[Any]]:
-        smooth_on = self.som.grid_ if self.private else None
-        return [
-            planes.plane(column, summed, self.pools, smooth_on)
-            for column, summed in zip(self.columns, self.tallies, strict=True)
-        ]
+        both = zip(self.columns, self.tallies, strict=True)
+        return [planes.plane(column, summed, self.pools.of_cells) for column, summed in both]
 
     @cached_property
     def patterns(self) -> NDArray[np.float64]:
@@ -95,12 +96,23 @@ class Overview:
             },
             "pooled": self.private,
             "hits": self.hits,
-            "borders": coarse(metrics.u_matrix(self.som)),
-            "pools": self.pools,
+            "borders": coarse(self._borders()),
+            "pools": self.pools.of_cells,
+            "homes": self.pools.homes,
             "nPools": self.splits[0].n_buckets,
             "sizes": np.concatenate([split.sizes() for split in self.splits])[:, None],
             "columns": self._column_payloads(),
         }
+
+    def _borders(self) -> NDArray[np.float64]:
+        if not self.private:
+            return metrics.u_matrix(self.som)
+        features = [
+            values if column.numeric else self.patterns[place]
+            for place, (column, values) in enumerate(zip(self.columns, self.planes, strict=True))
+            if column.role == "feature"
+        ]
+        return planes.borders(self.som.grid_, features)
 
     def _column_payloads(self) -> list[dict[str, Any]]:
         ends = np.cumsum([split.n_buckets for split in self.splits]).tolist()
@@ -114,7 +126,9 @@ class Overview:
                 "categories": column.categories,
                 "mean": summed.mean,
                 "deviation": summed.deviation,
-                "missing": self.missing[place],
+                "deviationKnown": summed.deviation_known,
+                "missing": summed.n_missing,
+                "withheld": summed.withheld,
                 "similarityRank": ranks[place],
                 "firstBucket": first_buckets.get(place),
                 "plane": coarse(values) if column.numeric else values,
@@ -127,18 +141,11 @@ class Overview:
         ]
 
 
-def _pooled(som: SOM, placed: Placed, columns: list[Column]) -> tuple[Units, list[Column], list[int]]:
-    """Each cell's pool, what the pools may show of the columns, and the rows that lacked a value before."""
-    numeric = [column for column in columns if column.numeric]
-    by_cell = tally(numeric, [Split(placed.winners, len(placed.hits))], placed.source.n_jobs)
-    pools = privacy.pool_cells(som.grid_, placed.hits, columns, any(summed.n_missing for summed in by_cell))
-    of_rows, remaining, shown, missing = looked_up(pools, placed.winners), iter(by_cell), [], []
-    for column in columns:
-        summed = next(remaining) if column.numeric else None
-        present = np.bincount(pools + 1, summed.present, pools.max() + 2)[1:] if summed else None
-        shown.append(privacy.withhold(column, of_rows, present))
-        missing.append(summed.n_missing if summed else column.n_uncategorized())
-    return pools, shown, missing
+def _private_pools(grid: Grid, placed: Placed, columns: list[Column]) -> Pools:
+    """Twice as large where cells are missing, so that most of them still hold enough values."""
+    gaps = any(column.n_missing() > placed.source.n_rows - len(placed) for column in columns)
+    clusters = next((column for column in columns if column.role == "cluster"), None)
+    return Pools.of_at_least(FEWEST_ROWS * (1 + gaps), grid, placed.winners, clusters)
 
 
 def check_size(som: SOM) -> None:
@@ -151,8 +158,10 @@ def check_size(som: SOM) -> None:
         )
 
 
-def _commonest(column: Column) -> Column:
+def _commonest(column: Column, private: bool) -> Column:
     """The column with no more categories than a legend can hold."""
     most = _MOST_GROUPS if column.role in _GROUPING_ROLES else _MOST_CATEGORIES
+    if private and column.role != "cluster":
+        return privacy.common_categories(column, most)
     ranks = np.argsort(np.argsort(-column.category_sizes(), kind="stable"))
     return column if len(ranks) <= most else column.keeping(ranks < most - 1)

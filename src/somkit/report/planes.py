@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..grid import Grid
 from .columns import Column
+from .disclosure import SHOWN
 from .tallies import Tally
 
 Floats = NDArray[np.float64]
@@ -13,25 +14,26 @@ Units = NDArray[np.intp]
 _SMOOTHING = 0.8
 
 
-def cell_means(tally: Tally, pools: Units) -> Floats:
-    """The mean of each cell's pool, or each category's share of it; NaN where there are no values."""
-    with np.errstate(invalid="ignore", divide="ignore"):
-        means = np.where(tally.present[:, None] > 0, tally.sums / tally.present[:, None], np.nan)
-    return np.vstack([means, np.full(means.shape[1], np.nan)])[pools]
-
-
-def plane(column: Column, tally: Tally, pools: Units, smooth_on: Grid | None) -> Floats | Units:
-    """For each cell, a standardized value or a category: the model's if it has one, else that of the rows."""
+def plane(column: Column, tally: Tally, pools: Units) -> Floats | Units:
+    """For each cell, a standardized value or a category: the model's if it has one, else that of its pool."""
     if column.unit_values is not None:
         return tally.standardize(column.unit_values) if column.numeric else column.unit_values
-    means = cell_means(tally, pools)
-    known = ~np.isnan(means[:, 0])
+    known = tally.present > 0
     if not column.numeric:
-        return np.where(known, means.argmax(axis=1), -1)
-    if smooth_on is None:
-        return means[:, 0]
-    sums, weights = smooth_on.blur(np.column_stack([np.nan_to_num(means), known]), _SMOOTHING).T
-    return np.where(weights > 1e-3, sums / np.maximum(weights, 1e-3), np.nan)
+        modes = np.where(known, tally.sums.argmax(axis=1), -1) if tally.modes is None else tally.modes
+        return np.append(modes, -1)[pools]
+    if tally.withheld is not None:
+        known &= tally.withheld == SHOWN
+    return np.append(np.where(known, tally.sums[:, 0] / np.maximum(tally.present, 1), np.nan), np.nan)[pools]
+
+
+def borders(grid: Grid, planes: list[Floats]) -> Floats:
+    """A U-matrix of smoothed planes, for a page that must not tell the distances between the units."""
+    values = np.column_stack(planes)
+    sums, weights = np.hsplit(grid.blur(np.hstack([np.nan_to_num(values), ~np.isnan(values)]), _SMOOTHING), 2)
+    smooth = sums / np.maximum(weights, 1e-9)
+    steps = np.column_stack([np.linalg.norm(smooth - smooth[side], axis=1) for side in grid.neighbors.T])
+    return (steps * (grid.neighbors >= 0)).sum(axis=1) / np.maximum((grid.neighbors >= 0).sum(axis=1), 1)
 
 
 def pattern(column: Column, values: Floats | Units) -> Floats:

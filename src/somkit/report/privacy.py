@@ -1,83 +1,157 @@
-"""A report without rows: every value in it is an average over several rows.
+"""A report without rows, in which every value is an average over several rows.
 
 Leaving out the row table is not enough. The mean of a cell with one row is that row, a unit can equal an
-isolated row, and a rare category can be a name. So cells are joined into pools, and the page is built from
-the pools' averages alone. Pools do not overlap, so subtracting one average from another bares no row.
+isolated row, and a rare category can be a name. So rows are joined into pools, `disclosure` decides which of
+the pools' sums may be published, and the page is built from those sums alone.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.chunked import derived
+from ..columns.chunked import counts, derived, looked_up, pair_counts, total
 from ..grid import Grid
 from ..metrics.diagnosis import Finding
 from .columns import Column
+from .disclosure import FEWEST_ROWS, SHOWN, UNPUBLISHED, Contributions, suppress
+from .tallies import Split, Tally
 
-Units = NDArray[np.intp]
-
-FEWEST_ROWS = 5
+Indices = NDArray[np.intp]
 
 # The findings that are known to quote no value and no category.
-_DISCREET_FINDINGS = {
-    "dominant_column",
-    "unfamiliar_rows",
-    "twisted",
-    "undertrained",
-    "too_large",
-    "too_small",
-}
+_DISCREET_FINDINGS = {"unfamiliar_rows", "twisted", "undertrained", "too_large", "too_small"}
 
 
-def pool_cells(grid: Grid, hits: Units, columns: list[Column], has_missing: bool = False) -> Units:
-    """Each cell's pool: nearby cells of one cluster that hold enough rows together; -1 where it has none."""
-    fewest = FEWEST_ROWS * (2 if has_missing else 1)
-    clusters = next((column.unit_values for column in columns if column.role == "cluster"), None)
-    clusters = np.zeros(grid.n_units, np.intp) if clusters is None else clusters
-    pending = [np.flatnonzero((clusters == cluster) & (hits > 0)) for cluster in np.unique(clusters)]
-    pools, n_pools = np.full(grid.n_units, -1), 0
+@dataclass(frozen=True)
+class Pools:
+    """Sets of rows that lie together on the map and within one cluster. The page knows nothing finer.
+
+    Attributes
+    ----------
+    rows : each row's pool
+    of_cells : the pool of most of each cell's rows, or -1 for an empty cell
+    homes : the cell of most of each pool's rows
+    clusters : each pool's cluster
+    """
+
+    rows: Split
+    of_cells: Indices
+    homes: Indices
+    clusters: Indices
+
+    @classmethod
+    def by_cell(cls, units: Any, hits: Indices) -> "Pools":
+        """With rows in the page there is nothing to hide, and each cell is its own pool."""
+        homes, of_cells = np.flatnonzero(hits), np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
+        return cls(Split(looked_up(of_cells, units), len(homes)), of_cells, homes, np.zeros_like(homes))
+
+    @classmethod
+    def of_at_least(cls, fewest: int, grid: Grid, units: Any, clusters: Column | None) -> "Pools":
+        """Pools of `fewest` rows or more; only a whole cluster can be a smaller one."""
+        labels = derived(np.zeros_like, units) if clusters is None else clusters.values
+        n_clusters = 1 if clusters is None else len(clusters.categories)
+        # Clusters can share a cell, so what gets pooled is a cell's rows of one cluster.
+        cells, theirs, sizes = pair_counts(units, labels, n_clusters)
+        pools = _pooled(grid.positions[cells], theirs, sizes, fewest)
+        of_cells, homes = np.full(grid.n_units, -1), np.empty(pools.max() + 1, np.intp)
+        rising = np.argsort(sizes, kind="stable")  # the last assignment stays
+        of_cells[cells[rising]], homes[pools[rising]] = pools[rising], cells[rising]
+        of_pairs = np.full((grid.n_units + 1, n_clusters + 1), -1, np.int32)
+        of_pairs[cells, theirs] = pools
+        of_rows = derived(lambda unit, label: of_pairs[unit, label].astype(np.intp), units, labels)
+        return cls(Split(of_rows, len(homes)), of_cells, homes, theirs[np.unique(pools, True)[1]])
+
+
+def _pooled(positions: NDArray[np.float64], clusters: Indices, sizes: Indices, fewest: int) -> Indices:
+    """Halve each cluster across its longer side, again and again, while both halves keep enough rows."""
+    pending = [np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters)]
+    pools, n_pools = np.empty(len(sizes), np.intp), 0
     while pending:
-        cells = pending.pop()
-        if (hits[cells] >= fewest).all():
-            pools[cells] = n_pools + np.arange(len(cells))
-            n_pools += len(cells)
-        elif halves := _halves(cells, grid.positions[cells], hits, fewest):
-            pending += halves
-        elif hits[cells].sum() >= FEWEST_ROWS:
-            pools[cells] = n_pools
+        some = pending.pop()
+        some = some[np.argsort(positions[some, np.ptp(positions[some], axis=0).argmax()], kind="stable")]
+        before = sizes[some].cumsum()
+        smaller = np.minimum(before, before[-1] - before)
+        if (sizes[some] >= fewest).all():
+            pools[some] = n_pools + np.arange(len(some))
+            n_pools += len(some)
+        elif smaller.max() >= fewest:
+            pending += np.split(some, [smaller.argmax() + 1])
+        else:
+            pools[some] = n_pools
             n_pools += 1
     return pools
 
 
-def _halves(cells: Units, positions: NDArray[np.float64], hits: Units, fewest: int) -> list[Units]:
-    """Cut cells across their longer side into parts of about equal rows, if both get enough."""
-    cells = cells[np.argsort(positions[:, np.ptp(positions, axis=0).argmax()], kind="stable")]
-    before = hits[cells].cumsum()
-    smaller = np.minimum(before, before[-1] - before)
-    cut = smaller.argmax()
-    return np.split(cells, [cut + 1]) if smaller[cut] >= fewest else []
-
-
-def withhold(column: Column, pools: Any, present: NDArray[Any] | None) -> Column:
-    """The column without the model's values, and without those of rows that too few others would hide.
-
-    `pools` has each row's pool. For a column of numbers, `present` has how many each pool holds.
-    """
+def on_the_map(column: Column, units: Any) -> Column:
+    """The column without the model's values, and without the rows that have no cell to hide in."""
     if column.role == "cluster":
         return column
-    if present is not None:
-        shown = np.append(present >= FEWEST_ROWS, False)
-        numbers = derived(lambda values, pool: np.where(shown[pool], values, np.nan), column.values, pools)
-        return replace(column, values=numbers, unit_values=None)
-    codes = derived(lambda values, pool: np.where(pool >= 0, values, -1), column.values, pools)
-    column = replace(column, values=codes, unit_values=None)
-    return column.keeping(column.category_sizes() >= FEWEST_ROWS)
+    absent = np.nan if column.numeric else -1
+    values = derived(lambda some, unit: np.where(unit >= 0, some, absent), column.values, units)
+    return replace(column, values=values, unit_values=None)
+
+
+def common_categories(column: Column, most: int) -> Column:
+    """The column with no category so rare that it could name a row, not even "(others)"."""
+    sizes = counts(column.values, len(column.categories))
+    rising = np.argsort(sizes, kind="stable")
+    n_rare = max(np.count_nonzero(sizes < FEWEST_ROWS), len(sizes) - most + (len(sizes) > most))
+    if 0 < sizes[rising[:n_rare]].sum() < FEWEST_ROWS and n_rare < len(sizes):
+        return column.keeping(np.argsort(rising) > n_rare, f"{column.categories[rising[n_rare]]} or others")
+    return column.keeping(np.argsort(rising) >= n_rare)
+
+
+def published(column: Column, tally: Tally, pools: Pools) -> Tally:
+    """What may be shown of a column's tally. Pools that share a sum have it in the first of them."""
+    if column.role == "cluster":
+        return tally
+    if column.numeric:
+        rows = Contributions.of_numbers(column.values, pools.rows.buckets, pools.rows.n_buckets)
+        # Sums about the true mean would carry a trace of it in their rounding errors.
+        tally = replace(tally, sums=_sums_about(rows.origins[0], column, pools.rows))
+    else:
+        rows = Contributions.of_counts(tally.sums)
+    verdicts = suppress(rows, pools.clusters)
+    _, firsts, sets = np.unique(verdicts, return_index=True, return_inverse=True)
+    holders, kept = np.where(verdicts == SHOWN, np.arange(len(sets)), firsts[sets]), verdicts != UNPUBLISHED
+    present, sums = np.zeros_like(tally.present), np.zeros_like(tally.sums)
+    np.add.at(present, holders[kept], tally.present[kept])
+    np.add.at(sums, holders[kept], tally.sums[kept])
+    n_missing = int(pools.rows.sizes().sum() - present.sum()) if kept.all() else None
+    shown = Tally(present, sums, n_missing, withheld=verdicts)
+    if not column.numeric:
+        # A pool's commonest category says nothing of its rare ones.
+        leads = (tally.sums.max(axis=1) >= FEWEST_ROWS) | (verdicts == SHOWN) & (tally.present > 0)
+        return replace(shown, modes=np.where(leads, tally.sums.argmax(axis=1), -1))
+    if not present.any():
+        return shown
+    known = kept.all() and not rows.hides_deviation(tally.mean, tally.deviation)
+    return _standardized(shown, rows.origins[0], tally.deviation if known else None)
+
+
+def _sums_about(origin: float, column: Column, split: Split) -> NDArray[np.float64]:
+    def add(values: NDArray[np.float64], pools: Indices) -> NDArray[Any]:
+        offsets = np.nan_to_num(np.asarray(values, np.float64) - origin)
+        return np.bincount(pools + 1, offsets, split.n_buckets + 1)[1:, None]
+
+    return total(add, column.values, split.buckets)
+
+
+def _standardized(shown: Tally, origin: float, deviation: float | None) -> Tally:
+    """The published sums about their own mean and, if the `deviation` is withheld, in their own spread."""
+    shift = shown.sums.sum() / shown.present.sum()
+    offsets = shown.sums[:, 0] - shift * shown.present
+    between_pools = np.sqrt((offsets**2 / np.maximum(shown.present, 1)).sum() / shown.present.sum())
+    # With more digits, taking away the variance between pools could leave one row's square.
+    unit = float(f"{between_pools if deviation is None else deviation:.2g}")
+    sums, mean = offsets[:, None] / (unit or 1), float(origin + shift)
+    return replace(shown, sums=sums, mean=mean, deviation=unit, deviation_known=deviation is not None)
 
 
 def without_values(finding: Finding) -> Finding:
-    """The finding with its advice, but without a message that may quote a row, as that on outliers does."""
+    """The finding without words that may quote a row, as that on outliers does."""
     if finding.code in _DISCREET_FINDINGS:
         return finding
-    return replace(finding, message="The details would show single values; somkit evaluate prints them.")
+    return replace(finding, message="The details could show single values.", advice="Run somkit evaluate.")

@@ -10,6 +10,7 @@ from ..columns.chunked import total
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.likeness import correlations
 from .columns import Column
+from .disclosure import FEWEST_ROWS
 from .payload import Overview
 
 _CLEAR_TREND = 0.6
@@ -114,6 +115,11 @@ def _agreement(overview: Overview) -> Sentence:
     label, prediction = _with_role(overview, "label"), _with_role(overview, "prediction")
     if label is None or prediction is None:
         return []
+    known = overview.tallies[[column is label for column in overview.columns].index(True)]
+    if known.n_missing is None or not known.deviation_known:  # withheld, for one or two rows' sake
+        return []
+    if overview.private and (label.merged or prediction.merged):
+        return []  # rare classes can no longer be told apart
     places = {name: place for place, name in enumerate(prediction.categories)}
     as_predicted = np.array([places.get(name, -1) for name in label.categories], np.intp)
 
@@ -121,11 +127,11 @@ def _agreement(overview: Overview) -> Sentence:
         both = ~np.isnan(known - said) if label.numeric else (known >= 0) & (said >= 0)
         known, said = known[both], said[both]
         return np.array(
-            [(np.abs(known - said) if label.numeric else as_predicted[known] == said).sum(), len(said)]
+            [(np.abs(known - said) if label.numeric else (as_predicted[known] == said)).sum(), len(said)]
         )
 
     summed, n_rows = total(add, label.values, prediction.values)
-    if not n_rows:
+    if n_rows < (FEWEST_ROWS if overview.private else 1):
         return []
     if label.numeric:
         error = np.format_float_positional(summed / n_rows, 3, fractional=False, trim="-")

@@ -44,14 +44,20 @@ class Tally:
     ----------
     present : (buckets,), the rows that have a value
     sums : (buckets, 1), of ``(value - mean) / deviation``; or (buckets, categories), of rows
-    n_missing : the rows without a value, in a bucket or not
+    n_missing : the rows without a value, in a bucket or not; None if that is withheld
+    deviation_known : False if `deviation` is only the unit of `sums`, and the true one is withheld
+    withheld : in a report without rows, what `disclosure.suppress` says of each bucket
+    modes : in a report without rows, each bucket's commonest category, or -1
     """
 
     present: Floats | Units
     sums: Floats | Units
-    n_missing: int
+    n_missing: int | None
     mean: float = 0.0
     deviation: float = 0.0
+    deviation_known: bool = True
+    withheld: Units | None = None
+    modes: Units | None = None
 
     def standardize(self, values: Floats) -> Floats:
         return (values - self.mean) / (self.deviation or 1)
@@ -65,7 +71,7 @@ def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> lis
 
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:
     sizes = np.vstack([split.count(column.values, max(len(column.categories), 1)) for split in splits])
-    return Tally(sizes.sum(axis=1), sizes, column.n_uncategorized())
+    return Tally(sizes.sum(axis=1), sizes, column.n_missing())
 
 
 def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) -> list[Tally]:

@@ -5,20 +5,19 @@ const NOTABLE_EFFECT = 0.3;
 const MOST_SUGGESTIONS = 30;
 
 const differenceName = ({ column, code }) =>
-  column.numeric
+  column.numeric || code < 0
     ? column.name
     : column.role === "cluster"
       ? categoryName(column, code)
       : `${column.name} = ${column.categories[code]}`;
 
+const averageText = (column, value) =>
+  column.numeric ? valueText(column, originalUnits(column, value)) : percent(value);
+
 function differenceRow(found, longest) {
   const { column, here, rest, effect } = found;
   const text = (value) =>
-    Number.isNaN(value)
-      ? MISSING
-      : column.numeric
-        ? valueText(column, originalUnits(column, value))
-        : percent(value);
+    value === WITHHELD ? value : Number.isNaN(value) ? MISSING : averageText(column, value);
   const bar = element("span", {
     className: effect > 0 ? "high" : "low",
     style: { width: `${(50 * Math.abs(effect)) / longest}%` },
@@ -56,11 +55,7 @@ function selectionNote(selection) {
     return `Nothing matches${among}. Type a row's number, an exact value, or part of a text.`;
   }
   if (found && !tally.size) return "Without a usable value there is no place on the map.";
-  if (!tally.size) {
-    return [...cells].some((cell) => data.hits[cell])
-      ? "Too few rows lie here to show their averages."
-      : "No row lies here.";
-  }
+  if (!tally.size) return "No row lies here.";
   const place = !found
     ? ""
     : cells.size === 1
@@ -74,9 +69,7 @@ function selectionNote(selection) {
 }
 
 function showSelection(selection, showAll) {
-  const size =
-    selection.found?.length ?? [...selection.cells].reduce((sum, cell) => sum + data.hits[cell], 0);
-  const count = selection.found || data.pooled ? size : selection.tally.size;
+  const count = selection.found?.length ?? selection.tally.size;
   const all = differences(selection);
   const longest = Math.max(2, Math.abs(all[0]?.effect ?? 0));
   const heads = ["", "lower · higher", "Selected", "Others"].map((text, place) =>
@@ -158,18 +151,21 @@ function showColumnTable() {
     extra: "Shown only",
   };
   const rows = data.columns.map((column, place) => {
-    const { present, sums } = everything.columns[place];
+    const { present, sums, withheld } = everything.columns[place];
     const commonest = sums.indexOf(Math.max(...sums));
     const usual = column.numeric
       ? valueText(column, column.mean)
       : `${categoryName(column, commonest)} (${percent(sums[commonest] / present)})`;
-    const spread =
-      column.numeric && present ? amount(column.deviation) + (column.kind === "date" ? " days" : "") : "";
+    const rough = data.pooled ? `about ${column.deviation}` : amount(column.deviation);
+    const spread = column.deviationKnown ? rough + (column.kind === "date" ? " days" : "") : WITHHELD;
+    const figures = withheld
+      ? [WITHHELD, column.numeric ? WITHHELD : "", WITHHELD]
+      : [present ? usual : MISSING, column.numeric && present ? spread : "", whole(column.missing)];
     const cell = (text, place) => element("td", { className: place > 1 ? "number" : "", title: text }, text);
     return element(
       "tr",
       {},
-      ...[column.name, uses[column.role], present ? usual : MISSING, spread, whole(column.missing)].map(cell),
+      ...[column.name, uses[column.role], ...figures].map(cell),
     );
   });
   byId("column-table").tBodies[0].append(...rows);

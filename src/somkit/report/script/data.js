@@ -34,6 +34,11 @@ for (const column of data.columns) {
   column.width = column.sums.length / column.present.length || 1;
 }
 
+// What disclosure.py says of a pool in a column's `withheld`; a higher number names a set of pools.
+const [SHOWN, UNPUBLISHED] = [0, 1];
+const WITHHELD = "withheld";
+const isWithheld = (column, cell) => column.withheld?.[data.pools[cell]] > SHOWN;
+
 const range = (length) => Array.from({ length }, (_, i) => i);
 const cellsWhere = (test) => range(nCells).filter(test);
 const hasEmptyCells = data.hits.includes(0);

@@ -39,14 +39,15 @@ function divergingScale(values, text) {
 
 function numberLayer(column) {
   const text = (value) => valueText(column, originalUnits(column, value));
-  const average = column.present.some(Boolean) ? ` The average of all rows is ${text(0)}.` : "";
+  const mean = column.withheld?.includes(UNPUBLISHED) ? WITHHELD : text(0);
+  const average = column.present.some(Boolean) ? ` The average of all rows is ${mean}.` : "";
   let scale;
   return {
     column,
     name: column.name,
     caption: `The typical ${column.name} of each cell.${average}`,
     values: column.plane,
-    cellText: (cell) => text(column.plane[cell]),
+    cellText: (cell) => (isWithheld(column, cell) ? WITHHELD : text(column.plane[cell])),
     get scale() {
       return (scale ??= divergingScale(column.plane, text));
     },
@@ -56,7 +57,7 @@ function numberLayer(column) {
 // The rows of a cell's pool in each category; empty for a cell without rows.
 function categoryCounts(column, cell) {
   const pool = data.pools[cell];
-  return pool < 0 || !column.present[pool]
+  return pool < 0 || !column.present[pool] || isWithheld(column, cell)
     ? []
     : column.sums.subarray(pool * column.width, (pool + 1) * column.width);
 }
@@ -91,6 +92,7 @@ function categoryLayer(column) {
     },
     cellText(cell) {
       const code = this.codes[cell];
+      if (isWithheld(column, cell)) return code < 0 ? WITHHELD : `most often ${categoryName(column, code)}`;
       const share = categoryCounts(column, cell)[code] / column.present[data.pools[cell]];
       return code < 0 ? MISSING : categoryName(column, code) + (share < 1 ? ` (${percent(share)})` : "");
     },
@@ -122,7 +124,7 @@ const outcomeLayers = columnLayers.filter(({ column }) => !["feature", "extra"].
 const mainLayers = [...outcomeLayers, bordersLayer, hitsLayer];
 
 function scaleLegend({ low, high, cutLow, cutHigh, ramp, place, text, words }) {
-  if (Number.isNaN(low)) return element("div", { className: "scale" }, "no values");
+  if (Number.isNaN(low)) return element("div", { className: "scale" }, data.pooled ? "no values, or withheld" : "no values");
   const colors = range(21).map((step) =>
     cssColor(THEMES[state.theme][ramp][rampStep(place(low + ((high - low) * step) / 20))]),
   );

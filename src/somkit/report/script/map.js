@@ -3,14 +3,14 @@
 const MOST_REGION_NAMES = 40;
 
 function categoryChips(column) {
-  const { sums } = everything.columns[data.columns.indexOf(column)];
+  const { sums, withheld } = everything.columns[data.columns.indexOf(column)];
   const chips = range(column.categories.length)
-    .filter((code) => sums[code])
+    .filter((code) => sums[code] || withheld)
     .map((code) => {
       const parts = [
         swatch(categoryColor(code)),
         clipped(categoryName(column, code)),
-        element("small", {}, whole(sums[code])),
+        element("small", {}, withheld ? WITHHELD : whole(sums[code])),
       ];
       return Object.assign(
         button("", () => toggleCategory(column, code), ...parts),

@@ -7,12 +7,22 @@ function emptyTally() {
   };
 }
 
+// Whether these pools' sums in a column are all known. Some are published only together with others.
+function isPublished({ withheld }, pools) {
+  if (!withheld) return true;
+  const chosen = new Set(pools);
+  const sets = new Set(pools.map((pool) => withheld[pool]));
+  sets.delete(SHOWN);
+  return !sets.has(UNPUBLISHED) && withheld.every((set, pool) => chosen.has(pool) || !sets.has(set));
+}
+
 function tallyBuckets(buckets) {
   const tally = emptyTally();
   for (const bucket of buckets) tally.size += data.sizes[bucket];
   data.columns.forEach(({ present, sums, width }, place) => {
     const total = tally.columns[place];
-    for (const bucket of buckets) {
+    total.withheld = !isPublished(data.columns[place], buckets);
+    for (const bucket of total.withheld ? [] : buckets) {
       total.present += present[bucket];
       for (let k = 0; k < width; k++) total.sums[k] += sums[bucket * width + k];
     }
@@ -54,6 +64,7 @@ function cellSelection(chosen, name) {
   if (!cells.size) return null;
   const pools = new Set([...cells].map((cell) => data.pools[cell]));
   pools.delete(-1);
+  data.homes.forEach((cell, pool) => cells.has(cell) && pools.add(pool));
   if (data.pooled) for (const cell of cellsWhere((cell) => pools.has(data.pools[cell]))) cells.add(cell);
   name ??= cells.size === 1 ? `Cell ${cellName([...cells][0])}` : counted(cells.size, "cell");
   return {
@@ -69,11 +80,12 @@ function categorySelection(column, code) {
   const name =
     column.role === "cluster" ? categoryName(column, code) : `${column.name} = ${column.categories[code]}`;
   const leads = (cell) => column.layer.codes[cell] === code;
+  if (data.pooled && column.role === "cluster") {
+    const pools = range(data.nPools).filter((pool) => column.sums[pool * column.width + code]);
+    return { name, column, code, cells: new Set(cellsWhere(leads)), tally: tallyBuckets(pools) };
+  }
   if (column.firstBucket === null) {
-    const selection = cellSelection(
-      cellsWhere(leads),
-      column.role === "cluster" ? name : `Cells with mostly ${name}`,
-    );
+    const selection = cellSelection(cellsWhere(leads), `Cells with mostly ${name}`);
     return selection && { ...selection, column, code };
   }
   return {
@@ -142,6 +154,7 @@ function differences(selection) {
 }
 
 function difference(column, inside, all) {
+  if (inside.withheld) return { column, code: -1, here: WITHHELD, rest: WITHHELD, effect: 0 };
   if (!inside.present) return null;
   const nOthers = all.present - inside.present;
   const options = range(column.width).map((code) => {
@@ -150,7 +163,8 @@ function difference(column, inside, all) {
     // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
     return { column, code, here, rest, effect: (here - rest) * (column.numeric ? 1 : 2) || 0 };
   });
-  return options.reduce((best, next) =>
+  const found = options.reduce((best, next) =>
     (next.effect - best.effect || next.here - best.here) > 0 ? next : best,
   );
+  return all.withheld ? { ...found, rest: WITHHELD } : found;
 }
