@@ -97,7 +97,7 @@ def common_categories(column: Column, most: int) -> Column:
     """The column with no category so rare that it could name a row, not even "(others)"."""
     sizes = counts(column.values, len(column.categories))
     rising = np.argsort(sizes, kind="stable")
-    n_rare = max(np.count_nonzero(sizes < FEWEST_ROWS), len(sizes) - most + (len(sizes) > most))
+    n_rare = max(int((sizes < FEWEST_ROWS).sum()), len(sizes) - most + (len(sizes) > most))
     if 0 < sizes[rising[:n_rare]].sum() < FEWEST_ROWS and n_rare < len(sizes):
         return column.keeping(np.argsort(rising) > n_rare, f"{column.categories[rising[n_rare]]} or others")
     return column.keeping(np.argsort(rising) >= n_rare)
