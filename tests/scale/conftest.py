@@ -1,15 +1,15 @@
 import pytest
 
 from somkit.columns import chunked
-from somkit.tables import chunks
+from somkit.tables import chunks, splitting
 
 
 @pytest.fixture
 def small_pieces(monkeypatch):
     """Cut files of a few hundred rows as a large one would be cut."""
-    monkeypatch.setattr(chunks, "CHUNK_BYTES", 8192)
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 512)
-    monkeypatch.setattr(chunks, "LARGE_BYTES", 16384)
+    monkeypatch.setattr(splitting, "CHUNK_BYTES", 8192)
+    monkeypatch.setattr(splitting, "CHUNK_CELLS", 512)
+    monkeypatch.setattr(chunks, "LARGE_BYTES", 8192)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import pytest
 from somkit import load
 from somkit.cli import main, scale
 from somkit.columns import chunked
-from somkit.data import files
+from somkit.data import sampling
 from somkit.io.interop import foreign
 from somkit.report import page
 from somkit.tables import chunks
@@ -53,7 +53,7 @@ def stream(request, monkeypatch):
     def from_now_on():
         request.getfixturevalue("small_pieces")
         request.getfixturevalue("short_stretches")
-        monkeypatch.setattr(files, "SAMPLE_ROWS", 400)
+        monkeypatch.setattr(sampling, "SAMPLE_ROWS", 400)
         assert chunks.is_large(Path("trees.csv"))
 
     return from_now_on
@@ -198,6 +198,7 @@ def test_a_cluster_gives_the_same_model(somkit, cluster):
     frame = pd.read_csv("trees.csv", dtype={"note": str})
     frame[:900].to_parquet("part-1.parquet"), frame[900:].to_parquet("part-2.parquet")
     facts = somkit(f"train part-*.parquet -o far.som {TRAIN} --scheduler {cluster.scheduler_address}")
+    assert facts["left_out"].pop("source") == "file name"
     assert_same_training(facts, expected, "far.som")
 
 

@@ -95,8 +95,9 @@ PLACES = {
 @pytest.fixture(params=PLACES)
 def place(request, tmp_path, small_pieces, monkeypatch):
     """Puts rows there, and returns `X` and the device."""
-    monkeypatch.setattr("somkit.tables.chunks.CHUNK_BYTES", 1 << 17)
-    monkeypatch.setattr("somkit.tables.chunks.CHUNK_CELLS", 1 << 13)
+    monkeypatch.setattr("somkit.tables.splitting.CHUNK_BYTES", 1 << 17)
+    monkeypatch.setattr("somkit.tables.splitting.CHUNK_CELLS", 1 << 13)
+    monkeypatch.setattr("somkit.tables.chunks.LARGE_BYTES", 1 << 13)
 
     def put(rows):
         return PLACES[request.param](rows, tmp_path, request)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from somkit import SOM, SOMClassifier, read_table, scan_table, tables
-from somkit.data import files
-from somkit.tables import TableOptions, chunks
+from somkit.data import files, sampling
+from somkit.tables import TableOptions, splitting
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 
@@ -76,7 +76,7 @@ def test_a_npy_file_is_read_in_pieces(tmp_path):
 
 
 def test_a_sorted_file_gives_as_good_a_map_as_a_shuffled_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_CELLS", 1 << 14)
+    monkeypatch.setattr(splitting, "CHUNK_CELLS", 1 << 14)
     rng = np.random.default_rng(0)
     rows = np.repeat(6 * rng.normal(size=(10, 3)), 5000, axis=0) + rng.normal(size=(50_000, 3))
     in_order, scores = pd.DataFrame(rows, columns=["a", "b", "c"]), []
@@ -88,9 +88,9 @@ def test_a_sorted_file_gives_as_good_a_map_as_a_shuffled_one(tmp_path, monkeypat
 
 def test_text_is_parsed_once(frame, tmp_path, monkeypatch):
     frame[["a", "b", "kind"]].to_csv(path := tmp_path / "table.csv", index=False)
-    sizes, read = [], chunks.read_more_text
+    sizes, read = [], splitting.read_more_text
     monkeypatch.setattr(
-        chunks, "read_more_text", lambda data, *rest: sizes.append(len(data)) or read(data, *rest)
+        splitting, "read_more_text", lambda data, *rest: sizes.append(len(data)) or read(data, *rest)
     )
     SOM((3, 4)).fit(path)
     assert 0.7 < sum(sizes) / path.stat().st_size < 1
@@ -125,7 +125,7 @@ def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
 
 
 def test_features_are_chosen_as_for_the_whole_table(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "SAMPLE_ROWS", 300)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 300)
     numbers = np.arange(N_ROWS)
     frame = frame.assign(
         n=numbers, rare=(numbers == 1234) * 1.5, same=7, kind=frame["kind"].mask(numbers > 1900, "OAK")
@@ -133,9 +133,9 @@ def test_features_are_chosen_as_for_the_whole_table(frame, tmp_path, monkeypatch
     frame.to_csv(path := tmp_path / "table.csv", index=False)
     found, whole = files.survey(path, TableOptions(), tables.choose_features), tables.open_table(path)
     expected = tables.choose_features(whole)
-    assert (found.n_rows, len(found.spool), len(found.sample)) == (N_ROWS, N_ROWS, 300)
+    assert (found.n_rows, len(found.features), len(found.sample) // 2) == (N_ROWS, N_ROWS, 150)
     assert found.selection.left_out == expected.left_out
-    assert found.spool.features() == SOM((1, 2)).fit(expected.frame).features_
+    assert found.features.features() == SOM((1, 2)).fit(expected.frame).features_
     assert found.selection.frame["kind"].value_counts().between(50, 100).all()
 
 

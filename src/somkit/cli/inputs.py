@@ -88,7 +88,7 @@ def read_for_training(
 
         spools = not (on_cluster and only_there)
         seen = survey(path, reading, choose, spools=spools, aside=lambda piece: aside(piece, left_out))
-        table, selection, features, others = seen.sample, seen.selection, seen.spool, seen.spool.aside
+        table, selection, features, others = seen.sample, seen.selection, seen.features, seen.aside
         for note in seen.notes:
             print_note(note)
     else:
@@ -97,7 +97,7 @@ def read_for_training(
         _print_notes(table)
     found = {role: table.find(name) for role, name in named.items()}
     metadata = {**reading.to_remember(), "dates": selection.dates, **found}
-    to_train_on = rows_on_cluster(path, reading, seen) if on_cluster else features
+    to_train_on = rows_on_cluster(seen) if on_cluster else features
     return TrainingData(table, features, others, selection.left_out, metadata, to_train_on)
 
 

@@ -1,8 +1,8 @@
 """What the commands do about large tables: streaming, checkpoints, a cluster, a GPU."""
 
+import operator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -99,19 +99,11 @@ def connected(scheduler: str | None) -> AbstractContextManager[Any]:
     return client
 
 
-def rows_on_cluster(table: Path, reading: "tables.TableOptions", survey: Any) -> Any:
+def rows_on_cluster(survey: Any) -> Any:
     """The features of all rows as a Dask frame, which the workers read for themselves and keep."""
     import dask.dataframe
 
-    from ..tables.chunks import table_parts
-
-    parts = [part for part, _ in table_parts([file.resolve() for file in tables.files_of(table)], reading)]
     like = survey.selection.frame.iloc[:0]
-    read = partial(_read_part, survey.reader, like)
-    return dask.dataframe.from_map(read, parts, meta=like, enforce_metadata=False).persist()
-
-
-def _read_part(reader: Any, like: Any, part: Any) -> Any:
-    import pandas as pd
-
-    return pd.concat([reader(piece) for piece in part()] or [like], ignore_index=True)
+    return dask.dataframe.from_map(
+        operator.call, survey.readers(), meta=like, enforce_metadata=False
+    ).persist()

@@ -114,6 +114,17 @@ def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
     return [places[pairs[name]][0] for name in wanted]
 
 
+def free_names(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The wanted names, with `som_` before those that the others have taken."""
+    taken, names = set(map(fold, others)), []
+    for name in wanted:
+        while fold(name) in taken:
+            name = f"som_{name}"
+        taken.add(fold(name))
+        names.append(name)
+    return names
+
+
 def listed(names: Sequence[str], most: int = 8) -> str:
     """Names for a message, quoted so that no character of theirs acts on a terminal."""
     more = f" and {len(names) - most} more" if len(names) > most else ""

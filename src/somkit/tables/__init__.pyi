@@ -1,6 +1,9 @@
-from .chunks import files_of as files_of
+from .chunks import Chunks as Chunks
+from .chunks import TableLike as TableLike
 from .chunks import is_large as is_large
+from .chunks import pass_over as pass_over
 from .chunks import read_chunks as read_chunks
+from .folders import files_of as files_of
 from .options import TableOptions as TableOptions
 from .reading import open_table as open_table
 from .reading import read_table as read_table

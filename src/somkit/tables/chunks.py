@@ -1,277 +1,164 @@
-"""Reading a table piece by piece, in bounded memory: one large file, or many with the same columns."""
+"""Reading a table of any size as chunks of rows. A small table is one chunk."""
 
-import glob
-import gzip
 import os
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
+import narwhals as nw
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+from narwhals.typing import IntoFrame
 
-from ..columns.names import listed, loosely
+from ..columns.names import free_names, listed
 from ..progress import report
 from .cells import Cells
-from .limits import MAX_CELL_BYTES, MAX_PACKING_RATIO
+from .folders import File, Paths, files_of, table_files
 from .options import TableOptions
-from .readers.binary import arrow_cells, npy_cells, read_npy, read_parquet
-from .readers.text import read_more_text, read_text
-from .reading import naming, open_table, reader_for
+from .readers.binary import npy_cells
+from .reading import naming, open_table
+from .splitting import Part, parts_of_file, size_in_memory
 from .table import Table
-from .tidying import used_columns
-from .totals import refuse_totals
 
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-# A stretch of a file that any process can read without the rest, in one piece or several.
-Part = Callable[[], Iterator[Table]]
+TableLike = Paths | IntoFrame | np.ndarray
+Result = TypeVar("Result")
 
 LARGE_BYTES = 1 << 28
-CHUNK_BYTES = 1 << 24
-CHUNK_CELLS = 1 << 22
-_PIECES_PER_PART = 4
-_GZIP = b"\x1f\x8b"
+FILE_NAME = "file name"  # why the column `source` is no feature
+_MOST_NOTES = 12
 
 
-def files_of(paths: Paths) -> list[Path]:
-    """The files that a path, a folder, a glob or a list of them names, each glob's in order of name."""
-    if not isinstance(paths, str | os.PathLike):
-        return [file for path in paths for file in files_of(path)]
-    path = Path(paths).expanduser()
-    if path.is_dir():  # Spark and Dask put _SUCCESS, _metadata and hidden checksums beside the data
-        found = [file for file in path.iterdir() if not file.name.startswith(("_", "."))]
-        if len({file.suffix.lower() for file in found}) > 1 or any(map(Path.is_dir, found)):
-            raise ValueError(
-                f"{path}: Is a directory with folders or several kinds of file in it. Name the tables, "
-                f"like '{path / '**' / '*.parquet'}'."
-            )
-    elif not path.exists() and glob.escape(str(path)) != str(path):
-        found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-    else:
-        return [path]
-    if not (found := list(filter(Path.is_file, found))):
-        raise FileNotFoundError(f"There is no file in or like {path}.")
-    return sorted(found)
+def read_chunks(
+    table: TableLike, options: TableOptions, only: Sequence[str] = (), *, whole: bool = False
+) -> Iterator[Table]:
+    """The rows in order, as tables with the same columns, each of which is read the same way throughout.
 
-
-def is_large(path: Path) -> bool:
-    """Whether a table is better read in pieces: it is several files, or would take much memory."""
-    if files_of(path) != [file := path.expanduser()]:
-        return True
-    if not file.is_file():
-        return False
-    with file.open("rb") as opened:
-        top = opened.read(4)
-    size = file.stat().st_size * (4 if top.startswith(_GZIP) else 1)
-    if top == b"PAR1" and size > LARGE_BYTES / MAX_PACKING_RATIO:
-        with naming(file):
-            metadata = _parquet_file(file).metadata
-        size = max(size, 8 * metadata.num_rows * metadata.num_columns)
-    return size > LARGE_BYTES
-
-
-def read_chunks(paths: Paths, options: TableOptions, only: Sequence[str] = ()) -> Iterator[Table]:
-    """The rows in order, as tables with the same columns. The next is read while this one is in use.
-
-    Where `only` names the columns that are needed, Parquet's others are not read, and come out empty.
+    `table` is a path, a folder, a glob, a list of these, "-" for standard input, or a frame. Where `only`
+    names the columns that are needed, a large Parquet file's others come out empty. With `whole`, even a
+    large table is one chunk.
     """
-    pieces = ((table, share) for part, share in table_parts(paths, options, only) for table in part())
-    first: tuple[str, list[str]] | None = None
-    with ThreadPoolExecutor(1) as reader:
-        coming = reader.submit(next, pieces, None)
-        while piece := coming.result():
-            coming, (table, share) = reader.submit(next, pieces, None), piece
-            first = first or (table.source, table.names)
-            if odd := sorted({*table.names} ^ {*first[1]}):
-                raise table.error(f"Its columns are not those of {first[0]}: only one has {listed(odd)}.")
-            yield table
-            report("Reading", round(1000 * share), 1000)
-    if first is None:
-        raise ValueError(f"{paths}: The table has no rows of data.")
+    return iter(Chunks(table, options, only, whole))
 
 
-def table_parts(
-    paths: Paths, options: TableOptions, only: Sequence[str] = ()
-) -> Iterator[tuple[Part, float]]:
-    """The parts of a table, each with the share of the whole that is read after it."""
-    files = files_of(paths)
-    for number, file in enumerate(files):
-        with naming(file):
-            for part, share in _parts_of_file(file, options, only):
-                yield part, (number + share) / len(files)
+def is_large(paths: Paths) -> bool:
+    """Whether a table is several files, or would take much memory."""
+    return (
+        not Chunks(paths, TableOptions()).is_one
+        or not isinstance(paths, os.PathLike)
+        or files_of(paths) != [Path(paths).expanduser()]
+    )
 
 
-def _parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
-    whole = [(partial(_whole, file, options), 1.0)]
-    if not file.is_file():  # standard input, a pipe, or a mistake that the reader will name
-        return iter(whole)
-    with file.open("rb") as opened:
-        top = opened.read(16)
-    reader, is_small = reader_for(file, top, options), file.stat().st_size <= CHUNK_BYTES
-    if top.startswith(_GZIP):
-        with gzip.open(file) as unpacked:
-            top = _read(unpacked, 16)
-        is_text = reader_for(file, top, options) is read_text and b"\0" not in top
-        return _text_parts(file, options, packed=True) if is_text else iter(whole)
-    if reader is read_parquet:
-        return _parquet_parts(file, options, only)
-    if reader is read_npy and not is_small:
-        return _npy_parts(file, options)
-    # In UTF-16 a byte that looks like a line end may be half of a letter.
-    is_text = reader is read_text and b"\0" not in top
-    return _text_parts(file, options, packed=False) if is_text and not is_small else iter(whole)
-
-
-def _whole(file: Path, options: TableOptions) -> Iterator[Table]:
-    yield open_table(file, options)
-
-
-def _table(cells: Cells, file: Path, options: TableOptions, n_before: int = 0) -> Iterator[Table]:
-    cells.row_numbers += n_before
-    cells.is_first &= not n_before
-    with naming(file):
-        table = Table(cells, options, str(file))
-    if len(table):
-        refuse_totals(table)
-        yield table
-
-
-def _parquet_file(file: Path) -> Any:
-    import pyarrow.parquet
-
-    try:
-        return pyarrow.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"This is not a Parquet file that can be read: {error}") from None
-
-
-def _parquet_parts(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
-    metadata = _parquet_file(file).metadata
-    groups, n_before, n_rows = [], 0, 0
-    for group in range(metadata.num_row_groups):
-        groups.append(group)
-        n_rows += metadata.row_group(group).num_rows
-        is_full = (n_rows - n_before) * metadata.num_columns >= _PIECES_PER_PART * CHUNK_CELLS
-        if n_rows > n_before and (is_full or n_rows == metadata.num_rows):
-            yield partial(_parquet_pieces, file, groups, n_before, options, only), n_rows / metadata.num_rows
-            groups, n_before = [], n_rows
-
-
-def _parquet_pieces(
-    file: Path, groups: list[int], n_before: int, options: TableOptions, only: Sequence[str]
-) -> Iterator[Table]:
-    with naming(file), _parquet_file(file) as opened:
-        names = opened.schema_arrow.names
-        wanted = _wanted(names, only)
-        n_rows = max(CHUNK_CELLS // opened.metadata.num_columns, 256)
-        try:
-            for batch in opened.iter_batches(n_rows, groups, wanted):
-                rows, unread = pa.table(batch), pa.nulls(batch.num_rows)
-                if wanted:
-                    rows = pa.table([rows[name] if name in wanted else unread for name in names], names)
-                yield from _table(arrow_cells(rows), file, options, n_before)
-                n_before += batch.num_rows
-        except (pa.ArrowException, OSError) as error:
-            raise ValueError(f"The Parquet file is damaged after row {n_before:,}: {error}") from None
-
-
-def _wanted(names: list[str], only: Sequence[str]) -> list[str] | None:
-    """The columns that `Table.find_all` could take for `only`; None, for all, where that is not plain."""
-    keys, own = set(map(loosely, only)), list(map(loosely, names))
-    if not keys or not keys <= set(own) or len(set(own)) < len(own):
-        return None
-    return [name for name, key in zip(names, own, strict=True) if key in keys]
-
-
-def _npy_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
-    array = np.load(file, mmap_mode="r")
-    step = max(CHUNK_BYTES * len(array) // array.nbytes, 1)
-    for start in range(0, len(array), step):
-        yield partial(_npy_piece, file, start, step, options), min((start + step) / len(array), 1)
-
-
-def _npy_piece(file: Path, start: int, n_rows: int, options: TableOptions) -> Iterator[Table]:
-    with naming(file):  # mapped anew each time, so that the pages read do not stay resident
-        cells = npy_cells(np.load(file, mmap_mode="r")[start : start + n_rows])
-    return _table(cells, file, options, start)
-
-
-def _text_parts(file: Path, options: TableOptions, packed: bool) -> Iterator[tuple[Part, float]]:
-    row, offset, top = 1, 0, None
-    with file.open("rb") as raw:
-        for data, is_last in _runs_of_lines(gzip.open(raw) if packed else raw):  # noqa: SIM115
-            if packed and offset > max(LARGE_BYTES, MAX_PACKING_RATIO * raw.tell()):
-                raise ValueError(f"The file unpacks to over {MAX_PACKING_RATIO} times its size, the limit.")
-            # A packed file cannot be entered in the middle, so its parts carry their bytes.
-            lines = data if packed else (offset, len(data))
-            yield (
-                partial(_text_piece, file, lines, row, is_last, top, options),
-                raw.tell() / file.stat().st_size,
-            )
-            if top is None and not is_last:
-                cells = read_text(data, options)
-                top = cells.without_rows(), used_columns(cells)
-            row, offset = row + (data.count(b"\n") or data.count(b"\r")), offset + len(data)
-
-
-def _text_piece(
-    file: Path,
-    lines: bytes | tuple[int, int],
-    row: int,
-    is_last: bool,
-    top: tuple[Cells, list[int]] | None,
+def pass_over(
+    table: TableLike,
     options: TableOptions,
-) -> Iterator[Table]:
-    """`top` has the layout that the first piece showed, and the columns that it used."""
-    if not isinstance(lines, bytes):
-        with file.open("rb") as opened:
-            opened.seek(lines[0])
-            lines = opened.read(lines[1])
-    with naming(file):
-        if top is None:
-            return _table(replace(read_text(lines, options), is_last=is_last), file, options)
-        layout, used = top
-        more = read_more_text(lines, row, layout.names, layout.delimiter or ",", options)
-        cells = replace(
-            layout, columns=more.columns, row_numbers=more.row_numbers, short_rows=more.short_rows
+    work: Callable[["Chunks"], Result],
+    only: Sequence[str] = (),
+    *,
+    whole: bool = False,
+) -> Result:
+    """`work` of the chunks that `read_chunks` gives, but usually with a single reading of the files.
+
+    Where later rows overrule how a column was read, `work` is broken off and called again.
+    """
+    return work(Chunks(table, options, only, whole))
+
+
+class Chunks:
+    """The chunks of a table. Each loop reads them anew, the next one while this one is in use."""
+
+    def __init__(
+        self, table: TableLike, options: TableOptions, only: Sequence[str] = (), whole: bool = False
+    ) -> None:
+        self._table, self._options, self._only = table, options, only
+        self._notes: dict[str, None] = {}
+        self._files, self.name = list[File](), "the table"
+        if isinstance(table, str | os.PathLike | list | tuple):
+            self._files = table_files(table)
+            self.name = str(table) if isinstance(table, str | os.PathLike) else self.name
+        sizes = (size_in_memory(file.path) for file in self._files)
+        self.is_one = whole or sum(sizes) <= LARGE_BYTES
+
+    def __iter__(self) -> Iterator[Table]:
+        for chunk in [self._whole] if self.is_one else self._read_ahead():
+            yield chunk
+            for part in (*chunk.parts, chunk):
+                if len(self._notes) < _MOST_NOTES:
+                    self._notes |= dict.fromkeys(f"{part.source}: {note}" for note in part.notes)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a user should check, once all chunks have been used."""
+        return list(self._notes)
+
+    def parts(self) -> list[Part]:
+        """Functions that each give some of the chunks, in any process that sees the same files."""
+        return [part for part, _ in self._parts([f._replace(path=f.path.resolve()) for f in self._files])]
+
+    @cached_property
+    def _whole(self) -> Table:
+        if not self._files:
+            with naming(self.name):
+                return Table(_frame_cells(self._table), self._options, self.name)
+        if len(self._files) > 1:
+            return Table.joined(list(self._read_ahead()), self.name)
+        return next(
+            _chunks_of(self._files[0], lambda: iter([open_table(self._files[0].path, self._options)]))
         )
-        cells.is_last = is_last
-        if late := sorted({*used_columns(cells)} - {*used}):
-            raise ValueError(
-                f"Column {late[0] + 1} has no name, and no cells before row {row}. Give it a name."
-            )
-    cells.keep_columns(used)
-    return _table(cells, file, options)
+
+    def _parts(self, files: Sequence[File]) -> Iterator[tuple[Part, float]]:
+        for number, file in enumerate(files):
+            with naming(file.path):
+                for part, share in parts_of_file(file.path, self._options, self._only):
+                    yield partial(_chunks_of, file, part), (number + share) / len(files)
+
+    def _read_ahead(self) -> Iterator[Table]:
+        chunks = ((chunk, share) for part, share in self._parts(self._files) for chunk in part())
+        first: tuple[str, list[str]] | None = None
+        with ThreadPoolExecutor(1) as reader:
+            coming = reader.submit(next, chunks, None)
+            while found := coming.result():
+                coming, (chunk, share) = reader.submit(next, chunks, None), found
+                first = first or (chunk.source, chunk.names)
+                if odd := sorted({*chunk.names} ^ {*first[1]}):
+                    raise chunk.error(f"Its columns are not those of {first[0]}: only one has {listed(odd)}.")
+                yield chunk
+                report("Reading", round(1000 * share), 1000)
+        if first is None:
+            raise ValueError(f"{self.name}: The table has no rows of data.")
 
 
-def _runs_of_lines(file: Any) -> Iterator[tuple[bytes, bool]]:
-    """Whole rows, and whether they are the last. Those are never few, so notes below them stand out."""
-    data = _read(file, CHUNK_BYTES)
-    while len(more := _read(file, CHUNK_BYTES)) == CHUNK_BYTES:
-        end = _end_of_last_row(data)
-        yield data[:end], False
-        data = data[end:] + more
-    yield data + more, True
+def _chunks_of(file: File, part: Part) -> Iterator[Table]:
+    for chunk in part():
+        for name, cell in file.partition.items():
+            if name not in chunk.names:
+                chunk.add_column(name, cell)
+        if file.source:
+            chunk.add_column(free_names(["source"], chunk.names)[0], pa.scalar(file.source), FILE_NAME)
+        yield chunk
 
 
-def _read(file: Any, size: int) -> bytes:
+def _frame_cells(frame: TableLike) -> Cells:
+    if isinstance(frame, np.ndarray):
+        return npy_cells(frame)
+    if isinstance(frame, pd.DataFrame):
+        is_named = list(frame.columns) != list(range(frame.shape[1]))
+        names = [str(name) if is_named else "" for name in frame.columns]
+        columns = [_arrow_column(column) for _, column in frame.items()]
+    elif isinstance(other := nw.from_native(frame, pass_through=True), nw.DataFrame | nw.LazyFrame):
+        arrow = (other.collect() if isinstance(other, nw.LazyFrame) else other).to_arrow()
+        names, columns = arrow.column_names, arrow.columns
+    else:
+        raise TypeError(f"A table is a path, a list of paths or a frame, not a {type(frame).__name__}.")
+    return Cells(names, columns, np.arange(len(columns[0]) if columns else 0) + 1, typed=True)
+
+
+def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
     try:
-        return file.read(size)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"The gzip file is damaged: {error}.") from None
-
-
-def _end_of_last_row(data: bytes) -> int:
-    """After the last line end that is outside quotes; a quote that stays open too long is a stray one."""
-    line_end = b"\n" if b"\n" in data else b"\r"
-    if not (last := data.rfind(line_end) + 1):
-        raise ValueError(f"A row is longer than {CHUNK_BYTES:,} bytes, which is the limit.")
-    end, n_quotes = last, data.count(b'"', 0, last) if b'"' in data else 0
-    while n_quotes % 2 and end > last - MAX_CELL_BYTES:
-        earlier = data.rfind(line_end, 0, data.rfind(b'"', 0, end)) + 1
-        end, n_quotes = earlier, n_quotes - data.count(b'"', earlier, end)
-    return end if end > max(last - MAX_CELL_BYTES, 0) else last
+        cells = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # numbers and words mixed, which are read as in a text file
+        cells = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

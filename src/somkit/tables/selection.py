@@ -60,7 +60,7 @@ def choose_features(
     for name, column in values.items():
         if not column.count():
             reasons[name] = "empty"
-        elif name not in stated and (reason := _objection(name, column)):
+        elif name not in stated and (reason := _objection(name, column, table.positions)):
             reasons[name] = reason
         elif name not in categorical and _is_date(column):
             features[name] = _days(table, name, column)
@@ -125,7 +125,10 @@ class FeatureReader:
             name: "text" if _is_category(column) else "flag" if column.dtype.kind == "b" else "number"
             for name, column in selection.frame.items()
         }
-        return cls(kinds | dict.fromkeys(selection.dates, "date"), {} if merge else None)
+        spellings: dict[str, dict[str, str]] = {name: {} for name, kind in kinds.items() if kind != "number"}
+        for name, usual in spellings.items() if merge else ():
+            merge_spellings(selection.frame[name].drop_duplicates().astype("str"), usual)
+        return cls(kinds | dict.fromkeys(selection.dates, "date"), spellings if merge else None)
 
     def __call__(self, table: Table) -> pd.DataFrame:
         columns = in_threads(partial(self._read, table), self.kinds, 0 if table.cells.typed else len(table))
@@ -198,18 +201,20 @@ def _days(table: Table, name: str, column: pd.Series) -> pd.Series:
         raise table.error(f"Column {name!r}: {error}.") from None
 
 
-def _objection(name: str, column: pd.Series) -> str | None:
+def _objection(name: str, column: pd.Series, positions: np.ndarray | None = None) -> str | None:
     """Why a column is no feature unless asked for."""
     if _is_date(column):
         return "date or time"
     if _is_category(column):
         return _objection_to_text(column.dropna(), len(column))
     values = column.to_numpy()
-    if values.dtype.kind == "f" and np.isnan(values).any():
-        values = values[~np.isnan(values)]
+    # In a sample, only some rows follow each other as they do in the table.
+    follows = np.ones(len(values), bool) if positions is None else np.diff(positions, prepend=0) == 1
+    if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
+        values, follows = values[~missing], follows[~missing]
     if len(column) > 1 and values.min() == values.max():
         return "constant"
-    return None if values.dtype.kind == "b" else _objection_to_numbers(name, values)
+    return None if values.dtype.kind == "b" else _objection_to_numbers(name, values, follows[1:])
 
 
 def _objection_to_text(texts: pd.Series, n_rows: int) -> str | None:
@@ -227,7 +232,7 @@ def _objection_to_text(texts: pd.Series, n_rows: int) -> str | None:
     return "mostly empty text" if sparse else None
 
 
-def _objection_to_numbers(name: str, values: np.ndarray) -> str | None:
+def _objection_to_numbers(name: str, values: np.ndarray, follows: np.ndarray) -> str | None:
     words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
     if words in (["time"], ["timestamp"], ["datetime"]) and (values[1:] >= values[:-1]).all():
         return "date or time"
@@ -236,7 +241,7 @@ def _objection_to_numbers(name: str, values: np.ndarray) -> str | None:
         return "date or time"
     if not all((part == np.round(part)).all() for part in (values[:20], values)):
         return None
-    if len(values) >= 8 and (np.diff(values.astype(np.float64)) == 1).mean() >= 0.9:
+    if follows.sum() >= 7 and (np.diff(values.astype(np.float64)) == 1)[follows].mean() >= 0.9:
         return "row counter"
     if words[-1] in _ID_WORDS or words[0] == "id":
         return "identifier"

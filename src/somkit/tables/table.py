@@ -1,8 +1,10 @@
 """A table whose columns get their types when they are asked for."""
 
+import copy
 import difflib
 import shlex
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns.names import fold, listed, loosely
-from .cells import Cells, flags, in_threads, is_text
+from .cells import Cells, as_text, flags, in_threads, is_text
 from .inference.categories import clean_text
 from .inference.dates import look_like_dates, parse_dates
 from .inference.kinds import SAMPLE, are_categories, are_codes, are_words, first_cells, holds_numbers
@@ -39,12 +41,51 @@ class Table:
         self.cells, self.options, self.source = cells, options, source
         self.names = column_names(cells, options)
         self._positions = {name: position for position, name in enumerate(self.names)}
-        self._numeric = set(self.find_all(options.numeric))
-        self._categorical = set(self.find_all(options.categorical))
         self.plain: dict[str, Parsed] = {}  # the columns that `parse` has found to be plain as written
+        self.parts: list[Table] = []  # the tables that this one was joined from
+        self.positions: np.ndarray | None = None  # of a sample's rows in the whole table
+
+    @classmethod
+    def joined(cls, parts: Sequence["Table"], source: str) -> "Table":
+        """The rows of tables with the same columns. Messages still name each row's own file."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [_joined([part.written(name) for part in parts]) for name in parts[0].names]
+        table = parts[0]._with_rows(columns, np.concatenate([part.cells.row_numbers for part in parts]))
+        table.source, table.parts = source, list(parts)
+        return table
+
+    def take(self, rows: np.ndarray) -> "Table":
+        """The rows at these positions."""
+        columns = pa.table(self.cells.columns, self.names).take(rows).columns
+        return self._with_rows(columns, self.cells.row_numbers[rows])
+
+    def _with_rows(self, columns: list[pa.ChunkedArray], row_numbers: np.ndarray) -> "Table":
+        table = copy.copy(self)
+        table.cells = replace(self.cells.without_rows(), columns=columns, row_numbers=row_numbers)
+        table.notes, table.plain = [], {}
+        return table
+
+    def add_column(self, name: str, cell: pa.Scalar, not_feature: str | None = None) -> None:
+        """Give every row this cell. `not_feature` is the reason why the column is none."""
+        cells = self.cells
+        self._positions[name], self.names = len(self.names), [*self.names, name]
+        cells.names = [*cells.names, name if any(cells.names) else ""]
+        column = pa.repeat(cell if cells.typed else cell.cast(pa.string()), len(self))
+        cells.columns = [*cells.columns, pa.chunked_array([column])]
+        cells.not_features = cells.not_features | ({name: not_feature} if not_feature else {})
+        vars(self).pop("_folded_names", None)
 
     def __len__(self) -> int:
         return len(self.cells.row_numbers)
+
+    @cached_property
+    def _numeric(self) -> set[str]:
+        return set(self.find_all(self.options.numeric))
+
+    @cached_property
+    def _categorical(self) -> set[str]:
+        return set(self.find_all(self.options.categorical))
 
     def match(self, name: str) -> str | None:
         """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
@@ -75,9 +116,12 @@ class Table:
         parts = (part for name in names for part in ([name] if self.match(name) else name.split(",")))
         return list(dict.fromkeys(map(self.find, parts)))
 
-    def error(self, message: str) -> ValueError:
-        """An error that names the file."""
-        return ValueError(f"{self.source}: {message}")
+    def error(self, message: str, position: int | None = None) -> ValueError:
+        """An error that names the table, or the file that has the row at this position."""
+        if position is None or not self.parts:
+            return ValueError(f"{self.source}: {message}")
+        ends = np.cumsum([len(part) for part in self.parts])
+        return self.parts[np.searchsorted(ends, position, "right")].error(message)
 
     def new_notes(self, given: list[str]) -> list[str]:
         """The notes, with the file's name, that earlier pieces have not `given`; after a dozen, no more."""
@@ -223,6 +267,16 @@ class Table:
         if not self.cells.delimiter:
             return "."
         return self.options.decimal or ("," if self._marks_shown == {","} else ".")
+
+
+def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One column, of the type that holds them all; failing that, of text."""
+    try:
+        return pa.concat_tables([pa.table([cells], [""]) for cells in columns], promote_options="permissive")[
+            0
+        ]
+    except pa.ArrowException:
+        return _joined([as_text(cells) for cells in columns])
 
 
 def frame_of(columns: dict[str, pd.Series]) -> pd.DataFrame:

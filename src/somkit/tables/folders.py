@@ -1,0 +1,88 @@
+"""The files of a table, in the order they were written, and the columns that their paths add."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import pyarrow as pa
+
+Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+_HIDDEN = ("_", ".")  # Spark and Dask put _SUCCESS, _temporary/ and checksums beside the data
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+class File(NamedTuple):
+    """One file of a table. `source` tells it from the others; `partition` is from folders like year=2024."""
+
+    path: Path
+    source: str | None
+    partition: dict[str, pa.Scalar]
+
+
+def files_of(paths: Paths) -> list[Path]:
+    """The files that a path, a folder, a glob or a list of them names. part.2 comes before part.10."""
+    return [file for _, files in _found(paths) for file in files]
+
+
+def table_files(paths: Paths) -> list[File]:
+    """The files of a table, each with the cells that its rows get from its path."""
+    if not (found := list(_found(paths))):
+        raise ValueError("The list of files is empty.")
+    files = [file for _, files in found for file in files]
+    try:
+        root = os.path.commonpath([os.path.abspath(folder) for folder, _ in found])  # noqa: PTH100
+        below = [Path(os.path.relpath(file, root)) for file in files]
+    except ValueError:  # on several drives
+        below = files
+    pairs = [dict(map(unquote, name.split("=", 1)) for name in at.parts[:-1] if "=" in name) for at in below]
+    keys = dict.fromkeys(key for pair in pairs for key in pair)
+    columns = {key: _partition_column([pair.get(key, _HIVE_NULL) for pair in pairs]) for key in keys}
+    return [
+        File(file, at.as_posix() if len(files) > 1 else None, {key: columns[key][number] for key in keys})
+        for number, (file, at) in enumerate(zip(files, below, strict=True))
+    ]
+
+
+def _partition_column(texts: Sequence[str]) -> pa.Array:
+    cells = pa.array([None if text == _HIVE_NULL else text for text in texts], pa.string())
+    are_integers = all(re.fullmatch(rf"0|-?[1-9]\d{{0,17}}|{_HIVE_NULL}", text, re.ASCII) for text in texts)
+    return cells.cast(pa.int64()) if are_integers else cells
+
+
+def _found(paths: Paths) -> Iterator[tuple[Path, list[Path]]]:
+    """For each path, the folder that it names outright, and its files."""
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        if (path := Path(path).expanduser()).is_dir():
+            files = _matches(path, "**/*")
+            if len(kinds := {file.suffix.lower(): file for file in files}) > 1:
+                one, other, *_ = kinds.values()
+                raise ValueError(
+                    f"{path}: Is a directory with several kinds of file in it, such as {one.name!r} and "
+                    f"{other.name!r}. Name the tables, like '{path / '**' / f'*{one.suffix}'}'."
+                )
+            yield path, files
+        elif not path.exists() and glob.has_magic(str(path)):
+            root = Path(*takewhile(lambda name: not glob.has_magic(name), path.parts))
+            yield root, _matches(root, str(path.relative_to(root)))
+        else:
+            yield path.parent, [path]
+
+
+def _matches(root: Path, pattern: str) -> list[Path]:
+    hidden = () if any(name.startswith(_HIDDEN) for name in Path(pattern).parts) else _HIDDEN
+    found = map(Path, glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
+    shown = [root / at for at in found if not any(name.startswith(hidden) for name in at.parts)]
+    if not (files := sorted(filter(Path.is_file, shown), key=_natural_order)):
+        raise FileNotFoundError(f"There is no file like {root / pattern}.")
+    return files
+
+
+def _natural_order(file: Path) -> tuple[list[str | int], Path]:
+    runs = re.split(r"(\d+)", file.as_posix())
+    return [int(run) if place % 2 else run for place, run in enumerate(runs)], file
