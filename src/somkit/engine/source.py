@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import progress
+from ..sampling import stratified
 from . import threads
 
 T = TypeVar("T")
@@ -142,26 +143,13 @@ class Source:
         """At most `n_rows` rows: the same wherever the rows live and, without `rng`, every time."""
         if n_rows >= self.n_rows:
             return self
-        return self.take(self.spread(n_rows, rng or np.random.default_rng(0)))
-
-    def spread(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
-        """`n_rows` row numbers, one from each of that many equal stretches, to cover sorted data evenly."""
-        edges = np.arange(n_rows + 1) * self.n_rows // n_rows
-        return edges[:-1] + (rng.random(n_rows) * np.diff(edges)).astype(np.intp)
-
-    def draw(self, n_rows: int, rng: np.random.Generator) -> NDArray[np.intp]:
-        """`n_rows` row numbers in order, each row as often as its weight deserves, to within one."""
-        marks = (np.arange(n_rows) + rng.uniform(1e-9, 1 - 1e-9)) / n_rows
-        if self.weights is None:
-            return (marks * self.n_rows).astype(np.intp)
-        running = np.cumsum(self.weights)
-        return np.searchsorted(running, np.minimum(marks, 1) * running[-1])
+        return self.take(stratified(self.n_rows, n_rows, rng))
 
     def drawn_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
         """At most `n_rows` rows, each as often as its weight deserves, and still with that weight."""
         if self.weights is None:
             return self.sample(n_rows, rng)
-        return self.take(self.draw(min(n_rows, self.n_rows), rng or np.random.default_rng(0)))
+        return self.take(stratified(self.n_rows, min(n_rows, self.n_rows), rng, self.weights))
 
     def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
         """At most `n_rows` rows that stand for the whole without weights."""

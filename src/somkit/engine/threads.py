@@ -65,16 +65,21 @@ def total(
     """
     if n_tasks == 1:
         return task(0)
-    numbers = iter(range(n_tasks))
     lock = threading.Lock()
     waiting: dict[int, T] = {}
     result: Any = None
-    n_added = 0
+    n_taken = n_added = 0
+
+    def take(count: int) -> int:
+        nonlocal n_taken
+        with lock:
+            n_taken += count
+            return n_taken - count
 
     def work(watch: Callable[[int], object] | None) -> None:
         nonlocal result, n_added
         try:
-            for number in numbers:
+            while (number := take(1)) < n_tasks:
                 part = task(number)
                 with lock:
                     waiting[number] = part
@@ -87,8 +92,7 @@ def total(
                 if watch:
                     watch(n_added)
         finally:
-            for _ in numbers:  # after a failure, leave nothing for the other threads to take
-                pass
+            take(n_tasks)  # after a failure, leave nothing for the other threads
 
     # Here and not in a task: OpenBLAS's limit obeys only the first thread that ever set it.
     with serial_blas():

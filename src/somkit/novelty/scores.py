@@ -12,6 +12,7 @@ from ..columns.chunked import counts
 from ..engine.kernels.jit import kernel
 from ..engine.search import Search
 from ..engine.source import Block, Source
+from ..sampling import stratified
 from ..schedules import neighborhood_weights
 from ..training import finish
 from ..training.batch import smooth
@@ -78,7 +79,7 @@ def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
     if spreads := som.spreads_:
         spreads = Spreads(spreads.sizes, strangeness(search, spreads.sizes, sample, units)[usable])
     elif can_have_spreads(search):
-        few = sample.spread(min(sample.n_rows, _MOST_CELLS // sample.n_features), np.random.default_rng(0))
+        few = stratified(sample.n_rows, _MOST_CELLS // sample.n_features)
         rows = sample.take(few).all_rows()
         spreads = learn_spreads(search, som.grid_, rows, rows, units[few], np.ones(len(few)))
     return distances[usable], spreads

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from ..engine.learner import Learner
 from ..engine.source import Source
 from ..engine.threads import ahead
+from ..sampling import stratified
 from ..schedules import neighborhood_weights
 from .plan import History, Plan, Snapshot, record
 
@@ -113,7 +114,7 @@ def continue_online(
     course = OnlineSchedule(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
     # In float64, so that it does not matter where a stream is cut into chunks.
     learner = course.learner(codebook, np.float64)
-    order, size = source.draw(source.n_rows, rng), _steps_per_call(codebook)
+    order, size = stratified(source.n_rows, source.n_rows, rng, source.weights), _steps_per_call(codebook)
     found = []
     for start in range(0, len(order), size):
         stretch = course.stretch(source.take(order[start : start + size]), steps.start + start)
@@ -134,9 +135,7 @@ def _shuffled(
 ) -> Iterator[Steps]:
     """Row numbers for `n_steps`, shuffled about `batch` at a time, and handed out `size` at a time."""
     if source.n_rows > max(2 * n_steps, _MOST_ROWS_TO_SHUFFLE):
-        order = rng.permutation(
-            source.draw(n_steps, rng) if source.weights is not None else source.spread(n_steps, rng)
-        )
+        order = rng.permutation(stratified(source.n_rows, n_steps, rng, source.weights))
         yield from np.split(order, range(size, n_steps, size))
         return
     while n_steps > 0:
@@ -144,7 +143,9 @@ def _shuffled(
         if source.weights is None:
             passes = np.tile(np.arange(source.n_rows), (n_passes, 1))
         else:
-            passes = np.stack([source.draw(source.n_rows, rng) for _ in range(n_passes)])
+            passes = np.stack(
+                [stratified(source.n_rows, source.n_rows, rng, source.weights) for _ in range(n_passes)]
+            )
         order = rng.permuted(passes, axis=1, out=passes).ravel()[:n_steps]
         n_steps -= len(order)
         for start in range(0, len(order), size):

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
+from ..linalg import MOST_FEATURES_FOR_A_FULL_SOLUTION, principal_axes
 
 Floats = NDArray[np.float64]
 
 _SAMPLE_CELLS = 1 << 18
 _FEWEST_SAMPLE_ROWS = 1024
-_MOST_FEATURES_FOR_A_FULL_SOLUTION = 100
+_AXES_THAT_MAY_TIE = 6
 _TIE_BREAK = (0.3, 0.15)
 
 
@@ -40,15 +41,14 @@ class Plane:
 
 def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     """Found on a fixed sample of a large source, so it depends on no seed. Missing cells count as `mean`."""
-    rng = np.random.default_rng(0)
     n_rows = min(max(_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS), 8192)
-    sample = source if source.n_rows <= n_rows else source.sample_by_weight(n_rows, rng)
+    sample = source if source.n_rows <= n_rows else source.sample_by_weight(n_rows)
     weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
-    if hasattr(sample, "centred") and source.n_features > _MOST_FEATURES_FOR_A_FULL_SOLUTION:
+    if hasattr(sample, "centred") and source.n_features > MOST_FEATURES_FOR_A_FULL_SOLUTION:
         mean, centred, scaled = sample.centred(space, mean, weights)
     else:
         mean, centred, scaled = _centred(sample.all_rows(), space, mean, weights)
-    scores = scaled @ _leading_directions(scaled, rng)
+    scores = scaled @ _leading_directions(scaled)
     deviations = np.linalg.norm(scores, axis=0)
     deviations[deviations < 1e-6 * deviations[0]] = 0  # rounding, where the data lie on a line
     axes = (scores / np.where(deviations > 0, deviations, np.inf)).T @ centred
@@ -68,19 +68,14 @@ def _centred(rows: Any, space: Space, mean: Floats, weights: Floats) -> tuple[Fl
     return mean, centred, scaled
 
 
-def _leading_directions(rows: Floats, rng: np.random.Generator) -> Floats:
+def _leading_directions(rows: Floats) -> Floats:
     """The first two principal directions as columns; the second is zero where there is one feature."""
-    basis = np.eye(rows.shape[1]) if rows.shape[1] <= _MOST_FEATURES_FOR_A_FULL_SOLUTION else None
-    if basis is None:
-        basis = rng.standard_normal((rows.shape[1], 8))
-        for _ in range(4):
-            basis = np.linalg.qr(((rows @ basis).T @ rows).T).Q
-        rows = rows @ basis
-    gram = rows.T @ rows
+    sums, axes = principal_axes(rows, _AXES_THAT_MAY_TIE)
+    gram = np.diag(sums)
     if len(gram) > 1:
         # Between axes of about equal length chance would choose; let the first two features choose.
-        gram += np.linalg.eigvalsh(gram)[-2] * (basis[:2].T * _TIE_BREAK) @ basis[:2]
-    directions = (basis @ np.linalg.eigh(gram).eigenvectors)[:, :-3:-1]
+        gram += sums[1] * (axes[:, :2] * _TIE_BREAK) @ axes[:, :2].T
+    directions = (axes.T @ np.linalg.eigh(gram).eigenvectors)[:, :-3:-1]
     # An eigenvector's sign is arbitrary. Tie it to the loadings, so that similar data give the same
     # way round; earlier features count a little more, which settles a pair of equal and opposite ones.
     lean = np.linspace(1.5, 1, len(directions)) @ directions**3
