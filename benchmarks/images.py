@@ -2,6 +2,7 @@
 
 palettes  PSNR, time and PNG size beside libimagequant (pip install imagequant)
 codec     PSNR at equal size beside JPEG, WebP and JPEG 2000; --figure draws the curves
+parts     how many more bytes the codec needs, at equal PSNR, without each of its parts
 speed     seconds to compress and decompress, in Python and through the command line
 scale     seconds and peak memory on the first picture, mirrored out to 24 megapixels
 """
@@ -13,12 +14,14 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from PIL import Image
 from tables import best_of
 
 from somkit import image
+from somkit.image.wavelet import quantizer, smoothing, transform
 
 RATES = (0.25, 0.5, 1, 2)
 CURVE_RATES = np.geomspace(0.125, 4, 21)
@@ -173,6 +176,23 @@ def draw(curves, path):
     figure.savefig(path, dpi=110)
 
 
+WITHOUT = {
+    "the price of bits": (quantizer, "_PRICE_OF_A_BIT", 0),
+    "the last filter": (smoothing, "fit", lambda *_: np.zeros(smoothing.SHAPE, np.int8)),
+    "the picture's own colour axes": (transform, "color_axes", lambda _: np.int8([[73] * 3, [90, 0, -90]])),
+}
+
+
+def parts(pictures, _):
+    def log_sizes(pixels):
+        return np.log([len(image.compress(pixels, psnr=least)) for least in (32, 36, 40)])
+
+    whole = np.mean([log_sizes(pixels) for pixels in pictures.values()])
+    for name, change in WITHOUT.items():
+        with mock.patch.object(*change):
+            print_row(name, f"{np.expm1(np.mean([log_sizes(p) for p in pictures.values()]) - whole):+.1%}")
+
+
 def time_codec(pixels, **goal):
     data = image.compress(pixels, **goal)
     return best_of(3, lambda: image.compress(pixels, **goal), lambda: image.decompress(data))
@@ -210,11 +230,11 @@ def run_commands(pixels, repeats):
 
 
 def main():
-    parts = {part.__name__: part for part in (palettes, codec, speed, scale)}
+    tasks = {part.__name__: part for part in (palettes, codec, parts, speed, scale)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=parts)
+    parser.add_argument("part", choices=tasks)
     parser.add_argument("pictures", type=Path, nargs="+")
     parser.add_argument("--figure", type=Path)
     arguments = parser.parse_args()
@@ -225,7 +245,7 @@ def main():
     ]
     if not files:
         parser.error("there are no .png files in that folder")
-    parts[arguments.part]({file.stem: read(file) for file in files}, arguments.figure)
+    tasks[arguments.part]({file.stem: read(file) for file in files}, arguments.figure)
 
 
 if __name__ == "__main__":

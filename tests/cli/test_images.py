@@ -50,6 +50,12 @@ def test_a_compressed_image_is_not_taken_for_a_damaged_model(somkit, flower, com
     assert "compressed image, not a model. `somkit decompress`" in somkit(command).error
 
 
+def test_decompress_refuses_more_pixels_than_it_is_allowed(somkit, flower):
+    Path("a.somz").write_bytes(image.compress(flower))
+    assert "limit of 12,999 pixels" in somkit("decompress a.somz -o a.png --max-pixels 12999").error
+    assert somkit("decompress a.somz -o a.png --max-pixels 13000 --json").json["width"] == 130
+
+
 def test_blocks_draw_their_codebook(somkit, flower):
     out = somkit("compress flower.png -o flower.somz --method blocks --quality 30 --codebook tiles.png").out
     assert all(heading in out for heading in ("Size", "Ratio", "PSNR", "SSIM"))

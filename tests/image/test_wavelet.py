@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from somkit.image.ranges import TOTAL, Reader, Writer
-from somkit.image.wavelet import maps, transform
+from somkit.image.wavelet import transform
 from somkit.image.wavelet.entropy import code_values
 from somkit.image.wavelet.layout import Layout
+from somkit.image.wavelet.quantizer import quantize
+from somkit.image.wavelet.shifts import shifted
 
 
 def random_bands(rng, shape, n_planes, scale):
@@ -65,17 +67,23 @@ def test_the_stream_is_the_documented_integer_code(n_symbols):
     assert state == 0
 
 
-def test_training_moves_the_units_to_a_lower_error_and_keeps_their_order():
-    layout, flat = random_bands(np.random.default_rng(0), (300, 300), 1, 3)
-    winners = maps.quantize(flat, layout, None)
-    band = layout.bands[-1]
+def test_priced_rounding_errs_by_less_than_a_step_and_only_towards_zero():
+    layout, flat = random_bands(np.random.default_rng(0), (300, 300), 1, 1)
+    values, nearest = quantize(flat, layout), np.rint(flat)
+    assert np.abs(values - flat).max() < 1
+    assert (np.abs(values) <= np.abs(nearest)).all()
+    assert np.count_nonzero(values) < 0.95 * np.count_nonzero(nearest)
 
-    def error(codebook):
-        restored = np.zeros((band.height, band.width), np.float32)
-        maps.look_up(winners.values.astype(np.int32), band, maps.partner(band), codebook, 1.0, restored)
-        return np.mean((restored - band.of(flat)) ** 2)
 
-    assert error(winners.codebook(2)) < error(maps.LATTICE) < 1 / 12
-    sheet = winners.codebook(2).reshape(maps.SIDE, maps.SIDE, 2)
-    assert np.diff(sheet[..., 0], axis=0).min() > 0
-    assert np.diff(sheet[..., 1], axis=1).min() > 0
+@pytest.mark.parametrize("orientation", [0, 1])
+def test_stored_shifts_move_the_pairs_that_name_a_unit(orientation):
+    rng = np.random.default_rng(0)
+    values, shifts = rng.integers(-6, 7, (7, 9)), rng.normal(size=(9, 9, 2))
+    shifts[4, 4] = 0
+    expected, down, right = np.pad(values, (0, 1)).astype(float), orientation, 1 - orientation
+    for y in range(0, 7, 1 + down):
+        for x in range(0, 9, 1 + right):
+            pair = [y, y + down], [x, x + right]
+            if np.abs(expected[pair]).max() <= 4:
+                expected[pair] += shifts[tuple(expected[pair].astype(int) + 4)]
+    assert np.array_equal(shifted(values, orientation, shifts), expected[:-1, :-1])

@@ -51,6 +51,13 @@ def test_stereo_files_are_read(word_map, channels, name, tmp_path):
     assert word_map.recognize(tmp_path / name) == "sea"
 
 
+@pytest.mark.parametrize("subtype", ["GSM610", "G721_32"])
+def test_telephone_codings_that_allow_no_seeking_are_read(word_map, subtype, tmp_path):
+    (samples, rate), _ = say("sea", 100, 8000)
+    soundfile.write(tmp_path / "word.wav", samples, rate, subtype)
+    assert word_map.recognize(tmp_path / "word.wav") == "sea"
+
+
 def test_whole_number_samples_are_the_same_sound():
     (samples, rate), _ = say("ai")
     whole = speech.analyze(((samples * 32768).astype(np.int16), rate))

@@ -42,6 +42,7 @@ _SPHERE_RADIUS = 10
 class BubbleMap(TransformerMixin, BaseEstimator):
     """Learns a map from the dynamics of a `Sheet` and the synapse equation of `adapt` alone.
 
+    This is the model of Kohonen (1982), "Self-organized formation of topologically correct feature maps".
     Each row drives a silent sheet, a bubble forms, and the synapses learn where it is. `X` is as for
     `SOM`, but may have no missing cells.
 
@@ -189,7 +190,7 @@ class Sphere:
         spread = np.hypot.reduce(moments.deviation * scale) or 1.0
         return cls(moments.mean, scale / (_SPHERE_RADIUS * spread))
 
-    def lift(self, rows: NDArray[Any]) -> Floats:
+    def lift(self, rows: NDArray[np.floating]) -> Floats:
         points = np.column_stack([(rows - self.center) * self.scale, np.ones(len(rows))])
         return points / np.linalg.norm(points, axis=1, keepdims=True)
 

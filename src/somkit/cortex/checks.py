@@ -1,13 +1,12 @@
 """Checks on the numbers that the model is given."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def number(name: str, value: Any, *, above: float | None = None, most: float = np.inf) -> float:
+def number(name: str, value: object, *, above: float | None = None, most: float = np.inf) -> float:
     """A finite number that is at least 0, or greater than `above`."""
     if isinstance(value, Real):
         given = float(value)

@@ -1,7 +1,7 @@
 """The equations of `Sheet` and `adapt`, compiled, for the thousands of stimuli that train a map."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,7 +58,7 @@ class Scratch(NamedTuple):
 
 
 @inlined
-def _spread(wiring: Any, scratch: Any) -> int:
+def _spread(wiring: Wiring, scratch: Scratch) -> int:
     """Convolve the change of activity into the current. Silent and saturated neurons cost nothing."""
     current, change, changed = scratch.current, scratch.change, scratch.changed
     n_changed = 0
@@ -82,7 +82,7 @@ def _spread(wiring: Any, scratch: Any) -> int:
 
 
 @inlined
-def _settle(wiring: Any, scratch: Any) -> None:
+def _relax(wiring: Wiring, scratch: Scratch) -> None:
     """Run the sheet from rest, with the drive in ``scratch.current``."""
     activity, current, change = scratch.activity, scratch.current, scratch.change
     activity[:] = 0
@@ -104,7 +104,14 @@ def _settle(wiring: Any, scratch: Any) -> None:
 
 
 @kernel
-def present(stimuli: Any, synapses: Any, gain: float, rate: float, wiring: Any, scratch: Any) -> float:
+def present(
+    stimuli: NDArray[np.float64],
+    synapses: NDArray[np.float64],
+    gain: float,
+    rate: float,
+    wiring: Wiring,
+    scratch: Scratch,
+) -> float:
     """For each stimulus let a bubble form, and let the `synapses`, (n_units, n_inputs), learn under it.
 
     Returns how far the drive inside the bubbles was below 1, on average.
@@ -116,7 +123,7 @@ def present(stimuli: Any, synapses: Any, gain: float, rate: float, wiring: Any, 
             for line in range(len(stimulus)):
                 match += synapses[unit, line] * stimulus[line]
             scratch.drive[unit] = scratch.current[unit] = 1 + gain * (match - 1)
-        _settle(wiring, scratch)
+        _relax(wiring, scratch)
         total, driven = 0.0, 0.0
         for unit in range(len(synapses)):
             activity = scratch.activity[unit]

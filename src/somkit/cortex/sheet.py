@@ -85,7 +85,7 @@ class Sheet:
         width: float | None = None,
         *,
         noise: float = 0.0,
-        random_state: Any = None,
+        random_state: int | np.random.Generator | None = None,
     ) -> Floats:
         """A Gaussian stimulus of height 1, with Gaussian `noise` of that standard deviation added.
 

@@ -1,4 +1,4 @@
-"""Image compression with maps: palettes for PNG and GIF, and the .somz codec."""
+"""Image compression: palettes for PNG and GIF, and the .somz codec."""
 
 import lazy_loader
 

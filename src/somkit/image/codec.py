@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from PIL import Image
@@ -15,7 +15,7 @@ from PIL import Image
 from ..engine import threads
 from . import fidelity
 from .container import METHODS, Container, DamagedError, inflate
-from .pictures import MAX_PIXELS, Picture, as_picture
+from .pictures import MAX_PIXELS, Picture, PictureLike, Pixels, as_picture
 from .targets import closest, parse_size
 
 if TYPE_CHECKING:
@@ -26,8 +26,14 @@ _MOST_PROFILE_BYTES = 16 << 20
 _SPARE_SHARE, _SPARE_DECIBELS = 0.008, 0.04
 
 
+class _Encoder(Protocol):
+    def body(self, setting: int, final: bool = True) -> list[bytes]: ...
+
+    def preview(self, setting: int) -> Pixels: ...
+
+
 def compress(
-    pixels: Any,
+    pixels: PictureLike,
     quality: float | None = None,
     *,
     psnr: float | None = None,
@@ -42,7 +48,9 @@ def compress(
     quality : from 1 to 100; 75 unless `psnr` or `size` is given
     psnr : instead, reach at least this many decibels in the colour channels
     size : instead, use at most this many bytes: 50000 or "50kB"
-    method : "wavelet", or "blocks" for the textbook vector quantiser, which is much weaker
+    method : "wavelet" or "blocks"
+        "wavelet" is a transform coder (Antonini et al. 1992) that uses no map. "blocks" quantises blocks of
+        pixels with a map (Nasrabadi and Feng 1988), and is weaker than JPEG.
     """
     _check_goal(quality, psnr, size)
     most_bytes, coding = None if size is None else parse_size(size), _method(method)
@@ -61,7 +69,10 @@ def compress(
 def decompress(data: bytes, *, max_pixels: int = MAX_PIXELS) -> Image.Image:
     """The picture in the bytes of a .somz file, with its profile. ``numpy.asarray`` gives its pixels.
 
-    Data that is damaged, or that holds more than `max_pixels` pixels, raises ValueError.
+    Parameters
+    ----------
+    data : what `compress` returned. Damaged data raises ValueError.
+    max_pixels : a larger picture is refused before any memory is set aside for it
     """
     file = _open(data, max_pixels)
     coding = _method(file.method)
@@ -90,7 +101,7 @@ def plot_codebook(data: bytes, ax: "Axes | None" = None) -> "Axes":
     )
 
 
-def _check_goal(quality: Any, psnr: Any, size: Any) -> None:
+def _check_goal(quality: float | None, psnr: float | None, size: int | str | None) -> None:
     if sum(goal is not None for goal in (quality, psnr, size)) > 1:
         raise ValueError("Give only one of quality, psnr and size.")
     for name, value in (("quality", quality), ("psnr", psnr)):
@@ -112,7 +123,7 @@ def _method(name: str) -> ModuleType:
     return method
 
 
-def _fit_size(coding: ModuleType, encoder: Any, start: int, frame: Container, most: int) -> int:
+def _fit_size(coding: ModuleType, encoder: _Encoder, start: int, frame: Container, most: int) -> int:
     def measure(setting: int) -> int:
         return len(replace(frame, body=encoder.body(setting, final=False)).to_bytes())
 
@@ -126,7 +137,7 @@ def _fit_size(coding: ModuleType, encoder: Any, start: int, frame: Container, mo
     return setting
 
 
-def _reach_psnr(coding: ModuleType, encoder: Any, start: int, picture: Picture, least: float) -> int:
+def _reach_psnr(coding: ModuleType, encoder: _Encoder, start: int, picture: Picture, least: float) -> int:
     def measure(setting: int) -> float:
         return fidelity.psnr(picture, encoder.preview(setting))
 
@@ -147,7 +158,7 @@ def _frame(picture: Picture, method: str) -> Container:
     return Container(method, height, width, n_channels, profile, alpha, [])
 
 
-def _unpack_alpha(file: Container) -> Any:
+def _unpack_alpha(file: Container) -> Pixels:
     if not file.alpha:
         return np.full((file.height, file.width), 255, np.uint8)
     differences = np.frombuffer(inflate(file.alpha, file.height * file.width), np.uint8)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +10,10 @@ from ..engine.kernels.jit import kernel
 from ..engine.source import Source
 from ..engine.statistics import UnitSums
 from .pictures import Picture, Pixels
+
+Floats = NDArray[np.float64]
+Keys = NDArray[np.uint32]
+Numbers = NDArray[np.int32]
 
 # With this scale a squared distance is the mean of the squared errors over black and over white.
 _ALPHA_SCALE = 3**0.5 / 2
@@ -43,11 +46,11 @@ class Histogram:
     """Distinct RGBA colours, shape (n, 4), with how many pixels have each."""
 
     colors: Pixels
-    counts: NDArray[np.float64]
+    counts: Floats
     has_alpha: bool
 
     @classmethod
-    def of(cls, pixels: Pixels) -> tuple["Histogram", NDArray[np.int32]]:
+    def of(cls, pixels: Pixels) -> tuple["Histogram", Numbers]:
         """The histogram, and the number of each pixel's colour in it."""
         image = Picture(pixels).to_image()
         keys = np.frombuffer(image.convert("RGBA").tobytes(), "<u4")
@@ -80,7 +83,7 @@ class Histogram:
         return Source((sums.sums[:, :-1] / sums.weights).astype(np.float32), sums.sums[:, -1].copy())
 
 
-def _number(keys: NDArray[np.uint32], mask: int, most: int) -> tuple[Any, Any, Any] | None:
+def _number(keys: Keys, mask: int, most: int) -> tuple[Keys, Floats, Numbers] | None:
     """The distinct masked keys, their counts and each key's number; None if they are more than `most`.
 
     A hash table takes a tenth of the time of numpy.unique, and gives up early.
@@ -92,7 +95,7 @@ def _number(keys: NDArray[np.uint32], mask: int, most: int) -> tuple[Any, Any, A
 
 
 @kernel
-def _hash(keys: Any, mask: int, slots: Any, distinct: Any, counts: Any, numbers: Any) -> int:
+def _hash(keys: Keys, mask: int, slots: Numbers, distinct: Keys, counts: Floats, numbers: Numbers) -> int:
     n_distinct, last_slot = 0, len(slots) - 1
     for place in range(len(keys)):
         key = keys[place] & mask

@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from .pictures import check_size
+from .pictures import MAX_PIXELS, check_size
 
 MAGIC = b"SOMZ"
 VERSION = 1
@@ -60,7 +60,7 @@ class Container:
             )
         if method >= len(METHODS) or not 1 <= n_channels <= 4:
             raise DamagedError(f"its header names method {method} with {n_channels} channels")
-        check_size(height, width, max_pixels)
+        check_size(height, width, min(max_pixels, MAX_PIXELS))
         sections: list[bytes] = []
         at = _HEADER.size
         while at < end and len(sections) < _MOST_SECTIONS:

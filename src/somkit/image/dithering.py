@@ -1,7 +1,5 @@
 """Floyd-Steinberg error diffusion, back and forth along the rows."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +10,10 @@ from ..engine.space import Space
 from .colors import Histogram, to_points
 from .pictures import Pixels
 
+Singles = NDArray[np.float32]
+# Each entry's point, its alpha, its nearest entries, and the most error that it passes on.
+Palette = tuple[Singles, Pixels, NDArray[np.intp], Singles]
+
 _NEIGHBORS = 16
 
 
@@ -21,9 +23,9 @@ def diffuse(
     """Change `indices`, the pixels' winners, so that their errors cancel. Clear and opaque pixels stay so."""
     points = to_points(entries, True)
     search = Search(points.astype(np.float64), Space.unscaled(4))
-    neighbors, gaps = search.winners(Source(points), min(_NEIGHBORS, len(points)))
+    neighbors, distances = search.winners(Source(points), min(_NEIGHBORS, len(points)))
     # No mixture reaches a colour outside the palette's range. Its error would grow and bleed into others.
-    limits = np.maximum(gaps[:, min(4, len(points) - 1)], 4).astype(np.float32)
+    limits = np.maximum(distances[:, min(4, len(points) - 1)], 4).astype(np.float32)
     errors = np.zeros((2, numbers.shape[1] + 2, 4), np.float32)
     palette = points, entries[:, 3].copy(), neighbors, limits
     colors, alphas = to_points(histogram.colors, True), histogram.colors[:, 3].copy()
@@ -32,7 +34,13 @@ def diffuse(
 
 @kernel
 def _diffuse(
-    colors: Any, alphas: Any, numbers: Any, palette: Any, share: float, errors: Any, indices: Any
+    colors: Singles,
+    alphas: Pixels,
+    numbers: NDArray[np.int32],
+    palette: Palette,
+    share: float,
+    errors: Singles,
+    indices: Pixels,
 ) -> None:
     points, _, _, limits = palette
     height, width = numbers.shape
@@ -59,7 +67,7 @@ def _diffuse(
 
 
 @inlined
-def _walk(wanted: Any, opaque: bool, index: int, palette: Any) -> int:
+def _walk(wanted: Singles, opaque: bool, index: int, palette: Palette) -> int:
     """From a pixel's own winner, step to the neighbour nearest to `wanted` until none is nearer."""
     points, alphas, neighbors, _ = palette
     least, start = np.float32(np.inf), -1

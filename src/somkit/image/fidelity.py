@@ -1,30 +1,36 @@
 """How close a picture is to its original."""
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine import threads
 from ..engine.kernels.jit import inlined, kernel
-from .pictures import Pixels, as_picture
+from .pictures import PictureLike, Pixels, as_picture
 
 _PIXELS_AT_ONCE = 1 << 18
 _WINDOW = 7
 
 
-def psnr(original: Any, result: Any) -> float:
-    """The peak signal-to-noise ratio in decibels, over all colour channels; infinite for equal pictures."""
+def psnr(original: PictureLike, result: PictureLike) -> float:
+    """How close two pictures are: the peak signal-to-noise ratio in decibels, infinite if they are equal.
+
+    Each is a path, a Pillow image or a uint8 array. All colour channels count, and alpha does not.
+    """
     first, second = _colors(original, result)
     error = 0
     for rows in _strips(first, overlap=0):
-        gaps = np.subtract(first[rows], second[rows], dtype=np.int32)
-        error += int(np.square(gaps, out=gaps).sum(dtype=np.int64))
+        residuals = np.subtract(first[rows], second[rows], dtype=np.int32)
+        error += int(np.square(residuals, out=residuals).sum(dtype=np.int64))
     return 10 * math.log10(255**2 * first.size / error) if error else math.inf
 
 
-def ssim(original: Any, result: Any) -> float:
-    """The structural similarity of Wang et al. (2004), in 7 x 7 windows, averaged over colour channels."""
+def ssim(original: PictureLike, result: PictureLike) -> float:
+    """How alike two pictures look, up to 1: the structural similarity of Wang et al. (2004).
+
+    They are given as for `psnr`. It is the mean over all 7 x 7 windows and colour channels.
+    """
     first, second = _colors(original, result)
     side = min(_WINDOW, *first.shape[:2])
     strips, n_channels = _strips(first, overlap=side - 1), first.shape[2]
@@ -38,7 +44,7 @@ def ssim(original: Any, result: Any) -> float:
     return threads.total(score, len(strips), None) / n_windows
 
 
-def _colors(original: Any, result: Any) -> list[Pixels]:
+def _colors(original: PictureLike, result: PictureLike) -> list[Pixels]:
     first, second = as_picture(original).color, as_picture(result).color
     if first.shape[:2] != second.shape[:2]:
         raise ValueError(f"The pictures differ in size: {first.shape[1::-1]} and {second.shape[1::-1]}.")
@@ -51,7 +57,9 @@ def _strips(pixels: Pixels, overlap: int) -> list[slice]:
 
 
 @kernel
-def _sum_of_scores(a: Any, b: Any, side: int, n_channels: int, columns: Any, windows: Any) -> float:
+def _sum_of_scores(
+    a: Pixels, b: Pixels, side: int, n_channels: int, columns: NDArray[np.int32], windows: NDArray[np.int32]
+) -> float:
     """`columns` holds the sums of a, b, their squares and their product over the last `side` rows."""
     n, n_across, total = side * side, a.shape[1] - (side - 1) * n_channels, 0.0
     dim, flat = (0.01 * 255 * n) ** 2, (0.03 * 255) ** 2 * n * max(n - 1, 1)
@@ -76,7 +84,7 @@ def _sum_of_scores(a: Any, b: Any, side: int, n_channels: int, columns: Any, win
 
 
 @inlined
-def _add_row(a: Any, b: Any, sign: int, columns: Any) -> None:
+def _add_row(a: Pixels, b: Pixels, sign: int, columns: NDArray[np.int32]) -> None:
     for x in range(len(a)):
         one, other = np.int32(a[x]), np.int32(b[x])
         columns[0, x] += sign * one

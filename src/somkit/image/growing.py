@@ -5,7 +5,7 @@ squared error it is better to insert them one by one, as in Fritzke's growing ma
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,13 +19,8 @@ from ..engine.statistics import UnitSums
 Floats = NDArray[np.float64]
 
 _OVERSHOOT = 1.7
-# Each breath adds this share of the units, and takes as many away again. A short chain has deep local
-# minima and cheap epochs, so it takes more of them.
-_BREATHS_UP_TO = {
-    32: (0.5, 0.35, 0.75, 0.25, 0.4, 0.15),
-    100: (0.5, 0.35, 0.25, 0.15),
-    math.inf: (0.5, 0.25, 0.1),
-}
+# Each breath adds this share of the units, and takes as many away again.
+_BREATHS = 0.5, 0.25, 0.1
 
 
 class Chain(NamedTuple):
@@ -38,21 +33,21 @@ class Chain(NamedTuple):
 
 def grow(source: Source, n_units: int) -> Floats:
     """A codebook of at most `n_units` units for a weighted source that is small enough for many passes."""
-    chain = settle(source, np.zeros((1, source.n_features)), 1)
+    chain = refine(source, np.zeros((1, source.n_features)), 1)
     while (n_before := len(chain.codebook)) < n_units:
-        chain = settle(source, _split(source, chain, min(n_before * 2 // 3 + 1, n_units - n_before)), 1)
+        chain = refine(source, _split(source, chain, min(n_before * 2 // 3 + 1, n_units - n_before)), 1)
         if len(chain.codebook) == n_before:
             return chain.codebook
     breaths = []
-    for share in next(shares for most, shares in _BREATHS_UP_TO.items() if n_units <= most):
-        chain = settle(source, _split(source, chain, math.ceil(share * n_units)), 3)
-        chain = settle(source, _merge(chain, n_units), 4)
+    for share in _BREATHS:
+        chain = refine(source, _split(source, chain, math.ceil(share * n_units)), 3)
+        chain = refine(source, _merge(chain, n_units), 4)
         breaths.append(chain)
     # The rows' squared lengths are the same for all, so the least error has the longest means.
     return max(breaths, key=lambda chain: chain.won @ (chain.codebook**2).sum(axis=1)).codebook
 
 
-def settle(source: Source, codebook: Floats, n_epochs: int) -> Chain:
+def refine(source: Source, codebook: Floats, n_epochs: int) -> Chain:
     """Batch epochs at radius zero. All but the last overshoot the means, which about halves their number."""
     space, origin = Space.unscaled(source.n_features), np.zeros(source.n_features)
     rows = source.block(0, source.n_rows)
@@ -86,7 +81,7 @@ def _merge(chain: Chain, n_units: int) -> Floats:
 
 
 @kernel
-def _join(codebook: Any, won: Any, n_joins: int, partners: Any, costs: Any) -> None:
+def _join(codebook: Floats, won: Floats, n_joins: int, partners: NDArray[np.intp], costs: Floats) -> None:
     """A unit that has been joined to another is left with no weight."""
     kept = lost = -1
     for _ in range(n_joins):
@@ -107,7 +102,9 @@ def _join(codebook: Any, won: Any, n_joins: int, partners: Any, costs: Any) -> N
 
 
 @inlined
-def _choose_partner(codebook: Any, won: Any, unit: int, partners: Any, costs: Any) -> None:
+def _choose_partner(
+    codebook: Floats, won: Floats, unit: int, partners: NDArray[np.intp], costs: Floats
+) -> None:
     costs[unit] = np.inf
     for other in range(len(won)):
         distance = 0.0
@@ -119,10 +116,12 @@ def _choose_partner(codebook: Any, won: Any, unit: int, partners: Any, costs: An
 
 
 @kernel
-def _add_scatter(rows: Any, weights: Any, winners: Any, codebook: Any, scatter: Any) -> None:
+def _add_scatter(
+    rows: NDArray[np.floating], weights: Floats, winners: NDArray[np.intp], codebook: Floats, scatter: Floats
+) -> None:
     for row in range(len(rows)):
         unit = np.uintp(winners[row])
         for first in range(rows.shape[1]):
-            gap = weights[row] * (rows[row, first] - codebook[unit, first])
+            residual = weights[row] * (rows[row, first] - codebook[unit, first])
             for second in range(first + 1):
-                scatter[unit, first, second] += gap * (rows[row, second] - codebook[unit, second])
+                scatter[unit, first, second] += residual * (rows[row, second] - codebook[unit, second])

@@ -10,7 +10,7 @@ the search for repeats.
 
 import io
 import zlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -70,11 +70,11 @@ def _indexed(image: Image.Image, way: Way) -> bytes:
     return png[: _HEADER.start] + header + zlib.crc32(header).to_bytes(4) + palette + _data(png)
 
 
-def _png(image: Image.Image, way: Way, **options: Any) -> bytes:
+def _png(image: Image.Image, way: Way, compress_level: int = 6) -> bytes:
     file = io.BytesIO()
     # Pillow keeps the options on the image while it saves, so threads cannot share one.
     own = Image.fromarray(np.asarray(image)) if way.filtered else image.copy()
-    own.save(file, "PNG", compress_type=way.strategy, **options)
+    own.save(file, "PNG", compress_type=way.strategy, compress_level=compress_level)
     return file.getvalue()
 
 

@@ -4,7 +4,6 @@ import os
 import warnings
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,10 +17,10 @@ from ..engine.space import Space
 from ..grid import Grid
 from .colors import Histogram, from_points, to_points
 from .dithering import diffuse
-from .growing import grow, settle
+from .growing import grow, refine
 from .indexed_png import smallest_png
 from .ordering import train_map
-from .pictures import Picture, Pixels, as_picture
+from .pictures import Picture, PictureLike, Pixels, as_picture
 
 _FEWEST_CELLS, _CELLS_PER_COLOR = 4000, 32
 _MOST_FINE_CELLS = 1 << 16
@@ -30,9 +29,11 @@ _OPAQUE_SHARE = 0.2
 
 
 def palette(
-    pixels: Any, colors: int = 256, *, dither: float = 0.0, binary_alpha: bool = False
+    pixels: PictureLike, colors: int = 256, *, dither: float = 0.0, binary_alpha: bool = False
 ) -> Image.Image:
-    """An indexed Pillow image, with the least squared error that we can find; exact if `colors` suffice.
+    """Reduce a picture to a few colours, as a Pillow image in mode P; exact if `colors` suffice.
+
+    The colours are the units of a chain that grows and sheds units as in breathing k-means (Fritzke 2020).
 
     Parameters
     ----------
@@ -69,10 +70,11 @@ def palette(
 
 
 def save_palette(
-    pixels: Any, path: str | os.PathLike[str], colors: int = 256, *, dither: float = 0.0
+    pixels: PictureLike, path: str | os.PathLike[str], colors: int = 256, *, dither: float = 0.0
 ) -> Image.Image:
     """Write `palette` as a .png or .gif file, as small as we can make it, and return the image.
 
+    The other parameters are those of `palette`.
     GIF has neither profiles nor partial transparency: colours become sRGB, and pixels opaque or clear.
     """
     is_gif, picture = _format_of(path) == ".gif", as_picture(pixels)
@@ -111,7 +113,7 @@ def _train(histogram: Histogram, n_colors: int) -> Pixels:
     if len(visible.colors) <= n_units:
         return np.vstack([clear, visible.colors])
     coarse = visible.coarsened(max(_FEWEST_CELLS, _CELLS_PER_COLOR * n_units))
-    entries = from_points(settle(visible.coarsened(_MOST_FINE_CELLS), grow(coarse, n_units), 7).codebook)
+    entries = from_points(refine(visible.coarsened(_MOST_FINE_CELLS), grow(coarse, n_units), 7).codebook)
     if histogram.has_alpha and (opaque := visible.colors[:, 3] == 255).any():
         winners = _nearest(visible, entries)
         won, won_opaque = (np.bincount(winners, visible.counts * w, len(entries)) for w in (1, opaque))

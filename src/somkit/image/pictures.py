@@ -4,15 +4,16 @@ import io
 import os
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Union
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ..atomic import replacing
 
 Pixels = NDArray[np.uint8]
+PictureLike = Union[str, os.PathLike[str], Image.Image, ArrayLike, "Picture"]
 
 MAX_PIXELS = 1 << 27
 MAX_SIDE = 65_535
@@ -67,7 +68,7 @@ class Picture:
         return Picture(np.dstack([np.asarray(color), self.pixels[:, :, self.color.shape[2] :]]))
 
 
-def as_picture(source: Any) -> Picture:
+def as_picture(source: PictureLike) -> Picture:
     """Accepts a path, a Pillow image, or an array of shape (height, width) or (height, width, 1 to 4)."""
     if isinstance(source, Picture):
         return source
@@ -130,7 +131,7 @@ def _is_deep(image: Image.Image) -> bool:
     return image.mode.startswith("I;16")
 
 
-def _from_array(array: NDArray[Any]) -> Picture:
+def _from_array(array: NDArray[np.generic]) -> Picture:
     if array.ndim not in (2, 3) or (array.ndim == 3 and not 1 <= array.shape[2] <= 4):
         raise ValueError(
             f"Pixels need the shape (height, width) or (height, width, 1 to 4), not {array.shape}."
@@ -141,4 +142,4 @@ def _from_array(array: NDArray[Any]) -> Picture:
         raise ValueError(
             f"Pixels must be uint8, from 0 to 255, not {array.dtype}{depth}. Convert them first."
         )
-    return Picture(np.atleast_3d(array))
+    return Picture(np.atleast_3d(array).view(np.uint8))

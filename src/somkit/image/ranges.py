@@ -3,11 +3,9 @@
 Each method takes an array of symbols, which a `Writer` reads and a `Reader` fills in.
 """
 
-from typing import Any
-
 import constriction
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..engine.kernels.jit import kernel
 
@@ -52,13 +50,13 @@ class Coder:
         """Code each symbol as one of its number of equally likely values, at least 2."""
         self._code(symbols, _UNIFORM, sizes)
 
-    def numbers(self, values: Any, size: int) -> Symbols:
+    def numbers(self, values: ArrayLike, size: int) -> Symbols:
         """Code a few numbers below `size`, and return them. A reader uses only how many `values` are."""
         symbols = np.array(values, np.int32)
         self._code(symbols, _models.Uniform(size))
         return symbols
 
-    def _code(self, symbols: Symbols, model: Any, *parameters: NDArray[Any]) -> None:
+    def _code(self, symbols: Symbols, model: object, *parameters: Symbols | Floats) -> None:
         raise NotImplementedError
 
 
@@ -66,9 +64,9 @@ class Writer(Coder):
     writes = True
 
     def __init__(self) -> None:
-        self._calls: list[tuple[Any, ...]] = []
+        self._calls: list[tuple[object, ...]] = []
 
-    def _code(self, symbols: Symbols, model: Any, *parameters: NDArray[Any]) -> None:
+    def _code(self, symbols: Symbols, model: object, *parameters: Symbols | Floats) -> None:
         self._calls.append((symbols.copy(), model, *map(np.copy, parameters)))
 
     def finish(self) -> bytes:
@@ -87,7 +85,7 @@ class Reader(Coder):
             raise ValueError("a coded stream does not end with a whole word")
         self._stack = constriction.stream.stack.AnsCoder(np.frombuffer(data, "<u4").astype(np.uint32))
 
-    def _code(self, symbols: Symbols, model: Any, *parameters: NDArray[Any]) -> None:
+    def _code(self, symbols: Symbols, model: object, *parameters: Symbols | Floats) -> None:
         symbols[:] = self._stack.decode(model, *(parameters or [len(symbols)]))
 
     def finish(self) -> None:
@@ -96,7 +94,7 @@ class Reader(Coder):
 
 
 @kernel
-def _share_out(counts: Any, starts: Any, for_each_symbol: bool, weights: Any) -> None:
+def _share_out(counts: NDArray[np.int64], starts: Symbols, for_each_symbol: bool, weights: Floats) -> None:
     """Whole weights in proportion to the counts; what rounding leaves over goes to the first kind."""
     n_kinds = weights.shape[1]
     for group in range(len(counts)):

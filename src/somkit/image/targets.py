@@ -28,17 +28,17 @@ def closest(
     trials: list[tuple[int, float]] = []
     while low <= high:
         setting = min(max(setting, low), high)
-        gap = spare(setting)
-        if gap >= 0:
+        left = spare(setting)
+        if left >= 0:
             good = setting
-            if gap < enough:
+            if left < enough:
                 break
-        low, high = (low, setting - 1) if (gap >= 0) == (slope > 0) else (setting + 1, high)
-        if trials and 0.1 < (secant := (gap - trials[-1][1]) / (setting - trials[-1][0])) / slope < 10:
+        low, high = (low, setting - 1) if (left >= 0) == (slope > 0) else (setting + 1, high)
+        if trials and 0.1 < (secant := (left - trials[-1][1]) / (setting - trials[-1][0])) / slope < 10:
             slope = secant
-        trials.append((setting, gap))
-        if len(trials) < _MOST_SECANT_TRIALS and math.isfinite(gap):
-            setting += round((enough / 2 - gap) / slope)
+        trials.append((setting, left))
+        if len(trials) < _MOST_SECANT_TRIALS and math.isfinite(left):
+            setting += round((enough / 2 - left) / slope)
         else:
             setting = (low + high) // 2
     return good

@@ -1,14 +1,16 @@
 """Dynamic programming over time: warping one word onto another, and the likeliest run of phones."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
 from ..engine.kernels.jit import kernel
 
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+
 
 @kernel
-def warp(distances: Any, units: Any, bounds: Any, scratch: Any, totals: Any) -> None:
+def warp(distances: Floats, units: Indices, bounds: Indices, scratch: Floats, totals: Floats) -> None:
     """Dynamic time warping of an utterance onto each trajectory ``units[bounds[t]:bounds[t + 1]]``.
 
     `distances` is (units, frames). A diagonal step counts twice, as in Sakoe and Chiba's symmetric form,
@@ -27,7 +29,7 @@ def warp(distances: Any, units: Any, bounds: Any, scratch: Any, totals: Any) -> 
 
 
 @kernel
-def best_path(scores: Any, penalty: float, path: Any) -> None:
+def best_path(scores: Floats, penalty: float, path: Indices) -> None:
     """Viterbi's search for the column of each row, where a change costs `penalty`. It overwrites `scores`."""
     for frame in range(len(scores)):
         best = 0

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.fft import dct, rfft
 from scipy.ndimage import correlate1d
 
-from .sound import extra, mono, name_of
+from .sound import SoundLike, extra, mono, name_of
 
 Floats = NDArray[np.float64]
 
@@ -66,8 +65,14 @@ class Frames:
         return pd.DataFrame(self.rows(centering), columns=NAMES)
 
 
-def analyze(sound: Any, rate: int = 8000) -> Frames:
-    """The frames of a file or a (samples, rate) pair, from its frequencies below half of `rate`."""
+def analyze(sound: SoundLike, rate: int = 8000) -> Frames:
+    """Describe a sound every 10 ms by its mel-frequency cepstrum (Davis and Mermelstein 1980).
+
+    Parameters
+    ----------
+    sound : the path of a file, or a pair (samples, rate)
+    rate : the sound is first brought to this rate, so only frequencies below half of it count
+    """
     samples = mono(sound, rate)
     if len(samples) < _WINDOW_SECONDS * rate:
         raise ValueError(f"{name_of(sound)} lasts {1000 * len(samples) / rate:.0f} ms, too short for speech.")
@@ -96,6 +101,6 @@ def _log_energies(samples: NDArray[np.float32], rate: int) -> Floats:
 
 def _is_hiss(samples: NDArray[np.float32]) -> bool:
     """Whether the mean spectrum is flat, as that of no voice is."""
-    pieces = samples[: len(samples) // 64 * 64].reshape(-1, 64)
-    power = np.square(np.abs(rfft(pieces * np.hanning(64)))).mean(axis=0)[1:-3] + 1e-30
+    chunks = samples[: len(samples) // 64 * 64].reshape(-1, 64)
+    power = np.square(np.abs(rfft(chunks * np.hanning(64)))).mean(axis=0)[1:-3] + 1e-30
     return bool(np.exp(np.log(power).mean()) > 0.7 * power.mean())

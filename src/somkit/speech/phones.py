@@ -1,7 +1,8 @@
 """Timed phones: from a table to a label for each frame, and from frames back to a table."""
 
 import os
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,9 @@ from ..columns.names import listed
 from .alignment import best_path
 from .frames import FRAMES_PER_SECOND
 
+Triple = tuple[float, float, object]
+TimedPhones: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[Triple]
+
 SILENCE = "sil"
 _HEADINGS = ("start", "begin"), ("end", "stop"), ("phon", "label")
 # A change of phone must gain this much log probability, which takes three frames or more.
@@ -20,7 +24,7 @@ _CHANGE_PENALTY = 8.0
 _LEAST_PROBABILITY = 0.02
 
 
-def frame_labels(timed: Any, n_frames: int) -> NDArray[np.object_]:
+def frame_labels(timed: TimedPhones | None, n_frames: int) -> NDArray[np.object_]:
     """The phone at the middle of each frame, or None.
 
     `timed` is None, a table's path, a data frame, or (start, end, phone) triples, in seconds.
@@ -42,7 +46,7 @@ def frame_labels(timed: Any, n_frames: int) -> NDArray[np.object_]:
     return labels
 
 
-def _triples(timed: Any, name: str) -> Any:
+def _triples(timed: TimedPhones, name: str) -> Iterable[Triple]:
     if isinstance(timed, str | os.PathLike):
         table = tables.open_table(timed, tables.TableOptions())
         start, end, phone = _columns(table.names, name)
@@ -55,7 +59,7 @@ def _triples(timed: Any, name: str) -> Any:
     return timed
 
 
-def _columns(names: list[Any], source: str) -> list[Any]:
+def _columns(names: list[str], source: str) -> list[str]:
     found = [[name for name in names if fold(str(name)).startswith(heading)] for heading in _HEADINGS]
     if any(len(matches) != 1 for matches in found):
         raise ValueError(f"{source} must have one column each for start, end and phone, not {listed(names)}.")

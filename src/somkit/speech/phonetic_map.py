@@ -1,8 +1,8 @@
 """A map trained on sound."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,14 @@ from .. import checks, progress
 from ..estimators.predictors import SOMClassifier
 from ..estimators.som import SOM
 from .frames import FRAMES_PER_SECOND, NAMES, Frames, analyze
-from .phones import SILENCE, frame_labels, likeliest_run, segments
-from .sound import name_of
-from .words import Vocabulary, word_span
+from .phones import SILENCE, TimedPhones, frame_labels, likeliest_run, segments
+from .sound import SoundLike, name_of
+from .words import Vocabulary, Word, word_span
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+T = TypeVar("T")
 
 RATES = range(4000, 48_001, 100)
 # A word's mean spectrum is partly the speaker's and the microphone's, and partly the word's own.
@@ -26,7 +31,9 @@ _WORD_CENTERING = 0.5
 class PhoneticMap(BaseEstimator):
     """Kohonen's phonetic map: each unit is a short sound, and an utterance is a path over the units.
 
-    A sound is the path of a file or a pair (samples, rate), at any rate and with any number of channels.
+    It transcribes speech into phones, as in "The 'neural' phonetic typewriter" (Kohonen 1988), and recognises
+    words by dynamic time warping (Sakoe and Chiba 1978). A sound is the path of a file or a pair
+    (samples, rate), at any rate and with any number of channels.
 
     Parameters
     ----------
@@ -48,7 +55,13 @@ class PhoneticMap(BaseEstimator):
         self.som = som
         self.rate = rate
 
-    def fit(self, sounds: Iterable[Any], words: Iterable[Any] | None = None, *, phones: Any = None) -> Self:
+    def fit(
+        self,
+        sounds: Iterable[SoundLike],
+        words: Iterable[Word | None] | None = None,
+        *,
+        phones: Iterable[TimedPhones | None] | None = None,
+    ) -> Self:
         """Train the map on a list of sounds.
 
         Parameters
@@ -89,16 +102,16 @@ class PhoneticMap(BaseEstimator):
             vocabulary = Vocabulary(list(known), som.predict(np.vstack(rows_of_words)), bounds)
         return self.set_fitted(som, predictor, vocabulary, centering, bool(pd.notna(phone[quiet]).any()))
 
-    def features(self, sound: Any) -> pd.DataFrame:
+    def features(self, sound: SoundLike) -> pd.DataFrame:
         """The rows that the map sees, one every 10 ms; `somkit.metrics` and `somkit.plot` take them."""
         return self._frames(sound).features(self.centering_)
 
-    def trajectory(self, sound: Any) -> NDArray[np.intp]:
+    def trajectory(self, sound: SoundLike) -> NDArray[np.intp]:
         """The winner of each frame of 10 ms; -1 for a silent frame."""
         frames = self._frames(sound)
         return np.where(frames.quiet, -1, self.som_.predict(frames.rows(self.centering_)))
 
-    def transcribe(self, sound: Any) -> pd.DataFrame:
+    def transcribe(self, sound: SoundLike) -> pd.DataFrame:
         """The phones, with `start` and `end` in seconds. A silent sound is one "sil"."""
         frames = self._frames(sound)
         if self.predictor_ is None:
@@ -109,7 +122,7 @@ class PhoneticMap(BaseEstimator):
         run = likeliest_run(np.hstack([probabilities * ~quiet, quiet]))
         return segments(np.array([*self.predictor_.classes_.tolist(), SILENCE], object)[run])
 
-    def word_distances(self, sound: Any) -> pd.Series:
+    def word_distances(self, sound: SoundLike) -> pd.Series:
         """How far the sound is from each known word, nearest first; empty for silence."""
         frames = self._frames(sound)
         if self.vocabulary_ is None:
@@ -119,11 +132,18 @@ class PhoneticMap(BaseEstimator):
         rows = frames.rows(self.centering_)[word_span(frames, name_of(sound))]
         return self.vocabulary_.distances(self.som_, rows)
 
-    def recognize(self, sound: Any) -> Any:
+    def recognize(self, sound: SoundLike) -> Word | None:
         """The known word that is nearest to the sound; None for silence."""
         return next(iter(self.word_distances(sound).index), None)
 
-    def plot(self, sound: Any = None, *, start: float = 0, end: float = np.inf, ax: Any = None) -> Any:
+    def plot(
+        self,
+        sound: SoundLike | None = None,
+        *,
+        start: float = 0,
+        end: float = np.inf,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
         """Draw the units' phones, or without any the U-matrix, and over it the trajectory of `sound`.
 
         `start` and `end`, in seconds, pick a part of it: a whole sentence makes a tangle.
@@ -144,11 +164,11 @@ class PhoneticMap(BaseEstimator):
             ax = plot.predictions(self.predictor_, ax=ax)
         return ax if sound is None else plot.trajectory(self.som_, units=shown, ax=ax)
 
-    def _frames(self, sound: Any) -> Frames:
+    def _frames(self, sound: SoundLike) -> Frames:
         check_is_fitted(self)
         return analyze(sound, self.rate_)
 
-    def _training_frames(self, sounds: list[Any], number: int) -> Frames:
+    def _training_frames(self, sounds: list[SoundLike], number: int) -> Frames:
         frames = analyze(sounds[number], self.rate)
         if frames.silent:
             raise ValueError(f"{name_of(sounds[number])} (number {number + 1}) is silent. Leave it out.")
@@ -160,7 +180,12 @@ class PhoneticMap(BaseEstimator):
             raise ValueError(f"rate must be a multiple of 100 up to {RATES[-1]:,}, not {self.rate}.")
 
     def set_fitted(
-        self, som: SOM, predictor: Any, vocabulary: Vocabulary | None, centering: float, names_silence: bool
+        self,
+        som: SOM,
+        predictor: SOMClassifier | None,
+        vocabulary: Vocabulary | None,
+        centering: float,
+        names_silence: bool,
     ) -> Self:
         self.som_, self.predictor_, self.vocabulary_ = som, predictor, vocabulary
         self.rate_, self.centering_, self.names_silence_ = self.rate, centering, names_silence
@@ -169,7 +194,7 @@ class PhoneticMap(BaseEstimator):
         return self
 
 
-def _one_each(labels: Any, sounds: list[Any], name: str) -> list[Any]:
+def _one_each(labels: Iterable[T] | None, sounds: list[SoundLike], name: str) -> Sequence[T | None]:
     if labels is None:
         return [None] * len(sounds)
     if isinstance(labels, str | os.PathLike) or hasattr(labels, "columns"):
@@ -179,9 +204,9 @@ def _one_each(labels: Any, sounds: list[Any], name: str) -> list[Any]:
     return labels
 
 
-def _as_word(word: Any) -> Any:
+def _as_word(word: object) -> Word | None:
     word = word.item() if isinstance(word, np.generic) else word
-    if np.ndim(word) == 0 and pd.isna(word):
+    if pd.api.types.is_scalar(word) and pd.isna(word):
         return None
     if not isinstance(word, str | int | float):
         raise ValueError(f"A word is text or a number, not {word!r}. Timed labels go in `phones`.")

@@ -3,10 +3,11 @@
 import os
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 MAX_SAMPLES = 400_000_000
 LOWEST_RATE, HIGHEST_RATE = 2000, 384_000
@@ -15,11 +16,14 @@ LOWEST_RATE, HIGHEST_RATE = 2000, 384_000
 class Sound(NamedTuple):
     """Samples, (n,) or (n, channels), and how many there are a second. Floats are full scale at 1."""
 
-    samples: NDArray[Any]
+    samples: NDArray[np.number]
     rate: int
 
 
-def extra(module: str) -> Any:
+SoundLike = str | os.PathLike[str] | tuple[ArrayLike, int]
+
+
+def extra(module: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError:
@@ -27,7 +31,7 @@ def extra(module: str) -> Any:
 
 
 def read_sound(path: str | os.PathLike[str]) -> Sound:
-    """Read WAV, FLAC, Ogg, MP3 or any other format that libsndfile knows."""
+    """The samples and the rate of a WAV, FLAC, Ogg or MP3 file, or of any other that libsndfile reads."""
     soundfile = extra("soundfile")
     with Path(path).open("rb") as file:
         if not file.peek(1):
@@ -36,16 +40,17 @@ def read_sound(path: str | os.PathLike[str]) -> Sound:
             with soundfile.SoundFile(file) as opened:
                 if opened.frames * opened.channels > MAX_SAMPLES:
                     raise ValueError(f"{path} is past the limit of {MAX_SAMPLES:,} samples. Cut it up.")
-                return Sound(opened.read(dtype="float32"), opened.samplerate)
+                # GSM and ADPCM cannot be sought in, so soundfile must be told how much to read.
+                return Sound(opened.read(opened.frames, dtype="float32"), opened.samplerate)
         except (soundfile.LibsndfileError, TypeError):  # a name in .raw asks for a rate
             raise ValueError(f"{path} is not a sound file (WAV, FLAC, Ogg, MP3), or it is damaged.") from None
 
 
-def name_of(sound: Any) -> str:
+def name_of(sound: SoundLike) -> str:
     return str(sound) if isinstance(sound, str | os.PathLike) else "The sound"
 
 
-def mono(sound: Any, rate: int) -> NDArray[np.float32]:
+def mono(sound: SoundLike, rate: int) -> NDArray[np.float32]:
     """A path or a (samples, rate) pair as one channel at `rate`."""
     name = name_of(sound)
     if isinstance(sound, str | os.PathLike):
@@ -79,7 +84,7 @@ def mono(sound: Any, rate: int) -> NDArray[np.float32]:
     return resample_poly(samples, rate, round(own_rate))
 
 
-def _as_floats(samples: NDArray[Any]) -> NDArray[np.float32]:
+def _as_floats(samples: NDArray[np.number]) -> NDArray[np.float32]:
     if samples.dtype.kind not in "fiu":
         raise ValueError(f"Samples must be numbers, not {samples.dtype}.")
     if samples.dtype.kind == "f":

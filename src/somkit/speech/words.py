@@ -1,7 +1,6 @@
 """Words as trajectories, and how far an utterance is from each."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,8 @@ from ..estimators.som import SOM
 from .alignment import warp
 from .frames import FRAMES_PER_SECOND, Frames
 
+Word = str | int | float
+
 MAX_SECONDS = 30
 
 
@@ -19,7 +20,7 @@ MAX_SECONDS = 30
 class Vocabulary:
     """Example ``i`` says ``words[i]``, and its trajectory is ``units[bounds[i]:bounds[i + 1]]``."""
 
-    words: list[Any]
+    words: list[Word]
     units: NDArray[np.intp]
     bounds: NDArray[np.intp]
 

@@ -22,7 +22,7 @@ def compress(
     codebook: Path | None = None,
     json: Json = False,
 ) -> None:
-    """Compress a picture with maps, into a .somz file that `somkit decompress` opens.
+    """Compress a picture into a .somz file that `somkit decompress` opens.
 
     Parameters
     ----------
@@ -35,7 +35,7 @@ def compress(
     size
         Use at most this many bytes, such as 50kB.
     method
-        Quantise wavelet coefficients, or blocks of pixels as textbooks do, which is worse than JPEG.
+        Code wavelet coefficients, or quantise blocks of pixels with a map, which is worse than JPEG.
     codebook
         With --method blocks, also draw the map as tiles: .png, .svg or .pdf.
     """

@@ -1,17 +1,18 @@
-"""Kernels that predict a coordinate's size and sign from those around it. All arithmetic is in integers.
+"""Kernels that predict a value's size and sign from those around it. All arithmetic is in integers.
 
-A map is ordered, so a unit's distance from the middle says how strong its coefficients are. Each coded
-coordinate adds that distance to the `activity` of the places around it.
+Each coded value adds its size to the `activity` of the places around it.
 """
 
 import math
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...engine.kernels.jit import inlined, kernel
 from ..ranges import TOTAL
 from .layout import Band
+
+Integers = NDArray[np.signedinteger]
 
 _ALONG_EDGES = np.array(
     [
@@ -48,7 +49,7 @@ def context_of(expected: int) -> int:
 
 
 @inlined
-def _add_activity(activity: Any, place: int, stride: int, stencil: Any, value: int) -> None:
+def add_activity(activity: Integers, place: int, stride: int, stencil: Integers, value: int) -> None:
     size = np.int32(min(abs(value), LARGEST_COUNTED))
     for row in range(2 * RADIUS + 1):
         start = place + (row - RADIUS) * stride - RADIUS
@@ -57,16 +58,7 @@ def _add_activity(activity: Any, place: int, stride: int, stencil: Any, value: i
 
 
 @kernel
-def spread(values: Any, band: Band, stencil: Any, activity: Any) -> None:
-    """Add the activity of a whole band."""
-    for y in range(band.height):
-        for place in range(band.origin + y * band.stride, band.origin + y * band.stride + band.width):
-            if values[u(place)]:
-                _add_activity(activity, place, band.stride, stencil, values[u(place)])
-
-
-@kernel
-def expect(activity: Any, band: Band, sources: Any, weights: Any, expected: Any) -> None:
+def expect(activity: Integers, band: Band, sources: Integers, weights: Integers, expected: Integers) -> None:
     """What earlier bands say about each size, in 4096ths: a constant, and their weighted activities.
 
     A row of `sources` holds a band's origin, its stride, and 1 if it is half the size.
@@ -88,7 +80,13 @@ def expect(activity: Any, band: Band, sources: Any, weights: Any, expected: Any)
 
 @kernel
 def sort_pass(
-    activity: Any, expected: Any, band: Band, sweep: Any, contexts: Any, starts: Any, places: Any
+    activity: Integers,
+    expected: Integers,
+    band: Band,
+    sweep: Integers,
+    contexts: NDArray[np.uint8],
+    starts: Integers,
+    places: Integers,
 ) -> int:
     """List the places of one pass by context, and return their number.
 
@@ -119,7 +117,7 @@ def sort_pass(
 
 
 @kernel
-def tokenize(values: Any, places: Any, tokens: Any) -> None:
+def tokenize(values: Integers, places: Integers, tokens: Integers) -> None:
     for number in range(len(tokens)):
         size = abs(values[u(places[number])])
         token = min(size, 8)
@@ -129,7 +127,9 @@ def tokenize(values: Any, places: Any, tokens: Any) -> None:
 
 
 @kernel
-def tally(tokens: Any, starts: Any, counts: Any, memory: int, places: Any, spans: Any) -> tuple[int, int]:
+def tally(
+    tokens: Integers, starts: Integers, counts: Integers, memory: int, places: Integers, spans: Integers
+) -> tuple[int, int]:
     """Count the tokens, and move those that are not zero, with their places, to the front.
 
     Returns how many they are, and how many of them stand for several sizes: `spans` says for how many.
@@ -161,7 +161,7 @@ def tally(tokens: Any, starts: Any, counts: Any, memory: int, places: Any, spans
 
 
 @kernel
-def split(values: Any, places: Any, tokens: Any, rests: Any, negative: Any) -> None:
+def split(values: Integers, places: Integers, tokens: Integers, rests: Integers, negative: Integers) -> None:
     """What the tokens leave unsaid: the rest of each large size, and each sign."""
     n_wide = 0
     for number in range(len(negative)):
@@ -173,7 +173,15 @@ def split(values: Any, places: Any, tokens: Any, rests: Any, negative: Any) -> N
 
 
 @kernel
-def guess_signs(signs: Any, places: Any, band: Band, kin: Any, trust: Any, clues: Any, odds: Any) -> None:
+def guess_signs(
+    signs: Integers,
+    places: Integers,
+    band: Band,
+    kin: Integers,
+    trust: Integers,
+    clues: Integers,
+    odds: NDArray[np.float64],
+) -> None:
     """The odds of each sign, from a weighted sum of the signs around it.
 
     `kin` holds the offsets to the band of horizontal edges and to the luma band, 0 where there is none,
@@ -213,7 +221,7 @@ def _chance_of_plus(lean: int) -> int:
 
 
 @kernel
-def learn_signs(negative: Any, clues: Any, trust: Any) -> None:
+def learn_signs(negative: Integers, clues: Integers, trust: Integers) -> None:
     """One step of gradient descent for each sign, in steps that shrink. `trust` ends with their count."""
     for number in range(len(negative)):
         clue, lean = clues[number], 0
@@ -228,15 +236,15 @@ def learn_signs(negative: Any, clues: Any, trust: Any) -> None:
 
 @kernel
 def record(
-    places: Any,
-    tokens: Any,
-    rests: Any,
-    negative: Any,
+    places: Integers,
+    tokens: Integers,
+    rests: Integers,
+    negative: Integers,
     stride: int,
-    stencil: Any,
-    values: Any,
-    signs: Any,
-    activity: Any,
+    stencil: Integers,
+    values: Integers,
+    signs: Integers,
+    activity: Integers,
 ) -> None:
     """Put the values of a pass together, and let later passes know them."""
     n_wide = 0
@@ -246,4 +254,4 @@ def record(
             size += rests[n_wide]
             n_wide += 1
         values[place], signs[place] = sign * size, sign
-        _add_activity(activity, place, stride, stencil, size)
+        add_activity(activity, place, stride, stencil, size)

@@ -1,16 +1,22 @@
-"""Codes the winners' coordinates, band by band and in passes that each fill gaps between the earlier."""
-
-from typing import Any
+"""Codes the quantised values, band by band, in passes that each take places between the earlier ones."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..ranges import Coder
 from . import contexts
-from .contexts import CONTEXT_FLOORS, COUNT, N_CLUES, N_CONTEXTS, N_TOKENS, RADIUS, STENCILS, TOKEN_FLOORS
+from .contexts import (
+    CONTEXT_FLOORS,
+    COUNT,
+    N_CLUES,
+    N_CONTEXTS,
+    N_TOKENS,
+    RADIUS,
+    STENCILS,
+    TOKEN_FLOORS,
+    Integers,
+)
 from .layout import Band, Layout
-
-Integers = NDArray[np.int32]
 
 # Each pass has a first row, a first column and a spacing.
 _PASSES = [(0, 0, 4), (2, 2, 4), (0, 2, 4), (2, 0, 4), (1, 1, 2), (0, 1, 2), (1, 0, 2)]
@@ -107,7 +113,7 @@ class _Model:
         contexts.expect(self.activity, band, sources, weights, expected)
         return expected
 
-    def _fit(self, band: Band, sources: NDArray[np.int64]) -> Any:
+    def _fit(self, band: Band, sources: NDArray[np.int64]) -> Integers:
         """The codes of the weights under which the sources predict the band's sizes best."""
         n_places = band.height * band.width
         y, x = np.divmod(np.arange(0, n_places, n_places // _FITTED_PLACES | 1), band.width)
@@ -123,7 +129,7 @@ class _Model:
         return np.abs(np.log(4096 * weights[:, None] + 1) - np.log(_WEIGHTS + 1)).argmin(axis=1)
 
     def _code_pass(
-        self, band: Band, n_tokens: int, sweep: NDArray[np.int64], expected: Any, kin: NDArray[np.int64]
+        self, band: Band, n_tokens: int, sweep: NDArray[np.int64], expected: Integers, kin: NDArray[np.int64]
     ) -> None:
         coder, places, starts = self.coder, self.places, self.starts
         counts, trust = self.counts[int(band.plane > 0)], self.trust[band.plane, band.orientation]

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from ...engine import threads
 from ..pictures import Pixels
-from . import maps, smoothing, transform
-from .stripes import Bands, Stripe, cut
+from . import smoothing, transform
+from .quantizer import quantize
+from .stripes import Bands, Stripe, Values, cut
 
 T = TypeVar("T")
 
@@ -47,15 +48,15 @@ class Encoder:
         self._stripes = cut(color.shape[0], color.shape[1], self._shapes, len(self._basis))
         bands = transform.analyze(color, self._basis)
         self._coefficients = [stripe.gather(bands) for stripe in self._stripes]
-        self._latest: dict[int, list[maps.Winners]] = {}
+        self._latest: dict[int, list[Values]] = {}
         self._streams: dict[int, list[bytes]] = {}
         self._filters: dict[int, NDArray[np.int8]] = {}
 
     def body(self, setting: int, final: bool = True) -> list[bytes]:
         """The sections. Unless `final`, they only have the right lengths."""
         if setting not in self._streams:
-            winners = self._winners(setting)
-            self._streams[setting] = _each(self._stripes, lambda n: self._stripes[n].write(winners[n]))
+            values = self._values(setting)
+            self._streams[setting] = _each(self._stripes, lambda n: self._stripes[n].write(values[n]))
         if final and setting not in self._filters:
             self._planes(setting)
         filters = self._filters.get(setting, np.zeros((len(self._basis), *smoothing.SHAPE), np.int8))
@@ -68,21 +69,20 @@ class Encoder:
             smoothing.smooth(plane, weights, _step(setting))
         return transform.to_pixels(planes, self._basis)
 
-    def _winners(self, setting: int) -> list[maps.Winners]:
+    def _values(self, setting: int) -> list[Values]:
         if setting not in self._latest:
             self._latest.clear()
-            scale, n_jobs = np.float32(1 / _step(setting)), None if len(self._stripes) == 1 else 1
+            scale = np.float32(1 / _step(setting))
             self._latest[setting] = _each(
-                self._stripes,
-                lambda n: maps.quantize(self._coefficients[n] * scale, self._stripes[n].layout, n_jobs),
+                self._stripes, lambda n: quantize(self._coefficients[n] * scale, self._stripes[n].layout)
             )
         return self._latest[setting]
 
     def _planes(self, setting: int) -> list[transform.Plane]:
         """The decoder's planes before smoothing, to which this fits the filters."""
-        winners, step = self._winners(setting), _step(setting)
+        values, step = self._values(setting), _step(setting)
         bands = _empty_bands(self._shapes, len(self._basis))
-        _each(self._stripes, lambda n: self._stripes[n].restore(winners[n], step, bands))
+        _each(self._stripes, lambda n: self._stripes[n].restore(values[n], step, bands))
         planes = threads.total(lambda plane: [transform.synthesize(bands[plane])], len(bands), None)
         rows = self._color[smoothing.fitted_rows(*self._color.shape[:2])]
         wanted = [transform.to_plane(rows, direction) for direction in self._basis]
@@ -108,7 +108,12 @@ def decode(body: list[bytes], height: int, width: int, n_planes: int) -> Pixels:
 
     first = stripes[0].read(streams[0])  # a false size is found out before memory is set aside for it
     bands = _empty_bands(shapes, n_planes)
-    _each(stripes, lambda n: stripes[n].restore(stripes[n].read(streams[n]) if n else first, step, bands))
+
+    def restore(number: int) -> None:
+        values, shifts = stripes[number].read(streams[number]) if number else first
+        stripes[number].restore(values, step, bands, shifts)
+
+    _each(stripes, restore)
 
     def finish(number: int) -> list[transform.Plane]:
         plane = transform.synthesize(bands[number])

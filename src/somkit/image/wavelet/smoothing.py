@@ -5,7 +5,6 @@ at two limits, so that a true edge pulls no harder than the quantiser's noise do
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +45,7 @@ def smooth(plane: Plane, weights: NDArray[np.int8], step: float) -> None:
 
 
 @kernel
-def _add_pulls(padded: Any, spacing: int, weights: Any, limits: Any, out: Any) -> None:
+def _add_pulls(padded: Plane, spacing: int, weights: Plane, limits: Plane, out: Plane) -> None:
     near, far = limits[0], limits[1]
     for number in range(len(out)):
         y, row = number * spacing + _MARGIN, out[number]

@@ -1,6 +1,6 @@
 """A stripe is the part of every band that lies over the same rows of pixels.
 
-Stripes have their own maps and their own streams, so they are coded side by side in bounded memory.
+Stripes have their own streams, so they are coded side by side in bounded memory.
 The transform spans the whole picture, so they leave no seams.
 """
 
@@ -10,13 +10,14 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ranges import Coder, Reader, Writer
-from . import maps
+from ..ranges import Reader, Writer
 from .entropy import code_values
 from .layout import LOW_PASS, Band, Layout
+from .shifts import Shifts, code_shifts, shifted
 from .transform import MOST_LEVELS, Plane, Shape
 
 Bands = list[list[list[Plane]]]
+Values = NDArray[np.signedinteger]
 
 _STRIPE_PIXELS = 1 << 21
 
@@ -39,33 +40,34 @@ class Stripe:
             band.of(flat)[:] = self.part(bands, band)
         return flat
 
-    def restore(self, winners: maps.Winners, step: float, bands: Bands) -> None:
-        """Write the winners' weights into `bands`, which hold zeros."""
-        values = winners.values.astype(np.int32, copy=False)
+    def restore(self, values: Values, step: float, bands: Bands, shifts: Shifts | None = None) -> None:
+        """Write the coefficients that the values stand for into `bands`, which hold zeros."""
         for band in self.layout.bands:
-            codebook = maps.LATTICE if band.orientation == LOW_PASS else winners.codebook(band.orientation)
-            maps.look_up(values, band, maps.partner(band), codebook, step, self.part(bands, band))
+            whole, moves = band.of(values), shifts.get(band.orientation) if shifts else None
+            steps = whole if moves is None else shifted(whole, band.orientation, moves)
+            if steps.any():
+                np.multiply(steps, step, out=self.part(bands, band))
 
-    def write(self, winners: maps.Winners) -> bytes:
-        writer, values = Writer(), winners.values.astype(np.int32)
+    def write(self, values: Values) -> bytes:
+        writer, values = Writer(), values.astype(np.int32)
         for low in self._low_passes(values):
             low[:, 1:] = np.diff(low, axis=1)
             low[1:, 0] = np.diff(low[:, 0])
         code_values(writer, self.layout, values)
-        _code_shifts(writer, winners.shifts)
+        code_shifts(writer)
         return writer.finish()
 
-    def read(self, data: bytes) -> maps.Winners:
+    def read(self, data: bytes) -> tuple[Values, Shifts]:
         reader, values = Reader(data), np.zeros(self.layout.size, np.int32)
         code_values(reader, self.layout, values)
-        shifts = _code_shifts(reader, np.zeros(maps.SHIFTS_SHAPE, np.int32))
+        shifts = code_shifts(reader)
         reader.finish()
         for low in self._low_passes(values):
             low[:, 0] = np.cumsum(low[:, 0])
             low[:] = np.cumsum(low, axis=1)
-        return maps.Winners(values, shifts)
+        return values, shifts
 
-    def _low_passes(self, values: NDArray[np.int32]) -> list[NDArray[np.int32]]:
+    def _low_passes(self, values: Values) -> list[Values]:
         return [band.of(values) for band in self.layout.bands if band.orientation == LOW_PASS]
 
 
@@ -83,13 +85,3 @@ def cut(height: int, width: int, shapes: list[list[Shape]], n_planes: int) -> li
         ]
         stripes.append(Stripe(Layout(parts, n_planes), [top >> depth for depth in depths]))
     return stripes
-
-
-def _code_shifts(coder: Coder, shifts: NDArray[np.int32]) -> NDArray[np.int32]:
-    """Most shifts are zero or nearly. A map begins with whether it has any."""
-    sizes = np.abs(np.arange(-maps.LARGEST_SHIFT, maps.LARGEST_SHIFT + 1))
-    counts = 4096 // (1 + sizes[None]) ** 3
-    symbols = (shifts.reshape(len(shifts), -1) + maps.LARGEST_SHIFT).astype(np.int32)
-    for number in np.flatnonzero(coder.numbers(shifts.any(axis=(1, 2)), 2)):
-        coder.grouped(symbols[number], np.array([0, symbols.shape[1]], np.int32), counts, len(sizes))
-    return symbols.reshape(shifts.shape) - maps.LARGEST_SHIFT

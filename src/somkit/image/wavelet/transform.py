@@ -1,7 +1,6 @@
 """From pixels to wavelet bands and back. Both steps nearly keep lengths, so errors carry over as they are."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pywt
@@ -142,7 +141,7 @@ def _gains(depth: int) -> tuple[float, ...]:
 
 
 @kernel
-def _project(pixels: Any, direction: Any, plane: Any) -> None:
+def _project(pixels: NDArray[np.uint8], direction: Plane, plane: Plane) -> None:
     for y in range(plane.shape[0]):
         for x in range(plane.shape[1]):
             total = np.float32(0)
@@ -152,7 +151,7 @@ def _project(pixels: Any, direction: Any, plane: Any) -> None:
 
 
 @kernel
-def _combine(planes: Any, basis: Any, pixels: Any) -> None:
+def _combine(planes: tuple[Plane, ...], basis: Plane, pixels: NDArray[np.uint8]) -> None:
     for pixel in range(len(planes[0])):
         for channel in range(len(planes)):
             total = np.float32(128.5)
