@@ -1,77 +1,29 @@
-import datetime
+"""Files whose columns have types, and files that are no tables."""
+
+import bz2
+import gzip
 import io
+import lzma
+import pickle
 import sys
 import zipfile
-from pathlib import Path
 
-import flowio
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.feather
+import pyarrow.parquet
 import pytest
-import xlsxwriter
+import scipy.io
+import scipy.sparse
 
 from somkit import read_table
 from somkit.io.writers import write_rows
-from somkit.tables import choose_features, open_table
+from somkit.tables import TableOptions, open_table
+from somkit.tables.chunks import Chunks
+from somkit.tables.readers.binary import arrow_cells, list_lengths
 
-
-def workbook(**sheets):
-    content = io.BytesIO()
-    with xlsxwriter.Workbook(content, {"default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
-                sheet.write_row(number, 1, row)
-    return content.getvalue()
-
-
-@pytest.mark.filterwarnings("ignore:.*Read the sheet")
-def test_a_sheet_goes_through_the_same_header_logic(read):
-    day = datetime.date(2024, 1, 31)
-    rows = [["Title"], [], ["code", 2020, 2021, "day"], ["007", 1.234, "2,5", day], [], ["010", "..", 3, day]]
-    assert read(workbook(Cover=[["About"]], Data=rows), "table.xlsx") == {
-        "code": ["007", "010"],
-        "2020": [1.234, None],
-        "2021": [2.5, 3],
-        "day": [pd.Timestamp(day)] * 2,
-    }
-
-
-def test_choosing_a_sheet(read):
-    content = workbook(First=[["a", "b"], [1, 5], [3, 2]], Second=[["c", "d"], [1, 5], [3, 2]])
-    with pytest.warns(UserWarning, match="sheet 'First'.*--sheet"):
-        assert list(read(content)) == ["a", "b"]
-    assert list(read(content, sheet="second")) == list(read(content, sheet=2)) == ["c", "d"]
-    with pytest.raises(ValueError, match=r"no sheet 'Third'. The sheets are 'First', 'Second'"):
-        read(content, sheet="Third")
-
-
-@pytest.mark.filterwarnings("ignore:.*Read the sheet")
-def test_xls(read):
-    content = (Path(__file__).parent / "stored/old-excel.xls").read_bytes()  # written with xlwt
-    assert read(content, "table.xls") == {
-        "code": ["007", "010"],
-        "Größe": [1.234, None],
-        "share": [0.12, 0.5],
-        "day": [pd.Timestamp("2024-01-31"), pd.Timestamp("1999-12-01")],
-    }
-    with pytest.raises(ValueError, match="not a workbook that can be read"):
-        read(content[:1000], "table.xls")
-
-
-def test_ods(read):
-    def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
-
-    rows = "".join(f"<table:table-row>{cell(a)}{cell(b)}</table:table-row>" for a, b in ["ab", ("x", 1.5)])
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
-        archive.writestr("content.xml", f'<x><table:table table:name="S">{rows}</table:table></x>')
-    assert read(content.getvalue(), "table.ods") == {"a": ["x"], "b": [1.5]}
+MATRIX = np.arange(12.0).reshape(4, 3) ** 1.5
 
 
 def test_parquet_keeps_its_types_and_is_written_back(tmp_path):
@@ -112,29 +64,142 @@ def test_npy(tmp_path):
             read_table(tmp_path / "a.npy")
 
 
-@pytest.fixture
-def fcs(tmp_path):
-    with (tmp_path / "cells.fcs").open("wb") as file:
-        flowio.create_fcs(file, [0, 5, 50, 1, 10, -5], ["Time", "FSC-A", "FL1-A"], ["", "", "CD4"])
-    return tmp_path / "cells.fcs"
+def test_a_damaged_npy_header_gets_a_message(read):
+    np.save(content := io.BytesIO(), MATRIX)
+    for old, new in (b"(4, 3)", b"(4, 3 "), (b"'<f8'", b"'<f8 "), (b"descr", b"de'cr"), (b"'<f8'", b"',f8'"):
+        with pytest.raises(ValueError, match=r"not a \.npy file"):
+            read(content.getvalue().replace(old, new))
 
 
-def test_fcs_with_arcsinh(fcs):
-    frame = read_table(fcs, arcsinh=5)
-    assert frame["Time"].tolist() == [0, 1]
-    np.testing.assert_allclose(frame["CD4"], np.arcsinh([10, -1]))
-    assert list(choose_features(open_table(fcs)).frame) == ["FSC-A", "CD4"]
+@pytest.mark.parametrize("write", [pyarrow.parquet.write_table, pyarrow.feather.write_feather])
+@pytest.mark.parametrize(
+    "kind", [pa.list_(pa.float32()), pa.large_list(pa.int8()), pa.list_(pa.float32(), 2)]
+)
+def test_equally_long_lists_are_that_many_columns(tmp_path, write, kind):
+    lists = pa.array([[1, 2], [3, 4], [5, None]], kind)
+    write(pa.table({"v": lists, "ragged": [[1], [2, 3], []]}), tmp_path / "a")
+    frame = read_table(tmp_path / "a")
+    assert list(frame) == ["v[0]", "v[1]", "ragged"]
+    np.testing.assert_array_equal(frame.iloc[:, :2], [[1, 2], [3, 4], [5, np.nan]])
 
 
-def test_fcs_without_the_extra(fcs, monkeypatch):
-    monkeypatch.setitem(sys.modules, "flowio", None)
-    with pytest.raises(ValueError, match=r"pip install 'somkit\[fcs\]'"):
-        read_table(fcs)
+def test_a_missing_list_is_missing_cells(tmp_path):
+    pyarrow.parquet.write_table(pa.table({"v": [[1, 2], None, [3, 4]]}), tmp_path / "a")
+    np.testing.assert_array_equal(read_table(tmp_path / "a"), [[1, 2], [np.nan] * 2, [3, 4]])
+
+
+def save_mat(path, **variables):
+    scipy.io.savemat(path, variables, do_compression=True)
+
+
+@pytest.mark.parametrize(("save", "name"), [(save_mat, "a.mat"), (np.savez, "a.npz")])
+def test_a_matrix_gets_its_names_and_carries_its_labels(tmp_path, save, name):
+    save(tmp_path / name, y=[0, 1, 1, 0], X=MATRIX, columns=["a", "bb", "c"], rate=50)
+    frame = read_table(tmp_path / name)
+    assert list(frame) == ["a", "bb", "c", "y"]
+    np.testing.assert_array_equal(frame, np.column_stack([MATRIX, [0, 1, 1, 0]]))
+    assert list(open_table(tmp_path / name).cells.not_features) == ["y"]
+
+
+def test_matlab_structs_sparse_matrices_vectors_and_version_4(tmp_path):
+    save_mat(path := tmp_path / "a.mat", run={"train": MATRIX, "test": scipy.sparse.csc_array(MATRIX[:2])})
+    with pytest.raises(ValueError, match=r"'run.train' \(4 rows\), 'run.test' \(2 rows\).*--sheet run.train"):
+        read_table(path)
+    np.testing.assert_array_equal(read_table(path, sheet="run.test"), MATRIX[:2])
+    scipy.io.savemat(path, {"x": [1.5, 2], "y": [3.0, 4]}, format="4")
+    assert read_table(path).to_dict("list") == {"x": [1.5, 2], "y": [3, 4]}
+    save_mat(path, cube=np.ones((2, 2, 2)))
+    with pytest.raises(ValueError, match=r"No variable has rows and columns.*'cube'"):
+        read_table(path)
+
+
+def test_r_frames(tmp_path):
+    rdata = pytest.importorskip("rdata")
+    columns = {"x": [1.5, np.nan], "n": pd.array([None, 3], "Int32"), "kind": pd.Categorical(["1", "2"])}
+    frame = pd.DataFrame(columns, index=pd.Index(["Oslo", "Rome"], dtype=object))
+    rdata.write_rds(tmp_path / "a.rds", frame)
+    rdata.write_rda(tmp_path / "a.RData", {"cities": frame, "year": 2024}, compression="xz")
+    for name in "a.rds", "a.RData":
+        result = read_table(tmp_path / name)
+        np.testing.assert_array_equal(result[["x", "n"]], [[1.5, np.nan], [np.nan, 3]])
+        assert result[["kind", "row name"]].to_numpy().tolist() == [["1", "Oslo"], ["2", "Rome"]]
+
+
+@pytest.mark.parametrize("extension", ["sav", "dta"])
+def test_codes_become_labels_only_if_all_have_one(tmp_path, extension):
+    write = getattr(pytest.importorskip("pyreadstat"), f"write_{extension}")
+    frame = pd.DataFrame({"sex": [1, 2, 1], "trust": [0, 4, 10], "age": [30.5, np.nan, 41]})
+    labels = {"sex": {1: "male", 2: "female"}, "trust": {0: "none", 10: "full"}}
+    write(frame, path := tmp_path / f"a.{extension}", variable_value_labels=labels)
+    with pytest.warns(UserWarning, match="labels of 'sex'; --numeric"):
+        assert read_table(path)["sex"].tolist() == ["male", "female", "male"]
+    np.testing.assert_array_equal(read_table(path, numeric="sex"), frame)
+
+
+def test_what_spss_declares_missing_is_missing(tmp_path):
+    write = pytest.importorskip("pyreadstat").write_sav
+    write(pd.DataFrame({"age": [30, 99]}), tmp_path / "a.sav", missing_ranges={"age": [99]})
+    np.testing.assert_array_equal(read_table(tmp_path / "a.sav"), [[30], [np.nan]])
+
+
+@pytest.mark.parametrize(("module", "start"), [("rdata", b"RDX3\nX\n"), ("pyreadstat", b"$FL2@(#)")])
+def test_a_missing_extra_is_named(read, monkeypatch, module, start):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ValueError, match=r"pip install 'somkit\[formats\]'"):
+        read(start)
+
+
+@pytest.mark.parametrize("packing", [gzip, bz2, lzma])
+def test_packed_files(read, packing):
+    content = packing.compress(b"a,b\n1,2\n")
+    assert read(content) == {"a": [1], "b": [2]}
+    with pytest.raises(ValueError, match="file is damaged"):
+        read(content[:-9])
 
 
 @pytest.mark.parametrize(
-    "start", [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"\x93NUMPY", b"FCS3.0  "]
+    "start",
+    [b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15", b"ARROW1\0\0", b"FCS3.0  ", b"MATLAB 5.0 MAT-file"],
 )
 def test_damaged_files(read, start):
     with pytest.raises(ValueError, match="that can be read"):
         read(start + b"\x01" * 100)
+
+
+def zipped(name):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr(name, "a,b\n1,2\n")
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\x02IM", "MATLAB 7.3.*-v7"),
+        (b"\x89HDF\r\n\x1a\n" + bytes(99), "HDF5"),
+        (b"SQLite format 3\0" + bytes(99), "SQLite"),
+        (pickle.dumps(MATRIX), "pickle"),
+        (zipped("survey.csv"), r"zip archive \(survey.csv\).*Unpack"),
+        (MATRIX.tobytes(), "nor a binary format"),
+        (np.random.default_rng(0).bytes(2000), "nor a binary format"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_formats_are_named_and_get_no_advice_on_encodings(read, content, message):
+    with pytest.raises(ValueError, match=message) as raised:
+        read(content)
+    assert "--encoding" not in str(raised.value)
+
+
+def test_the_first_rows_decide_for_all_chunks_which_lists_are_columns(tmp_path):
+    rows = pa.table({"v": [[1.0, 2]] * 301, "ragged": [[1], [2, 3]] * 150 + [[4]]})
+    pyarrow.parquet.write_table(rows, tmp_path / "a", row_group_size=300)
+    chunks = [chunk for part in Chunks(tmp_path / "a", TableOptions()).parts() for chunk in part()]
+    assert {tuple(chunk.names) for chunk in chunks} == {("v[0]", "v[1]", "ragged")}
+    with pytest.raises(ValueError, match="lists in column 'ragged' have 1 numbers each, but not all"):
+        arrow_cells(rows, list_lengths(rows[:1]))
+
+
+def test_a_named_index_of_pandas_is_no_feature(tmp_path):
+    pd.DataFrame({"depth": [3.5, 1.5], "x": [1, 2]}).set_index("depth").to_parquet(tmp_path / "a")
+    assert open_table(tmp_path / "a").cells.not_features == {"depth": "identifier"}

@@ -71,3 +71,18 @@ def test_weights_can_be_passed_on(saved):
     rows = read_table(saved("2\n0 0 weight=3\n4 8\n", "a.dat"))
     weights = rows.pop("weight").fillna(1)
     assert SOM((1, 1)).fit(rows, sample_weight=weights).codebook_[0] == pytest.approx([1, 2])
+
+
+@pytest.mark.parametrize("content", [DAT, DAT.replace("\n2\n", "\n"), "2 hexa 1 2 bubble\n1 2\n3 4\n"])
+def test_som_pak_is_known_by_its_first_lines(read, content):
+    assert read(content, "a.data") == read(content, "a.dat")
+    assert list(read(content, "a.txt"))[:2] in (["left", "right"], ["column 1", "column 2"])
+
+
+def test_esom_is_known_by_its_first_lines(read):
+    assert read(LRN, "a.txt") == read(LRN, "a.lrn")
+
+
+def test_a_count_above_a_table_is_no_header_of_som_pak(read):
+    assert read("1\n5\n4\n") == {"column 1": [1, 5, 4]}
+    assert len(read("2\n1 2 3 4\n5 6 7 9\n", skip_rows=1)) == 4

@@ -1,11 +1,10 @@
 """Cutting a large file into chunks that any process can read without the rest."""
 
-import gzip
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import IO, TYPE_CHECKING
 
 import numpy as np
@@ -15,15 +14,16 @@ from ..columns.names import loosely
 from .cells import Cells
 from .limits import ALWAYS_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
-from .readers.binary import arrow_cells, npy_cells, read_npy, read_parquet
-from .readers.text import read_more_text, read_text
-from .reading import naming, open_table, reader_for
+from .readers.binary import arrow_cells, list_lengths, npy_cells, read_npy, read_parquet
+from .readers.failures import reading_as
+from .readers.text import count_rows, read_more_text, read_text
+from .reading import TOP_BYTES, naming, open_table, packing_of, read_block, reader_for
 from .table import Table
 from .tidying import used_columns
 from .totals import refuse_totals
 
 if TYPE_CHECKING:
-    from pyarrow.parquet import ParquetFile
+    from pyarrow.parquet import FileMetaData, ParquetFile
 
 # Gives one chunk of a file, or several that follow each other.
 Part = Callable[[], Iterator[Table]]
@@ -31,7 +31,6 @@ Part = Callable[[], Iterator[Table]]
 CHUNK_BYTES = 1 << 24
 CHUNK_CELLS = 1 << 22
 _CHUNKS_PER_PART = 4
-_GZIP = b"\x1f\x8b"
 
 
 def size_in_memory(file: Path) -> int:
@@ -39,13 +38,13 @@ def size_in_memory(file: Path) -> int:
     if not file.is_file():
         return 0
     with file.open("rb") as opened:
-        top = opened.read(4)
-    size = file.stat().st_size * (4 if top.startswith(_GZIP) else 1)
-    if top != b"PAR1":
+        top = opened.read(16)
+    size = file.stat().st_size * (4 if packing_of(top) else 1)
+    if not top.startswith(b"PAR1"):
         return size
     with naming(file):
         metadata = _parquet_file(file).metadata
-    return max(size, 8 * metadata.num_rows * metadata.num_columns)
+    return max(size, 8 * metadata.num_rows * _row_width(metadata))
 
 
 def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
@@ -54,20 +53,18 @@ def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Ite
     if not file.is_file():  # standard input, a pipe, or a mistake that the reader will name
         return iter(whole)
     with file.open("rb") as opened:
-        top = opened.read(16)
+        top = opened.read(TOP_BYTES)
+    if packing := packing_of(top):
+        with packing.open(file) as unpacked:
+            top = read_block(unpacked, TOP_BYTES)
     reader, is_small = reader_for(file, top, options), file.stat().st_size <= CHUNK_BYTES
-    if top.startswith(_GZIP):
-        with gzip.open(file) as unpacked:
-            top = _read(unpacked, 16)
-        is_text = reader_for(file, top, options) is read_text and b"\0" not in top
-        return _text_parts(file, options, packed=True) if is_text else iter(whole)
-    if reader is read_parquet:
+    if reader is read_parquet and not packing:
         return _parquet_parts(file, options, only)
-    if reader is read_npy and not is_small:
+    if reader is read_npy and not packing and not is_small:
         return _npy_parts(file, options)
     # In UTF-16 a byte that looks like a line end may be half of a letter.
-    is_text = reader is read_text and b"\0" not in top
-    return _text_parts(file, options, packed=False) if is_text and not is_small else iter(whole)
+    is_text = reader is read_text and b"\0" not in top[:16]
+    return _text_parts(file, options, packing) if is_text and (packing or not is_small) else iter(whole)
 
 
 def _whole(file: Path, options: TableOptions) -> Iterator[Table]:
@@ -88,38 +85,59 @@ def _table(cells: Cells, file: Path, options: TableOptions, n_before: int = 0) -
 def _parquet_file(file: Path) -> "ParquetFile":
     import pyarrow.parquet
 
-    try:
+    with reading_as("a Parquet file"):
         return pyarrow.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"This is not a Parquet file that can be read: {error}") from None
+
+
+def _row_width(metadata: "FileMetaData") -> int:
+    """The cells of a row, with each item of a list as one."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    if (group := next((group for group in groups if group.num_rows), None)) is None:
+        return 1
+    return max(sum(group.column(i).num_values for i in range(group.num_columns)) // group.num_rows, 1)
+
+
+def _list_lengths(file: Path) -> dict[str, int]:
+    """Which columns of lists count as several columns. The first rows decide that for all chunks."""
+    with _parquet_file(file) as opened, reading_as("a Parquet file"):
+        nested = [field.name for field in opened.schema_arrow if pa.types.is_nested(field.type)]
+        n_rows = max(CHUNK_CELLS // _row_width(opened.metadata), 256)
+        top = next(opened.iter_batches(n_rows, columns=nested), None) if nested else None
+        return {} if top is None else list_lengths(pa.table(top))
 
 
 def _parquet_parts(file: Path, options: TableOptions, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
     metadata = _parquet_file(file).metadata
+    chunks, width = partial(_parquet_chunks, file, options, only, _list_lengths(file)), _row_width(metadata)
     groups, n_before, n_rows = [], 0, 0
     for group in range(metadata.num_row_groups):
         groups.append(group)
         n_rows += metadata.row_group(group).num_rows
-        is_full = (n_rows - n_before) * metadata.num_columns >= _CHUNKS_PER_PART * CHUNK_CELLS
+        is_full = (n_rows - n_before) * width >= _CHUNKS_PER_PART * CHUNK_CELLS
         if n_rows > n_before and (is_full or n_rows == metadata.num_rows):
-            yield partial(_parquet_chunks, file, groups, n_before, options, only), n_rows / metadata.num_rows
+            yield partial(chunks, groups, n_before), n_rows / metadata.num_rows
             groups, n_before = [], n_rows
 
 
 def _parquet_chunks(
-    file: Path, groups: list[int], n_before: int, options: TableOptions, only: Sequence[str]
+    file: Path,
+    options: TableOptions,
+    only: Sequence[str],
+    lengths: dict[str, int],
+    groups: list[int],
+    n_before: int,
 ) -> Iterator[Table]:
     with naming(file), _parquet_file(file) as opened:
         names, metadata = opened.schema_arrow.names, opened.schema_arrow.metadata
-        wanted = _wanted(names, only)
-        n_rows = max(CHUNK_CELLS // opened.metadata.num_columns, 256)
+        wanted = None if lengths else _wanted(names, only)
+        n_rows = max(CHUNK_CELLS // _row_width(opened.metadata), 256)
         try:
             for batch in opened.iter_batches(n_rows, groups, wanted):
                 rows, unread = pa.table(batch), pa.nulls(batch.num_rows)
                 if wanted:
                     rows = pa.table([rows[name] if name in wanted else unread for name in names], names)
                 rows = rows.replace_schema_metadata(metadata)
-                yield from _table(arrow_cells(rows), file, options, n_before)
+                yield from _table(arrow_cells(rows, lengths), file, options, n_before)
                 n_before += batch.num_rows
         except (pa.ArrowException, OSError) as error:
             raise ValueError(f"The Parquet file is damaged after row {n_before:,}: {error}") from None
@@ -134,7 +152,8 @@ def _wanted(names: list[str], only: Sequence[str]) -> list[str] | None:
 
 
 def _npy_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
-    array = np.load(file, mmap_mode="r")
+    with reading_as("a .npy file of numbers"):
+        array = np.load(file, mmap_mode="r")
     step = max(CHUNK_BYTES * len(array) // array.nbytes, 1)
     for start in range(0, len(array), step):
         yield partial(_npy_chunk, file, start, step, options), min((start + step) / len(array), 1)
@@ -146,22 +165,26 @@ def _npy_chunk(file: Path, start: int, n_rows: int, options: TableOptions) -> It
     return _table(cells, file, options, start)
 
 
-def _text_parts(file: Path, options: TableOptions, packed: bool) -> Iterator[tuple[Part, float]]:
+def _text_parts(
+    file: Path, options: TableOptions, packing: ModuleType | None
+) -> Iterator[tuple[Part, float]]:
     row, offset, top = 1, 0, None
     with file.open("rb") as raw:
-        for data, is_last in _runs_of_lines(gzip.open(raw) if packed else raw):  # noqa: SIM115
-            if packed and offset > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * raw.tell()):
+        for data, is_last in _runs_of_lines(packing.open(raw) if packing else raw):
+            if packing and offset > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * raw.tell()):
                 raise ValueError(f"The file unpacks to over {MAX_PACKING_RATIO} times its size, the limit.")
             # A packed file cannot be entered in the middle, so its parts carry their bytes.
-            lines = data if packed else (offset, len(data))
+            lines = data if packing else (offset, len(data))
             yield (
                 partial(_text_chunk, file, lines, row, is_last, top, options),
                 raw.tell() / file.stat().st_size,
             )
-            if top is None and not is_last:
+            if is_last:
+                return
+            if top is None:
                 cells = read_text(data, options)
                 top = cells.without_rows(), used_columns(cells)
-            row, offset = row + (data.count(b"\n") or data.count(b"\r")), offset + len(data)
+            row, offset = row + count_rows(data, top[0].delimiter or ","), offset + len(data)
 
 
 def _text_chunk(
@@ -194,21 +217,14 @@ def _text_chunk(
     return _table(cells, file, options)
 
 
-def _runs_of_lines(file: IO[bytes] | gzip.GzipFile) -> Iterator[tuple[bytes, bool]]:
+def _runs_of_lines(file: IO[bytes]) -> Iterator[tuple[bytes, bool]]:
     """Whole rows, and whether they are the last. Those are never few, so notes below them stand out."""
-    data = _read(file, CHUNK_BYTES)
-    while len(more := _read(file, CHUNK_BYTES)) == CHUNK_BYTES:
+    data = read_block(file, CHUNK_BYTES)
+    while len(more := read_block(file, CHUNK_BYTES)) == CHUNK_BYTES:
         end = _end_of_last_row(data)
         yield data[:end], False
         data = data[end:] + more
     yield data + more, True
-
-
-def _read(file: IO[bytes] | gzip.GzipFile, size: int) -> bytes:
-    try:
-        return file.read(size)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise ValueError(f"The gzip file is damaged: {error}.") from None
 
 
 def _end_of_last_row(data: bytes) -> int:

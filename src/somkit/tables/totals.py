@@ -1,4 +1,4 @@
-"""Noticing a row of totals or averages, which would pass for an extreme row of data."""
+"""Noticing a row of totals, which would pass for an extreme row of data."""
 
 import re
 
@@ -7,7 +7,9 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from .cells import flags
+from .footers import refuse_footer
 from .options import among, row_ranges
+from .readers.advice import MOST_ROWS_LISTED, keep_rows, skip_rows
 from .table import Table
 
 _TOTAL = r"total[se]?|totaal|summe|(?:ins)?gesamt|合计"
@@ -16,7 +18,6 @@ _FIRST_LABEL = re.compile(rf"((grand|sub) ?)?({_TOTAL}|sum|average|mean|median|m
 _LATER_LABEL = re.compile(rf"((grand|sub) ?)?({_TOTAL}):?", re.IGNORECASE)
 _ENDS_IN_TOTAL = rf"(?i)(^|\s|sub)({_TOTAL}):?\s*$"
 _LABEL_COLUMNS = 5
-_MOST_ROWS_LISTED = 100
 
 
 def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
@@ -26,6 +27,8 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
     """
     if table.cells.typed:
         return
+    if frame is None:
+        refuse_footer(table)
     n_rows, kept = len(table), row_ranges(table.options.keep_rows)
     first, last = table.cells.is_first, table.cells.is_last
     ends = {*range(first), *range(max(n_rows - 3 * last, 0), n_rows)}
@@ -50,12 +53,12 @@ def _advice(table: Table, row: int, column: int | None) -> str:
     rows = sorted({row, *(number for number in table.cells.row_numbers[alike] if not among(number, kept))})
     if len(rows) == 1:
         return (
-            f"Row {row} looks like a row of totals. Pass --skip-rows {row} to leave it out, or "
-            f"--keep-rows {row} if it is data."
+            f"Row {row} looks like a row of totals. Pass {skip_rows(table.options, rows)} to leave it out, "
+            f"or {keep_rows(table.options, rows)} if it is data."
         )
     return (
-        f"Row {row} looks like a row of totals, one of {len(rows)}. Pass --skip-rows "
-        f"{','.join(map(str, rows))} to leave them out, or --keep-rows with those that are data."
+        f"Row {row} looks like a row of totals, one of {len(rows)}. Pass "
+        f"{skip_rows(table.options, rows)} to leave them out, or --keep-rows with those that are data."
     )
 
 
@@ -65,7 +68,7 @@ def _subtotals(table: Table) -> list[int]:
 
 def _rows_with(table: Table, column: int, pattern: str) -> list[int]:
     found = pc.match_substring_regex(table.cells.columns[column], pattern)
-    return np.flatnonzero(flags(found))[:_MOST_ROWS_LISTED].tolist()
+    return np.flatnonzero(flags(found))[:MOST_ROWS_LISTED].tolist()
 
 
 def _labelled_in(table: Table, position: int) -> tuple[int | None, bool]:

@@ -8,6 +8,7 @@ from itertools import pairwise, zip_longest
 from ..cells import REMARKS, Row
 from ..inference.numbers import is_number, is_word
 from ..options import TableOptions, among, row_ranges
+from .advice import skip_rows
 from .header_evidence import Evidence
 
 HEAD_ROWS = 120  # how many rows at the top are looked at
@@ -35,11 +36,27 @@ def find_header(head: Sequence[Row], options: TableOptions) -> Header:
     above = [
         row for row in rows if row.number < header.first_data_row - header.n_rows and not _is_comment(row)
     ]
-    if sum(any(map(is_number, row.cells)) for row in above) > 2:
+    numbered = [row for row in above if any(map(is_number, row.cells))]
+    mostly = [row for row in numbered if sum(map(is_number, row.cells)) > row.filled / 2]
+    n_below = sum(row.number >= header.first_data_row for row in rows)
+    # Details of an export, such as "Height,94", have a number too, but not several.
+    if sum(row.filled > 1 for row in mostly) > 1 or max(len(mostly), len(numbered) - n_below) > 2:
+        first, last = above[0].number, above[-1].number
+        raise ValueError(
+            f"Rows {first} to {last} hold numbers, above a wider table. Pass "
+            f"{skip_rows(options, f'{last + 1}-')} to read the upper table, or "
+            f"{skip_rows(options, f'1-{last}')} to read the lower one."
+        )
+    if len(numbered) > 2 or any(row.filled > 1 and not _counts_columns(row) for row in mostly):
         header.notes.append(
             f"Rows 1 to {above[-1].number} were taken for titles; --header-row overrules that."
         )
     return header
+
+
+def _counts_columns(row: Row) -> bool:
+    numbers = [cell.strip() for cell in row.cells if is_number(cell)]
+    return all(a.isdecimal() and b == str(int(a) + 1) for a, b in pairwise(numbers))
 
 
 def _found_header(rows: Sequence[Row], options: TableOptions) -> Header:
@@ -49,7 +66,7 @@ def _found_header(rows: Sequence[Row], options: TableOptions) -> Header:
     start = _after_export_details(table) or next(i for i, row in enumerate(table) if row.filled > widest / 2)
     evidence = Evidence(table[start:], options)
     if names := evidence.name_rows():
-        return _single_header(names, evidence)
+        return _single_header(names, evidence, options)
     # No names among the full rows. A sparser row above may be data, or names for too few columns.
     while start and evidence.count(table[start - 1])[0] and not evidence.count(table[start - 1])[1]:
         start -= 1
@@ -88,14 +105,14 @@ def _stated_header(rows: Sequence[Row], options: TableOptions) -> Header:
         raise ValueError(f"--header-row {options.header_row} names no row that has cells.")
     evidence = Evidence([row for row in rows if row.number >= stated[-1].number], options)
     if more := evidence.header_rows_below(stated[-1]):
-        raise _several_rows([*stated, *more])
+        raise _several_rows([*stated, *more], options)
     if len(stated) == 1:
         return Header(stated[0].cells, stated[0].number + 1)
     parts = zip_longest(*(row.cells for row in stated), fillvalue="")
     return Header([" ".join(" ".join(part).split()) for part in parts], stated[-1].number + 1, len(stated))
 
 
-def _single_header(names: list[Row], evidence: Evidence) -> Header:
+def _single_header(names: list[Row], evidence: Evidence, options: TableOptions) -> Header:
     width = max(map(_extent, evidence.rows[evidence.rows.index(names[-1]) :]))
 
     def is_title(row: Row, below: Row) -> bool:
@@ -105,17 +122,17 @@ def _single_header(names: list[Row], evidence: Evidence) -> Header:
     names = [row for row, below in pairwise(names) if not is_title(row, below)] + names[-1:]
     names += evidence.header_rows_below(names[-1])
     if len(names) > 1:
-        raise _several_rows(names)
+        raise _several_rows(names, options)
     return Header(names[0].cells, names[0].number + 1)
 
 
-def _several_rows(rows: Sequence[Row]) -> ValueError:
+def _several_rows(rows: Sequence[Row], options: TableOptions) -> ValueError:
     first, last = rows[0].number, rows[-1].number
     others = str(last) if last == first + 1 else f"{first + 1}-{last}"
     return ValueError(
         f"Rows {first} to {last} all look like column names or units. Pass --header-row {first}-{last} to "
-        f"join them, --header-row {first} --skip-rows {others} to use the first, or --header-row {last} to "
-        "use the last."
+        f"join them, --header-row {first} {skip_rows(options, others)} to use the first, or "
+        f"--header-row {last} to use the last."
     )
 
 

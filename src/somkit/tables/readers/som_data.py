@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from ..cells import NO_TEXT, Cells, Row, columns_of
 from ..limits import check_shape
@@ -15,9 +17,10 @@ from .decoding import lines_of, to_utf8
 from .regular import split_regular_blanks
 from .text import read_text
 
-Columns = tuple[list[pa.ChunkedArray], np.ndarray]  # with the numbers of their rows
+Columns = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # with the numbers of their rows
 
 _SOM_PAK_HEADER = re.compile(r"\d+(\s+(lvq|(hexa|rect)(\s+\d+\s+\d+(\s+\w+)?)?))?", re.IGNORECASE)
+_COMPONENT = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?|x|nan", re.IGNORECASE)
 ROW_WEIGHTS = "weights of rows, which --sample-weight applies"  # a row without one weighs 1
 # What may follow a vector, and why it is no feature.
 _EXTRAS = {
@@ -34,6 +37,27 @@ class SomPakFile:
 
     header: list[str]
     cells: Cells
+
+
+def is_som_pak(top: str) -> bool:
+    """Whether a text starts with the length of its vectors, or SOM Toolbox's names, above such a vector."""
+    lines = (words for line in top.splitlines() if (words := line.split()))
+    table = (words for words in lines if words[0] == "#n" or not words[0].startswith("#"))
+    first, second, third = (next(table, [""]) for _ in range(3))
+    if first[0] == "#n":
+        dimension, vector = len(first) - 1, second
+    elif _SOM_PAK_HEADER.fullmatch(" ".join(first)):
+        dimension, vector = int(first[0]), third if second[0] == "#n" else second
+    else:
+        return False
+    n_numbers = len(list(takewhile(_COMPONENT.fullmatch, vector)))
+    is_one_column = first == ["1"] and second[0] != "#n"
+    return 0 < dimension <= n_numbers <= dimension + 1 and not is_one_column  # a label may be a number
+
+
+def is_lrn(top: str) -> bool:
+    """Whether a text starts with ESOM's lines for the numbers of rows and columns and the column types."""
+    return bool(re.match(r"(?:\s*+#.*+)*+(?:\s*+% *\d+){2}\s*+%[ \t]*\d[ \t]+\d", top))
 
 
 def parse_som_pak(data: bytes, encoding: str | None = None) -> SomPakFile | None:
@@ -57,6 +81,8 @@ def parse_som_pak(data: bytes, encoding: str | None = None) -> SomPakFile | None
             rows.append(Row(number, words))
         elif _SOM_PAK_HEADER.fullmatch(line.strip()):
             header = words
+        elif names:  # SOM Toolbox does without the header
+            header, rows = [str(len(names))], [Row(number, words)]
         else:
             return None
     if not header or not int(header[0]):
@@ -105,7 +131,7 @@ def _som_pak_columns(rows: list[Row], dimension: int) -> Columns:
 
 
 def _som_pak_cells(
-    columns: list[pa.ChunkedArray], row_numbers: np.ndarray, dimension: int, names: list[str]
+    columns: list[pa.ChunkedArray], row_numbers: NDArray[np.int64], dimension: int, names: list[str]
 ) -> Cells:
     columns[:dimension] = [pc.if_else(pc.equal(cells, "x"), NO_TEXT, cells) for cells in columns[:dimension]]
     extras = list(_EXTRAS)[: len(columns) - dimension]
@@ -144,7 +170,8 @@ class EsomFile:
             if len(cells) != width:
                 raise ValueError(f"Row {number} has {len(cells)} values, but the header says {width}.")
         names = names if len(names) == width else [""] * width
-        return Cells(names, *(self.regular or columns_of(self.rows, width)), stored_numbers=set(range(width)))
+        columns, row_numbers = self.regular or columns_of(self.rows, width)
+        return Cells(names, columns, row_numbers, stored_numbers=set(range(width)))
 
 
 def parse_esom(data: bytes, encoding: str | None = None) -> EsomFile:

@@ -13,6 +13,7 @@ from ..cells import REMARKS, Cells, Row, columns_of
 from ..inference.numbers import is_number
 from ..limits import MAX_CELL_BYTES, check_shape
 from ..options import TableOptions, among, row_ranges
+from .advice import MOST_ROWS_LISTED, skip_rows
 from .aligned import aligned_rows, split_on_blanks
 from .decoding import lines_of, to_utf8
 from .header import HEAD_ROWS, Header, find_header
@@ -25,16 +26,12 @@ def read_text(original: bytes, options: TableOptions) -> Cells:
     """Split a text table into cells."""
     data = to_utf8(original, options.encoding).removesuffix(b"\x1a")  # the end-of-file mark of DOS
     head = _head(data, options)
-    if "\0\0\0" in head[0] or head[0].count("\0") > 1 + len(head[0]) / 4:
-        raise ValueError("This is not a text table. If it is UTF-16, pass --encoding utf-16-le.")
-    if re.match(
-        r"""\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table|%PDF)""", "".join(head[:3]), re.IGNORECASE
-    ):
-        raise ValueError("This is JSON, HTML, XML or PDF. Save the table as CSV, xlsx or Parquet.")
+    if re.match(r"""\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table)""", "".join(head[:3]), re.IGNORECASE):
+        raise ValueError("This is JSON, HTML or XML. Save the table as CSV, xlsx or Parquet.")
     if csv.field_size_limit() < MAX_CELL_BYTES:
         csv.field_size_limit(MAX_CELL_BYTES)
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', head[0].rstrip("\r\n"), re.IGNORECASE)
-    delimiter = options.separator or (declared[1] if declared else _find_delimiter(head))
+    delimiter = options.separator or (declared[1] if declared else _find_delimiter(head, options))
     if delimiter == " ":
         cells = _read_aligned(data, head, options)
     else:
@@ -62,13 +59,28 @@ def read_more_text(
     return _prepend(columns, cells, header) if columns else cells
 
 
+def count_rows(data: bytes, delimiter: str) -> int:
+    """How many rows these whole lines hold. A line break inside quotes starts no row."""
+    line_end = b"\n" if b"\n" in data else b"\r"
+    if delimiter != " " and b'"' in data:
+        content = np.frombuffer(data, np.uint8)
+        quotes, ends = (np.flatnonzero(content == ord(byte)) for byte in (b'"', line_end))
+        if (np.searchsorted(quotes, ends) % 2).any():
+            lines = list(lines_of(data.decode("latin-1").encode()))
+            padded = _is_padded(lines[:HEAD_ROWS], delimiter)
+            return sum(1 for _ in csv.reader(lines, delimiter=delimiter, skipinitialspace=padded))
+    return data.count(line_end)
+
+
 def _head(data: bytes, options: TableOptions) -> list[str]:
     """The lines that decide the layout: all the titles and comments, and some of the table."""
     stated = max((span.start for span in row_ranges(options.header_row)), default=0)
+    skipped = [span for span in row_ranges(options.skip_rows) if len(span) < 2**32]  # not "to the end"
     head, n_rows, size = [], 0, 0
     for line in lines_of(data):
         head.append(line)
-        if len(head) > stated and line.strip(" \t\r\n,;") and not line.startswith(REMARKS):
+        is_row = line.strip(" \t\r\n,;") and not line.startswith(REMARKS)
+        if is_row and len(head) > stated and not among(len(head), skipped):
             n_rows += 1
             size += len(line)
         if n_rows >= HEAD_ROWS or (n_rows > 20 and size > 2**18):
@@ -78,8 +90,10 @@ def _head(data: bytes, options: TableOptions) -> list[str]:
     return head
 
 
-def _find_delimiter(head: Sequence[str]) -> str:
+def _find_delimiter(head: Sequence[str], options: TableOptions) -> str:
     """The delimiter that splits most lines alike and leaves the most digits inside numbers."""
+    skipped = row_ranges(options.skip_rows)
+    head = [line for n, line in enumerate(head, 1) if line.strip() and not among(n, skipped)] or head
     lines = [line[:2000] if len(line) > 2**16 else line for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith(REMARKS)] or lines
     scores = {}
@@ -133,10 +147,13 @@ def _read_delimited(data: bytes, head: list[str], delimiter: str, skip: int, opt
         return islice(_delimited_rows(lines_of(data), delimiter, padded), skip, None)
 
     top = list(islice(rows(), len(head)))
+    lined_up = delimiter == "\t" and _has_doubled_tabs(top)
+    if lined_up:
+        top = [Row(number, _closed_up(cells)) for number, cells in top]
     header = find_header(top, options)
-    names = _names(header, top, delimiter)
-    start = _offset(head, header)
-    if start is not None and not padded:
+    names = _names(header, top, delimiter, options)
+    start = _offset(head, header, top)
+    if start is not None and not padded and not lined_up:
         # Notes below the table should not send all of it down the slow path.
         end = max(start, data.find(b"\n", max(len(data) - _TAIL_BYTES, start)) + 1)
         if columns := split_regular(data, start, end, delimiter, len(names)):
@@ -147,11 +164,22 @@ def _read_delimited(data: bytes, head: list[str], delimiter: str, skip: int, opt
     return _from_rows(rows(), header, names, options, delimiter)
 
 
+def _has_doubled_tabs(top: Sequence[Row]) -> bool:
+    """Whether tabs are repeated to line the cells up: the rows differ in length, but not in filled cells."""
+    table = [row for row in top if row.filled > 1 and not row.cells[0].startswith(REMARKS)]
+    inside = any("" in row.cells[1 : row.filled] for row in table)
+    return inside and len({row.filled for row in table}) == 1 < len({len(row.cells) for row in table})
+
+
+def _closed_up(cells: list[str]) -> list[str]:
+    return [cell for cell in cells if cell.strip()] or [""]
+
+
 def _read_aligned(data: bytes, head: list[str], options: TableOptions) -> Cells:
     top = list(aligned_rows(head, options))
     header = find_header(top, options)
-    names = _names(header, top, " ")
-    start = _offset(head, header)
+    names = _names(header, top, " ", options)
+    start = _offset(head, header, top)
     regular = all(
         row.cells == line.split()
         for row, line in zip(top, head, strict=True)
@@ -161,12 +189,13 @@ def _read_aligned(data: bytes, head: list[str], options: TableOptions) -> Cells:
         return _prepend(columns, _from_rows([], header, names, options, " "), header)
     rows = list(aligned_rows(list(lines_of(data)), options))
     header = find_header(rows[: len(head)], options)
-    return _from_rows(rows, header, _names(header, rows[: len(head)], " "), options, " ")
+    return _from_rows(rows, header, _names(header, rows[: len(head)], " ", options), options, " ")
 
 
-def _offset(head: Sequence[str], header: Header) -> int | None:
+def _offset(head: Sequence[str], header: Header, top: Sequence[Row]) -> int | None:
     """The byte at which the data starts, if the head reaches that far."""
-    above = header.first_data_row - 1
+    cells = (cell for row in top if row.number < header.first_data_row for cell in row.cells)
+    above = header.first_data_row - 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in cells)
     return sum(len(line.encode()) for line in head[:above]) if above < len(head) else None
 
 
@@ -191,7 +220,7 @@ def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: 
             if len(pending) > 1:  # a stray quote would swallow the rows below it
                 list(csv.reader(pending, delimiter=delimiter, skipinitialspace=padded, strict=True))
             yield Row(number, cells or [""])
-            number += len(pending)
+            number += 1
             pending.clear()
     except csv.Error as error:
         if "field limit" in str(error) and len(pending) == 1:
@@ -201,9 +230,10 @@ def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: 
         raise ValueError(f'Row {number} opens a quote (") that is not closed at the end of a cell.') from None
 
 
-def _names(header: Header, top: Sequence[Row], delimiter: str) -> list[str]:
+def _names(header: Header, top: Sequence[Row], delimiter: str, options: TableOptions) -> list[str]:
     """One name, perhaps empty, for each column."""
-    body = [row.cells for row in top if row.number >= header.first_data_row and any(row.cells)]
+    skipped = row_ranges(options.skip_rows)
+    body = [cells for n, cells in top if n >= header.first_data_row and any(cells) and not among(n, skipped)]
     names = header.names or [""] * Counter(map(len, body)).most_common(1)[0][0]
     check_shape(1, len(names))
     # R writes no name above its row names.
@@ -218,6 +248,7 @@ def _from_rows(
 ) -> Cells:
     """Read row by row, which copes with rows of other lengths and line breaks inside cells."""
     width, skipped, short_rows = len(names), row_ranges(options.skip_rows), []
+    misfits: list[Row] = []
 
     def data_rows() -> Iterator[Row]:
         for row in rows:
@@ -228,18 +259,33 @@ def _from_rows(
                 remark = cells[0].startswith(REMARKS) or (len(cells) == 1 and cells[0][:1] == "#")
                 if remark or among(number, skipped) or not "".join(cells).strip():
                     continue
+                if delimiter == "\t" and row.filled == width:
+                    cells = _closed_up(cells)
                 if "".join(cells[width:]).strip() or (delimiter == " " and len(cells) < width):
-                    raise ValueError(
-                        f"Row {number} has {len(cells)} cells where the table has {width} columns. Put "
-                        f"quotes around cells that contain {delimiter!r}, or pass --delimiter, --header-row "
-                        f"or --skip-rows {number}."
-                    )
+                    misfits.append(row)
+                    if len(misfits) > MOST_ROWS_LISTED:
+                        return
+                    continue
                 if any(map(str.strip, names[len(cells) :])) or (len(cells) < width and not header.names):
                     short_rows.append(number)
                 row = Row(number, cells[:width])
             yield row
 
     columns, row_numbers = columns_of(data_rows(), width)
+    if misfits:
+        raise ValueError(_misfit_advice(misfits, width, options, delimiter))
     return Cells(
         names, columns, row_numbers, short_rows=short_rows, header_rows=header.n_rows, notes=header.notes
     )
+
+
+def _misfit_advice(misfits: Sequence[Row], width: int, options: TableOptions, delimiter: str) -> str:
+    number, cells = misfits[0]
+    many = len(misfits) > MOST_ROWS_LISTED
+    others = f"over {MOST_ROWS_LISTED}" if many else len(misfits) - 1
+    cause = f"Row {number} has {len(cells)} cells where the table has {width} columns"
+    cause += f", and {others} more do not fit" if others else ""
+    quote = f"Put quotes around cells that contain {delimiter!r}"
+    if many:
+        return f"{cause}. {quote}, or give each row as many cells as there are names."
+    return f"{cause}. {quote}, or pass {skip_rows(options, [row.number for row in misfits])}."

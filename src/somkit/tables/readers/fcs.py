@@ -1,0 +1,212 @@
+"""Flow and mass cytometry files: FCS 2.0 to 3.2, in list mode.
+
+FlowIO does not know the channel types of 3.2 or 24-bit integers, and NumPy reads the events in one call.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..cells import Cells
+from ..limits import check_shape
+from ..options import TableOptions
+from .binary import array_cells
+from .choosing import named
+from .failures import reading_as
+
+Keywords = Mapping[str, str]  # in capitals, with the $ of the standard ones: $CYT, $P1N, SPILL
+
+_SPILLOVER_KEYWORDS = ("$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER")
+_HEADER_BYTES = 58
+
+
+class Channel(NamedTuple):
+    """What a file says about one of its columns."""
+
+    detector: str  # $PnN, by which the spillover matrix names it
+    marker: str  # $PnS, or ""
+    range: float  # $PnR, of the stored values
+    decades: float  # of a logarithmic amplifier ($PnE); 0 for a linear one
+    offset: float  # the linear value of a stored 0, under a logarithmic amplifier
+    gain: float  # $PnG
+
+
+class Spillover(NamedTuple):
+    """`matrix[i, j]` is how much of the dye of `detectors[i]` shows in `detectors[j]`."""
+
+    detectors: list[str]
+    matrix: NDArray[np.float64]
+
+
+class _DataSet(NamedTuple):
+    keywords: dict[str, str]
+    header: bytes
+    start: int  # in the file; its offsets count from here
+
+
+def channels(keywords: Keywords) -> list[Channel]:
+    """The channels, in the order of the columns."""
+
+    def channel(n: int) -> Channel:
+        decades, offset = map(float, (keywords.get(f"$P{n}E") or "0,0").split(","))
+        size, gain = float(keywords.get(f"$P{n}R") or 0), float(keywords.get(f"$P{n}G") or 1)
+        detector, marker = keywords.get(f"$P{n}N", ""), keywords.get(f"$P{n}S", "")
+        return Channel(detector, marker, size, decades, offset or 1, gain or 1)
+
+    check_shape(1, n_channels := int(keywords["$PAR"]))
+    return [channel(n) for n in range(1, n_channels + 1)]
+
+
+def spillover(keywords: Keywords) -> Spillover | None:
+    """The spillover matrix that the file holds, if any."""
+    for key in _SPILLOVER_KEYWORDS:
+        count, *words = (word.strip() for word in keywords.get(key, "").split(","))
+        if count.isdecimal() and (n := int(count)):
+            with reading_as(f"a spillover matrix ({key})"):
+                return Spillover(words[:n], np.array(words[n:], dtype=np.float64).reshape(n, n))
+    return None
+
+
+def read_fcs(data: bytes, options: TableOptions) -> Cells:
+    """Read the events as linear values, not compensated. A channel is named by its marker if it has one."""
+    with reading_as("an FCS file"):
+        data_sets = dict(enumerate(_data_sets(data), 1))
+        panels = {number: _panel(one) for number, one in data_sets.items()}
+    if options.sheet is None:
+        chosen = [number for number in data_sets if panels[number] == panels[1]]
+    else:
+        chosen = [named(list(map(str, data_sets)), options.sheet, "data set") + 1]
+    keywords = data_sets[chosen[0]].keywords
+    with reading_as("an FCS file"):
+        events = [_events(data, data_sets[number]) for number in chosen]
+    own = channels(keywords)
+    markers = [channel.marker for channel in own]
+    names = [c.marker if c.marker and markers.count(c.marker) == 1 else c.detector for c in own]
+    arrays = events[0] if len(chosen) == 1 else [np.concatenate(parts) for parts in zip(*events, strict=True)]
+    cells = array_cells(names, arrays)
+    cells.keywords = keywords
+    cells.not_features = {name: "date or time" for name, c in zip(names, own, strict=True) if _is_time(c)}
+    if len(chosen) > 1:
+        cells.names.append("data set")
+        cells.columns += array_cells([""], [np.repeat(chosen, [len(one[0]) for one in events])]).columns
+        cells.not_features["data set"] = "the number of the data set in the file"
+    if options.sheet is None and len(data_sets) > 1:
+        read = f"all {len(chosen)}" if len(chosen) == len(data_sets) else f"{len(chosen)} of {len(data_sets)}"
+        cells.notes.append(
+            f"Read {read} data sets: those with the first one's channels. --sheet 2 takes one."
+        )
+    return cells
+
+
+def _panel(data_set: _DataSet) -> object:
+    """Data sets make one table if this is equal. An .lmd file has the same events twice, in two versions."""
+    keywords = data_set.keywords
+    names = [channel[:2] for channel in channels(keywords)]
+    return data_set.header[:6], names, [keywords.get(key) for key in _SPILLOVER_KEYWORDS]
+
+
+def _is_time(channel: Channel) -> bool:
+    return channel.detector.lower() == "time"
+
+
+def _data_sets(data: bytes) -> Iterator[_DataSet]:
+    start = 0
+    while data.startswith(b"FCS", start):
+        header = data[start : start + _HEADER_BYTES]
+        keywords = _keywords(data[start + int(header[10:18]) : start + int(header[18:26]) + 1])
+        if first := int(keywords.get("$BEGINSTEXT") or 0):
+            more = data[start + first : start + int(keywords.get("$ENDSTEXT") or 0) + 1]
+            if more[:1] == data[start + int(header[10:18]) :][:1]:  # some instruments put other things there
+                keywords = _keywords(more) | keywords
+        if lacking := [key for key in ("$PAR", "$DATATYPE", "$BYTEORD") if key not in keywords]:
+            raise ValueError(f"it has no keyword {lacking[0]}")
+        yield _DataSet(keywords, header, start)
+        if (step := int(keywords.get("$NEXTDATA") or 0)) <= 0:
+            return
+        start += step
+    raise ValueError("the next data set is not where the file says")
+
+
+def _keywords(segment: bytes) -> dict[str, str]:
+    """Keys and values between delimiters. In a value a doubled delimiter stands for itself.
+
+    Directly after a key it is an empty value, which the standard forbids and instruments write.
+    """
+    mark = re.escape(segment[:1])
+    pairs = re.findall(rb"([^%b]++)(?:%b((?:[^%b]|%b%b)*+))?" % ((mark,) * 5), segment[1:])
+    return {_text(key).upper(): _text(value.replace(segment[:1] * 2, segment[:1])) for key, value in pairs}
+
+
+def _text(word: bytes) -> str:
+    try:
+        return word.decode().strip()
+    except UnicodeDecodeError:  # before 3.1 the standard named no encoding
+        return word.decode("latin-1").strip()
+
+
+def _events(data: bytes, data_set: _DataSet) -> list[NDArray[Any]]:
+    """The linear values of each channel."""
+    keywords, own = data_set.keywords, channels(data_set.keywords)
+    if keywords.get("$MODE", "L").upper() != "L":
+        raise ValueError("it holds histograms, not events")
+    order = _byte_order(keywords["$BYTEORD"])
+    record = np.dtype([(str(n), _stored_type(keywords, n, order)) for n in range(1, len(own) + 1)])
+    start, n_events = _extent(data_set, record.itemsize)
+    if start + n_events * record.itemsize > len(data):
+        raise ValueError(f"it is cut short, and ends before the last of its {n_events:,} events")
+    check_shape(n_events, len(own))
+    events = np.frombuffer(data, record, n_events, start)
+    step = float(keywords.get("$TIMESTEP") or 1)
+    return [_linear(events[str(n)], channel, order, step) for n, channel in enumerate(own, 1)]
+
+
+def _byte_order(stated: str) -> str:
+    places = list(map(int, stated.split(",")))
+    if places not in (sorted(places), sorted(places, reverse=True)):
+        raise ValueError(f"its byte order is {stated}")
+    return "<" if places[0] == 1 else ">"
+
+
+def _stored_type(keywords: Keywords, n: int, order: str) -> str:
+    kind, bits = keywords.get(f"$P{n}DATATYPE", keywords["$DATATYPE"]).upper(), keywords.get(f"$P{n}B", "")
+    if kind in ("F", "D"):
+        return f"{order}f{4 if kind == 'F' else 8}"
+    if kind != "I" or not bits.isdecimal() or int(bits) not in (8, 16, 24, 32, 64):
+        raise ValueError(f"channel {n} has the type {kind} with {bits} bits")
+    return "(3,)u1" if int(bits) == 24 else f"{order}u{int(bits) // 8}"
+
+
+def _extent(data_set: _DataSet, event_bytes: int) -> tuple[int, int]:
+    """Where the events start, and their number.
+
+    The header and the keywords both give the offsets. The first pair that fits the number of events counts,
+    with a byte to spare: many instruments write the end one too large.
+    """
+    keywords, header = data_set.keywords, data_set.header.decode("latin-1")
+    stated = [(keywords.get("$BEGINDATA", ""), keywords.get("$ENDDATA", "")), (header[26:34], header[34:42])]
+    pairs = [(int(first), int(last)) for first, last in stated if first.strip() and last.strip()]
+    spans = [(first, last + 1 - first) for first, last in pairs if first >= _HEADER_BYTES]
+    total = keywords.get("$TOT")
+    if total and not int(total):
+        return 0, 0
+    for first, size in sorted(spans, key=lambda span: span[1] % event_bytes > 1):
+        n_events = int(total) if total else size // event_bytes
+        if 0 <= size - n_events * event_bytes < max(event_bytes, 2):
+            return data_set.start + first, n_events
+    raise ValueError(f"its offsets do not fit {total} events of {event_bytes} bytes")
+
+
+def _linear(stored: NDArray[Any], channel: Channel, order: str, time_step: float) -> NDArray[Any]:
+    values = stored @ (256 ** np.arange(3))[:: 1 if order == "<" else -1] if stored.ndim == 2 else stored
+    if values.dtype.kind != "f":
+        if 0 < channel.range < 2.0 ** (8 * stored.itemsize * stored[:1].size):  # higher bits may hold flags
+            values = values & (2 ** int(channel.range - 1).bit_length() - 1)
+        values = values.astype(np.float64)
+    if _is_time(channel):
+        return values.astype(np.float64) * time_step
+    if channel.decades > 0:
+        values = channel.offset * 10 ** (channel.decades * values.astype(np.float64) / channel.range)
+    return values if channel.gain == 1 else values / channel.gain
