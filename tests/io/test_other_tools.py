@@ -111,3 +111,25 @@ def test_each_row_needs_one_key_or_label(tmp_path, count):
     for write, name in ((esom.write_bm, "keys"), (esom.write_lrn, "keys"), (som_pak.write_dat, "labels")):
         with pytest.raises(ValueError, match=f"{count} {name} for 2 rows"):
             write(SOM.from_codebook(rows, (1, 2)), rows, tmp_path / "rows", **{name: ["1"] * count})
+
+
+def test_scaled_exports_keep_their_winners_in_float32(tmp_path):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([1.7e9 + rng.uniform(0, 600, 300), rng.normal(size=300)])
+    som = SOM((4, 5), scale="standard", random_state=0).fit(X)
+    with pytest.warns(UserWarning, match="transformed columns"):
+        save(som, tmp_path / "a.cod", scaled=True)
+    som_pak.write_dat(som, X, tmp_path / "a.dat", scaled=True)
+    units, rows = (np.loadtxt(tmp_path / name, np.float32, skiprows=1) for name in ("a.cod", "a.dat"))
+    np.testing.assert_array_equal(((rows[:, None] - units) ** 2).sum(axis=2).argmin(axis=1), som.predict(X))
+    with pytest.warns(UserWarning, match="float32.*--scaled"):
+        save(SOM.from_codebook(som.codebook_, (4, 5)), tmp_path / "a.cod")
+
+
+def test_lines_stay_short_enough_for_som_pak(tmp_path):
+    codebook = np.random.default_rng(0).normal(size=(2, 7000))
+    save(SOM.from_codebook(codebook[:, :3500], (1, 2)), path := tmp_path / "a.cod")
+    assert max(map(len, path.read_text().splitlines())) < 50_000
+    np.testing.assert_allclose(load(path).codebook_, codebook[:, :3500], rtol=2**-24)
+    with pytest.warns(UserWarning, match="too few for 7,000 columns"):
+        save(SOM.from_codebook(codebook, (1, 2)), path)

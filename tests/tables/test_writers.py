@@ -1,14 +1,18 @@
 import csv
 import datetime
 import gzip
+import json
 import zipfile
+from decimal import Decimal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet
 import pytest
 from python_calamine import CalamineWorkbook
 
-from somkit.io.writers import write_columns, write_rows
+from somkit.io.writers import write_chunks, write_columns, write_rows
+from somkit.tables import TableOptions, open_table, read_chunks
 
 MIXED = "code,x,share,note,day\n007,1.50,5%,=1+1,2024-01-31\n010,NA,7%,<r>a</r>,\n"
 
@@ -101,3 +105,51 @@ def test_one_column_gets_commas(opened, tmp_path):
 def test_an_unknown_extension_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"end it in \.csv"):
         write_columns({"a": [1]}, tmp_path / "out.xls")
+
+
+def test_decimals_reach_a_sheet_as_numbers_if_their_digits_fit(tmp_path):
+    write_columns({"a": [Decimal("-12.50"), None, Decimal("12345678901234567.89")]}, tmp_path / "out.xlsx")
+    with CalamineWorkbook.from_path(tmp_path / "out.xlsx") as workbook:
+        rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
+    assert rows[1:] == [[-12.5], [""], ["12345678901234567.89"]]
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.list_(pa.float32()), pa.large_list(pa.int8()), pa.list_(pa.float32(), 2)]
+)
+def test_parquet_keeps_its_metadata_and_its_lists(tmp_path, kind):
+    geo = {
+        "primary_column": "shape",
+        "columns": {"shape": {"bbox": [0, 0, 1, 1], "geometry_types": ["Point"]}},
+    }
+    metadata = {b"geo": json.dumps(geo).encode()}
+    schema = pa.schema([("v", kind), pa.field("shape", pa.binary(), metadata={"crs": "4326"})])
+    rows = pa.table({"v": [[1, 2], [3, None], [5, 6]], "shape": [b"a", b"b", b"c"]}, schema)
+    if not isinstance(kind, pa.FixedSizeListType):
+        rows = pa.concat_tables([rows.take(pa.array([None], pa.int8())), rows])
+    (tmp_path / "in").mkdir()
+    for name in "ab":
+        stale = {"org.apache.spark.sql.parquet.row.metadata": "{}"}
+        pyarrow.parquet.write_table(rows.replace_schema_metadata(metadata | stale), tmp_path / "in" / name)
+    write_rows(open_table(tmp_path / "in/a"), {"unit": np.arange(len(rows))}, tmp_path / "out.parquet")
+    written = pyarrow.parquet.read_table(tmp_path / "out.parquet")
+    assert written.drop_columns("unit").equals(rows)
+    assert (written.schema.metadata, written.field("shape").metadata) == (metadata, {b"crs": b"4326"})
+
+    write_chunks(((c, {}) for c in read_chunks(tmp_path / "in", TableOptions())), tmp_path / "out.parquet")
+    geo["columns"]["shape"] = {"geometry_types": []}
+    assert json.loads(pyarrow.parquet.read_schema(tmp_path / "out.parquet").metadata[b"geo"]) == geo
+
+
+@pytest.mark.parametrize("name", ["out.xlsx", "out.parquet", "out.csv"])
+@pytest.mark.parametrize("n_rows", [100, 3000])
+def test_a_full_disk_is_one_error_that_names_the_file(tmp_path, name, n_rows):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=f"too large.*{name}"):
+            write_columns({"a": np.random.default_rng(0).random(n_rows)}, tmp_path / name)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())

@@ -4,8 +4,9 @@ import os
 
 import numpy as np
 
+from ...columns.names import free_names
 from ...estimators.som import SOM
-from ..writers.delimited import free_names, write_columns
+from ..writers.delimited import write_columns
 from .foreign import exported_codebook
 
 

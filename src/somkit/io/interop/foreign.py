@@ -33,7 +33,13 @@ def codebook_of(cells: Cells, n_features: int, shape: tuple[int, int]) -> Floats
 
 def exported_codebook(som: SOM, scaled: bool) -> Floats:
     """The units in the user's own units, or in the space where the map measures distances."""
-    return som.space_.normalize_units(som.codebook_) * som.space_.scale if scaled else som.codebook_
+    return _scaled(som, som.space_.normalize_units(som.codebook_)) if scaled else som.codebook_
+
+
+def _scaled(som: SOM, values: Floats) -> Floats:
+    """Centred too, so that the float32 of other tools can tell large values, such as times, apart."""
+    centre = 0 if som.space_.metric == "cosine" else som.codebook_.mean(axis=0)
+    return (values - centre) * som.space_.scale
 
 
 def exported_rows(som: SOM, source: Source, scaled: bool) -> Iterator[Floats]:
@@ -42,7 +48,7 @@ def exported_rows(som: SOM, source: Source, scaled: bool) -> Iterator[Floats]:
     for start in range(0, source.n_rows, step):
         stop = min(start + step, source.n_rows)
         rows = source.block(start, stop).rows.astype(np.float64)
-        yield from som.space_.normalize(rows) * som.space_.scale if scaled else rows
+        yield from _scaled(som, som.space_.normalize(rows)) if scaled else rows
         progress.report("Writing", stop, source.n_rows)
 
 
@@ -62,7 +68,9 @@ def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
     if not scaled and (metric == "cosine" or (scale != scale[0]).any()):
         lost = "cosine metric" if metric == "cosine" else "scaling of the columns"
         notes.append(f"The format cannot hold the {lost}, so the file picks other winners. {same_winners}")
-    elif (scaled and (scale != 1).any()) or som.features_.categories or som.metadata_.get("arcsinh"):
+    elif not scaled and _float32_blurs(som.codebook_):
+        notes.append(f"The other tool's float32 cannot tell the units' large values apart. {same_winners}")
+    elif scaled or som.features_.categories or som.metadata_.get("arcsinh"):
         notes.append(
             "The units are in transformed columns (scaled, one for each category, or arcsinh). For the same "
             f"winners, convert the rows: `somkit convert MODEL a.dat --table TABLE{' --scaled' * scaled}`."
@@ -82,10 +90,15 @@ def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
     return notes
 
 
-def number_lines(values: Iterable[NDArray[Any]], separator: str, missing: str = "NaN") -> Iterator[str]:
+def _float32_blurs(codebook: Floats) -> bool:
+    """Whether rounding moves a unit by more than a thousandth of the map's spread."""
+    return bool(np.abs(codebook).max() * 2.0**-24 > 1e-3 * np.linalg.norm(codebook.std(axis=0)) > 0)
+
+
+def number_lines(values: Iterable[NDArray[Any]], separator: str) -> Iterator[str]:
     """One line for each row, with every digit that reading it back needs."""
     for row in values:
-        yield separator.join(map(repr, row.tolist())).replace("nan", missing)
+        yield separator.join(map(repr, row.tolist())).replace("nan", "NaN")
 
 
 def write_lines(path: str | os.PathLike[str], *parts: Iterable[str]) -> None:

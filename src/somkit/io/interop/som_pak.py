@@ -1,7 +1,8 @@
 """SOM_PAK's codebook (.cod) and data (.dat) files. In both, x varies fastest, as somkit's column does."""
 
 import os
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any
 
@@ -9,17 +10,18 @@ from ...estimators.som import SOM
 from ...tables.readers.som_data import parse_som_pak
 from ...tables.reading import naming, read_bytes
 from .foreign import (
+    Floats,
     codebook_of,
     exported_codebook,
     exported_rows,
     losses,
-    number_lines,
     one_by_one,
     single_word,
     write_lines,
 )
 
 _TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
+_LONGEST_LINE = 49_000  # bytes; SOM_PAK gives up at 50,000
 
 
 def read_cod(path: str | os.PathLike[str]) -> SOM:
@@ -48,8 +50,8 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     codebook, (y, x) = exported_codebook(som, scaled), som.grid_.shape
     neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
     header = f"{codebook.shape[1]} {som.grid_.topology[:4]} {x} {y} {neighborhood}"
-    _write(path, header, som, codebook, som.metadata_.get("unit_labels") or repeat(None, len(codebook)))
-    return losses(som, scaled, _TOPOLOGIES.values())
+    labels = som.metadata_.get("unit_labels") or repeat(None, len(codebook))
+    return _write(path, header, som, codebook, labels) + losses(som, scaled, _TOPOLOGIES.values())
 
 
 def write_dat(
@@ -61,12 +63,38 @@ def write_dat(
         raise ValueError(f"There are {len(labels):,} labels for {source.n_rows:,} rows.")
     texts = repeat(None, source.n_rows) if labels is None else one_by_one(labels)
     words = (single_word(label) if isinstance(label, str) else "" for label in texts)
-    _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words)
+    for note in _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words):
+        warnings.warn(f"{path}: {note}", stacklevel=2)
 
 
 def _write(
-    path: str | os.PathLike[str], header: str, som: SOM, values: Any, labels: Iterable[str | None]
-) -> None:
-    names = ["#n " + " ".join(map(single_word, som.features_.feature_names))] if som.features_.names else []
-    pairs = zip(number_lines(values, " ", missing="x"), labels, strict=True)
-    write_lines(path, [header, *names], (" ".join([line, *(label or "").split()]) for line, label in pairs))
+    path: str | os.PathLike[str],
+    header: str,
+    som: SOM,
+    vectors: Iterable[Floats],
+    labels: Iterable[str | None],
+) -> list[str]:
+    names = " ".join(["#n", *map(single_word, som.features_.feature_names)]) if som.features_.names else ""
+    notes = set()
+
+    def lines() -> Iterator[str]:
+        if len(names.encode()) > _LONGEST_LINE:
+            notes.add("The names of the columns are left out: SOM_PAK cannot read so long a line.")
+        elif names:
+            yield names
+        for vector, label in zip(vectors, labels, strict=True):
+            yield (line := _line(vector.tolist(), (label or "").split()))
+            if len(line) > _LONGEST_LINE:
+                notes.add(f"SOM_PAK reads lines of 50,000 characters, too few for {len(vector):,} columns.")
+
+    write_lines(path, [header], lines())
+    return sorted(notes)
+
+
+def _line(values: list[float], labels: list[str]) -> str:
+    """With all digits if they fit; else with those of SOM_PAK's float32, or the six that it writes itself."""
+    for number in (repr, "{:.9g}".format, "{:.6g}".format):
+        line = " ".join([" ".join(map(number, values)).replace("nan", "x"), *labels])
+        if len(line) <= _LONGEST_LINE:
+            break
+    return line

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...atomic import replacing
-from ...columns import fold
+from ...columns.names import free_names
 from ...progress import report
 from ...tables.cells import as_text, in_threads, is_text
 from ...tables.inference.numbers import NUMBER, plain_numbers
@@ -58,17 +58,6 @@ def write_chunks(
         (table, dict(zip(names, added.values(), strict=True))) for table, added in chain([first], others)
     )
     _write(path, first[0], renamed)
-    return names
-
-
-def free_names(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
-    """The wanted names, with `som_` before those that the others have taken."""
-    taken, names = set(map(fold, others)), []
-    for name in wanted:
-        while fold(name) in taken:
-            name = f"som_{name}"
-        taken.add(fold(name))
-        names.append(name)
     return names
 
 

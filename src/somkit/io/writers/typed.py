@@ -1,8 +1,11 @@
 """Parquet and xlsx output, where a number is stored as a number and everything else as it was written."""
 
 import datetime
+import decimal
+import io
 import math
 import re
+import traceback
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,9 +17,11 @@ import pyarrow.compute as pc
 
 from ...progress import report
 from ...tables.cells import as_text, flags, in_threads, is_text
+from ...tables.chunks import FILE_NAME
 from ...tables.inference.numbers import MISSING_MARKS, plain_numbers
 from ...tables.limits import SHEET_CELL_LENGTH, SHEET_COLUMNS, SHEET_ROWS
 from ...tables.table import Table
+from .stored_schema import restored
 
 Piece = tuple[Table | None, Mapping[str, Any]]  # some rows, and the columns added to them
 
@@ -57,7 +62,9 @@ def write_parquet(path: Path, pieces: Iterable[Piece]) -> None:
         with ThreadPoolExecutor(1) as writer:
             for table, added in pieces:
                 rows = pa.table({**(_typed_columns(table, texts) if table else {}), **added})
-                texts |= {name for name in rows.column_names if is_text(rows[name])}
+                texts |= {field.name for field in rows.schema if is_text(rows[field.name])}
+                if table and (stored := table.cells.stored_schema):
+                    rows = restored(rows, stored, FILE_NAME not in table.cells.not_features.values())
                 if pending:
                     pending.result()
                 pending = writer.submit(file.append, rows)
@@ -79,7 +86,8 @@ class _ParquetFile:
 
         if self._writer is None:
             self._open(rows.schema)
-        schema = pa.schema(_wider(field, rows.schema.field(field.name)) for field in self._writer.schema)
+        fields = (_wider(field, rows.schema.field(field.name)) for field in self._writer.schema)
+        schema = pa.schema(fields, self._writer.schema.metadata)
         if schema != self._writer.schema:
             self.close()
             narrow = self._path.rename(self._path.with_suffix(".narrow"))
@@ -134,6 +142,7 @@ def _distinct(cells: pa.ChunkedArray, where: np.ndarray) -> list[str]:
 def write_xlsx(path: Path, pieces: Iterable[Piece]) -> None:
     """Write one sheet. Text is stored as text, so that nothing runs as a formula."""
     import xlsxwriter
+    from xlsxwriter.exceptions import FileCreateError
 
     ((table, added),) = pieces
     names = [*(table.names if table else ()), *added]
@@ -149,23 +158,32 @@ def write_xlsx(path: Path, pieces: Iterable[Piece]) -> None:
         "remove_timezone": True,
         "tmpdir": str(path.parent),
     }
-    with xlsxwriter.Workbook(path, settings) as workbook:
-        sheet = _Sheet(workbook)
-        sheet.write(0, names)
-        for start in range(0, n_rows, 1000):
-            rows = slice(start, start + 1000)
-            block = [
-                _values(c[rows], None if n is None else n[rows])
-                for c, n in zip(columns, numbers, strict=True)
-            ]
-            for row, values in enumerate(zip(*block, strict=True), start + 1):
-                sheet.write(row, values)
-            report("Writing", min(rows.stop, n_rows), n_rows)
+    # Zipped in memory, and closed only if all went well: XlsxWriter leaves a failed file open.
+    workbook = xlsxwriter.Workbook(content := io.BytesIO(), settings)
+    sheet = _Sheet(workbook)
+    sheet.write(0, names)
+    for start in range(0, n_rows, 1000):
+        rows = slice(start, start + 1000)
+        block = [
+            _values(c[rows], None if n is None else n[rows]) for c, n in zip(columns, numbers, strict=True)
+        ]
+        for row, values in enumerate(zip(*block, strict=True), start + 1):
+            sheet.write(row, values)
+        report("Writing", min(rows.stop, n_rows), n_rows)
+    try:
+        workbook.close()
+    except FileCreateError as error:
+        cause = error.args[0]
+        traceback.clear_frames(cause.__traceback__)  # lets the unfinished zip go while it still can
+        raise cause from None
+    path.write_bytes(content.getbuffer())
 
 
 def _values(cells: pa.ChunkedArray, numbers: np.ndarray | None) -> list[Any]:
     if cells.type == pa.float32():  # 0.1, not 0.10000000149
         cells = as_text(cells).cast(pa.float64())
+    if pa.types.is_decimal(cells.type):
+        return [value if value is None else _number_or_text(value) for value in cells.to_pylist()]
     if numbers is None:
         return cells.to_pylist()
     pairs = zip(cells.to_pylist(), numbers.tolist(), strict=True)
@@ -202,6 +220,11 @@ class _Sheet:
                 self.sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
             else:
                 self.sheet.write_string(row, column, text)
+
+
+def _number_or_text(value: decimal.Decimal) -> float | str:
+    """A sheet keeps 15 digits."""
+    return float(value) if decimal.Decimal(f"{value:.15g}") == value else f"{value:f}"
 
 
 def _date_or_text(text: str) -> datetime.date | str:
