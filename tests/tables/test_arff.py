@@ -42,3 +42,9 @@ def test_numbers_that_are_declared_nominal_are_categories_and_dates_are_dates(re
 def test_refusals_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(("line_end", "encoding"), [("\r", "utf-8-sig"), ("\r\n", "utf-16")])
+def test_other_line_ends_and_encodings(read, line_end, encoding):
+    content = HEADER + "1.5,3,1,a\n"
+    assert read(content.replace("\n", line_end).encode(encoding)) == read(content)

@@ -109,8 +109,14 @@ def test_matlab_structs_sparse_matrices_vectors_and_version_4(tmp_path):
     scipy.io.savemat(path, {"x": [1.5, 2], "y": [3.0, 4]}, format="4")
     assert read_table(path).to_dict("list") == {"x": [1.5, 2], "y": [3, 4]}
     save_mat(path, cube=np.ones((2, 2, 2)))
-    with pytest.raises(ValueError, match=r"No variable has rows and columns.*'cube'"):
+    with pytest.raises(ValueError, match=r"No variable is a table.*'cube'"):
         read_table(path)
+
+
+def test_a_wide_matrix_gets_a_note(tmp_path):
+    save_mat(tmp_path / "a.mat", inputs=np.ones((4, 150)))
+    with pytest.warns(UserWarning, match="4 x 150. Transpose"):
+        read_table(tmp_path / "a.mat")
 
 
 def test_r_frames(tmp_path):

@@ -83,7 +83,7 @@ def test_the_keywords_stay_with_the_cells(saved):
     assert channels(cells.keywords)[1][:3] == ("B", "CD4/CD8", 1024)
     detectors, matrix = spillover(cells.keywords)
     assert (detectors, matrix.tolist()) == (["B", "A"], [[1, 0.2], [0.03, 1]])
-    assert spillover({}) is None
+    assert spillover({}) is spillover({"$SPILLOVER": "2,A,B"}) is None
 
 
 @pytest.mark.parametrize(

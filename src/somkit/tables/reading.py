@@ -23,7 +23,7 @@ from .limits import check_unpacked
 from .options import TableOptions
 from .readers.arff import is_arff, read_arff
 from .readers.binary import read_arrow, read_npy, read_parquet
-from .readers.failures import why_not_text
+from .readers.failures import UTF16_MARKS, why_not_text
 from .readers.fcs import read_fcs
 from .readers.som_data import is_lrn, is_som_pak, read_dat, read_lrn
 from .readers.statistical import read_sas, read_spss, read_stata
@@ -127,8 +127,10 @@ def _reader_for(extension: str, top: bytes, options: TableOptions) -> Reader:
         return read_mat
     if extension != ".parquet" and why_not_text(top, options.encoding):
         return _refuse
-    if options.delimiter is None and options.header_row is None:  # with these, a user asks for plain text
-        lines = top.decode("utf-8-sig", "replace")
+    if options.header_row is None:  # with it, a user asks for plain text
+        lines = top.decode("utf-16" if top.startswith(UTF16_MARKS) else "utf-8-sig", "replace").replace(
+            "\r", "\n"
+        )
         for starts_so, reader in _FIRST_LINES.items():
             if starts_so(lines):
                 return reader

@@ -24,7 +24,7 @@ def is_arff(top: str) -> bool:
 
 
 def read_arff(data: bytes, options: TableOptions) -> Cells:
-    """Read the rows below `@data`. A nominal attribute holds categories even if they look like numbers."""
+    """Read the rows below `@data`. Nominal and string attributes are text even if they look like numbers."""
     lines = enumerate(lines_of(to_utf8(data, options.encoding)), 1)
     attributes = list(_attributes(lines))
     check_shape(1, len(attributes))
@@ -37,7 +37,7 @@ def read_arff(data: bytes, options: TableOptions) -> Cells:
         column = pc.if_else(pc.equal(column, "?"), NO_TEXT, column)
         if kind[0].lower() in _NUMERIC:
             column = _numbers(column, name)
-        cells.columns.append(column.dictionary_encode() if kind[0] == "{" else column)
+        cells.columns.append(column.dictionary_encode() if kind[0].lower() in ("{", "string") else column)
     return cells
 
 

@@ -132,7 +132,8 @@ def frame_cells(frame: pd.DataFrame) -> Cells:
     """Cells from the frame that another library read. Row names that are text become a column."""
     check_shape(*frame.shape)
     with reading_as("a table of numbers, text and dates"):
-        columns = [pa.table({"": values})[0] for _, values in frame.items()]
+        real = (values.astype(str) if values.dtype.kind == "c" else values for _, values in frame.items())
+        columns = [pa.table({"": values})[0] for values in real]
     names = [name if isinstance(name, str) else "" for name in frame.columns]
     cells = Cells(list(map(str, names)), columns, np.arange(len(frame)) + 1, typed=True)
     if any(isinstance(name, str) and not name.isdecimal() for name in frame.index[:100]):

@@ -6,18 +6,22 @@ from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _EXPORT = "Save the table as CSV, xlsx or Parquet."
 _UNPACK = "Unpack it first."
 # How the formats start that people take for tables, and what to do with each.
 _OTHER_FORMATS = {
-    rb"MATLAB 7\.3": ("a MATLAB 7.3 file", "In MATLAB, save it again with the flag '-v7'."),
+    rb"MATLAB 7\..{115}(\0\x02IM|\x02\0MI)": (
+        "a MATLAB 7.3 file",
+        "In MATLAB, save it again with the flag '-v7'.",
+    ),
     rb"\x89HDF\r\n": ("an HDF5 file", _EXPORT),
     rb"CDF[\x01\x02\x05]": ("a NetCDF file", _EXPORT),
     rb"SQLite format 3\0": ("an SQLite database", _EXPORT),
     rb".{8}DUCK.\0": ("a DuckDB database", _EXPORT),
     rb"\0\x01\0\0Standard (Jet|ACE)": ("an Access database", _EXPORT),
     rb"\x80[\x02-\x05]": ("a Python pickle, which could run code when opened", _EXPORT),
-    rb"ORC[\0-\x08\x11]": ("an ORC file", _EXPORT),
+    rb"ORC.{0,3}[\0-\x08]": ("an ORC file", _EXPORT),
     rb"Obj\x01": ("an Avro file", _EXPORT),
     rb"SIMPLE  = ": ("a FITS file", _EXPORT),
     rb"[\x03\x30\x83\x8b].[\x01-\x0c][\x01-\x1f].{8}\0\0": ("a dBase file", _EXPORT),
@@ -39,7 +43,7 @@ def why_not_text(top: bytes, encoding: str | None) -> str | None:
     for start, (name, advice) in _OTHER_FORMATS.items():
         if re.match(start, top, re.DOTALL):
             return f"This is {name}, not a table that somkit reads. {advice}"
-    has_byte_order_mark = top.startswith((b"\xff\xfe", b"\xfe\xff")) and not top.startswith(b"\xff\xfe\0\0")
+    has_byte_order_mark = top.startswith(UTF16_MARKS) and not top.startswith(b"\xff\xfe\0\0")
     if encoding or has_byte_order_mark or len(_CONTROLS.findall(top.decode("latin-1"))) <= 2 + len(top) / 30:
         return None
     for wide in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):

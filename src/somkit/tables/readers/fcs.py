@@ -64,7 +64,7 @@ def spillover(keywords: Keywords) -> Spillover | None:
     """The spillover matrix that the file holds, if any."""
     for key in _SPILLOVER_KEYWORDS:
         count, *words = (word.strip() for word in keywords.get(key, "").split(","))
-        if count.isdecimal() and (n := int(count)):
+        if count.isdecimal() and 0 < (n := int(count)) < len(words):  # some files name the detectors alone
             with reading_as(f"a spillover matrix ({key})"):
                 return Spillover(words[:n], np.array(words[n:], dtype=np.float64).reshape(n, n))
     return None

@@ -19,6 +19,7 @@ from .choosing import Candidate, read_chosen
 from .failures import extra, reading_as
 
 Array = NDArray[Any]
+_WIDE = 10  # columns for each row; many MATLAB toolboxes keep one case in each column
 _CARRIED = "another variable of the file"
 
 
@@ -76,7 +77,7 @@ def _read_variables(variables: Mapping[str, object], options: TableOptions) -> C
         candidates.append(Candidate("+".join(alike), n_rows, n_rows * len(alike), read))
     if not candidates:
         listed = ", ".join(map(repr, map(str, variables))) or "none"
-        raise ValueError(f"No variable has rows and columns, or is a vector. The file has: {listed}.")
+        raise ValueError(f"No variable is a table, or a real matrix or vector. The file has: {listed}.")
     return read_chosen(candidates, options, "variable")
 
 
@@ -96,7 +97,7 @@ def _arrays_in(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
         elif isinstance(value, np.ndarray | pd.Series | pd.Categorical):
             array = np.ma.filled(value.astype(float), np.nan) if np.ma.isMA(value) else np.asarray(value)
             array = array.ravel() if array.ndim == 2 and array.shape[1] == 1 else array
-            is_plain = array.dtype.kind != "O" or all(map(np.isscalar, array.flat))
+            is_plain = array.dtype.kind != "c" if array.dtype != object else all(map(np.isscalar, array.flat))
             if array.ndim in (1, 2) and array.size > 1 and is_plain:
                 yield name, array
 
@@ -106,6 +107,10 @@ def _table_cells(table: Array | pd.DataFrame, vectors: Mapping[str, Array]) -> C
     if isinstance(table, pd.DataFrame):
         return frame_cells(table)
     cells = npy_cells(table.astype(str) if table.dtype.kind == "O" else table)
+    if len(cells.names) > _WIDE * len(table):
+        cells.notes.append(
+            f"The matrix is {len(table):,} x {len(cells.names):,}. Transpose it if its columns are the cases."
+        )
     texts = [v for v in vectors.values() if len(v) == len(cells.names) and isinstance(v[0], str)]
     if len(texts) == 1 and len(table) != len(cells.names):
         cells.names = [str(name).strip() for name in texts[0]]
