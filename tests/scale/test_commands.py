@@ -78,7 +78,9 @@ def assert_close(found, expected):
         for pair in zip(found, expected, strict=True):
             assert_close(*pair)
     else:
-        assert found == (pytest.approx(expected, abs=1e-6) if isinstance(expected, float) else expected)
+        assert found == (
+            pytest.approx(expected, abs=1e-6, nan_ok=True) if isinstance(expected, float) else expected
+        )
 
 
 @pytest.fixture

@@ -162,3 +162,37 @@ def test_amounts_that_are_named_after_phones_stay(opened):
     header = "Sales Phone,revenue_per_sku,price_phone,Phone"
     table = opened(f"{header}\n25000000,31000000,19900000,250000\n47000000,12000000,54900000,1300000\n")
     assert choose_features(table).left_out == {}
+
+
+def table_of(opened, header):
+    rows = np.random.default_rng(0).uniform(1, 80, (9, header.count(",") + 1)).round(2)
+    return opened(pd.DataFrame(rows).to_csv(index=False, header=header.split(",")))
+
+
+@pytest.mark.parametrize(
+    ("header", "features"),
+    [
+        ("x,LAT_DEG,LONG_DEG", ["x"]),
+        ("x,pickupLatitude,Easting (m),northing", ["x"]),
+        ("latitude,longitude", ["latitude", "longitude"]),
+        ("x,lat,long term debt", ["x", "lat", "long term debt"]),
+        ("x,unit,row,column,distance,cluster,novelty,y", ["x", "y"]),
+        ("distance,unit,row,column,som_distance,som_unit,som_row,som_column,som_som_distance", ["distance"]),
+        ("row,column,distance,cluster", ["row", "column", "distance", "cluster"]),
+    ],
+)
+def test_places_on_the_earth_or_on_a_map_are_no_features(opened, header, features):
+    table = table_of(opened, header)
+    assert list(choose_features(table).frame) == features
+    assert list(choose_features(table, include=table.names).frame) == table.names
+
+
+def test_the_file_names_that_map_wrote_are_no_feature(opened):
+    rows = "x,source,unit,row,column,distance\n" + "1.5,{0},3,0,3,0.1\n2.5,{1},4,1,0,0.2\n" * 3
+    assert list(choose_features(opened(rows.format("a.csv", "b.csv"))).frame) == ["x"]
+    assert list(choose_features(opened(rows.format("well", "tap"))).frame) == ["x", "source"]
+
+
+def test_limits_without_a_measurement_are_no_feature(opened):
+    left_out = choose_features(opened("x,Cd\n1.5,<0.01\n2.5,<0.02\n")).left_out
+    assert left_out == {"Cd": "never above its limit of detection"}

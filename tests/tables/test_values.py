@@ -80,7 +80,7 @@ def test_other_columns_settle_the_decimal_mark(read):
     assert read("a;b\n1.234;0.5\n5.678;9\n")["a"] == [1.234, 5.678]
 
 
-@pytest.mark.parametrize("word", ["about 3", "<0.5", "12 kg", "1.2.3", "1,5", "3-4"])
+@pytest.mark.parametrize("word", ["about 3", "~0.5", "12 kg", "1.2.3", "1,5", "3-4"])
 @pytest.mark.parametrize("n_rows", [4, 400])
 def test_a_stray_word_never_changes_the_type(column, word, n_rows):
     cells = [f"{index}.5" for index in range(n_rows)] + [word]
@@ -97,7 +97,7 @@ def test_a_frequent_word_among_measurements_is_a_question(column):
 
 @pytest.mark.parametrize(
     "cells",
-    [["1", "2", "3", "4", "5", "refused", "refused"], ["<1", "<2", "7", "9"], ["0.5", *["ND"] * 9]],
+    [["1", "2", "3", "4", "5", "refused", "refused"], ["0.5", *["ND"] * 9]],
     ids=str,
 )
 def test_many_odd_cells_do_not_make_categories(column, cells):
@@ -130,3 +130,34 @@ def test_dates_in_doubt_stay_text(column):
     assert column(["01/02/2024", "03/04/2024"]) == ["01/02/2024", "03/04/2024"]
     assert column(["01/02/2024"], date_order="dmy") == [pd.Timestamp("2024-02-01")]
     assert column(["01/02/2024"], date_order="mdy") == [pd.Timestamp("2024-01-02")]
+
+
+@pytest.mark.parametrize(
+    ("cells", "censored", "expected"),
+    [
+        (["<0.01", "0.5", "< 6", ">2400", "ND", "<LOD"], None, [0.005, 0.5, 3, 2400, 0.005, 0.005]),
+        (["<0,5", "1,25", "≤1"], None, [0.25, 1.25, 0.5]),
+        (["<2 mg/L", "3 mg/L"], None, [1, 3]),
+        (["BDL", "4", "0", "8"], None, [2, 4, 0, 8]),
+        (["ND", "4", "8"], "half", [2, 4, 8]),
+        (["<-2", "1"], None, [-2, 1]),
+        (["<2", "ND", "3", ">9"], "limit", [2, 2, 3, 9]),
+        (["<2", "ND", "3", ">9"], "zero", [0, 0, 3, 9]),
+        (["<2", "ND", "3", ">9"], "missing", [None, None, 3, None]),
+    ],
+    ids=str,
+)
+def test_censored_values(column, cells, censored, expected):
+    with pytest.warns(UserWarning, match="in 'x' lie beyond a limit of detection"):
+        assert column(cells, censored=censored, header_row=1) == expected
+
+
+def test_nd_alone_may_mean_no_data(column):
+    with pytest.raises(ValueError, match=r"Row 3, column 'x': 'ND' .*--censored half.*--missing=ND"):
+        column(["1.5", "ND", "2"])
+    assert column(["1.5", "ND", "2"], missing="ND") == [1.5, None, 2]
+
+
+@pytest.mark.parametrize("cells", [["<18", "18-65", ">65"], ["<30", ">30"], ["ND", "SD", "MN"]], ids=str)
+def test_classes_with_limits_stay_text(column, cells):
+    assert column(cells * 3, header_row=1) == cells * 3

@@ -146,6 +146,7 @@ def read_features(
     aside: Aside = _nothing,
     *,
     dates: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
     reserved: Sequence[str] = (),
     only: Sequence[str] = (),
     whole: bool = False,
@@ -155,7 +156,7 @@ def read_features(
     A map without column names takes none of the `reserved` ones. `chunk_features` and `survey` have the
     other parameters.
     """
-    read = partial(chunk_features, schema=schema, columns=columns, dates=dates)
+    read = partial(chunk_features, schema=schema, columns=columns, dates=dates, limits=limits)
 
     def work(chunks: Chunks) -> TableRows:
         first: list[tuple[Table, pd.DataFrame]] = []
@@ -181,19 +182,28 @@ def read_features(
 
 
 def chunk_features(
-    chunk: Table, schema: Schema, columns: Sequence[str] = (), dates: Sequence[str] = ()
+    chunk: Table,
+    schema: Schema,
+    columns: Sequence[str] = (),
+    dates: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
     """The features of a trained map in one chunk of a table, under the map's own names.
 
     `columns` names the table's column for each feature, in order, where the names differ. `dates` are the
-    features that count days.
+    features that count days, and `limits` their limits of detection in training.
     """
     names = chunk.find_all(columns) or schema.names
     if names and len(names) != schema.n_columns:
         raise ValueError(f"--columns names {len(names)} columns, but the model has {schema.n_columns}.")
     if names and schema.names:
         dates = [name for name, own in zip(names, schema.names, strict=True) if own in dates]
-    frame = model_features(chunk, names or schema.n_columns, schema.categories, dates)
+        limits = (
+            {new: limits[own] for new, own in zip(names, schema.names, strict=True) if own in limits}
+            if limits
+            else None
+        )
+    frame = model_features(chunk, names or schema.n_columns, schema.categories, dates, limits)
     frame.columns = schema.names or range(schema.n_columns)
     return frame
 

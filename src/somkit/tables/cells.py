@@ -48,7 +48,7 @@ class Cells:
     stored_schema: pa.Schema | None = None  # a Parquet file's, to write its metadata and lists back
     header_rows: int = 1
     notes: list[str] = field(default_factory=list)  # what a user should check
-    is_first: bool = True  # whether these rows begin their file, and end it, where it is read in pieces
+    is_first: bool = True  # whether these rows begin their file, and end it, where it is read in chunks
     is_last: bool = True
 
     def without_rows(self) -> "Cells":
@@ -98,6 +98,12 @@ def columns_of(rows: Iterable[Row], width: int) -> tuple[list[pa.ChunkedArray], 
 def is_text(column: pa.ChunkedArray) -> bool:
     """Whether the column holds text rather than values of a stored type."""
     return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def holds_numbers(column: pa.ChunkedArray) -> bool:
+    """Whether the column is stored as numbers."""
+    kind = column.type
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

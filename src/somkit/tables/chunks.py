@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TypeVar
@@ -16,6 +17,7 @@ from narwhals.typing import IntoFrame
 from ..columns.names import free_names, listed
 from ..progress import report
 from .cells import Cells
+from .findings import Findings, OverruledError
 from .folders import File, Paths, files_of, table_files
 from .options import TableOptions
 from .readers.binary import npy_cells
@@ -64,14 +66,26 @@ def pass_over(
 
     Where later rows overrule how a column was read, `work` is broken off and called again.
     """
-    return work(Chunks(table, options, only, whole))
+    chunks = Chunks(table, options, only, whole, may_start_again=True)
+    with suppress(OverruledError):
+        try:
+            return work(chunks)
+        except ValueError:
+            chunks.findings.confirm()  # the fault may lie in how the first chunks were read
+            raise
+    return work(chunks)
 
 
 class Chunks:
     """The chunks of a table. Each loop reads them anew, the next one while this one is in use."""
 
     def __init__(
-        self, table: TableLike, options: TableOptions, only: Sequence[str] = (), whole: bool = False
+        self,
+        table: TableLike,
+        options: TableOptions,
+        only: Sequence[str] = (),
+        whole: bool = False,
+        may_start_again: bool = False,
     ) -> None:
         self._table, self._options, self._only = table, options, only
         self._notes: dict[str, None] = {}
@@ -81,13 +95,25 @@ class Chunks:
             self.name = str(table) if isinstance(table, str | os.PathLike) else self.name
         sizes = (size_in_memory(file.path) for file in self._files)
         self.is_one = whole or sum(sizes) <= LARGE_BYTES
+        self._may_start_again = may_start_again
+        self.findings = Findings(None if self.is_one else partial(_read_ahead, self._files, options, only))
 
     def __iter__(self) -> Iterator[Table]:
-        for chunk in [self._whole] if self.is_one else self._read_ahead():
+        self._notes = {}
+        chunks = (
+            [self._whole]
+            if self.is_one
+            else _read_ahead(self._files, self._options, self._only, self.findings)
+        )
+        for number, chunk in enumerate(chunks):
+            if self._may_start_again:
+                self.findings.follow(chunk, is_first=not number)
             yield chunk
             for part in (*chunk.parts, chunk):
                 if len(self._notes) < _MOST_NOTES:
                     self._notes |= dict.fromkeys(f"{part.source}: {note}" for note in part.notes)
+        self.findings.finish()
+        self._notes |= dict.fromkeys(f"{self.name}: {note}" for note in chunk.censored_notes())
 
     @property
     def notes(self) -> list[str]:
@@ -96,49 +122,62 @@ class Chunks:
 
     def parts(self) -> list[Part]:
         """Functions that each give some of the chunks, in any process that sees the same files."""
-        return [part for part, _ in self._parts([f._replace(path=f.path.resolve()) for f in self._files])]
+        files = [file._replace(path=file.path.resolve()) for file in self._files]
+        return [part for part, _ in _parts(files, self._options, self._only, self.findings)]
 
     @cached_property
     def _whole(self) -> Table:
-        if not self._files:
+        if len(files := self._files) > 1:
+            table = Table.joined(list(_read_ahead(files, self._options, self._only, None)), self.name)
+        elif files:
+            table = _placed(open_table(files[0].path, self._options), files[0], None)
+        else:
             with naming(self.name):
-                return Table(_frame_cells(self._table), self._options, self.name)
-        if len(self._files) > 1:
-            return Table.joined(list(self._read_ahead()), self.name)
-        return next(
-            _chunks_of(self._files[0], lambda: iter([open_table(self._files[0].path, self._options)]))
-        )
-
-    def _parts(self, files: Sequence[File]) -> Iterator[tuple[Part, float]]:
-        for number, file in enumerate(files):
-            with naming(file.path):
-                for part, share in parts_of_file(file.path, self._options, self._only):
-                    yield partial(_chunks_of, file, part), (number + share) / len(files)
-
-    def _read_ahead(self) -> Iterator[Table]:
-        chunks = ((chunk, share) for part, share in self._parts(self._files) for chunk in part())
-        first: tuple[str, list[str]] | None = None
-        with ThreadPoolExecutor(1) as reader:
-            coming = reader.submit(next, chunks, None)
-            while found := coming.result():
-                coming, (chunk, share) = reader.submit(next, chunks, None), found
-                first = first or (chunk.source, chunk.names)
-                if odd := sorted({*chunk.names} ^ {*first[1]}):
-                    raise chunk.error(f"Its columns are not those of {first[0]}: only one has {listed(odd)}.")
-                yield chunk
-                report("Reading", round(1000 * share), 1000)
-        if first is None:
-            raise ValueError(f"{self.name}: The table has no rows of data.")
+                table = Table(_frame_cells(self._table), self._options, self.name)
+        table.findings = self.findings
+        return table
 
 
-def _chunks_of(file: File, part: Part) -> Iterator[Table]:
-    for chunk in part():
-        for name, cell in file.partition.items():
-            if name not in chunk.names:
-                chunk.add_column(name, cell)
-        if file.source:
-            chunk.add_column(free_names(["source"], chunk.names)[0], pa.scalar(file.source), FILE_NAME)
-        yield chunk
+def _read_ahead(
+    files: Sequence[File], options: TableOptions, only: Sequence[str], findings: Findings | None
+) -> Iterator[Table]:
+    chunks = ((chunk, share) for part, share in _parts(files, options, only, findings) for chunk in part())
+    first: tuple[str, list[str]] | None = None
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while found := coming.result():
+            coming, (chunk, share) = reader.submit(next, chunks, None), found
+            first = first or (chunk.source, chunk.names)
+            if odd := sorted({*chunk.names} ^ {*first[1]}):
+                raise chunk.error(f"Its columns are not those of {first[0]}: only one has {listed(odd)}.")
+            yield chunk
+            report("Reading", round(1000 * share), 1000)
+    if first is None:
+        raise ValueError(f"{files[0].path}: The table has no rows of data.")
+
+
+def _parts(
+    files: Sequence[File], options: TableOptions, only: Sequence[str], findings: Findings | None
+) -> Iterator[tuple[Part, float]]:
+    for number, file in enumerate(files):
+        with naming(file.path):
+            for part, share in parts_of_file(file.path, options, only):
+                yield partial(_placed_part, part, file, findings), (number + share) / len(files)
+
+
+def _placed_part(part: Part, file: File, findings: Findings | None) -> Iterator[Table]:
+    return (_placed(chunk, file, findings) for chunk in part())
+
+
+def _placed(chunk: Table, file: File, findings: Findings | None) -> Table:
+    """The chunk as one of a table's, with the columns that its file's path adds."""
+    chunk.findings = findings or chunk.findings
+    for name, cell in file.partition.items():
+        if name not in chunk.names:
+            chunk.add_column(name, cell)
+    if file.source:
+        chunk.add_column(free_names(["source"], chunk.names)[0], pa.scalar(file.source), FILE_NAME)
+    return chunk
 
 
 def _frame_cells(frame: TableLike) -> Cells:

@@ -8,6 +8,14 @@ from typing import Any, Self
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
+# The share of its limit that a cell like <0.01 counts as, and how a note says so.
+CENSORED = {
+    "half": (0.5, "Those below count as half the limit, those above as the limit"),
+    "limit": (1.0, "They count as the limit"),
+    "zero": (0.0, "Those below count as 0, those above as the limit"),
+    "missing": (float("nan"), "They count as missing"),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
@@ -31,6 +39,8 @@ class TableOptions:
         Rows that are data although they look like totals or notes.
     missing
         A further mark of a missing value, such as -200. Repeat for several.
+    censored
+        What a cell like <0.01 or ND counts as: "half" its limit (the default), "limit", "zero" or "missing".
     numeric
         Columns to read as numbers although they look like codes or text.
     categorical
@@ -51,6 +61,7 @@ class TableOptions:
     skip_rows: str | None = None
     keep_rows: str | None = None
     missing: tuple[str, ...] = ()
+    censored: str | None = None
     numeric: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     date_order: str | None = None
@@ -62,6 +73,8 @@ class TableOptions:
             raise ValueError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.separator is not None and (len(self.separator.encode()) != 1 or self.separator in '"\r\n'):
             raise ValueError(f"--delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}.")
+        if self.censored not in (None, *CENSORED):
+            raise ValueError(f"--censored must be half, limit, zero or missing, not {self.censored!r}.")
         if self.date_order not in (None, "dmy", "mdy"):
             raise ValueError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
         if self.arcsinh is not None and not 0 < self.arcsinh < float("inf"):

@@ -77,12 +77,13 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     The layout is found from the file. Where that can be read in two ways, a ValueError names the place
     and the option that settles it. Each option is a keyword here, so `--header-row 5` is `header_row=5`:
     `sheet`, `delimiter`, `decimal`, `encoding`, `header_row`, `skip_rows`, `keep_rows`, `missing`,
-    `numeric`, `categorical`, `date_order`, `number_duplicates` and `arcsinh`. `TableOptions` describes them.
+    `censored`, `numeric`, `categorical`, `date_order`, `number_duplicates` and `arcsinh`. `TableOptions`
+    describes them.
     """
     table = open_table(path, TableOptions.from_keywords(**options))
     frame = table.frame()
     refuse_totals(table, frame)
-    for note in table.notes:
+    for note in (*table.notes, *table.censored_notes()):
         warnings.warn(f"{table.source}: {note}", stacklevel=2)
     columns = {name: table.transformed(name, values) for name, values in frame.items()}
     columns |= {name: _whole(values) for name, values in columns.items() if is_text(table.written(name))}

@@ -4,16 +4,19 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..columns.names import fold, listed
 from .cells import in_threads
+from .chunks import FILE_NAME
 from .inference.categories import merge_spellings, respelled
-from .inference.dates import days, look_like_dates, parse_dates
+from .inference.dates import days
 from .limits import MAX_CATEGORIES
 from .matching import matching_columns
+from .readers.advice import skip_rows
 from .table import Table, frame_of
 from .totals import refuse_totals
 
@@ -24,6 +27,15 @@ _ID_WORDS_IF_LONG = {"phone", "telephone", "telefon", "tel", "fax", "isbn", "ean
 _ID_OWNERS = {"customer", "contact"}  # after any other word it may be an amount, as in "Sales Phone"
 _SHORTEST_LONG_ID = 10_000_000
 
+_COORDINATES = {"latitude", "longitude", "easting", "northing", "eastings", "northings"}
+_SHORT_COORDINATES = {"lat": "lat", "lon": "lon", "long": "lon", "lng": "lon"}
+# What `map` adds to a table, with som_ before any name that was taken.
+_ADDED_BY_MAP = re.compile(
+    r"(?<![^\n])unit\nrow\ncolumn\ndistance(\n(prediction|probability|cluster|novelty)(?![^\n]))*(?![^\n])"
+)
+
+COORDINATE = "coordinate"  # why such a column is left out; a report shows it all the same
+
 
 @dataclass
 class Selection:
@@ -32,6 +44,7 @@ class Selection:
     frame: pd.DataFrame
     left_out: dict[str, str]  # the reason for each other column
     dates: list[str]  # the features that are dates, counted in days
+    limits: dict[str, float] = field(default_factory=dict)  # of detection, for the features that have any
 
 
 def choose_features(
@@ -48,30 +61,72 @@ def choose_features(
     from it. `reserved` maps columns that are never features, such as the label, to their role.
     """
     asked = dict.fromkeys(table.find_all([*columns, *include]))
-    unwanted = dict.fromkeys(table.names, "not in --columns") if columns else table.cells.not_features
-    reasons = {name: reason for name, reason in unwanted.items() if name not in asked}
+    unwanted = _added_by_map(table) | table.cells.not_features
+    sources = {name: why for name, why in unwanted.items() if why == FILE_NAME}
+    unwanted = dict.fromkeys(table.names, "not in --columns") if columns else unwanted
+    reasons = {name: reason for name, reason in unwanted.items() if name not in asked} | sources
     reasons |= dict.fromkeys(table.find_all(ignore), "ignored")
     reasons |= {table.find(name): role for name, role in (reserved or {}).items()}
     values = table.frame([name for name in (asked if columns else table.names) if name not in reasons])
-    refuse_totals(table, values)
-    categorical = table.find_all(table.options.categorical)
-    stated = {*asked, *categorical, *table.find_all(table.options.numeric)}
+    _refuse_totals(table, values)
+    stated = {*asked, *table.find_all([*table.options.categorical, *table.options.numeric])}
     features, dates = {}, []
     for name, column in values.items():
         if not column.count():
             reasons[name] = "empty"
-        elif name not in stated and (reason := _objection(name, column, table.positions)):
+        elif name not in stated and (reason := _objection(table, name, column)):
             reasons[name] = reason
-        elif name not in categorical and _is_date(column):
-            features[name] = _days(table, name, column)
+        elif table.kind(name) == "dates":
+            features[name] = days(table.dates(name))
             dates.append(name)
         else:
             features[name] = _feature(table, name, column)
+    if len(places := _coordinates(features) - asked.keys()) < len(features):
+        reasons |= dict.fromkeys(places, COORDINATE)
+        features = {name: column for name, column in features.items() if name not in places}
     if not features:
         why = ", ".join(f"{name!r} ({reason})" for name, reason in list(reasons.items())[:8])
         raise table.error(f"No column is left to train on: {why}. --columns names the features.")
     left_out = {name: reasons[name] for name in table.names if name in reasons}
-    return Selection(frame_of(features), left_out, dates)
+    found = {name: table.detection_limit(name) for name in features if table.kind(name) == "numbers"}
+    limits = {name: limit for name, limit in found.items() if limit is not None}
+    return Selection(frame_of(features), left_out, dates, limits)
+
+
+def _added_by_map(table: Table) -> dict[str, str]:
+    """The columns of a table that `map` wrote, which say where its rows came from and where they went."""
+    stems, added = "\n".join(re.sub("^(som_)+", "", name) for name in table.names), {}
+    for match in _ADDED_BY_MAP.finditer(stems):
+        start = stems.count("\n", 0, match.start())
+        stop = start + match[0].count("\n") + 1
+        if stems[: match.start()].endswith("\nsource\n"):
+            start -= bool(Path(str(table.written(table.names[start - 1])[0])).suffix[1:].isalpha())
+        added |= dict.fromkeys(table.names[start:stop], "written by somkit map")
+    return added
+
+
+def _coordinates(features: Mapping[str, pd.Series]) -> set[str]:
+    """Places on the earth. A short name, which could be a latency or a length, needs its partner."""
+    found: set[str] = set()
+    pairs: dict[tuple[str, ...], dict[str, str]] = {}
+    for name, column in features.items():
+        words = _words(name) if re.search("(?i)lat|lo?ng?|thing|sting", name) else []
+        if column.dtype.kind in "iuf" and _COORDINATES.intersection(words):
+            found.add(name)
+        for word in _SHORT_COORDINATES.keys() & words if column.dtype.kind in "iuf" else ():
+            if column.abs().max() <= (90 if word == "lat" else 360):
+                rest = tuple(other for other in words if other not in (word, "n", "e", "s", "w"))
+                pairs.setdefault(rest, {})[_SHORT_COORDINATES[word]] = name
+    return found | {name for pair in pairs.values() if len(pair) == 2 for name in pair.values()}
+
+
+def _refuse_totals(table: Table, frame: pd.DataFrame) -> None:
+    """Each file of a table may end in its own totals."""
+    start = 0
+    for part in table.parts or [table]:
+        if part.cells.is_first or part.cells.is_last:
+            refuse_totals(part, frame.iloc[start : start + len(part)])
+        start += len(part)
 
 
 def model_features(
@@ -79,27 +134,30 @@ def model_features(
     names: Sequence[str] | int,
     categories: Mapping[int, Sequence[str]],
     dates: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
     """Read the features of a trained model from another table, each as the type it had in training.
 
     A model without column names gives their number instead, and takes the table's numeric columns in order.
-    Categories that the model has not seen are added to the table's notes.
+    Categories that the model has not seen are added to the table's notes. `limits` are those of `Selection`.
     """
     if isinstance(names, int):
         names = _positional_names(table, names)
     sources = matching_columns(table, names)
+    source_of = dict(zip(names, sources, strict=True))
+    table.findings.known_limits = {source_of[name]: limit for name, limit in (limits or {}).items()}
 
     def read(index: int) -> pd.Series:
         name = sources[index]
         if index in categories:
             return respelled(table.text(name, categories[index]), categories[index])
         if names[index] in dates:
-            return _days(table, name, table.values(name))
+            return days(table.dates(name))
         return table.numbers(name)
 
     columns = dict(zip(names, in_threads(read, range(len(names)), len(table)), strict=True))
-    refuse_totals(table, frame_of(columns))
-    is_whole = table.cells.is_first and table.cells.is_last and len(table) > 1
+    _refuse_totals(table, frame_of(columns))
+    is_whole = table.findings.reread is None and len(table) > 1
     if is_whole and (empty := [name for name, column in columns.items() if not column.count()]):
         table.notes.append(
             f"No row has a value in {listed(empty)}, so the results rest on the other columns."
@@ -114,15 +172,15 @@ def model_features(
 
 @dataclass
 class FeatureReader:
-    """Reads the same features, as the same kinds, from each piece of a table."""
+    """Reads the same features, as the same kinds, from each chunk of a table."""
 
-    kinds: dict[str, str]  # "number", "date", "flag" or "text", by name
+    kinds: dict[str, str]  # "number", "date" or "text", by name
     spellings: dict[str, dict[str, str]] | None = field(compare=False)  # None leaves them as they are
 
     @classmethod
     def of(cls, selection: Selection, merge: bool) -> "FeatureReader":
         kinds = {
-            name: "text" if _is_category(column) else "flag" if column.dtype.kind == "b" else "number"
+            name: "number" if column.dtype.kind in "iuf" else "text"
             for name, column in selection.frame.items()
         }
         spellings: dict[str, dict[str, str]] = {name: {} for name, kind in kinds.items() if kind != "number"}
@@ -132,15 +190,16 @@ class FeatureReader:
 
     def __call__(self, table: Table) -> pd.DataFrame:
         columns = in_threads(partial(self._read, table), self.kinds, 0 if table.cells.typed else len(table))
-        return frame_of(dict(zip(self.kinds, columns, strict=True)))
+        _refuse_totals(table, frame := frame_of(dict(zip(self.kinds, columns, strict=True))))
+        return frame
 
     def _read(self, table: Table, name: str) -> pd.Series:
         kind = self.kinds[name]
         if kind == "number":
             return _feature(table, name, table.numbers(name))
         if kind == "date":
-            return _days(table, name, table.values(name))
-        texts = table.text(name).str.capitalize() if kind == "flag" else table.text(name)
+            return days(table.dates(name))
+        texts = table.text(name)
         return (
             texts if self.spellings is None else merge_spellings(texts, self.spellings.setdefault(name, {}))
         )
@@ -151,7 +210,7 @@ def _positional_names(table: Table, count: int) -> list[str]:
     names = [name for name, column in frame.items() if column.dtype.kind in "iuf"]
     if len(names) > count:
         names = [name for name in names if frame[name].count()]
-        names = [name for name in names if _objection(name, frame[name]) in (None, "constant")]
+        names = [name for name in names if _objection(table, name, frame[name]) in (None, "constant")]
     if len(names) != count:
         raise table.error(
             f"The model has {count} features without names, so it needs exactly {count} columns of numbers, "
@@ -175,7 +234,8 @@ def _feature(table: Table, name: str, column: pd.Series) -> pd.Series:
         row = table.cells.row_numbers[infinite.argmax()]
         raise table.error(
             f"Row {row}, column {name!r} is infinite. Pass --missing={column.iloc[infinite.argmax()]} to "
-            f"read it as missing, or --skip-rows {row}."
+            f"read it as missing, or {skip_rows(table.options, [row])}.",
+            int(infinite.argmax()),
         )
     return table.transformed(name, column)
 
@@ -184,37 +244,25 @@ def _is_category(column: pd.Series) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
 
 
-def _is_date(column: pd.Series) -> bool:
-    return column.dtype.kind in "mM" or (
-        _is_category(column) and look_like_dates(column.dropna()[:64].tolist())
-    )
-
-
-def _days(table: Table, name: str, column: pd.Series) -> pd.Series:
-    if column.isna().all():
-        return pd.Series(np.nan, index=column.index)
-    try:
-        return days(
-            column if column.dtype.kind in "mM" else parse_dates(table.text(name), table.options.date_order)
-        )
-    except ValueError as error:
-        raise table.error(f"Column {name!r}: {error}.") from None
-
-
-def _objection(name: str, column: pd.Series, positions: np.ndarray | None = None) -> str | None:
+def _objection(table: Table, name: str, column: pd.Series) -> str | None:
     """Why a column is no feature unless asked for."""
-    if _is_date(column):
+    if table.kind(name) == "dates":
         return "date or time"
     if _is_category(column):
         return _objection_to_text(column.dropna(), len(column))
-    values = column.to_numpy()
+    if table.is_unmeasured(name):
+        return "never above its limit of detection"
+    values, positions = column.to_numpy(), table.positions
     # In a sample, only some rows follow each other as they do in the table.
     follows = np.ones(len(values), bool) if positions is None else np.diff(positions, prepend=0) == 1
     if values.dtype.kind == "f" and (missing := np.isnan(values)).any():
         values, follows = values[~missing], follows[~missing]
     if len(column) > 1 and values.min() == values.max():
         return "constant"
-    return None if values.dtype.kind == "b" else _objection_to_numbers(name, values, follows[1:])
+    is_component = table.cells.typed and name.endswith("]")  # of a list, such as an embedding
+    return (
+        None if values.dtype.kind == "b" or is_component else _objection_to_numbers(name, values, follows[1:])
+    )
 
 
 def _objection_to_text(texts: pd.Series, n_rows: int) -> str | None:
@@ -232,8 +280,12 @@ def _objection_to_text(texts: pd.Series, n_rows: int) -> str | None:
     return "mostly empty text" if sparse else None
 
 
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
 def _objection_to_numbers(name: str, values: np.ndarray, follows: np.ndarray) -> str | None:
-    words = re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+    words = _words(name)
     if words in (["time"], ["timestamp"], ["datetime"]) and (values[1:] >= values[:-1]).all():
         return "date or time"
     # Spreadsheet serial numbers, 20240131 and Unix time are all above this.

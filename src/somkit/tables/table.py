@@ -1,83 +1,40 @@
-"""A table whose columns get their types when they are asked for."""
+"""A table whose columns get their values when they are asked for."""
 
-import copy
-import difflib
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..columns.names import fold, listed, loosely
-from .cells import Cells, as_text, flags, in_threads, is_text
-from .inference.categories import clean_text
-from .inference.dates import look_like_dates, parse_dates
-from .inference.kinds import SAMPLE, are_categories, are_codes, are_words, first_cells, holds_numbers
-from .inference.numbers import (
-    NUMBER,
-    Parsed,
-    decimal_marks_shown,
-    is_number,
-    parse_numbers,
-    shared_unit,
-    without_marks,
-)
-from .options import TableOptions
-from .tidying import column_names, tidy
+from ..columns.names import fold, listed
+from .cells import Cells, as_text, flags, holds_numbers, in_threads, is_text
+from .findings import Findings
+from .inference.categories import USUAL_MARKS, clean_text
+from .inference.dates import parse_dates
+from .inference.evidence import Evidence
+from .inference.numbers import NumberFormat, Parsed, is_number, parse_numbers, parse_plain, without_marks
+from .options import CENSORED, TableOptions
+from .readers.advice import skip_rows
+from .written import WrittenTable
+
+_COLUMNS_CONSULTED = 500  # about the decimal mark
 
 
-class Table:
-    """The cells of a file as they were written, and their values.
+class Table(WrittenTable):
+    """The cells of a table, or of a chunk of one, and their values.
 
     A column is read only on demand, so that a fault in one that is merely carried along stops nothing.
+    How it is read comes from `findings`, which the chunks of a table share.
     """
 
     def __init__(self, cells: Cells, options: TableOptions, source: str) -> None:
-        self.notes = tidy(cells, options)
-        self.cells, self.options, self.source = cells, options, source
-        self.names = column_names(cells, options)
-        self._positions = {name: position for position, name in enumerate(self.names)}
-        self.plain: dict[str, Parsed] = {}  # the columns that `parse` has found to be plain as written
-        self.parts: list[Table] = []  # the tables that this one was joined from
-        self.positions: np.ndarray | None = None  # of a sample's rows in the whole table
-
-    @classmethod
-    def joined(cls, parts: Sequence["Table"], source: str) -> "Table":
-        """The rows of tables with the same columns. Messages still name each row's own file."""
-        if len(parts) == 1:
-            return parts[0]
-        columns = [_joined([part.written(name) for part in parts]) for name in parts[0].names]
-        table = parts[0]._with_rows(columns, np.concatenate([part.cells.row_numbers for part in parts]))
-        table.source, table.parts = source, list(parts)
-        return table
-
-    def take(self, rows: np.ndarray) -> "Table":
-        """The rows at these positions."""
-        columns = pa.table(self.cells.columns, self.names).take(rows).columns
-        return self._with_rows(columns, self.cells.row_numbers[rows])
-
-    def _with_rows(self, columns: list[pa.ChunkedArray], row_numbers: np.ndarray) -> "Table":
-        table = copy.copy(self)
-        table.cells = replace(self.cells.without_rows(), columns=columns, row_numbers=row_numbers)
-        table.notes, table.plain = [], {}
-        return table
-
-    def add_column(self, name: str, cell: pa.Scalar, not_feature: str | None = None) -> None:
-        """Give every row this cell. `not_feature` is the reason why the column is none."""
-        cells = self.cells
-        self._positions[name], self.names = len(self.names), [*self.names, name]
-        cells.names = [*cells.names, name if any(cells.names) else ""]
-        column = pa.repeat(cell if cells.typed else cell.cast(pa.string()), len(self))
-        cells.columns = [*cells.columns, pa.chunked_array([column])]
-        cells.not_features = cells.not_features | ({name: not_feature} if not_feature else {})
-        vars(self).pop("_folded_names", None)
-
-    def __len__(self) -> int:
-        return len(self.cells.row_numbers)
+        super().__init__(cells, options, source)
+        self.findings = Findings()
 
     @cached_property
     def _numeric(self) -> set[str]:
@@ -87,196 +44,223 @@ class Table:
     def _categorical(self) -> set[str]:
         return set(self.find_all(self.options.categorical))
 
-    def match(self, name: str) -> str | None:
-        """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
-        if name in self._positions:
-            return name
-        found = self._folded_names.get(loosely(name), [])
-        if len(found) > 1:
-            raise self.error(f"{name!r} could be the column {found[0]!r} or {found[1]!r}.")
-        return found[0] if found else None
-
-    @cached_property
-    def _folded_names(self) -> dict[str, list[str]]:
-        folded: dict[str, list[str]] = {}
-        for name in self.names:
-            folded.setdefault(loosely(name), []).append(name)
-        return folded
-
-    def find(self, name: str) -> str:
-        """Like `match`, but an error says which columns there are."""
-        if found := self.match(name):
-            return found
-        close = difflib.get_close_matches(name, self.names, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(self.names)}."
-        raise self.error(f"There is no column {name!r}. {hint}")
-
-    def find_all(self, names: Iterable[str]) -> list[str]:
-        """Find each name; one that is no column's may be a list with commas."""
-        parts = (part for name in names for part in ([name] if self.match(name) else name.split(",")))
-        return list(dict.fromkeys(map(self.find, parts)))
-
-    def error(self, message: str, position: int | None = None) -> ValueError:
-        """An error that names the table, or the file that has the row at this position."""
-        if position is None or not self.parts:
-            return ValueError(f"{self.source}: {message}")
-        ends = np.cumsum([len(part) for part in self.parts])
-        return self.parts[np.searchsorted(ends, position, "right")].error(message)
-
-    def new_notes(self, given: list[str]) -> list[str]:
-        """The notes, with the file's name, that earlier pieces have not `given`; after a dozen, no more."""
-        notes = (f"{self.source}: {note}" for note in self.notes)
-        new = [note for note in notes if note not in given] if len(given) < 12 else []
-        given += new
-        return new
-
-    def written(self, name: str) -> pa.ChunkedArray:
-        """A column's cells as the file has them."""
-        return self.cells.columns[self._positions[name]]
-
     def frame(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """The values of some columns, or of all."""
         names = self.names if names is None else names
         return frame_of(dict(zip(names, in_threads(self.values, names, len(self)), strict=True)))
 
-    def values(self, name: str) -> pd.Series:
-        """A column as numbers, dates or text, whichever it holds."""
+    def kind(self, name: str) -> str:
+        """What a column holds: "numbers", "dates" or "text"."""
         cells = self.written(name)
         if name in self._categorical:
-            return self.text(name)
+            return "text"
         if name in self._numeric or holds_numbers(cells):
+            return "numbers"
+        if _holds_dates(cells):
+            return "dates"
+        is_written = is_text(cells) or pa.types.is_time(cells.type)
+        return self.findings.ask(self, name, Evidence.kind) if is_written else "text"
+
+    def values(self, name: str) -> pd.Series:
+        """A column as numbers, dates, booleans or text, whichever it holds."""
+        kind, cells = self.kind(name), self.written(name)
+        if kind == "numbers":
             return self.numbers(name)
-        if not is_text(cells):
-            stored = pa.types.is_temporal(cells.type) and not pa.types.is_time(cells.type)
-            flag = pa.types.is_boolean(cells.type) and not cells.null_count
-            return cells.to_pandas(date_as_object=False) if stored or flag else self.text(name)
-        cells = self._amounts(name)
-        sample = first_cells(cells)
-        if not are_words(cells, sample) and not are_codes(cells, sample):
-            parsed = self.parse(name)
-            if not len(parsed.words) or not are_categories(cells, parsed):
-                return self._checked(name, parsed)
-        texts = self.text(name)
-        if look_like_dates(texts.dropna()[:SAMPLE].tolist()):
-            try:
-                return parse_dates(texts, self.options.date_order)
-            except ValueError:  # it matters only if the column is asked for as a feature
-                pass
-        return texts
+        if kind == "dates":
+            with suppress(ValueError):  # it matters only if the column is asked for as a feature
+                return self.dates(name)
+        is_flag = pa.types.is_boolean(cells.type) and not cells.null_count and name not in self._categorical
+        return cells.to_pandas() if is_flag else self.text(name)
 
     def text(self, name: str, known: Sequence[str] = ()) -> pd.Series:
-        """A column as categories."""
-        return clean_text(self.written(name), self.options.missing, known)
+        """A column as categories. A `known` one is never taken for a missing cell."""
+        cells = self.written(name)
+        if pa.types.is_boolean(cells.type):
+            cells, marks = pc.if_else(cells, "True", "False"), USUAL_MARKS
+        else:
+            marks = (
+                USUAL_MARKS if holds_numbers(cells) else self.findings.ask(self, name, Evidence.missing_marks)
+            )
+        return clean_text(cells, marks.difference(known).union(map(str.strip, self.options.missing)))
+
+    def dates(self, name: str) -> pd.Series:
+        """A column as timestamps, or durations for times of day; any other cell is an error."""
+        if _holds_dates(cells := self.written(name)):
+            return cells.to_pandas(date_as_object=False)
+        example, order = self.findings.ask(self, name, Evidence.date_format)
+        try:
+            return parse_dates(self.text(name), example, self.options.date_order or order)
+        except ValueError as error:
+            raise self.error(f"Column {name!r}: {error}.") from None
 
     def numbers(self, name: str) -> pd.Series:
         """A column as numbers; any other cell is an error."""
-        return self._checked(name, self.parse(name))
+        parsed = self.parse(name)
+        if len(parsed.words):
+            raise self._stray_word(name, parsed.words)
+        if len(parsed.other_signs) and name not in self._numeric:
+            raise self._cell_error(
+                name,
+                parsed.other_signs[0],
+                f"has another sign than the other cells. Convert it, or pass --numeric {shlex.quote(name)} "
+                "to take the numbers as they stand.",
+            )
+        self.findings.measured[name] = None
+        return pd.Series(self._uncensored(name, parsed), copy=False)
 
     def parse(self, name: str) -> Parsed:
-        """The numbers of a column, and where it has words instead."""
-        if name in self.plain:
-            return self.plain[name]
-        cells, missing = self.written(name), self.options.missing
+        """The numbers that a column's cells state, and where they are words or limits instead."""
+        cells = self.written(name)
         if holds_numbers(cells):
             exact = cells.type == pa.float32() or pa.types.is_integer(cells.type)
             values = np.asarray(cells if exact else cells.cast(pa.float64()))
-            return Parsed(without_marks(values, missing), np.empty(0, dtype=np.intp))
-        texts = self._amounts(name) if is_text(cells) else pa.chunked_array(pa.array(self.text(name)))
-        parsed = parse_numbers(texts, self._decimal_mark(name, texts), missing)
-        if parsed.is_plain and texts is cells:
-            self.plain[name] = parsed
-        return parsed
+            return Parsed(without_marks(values, self.options.missing))
+        style = self.findings.ask(self, name, Evidence.number_format)
+        decimal = self._decimal_mark(name, style)
+        plain = None if style.unit or style.usual_sign else self.plain_values(name, decimal)
+        return plain or parse_numbers(as_text(cells), style._replace(decimal=decimal), self.options.missing)
 
-    def _checked(self, name: str, parsed: Parsed) -> pd.Series:
-        if len(parsed.words):
-            raise self._stray_word(name, parsed.words)
-        if parsed.other_sign is not None and name not in self._numeric:
-            cell, row = self.written(name)[parsed.other_sign], self.cells.row_numbers[parsed.other_sign]
-            raise self.error(
-                f"Row {row}, column {name!r}: {cell.as_py()!r} has another sign than the other cells. "
-                f"Convert it, or pass --numeric {shlex.quote(name)} to take the numbers as they stand."
-            )
-        return pd.Series(parsed.values, copy=False)
+    def stored(self, name: str) -> pa.ChunkedArray:
+        """A column for a file with types: as numbers if they say all that its cells do, else as written."""
+        cells = self.written(name)
+        if self.cells.typed or name in self._categorical:
+            return cells
+        if (kind := self.findings.ask(self, name, Evidence.stored_type)) is None:
+            return cells
+        style = self.findings.ask(self, name, Evidence.number_format)
+        with suppress(ValueError):  # its decimal mark is in doubt
+            decimal, parsed = self._decimal_mark(name, style), self.parse(name)
+            if any(map(is_number, self.options.missing)):  # a mark such as -200 stays
+                words = [mark for mark in self.options.missing if not is_number(mark)]
+                parsed = parse_plain(cells, decimal, words) or parse_numbers(
+                    cells, style._replace(decimal=decimal), words
+                )
+            numbers = pa.array(parsed.values, from_pandas=True)
+            return cells if len(parsed.words) else pa.chunked_array([numbers.cast(kind)])
+        return cells
+
+    def detection_limit(self, name: str) -> float | None:
+        """What ND lies below: the lowest limit that the column states, or else its lowest positive value.
+
+        It is None for a column without censored cells.
+        """
+        findings = self.findings
+        if holds_numbers(self.written(name)) or not findings.ask(self, name, Evidence.is_censored):
+            return None
+        with findings.lock:
+            if name not in findings.limits:
+                findings.confirm()
+                names = [other for other in findings.censored() if other not in findings.limits]
+                chunks = cast(Iterable[Table], findings.reread(findings)) if findings.reread else [self]
+                lows = [[_lowest(chunk, other) for other in names] for chunk in chunks]
+                for other, (stated, measured) in zip(names, np.min(lows, axis=0).tolist(), strict=True):
+                    findings.limits[other] = next(filter(np.isfinite, (stated, measured, 0.0)))
+        return findings.limits[name]
+
+    def is_unmeasured(self, name: str) -> bool:
+        """Whether a column has limits of detection, and no measurement."""
+        return is_text(self.written(name)) and self.findings.ask(self, name, Evidence.is_all_censored)
+
+    def _uncensored(self, name: str, parsed: Parsed) -> np.ndarray:
+        if not any(map(len, (parsed.below, parsed.above, parsed.undetected))):
+            return parsed.values
+        values, share = parsed.values.copy(), CENSORED[self.options.censored or "half"][0]
+        if len(parsed.undetected):
+            is_settled = self.options.censored or name in self.findings.known_limits
+            if not is_settled and self.findings.ask(self, name, Evidence.may_mean_no_data):
+                mark = shlex.quote(self.written(name)[parsed.undetected[0]].as_py().strip())
+                advice = f"Pass --censored half if it means not detected, or --missing={mark} if no data."
+                raise self._cell_error(name, parsed.undetected[0], f"is not a number. {advice}")
+            known = self.findings.known_limits
+            values[parsed.undetected] = known[name] if name in known else self.detection_limit(name)
+        low = np.append(parsed.below, parsed.undetected)
+        values[low] *= np.where(values[low] > 0, share, 1)  # half of a negative limit would lie above it
+        if np.isnan(share):
+            values[np.append(low, parsed.above)] = np.nan
+        return values
+
+    def censored_notes(self) -> list[str]:
+        """How many cells of the whole table were limits, once all its chunks have been read."""
+        counts = {n: count for n, count in self.findings.censored().items() if n in self.findings.measured}
+        if not counts:
+            return []
+        names = [name for name in self.names if name in counts]
+        return [
+            f"{sum(counts.values()):,} cells in {listed(names, 4)} lie beyond a limit of detection, like "
+            f"<0.01. {CENSORED[self.options.censored or 'half'][1]}; --censored changes that."
+        ]
 
     def transformed(self, name: str, values: pd.Series) -> pd.Series:
         """The values after the arcsinh option, which spares everything but measurements."""
         spared = name in self.cells.not_features or fold(name) == "time" or values.dtype.kind not in "iuf"
         return values if spared or not self.options.arcsinh else np.arcsinh(values / self.options.arcsinh)
 
+    def _cell_error(self, name: str, position: int, what: str) -> ValueError:
+        cell, row = str(self.written(name)[position].as_py()).strip(), self.cells.row_numbers[position]
+        return self.error(f"Row {row}, column {name!r}: {cell[:60]!r} {what}", position)
+
     def _stray_word(self, name: str, positions: np.ndarray) -> ValueError:
         word = str(self.written(name)[positions[0]].as_py()).strip()
         row = self.cells.row_numbers[positions[0]]
-        more = f" ({len(positions) - 1:,} more cells are not either)" if len(positions) > 1 else ""
-        if is_number(word):
-            return self.error(
-                f"Row {row}, column {name!r}: {word!r} has another decimal mark than the column was read "
-                f"with. Write all its numbers the same way, or pass --decimal or --skip-rows {row}."
-            )
-        word = word[:60]
-        return self.error(
-            f"Row {row}, column {name!r}: {word!r} is not a number{more}. Pass --missing={shlex.quote(word)} "
-            f"if it marks a missing value, --skip-rows {row} if the row is not data, or "
-            f"--categorical {shlex.quote(name)} if the column holds categories."
+        has_more = len(positions) > 1 and self.findings.reread is None
+        more = f" ({len(positions) - 1:,} more cells are not either)" if has_more else ""
+        skip = skip_rows(self.options, [row])
+        what = (
+            "has another decimal mark than the column was read with. Write all its numbers the same way, or "
+            f"pass --decimal or {skip}."
+            if is_number(word.lstrip("<>≤≥= "))
+            else f"is not a number{more}. Pass --missing={shlex.quote(word[:60])} if it marks a missing "
+            f"value, {skip} if the row is not data, or --categorical {shlex.quote(name)} if the column "
+            "holds categories."
         )
+        return self._cell_error(name, positions[0], what)
 
-    def _amounts(self, name: str) -> pa.ChunkedArray:
-        """The cells of a text column, without a unit that they share."""
-        cells = self.written(name)
-        unit = shared_unit(first_cells(cells, 12))
-        return (
-            pc.replace_substring_regex(cells, rf"(\d)[\s\x{{a0}}]*\Q{unit}\E\s*$", r"\1") if unit else cells
-        )
-
-    def _decimal_mark(self, name: str, cells: pa.ChunkedArray) -> str:
+    def _decimal_mark(self, name: str, style: NumberFormat) -> str:
         if self._positions[name] in self.cells.stored_numbers:
             return "."
-        if self.options.decimal:
-            return self.options.decimal
-        if len(shown := decimal_marks_shown(first_cells(cells, 8))) == 1:
-            return shown.pop()
-        marked = pc.or_(pc.match_substring(cells, ","), pc.match_substring(cells, "."))
-        marked = pc.utf8_normalize(pc.utf8_trim_whitespace(cells.filter(marked)), "NFKC")
-        point, comma = (flags(pc.match_substring_regex(marked, NUMBER[mark])) for mark in ".,")
-        if (point != comma).any() or not point.any():
-            return "," if comma.sum() > point.sum() else "."
+        if mark := self.options.decimal or style.decimal:
+            return mark
         # Every cell is like 1,234 or 1.234, so the other columns must tell.
-        if len(self._marks_shown) == 1:
-            return next(iter(self._marks_shown))
-        example = marked[int(point.argmax())].as_py()
-        if "." in example and not self._marks_shown and self.cells.delimiter != ";":
+        if len(shown := self._marks_shown(self.names)) == 1:
+            return shown.pop()
+        cells = as_text(self.written(name))
+        has_comma = flags(pc.match_substring_regex(cells, r"\d,\d"))
+        is_plain = not shown and self.cells.delimiter != ";"
+        marked = has_comma if is_plain else has_comma | flags(pc.match_substring_regex(cells, r"\d\.\d"))
+        if not marked.any():
             return "."
-        row = self.cells.row_numbers[flags(pc.match_substring_regex(cells, r"\d[.,]\d")).argmax()]
-        mark, other = ".," if "." in example else ",."
+        position = int(marked.argmax())
+        example = cells[position].as_py().strip()
+        mark, other = ",." if has_comma[position] else ".,"
         raise self.error(
-            f"Row {row}, column {name!r}: in {example!r} the '{mark}' could mark decimals or thousands. "
-            f"Pass --decimal '{mark}' for decimals or --decimal '{other}' for thousands."
+            f"Row {self.cells.row_numbers[position]}, column {name!r}: in {example!r} "
+            f"the '{mark}' could mark decimals or thousands. Pass --decimal '{mark}' for decimals or "
+            f"--decimal '{other}' for thousands.",
+            position,
         )
 
-    @cached_property
-    def _marks_shown(self) -> set[str]:
-        marks: set[str] = set()
-        for position, name in enumerate(self.names[:500]):
-            sample = first_cells(self._amounts(name))
-            if position not in self.cells.stored_numbers and sum(map(is_number, sample)) > len(sample) / 2:
-                marks |= decimal_marks_shown(sample)
-        return marks
+    def _marks_shown(self, names: Iterable[str]) -> set[str]:
+        written = (n for n in list(names)[:_COLUMNS_CONSULTED] if is_text(self.written(n)))
+        free = (name for name in written if self._positions[name] not in self.cells.stored_numbers)
+        return {mark for name in free if (mark := self.findings.ask(self, name, Evidence.decimal_shown))}
 
     @property
     def decimal(self) -> str:
         """The decimal mark for numbers that are added to these cells."""
-        if not self.cells.delimiter:
-            return "."
-        return self.options.decimal or ("," if self._marks_shown == {","} else ".")
+        if not self.cells.delimiter or self.options.decimal:
+            return (self.cells.delimiter and self.options.decimal) or "."
+        shown = self._marks_shown(self.findings.measured) or self._marks_shown(self.names)
+        return "," if shown == {","} else "."
 
 
-def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """One column, of the type that holds them all; failing that, of text."""
-    try:
-        return pa.concat_tables([pa.table([cells], [""]) for cells in columns], promote_options="permissive")[
-            0
-        ]
-    except pa.ArrowException:
-        return _joined([as_text(cells) for cells in columns])
+def _holds_dates(cells: pa.ChunkedArray) -> bool:
+    return bool(pa.types.is_temporal(cells.type) and not pa.types.is_time(cells.type))
+
+
+def _lowest(chunk: Table, name: str) -> tuple[float, float]:
+    """The lowest limit that a chunk's cells state, and the lowest positive value."""
+    values, below = (parsed := chunk.parse(name)).values, parsed.below
+    return values[below].min(initial=np.inf), values[values > 0].min(initial=np.inf)
 
 
 def frame_of(columns: dict[str, pd.Series]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from .cells import Cells, flags, is_text
 from .inference.numbers import is_word
 from .limits import MAX_CELL_BYTES, check_shape
 from .options import TableOptions, among, row_ranges
+from .readers.advice import keep_rows
 
 _RULE = r":?[-=]{3,}:?"  # underlines the names
 _DASH = "[-\N{EN DASH}\N{EM DASH}]"
@@ -30,7 +31,8 @@ def tidy(cells: Cells, options: TableOptions) -> list[str]:
             keep[0] = False
         elif any(cells.names) and _first_row_is(cells, _DASH) and not among(row, stated):
             keep[0] = False
-            notes.append(f"Row {row} has only dashes and was taken for units; --keep-rows {row} keeps it.")
+            option = keep_rows(options, [row])
+            notes.append(f"Row {row} has only dashes and was taken for units; {option} keeps it.")
     for span in row_ranges(options.skip_rows):
         keep &= (cells.row_numbers < span.start) | (cells.row_numbers >= span.stop)
     cells.keep_rows(keep)
@@ -102,7 +104,7 @@ def _drop_footnotes(cells: Cells, options: TableOptions) -> list[str]:
     first, last = numbers[end], numbers[-1]
     cells.keep_rows(np.arange(len(numbers)) < end)
     span = f"{first}-{last}" if last > first else str(first)
-    return [f"The text below the table was taken for notes; --keep-rows {span} reads it as data."]
+    return [f"The text below the table was taken for notes; {keep_rows(options, span)} reads it as data."]
 
 
 def column_names(cells: Cells, options: TableOptions) -> list[str]:

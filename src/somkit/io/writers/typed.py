@@ -16,9 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...progress import report
-from ...tables.cells import as_text, flags, in_threads, is_text
+from ...tables.cells import as_text, flags, holds_numbers, in_threads
 from ...tables.chunks import FILE_NAME
-from ...tables.inference.numbers import MISSING_MARKS, plain_numbers
 from ...tables.limits import SHEET_CELL_LENGTH, SHEET_COLUMNS, SHEET_ROWS
 from ...tables.table import Table
 from .stored_schema import restored
@@ -32,37 +31,24 @@ _NOT_ONLY_A_NUMBER = r"[^\d\s.,'eE+\-\x{a0}\x{202f}\x{2212}]|^\s*[+-]?0\d|^\s*[+
 def _numbers(table: Table, name: str) -> np.ndarray | None:
     """The value of each cell that a number can stand for, and NaN for the others."""
     cells = table.written(name)
-    if table.cells.typed:
+    if table.cells.typed or table.kind(name) != "numbers":
         return None
+    if holds_numbers(stored := table.stored(name)):
+        return np.asarray(stored, np.float64)
     try:
-        values = table.values(name)
+        numbers = table.parse(name).values
     except ValueError:  # an ambiguous column that was only carried along
         return None
-    if values.dtype.kind != "f":
-        return None
-    numbers = values.to_numpy()
-    if table.options.missing and table.decimal == "." and (plain := plain_numbers(cells)) is not None:
-        numbers = plain  # a mark such as -200 stays
-    if name in table.plain and not _may_lose_something(cells, numbers):
-        return numbers
     return np.where(flags(pc.match_substring_regex(cells, _NOT_ONLY_A_NUMBER)), np.nan, numbers)
-
-
-def _may_lose_something(cells: pa.ChunkedArray, numbers: np.ndarray) -> bool:
-    """For plain numbers, a test that is several times quicker than the pattern."""
-    digits = pc.ascii_ltrim(cells, "+-")
-    has_leading_zero = pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))
-    return bool(pc.any(has_leading_zero).as_py() or (np.abs(numbers) >= 1e15).any())
 
 
 def write_parquet(path: Path, pieces: Iterable[Piece]) -> None:
     """Write the table's columns and the added ones, each piece while the next is being made."""
-    file, texts, pending = _ParquetFile(path), set[str](), None
+    file, pending = _ParquetFile(path), None
     try:
         with ThreadPoolExecutor(1) as writer:
             for table, added in pieces:
-                rows = pa.table({**(_typed_columns(table, texts) if table else {}), **added})
-                texts |= {field.name for field in rows.schema if is_text(rows[field.name])}
+                rows = pa.table({**(_typed_columns(table) if table else {}), **added})
                 if table and (stored := table.cells.stored_schema):
                     rows = restored(rows, stored, FILE_NAME not in table.cells.not_features.values())
                 if pending:
@@ -117,26 +103,8 @@ def _wider(one: pa.Field, other: pa.Field) -> pa.Field:
         return one.with_type(pa.string())
 
 
-def _typed_columns(table: Table, texts: set[str]) -> dict[str, Any]:
-    """The columns with numbers as numbers, but for those that earlier rows showed to be `texts`."""
-
-    def typed(name: str) -> Any:
-        cells = table.written(name)
-        if name in texts or (numbers := _numbers(table, name)) is None:
-            return cells
-        absent = np.isnan(numbers)
-        if any(cell.strip().lower() not in MISSING_MARKS for cell in _distinct(cells, absent)):
-            return cells
-        present = numbers[~absent]
-        whole = (present == np.round(present)).all() and not pc.any(pc.match_substring(cells, ".")).as_py()
-        fits = whole and len(present) > 0 and np.abs(present).max() < 2**53
-        return pa.array(numbers, mask=absent).cast(pa.int64() if fits else pa.float64())
-
-    return dict(zip(table.names, in_threads(typed, table.names, len(table)), strict=True))
-
-
-def _distinct(cells: pa.ChunkedArray, where: np.ndarray) -> list[str]:
-    return pc.unique(cells.filter(pa.array(where)).drop_null()).to_pylist()
+def _typed_columns(table: Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.names, in_threads(table.stored, table.names, len(table)), strict=True))
 
 
 def write_xlsx(path: Path, pieces: Iterable[Piece]) -> None:

@@ -1,7 +1,7 @@
 """Columns of text: which cells are missing, and which spellings are one category."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import pyarrow as pa
@@ -12,27 +12,34 @@ from ..cells import as_text
 from .numbers import DASHES_AND_DOTS, SPREADSHEET_ERRORS
 
 # Fewer than in a column of numbers, and in this letter case only: None, Na and Nan can be real.
-_MISSING_MARKS = {
-    *("", "NA", "N/A", "n/a", "na", "n.a.", "N.A.", "<NA>"),
-    *("NaN", "nan", "NaT", "NULL", "null", "\\N"),
-}
+USUAL_MARKS = frozenset(
+    (
+        *("", "NA", "N/A", "n/a", "na", "n.a.", "N.A.", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"),
+        *SPREADSHEET_ERRORS,
+        *DASHES_AND_DOTS,
+    )
+)
 _REGIONS = {"EMEA", "APAC", "LATAM"}
 
 
-def clean_text(cells: pa.ChunkedArray, missing: Sequence[str], known: Sequence[str] = ()) -> pd.Series:
-    """The cells without padding and with NaN where missing. A `known` category is never missing."""
+def missing_marks(others: Sequence[str]) -> frozenset[str]:
+    """The marks of a missing cell in a column of text whose other cells are these."""
+    marks = USUAL_MARKS
+    if sum(len(text) == 2 and text.isupper() for text in others) > len(others) / 2 or _REGIONS & {*others}:
+        marks -= {"NA"}  # Namibia or North America
+    if any(len(text) == 1 and not text.isalnum() for text in others):
+        marks -= {*DASHES_AND_DOTS}  # - beside +, or ? beside #
+    return marks
+
+
+def clean_text(cells: pa.ChunkedArray, missing: Iterable[str]) -> pd.Series:
+    """The cells without padding, and with NaN for the `missing` marks."""
     texts = pc.utf8_trim(pc.utf8_trim_whitespace(as_text(cells)), "\0")
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         distinct = pc.unique(texts)
         normal = pc.replace_substring(pc.utf8_normalize(distinct, "NFC"), "\N{NO-BREAK SPACE}", " ")
         texts = texts if normal == distinct else normal.take(pc.index_in(texts, distinct))
-    usual = _MISSING_MARKS | {*SPREADSHEET_ERRORS, *DASHES_AND_DOTS}
-    others = [text for text in pc.unique(texts[:10_000]).to_pylist() if text and text not in usual]
-    if sum(len(text) == 2 and text.isupper() for text in others) > len(others) / 2 or _REGIONS & {*others}:
-        usual.remove("NA")  # Namibia or North America
-    if any(len(text) == 1 and not text.isalnum() for text in others):
-        usual -= {*DASHES_AND_DOTS}  # - beside +, or ? beside #
-    marks = pa.array(sorted((usual - {*known}) | {mark.strip() for mark in missing}), texts.type)
+    marks = pa.array(list(missing), texts.type)
     return pd.Series(pc.if_else(pc.is_in(texts, marks), pa.scalar(None, texts.type), texts), dtype="str")
 
 
@@ -40,7 +47,7 @@ def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd
     """Give male, Male and MALE their most frequent spelling.
 
     Short codes and mixed case stay apart, as the vowels i and I, or hid and hId, must. `usual` carries
-    the choices from one piece of a column to the next.
+    the choices from one chunk of a column to the next.
     """
     usual = {} if usual is None else usual
     changes = {}

@@ -3,8 +3,12 @@
 import re
 import warnings
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _MONTH = r"(jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-zä]*\.?"
 _TIME = r"\d{1,3}[:.]\d\d[:.]\d\d([.,]\d+)?( ?[ap]m)?|\d{1,3}:\d\d( ?[ap]m)?"
@@ -24,16 +28,35 @@ def look_like_dates(cells: Sequence[str]) -> bool:
     return sum(bool(_DATE.fullmatch(cell)) for cell in cells) > 0.8 * len(cells)
 
 
-def parse_dates(texts: pd.Series, order: str | None = None) -> pd.Series:
-    """Timestamps, or durations for times of day. Raises ValueError with the reason if in doubt."""
-    first = texts.dropna().iloc[0]
+class DateFormat(NamedTuple):
+    """The first date of a column, and "dmy" or "mdy" if some date shows which comes first."""
+
+    first: str
+    order: str | None
+
+
+def proven_order(cells: pa.ChunkedArray, first: str) -> str | None:
+    """Where dates are like 01/02/2024, the order that the first with a day above 12 has."""
+    if not re.match(_YEAR_LAST, first):
+        return None
+    day = r"(1[3-9]|[23]\d)[-/.]\d"
+    if (row := pc.index(pc.match_substring_regex(cells, rf"^\s*(\d\d?[-/.])?{day}"), True).as_py()) < 0:
+        return None
+    return "dmy" if re.match(day, cells[row].as_py().strip()) else "mdy"
+
+
+def parse_dates(texts: pd.Series, first: str, order: str | None) -> pd.Series:
+    """Timestamps like the `first`, or durations for times of day. A ValueError gives the reason for doubt."""
+    if texts.isna().all():
+        return pd.Series(pd.NaT, texts.index)
+    first = first or texts.dropna().iloc[0]
     if re.fullmatch(r"\d+:\d\d(:\d\d(\.\d+)?)?", first):
         return pd.to_timedelta(texts.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True))
     if not re.match(r"\d{4}|.*[A-Za-z]{3}|\d\d?[-/.]\d\d?[-/.]\d", first):
         raise ValueError(f"{first!r} is not a date. Write it like 2024-01-31")
     orders = [order == "dmy"] if order else [True, False]
     orders = orders if re.match(_YEAR_LAST, first) else [False]
-    readings = [dates for day_first in orders if (dates := _reading(texts, day_first)) is not None]
+    readings = [dates for day_first in orders if (dates := _reading(texts, first, day_first)) is not None]
     if not readings:
         raise ValueError("its dates are not all written the same way. Write them like 2024-01-31")
     if not readings[0].equals(readings[-1]) and not re.match(r"\d\d?\.", first):  # dots go with day first
@@ -41,8 +64,7 @@ def parse_dates(texts: pd.Series, order: str | None = None) -> pd.Series:
     return readings[0]
 
 
-def _reading(texts: pd.Series, day_first: bool) -> pd.Series | None:
-    first = texts.dropna().iloc[0]
+def _reading(texts: pd.Series, first: str, day_first: bool) -> pd.Series | None:
     layout = "ISO8601" if re.match(r"\d{4}-\d\d", first) else None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # pandas warns when the cells overrule `dayfirst`
@@ -57,6 +79,8 @@ def _reading(texts: pd.Series, day_first: bool) -> pd.Series | None:
 
 def days(dates: pd.Series) -> pd.Series:
     """Days since 1970, or since midnight."""
+    if dates.isna().all():
+        return pd.Series(np.nan, dates.index)
     if dates.dtype.kind == "M":
         dates = dates - pd.Timestamp(0, tz=dates.dt.tz).as_unit("s")
     return dates / pd.Timedelta(days=1).as_unit("s")

@@ -1,8 +1,7 @@
 """Numbers as people write them: either decimal mark, grouped digits, percent and currency signs."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +20,18 @@ MISSING_MARKS = frozenset(
         *("none", "nil", "missing", "(blank)", "k.a.", *SPREADSHEET_ERRORS, *DASHES_AND_DOTS),
     )
 )
+# Below a limit of detection that the cell does not state; and whether it could also mean "no data".
+UNDETECTED = dict.fromkeys(("nd", "n.d.", "n.d"), True) | dict.fromkeys(
+    (
+        *("not detected", "non-detect", "undetected", "bdl", "b.d.l.", "blq", "bql", "blod", "bloq"),
+        *(less + limit for less in ("<", "< ") for limit in ("lod", "loq", "lloq", "dl", "mdl", "rl", "lor")),
+    ),
+    False,
+)
+CENSOR = "^[<>≤≥]=?[ \N{NO-BREAK SPACE}]*"
 
-_SIGN = r"(?:[%‰$€£¥₹₩₽₺₪¢]|[A-Z]{1,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+SIGN = r"(?:[%‰$€£¥₹₩₽₺₪¢]|[A-Z]{1,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+_NOWHERE = np.empty(0, np.intp)
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _MINUS = "\N{MINUS SIGN}\N{EN DASH}"
 
@@ -36,9 +45,9 @@ def _digits(decimal: str) -> str:
 
 def _pattern(decimal: str) -> str:
     sign = f"[+\\-{_MINUS}]"
-    amount = rf"(?:{_SIGN} ?)?{_digits(decimal)}(?: ?{_SIGN})?"
-    signed = rf"(?:{sign} ?)?{amount}|{_SIGN} ?{sign}{_digits(decimal)}"
-    accounting = rf"(?:{_SIGN} ?)?\({amount}\)"
+    amount = rf"(?:{SIGN} ?)?{_digits(decimal)}(?: ?{SIGN})?"
+    signed = rf"(?:{sign} ?)?{amount}|{SIGN} ?{sign}{_digits(decimal)}"
+    accounting = rf"(?:{SIGN} ?)?\({amount}\)"
     return rf"^(?:{signed}|{accounting}|{sign}?(?i:inf|infinity))$"
 
 
@@ -55,64 +64,84 @@ def is_number(cell: str) -> bool:
 
 
 def is_word(cell: str) -> bool:
-    """Whether a cell is neither a number nor a mark of a missing one."""
-    return cell.strip().lower() not in MISSING_MARKS and not is_number(cell)
+    """Whether a cell is neither a number, nor a limit like <0.01, nor a mark of a missing one."""
+    is_mark = (lower := cell.strip().lower()) in MISSING_MARKS or lower in UNDETECTED
+    return not is_mark and not is_number(cell.strip().lstrip("<>≤≥="))
 
 
-def decimal_marks_shown(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell proves to be decimal: 1,5 and 1.234,5 do, and 1,234 does not."""
-    marks = set()
-    for cell in cells:
-        fitting = [mark for mark, pattern in _COMPILED.items() if pattern.match(cell.strip())]
-        if len(fitting) == 1:
-            marks.add(fitting[0])
-    return marks
+def decimal_marks(cell: str) -> str:
+    """The decimal marks with which a cell is a number: "," for 1,5 and 1.234,5, and both for 1,234."""
+    return "".join(mark for mark, pattern in _COMPILED.items() if pattern.match(cell.strip()))
+
+
+def unit_of(cell: str) -> str:
+    """The unit of a cell like 39.1 mm, or nothing."""
+    return match[1] or match[2] if (match := _AMOUNT.fullmatch(cell)) else ""
+
+
+class NumberFormat(NamedTuple):
+    """How a column writes its numbers."""
+
+    decimal: str | None  # None if every cell with a mark is like 1,234
+    unit: str
+    usual_sign: str | None  # of percent or a currency, where not all cells have the same
+    needs_sign: bool  # whether a cell without one differs too
 
 
 class Parsed(NamedTuple):
-    """A column read with one decimal mark."""
+    """The numbers that a column states, and the positions of the cells that are more or less than one."""
 
     values: np.ndarray  # NaN where missing or not a number
-    words: np.ndarray  # positions of the cells that are neither numbers nor missing
-    other_sign: int | None = None  # the first cell whose currency or percent sign is not the usual one
+    words: np.ndarray = _NOWHERE  # neither numbers nor missing
+    other_signs: np.ndarray = _NOWHERE
+    below: np.ndarray = _NOWHERE  # like <0.01
+    above: np.ndarray = _NOWHERE
+    undetected: np.ndarray = _NOWHERE  # like ND
     is_plain: bool = False  # every cell is empty or a number as a program writes it, with a decimal point
 
 
-def parse_numbers(cells: pa.ChunkedArray, decimal: str, missing: Sequence[str] = ()) -> Parsed:
-    """Read every cell strictly, doing only as much cleaning as the column needs."""
-    no_words = np.empty(0, dtype=np.intp)
+def parse_plain(cells: pa.ChunkedArray, decimal: str, missing: Sequence[str]) -> Parsed | None:
+    """The values if every cell is missing or a number as a program writes it."""
     if (values := plain_numbers(cells, decimal)) is not None:
-        return Parsed(without_marks(values, missing), no_words, is_plain=decimal == ".")
+        return Parsed(without_marks(values, missing), is_plain=decimal == ".")
+    for some in cells[:100], cells:  # the first few usually tell that it is no use
+        if (values := plain_numbers(without_words(some, [*MISSING_MARKS, *missing]), decimal)) is None:
+            return None
+    return Parsed(without_marks(values, missing))
+
+
+def parse_numbers(cells: pa.ChunkedArray, style: NumberFormat, missing: Sequence[str]) -> Parsed:
+    """Read every cell strictly, with its grouped digits, sign and unit."""
+    cells = without_words(cells, [*MISSING_MARKS, *missing]).cast(pa.large_string())
+    coded = cells.combine_chunks().dictionary_encode()
+    written = coded.dictionary
+
+    def rows_with(found: pa.Array) -> np.ndarray:
+        return flags(found.take(coded.indices)) if pc.any(found).as_py() else np.zeros(len(coded), bool)
+
+    amounts = pc.replace_substring_regex(written, CENSOR, "")
+    if style.unit:
+        amounts = pc.replace_substring_regex(amounts, rf"(\d)[\s\x{{a0}}]*\Q{style.unit}\E$", r"\1")
+    stated = np.asarray(_dressed_numbers(amounts, style.decimal or ".").take(coded.indices))
+    values = without_marks(stated, missing)
+    undetected = rows_with(pc.is_in(pc.utf8_lower(written), pa.array(list(UNDETECTED), written.type)))
+    words = np.isnan(stated) & flags(coded.is_valid()) & ~undetected
+    other_signs = np.zeros(len(coded), bool)
+    if style.usual_sign is not None:
+        signs = pc.struct_field(pc.extract_regex(amounts, f"(?P<sign>{SIGN})"), "sign")
+        signs = signs.fill_null("" if style.needs_sign else style.usual_sign)
+        other_signs = rows_with(pc.not_equal(signs, style.usual_sign)) & (np.abs(values) > 0)
+    below, above = (rows_with(pc.match_substring_regex(written, f"^[{side}]")) for side in ("<≤", ">≥"))
+    has_value = ~np.isnan(values)
+    found = words, other_signs, below & has_value, above & has_value, undetected
+    return Parsed(values, *map(np.flatnonzero, found))
+
+
+def without_words(cells: pa.ChunkedArray, words: Sequence[str]) -> pa.ChunkedArray:
+    """The cells without padding, and null for these words in any letter case."""
     cells = pc.utf8_trim_whitespace(cells)
-    marks = pa.array(sorted(MISSING_MARKS | {mark.strip().lower() for mark in missing}))
-    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), marks), NO_TEXT, cells)
-    if (values := plain_numbers(cells, decimal)) is not None:
-        return Parsed(without_marks(values, missing), no_words)
-    distinct = pc.dictionary_encode(cells.cast(pa.large_string()).combine_chunks())
-    values = np.asarray(_dressed_numbers(distinct.dictionary, decimal).take(distinct.indices))
-    words = np.flatnonzero(np.isnan(values) & flags(cells.is_valid()))
-    values = without_marks(values, missing)
-    return Parsed(values, words, None if len(words) else _other_sign(distinct, values))
-
-
-def _other_sign(cells: pa.DictionaryArray, values: np.ndarray) -> int | None:
-    signs = pc.struct_field(pc.extract_regex(cells.dictionary, f"(?P<sign>{_SIGN})"), "sign")
-    # Accounts show the currency on some rows only, but 0.05 beside 5% may be on either scale.
-    if pc.any(pc.equal(signs, "%")).as_py():
-        signs = signs.fill_null("")
-    codes = np.asarray(signs.dictionary_encode().indices.take(cells.indices).fill_null(-1))
-    positions = np.flatnonzero((codes >= 0) & (np.abs(values) > 0))
-    if not len(positions):
-        return None
-    unusual = positions[codes[positions] != np.bincount(codes[positions]).argmax()]
-    return int(unusual[0]) if len(unusual) else None
-
-
-def shared_unit(cells: Sequence[str]) -> str | None:
-    """The unit, if nearly all cells are like 39.1 mm."""
-    matches = [_AMOUNT.fullmatch(cell) for cell in cells if cell.lower() not in MISSING_MARKS]
-    units = Counter(match[1] or match[2] for match in matches if match).most_common(1)
-    return units[0][0] if units and units[0][1] > 0.8 * len(matches) else None
+    marks = pa.array([word.strip().lower() for word in words], cells.type)
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), marks), NO_TEXT, cells)
 
 
 def plain_numbers(cells: pa.ChunkedArray, decimal: str = ".") -> np.ndarray | None:
@@ -136,7 +165,7 @@ def _dressed_numbers(cells: pa.Array, decimal: str) -> pa.Array:
     cells = pc.utf8_normalize(cells, "NFKC")  # no-break spaces and full-width digits
     cells = pc.if_else(pc.match_substring_regex(cells, NUMBER[decimal]), cells, pa.scalar(None, cells.type))
     grouping = "," if decimal == "." else "."
-    cells = pc.replace_substring_regex(cells, f"{_SIGN}|[{_GROUPING}{grouping})+]", "")
+    cells = pc.replace_substring_regex(cells, f"{SIGN}|[{_GROUPING}{grouping})+]", "")
     cells = pc.replace_substring_regex(cells, f"[({_MINUS}]", "-")
     return pc.replace_substring(cells, ",", ".").cast(pa.float64())
 

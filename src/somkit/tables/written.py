@@ -1,0 +1,140 @@
+"""A table as it was written: its columns by name, its rows by file."""
+
+import copy
+import difflib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count, takewhile
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from ..columns.names import listed, loosely
+from .cells import Cells, as_text, is_text
+from .inference.numbers import Parsed, parse_plain
+from .options import TableOptions
+from .tidying import column_names, tidy
+
+
+class WrittenTable:
+    """The rows of data in a file, under distinct column names."""
+
+    def __init__(self, cells: Cells, options: TableOptions, source: str) -> None:
+        self.notes = tidy(cells, options)
+        self.cells, self.options, self.source = cells, options, source
+        self.names = column_names(cells, options)
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._plain_values: dict[tuple[str, str], Parsed | None] = {}
+        self.parts: list[Self] = []  # the tables that this one was joined from
+        self.positions: np.ndarray | None = None  # of a sample's rows in the whole table
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self], source: str) -> Self:
+        """The rows of tables with the same columns. Messages still name each row's own file."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = [_joined([part.written(name) for part in parts]) for name in parts[0].names]
+        table = parts[0]._with_rows(columns, np.concatenate([part.cells.row_numbers for part in parts]))
+        table.source, table.parts = source, list(parts)
+        return table
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions."""
+        columns = pa.table(self.cells.columns, self.names).take(rows).columns
+        return self._with_rows(columns, self.cells.row_numbers[rows])
+
+    def _with_rows(self, columns: list[pa.ChunkedArray], row_numbers: np.ndarray) -> Self:
+        table = copy.copy(self)
+        table.cells = replace(self.cells.without_rows(), columns=columns, row_numbers=row_numbers)
+        table.notes, table._plain_values = [], {}
+        return table
+
+    def add_column(self, name: str, cell: pa.Scalar, not_feature: str | None = None) -> None:
+        """Give every row this cell. `not_feature` is the reason why the column is none."""
+        cells = self.cells
+        self._positions[name], self.names = len(self.names), [*self.names, name]
+        cells.names = [*cells.names, name if any(cells.names) else ""]
+        column = pa.repeat(cell if cells.typed else cell.cast(pa.string()), len(self))
+        cells.columns = [*cells.columns, pa.chunked_array([column])]
+        cells.not_features = cells.not_features | ({name: not_feature} if not_feature else {})
+        vars(self).pop("_folded_names", None)
+
+    def __len__(self) -> int:
+        return len(self.cells.row_numbers)
+
+    def match(self, name: str) -> str | None:
+        """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
+        if name in self._positions:
+            return name
+        found = self._folded_names.get(loosely(name), [])
+        if len(found) > 1:
+            raise self.error(f"{name!r} could be the column {found[0]!r} or {found[1]!r}.")
+        return found[0] if found else None
+
+    @cached_property
+    def _folded_names(self) -> dict[str, list[str]]:
+        folded: dict[str, list[str]] = {}
+        for name in self.names:
+            folded.setdefault(loosely(name), []).append(name)
+        return folded
+
+    def find(self, name: str) -> str:
+        """Like `match`, but an error says which columns there are."""
+        if found := self.match(name):
+            return found
+        close = difflib.get_close_matches(name, self.names, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(self.names)}."
+        raise self.error(f"There is no column {name!r}. {hint}")
+
+    def find_all(self, names: Iterable[str]) -> list[str]:
+        """Find each name; one that is no column's may be a list with commas, or stand for v[0], v[1], ..."""
+        parts = (part for name in names for part in ([name] if self.match(name) else name.split(",")))
+        return list(dict.fromkeys(name for part in parts for name in self._components(part)))
+
+    def _components(self, name: str) -> list[str]:
+        if self.match(name) or not self.match(f"{name}[0]"):
+            return [self.find(name)]
+        return list(takewhile(bool, (self.match(f"{name}[{index}]") or "" for index in count())))
+
+    def error(self, message: str, position: int | None = None) -> ValueError:
+        """An error that names the table, or the file that has the row at this position."""
+        if position is None or not self.parts:
+            return ValueError(f"{self.source}: {message}")
+        ends = np.cumsum([len(part) for part in self.parts])
+        return self.parts[np.searchsorted(ends, position, "right")].error(message)
+
+    def new_notes(self, given: list[str]) -> list[str]:
+        """The notes, with the file's name, that earlier pieces have not `given`; after a dozen, no more."""
+        notes = (f"{self.source}: {note}" for note in self.notes)
+        new = [note for note in notes if note not in given] if len(given) < 12 else []
+        given += new
+        return new
+
+    def written(self, name: str) -> pa.ChunkedArray:
+        """A column's cells as the file has them."""
+        return self.cells.columns[self._positions[name]]
+
+    def plain_values(self, name: str, decimal: str) -> Parsed | None:
+        """The values of a column, if each cell is missing or a number as a program writes it."""
+        if (name, decimal) not in self._plain_values:
+            cells = as_text(self.written(name))
+            self._plain_values[name, decimal] = parse_plain(cells, decimal, self.options.missing)
+        return self._plain_values[name, decimal]
+
+    @property
+    def plain(self) -> set[str]:
+        """The columns that have been found to hold nothing but numbers with a decimal point."""
+        found = (name for (name, _), parsed in self._plain_values.items() if parsed and parsed.is_plain)
+        return {name for name in found if is_text(self.written(name))}
+
+
+def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """One column, of the type that holds them all; failing that, of text."""
+    try:
+        return pa.concat_tables([pa.table([cells], [""]) for cells in columns], promote_options="permissive")[
+            0
+        ]
+    except pa.ArrowException:
+        return _joined([as_text(cells) for cells in columns])
