@@ -7,11 +7,11 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from ...atomic import replacing
 from ...columns.names import free_names
@@ -19,10 +19,10 @@ from ...progress import report
 from ...tables.cells import as_text, in_threads, is_text
 from ...tables.inference.numbers import NUMBER, plain_numbers
 from ...tables.table import Table
-from .typed import Piece, write_parquet, write_xlsx
+from .chunk import Chunk
 
 _TEXT_EXTENSIONS = (".csv", ".tsv", ".txt")
-_TYPED_WRITERS = {".parquet": write_parquet, ".xlsx": write_xlsx}
+_TYPED_EXTENSIONS = (".parquet", ".xlsx")
 _FORMULA = r"^[\s\x{a0}\x{feff}]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
 _HARMLESS = r"^[\s+\-]*$|^-(?i:nan)$"
 
@@ -31,14 +31,14 @@ def check_table_output(path: str | os.PathLike[str]) -> str:
     """The format of an output file, from its extension; "-" is CSV on standard output."""
     name = str(path).lower()
     extension = ".csv" if name == "-" else Path(name.removesuffix(".gz")).suffix
-    if extension not in _TEXT_EXTENSIONS and (extension not in _TYPED_WRITERS or name.endswith(".gz")):
+    if extension not in _TEXT_EXTENSIONS and (extension not in _TYPED_EXTENSIONS or name.endswith(".gz")):
         raise ValueError(
             f"Cannot tell the format of {path}: end it in .csv, .tsv, .csv.gz, .parquet or .xlsx."
         )
     return extension
 
 
-def write_rows(table: Table, added: Mapping[str, Any], path: str | os.PathLike[str]) -> list[str]:
+def write_rows(table: Table, added: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> list[str]:
     """Write a table's rows with columns added, and return the names that those got.
 
     An added column whose name the table already has gets `som_` before it. NaN, None and masked values
@@ -48,10 +48,10 @@ def write_rows(table: Table, added: Mapping[str, Any], path: str | os.PathLike[s
 
 
 def write_chunks(
-    pieces: Iterable[tuple[Table, Mapping[str, Any]]], path: str | os.PathLike[str]
+    chunks: Iterable[tuple[Table, Mapping[str, ArrayLike]]], path: str | os.PathLike[str]
 ) -> list[str]:
-    """`write_rows` for a table in pieces, each with its own added cells. A workbook takes only one piece."""
-    others = iter(pieces)
+    """`write_rows` for a table in chunks, each with its own added cells. A workbook takes only one chunk."""
+    others = iter(chunks)
     first = next(others)
     names = free_names(first[1], first[0].names)
     renamed = (
@@ -61,25 +61,30 @@ def write_chunks(
     return names
 
 
-def write_columns(columns: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
+def write_columns(columns: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> None:
     """Write arrays of equal length as a table."""
     _write(path, None, [(None, columns)])
 
 
-def _write(path: str | os.PathLike[str], table: Table | None, given: Iterable[Piece]) -> None:
-    """`table` is the first piece, whose layout and order of columns all follow."""
+def _write(
+    path: str | os.PathLike[str],
+    table: Table | None,
+    given: Iterable[tuple[Table | None, Mapping[str, ArrayLike]]],
+) -> None:
+    """`table` is the first chunk, whose layout and order of columns all follow."""
     extension = check_table_output(path)
-    pieces = (
-        (rows, {name: pa.chunked_array(_chunks(values)) for name, values in added.items()})
-        for rows, added in given
-    )
-    if extension in _TYPED_WRITERS:
+    chunks = ((rows, {name: _column(values) for name, values in added.items()}) for rows, added in given)
+    if extension in _TYPED_EXTENSIONS:
+        if extension == ".parquet":  # each brings in a library that CSV does not need
+            from .parquet import write_parquet as write
+        else:
+            from .xlsx import write_xlsx as write
         with replacing(path) as draft:
-            _TYPED_WRITERS[extension](draft, pieces)
+            write(draft, chunks)
         return
     # Semicolons, decimal commas and the byte order mark stay, so the output opens where the input did.
     delimiter = "\t" if extension == ".tsv" else ";" if table and table.cells.delimiter == ";" else ","
-    blocks = _csv_of_pieces(table, pieces, delimiter)
+    blocks = _csv_of_chunks(table, chunks, delimiter)
     if str(path) == "-":
         sys.stdout.buffer.writelines(map(_for_a_terminal, blocks) if sys.stdout.isatty() else blocks)
         sys.stdout.buffer.flush()
@@ -91,21 +96,23 @@ def _write(path: str | os.PathLike[str], table: Table | None, given: Iterable[Pi
             file.writelines(blocks)
 
 
-def _for_a_terminal(block: Any) -> bytes:
+def _for_a_terminal(block: bytes | pa.Buffer) -> bytes:
     """The text with its control characters spelled out."""
     return re.sub(
         r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], bytes(block).decode()
     ).encode()
 
 
-def _chunks(values: Any) -> list[pa.Array]:
+def _column(values: ArrayLike) -> pa.ChunkedArray:
     array = pa.array(values, from_pandas=True)
-    return array.chunks if isinstance(array, pa.ChunkedArray) else [array]
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
-def _csv_of_pieces(first: Table | None, pieces: Iterable[Piece], delimiter: str) -> Iterator[Any]:
+def _csv_of_chunks(
+    first: Table | None, chunks: Iterable[Chunk], delimiter: str
+) -> Iterator[bytes | pa.Buffer]:
     names, decimal = (first.names, first.decimal) if first else ([], ".")
-    for number, (table, added) in enumerate(pieces):
+    for number, (table, added) in enumerate(chunks):
         if not number:
             header = [*(first.cells.names if first and any(first.cells.names) else names), *added]
             fields = _fields(pa.chunked_array([pa.array(header, pa.string())]), delimiter, decimal)
@@ -117,7 +124,7 @@ def _csv_of_pieces(first: Table | None, pieces: Iterable[Piece], delimiter: str)
 
 def _csv_blocks(
     columns: Sequence[pa.ChunkedArray], plain: set[int], delimiter: str, decimal: str
-) -> Iterator[Any]:
+) -> Iterator[bytes | pa.Buffer]:
     """The columns at the places in `plain` are known to hold numbers alone, which need no quotes."""
     n_rows = len(columns[0])
     step = max(256, 2**19 // len(columns))

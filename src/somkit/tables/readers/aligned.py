@@ -65,7 +65,7 @@ def _is_rule(line: str) -> bool:
 
 
 def _spans(lines: Sequence[str]) -> list[tuple[int, int]] | None:
-    """The stretches between the positions that are blank in every line, if those make columns."""
+    """The ranges between the positions that are blank in every line, if those make columns."""
     used = np.zeros(max(map(len, lines)) + 2, dtype=bool)
     for line in lines:
         used[1 : len(line) + 1] |= np.frombuffer(line.encode("utf-32-le"), dtype=np.uint32) > ord(" ")
