@@ -34,6 +34,8 @@ class Grid:
         "none", "torus" and "cylinder" mean the same.
     """
 
+    __module__ = "somkit"  # pickles name it, so it goes by the name that will not move
+
     shape: tuple[int, int]
     topology: str = "hexagonal"
     wrap: bool | str = False
@@ -55,6 +57,9 @@ class Grid:
                 f"A hexagonal torus needs an even number of rows, not {self.shape[0]}: "
                 "odd rows are shifted, so the last row would not fit against the first."
             )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Grid, (self.shape, self.topology, self.wrap)
 
     @property
     def n_units(self) -> int:

@@ -52,6 +52,8 @@ class Schedule:
         to `partial_fit`, which cannot know how many rows will come.
     """
 
+    __module__ = "somkit"  # pickles name it, so it goes by the name that will not move
+
     law: str | tuple[float, ...] = "geometric"
     hold: float = 0.0
     per_epoch: bool = False

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
+from somkit.cli.judging import judge_training, tuned, verdict_fields
 
 from somkit import SOM, SOMClassifier, SOMRegressor, load, metrics, read_table, save
-from somkit.cli.judging import judge_training, tuned, verdict_fields
 
 
 @pytest.fixture

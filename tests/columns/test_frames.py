@@ -6,7 +6,9 @@ import polars as pl
 import pytest
 
 from somkit import SOM, SOMClassifier
-from somkit.columns import MAX_CATEGORIES, Schema
+from somkit.columns import MAX_CATEGORIES
+from somkit.columns.encoding import encode, learn_schema
+from somkit.columns.frames import Frame
 
 GROUP = np.random.default_rng(1).integers(3, size=120)
 
@@ -180,7 +182,7 @@ def test_rows_are_encoded_as_get_dummies_does(kinds, convert):
             for name, cells in table.items()
         ]
     )
-    features, rows = Schema.learn(convert(table)), rng.integers(40, size=9)
+    features, rows = learn_schema(Frame.of(convert(table))), rng.integers(40, size=9)
     for given in (table, table.iloc[:, ::-1], table.assign(extra=1.0), table.assign(extra="text")):
         np.testing.assert_array_equal(features.encode(convert(given))[:], expected)
         np.testing.assert_array_equal(features.encode(convert(given))[rows], expected[rows])
@@ -190,9 +192,9 @@ def test_many_categories_have_a_sparse_form_with_the_same_cells():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"a": rng.random(900), "town": np.arange(900) % 700, "b": 1, "wet": GROUP[0] > 0})
     table = table.astype({"town": "category"}).mask(rng.random((900, 4)) < [0.03, 0.03, 0, 0])
-    rows = Schema.learn(table).encode(table)
-    np.testing.assert_array_equal(rows.as_sparse().toarray(), rows[:])
-    assert Schema.learn(table[:99]).encode(table).as_sparse() is None
+    rows = encode(schema := learn_schema(Frame.of(table)), Frame.of(table))
+    np.testing.assert_array_equal(rows.as_sparse(schema).toarray(), rows[:])
+    assert encode(few := learn_schema(Frame.of(table[:99])), Frame.of(table)).as_sparse(few) is None
 
 
 def test_filling_keeps_a_repeated_index_and_the_order_of_columns(frame, som):
@@ -206,7 +208,7 @@ def test_filling_keeps_a_repeated_index_and_the_order_of_columns(frame, som):
 
 def test_a_column_that_names_the_rows_gets_a_warning(frame):
     with pytest.warns(UserWarning, match="'name' has another text in each row"):
-        Schema.learn(frame.assign(name=[f"bird {row}" for row in range(120)]))
+        learn_schema(Frame.of(frame.assign(name=[f"bird {row}" for row in range(120)])))
 
 
 @pytest.mark.parametrize("n_with_gaps", [0, 2, 9])

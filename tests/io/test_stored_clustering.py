@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
+from somkit.io.stored_clustering import from_state, to_state
 
 from somkit import SOM, SOMClustering, load, save
-from somkit.io.stored_clustering import from_state, to_state
 
 
 def table(n_rows=200):

@@ -2,13 +2,14 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter, UnusedCliTokensError
 
 from .process import own_the_process
-from .terminal import print_error
+from .terminal import print_error, print_note
 
 # Each is a function in the module of the same name; a name that Python has taken ends in "_".
 COMMANDS = [
@@ -57,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:
         own_the_process()
     try:
-        build_app()(sys.argv[1:] if arguments is None else arguments)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: print_note(str(message))
+            build_app()(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
     except CycloptsError as error:
         print_error(_explain_usage(error))

@@ -1,59 +1,73 @@
 """What the commands say about a model."""
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, get_args
 
-from .judging import verdict_fields
-from .options import Wrap
-from .purposes import describe_purpose, purpose_fields
+from ..workflow.map_options import Wrap
 from .terminal import Fields, joined
 
+if TYPE_CHECKING:
+    from ..columns import Schema
+    from ..estimators.model import Model
 
-def describe_model(model: Any) -> dict[str, Any]:
+_MOST_CLUSTERS_SHOWN = 20
+_ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
+
+
+def describe_model(model: "Model") -> dict[str, Any]:
     """All that `train` and `info` say about a model, as `--json` prints it."""
-    from ..estimators.model import parts_of
-
-    parts = parts_of(model)
-    return {**_describe_map(parts.som_), **describe_purpose(parts)}
-
-
-def model_fields(facts: Mapping[str, Any]) -> Fields:
-    """The same facts for people."""
-    return [*_map_fields(facts), *verdict_fields(facts), *purpose_fields(facts)]
-
-
-def _describe_map(som: Any) -> dict[str, Any]:
     from ..grid import WRAPS
 
-    names = getattr(som, "feature_names_in_", None)
-    names = [f"column {i + 1}" for i in range(som.n_features_in_)] if names is None else list(names)
-    rows, columns = som.grid_.shape
+    som, schema, summary = model.som_, model.schema, model.summary_
+    names = schema.names or [f"column {place + 1}" for place in range(schema.n_columns)]
+    clusters = model.clustering_ and model.clustering_.describe().rename_axis(
+        "cluster"
+    ).reset_index().to_dict("records")
     return {
-        "shape": [rows, columns],
-        "units": rows * columns,
+        "shape": list(som.grid_.shape),
+        "units": som.grid_.n_units,
         "topology": som.grid_.topology,
         "wrap": next(name for name in get_args(Wrap) if WRAPS[name] == som.grid_.wrap),
         "metric": som.metric,
         "scale": som.scale or "none",
         "features": names,
-        "categories": {names[index]: list(values) for index, values in som.features_.categories.items()},
-        "label": som.metadata_.get("label"),
-        "target": som.metadata_.get("target"),
-        "sample_weight": som.metadata_.get("sample_weight"),
-        "arcsinh": som.metadata_.get("arcsinh"),
-        "missing": som.metadata_.get("missing", []),
-        **som.metadata_.get("training", {}),
+        "categories": {names[place]: list(values) for place, values in schema.categories.items()},
+        **{role: schema.roles.get(role) for role in ("label", "target", "sample_weight")},
+        "arcsinh": schema.reading.get("arcsinh"),
+        "missing": list(schema.missing),
+        "transforms": _transforms(schema, names),
+        "left_out": schema.left_out,
+        **{name: value for name, value in (asdict(summary) if summary else {}).items() if value is not None},
+        "classes": model.classifier and model.classifier.classes_.tolist(),
+        "clusters": clusters,
     }
+
+
+def _transforms(schema: "Schema", names: list[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "kind": transform.label,
+            "columns": [names[place] for place in transform.columns],
+            "reason": transform.reason,
+        }
+        for transform in schema.transforms
+    ]
+
+
+def model_fields(facts: Mapping[str, Any]) -> Fields:
+    """The same facts for people."""
+    return [*_map_fields(facts), *verdict_fields(facts), *_purpose_fields(facts)]
 
 
 def _map_fields(facts: Mapping[str, Any]) -> Fields:
     categories = facts["categories"]
     features = [f"{n} ({len(categories[n])} categories)" if n in categories else n for n in facts["features"]]
     wrap = "" if facts["wrap"] == "none" else f" on a {facts['wrap']}"
-    cofactor = f", after arcsinh(value / {facts['arcsinh']:g})" if facts["arcsinh"] else ""
+    changes = [f"{change['kind']}: {joined(change['columns'], 12)}" for change in facts["transforms"]]
     sample = facts.get("sample_rows")  # only in models of release 0.1.0
     left_out: dict[str, list[str]] = {}
-    for name, reason in facts.get("left_out", {}).items():
+    for name, reason in facts["left_out"].items():
         if reason not in ("label", "target", "sample_weight"):
             left_out.setdefault(reason, []).append(name)
     reasons = [f"{reason}: {joined(names, 12)}" for reason, names in left_out.items()]
@@ -66,8 +80,9 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         ("Row weights", facts["sample_weight"]),
         *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
         ("Missing marks", joined(facts["missing"]) or None),
+        *(("" if position else "Transforms", change) for position, change in enumerate(changes)),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),
-        ("Distance", f"{facts['metric']}, scaling: {facts['scale']}{cofactor}"),
+        ("Distance", f"{facts['metric']}, scaling: {facts['scale']}"),
         *error_fields(facts),
     ]
 
@@ -86,3 +101,51 @@ def error_fields(facts: Mapping[str, Any]) -> Fields:
     if (error := facts.get("topographic_error")) is not None:
         fields.append(("Topographic error", f"{error:.1%} (rows whose two nearest units do not touch)"))
     return fields
+
+
+def verdict_fields(facts: Mapping[str, Any]) -> Fields:
+    """The tuning, the verdict and its findings, as far as the facts have them."""
+    fields: Fields = []
+    if best := facts.get("tuning"):
+        radius = (
+            "the automatic radius" if best["radius"] == "auto" else "radius {:g},{:g}".format(*best["radius"])
+        )
+        choice = "{}x{} with {}".format(*best["shape"], radius)
+        fields.append(("Tuned", f"{choice}, the best of {best['candidates']} on held-out rows"))
+    fields.append(("Verdict", facts.get("verdict")))
+    for finding in facts.get("findings", ()):
+        fields += [("  Problem", finding["message"]), ("  Advice", finding["advice"])]
+    return fields
+
+
+def _purpose_fields(facts: Mapping[str, Any]) -> Fields:
+    """What the model predicts and how well, and its clusters."""
+    fields: Fields = [("Classes", facts["classes"] and joined(list(map(str, facts["classes"])), 12))]
+    if check := facts.get("cross_validation"):
+        how = f"{check['folds']}-fold cross-validation" if check["folds"] > 1 else "held out of training"
+        heading, style = ("Accuracy", ".1%") if check["measure"] == "accuracy" else ("R^2", ".3f")
+        fields.append((heading, f"{check['score']:{style}} ({check['rows']:,} rows, {how})"))
+        if "guessing" in check and 1 - check["score"] > _ERRORS_OF_A_GUESS * (1 - check["guessing"]):
+            guess = f"the commonest class ({check['guessing']:.1%})" if facts["classes"] else "the mean"
+            fields.append(("  Problem", f"That is no better, or hardly, than always predicting {guess}."))
+    clusters = facts["clusters"] or []
+    fields.append(("Clusters", len(clusters) or None))
+    for cluster in clusters[:_MOST_CLUSTERS_SHOWN]:
+        traits = f": {cluster['traits']}" if cluster["traits"] else ""
+        fields.append((f"  {cluster['cluster']}", f"{cluster['size']:,} rows{traits}"))
+    if len(clusters) > _MOST_CLUSTERS_SHOWN:
+        fields.append(("", f"and {len(clusters) - _MOST_CLUSTERS_SHOWN} more; --json lists all"))
+    return fields
+
+
+def report_fields(facts: Mapping[str, Any]) -> Fields:
+    """What the file holds, for people."""
+    listed, n_rows = facts["rows_in_report"], facts["rows"]
+    held = f"all {n_rows:,} rows" if listed == n_rows else f"a sample of {listed:,} of the {n_rows:,} rows"
+    holds = f"the values of {held} (--no-rows leaves them out)" if listed else "no rows, only averages"
+    absent = facts["not_in_report"]
+    return [
+        ("Report", f"{facts['report']} ({facts['bytes'] / 1e6:.1f} MB)"),
+        ("It holds", holds),
+        ("Not in it", f"{joined(absent, 12)} (--show adds a column)" if absent else None),
+    ]

@@ -1,13 +1,13 @@
 """Arguments and options that several commands share. Use them as type annotations."""
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from cyclopts import Group, Parameter
 
 from ..tables.options import TableOptions
+from ..workflow.map_options import MapOptions
+from ..workflow.options import ColumnOptions, PageOptions, PurposeOptions, RunOptions
 
 LargeTablePath = Annotated[
     Path,
@@ -25,40 +25,6 @@ FeatureColumns = Annotated[
     tuple[str, ...] | None,
     Parameter(help="The table's column for each of the model's features, in order, if their names differ."),
 ]
-Topology = Literal["hexagonal", "rectangular"]
-Wrap = Literal["none", "torus", "cylinder"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class ColumnOptions:
-    """Which columns are features. Give several names with commas, or repeat the option.
-
-    Parameters
-    ----------
-    columns
-        Use only these columns (several with commas).
-    ignore
-        Leave these columns out.
-    include
-        Also use these columns, although they look like identifiers, dates or free text.
-    sample_weight
-        The column that says how much each row counts: 2 as two rows, 0 not at all. It is never a feature.
-    """
-
-    columns: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    include: tuple[str, ...] = ()
-    sample_weight: str | None = None
-
-
-def parse_shape(text: str) -> tuple[int, int] | str:
-    """Turn "10x12" into (10, 12)."""
-    if text == "auto":
-        return text
-    match = re.fullmatch(r"\s*([1-9]\d{0,8})\s*[xX,\N{MULTIPLICATION SIGN}]\s*([1-9]\d{0,8})\s*", text)
-    if not match:
-        raise ValueError(f"--shape needs rows x columns, such as 10x12, not {text!r}.")
-    return int(match[1]), int(match[2])
 
 
 def flattened(title: str, position: int) -> Parameter:
@@ -66,9 +32,17 @@ def flattened(title: str, position: int) -> Parameter:
     return Parameter(name="*", group=Group(title, sort_key=position), show_default=False)
 
 
+Purpose = Annotated[PurposeOptions, flattened("Prediction and clusters", 0)]
+Page = Annotated[PageOptions, flattened("The page", 0)]
 ColumnChoice = Annotated[ColumnOptions, flattened("Columns", 1)]
+MapSettings = Annotated[MapOptions, flattened("The map", 2)]
 TableReading = Annotated[TableOptions, flattened("Reading the table", 3)]
+LongRun = Annotated[RunOptions, flattened("Long runs", 4)]
 
-# The defaults for the two annotations above.
+# The defaults for the annotations above.
+NO_PURPOSE = PurposeOptions()
+DEFAULT_PAGE = PageOptions()
 AUTOMATIC_COLUMNS = ColumnOptions()
+DEFAULT_MAP = MapOptions()
 AUTOMATIC_READING = TableOptions()
+DEFAULT_RUN = RunOptions()

@@ -9,11 +9,6 @@ import socket
 import sys
 import threading
 import time
-import warnings
-from importlib import import_module
-from types import ModuleType
-
-from .terminal import print_note
 
 _GRACE_SECONDS = 0.7
 
@@ -23,30 +18,10 @@ def own_the_process() -> None:
     # Importing the scientific libraries makes objects by the hundred thousand and frees none.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    _import_on_first_use("scipy.stats")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    warnings.showwarning = lambda message, *_, **__: print_note(str(message))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts of files are removed
     _exit_soon_after_a_signal()
-
-
-def _import_on_first_use(name: str) -> None:
-    """scikit-learn spends half of its start-up on importing a module that most commands never call.
-
-    The standard library's LazyLoader does not help: a second `import` statement sets it off.
-    """
-    stand_in = ModuleType(name)
-
-    def attribute(key: str) -> object:
-        if key == "__file__":  # `inspect` asks every module
-            raise AttributeError(key)
-        if sys.modules.get(name) is stand_in:
-            del sys.modules[name]
-        return getattr(import_module(name), key)
-
-    vars(stand_in)["__getattr__"] = attribute
-    sys.modules.setdefault(name, stand_in)
 
 
 def _exit_soon_after_a_signal() -> None:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..estimators.som import SOM
-from ..estimators.units import date_text, holds_dates
+from ..columns import Schema
+from ..columns.dates import date_text, holds_dates
 
 Floats = NDArray[np.float64]
 
@@ -24,13 +24,14 @@ class Profiles:
     overall: Floats
     deviation: Floats
 
-    def describe(self, som: SOM, n_traits: int) -> pd.DataFrame:
-        traits = [self._traits(means, som, n_traits) for means in self.means]
+    def describe(self, features: Schema, n_traits: int) -> pd.DataFrame:
+        traits = [self._traits(means, features, n_traits) for means in self.means]
         table = pd.DataFrame({"size": self.sizes, "share": self.sizes / self.sizes.sum(), "traits": traits})
         return table.rename_axis("cluster")
 
-    def _traits(self, means: Floats, som: SOM, n_traits: int) -> str:
-        features = som.features_
+    def _traits(self, means: Floats, features: Schema, n_traits: int) -> str:
+        own_means, usual_means = features.to_own_units(np.array([means, self.overall]))
+        above = features.to_own_units((self.overall + self.deviation)[None])[0]
         if np.isnan(means).all():
             return "none of its rows has any weight"
         effects = np.nan_to_num((means - self.overall) / np.where(self.deviation > 0, self.deviation, np.inf))
@@ -41,14 +42,14 @@ class Profiles:
         for feature in np.argsort(-strengths, kind="stable"):
             if strengths[feature] < _LEAST_DIFFERENCE or len(phrases) == n_traits:
                 break
-            name, own, usual = features.feature_names[feature], means[feature], self.overall[feature]
+            name, own, usual = features.feature_names[feature], own_means[feature], usual_means[feature]
             if categorical[feature]:
                 phrase = f"{name} ({own:.0%} against {usual:.0%})"
-            elif holds_dates(som, int(feature)):
+            elif holds_dates(features, int(feature), usual):
                 level = "late" if own > usual else "early"
                 phrase = f"{level} {name} ({date_text(own)} against {date_text(usual)})"
             else:
-                level, spread = "high" if own > usual else "low", self.deviation[feature]
+                level, spread = "high" if own > usual else "low", max(abs(above[feature] - usual), 1e-300)
                 phrase = f"{level} {name} ({_rounded(own, spread)} against {_rounded(usual, spread)})"
             phrases.setdefault(features.owners[feature], phrase)
         return "; ".join(phrases.values()) or "close to the average in every column"

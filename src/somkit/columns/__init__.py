@@ -1,7 +1,8 @@
-"""From a table's columns to the features of a map: matching by name, one-hot coding and scaling."""
+"""From a table's columns to the features of a map: names, categories, transforms and scaling."""
 
+from .encoding import MAX_CATEGORIES
 from .names import fold
 from .scaling import SCALES, column_weights, scale_factors
-from .schema import MAX_CATEGORIES, Schema
+from .schema import Schema
 
 __all__ = ["MAX_CATEGORIES", "SCALES", "Schema", "column_weights", "fold", "scale_factors"]

@@ -1,4 +1,4 @@
-"""From the codes of categories back to a column like the user's own."""
+"""From units back to a table like the user's own."""
 
 from typing import Any
 
@@ -6,27 +6,57 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-BOOLEANS = {"False", "True"}
+from .encoding import BOOLEANS
+from .frames import Frame
+from .schema import Schema
 
 
-def category_column(
-    codes: NDArray[np.intp], known: list[str], given: pd.Series, missing_only: bool
+def decode(
+    schema: Schema, table: Frame, codebook: NDArray[np.float64], units: NDArray[np.intp], absent: Any = None
+) -> Any:
+    """A table like `table` with the values of each row's unit, from a codebook in the columns' own units.
+
+    `absent`, (rows, columns), marks the only cells to fill; by default all are.
+    """
+    places = schema.places_in(table)
+    if table.is_numeric_array and not schema.categories:
+        values = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])[units]  # NaN for unit -1
+        return values if absent is None else np.where(absent, values, table.data)
+    columns: dict[int, Any] = {}
+    for own, place in enumerate(places):
+        part = codebook[:, schema.span(own)]
+        if own in schema.categories:
+            likeliest, known = np.append(part.argmax(axis=1), -1)[units], schema.categories[own]
+            filled = _category_column(
+                likeliest, known, table.column(place), absent is not None, schema.missing
+            )
+            if filled is not None:
+                columns[place] = filled
+        elif absent is None:
+            columns[place] = np.append(part, np.nan)[units]
+        elif absent[:, own].any():
+            columns[place] = np.where(absent[:, own], np.append(part, np.nan)[units], table.numbers(place))
+    return table.with_columns(columns, keep_others=absent is not None)
+
+
+def _category_column(
+    codes: NDArray[np.intp], known: list[str], given: pd.Series, missing_only: bool, marks: tuple[str, ...]
 ) -> pd.Series | None:
-    """The categories with these codes, typed like the `given` column, or that column with its gaps filled.
+    """The categories with these codes, typed like the `given` column.
 
-    None where it has no gaps to fill.
+    With `missing_only` it is that column with its missing cells filled, or None where it has none.
     """
     if missing_only:
         own_codes, distinct = pd.factorize(given)
-        is_gap = np.array([isinstance(cell, str) and not cell.strip() for cell in distinct.tolist()] + [True])
-        if not is_gap[own_codes].any():
+        is_missing = np.array([str(cell).strip() in ("", *marks) for cell in distinct.tolist()] + [True])
+        if not is_missing[own_codes].any():
             return None
     choices = _as_cells(known, given)
     if missing_only:
         kept = np.where(own_codes < 0, -1, own_codes + len(choices))
-        codes = np.where(is_gap[own_codes] & (codes >= 0), codes, kept)
+        codes = np.where(is_missing[own_codes] & (codes >= 0), codes, kept)
         choices = [*choices, *distinct.tolist()]
-    # Only the cells that occur have a say in the type.
+    # Only the cells that occur decide the type.
     places, used = pd.factorize(codes)
     cells = pd.Series(np.array([*choices, None], object)[used], dtype=object)
     if isinstance(given.dtype, pd.CategoricalDtype):

@@ -1,6 +1,6 @@
 """One view of arrays, pandas frames and Polars frames: a list of columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -21,14 +21,16 @@ _MOST_COLUMNS_TO_SET = 6  # one by one, the time grows with the square of their 
 
 
 @dataclass(frozen=True)
-class Table:
+class Frame:
     """`data` is a two-dimensional array, a pandas frame or a narwhals frame."""
 
     data: Any
     names: list[str] | None
 
     @classmethod
-    def of(cls, X: Any) -> "Table":
+    def of(cls, X: Any) -> "Frame":
+        if type(X) is cls:
+            return X
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
             return cls(X, None)
         if not isinstance(X, pd.DataFrame):
@@ -82,6 +84,19 @@ class Table:
         if column.dtype.is_float() or column.dtype.is_integer():
             return pd.Series(column.to_numpy(), copy=False)
         return column.to_pandas()
+
+    def only(self, places: Sequence[int]) -> Any:
+        """The pandas or Polars frame of the columns at these places."""
+        if isinstance(self.data, pd.DataFrame):
+            return self.data.iloc[:, list(places)]
+        return self.data[:, list(places)].to_native()
+
+    def without(self, places: Sequence[int]) -> "Frame":
+        return Frame.of(self.only([place for place in range(self.data.shape[1]) if place not in places]))
+
+    def holds_numbers(self, place: int) -> bool:
+        """Whether a column is stored as numbers."""
+        return self._plain[place] or self.column(place).dtype.kind in "fiub"
 
     def holds_categories(self, place: int) -> bool:
         """Whether a column has text, categories or booleans rather than numbers; anything else is refused."""

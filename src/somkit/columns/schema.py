@@ -1,71 +1,74 @@
-"""Columns as features: a number is one feature, a categorical column one for each category."""
+"""What a model knows of its table's columns, and how their values become its features."""
 
-import warnings
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Any
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .decoding import BOOLEANS, category_column
-from .frames import Table
-from .names import find, match_columns
-
-MAX_CATEGORIES = 10_000
-_FEWEST_NAMES = 20
-_FEWEST_FEATURES_FOR_SPARSE = 512
-_MOST_SPARSE_GAPS = 1 << 24
+from .frames import Frame
+from .names import match_columns
+from .transforms import Transform, Values
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns that a map was trained on.
+    """The columns that a map was trained on. Every way into a model applies it to the rows.
+
+    A numeric column is one feature, and a categorical column one for each category.
 
     Attributes
     ----------
     n_columns : int
     names : list of str, or None where the columns had no names
     categories : the categories of each categorical column, by the column's place
+    transforms : what is done to numeric columns before they are scaled, in order
+    missing : marks of a missing value in any column, as written, such as "-200" or "unknown"
+    codes : numbers that mark a missing value in one column, by the column's place
+    dates : the names of the columns that are dates, counted in days since 1970
+    limits : the limit of detection of each column that had censored values, by its name
+    roles : the table's "label", "target" or "sample_weight" column, by that role
+    left_out : why each other column of the table is no feature, by its name
+    reading : how `somkit.train` or `scan_table` read the table; empty for an array or a plain frame
     """
 
     n_columns: int
     names: list[str] | None = None
     categories: dict[int, list[str]] = field(default_factory=dict)
+    transforms: tuple[Transform, ...] = ()
+    missing: tuple[str, ...] = ()
+    codes: dict[int, tuple[float, ...]] = field(default_factory=dict)
+    dates: tuple[str, ...] = ()
+    limits: dict[str, float] = field(default_factory=dict)
+    roles: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.names is not None and not len(self.names) == len(set(self.names)) == self.n_columns:
             raise ValueError(f"There must be {self.n_columns} column names, all different.")
         if not all(0 <= place < self.n_columns and known for place, known in self.categories.items()):
             raise ValueError("Categories must belong to a column, and a column needs at least one.")
+        changed = [*self.codes, *(place for transform in self.transforms for place in transform.columns)]
+        if not all(0 <= place < self.n_columns and place not in self.categories for place in changed):
+            raise ValueError("Transforms and missing codes must belong to numeric columns.")
+
+    def to_state(self) -> dict[str, Any]:
+        state = {part.name: getattr(self, part.name) for part in fields(self)}
+        return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
     @classmethod
-    def learn(cls, X: Any) -> "Schema":
-        table = Table.of(X)
-        texts = texts_in(table)
-        for place, distinct in texts.items():
-            if len(distinct) == table.data.shape[0] >= _FEWEST_NAMES:
-                warnings.warn(
-                    f"{table.describe(place)} has another text in each row, so it adds {len(distinct):,} "
-                    "features that tell nothing. Drop it, or make it the index.",
-                    stacklevel=2,
-                )
-        return cls.from_texts(table, [texts])
-
-    @classmethod
-    def from_texts(cls, table: Table, pieces: Sequence[Mapping[int, Iterable[str]]]) -> "Schema":
-        """The columns of `table`, with the categories that `texts_in` found in each of its pieces."""
-        categories = {}
-        for place in sorted({place for texts in pieces for place in texts}):
-            distinct = {text for texts in pieces for text in texts.get(place, ())}
-            check_category_count(table, place, len(distinct))
-            categories[place] = sorted(text for text in distinct if text.strip())
-            if not categories[place]:
-                raise ValueError(f"{table.describe(place)} has no values.")
-        return cls(table.data.shape[1], table.names, categories)
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
+        schema = cls(**state)
+        texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
+        if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):
+            raise ValueError("The names of its columns are not text.")
+        return schema
 
     @cached_property
     def owners(self) -> NDArray[np.intp]:
@@ -108,47 +111,12 @@ class Schema:
             for n_before, (before, after) in enumerate(edges)
         ]
 
-    def encode(self, X: Any) -> "NDArray[Any] | EncodedRows":
-        """`X` as rows of features. A missing cell or an unseen category is NaN."""
-        table = Table.of(X)
-        places = self.places_in(table)
-        if not self.categories and (matrix := table.matrix()) is not None:
-            return matrix if _in_order(places, matrix) else matrix[:, places]
-        columns = [
-            category_codes(table.column(place), self.categories[own])
-            if own in self.categories
-            else table.numbers(place)
-            for own, place in enumerate(places)
-        ]
-        return EncodedRows(self, columns)
+    @property
+    def firsts(self) -> list[int]:
+        """For each column, the place of its first feature."""
+        return self._starts[:-1]
 
-    def decode(
-        self, X: Any, codebook: NDArray[np.float64], units: NDArray[np.intp], missing_only: bool
-    ) -> Any:
-        """A table like `X` with the values of each row's unit, in all its cells or in the missing ones."""
-        table = Table.of(X)
-        places = self.places_in(table)
-        if table.is_numeric_array and not self.categories:
-            values = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])[units]  # NaN for unit -1
-            if missing_only:
-                np.copyto(values, table.data, where=~np.isnan(table.data))
-            return values
-        columns: dict[int, Any] = {}
-        for own, place in enumerate(places):
-            part = codebook[:, self.span(own)]
-            if own in self.categories:
-                likeliest = np.append(part.argmax(axis=1), -1)[units]
-                cells = category_column(likeliest, self.categories[own], table.column(place), missing_only)
-                if cells is not None:
-                    columns[place] = cells
-            elif not missing_only:
-                columns[place] = np.append(part, np.nan)[units]
-            elif len(gaps := np.flatnonzero(np.isnan(numbers := table.numbers(place)))):
-                columns[place] = numbers.astype(np.float64)
-                columns[place][gaps] = np.append(part, np.nan)[units[gaps]]
-        return table.with_columns(columns, keep_others=missing_only)
-
-    def places_in(self, table: Table) -> range | list[int]:
+    def places_in(self, table: Frame) -> range | list[int]:
         """Where `table` has each column: by name where both have names, and else in order."""
         if self.names is not None and table.names is not None:
             return match_columns(self.names, table.names)
@@ -158,103 +126,60 @@ class Schema:
             )
         return range(self.n_columns)
 
+    @cached_property
+    def changes_values(self) -> bool:
+        """Whether `to_features` does anything."""
+        return bool(self.transforms or self._marks or self.codes)
 
-class EncodedRows:
-    """Builds rows of features on request, so that a large frame is neither copied nor one-hot coded whole."""
+    @cached_property
+    def _marks(self) -> list[float]:
+        numbers = pd.to_numeric(np.array(self.missing, object), errors="coerce") if self.missing else ()
+        return [float(number) for number in numbers if not np.isnan(number)]
 
-    def __init__(self, features: Schema, columns: list[NDArray[Any]]) -> None:
-        self.shape = (len(columns[0]), len(features.owners))
-        self._features, self._columns = features, columns
-        self._spans = {place: features.span(place) for place in sorted(features.categories)}
-        self._numeric = [place for place in range(len(columns)) if place not in self._spans]
-        self._dtype = np.result_type(np.float32, *{columns[place].dtype for place in self._numeric})
+    def marks_of(self, place: int) -> list[float]:
+        """The numbers that stand for a missing value in the column at `place`."""
+        return [] if place in self.categories else [*self._marks, *self.codes.get(place, ())]
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
-        parts = (column[rows] for column in self._columns)
-        first = next(parts)
-        # The spare cells keep the columns from sharing cache sets, which makes transposing slow.
-        numbers = np.empty((len(self._numeric), len(first) + 24), self._dtype)[:, : len(first)]
-        lines, codes = iter(numbers), []
-        for place, part in enumerate(chain([first], parts)):
-            if place in self._spans:
-                codes.append(part)
-            else:
-                next(lines)[:] = part
-        if not self._spans:
-            return numbers.T
-        block = np.zeros((len(first), self.shape[1]), self._dtype)
-        for features, some in self._features.numeric_runs:
-            block[:, features] = numbers[some].T
-        row_starts = np.arange(0, block.size, self.shape[1])
-        for span, part in zip(self._spans.values(), codes, strict=True):
-            block.reshape(-1)[row_starts + np.maximum(part, 0) + span.start] = 1
-            block[np.flatnonzero(part < 0), span] = np.nan
-        return block
+    def without_marks(self, rows: NDArray[Any], at: Sequence[int] | None = None) -> Values:
+        """A copy of `rows` with NaN for each mark of a missing value.
 
-    def as_sparse(self) -> Any:
-        """The rows as a SciPy sparse matrix, if hundreds of categories make that faster; else None."""
-        (n_rows, n_features), n_columns = self.shape, len(self._columns)
-        if n_features < max(_FEWEST_FEATURES_FOR_SPARSE, 16 * n_columns):
-            return None
-        values = np.ones((n_rows, n_columns), self._dtype)
-        firsts, widths = np.empty(values.shape, np.int32), np.ones(values.shape, np.int32)
-        for place, column in enumerate(self._columns):
-            span = self._features.span(place)
-            firsts[:, place] = span.start
-            if place in self._spans:
-                firsts[:, place] += np.maximum(column, 0)
-                # A missing category is NaN in all its features.
-                values[column < 0, place], widths[column < 0, place] = np.nan, span.stop - span.start
-            else:
-                values[:, place] = column
-        ends = np.cumsum(widths, dtype=np.int64)
-        # A row with a gap is searched as a full one.
-        if np.isnan(values).any(axis=1).mean() > 0.5 or ends[-1] > 2 * values.size + _MOST_SPARSE_GAPS:
-            return None
-        from scipy.sparse import csr_array
+        `at` says where the rows have each column; by default they have one for each feature.
+        """
+        rows = np.array(rows, np.result_type(rows.dtype, np.float32))
+        places = np.asarray(self.firsts if at is None else at)
+        for place in range(self.n_columns) if self._marks else self.codes:
+            column = rows[:, places[place]]
+            column[is_among(column, self.marks_of(place))] = np.nan
+        return rows
 
-        features = np.repeat(firsts.ravel() - (ends - widths.ravel()), widths.ravel()) + np.arange(ends[-1])
-        starts = np.r_[0, ends[n_columns - 1 :: n_columns]]
-        return csr_array((np.repeat(values, widths.ravel()), features, starts), self.shape)
+    def to_features(self, rows: NDArray[Any], at: Sequence[int] | None = None) -> Values:
+        """Rows in the columns' own units, as the map compares them. `at` is as in `without_marks`."""
+        return self.transformed(self.without_marks(rows, at), at) if self.changes_values else rows
 
-    def __sizeof__(self) -> int:
-        """Dask asks, to know when a worker's memory is full."""
-        return sum(column.nbytes for column in self._columns)
+    def transformed(self, rows: Values, at: Sequence[int] | None = None) -> Values:
+        """`rows`, with the transforms applied in place."""
+        places = np.asarray(self.firsts if at is None else at)
+        for transform in self.transforms:
+            some = places[list(transform.columns)]
+            with np.errstate(invalid="ignore"):  # an infinity is refused later, by its row and column
+                rows[:, some] = transform.forward(rows[:, some])
+        return rows
+
+    def to_own_units(self, points: Values) -> Values:
+        """Units, or other points among the features, in the columns' own units."""
+        if not self.transforms:
+            return points
+        points, places = np.array(points, np.float64), np.asarray(self.firsts)
+        for transform in reversed(self.transforms):
+            some = places[list(transform.columns)]
+            points[:, some] = transform.inverse(points[:, some])
+        return points
+
+    def transforms_of(self, place: int) -> list[Transform]:
+        """What is done to the column at `place`, in order."""
+        return [transform for transform in self.transforms if place in transform.columns]
 
 
-def _in_order(places: range | list[int], matrix: NDArray[Any]) -> bool:
-    return isinstance(places, range) or places == list(range(matrix.shape[1]))
-
-
-def texts_in(table: Table) -> dict[int, set[str]]:
-    """The different values of each categorical column, by its place."""
-    texts = {}
-    for place in range(0 if table.is_numeric_array else table.data.shape[1]):
-        if table.holds_categories(place):
-            distinct = table.column(place).dropna().unique()
-            check_category_count(table, place, len(distinct))
-            texts[place] = set(map(category_text, distinct.tolist()))
-    return texts
-
-
-def check_category_count(table: Table, place: int, count: int) -> None:
-    if count > MAX_CATEGORIES:
-        raise ValueError(
-            f"{table.describe(place)} has {count:,} different values, past the limit of "
-            f"{MAX_CATEGORIES:,} categories. Leave out identifiers and free text."
-        )
-
-
-def category_text(cell: Any) -> str:
-    # pandas turns whole numbers into floats as soon as one is missing.
-    return str(int(cell)) if isinstance(cell, float | np.floating) and float(cell).is_integer() else str(cell)
-
-
-def category_codes(column: pd.Series, known: list[str]) -> NDArray[np.int16]:
-    """The place of each cell among the `known` categories, or -1."""
-    codes, distinct = pd.factorize(column)
-    texts = list(map(category_text, distinct.tolist()))
-    if set(known) <= BOOLEANS:
-        texts = [{"0": "False", "1": "True"}.get(text, text) for text in texts]
-    places = [found[0] if len(found) == 1 else -1 for found in find(texts, known)]
-    return np.array([*places, -1], np.int16)[codes]
+def is_among(values: NDArray[Any], marks: Sequence[float]) -> NDArray[np.bool_]:
+    """Which values are one of the marks, to the precision that they are stored in."""
+    return np.isin(values, np.array(marks, np.result_type(values.dtype, np.float32)))

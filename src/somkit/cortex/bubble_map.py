@@ -109,7 +109,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         som.set_params(n_epochs=0, random_state=rng).fit(X).set_params(n_epochs="auto", random_state=None)
         source = som.rows(X).ready_for_many_passes()
         sphere = Sphere.around(source, som.space_.scale)
-        synapses, scratch = sphere.lift(som.codebook_), kernels.Scratch.of(grid.n_units)
+        synapses, scratch = sphere.lift(som.search_.codebook), kernels.Scratch.of(grid.n_units)
         mismatch, gains = 1.0, []
         for lateral, rate in stages:
             gain = _SHORTFALL / mismatch if checks.is_auto(self.gain) else number("gain", self.gain, above=0)
@@ -123,7 +123,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
             search = Search(sphere.lower(synapses), som.space_)
             record(som.history_, lateral.width, rate, rows.mean_of(search.winners(rows)[1][:, 0]))
             progress.report("Training", len(gains), len(stages))
-        som.codebook_ = search.codebook
+        som.move_units(search.codebook)
         som.normal_distances_ = np.empty(0)
         self.som_, self.gains_ = som, np.array(gains)
         return self

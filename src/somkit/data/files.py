@@ -11,6 +11,8 @@ import pandas as pd
 
 from ..columns import Schema
 from ..columns.chunked import SpooledColumn
+from ..columns.encoding import learn_schema
+from ..columns.frames import Frame
 from ..tables.chunks import Chunks, TableLike, pass_over
 from ..tables.folders import Paths
 from ..tables.options import TableOptions
@@ -145,8 +147,6 @@ def read_features(
     columns: Sequence[str] = (),
     aside: Aside = _nothing,
     *,
-    dates: Sequence[str] = (),
-    limits: Mapping[str, float] | None = None,
     reserved: Sequence[str] = (),
     only: Sequence[str] = (),
     whole: bool = False,
@@ -156,7 +156,7 @@ def read_features(
     A map without column names takes none of the `reserved` ones. `chunk_features` and `survey` have the
     other parameters.
     """
-    read = partial(chunk_features, schema=schema, columns=columns, dates=dates, limits=limits)
+    read = partial(chunk_features, schema=schema, columns=columns)
 
     def work(chunks: Chunks) -> TableRows:
         first: list[tuple[Table, pd.DataFrame]] = []
@@ -175,34 +175,23 @@ def read_features(
             features = _spooled(chunks, noting_first, aside)
             others = features.aside
         [(sample, frame)] = first
-        selection = Selection(frame, {}, list(dates))
+        selection = Selection(frame, {}, list(schema.dates))
         return TableRows(len(features), sample, selection, features, others, chunks.notes, chunks, read)
 
     return pass_over(table, options, work, only, whole=whole)
 
 
-def chunk_features(
-    chunk: Table,
-    schema: Schema,
-    columns: Sequence[str] = (),
-    dates: Sequence[str] = (),
-    limits: Mapping[str, float] | None = None,
-) -> pd.DataFrame:
+def chunk_features(chunk: Table, schema: Schema, columns: Sequence[str] = ()) -> pd.DataFrame:
     """The features of a trained map in one chunk of a table, under the map's own names.
 
-    `columns` names the table's column for each feature, in order, where the names differ. `dates` are the
-    features that count days, and `limits` their limits of detection in training.
+    `columns` names the table's column for each feature, in order, where the names differ.
     """
     names = chunk.find_all(columns) or schema.names
     if names and len(names) != schema.n_columns:
         raise ValueError(f"--columns names {len(names)} columns, but the model has {schema.n_columns}.")
-    if names and schema.names:
-        dates = [name for name, own in zip(names, schema.names, strict=True) if own in dates]
-        limits = (
-            {new: limits[own] for new, own in zip(names, schema.names, strict=True) if own in limits}
-            if limits
-            else None
-        )
+    theirs = dict(zip(schema.column_names, names or (), strict=False))
+    dates = [theirs[name] for name in schema.dates]
+    limits = {theirs[name]: limit for name, limit in schema.limits.items()}
     frame = model_features(chunk, names or schema.n_columns, schema.categories, dates, limits)
     frame.columns = schema.names or range(schema.n_columns)
     return frame
@@ -211,6 +200,8 @@ def chunk_features(
 @dataclass(frozen=True)
 class Scan:
     """Table files that a map reads chunk by chunk. `scan_table` makes one."""
+
+    ADAPTER = "scans"
 
     paths: Paths
     columns: Sequence[str] = ()
@@ -234,15 +225,6 @@ class Scan:
             warnings.warn(note, stacklevel=2)
         return rows
 
-    def spooled(self, features: Schema | None = None, aside: Sequence[str] = ()) -> Spool:
-        """What `read` gives, in a temporary file whatever its size."""
-        if isinstance((rows := self.read(features, aside)).features, Spool):
-            return rows.features
-        spool = Spool()
-        spool.append(rows.features)
-        spool.set_aside(rows.aside)
-        return spool
-
 
 def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> Scan:
     """Name table files of any size for `SOM.fit`, `predict` and the others, without reading them yet.
@@ -258,5 +240,5 @@ def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> 
 def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
     names = table.find_all(columns) or [n for n in table.names if n not in table.cells.not_features]
     frame = table.frame([name for name in names if name not in map(table.find, aside)])
-    Schema.learn(frame)  # refuses what a map would refuse in memory
+    learn_schema(Frame.of(frame))  # refuses what a map would refuse in memory
     return Selection(frame, {}, [])

@@ -12,8 +12,15 @@ from numpy.typing import NDArray
 
 from ..columns.chunk_file import ChunkFile, Rows
 from ..columns.chunked import ChunkedColumn, OnDemand, SpooledColumn
-from ..columns.frames import Table
-from ..columns.schema import EncodedRows, Schema, category_codes, category_text, check_category_count
+from ..columns.encoding import (
+    EncodedRows,
+    category_codes,
+    category_text,
+    check_category_count,
+    schema_from_texts,
+)
+from ..columns.frames import Frame
+from ..columns.schema import Schema
 
 
 class Spool(ChunkedColumn):
@@ -21,6 +28,8 @@ class Spool(ChunkedColumn):
 
     `aside` has the table's columns that are no features, such as its labels, by name.
     """
+
+    ADAPTER = "scans"
 
     def __init__(self, aside: Mapping[str, SpooledColumn] | None = None) -> None:
         self._file, self._piece_dtypes, self._dtypes = ChunkFile(), list[Any](), list[Any]()
@@ -33,7 +42,7 @@ class Spool(ChunkedColumn):
 
     def append(self, frame: pd.DataFrame) -> None:
         """Add rows. Every frame has the same columns, of the same kinds."""
-        table = Table.of(frame)
+        table = Frame.of(frame)
         if not len(self):
             self.outline = replace(table, data=frame.iloc[:1].copy())
             self.texts = {place: {} for place in range(frame.shape[1]) if table.holds_categories(place)}
@@ -55,19 +64,15 @@ class Spool(ChunkedColumn):
                 self.aside[name] = SpooledColumn()
             self.aside[name].append(values)
 
-    def _numbered(self, table: Table, place: int) -> NDArray[np.int16]:
+    def _numbered(self, table: Frame, place: int) -> NDArray[np.int16]:
         codes, distinct = pd.factorize(table.column(place))
         known = self.texts[place]
         numbers = [known.setdefault(category_text(cell), len(known)) for cell in distinct]
         check_category_count(table, place, len(known))
         return np.array([*numbers, -1], np.int16)[codes]
 
-    def spooled(self, features: Schema | None = None, aside: Any = ()) -> "Spool":
-        """As a scan of files has it, so that a map takes either."""
-        return self
-
     def features(self) -> Schema:
-        return Schema.from_texts(self.outline, [self.texts])
+        return schema_from_texts(self.outline, [self.texts])
 
     def read(self, rows: Rows) -> NDArray[Any]:
         """Some rows as they are stored."""
@@ -86,7 +91,7 @@ class Spool(ChunkedColumn):
         return self.outline.names
 
     def column(self, place: int) -> ChunkedColumn:
-        """A column as it was appended. With `names` and `numbers`, this lets a spool stand for a `Table`."""
+        """A column as it was appended. With `names` and `numbers`, this lets a spool stand for a `Frame`."""
 
         def pick(*piece: Any) -> NDArray[Any]:
             return self._pick(*piece)[:, place].copy()

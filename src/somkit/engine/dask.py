@@ -5,8 +5,10 @@ import operator
 import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from functools import cached_property, partial, reduce
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Self
 from uuid import uuid4
 
 import cloudpickle
@@ -16,10 +18,7 @@ from dask.base import get_scheduler
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
-from ..columns import Schema
-from ..columns.frames import Table
-from ..columns.schema import texts_in
-from .source import Block, Chosen, Source, T, as_kernel_rows
+from .source import Block, Chosen, Mapped, Matrix, Source, T
 
 _FAN_IN = 8
 _TOP_ROWS = 32
@@ -29,30 +28,12 @@ _MOST_ROWS_WITHOUT_TASKS = 1 << 16
 _MOST_BYTES_IN_TASKS = 1 << 21
 
 
-def partitions(X: Any) -> list[Any]:
-    """The delayed pieces of a Dask array or frame, each with whole rows."""
-    if X.ndim != 2:
-        raise ValueError(f"A Dask collection needs rows and columns, but this one has {X.ndim} dimensions.")
-    return X.to_delayed() if hasattr(X, "columns") else list(X.rechunk({1: -1}).to_delayed()[:, 0])
-
-
-def outline(X: Any) -> Table:
-    """A table with the columns of `X`, and none of its rows."""
-    if not hasattr(X, "columns"):
-        return Table(np.empty((0, X.shape[-1]), X.dtype), None)
-    return Table(X._meta, Table.of(X._meta.reindex([0])).names)
-
-
-def learn(X: Any) -> Schema:
-    """The columns, and the categories of all partitions together."""
-    table, pieces = outline(X), partitions(X)
-    dtypes = X.dtypes if table.is_frame else [X.dtype]
-    numeric = all(dtype.kind in ("fiu" if table.is_frame else "fiub") for dtype in dtypes)
-    return Schema.from_texts(table, [] if numeric else dask.compute(*map(dask.delayed(_texts), pieces)))
-
-
-def _texts(piece: Any) -> dict[int, set[str]]:
-    return texts_in(Table.of(piece)) if len(piece) else {}
+def partitions(X: Any, optimized: bool = True) -> list[Any]:
+    """The delayed partitions of a Dask array, frame or series, each with whole rows."""
+    if not hasattr(X, "rechunk"):
+        return X.to_delayed(optimize_graph=optimized)
+    whole_rows = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))
+    return list(whole_rows.to_delayed(optimize_graph=optimized).ravel())
 
 
 class _Whole(NamedTuple):
@@ -63,16 +44,12 @@ class _Whole(NamedTuple):
     n_passes: int
 
 
-class _Piece:
+class _Chunk:
     """One partition as numbers, on its worker."""
 
-    def __init__(self, shipped: bytes, table: Any) -> None:
-        features: Schema = pickle.loads(shipped)
+    def __init__(self, shipped: bytes, given: Any) -> None:
+        self.matrix: Matrix = pickle.loads(shipped)(given)
         self._last: tuple[str, Source] | None = None
-        self.matrix: Any = np.empty((0, len(features.owners)), np.float32)
-        if len(table):
-            matrix = features.encode(table)
-            self.matrix = matrix if features.categories else as_kernel_rows(matrix[:])
 
     def rows(self, picks: Any) -> NDArray[Any]:
         return Chosen(self.matrix, picks)[:]
@@ -102,9 +79,9 @@ def _client() -> Any:
     return getattr(get_scheduler(), "__self__", None)
 
 
-def _kept(pieces: Sequence[Any]) -> Sequence[Any]:
-    """Have a cluster keep these. Without one they are computed on each pass, as memory may not hold them."""
-    return dask.persist(*pieces) if _client() else pieces
+def _kept(chunks: Sequence[Any]) -> Sequence[Any]:
+    """Have a cluster keep these, if there is one."""
+    return dask.persist(*chunks) if _client() else chunks
 
 
 def _shipped(value: Any, n_tasks: int) -> Any:
@@ -119,20 +96,43 @@ def _shipped(value: Any, n_tasks: int) -> Any:
 class Partitions:
     """A `Matrix` over the partitions. Indexing it brings those rows to the client."""
 
-    def __init__(self, features: Schema, X: Any) -> None:
-        features.places_in(outline(X))
+    def __init__(
+        self, chunks: Sequence[Any], shapes: Sequence[tuple[int, ...]], folder: object = None
+    ) -> None:
         self.sent_weights: tuple[Any, Sequence[Any]] = (None, ())
-        shared = _shipped(features, len(tables := partitions(X)))
-        pieces = _kept([dask.delayed(_Piece)(shared, table) for table in tables])
-        if hasattr(X, "columns") or np.isnan(X.shape[0]):
-            lengths = [shape[0] for shape in dask.compute(*(piece.matrix.shape for piece in pieces))]
-        else:
-            lengths = X.chunks[0]
-        self.pieces = [piece for piece, length in zip(pieces, lengths, strict=True) if length]
-        self.starts = np.cumsum([0, *filter(None, lengths)])
-        self.shape = (int(self.starts[-1]), len(features.owners))
-        if not self.pieces:
+        self._shapes, self._folder = (
+            [shape for shape in shapes if shape[0]],
+            folder,
+        )  # it lasts as long as this
+        self.chunks = [chunk for chunk, shape in zip(chunks, shapes, strict=True) if shape[0]]
+        self.starts = np.cumsum([0, *(shape[0] for shape in self._shapes)])
+        self.shape = (int(self.starts[-1]), shapes[0][1])
+        if not self.chunks:
             raise ValueError("The table has no rows.")
+
+    @classmethod
+    def computed(
+        cls, tables: Sequence[Any], encode: Callable[[Any], Matrix], others: list[list[Any]]
+    ) -> tuple[Self, list[list[Any]]]:
+        """Delayed tables as numbers, computed once and for all, and the values of `others` from that run.
+
+        A cluster keeps the numbers on its workers. Without one they wait in temporary files.
+        """
+        shared = _shipped(encode, len(tables))
+        chunks = [dask.delayed(_Chunk)(shared, table) for table in tables]
+        if _client():
+            chunks, others = dask.persist(chunks, others)
+            shapes, others = dask.compute([chunk.matrix.shape for chunk in chunks], others)
+            return cls(chunks, shapes), others
+        folder = TemporaryDirectory(prefix="somkit-")
+        paths = [Path(folder.name, str(number)) for number in range(len(chunks))]
+        shapes, others = dask.compute(list(map(dask.delayed(_store), chunks, paths)), others)
+        return cls(list(map(dask.delayed(_fetch), paths)), shapes, folder), others
+
+    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Partitions":
+        shared = _shipped(partial(Mapped, function=function), len(self.chunks))
+        chunks = _kept([dask.delayed(_Chunk)(shared, chunk.matrix) for chunk in self.chunks])
+        return Partitions(chunks, self._shapes, self._folder)
 
     def split(self, rows: NDArray[np.intp]) -> list[tuple[int, slice]]:
         """For rows in order: each partition that has some, and which of `rows` those are."""
@@ -144,7 +144,7 @@ class Partitions:
     def weights(self, weights: NDArray[np.float64] | None) -> Sequence[Any]:
         """Each partition's weights, which are sent only once."""
         if weights is None:
-            return [None] * len(self.pieces)
+            return [None] * len(self.chunks)
         if self.sent_weights[0] is not weights:
             parts = np.split(weights, self.starts[1:-1])
             self.sent_weights = weights, _kept([dask.delayed(np.array)(part) for part in parts])
@@ -166,19 +166,30 @@ class Partitions:
     def _fetch(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         """A few rows are asked of the workers directly, in a fifth of the time. Tasks bring the rest."""
         wanted = [
-            (self.pieces[number], rows[some] - self.starts[number]) for number, some in self.split(rows)
+            (self.chunks[number], rows[some] - self.starts[number]) for number, some in self.split(rows)
         ]
         found: dict[Any, NDArray[Any]] = {}
         if (client := _client()) and len(rows) <= _MOST_ROWS_WITHOUT_TASKS:
-            for future in client.futures_of([piece for piece, _ in wanted]):
+            for future in client.futures_of([chunk for chunk, _ in wanted]):
                 if not future.done():
-                    future.exception()  # only waits; a failed piece raises in its task below
-            by_key = {piece.key: picks for piece, picks in wanted}
+                    future.exception()  # only waits; a failed chunk raises in its task below
+            by_key = {chunk.key: picks for chunk, picks in wanted}
             for held in client.run(_held_rows, by_key, on_error="ignore").values():
                 found |= held
-        tasks = {piece.key: piece.rows(picks) for piece, picks in wanted if piece.key not in found}
+        tasks = {chunk.key: chunk.rows(picks) for chunk, picks in wanted if chunk.key not in found}
         found |= zip(tasks, dask.compute(*tasks.values(), optimize_graph=False), strict=True)
-        return np.concatenate([found[piece.key] for piece, _ in wanted])
+        return np.concatenate([found[chunk.key] for chunk, _ in wanted])
+
+
+def _store(chunk: _Chunk, path: Path) -> tuple[int, ...]:
+    with path.open("wb") as file:
+        pickle.dump(chunk, file, pickle.HIGHEST_PROTOCOL)
+    return chunk.matrix.shape
+
+
+def _fetch(path: Path) -> _Chunk:
+    with path.open("rb") as file:
+        return pickle.load(file)
 
 
 def _held_rows(picks: dict[Any, Any], dask_worker: Any) -> dict[Any, NDArray[Any]]:
@@ -210,6 +221,9 @@ class DaskSource(Source):
         """Rows stay where they are."""
         return self
 
+    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:
+        return replace(self, matrix=self.matrix.mapped(function))
+
     def take(self, rows: NDArray[np.intp]) -> Source:
         """A sample of bounded size is an ordinary source on the client."""
         chosen = self.in_place(rows)
@@ -227,25 +241,25 @@ class DaskSource(Source):
         matrix, add_up = self.matrix, dask.delayed(_add_up)
         if isinstance(matrix, Chosen) and (np.diff(matrix.rows) < 0).any():
             return self.total(function, row_cost, task)
-        n_tasks = len((matrix if isinstance(matrix, Partitions) else matrix.matrix).pieces)
+        n_tasks = len((matrix if isinstance(matrix, Partitions) else matrix.matrix).chunks)
         job = _shipped((function, row_cost, _Whole(self.token, self.names, self.n_passes)), n_tasks)
         if isinstance(matrix, Partitions):
-            pieces = zip(matrix.pieces, matrix.weights(self.weights), matrix.starts, strict=False)
-            parts = [add_up(job, piece, weights, int(start), None) for piece, weights, start in pieces]
+            chunks = zip(matrix.chunks, matrix.weights(self.weights), matrix.starts, strict=False)
+            parts = [add_up(job, chunk, weights, int(start), None) for chunk, weights, start in chunks]
         else:
             rows, whole, parts = matrix.rows, matrix.matrix, []
             for number, some in whole.split(rows):
                 weights = None if self.weights is None else self.weights[some]
                 picks, first_row = rows[some] - whole.starts[number], self.first_row + int(some.start)
-                parts.append(add_up(job, whole.pieces[number], weights, first_row, picks))
+                parts.append(add_up(job, whole.chunks[number], weights, first_row, picks))
         while len(parts) > _FAN_IN:
             parts = [dask.delayed(_sum)(*parts[at : at + _FAN_IN]) for at in range(0, len(parts), _FAN_IN)]
         return _sum(*dask.compute(*parts, optimize_graph=False))
 
 
-def _add_up(job: bytes, piece: _Piece, weights: Any, first_row: int, picks: Any) -> Any:
+def _add_up(job: bytes, chunk: _Chunk, weights: Any, first_row: int, picks: Any) -> Any:
     function, row_cost, whole = pickle.loads(job)
-    return piece.source(whole, weights, first_row, picks).total(function, row_cost)
+    return chunk.source(whole, weights, first_row, picks).total(function, row_cost)
 
 
 def _sum(first: Any, *others: Any) -> Any:
@@ -257,15 +271,15 @@ def lazily(function: Callable[[Any], NDArray[Any]], X: Any, like: NDArray[Any]) 
     """A Dask array of `function`'s result for each partition. `like` is its result for no rows."""
     import dask.array
 
-    job = _shipped((function, like), len(pieces := partitions(X)))
-    lengths = [np.nan] * len(pieces) if hasattr(X, "columns") else X.chunks[0]
+    job = _shipped((function, like), len(chunks := partitions(X)))
+    lengths = [np.nan] * len(chunks) if hasattr(X, "columns") else X.chunks[0]
     parts = [
-        dask.array.from_delayed(dask.delayed(_apply)(job, piece), (length, *like.shape[1:]), meta=like)
-        for piece, length in zip(pieces, lengths, strict=True)
+        dask.array.from_delayed(dask.delayed(_apply)(job, chunk), (length, *like.shape[1:]), meta=like)
+        for chunk, length in zip(chunks, lengths, strict=True)
     ]
     return dask.array.concatenate(parts)
 
 
-def _apply(job: bytes, piece: Any) -> NDArray[Any]:
+def _apply(job: bytes, chunk: Any) -> NDArray[Any]:
     function, like = pickle.loads(job)
-    return function(piece) if len(piece) else like
+    return function(chunk) if len(chunk) else like

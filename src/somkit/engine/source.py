@@ -139,6 +139,16 @@ class Source:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, matrix=Chosen(self.matrix, rows), weights=weights, n_passes=1)
 
+    def for_job(self, weights: NDArray[np.float64] | None, n_jobs: int | None) -> Self:
+        """The same rows with these weights and threads, and with no notes from an earlier search."""
+        if type(self) is Source:  # `replace` would double the time that one row's search takes
+            return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row)
+        return replace(self, weights=weights, n_jobs=n_jobs)
+
+    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Source":
+        """The rows as `function` changes them, row by row, whenever they are read."""
+        return Source(Mapped(self.matrix, function), self.weights, self.n_jobs, self.names, self.first_row)
+
     def sample(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
         """At most `n_rows` rows: the same wherever the rows live and, without `rng`, every time."""
         if n_rows >= self.n_rows:
@@ -238,6 +248,21 @@ def refuse_infinity(rows: NDArray[np.floating]) -> None:
     """For use inside `Source.total`, which adds the row and the column to the message."""
     if np.isinf(rows).any():
         raise InfiniteValueError
+
+
+@dataclass(frozen=True)
+class Mapped:
+    """A matrix whose rows pass through a function as they are read."""
+
+    matrix: Matrix
+    function: Callable[[NDArray[Any]], NDArray[Any]]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.matrix.shape
+
+    def __getitem__(self, rows: Any) -> NDArray[Any]:
+        return self.function(self.matrix[rows] if isinstance(rows, slice) else Chosen(self.matrix, rows)[:])
 
 
 @dataclass(frozen=True)

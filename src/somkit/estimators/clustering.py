@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClusterMixin, clone
+from sklearn.frozen import FrozenEstimator
 
 from .. import checks
+from ..clustering import stored
 from ..clustering.groups import Groups
 from ..clustering.partition import Limits, partition
 from ..clustering.profiles import Profiles
@@ -16,7 +18,8 @@ from ..columns.chunked import counts, pair_counts
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
-from . import inputs
+from ..migrations.models import State
+from .lazy import lazy_on_dask
 from .on_map import OnMap
 from .som import SOM
 
@@ -53,6 +56,13 @@ class SOMClustering(ClusterMixin, OnMap):
         The weighted mean of each cluster's rows, with the columns of ``som_.codebook_``.
     """
 
+    KIND = "SOMClustering"
+
+    n_clusters_: int
+    unit_labels_: Labels
+    groups_: Groups
+    profiles_: Profiles
+
     def __init__(
         self,
         n_clusters: int | str = "auto",
@@ -74,9 +84,9 @@ class SOMClustering(ClusterMixin, OnMap):
         """
         n_clusters = self._wanted_count()
         self._limits(1)  # refuses bad limits before the map is trained
-        (som, frozen), (X, _) = self._given_map(), self._read_once(X)
-        som = som if frozen else clone(som).fit(X, sample_weight=sample_weight)
-        rows = Placed(som.search_, som.rows(X, sample_weight))
+        (som, frozen), data = self._given_map(), self._dataset(X, None, sample_weight)
+        som = som if frozen else clone(som).fit(data, sample_weight=data.weights)
+        rows = Placed(som.search_, som.rows(data, data.weights))
         if not len(rows):
             raise ValueError("No row has a usable value.")
         if not rows.masses.any():
@@ -94,7 +104,7 @@ class SOMClustering(ClusterMixin, OnMap):
         self._labels = labels
         return self
 
-    @inputs.lazy_on_dask
+    @lazy_on_dask
     def predict(self, X: Any) -> Labels:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
         self.require_fitted()
@@ -127,7 +137,7 @@ class SOMClustering(ClusterMixin, OnMap):
         The traits are the columns in which it differs most from the whole table, in their own units.
         """
         self.require_fitted()
-        return self.profiles_.describe(self.som_, checks.whole_number("n_traits", n_traits, 1))
+        return self.profiles_.describe(self.som_.features_, checks.whole_number("n_traits", n_traits, 1))
 
     @property
     def labels_(self) -> Labels:
@@ -142,7 +152,7 @@ class SOMClustering(ClusterMixin, OnMap):
 
     @property
     def cluster_centers_(self) -> NDArray[np.float64]:
-        return self.profiles_.means
+        return self.som_.features_.to_own_units(self.profiles_.means)
 
     def _wanted_count(self) -> int | None:
         if checks.is_auto(self.n_clusters):
@@ -161,10 +171,36 @@ class SOMClustering(ClusterMixin, OnMap):
         return SOM(random_state=0)
 
     def set_fitted(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
-        self.som_, self.groups_, self.unit_labels_, self.profiles_ = som, groups, unit_labels, profiles
+        self._set_map(som)
+        self.groups_, self.unit_labels_, self.profiles_ = groups, unit_labels, profiles
         self.n_clusters_ = len(groups.regions)
-        checks.declare_columns(self, som.features_)
         return self
+
+    def _parameter_state(self) -> State:
+        return {
+            "parameters": {
+                name: value for name, value in self.get_params(deep=False).items() if name != "som"
+            },
+            "frozen": isinstance(self.som, FrozenEstimator),
+            "som_parameters": self.som.storable_parameters() if isinstance(self.som, SOM) else None,
+        }
+
+    @classmethod
+    def _parameters_from(cls, state: State) -> State:
+        given = None if state["som_parameters"] is None else SOM(**state["som_parameters"])
+        return state["parameters"] | {"som": FrozenEstimator(state["som"]) if state["frozen"] else given}
+
+    def _fitted_state(self) -> State:
+        return {
+            "som": self.som_,
+            "unit_labels": self.unit_labels_,
+            **vars(self.groups_),
+            **vars(self.profiles_),
+        }
+
+    def _restore(self, state: State) -> None:
+        som = self._set_map(state["som"])
+        self.set_fitted(som, *stored.clusters_from(state, *som.search_.codebook.shape))
 
 
 def _obstacle(n_rows: int, n_clusters: int | None, low: int, high: int) -> str | None:

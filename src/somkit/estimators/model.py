@@ -1,34 +1,106 @@
-"""One view of every kind of model: its map, and what has been built on that map."""
+"""The whole of a model: its map, and what has been built on that map."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from sklearn.base import is_classifier, is_clusterer, is_regressor
-
+from .. import notebook
+from ..columns import Schema
+from ..migrations.models import State
+from .clustering import SOMClustering
+from .predictors import SOMClassifier, SOMRegressor
 from .som import SOM
+from .summary import Summary
+
+Predictor = SOMClassifier | SOMRegressor
 
 
 @dataclass(frozen=True)
 class Model:
-    """A map with a classifier or a regressor, a clustering, both or neither.
+    """A fitted map, with any predictor and any clusters on it. `somkit.train` makes one.
 
-    `load` returns one for a file that holds a predictor and a clustering together.
+    It answers as its `estimator` does: `predict` gives the class or the number if it has a predictor, else
+    the cluster if it has clusters, else the unit. Any other method or attribute of the three is at hand too,
+    such as `predict_proba`, `describe` and `novelty`.
+
+    Attributes
+    ----------
+    som_ : SOM
+    predictor_ : SOMClassifier, SOMRegressor or None
+    clustering_ : SOMClustering or None
     """
 
+    __module__ = "somkit"  # pickles name it, so it goes by the name that will not move
+
     som_: SOM
-    predictor_: Any = None
-    clustering_: Any = None
+    predictor_: Predictor | None = None
+    clustering_: SOMClustering | None = None
+
+    def __post_init__(self) -> None:
+        predicts, clusters = (Predictor | None, SOMClustering | None)
+        kinds = (self.som_, SOM), (self.predictor_, predicts), (self.clustering_, clusters)
+        if not all(isinstance(*pair) for pair in kinds):
+            raise TypeError("A Model takes a SOM, and then a predictor and a clustering or None for either.")
+
+    @classmethod
+    def of(cls, model: object) -> "Model":
+        """Any fitted SOM, SOMClassifier, SOMRegressor, SOMClustering or Model, as a Model."""
+        if isinstance(model, Model):
+            return model
+        if isinstance(model, SOM):
+            model.require_fitted()
+            return cls(model)
+        if not isinstance(som := getattr(model, "som_", None), SOM):
+            raise TypeError(f"Expected a fitted somkit model, not this {type(model).__name__}.")
+        predictor = model if isinstance(model, Predictor) else None
+        return cls(som, predictor, model if isinstance(model, SOMClustering) else None)
+
+    @property
+    def estimator(self) -> SOM | Predictor | SOMClustering:
+        """The predictor, or else the clustering, or else the map."""
+        return self.predictor_ or self.clustering_ or self.som_
+
+    @property
+    def classifier(self) -> SOMClassifier | None:
+        """The predictor, if it predicts classes."""
+        return self.predictor_ if isinstance(self.predictor_, SOMClassifier) else None
+
+    @property
+    def regressor(self) -> SOMRegressor | None:
+        """The predictor, if it predicts numbers."""
+        return self.predictor_ if isinstance(self.predictor_, SOMRegressor) else None
+
+    @property
+    def schema(self) -> Schema:
+        """The columns that it was trained on, and how it reads them."""
+        return self.som_.features_
+
+    @property
+    def summary_(self) -> Summary | None:
+        """What `somkit.train` measured; None for a model that was fitted otherwise."""
+        return self.som_.summary_
+
+    def predict(self, X: Any) -> Any:
+        """Each row's class or number; without a predictor its cluster; without either its unit."""
+        return self.estimator.predict(X)
+
+    def __getattr__(self, name: str) -> Any:
+        if not name.startswith("_") and name not in ("som_", "fit", "partial_fit", "fit_predict", "iter_fit"):
+            for part in (self.predictor_, self.clustering_, self.som_):
+                if hasattr(part, name):
+                    return getattr(part, name)
+        raise AttributeError(f"This Model has no attribute {name!r}.")
+
+    def to_state(self) -> State:
+        return {"som_": self.som_, "predictor_": self.predictor_, "clustering_": self.clustering_}
+
+    @classmethod
+    def from_state(cls, state: State) -> "Model":
+        return cls(**state)
+
+    def _repr_png_(self) -> bytes:
+        return notebook.draw_png(self)
 
 
-def parts_of(model: Any) -> Model:
-    """Take apart a fitted SOM, SOMClassifier, SOMRegressor or SOMClustering."""
-    if isinstance(model, Model):
-        return model
-    if isinstance(model, SOM):
-        model.require_fitted()
-        return Model(model)
-    if not isinstance(getattr(model, "som_", None), SOM):
-        raise TypeError(f"Expected a fitted somkit model, not this {type(model).__name__}.")
-    if is_clusterer(model):
-        return Model(model.som_, clustering_=model)
-    return Model(model.som_, model if is_classifier(model) or is_regressor(model) else None)
+def map_of(model: object) -> SOM:
+    """The map of any fitted model."""
+    return Model.of(model).som_

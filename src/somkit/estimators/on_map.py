@@ -2,9 +2,13 @@
 
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 
-from . import inputs
+from .. import checks
+from ..data import adapters
+from ..data.dataset import Dataset
 from .base import Estimator
 from .som import SOM
 
@@ -13,6 +17,9 @@ class OnMap(Estimator):
     """`som` is a map to train, a trained one in a `FrozenEstimator`, or None for the default map."""
 
     som: Any
+    som_: SOM
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
 
     def set_params(self, **parameters: Any) -> Self:
         """As in scikit-learn; `som__shape` and its like work on the default map too."""
@@ -33,10 +40,17 @@ class OnMap(Estimator):
             )
         return som, frozen
 
-    def _read_once(self, X: Any, y: Any = None) -> tuple[Any, Any]:
-        """The rows in a form that need not be read again, and their targets."""
+    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        """The training rows, read once."""
         som, frozen = self._given_map()
-        return inputs.read_once(X, y, getattr(som, "features_", None) if frozen else None)
+        return som.dataset(X, y, sample_weight) if frozen else adapters.read(X, None, y, sample_weight)
+
+    def _set_map(self, som: object) -> SOM:
+        if not isinstance(som, SOM):
+            raise ValueError("It has no map.")
+        self.som_ = som
+        checks.declare_columns(self, som.features_)
+        return som
 
     def __sklearn_is_fitted__(self) -> bool:
         return "som_" in vars(self)

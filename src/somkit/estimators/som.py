@@ -1,5 +1,6 @@
 """The self-organizing map as a scikit-learn estimator."""
 
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -9,25 +10,29 @@ from sklearn.base import TransformerMixin
 
 from .. import checks
 from ..columns import Schema
+from ..columns.decoding import decode
+from ..columns.frames import Frame
+from ..columns.requests import Requested
+from ..data import adapters
 from ..engine.search import Search
-from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..novelty import scores as novelty
-from ..novelty.spreads import Spreads
 from ..schedules import Schedule
 from ..training import defaults, fitting
 from ..training.online import continue_online
+from ..training.parameters import Ends
 from ..training.plan import History, Snapshot, empty_history
-from . import inputs
-from .notebook import ShownAsPicture
+from .fitted import FittedMap
+from .lazy import lazy_on_dask
 
+Path = str | os.PathLike[str]
 Floats = NDArray[np.float64]
 
 
-class SOM(TransformerMixin, ShownAsPicture):
+class SOM(TransformerMixin, FittedMap):
     """Kohonen's self-organizing map.
 
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
@@ -54,8 +59,13 @@ class SOM(TransformerMixin, ShownAsPicture):
     init : "pca", "sample", "uniform" or an array in the user's own units
     scale : "standard", "range" or None
         Divide each column by its standard deviation, by its range, or by nothing.
+    transforms : mapping by column, one kind for all numeric columns, or None
+        What is done to a column before it is scaled, such as ``{"As": "log"}``: "log", "sqrt", "rank",
+        "arcsinh", "arcsinh:150" with a cofactor, or "none". A key may be a pattern such as "CD*" or a tuple
+        of columns, which "hellinger" and "clr" (centred log-ratio) take as one set.
     feature_weights : mapping by column name, sequence or None
-        Multiplies each scaled column. A column of weight 0 has no say in the winners.
+        Multiplies each scaled column, so in a squared distance a weight of 2 counts four times. A column of
+        weight 0 does not affect the winners.
     conscience : bool or float
         End `fit` with DeSieno's rule, which evens out how often the units win. True is a strength of 1.
     device : "cpu", "cuda", "cuda:1", "mps" or "torch:cpu"
@@ -74,7 +84,10 @@ class SOM(TransformerMixin, ShownAsPicture):
     grid_ : Grid
     history_ : dict of lists
         "radius", "learning_rate" and "quantization_error" for each epoch or call of `partial_fit`.
-    features_ : the columns, their names and their categories
+    features_ : Schema
+        The columns: their names, categories, missing marks and transforms.
+    summary_ : Summary or None
+        What `somkit.train` measured.
     space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
     normal_distances_ : how far new, normal rows lie from their winners
     spreads_ : how far they stray from each unit in each feature; None once the units have moved
@@ -83,11 +96,6 @@ class SOM(TransformerMixin, ShownAsPicture):
     n_steps_ : int or None
         How far `partial_fit` has come in its schedule; None where a whole fit has ended it.
     """
-
-    history_: History
-    n_steps_: int | None
-    normal_distances_: Floats
-    spreads_: Spreads | None = None
 
     def __init__(
         self,
@@ -98,12 +106,13 @@ class SOM(TransformerMixin, ShownAsPicture):
         algorithm: str = "batch",
         metric: str = "euclidean",
         neighborhood: str = "gaussian",
-        radius: tuple[float, float] | float | str = "auto",
-        learning_rate: tuple[float, float] | float | str = "auto",
+        radius: Ends = "auto",
+        learning_rate: Ends = "auto",
         decay: str | Schedule = "geometric",
         n_epochs: int | str = "auto",
         init: ArrayLike = "pca",
         scale: str | None = "standard",
+        transforms: Requested = None,
         feature_weights: Any = None,
         conscience: bool | float = False,
         device: str = "cpu",
@@ -123,6 +132,7 @@ class SOM(TransformerMixin, ShownAsPicture):
         self.n_epochs = n_epochs
         self.init = init
         self.scale = scale
+        self.transforms = transforms
         self.feature_weights = feature_weights
         self.conscience = conscience
         self.device = device
@@ -140,43 +150,57 @@ class SOM(TransformerMixin, ShownAsPicture):
         """
         parameters.setdefault("scale", None)
         som = cls(shape, **parameters)
-        if som.scale is not None or som.feature_weights is not None:
+        if som.scale is not None or som.feature_weights is not None or som.transforms:
             raise ValueError(
-                "from_codebook has no rows to scale by, so it takes no scale or feature_weights."
+                "from_codebook has no rows to scale by, so it takes no scale, transforms or feature_weights."
             )
         grid = Grid(shape, som.topology, som.wrap)
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")
         features = Schema(weights.shape[1], None if feature_names is None else list(map(str, feature_names)))
         return som.set_fitted(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Path | None = None
+    ) -> Self:
         """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
 
         Each epoch is saved to the file `checkpoint`, from which the same call goes on after a break.
         """
-        for _ in self.iter_fit(X, sample_weight, n_snapshots=1, checkpoint=checkpoint):
+        for _ in self._train(X, sample_weight, 1, checkpoint):
             pass
         return self
 
     def iter_fit(
-        self, X: Any, sample_weight: ArrayLike | None = None, *, n_snapshots: int = 60, checkpoint: Any = None
+        self,
+        X: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        n_snapshots: int = 60,
+        checkpoint: Path | None = None,
     ) -> Iterator[Snapshot]:
         """Train as `fit` does, yielding the start, each batch epoch, or about `n_snapshots` online moments.
 
         Each snapshot has `codebook`, `radius`, `learning_rate` and `progress`. The map is fitted once
         the last has been taken.
         """
-        rng, history, n_printed = checks.generator(self.random_state), empty_history(), 0
         n_snapshots = checks.whole_number("n_snapshots", n_snapshots, 1)
+        for schema, snapshot in self._train(X, sample_weight, n_snapshots, checkpoint):
+            yield snapshot._replace(codebook=schema.to_own_units(snapshot.codebook))
+
+    def _train(
+        self, X: Any, sample_weight: Any, n_snapshots: int, checkpoint: Path | None
+    ) -> Iterator[tuple[Schema, Snapshot]]:
+        parameters, rng = self.training_parameters, checks.generator(self.random_state)
+        history, n_printed = empty_history(), 0
         with serial_blas():
-            outset = fitting.set_out(self, X, sample_weight, rng)
-            plan = outset.plan
-            for last in fitting.train(self, outset, rng, history, n_snapshots, checkpoint):
-                n_printed = fitting.print_epochs(self, history, n_printed)
-                yield last
-            search, finished = Search(last.codebook, plan.space), fitting.finishes(self, plan.grid)
-            normal = novelty.from_training(search, outset, last.radius, finished, self.scale)
-        self.set_fitted(outset.features, plan.grid, search, history)
+            state = fitting.set_out(parameters, adapters.read(X, weights=sample_weight), rng)
+            plan = state.plan
+            for last in fitting.train(parameters, state, rng, history, n_snapshots, checkpoint):
+                n_printed = self._print_epochs(history, n_printed)
+                yield state.schema, last
+            search, finished = Search(last.codebook, plan.space), fitting.finishes(parameters, plan.grid)
+            normal = novelty.from_training(search, state, last.radius, finished, self.scale)
+        self.set_fitted(state.schema, plan.grid, search, history)
         self.normal_distances_, self.spreads_ = normal
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -185,26 +209,26 @@ class SOM(TransformerMixin, ShownAsPicture):
         The first chunk fixes the columns, their scaling and the grid. The radius and the learning rate
         fall over 100 rows a unit (see `Schedule`) and then stay; after `fit` they are at their ends.
         """
-        rng = checks.generator(self.random_state)
+        parameters, rng = self.training_parameters, checks.generator(self.random_state)
         if self.__sklearn_is_fitted__():
-            source = inputs.source_of(self.features_, X, sample_weight, self.n_jobs)
-            plan = fitting.plan_to_continue(self, source)
+            source = self.rows(X, sample_weight, device="cpu")
+            plan = fitting.plan_to_continue(parameters, self.grid_, self.search_, source)
         else:
             with serial_blas():
-                outset = fitting.set_out(self, X, sample_weight, rng)
-            source, plan = outset.source, outset.plan
-            self.set_fitted(outset.features, plan.grid, Search(outset.codebook, plan.space), n_steps=0)
+                state = fitting.set_out(parameters, adapters.read(X, weights=sample_weight), rng)
+            source, plan = state.source, state.plan
+            self.set_fitted(state.schema, plan.grid, Search(state.codebook, plan.space), n_steps=0)
         length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
         first_step = length if self.n_steps_ is None else self.n_steps_
         steps = range(first_step, length)
-        codebook, errors = continue_online(source, self.codebook_, plan, steps, rng, self.history_)
-        fitting.print_epochs(self, self.history_, len(self.history_["radius"]) - 1)
-        self.search_, self.spreads_ = Search(codebook, plan.space), None
+        codebook, errors = continue_online(source, self.search_.codebook, plan, steps, rng, self.history_)
+        self._print_epochs(self.history_, len(self.history_["radius"]) - 1)
+        self.move_units(codebook)
         self.normal_distances_ = np.append(self.normal_distances_, errors)[-novelty.N_REFERENCE :]
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
-    @inputs.lazy_on_dask
+    @lazy_on_dask
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
         source = self.rows(X)  # first, since it checks that the map is fitted
@@ -212,9 +236,10 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[np.intp]:
         """Train, and return the winners of the same rows."""
-        return self.fit(X, sample_weight=sample_weight).predict(X)
+        data = adapters.read(X, weights=sample_weight)
+        return self.fit(data, sample_weight=data.weights).predict(data)
 
-    @inputs.lazy_on_dask
+    @lazy_on_dask
     def transform(self, X: Any) -> Floats:
         """The (x, y) of each row's winner on the plane; NaN for a row with none."""
         units = self.predict(X)
@@ -227,13 +252,13 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def quantize(self, X: Any) -> Any:
         """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
-        return inputs.decoded(self, X, missing_only=False)
+        return self._decoded(X, missing_only=False)
 
     def impute(self, X: Any) -> Any:
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
-        return inputs.decoded(self, X, missing_only=True)
+        return self._decoded(X, missing_only=True)
 
-    @inputs.lazy_on_dask
+    @lazy_on_dask
     def novelty(self, X: Any) -> Floats:
         """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
         source = self.rows(X)
@@ -243,11 +268,13 @@ class SOM(TransformerMixin, ShownAsPicture):
 
     def novelty_by_column(self, X: Any) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns)."""
-        return novelty.column_shares(self, self.rows(X))
+        return novelty.column_shares(self.rows(X), self.search_, self.spreads_, self.features_)
 
     def calibrate_novelty(self, X: Any) -> Self:
         """Measure `novelty` against these rows, which should be normal and not trained on."""
-        self.normal_distances_, self.spreads_ = novelty.from_new_rows(self, self.rows(X))
+        self.normal_distances_, self.spreads_ = novelty.from_new_rows(
+            self.rows(X), self.search_, self.grid_, self.spreads_
+        )
         return self
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
@@ -255,49 +282,25 @@ class SOM(TransformerMixin, ShownAsPicture):
         source = self.rows(X, sample_weight)
         return -tally(self.search_, source).quantization_error
 
-    def rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Source:
-        """`X` as the engine reads it: columns matched by name, and categories one-hot coded."""
-        self.require_fitted()
-        return inputs.on_device(inputs.source_of(self.features_, X, sample_weight, self.n_jobs), self.device)
-
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives."""
         self.require_fitted()
         checks.input_features(input_features, self.features_)
         return np.array(["x", "y"], object)
 
-    @property
-    def codebook_(self) -> Floats:
-        self.require_fitted()
-        return self.search_.codebook
+    def _decoded(self, X: Any, missing_only: bool) -> Any:
+        data = self.dataset(X) if adapters.adapter_name(X) in ("arrays", "torch") else None
+        if data is None or not isinstance(data.table, Frame):
+            raise TypeError(
+                "quantize and impute give a full table, so they take an array or a frame in memory. "
+                "Pass a part at a time, or look up codebook_[predict(X)]."
+            )
+        absent = data.missing_cells() if missing_only else None
+        return decode(self.features_, data.table, self.codebook_, self.predict(data), absent)
 
-    @codebook_.setter
-    def codebook_(self, codebook: ArrayLike) -> None:
-        self.search_ = Search(checks.given_codebook(codebook, self.grid_.shape, "The codebook"), self.space_)
-        self.spreads_ = None
-
-    @property
-    def space_(self) -> Space:
-        self.require_fitted()
-        return self.search_.space
-
-    def set_fitted(
-        self,
-        features: Schema,
-        grid: Grid,
-        search: Search,
-        history: History | None = None,
-        n_steps: int | None = None,
-    ) -> Self:
-        """Set every fitted attribute at once, so that a failed fit leaves the earlier map whole."""
-        if search.codebook.shape != (grid.n_units, len(features.owners)):
-            raise ValueError("The codebook does not fit the grid and the columns.")
-        self.features_, self.grid_, self.search_, self.n_steps_ = features, grid, search, n_steps
-        self.history_ = history or empty_history()
-        self.normal_distances_, self.spreads_ = np.empty(0), None
-        self.metadata_: dict[str, Any] = {}
-        checks.declare_columns(self, features)
-        return self
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "search_" in vars(self)
+    def _print_epochs(self, history: History, first: int) -> int:
+        """Print the epochs from `first` on if the map is verbose, and return how many there are."""
+        radii, errors = history["radius"], history["quantization_error"]
+        for epoch in range(first, len(radii) if self.verbose else 0):
+            print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
+        return len(radii)

@@ -3,10 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
@@ -17,40 +16,28 @@ from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
+from ..migrations.models import VERSION, upgraded
 from ..schedules import Schedule
-from . import stored_clustering, stored_predictors, stored_som
-
-FORMAT_VERSION = 2
 
 Tensors = dict[str, np.ndarray]
+Stored = SOM | SOMClassifier | SOMRegressor | SOMClustering | Model
 
-
-class Kind(NamedTuple):
-    """A class that the file can hold. Its state is JSON values, tuples, numeric arrays and other kinds."""
-
-    cls: type
-    to_state: Callable[[Any], dict[str, Any]]
-    from_state: Callable[[dict[str, Any]], Any]
-
-
-KINDS = {
-    "SOM": Kind(SOM, stored_som.to_state, stored_som.from_state),
-    "SOMClassifier": Kind(SOMClassifier, stored_predictors.to_state, stored_predictors.classifier_from_state),
-    "SOMRegressor": Kind(SOMRegressor, stored_predictors.to_state, stored_predictors.regressor_from_state),
-    "SOMClustering": Kind(SOMClustering, stored_clustering.to_state, stored_clustering.from_state),
-    "Model": Kind(Model, vars, lambda state: Model(**state)),
-    "Schedule": Kind(Schedule, asdict, lambda state: Schedule(**state)),
+# The classes that the file can hold. A state is JSON values, tuples, numeric arrays and more of these.
+KINDS: dict[str, type[Stored]] = {
+    cls.__name__: cls for cls in (SOM, SOMClassifier, SOMRegressor, SOMClustering, Model)
 }
 
 
 def write_model(model: Any, path: str | os.PathLike[str]) -> None:
-    if not _is_model(model):
+    if not isinstance(model, Stored):
         name = type(model).__name__
         advice = {"PhoneticMap": " Use speech.save.", "BubbleMap": " Save its som_."}.get(name, "")
         raise TypeError(f"save takes a somkit model and then a path, not a {name}.{advice}")
+    if isinstance(model, Model) and not (model.predictor_ and model.clustering_):
+        model = model.estimator
     tensors: Tensors = {}
     body = _encode(model, "model", tensors)
-    document = {"version": FORMAT_VERSION, "sha256": _digest(body, tensors), "model": body}
+    document = {"version": VERSION, "sha256": _digest(body, tensors), "model": body}
     # One key only: safetensors writes several in a different order each time.
     content = safetensors.numpy.save(tensors, {"somkit": json.dumps(document)})
     with replacing(path) as draft:
@@ -66,24 +53,20 @@ def read_model(path: str | os.PathLike[str]) -> Any:
             tensors = {name: file.get_tensor(name) for name in list(file.keys())}
     except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
         raise ValueError(f"{path} is not a somkit model, or it is damaged or cut short.") from None
-    if version > FORMAT_VERSION:
+    if version > VERSION:
         raise ValueError(
-            f"{path} has model format {version}; this somkit reads up to {FORMAT_VERSION}. Upgrade somkit."
+            f"{path} has model format {version}; this somkit reads up to {VERSION}. Upgrade somkit."
         )
     try:
         if version < 1 or document["sha256"] != _digest(document["model"], tensors):
             raise ValueError("Its checksum is wrong.")
-        model = _decode(document["model"], tensors)
-        if not _is_model(model):
+        model = _decode(document["model"], tensors, version)
+        if not isinstance(model, Stored):
             raise ValueError("It holds no model.")
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         cause = error if isinstance(error, ValueError) else repr(error)
         raise ValueError(f"{path} is damaged. {cause}") from None
     return model
-
-
-def _is_model(value: Any) -> bool:
-    return any(isinstance(value, kind.cls) for kind in KINDS.values()) and not isinstance(value, Schedule)
 
 
 def _digest(body: Any, tensors: Tensors) -> str:
@@ -114,21 +97,24 @@ def _encode(value: Any, name: str, tensors: Tensors) -> Any:
                 for key, item in value.items()
             ]
         }
-    for kind_name, kind in KINDS.items():
-        if isinstance(value, kind.cls):
-            state = kind.to_state(value).items()
-            return {kind_name: {key: _encode(item, f"{name}.{key}", tensors) for key, item in state}}
+    for kind, cls in (*KINDS.items(), ("Schedule", Schedule)):
+        if isinstance(value, cls):
+            state = asdict(value) if isinstance(value, Schedule) else value.to_state()
+            return {kind: {key: _encode(item, f"{name}.{key}", tensors) for key, item in state.items()}}
     raise TypeError(f"A model file cannot hold the {type(value).__name__} at {name}.")
 
 
-def _decode(value: Any, tensors: Tensors) -> Any:
+def _decode(value: Any, tensors: Tensors, version: int) -> Any:
     if isinstance(value, list):
-        return [_decode(item, tensors) for item in value]
+        return [_decode(item, tensors, version) for item in value]
     if not isinstance(value, dict):
         return value
     ((tag, content),) = value.items()
     if tag == "tensor":
         return tensors[content]
     if tag in ("tuple", "dict"):
-        return (tuple if tag == "tuple" else dict)(_decode(content, tensors))
-    return KINDS[tag].from_state({key: _decode(item, tensors) for key, item in content.items()})
+        return (tuple if tag == "tuple" else dict)(_decode(content, tensors, version))
+    kind, state = upgraded(
+        tag, version, {key: _decode(item, tensors, version) for key, item in content.items()}
+    )
+    return Schedule(**state) if kind == "Schedule" else KINDS[kind].from_state(state)

@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from ..estimators.model import parts_of
-from .model_file import read_model, write_model
+from ..estimators.model import Model, map_of
+from .model_file import KINDS, read_model, write_model
 
 MAPS = (".som", ".cod", ".wts")
 CODEBOOK_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
@@ -36,14 +36,14 @@ def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> li
         return []
     from .interop import codebook_table, esom, som_pak  # they bring in the table readers
 
-    som = parts_of(model).som_
+    som = map_of(model)
     if extension == ".umx":
         esom.write_umx(som, path)
     elif extension in CODEBOOK_TABLES:
         codebook_table.write_codebook(som, path, scaled)
     else:
         notes = (som_pak.write_cod if extension == ".cod" else esom.write_wts)(som, path, scaled)
-        if som is not model:
+        if Model.of(model).estimator is not som:
             notes.append("The format holds the map alone, without classes or clusters.")
         return notes
     return []
@@ -60,6 +60,16 @@ def load(path: str | os.PathLike[str]) -> Any:
     from .interop import esom, som_pak
 
     return som_pak.read_cod(path) if _extension(path) == ".cod" else esom.read_wts(path)
+
+
+def load_pickle(path: str | os.PathLike[str]) -> Any:
+    """Read what `pickle` or `joblib` wrote with somkit 0.3, such as a pipeline that holds a map.
+
+    Later pickles need nothing but `pickle.load`. Like any pickle, the file can run code: trust its source.
+    """
+    from ..migrations import pickles
+
+    return pickles.load(path, KINDS)
 
 
 def is_foreign(path: str | os.PathLike[str]) -> bool:

@@ -41,7 +41,7 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
     here, there = _fractions(grid)[own[placed]], _fractions(reference.grid_)[theirs[placed]]
     _, origins = min(_arrangements(grid, here, there), key=lambda arrangement: arrangement[0])
     aligned = deepcopy(som)
-    aligned.codebook_ = som.codebook_[origins]
+    aligned.move_units(som.search_.codebook[origins])
     for key in {"hits", "weighted_hits", "unit_labels"} & som.metadata_.keys():
         aligned.metadata_[key] = [som.metadata_[key][unit] for unit in origins]
     if not _keeps_neighbors(grid, origins):
@@ -82,14 +82,16 @@ def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[flo
 
 def _settle(som: SOM, X: Any) -> None:
     """Repeat the end of training, from a radius small enough to leave the layout as it is."""
-    source, codebook = som.rows(X), som.codebook_
+    source, codebook = som.rows(X), som.search_.codebook
     moments = measure(source)
-    plan = fitting.plan_for(som, som.grid_, som.space_, np.array([moments.low, moments.high]))
+    plan = fitting.plan_for(
+        som.training_parameters, som.grid_, som.space_, np.array([moments.low, moments.high])
+    )
     last = plan.radius[1]
     radii = np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS)
     epochs = full_epochs(source, radii)
-    if fitting.finishes(som, som.grid_):
+    if fitting.finishes(som.training_parameters, som.grid_):
         epochs += Shortcuts(source, plan).finishing_epochs()
     for snapshot in train_batch(epochs, codebook, plan, moments.has_missing):
         codebook = snapshot.codebook
-    som.codebook_ = codebook
+    som.move_units(codebook)

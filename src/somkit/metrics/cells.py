@@ -7,9 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..columns.chunked import ChunkedColumn, counts, derived, factorized, looked_up, pair_counts, total
-from ..columns.schema import category_text
+from ..columns.encoding import category_text
 from ..engine.chunks import SourceChunks
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..grid import Grid
 from .distances import between_rows, sample_of, sum_over_distances
 
@@ -22,12 +22,12 @@ _MOST_COUNTS = 50_000_000
 
 def hits(som: Any, X: Any) -> NDArray[np.intp]:
     """How many rows each unit wins."""
-    return count_hits(parts_of(som).som_.grid_, winners_of(som, X))
+    return count_hits(map_of(som).grid_, winners_of(som, X))
 
 
 def winners_of(som: Any, X: Any) -> ChunkedColumn:
     """Each row's winner, found a stretch at a time as the column is read."""
-    som = parts_of(som).som_
+    som = map_of(som)
     return derived(som.search_.predict, SourceChunks(som.rows(X)))
 
 
@@ -42,7 +42,7 @@ def empty_share(som: Any, X: Any) -> float:
 
 def cell_means(som: Any, X: Any, values: ArrayLike) -> Floats:
     """The mean of `values`, one for each row, in each cell; NaN where a cell has none."""
-    grid, winners = parts_of(som).som_.grid_, winners_of(som, X)
+    grid, winners = map_of(som).grid_, winners_of(som, X)
 
     def add(units: NDArray[np.intp], column: pd.Series) -> Floats:
         numbers = column.to_numpy(np.float64, na_value=np.nan)
@@ -58,7 +58,7 @@ def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], NDA
 
     Rows whose label is missing are left out.
     """
-    som = parts_of(som).som_
+    som = map_of(som)
     classes, units, codes, sizes = label_counts(winners_of(som, X), labels)
     if som.grid_.n_units * len(classes) > _MOST_COUNTS:
         raise ValueError(f"{len(classes):,} different labels are too many to count in each cell of this map.")
@@ -109,15 +109,15 @@ def column_of(values: Any, n_rows: int, name: str) -> Any:
 
 def side_distances(som: Any) -> Floats:
     """The distance from each unit to each of ``grid_.neighbors``; NaN where there is none."""
-    som = parts_of(som).som_
-    codebook, neighbors = som.codebook_, som.grid_.neighbors
+    som = map_of(som)
+    codebook, neighbors = som.search_.codebook, som.grid_.neighbors
     distances = np.column_stack([som.space_.between(codebook, codebook[side]) for side in neighbors.T])
     return np.where(neighbors < 0, np.nan, distances)
 
 
 def u_matrix(som: Any) -> Floats:
     """The mean distance from each unit to those that share a side with it, in the scaled space."""
-    grid = parts_of(som).som_.grid_
+    grid = map_of(som).grid_
     totals = np.nansum(side_distances(som), axis=1)
     return (totals / np.maximum((grid.neighbors >= 0).sum(axis=1), 1)).reshape(grid.shape)
 
@@ -128,7 +128,7 @@ def p_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_
     `radius` is by default the distance that 18% of the pairs of rows are within (the Pareto radius).
     A table of more than `sample` rows is counted on a sample, and the counts are scaled up.
     """
-    som = parts_of(som).som_
+    som = map_of(som)
     rows, _, stands_for = sample_of(som, X, sample)
     if radius is None:
         few = rows[np.random.default_rng(0).permutation(len(rows))[:_PARETO_ROWS]]
@@ -137,7 +137,9 @@ def p_matrix(som: Any, X: Any, *, radius: float | None = None, sample: int = 10_
         radius = float(np.quantile(pairs, _PARETO_QUANTILE)) if len(pairs) else 0.0
     elif not radius >= 0:
         raise ValueError(f"radius must be a number of at least 0, not {radius!r}.")
-    within = sum_over_distances(som, rows, som.codebook_, lambda _, apart: (apart <= radius).sum(axis=0))
+    within = sum_over_distances(
+        som, rows, som.search_.codebook, lambda _, apart: (apart <= radius).sum(axis=0)
+    )
     return within.reshape(som.grid_.shape) * stands_for
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from ..engine.threads import serial_blas
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from .evidence import Evidence
 from .findings import Finding, find_faults
 
@@ -51,7 +51,7 @@ def diagnose(model: Any, X: Any, sample_weight: ArrayLike | None = None) -> Diag
 
     A table of more than 10,000 rows is judged on a fixed sample, so the result is repeatable.
     """
-    som = parts_of(model).som_
+    som = map_of(model)
     with serial_blas():
         seen = Evidence(som, som.rows(X, sample_weight))
         findings = find_faults(seen)

@@ -12,7 +12,7 @@ from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.tally import Tally, tally
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..schedules import neighborhood_weights
 from .cells import side_distances
@@ -27,7 +27,7 @@ _NEGLIGIBLE_WEIGHT = 1e-12
 
 def quantization_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
     """The mean distance from a row to its winner, in the scaled space."""
-    return -parts_of(som).som_.score(X, sample_weight=sample_weight)
+    return -map_of(som).score(X, sample_weight=sample_weight)
 
 
 def topographic_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
@@ -37,7 +37,7 @@ def topographic_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) 
 
 def both_errors(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> Tally:
     """The hits and the two errors, counted where the rows are."""
-    som = parts_of(som).som_
+    som = map_of(som)
     return tally(som.search_, som.rows(X, sample_weight), som.grid_)
 
 
@@ -73,7 +73,7 @@ class Fit:
     """
 
     def __init__(self, model: Any, X: Any, sample_weight: ArrayLike | None = None, k: int = 2) -> None:
-        self.som: SOM = parts_of(model).som_
+        self.som: SOM = map_of(model)
         self.source = self.som.rows(X, sample_weight)
 
         def search(rows: Source) -> tuple[Units, Units, Floats]:
@@ -112,7 +112,7 @@ class Fit:
 
     @property
     def explained_variance(self) -> float:
-        space, anywhere = self.som.space_, self.som.codebook_[:1]
+        space, anywhere = self.som.space_, self.som.search_.codebook[:1]
         left = self._mean(partial(squared, space), self.distances)
         centre = Search(Search(anywhere, space).accumulate(self.source).means(keep=anywhere), space)
         whole = self._mean(
@@ -143,7 +143,7 @@ class Fit:
         apart, table = som.grid_.offset_distances
         weights = neighborhood_weights(som.neighborhood, apart, radius)
         weights = np.where(np.abs(weights) > _NEGLIGIBLE_WEIGHT, weights, 0)[table]
-        units, reached = as_kernel_rows(space.normalize_units(som.codebook_)), weights.any(axis=(0, 2))
+        units, reached = as_kernel_rows(space.normalize_units(som.search_.codebook)), weights.any(axis=(0, 2))
         ruler, zoom = space.ruler_around(units)
 
         def distortions(source: Source, found: Units) -> Floats:

@@ -69,13 +69,13 @@ class Evidence:
     @cached_property
     def folded_share(self) -> float:
         """The topographic error of the rows' winners, taken as rows themselves. Noise does not raise it."""
-        winners = Source(self.som.codebook_[self.units[:_UNITS_TO_CHECK]], n_jobs=self.source.n_jobs)
+        winners = Source(self.som.search_.codebook[self.units[:_UNITS_TO_CHECK]], n_jobs=self.source.n_jobs)
         return topographic_error(self.som, winners)
 
     def after_more_training(self, hold_out: bool) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""
         learn, test = (self._scaled[::2], self._scaled[1::2]) if hold_out else (self._scaled,) * 2
-        start = {"init": self._scale(self.som.codebook_), "shape": self.som.grid_.shape}
+        start = {"init": self._scale(self.som.search_.codebook), "shape": self.som.grid_.shape}
         last = float(np.clip([np.inf, *self.som.history_["radius"]][-1], *_FURTHER_RADII))
         before = self._trial(learn, **start, n_epochs=0)
         after = self._trial(learn, **start, radius=(1.5 * last, last), n_epochs=_FURTHER_EPOCHS)
@@ -98,13 +98,17 @@ class Evidence:
         settings = {"topology": grid.topology, "wrap": grid.wrap, "n_epochs": _TRIAL_EPOCHS, **changes}
         # A column may have no value in these few rows, which a fit refuses.
         absent = np.isnan(rows).all(axis=0)
-        rows = np.where(absent, self._scale(self.som.codebook_.mean(axis=0)), rows) if absent.any() else rows
+        rows = (
+            np.where(absent, self._scale(self.som.search_.codebook.mean(axis=0)), rows)
+            if absent.any()
+            else rows
+        )
         space, n_jobs = self.som.space_, self.som.n_jobs
         return SOM(metric=space.metric, scale=None, n_jobs=n_jobs, random_state=0, **settings).fit(rows)
 
     @cached_property
     def _pair_distances(self) -> Floats:
-        filled = np.where(np.isnan(self.rows), self.som.codebook_[self.units], self.rows)
+        filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
         return self.som.space_.between(*filled[self._pairs])
 
     def _order(self, som: SOM, units: NDArray[np.intp]) -> float:

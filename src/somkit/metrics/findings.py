@@ -98,7 +98,7 @@ def _outliers(seen: Evidence) -> Finding | None:
     bulk = np.where(upper > lower, (high - low) / 4 * scale, whole)
     stretch = whole / np.where(bulk > 0, bulk, np.inf)
     # Extremes that are only in these rows, and were not in training, have done the map no harm.
-    harmed = (np.ptp(som.codebook_, axis=0) > 2.5 * (high - low)) & (whole > 0.3 * whole.mean())
+    harmed = (np.ptp(som.search_.codebook, axis=0) > 2.5 * (high - low)) & (whole > 0.3 * whole.mean())
     overall = np.linalg.norm(whole) > _OVERALL_STRETCH * np.linalg.norm(bulk)
     stretched = np.flatnonzero(harmed & (stretch > (_OVERALL_STRETCH if overall else _COLUMN_STRETCH)))
     if not len(stretched):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import whole_number
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from .distances import between_rows, sample_of, sum_over_distances
 
 Floats = NDArray[np.float64]
@@ -35,7 +35,7 @@ def continuity(som: Any, X: Any, k: int = 10, *, sample: int = 2000) -> float:
 
 def row_distances(som: Any, X: Any, sample: int) -> tuple[Floats, Floats]:
     """The distances among sampled rows in the data and on the grid; each row's own is below all others."""
-    som = parts_of(som).som_
+    som = map_of(som)
     rows, units, _ = sample_of(som, X, sample)
     in_data = between_rows(som, rows)
     used, places = np.unique(units, return_inverse=True)
@@ -70,8 +70,8 @@ def topographic_product(som: Any) -> float:
     Ties in either order are settled by the other. On a map of more than 1,400 units it is the mean
     over a fixed sample of them.
     """
-    som = parts_of(som).som_
-    grid, codebook, everyone = som.grid_, som.codebook_, np.arange(som.grid_.n_units)
+    som = map_of(som)
+    grid, codebook, everyone = som.grid_, som.search_.codebook, np.arange(som.grid_.n_units)
     if grid.n_units < 2:
         return 0.0
     n_chosen = min(grid.n_units, max(_MOST_UNIT_PAIRS // grid.n_units, _FEWEST_UNITS))

@@ -11,8 +11,7 @@ from ..checks import sample_weights
 from ..columns.chunked import counts, derived, each, factorized, looked_up, part, total
 from ..columns.names import spelled_as
 from ..engine.chunks import SourceChunks
-from ..estimators.inputs import read_once
-from ..estimators.model import parts_of
+from ..estimators.model import Model
 from ..supervised.targets import MAX_CLASSES, read_values
 from .cells import as_texts, column_of
 
@@ -29,9 +28,10 @@ def prediction_scores(
     1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
     `sample_weight` bears on the scores; "rows" and "confusion" count each row once, unless its weight is 0.
     """
-    if (predictor := parts_of(model).predictor_) is None:
+    if (predictor := Model.of(model).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
-    X, y = read_once(X, y, predictor.som_.features_)
+    X = predictor.som_.dataset(X, y, sample_weight)
+    y, sample_weight = X.y, X.weights
     answers = derived(predictor.predict, SourceChunks(predictor.som_.rows(X)))
     weights = sample_weights(sample_weight, len(answers))
     if hasattr(predictor, "classes_"):

@@ -11,7 +11,7 @@ from ..columns.chunked import total
 from ..engine.chunks import SourceChunks
 from ..engine.source import Source
 from ..engine.threads import serial_blas
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..novelty import scores as novelty
@@ -81,7 +81,7 @@ class Drift:
 
 def remember_hits(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> None:
     """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    som = parts_of(som).som_
+    som = map_of(som)
     source = som.rows(X, sample_weight)
     som.metadata_["hits"] = hits(som, source).ravel().tolist()
     remember_weights(som, source)
@@ -95,7 +95,7 @@ def remember_weights(som: SOM, source: Source) -> None:
 
 
 def remembered_hits(som: Any) -> NDArray[np.intp] | None:
-    som = parts_of(som).som_
+    som = map_of(som)
     if (stored := som.metadata_.get("hits")) is None:
         return None
     counts = np.asarray(stored)
@@ -163,7 +163,9 @@ def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tup
         return np.nan, False
 
     def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> Floats:
-        scores = novelty.of_rows(som, rows, np.ascontiguousarray(units), lengths)
+        scores = novelty.of_rows(
+            rows, som.search_, som.spreads_, som.normal_distances_, np.ascontiguousarray(units), lengths
+        )
         weights = (units >= 0) * (1.0 if rows.weights is None else rows.weights)
         return np.array([weights[scores > novelty.UNUSUAL].sum(), weights.sum(), (weights**2).sum()])
 
@@ -204,9 +206,9 @@ def _regions(som: SOM, earlier: Shares, later: Shares, radius: float) -> tuple[R
 
 def _traits(som: SOM, shares: Floats, units: NDArray[np.intp], weights: Floats) -> tuple[str, ...]:
     """Up to three features in which these units lie at least half a deviation from the whole map."""
-    features, offsets = som.features_, som.codebook_ - shares @ som.codebook_
+    features, offsets = som.features_, som.search_.codebook - shares @ som.search_.codebook
     deviations = np.sqrt(shares @ offsets**2)
-    varies = (np.ptp(som.codebook_, axis=0) > 0) & (deviations > 0)
+    varies = (np.ptp(som.search_.codebook, axis=0) > 0) & (deviations > 0)
     scores = np.average(offsets[units], axis=0, weights=weights) / np.where(varies, deviations, np.inf)
     categorical = np.isin(features.owners, list(features.categories))
     sizes = np.where(categorical, scores, np.abs(scores))

@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from .. import checks, progress
 from ..columns.chunked import part
+from ..data import adapters
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training import fitting
@@ -70,7 +71,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     if not isinstance(som.init, str):
         raise ValueError("A map that starts from a given codebook cannot be tuned.")
     rng = checks.generator(som.random_state)
-    outset = fitting.set_out(som, X, sample_weight, rng)
+    outset = fitting.set_out(som.training_parameters, adapters.read(X, weights=sample_weight), rng)
     source = outset.source
     if source.weights is not None and not source.weights.all():
         source = source.take(np.flatnonzero(source.weights))
@@ -81,7 +82,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
-    base = clone(som).set_params(scale=None, feature_weights=None, verbose=False)
+    base = clone(som).set_params(scale=None, transforms=None, feature_weights=None, verbose=False)
     base.set_params(random_state=int(rng.integers(2**31)))
     candidates, trials = _candidates(som, outset), []
     for done, (shape, radius) in enumerate(candidates):
@@ -102,7 +103,7 @@ def _candidates(som: SOM, outset: fitting.FitState) -> list[tuple[tuple[int, int
     for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):
         if grid != plan.grid and not 9 <= grid.n_units <= outset.source.n_rows / _FEWEST_ROWS_A_UNIT:
             continue
-        start, end = fitting.plan_for(som, grid, plan.space, plan.extent).radius
+        start, end = fitting.plan_for(som.training_parameters, grid, plan.space, plan.extent).radius
         ends = [round(end * factor, 2) for factor in _RADII] if checks.is_auto(som.radius) else []
         radii = [som.radius, *((max(round(start, 2), end), end) for end in ends)]
         candidates += [(grid.shape, radius) for radius in radii]

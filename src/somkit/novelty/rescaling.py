@@ -30,8 +30,8 @@ def as_if_new(sample: Source, outset: FitState, scale: str | None) -> Source:
     heaviest = 1.0 if weights is None else weights.max()
     # No row that is nearer than this to the mean has such a share.
     limits = moments.deviation * np.sqrt(_LEAST_SHARE * np.maximum(moments.weight / heaviest - 1, 0))
-    for place in outset.features.categories:  # their features have one scale between them
-        limits[outset.features.span(place)] = np.inf
+    for place in outset.schema.categories:  # their features have one scale between them
+        limits[outset.schema.span(place)] = np.inf
     if not (swayed := np.maximum(moments.high - moments.mean, moments.mean - moments.low) > limits).any():
         return sample
     from ..engine.sparse import SparseMatrix

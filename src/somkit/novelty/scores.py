@@ -3,15 +3,17 @@
 The distance is measured in the winner's own `Spreads`. A map that has none uses the plain distance.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..columns import Schema
 from ..columns.chunked import counts
 from ..engine.kernels.jit import kernel
 from ..engine.search import Search
 from ..engine.source import Block, Source
+from ..grid import Grid
 from ..sampling import stratified
 from ..schedules import neighborhood_weights
 from ..training import finish
@@ -21,9 +23,6 @@ from ..training.plan import Plan
 from .ranking import Ranking
 from .rescaling import as_if_new
 from .spreads import Spreads, can_have_spreads, learn_spreads, strangeness
-
-if TYPE_CHECKING:
-    from ..estimators.som import SOM
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
@@ -36,11 +35,11 @@ _MOST_CELLS = 1 << 24
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 
 
-def of_rows(som: "SOM", X: Any, units: Units, distances: Floats) -> Floats:
+def of_rows(
+    source: Source, search: Search, spreads: Spreads | None, normal: Floats, units: Units, distances: Floats
+) -> Floats:
     """`SOM.novelty` for rows whose winners and distances are known already."""
-    if som.spreads_ is None:
-        return scores(distances, som.normal_distances_)
-    return som.spreads_.scores(som.search_, som.rows(X), units)
+    return scores(distances, normal) if spreads is None else spreads.scores(search, source, units)
 
 
 def from_training(
@@ -69,19 +68,21 @@ def from_training(
     return normal, learn_spreads(search, plan.grid, rows, moved, units[0], ratios)
 
 
-def from_new_rows(som: "SOM", source: Source) -> tuple[Floats, Spreads | None]:
+def from_new_rows(
+    source: Source, search: Search, grid: Grid, spreads: Spreads | None
+) -> tuple[Floats, Spreads | None]:
     """The same from rows that the map was not trained on. Spreads that it has keep their sizes."""
-    search, sample = som.search_, source.sample(16 * N_REFERENCE)
+    sample = source.sample(16 * N_REFERENCE)
     found = search.winners(sample)
     units, distances = found[0][:, 0].copy(), found[1][:, 0]
     if not (usable := units >= 0).any():
         raise ValueError("No row has a usable value.")
-    if spreads := som.spreads_:
+    if spreads:
         spreads = Spreads(spreads.sizes, strangeness(search, spreads.sizes, sample, units)[usable])
     elif can_have_spreads(search):
         few = stratified(sample.n_rows, _MOST_CELLS // sample.n_features)
         rows = sample.take(few).all_rows()
-        spreads = learn_spreads(search, som.grid_, rows, rows, units[few], np.ones(len(few)))
+        spreads = learn_spreads(search, grid, rows, rows, units[few], np.ones(len(few)))
     return distances[usable], spreads
 
 
@@ -106,12 +107,12 @@ def scores(distances: Floats, reference: Floats) -> Floats:
     return Ranking(reference)(distances)
 
 
-def column_shares(som: "SOM", source: Source) -> Floats:
+def column_shares(source: Source, search: Search, spreads: Spreads | None, schema: Schema) -> Floats:
     """Each column's share of the distance by which each row is ranked; NaN for a row with no winner."""
-    search, space, owners = som.search_, som.space_, som.features_.owners
-    units, shares = search.predict(source), np.empty((source.n_rows, som.n_features_in_))
-    sizes = som.spreads_.sizes if som.spreads_ else np.broadcast_to(1.0, search.codebook.shape)
-    power = 2.0 if som.spreads_ else {"manhattan": 1.0, "chebyshev": np.inf}.get(space.metric, 2.0)
+    space, owners = search.space, schema.owners
+    units, shares = search.predict(source), np.empty((source.n_rows, schema.n_columns))
+    sizes = spreads.sizes if spreads else np.broadcast_to(1.0, search.codebook.shape)
+    power = 2.0 if spreads else {"manhattan": 1.0, "chebyshev": np.inf}.get(space.metric, 2.0)
 
     def fill(block: Block) -> int:
         rows, here = space.normalize(block.rows), block.span

@@ -82,7 +82,7 @@ def animate_training(
         nets, errors, (project, _) = [], [], projection(som, features)
         for place in places:
             spool.seek(int(place))
-            codebook = np.load(spool)
+            codebook = som.features_.transformed(np.load(spool))
             nets.append(project(som.space_.normalize_units(codebook)))
             errors.append(rows.mean_of(Search(codebook, som.space_).winners(rows)[1][:, 0]))
     curves = {"Radius": radii, "Gain (learning rate)": gains, "Quantization error": np.array(errors)}

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import parts_of
+from ..estimators.model import Model
 from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
@@ -88,7 +88,7 @@ def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = N
     """The model's clusters, or any `groups` with one for each unit, as outlined and named regions."""
     grid = grid_of(model)
     if groups is None:
-        if isinstance(model, Grid) or (clustering := parts_of(model).clustering_) is None:
+        if isinstance(model, Grid) or (clustering := Model.of(model).clustering_) is None:
             raise ValueError("This model has no clusters. Train it with some, or give a group for each unit.")
         groups = clustering.unit_labels_
     given = per_unit(grid, groups, "groups")

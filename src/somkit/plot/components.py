@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from numpy.typing import NDArray
 
+from ..columns.dates import date_text, holds_dates
 from ..columns.names import find, listed
-from ..estimators.model import parts_of
+from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
-from ..estimators.units import date_text, holds_dates, transform_note
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
 from .canvas import FAINT, extent_of, new_figure, shortened
@@ -27,13 +27,14 @@ _MARGIN, _TITLE, _KEY = 0.09, 0.15, 0.19
 
 def plane(model: Any, feature: str | int, *, ax: Axes | None = None) -> Axes:
     """One feature, by name or place, with a colour bar. A category ("sex=male") shows its share."""
-    som = parts_of(model).som_
+    som = map_of(model)
     places = feature_places(som, [feature])
     names = [som.features_.feature_names[place] for place in places]
     if len(places) > 1:
         raise ValueError(f"{feature!r} has a plane for each category. Choose from {listed(names)}.")
-    caption = "days since 1970" if holds_dates(som, places[0]) else transform_note(som)
-    ax = cells(som, som.codebook_[:, places[0]], ax=ax, title=names[0], colorbar=caption or True)
+    values = som.codebook_[:, places[0]]
+    caption = "days since 1970" if holds_dates(som.features_, places[0], values) else None
+    ax = cells(som, values, ax=ax, title=names[0], colorbar=caption or True)
     return add_cluster_borders(model, ax)
 
 
@@ -48,7 +49,7 @@ def planes(
 
     Features that look alike are related. ``order="similarity"`` puts those, and opposites, side by side.
     """
-    parts = parts_of(model)
+    parts = Model.of(model)
     som, grid, places = parts.som_, parts.som_.grid_, feature_places(parts.som_, features)
     if order not in ("given", "similarity"):
         raise ValueError(f"order must be 'given' or 'similarity', not {order!r}.")
@@ -57,14 +58,13 @@ def planes(
             f"A picture holds 1 to {MAX_PLANES} planes, not {len(places):,}. Choose the features."
         )
     if order == "similarity":
-        patterns = som.codebook_[:, places].T
+        patterns = som.search_.codebook[:, places].T
         patterns = patterns / np.maximum(np.ptp(patterns, axis=1, keepdims=True), 1e-300)
         places = [places[rank] for rank in similarity_order(patterns, np.ones(grid.n_units, np.intp))]
     corner, (width, height), panel = _panel(grid)
     pitch = np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
     n_across = _columns(len(places), pitch, _SHEET_RATIO if ax is None else ax.bbox.width / ax.bbox.height)
-    note = transform_note(som)
-    sheet = pitch * [n_across, -(-len(places) // n_across)] + [0, panel * _TITLE if note else 0]
+    sheet = pitch * [n_across, -(-len(places) // n_across)]
     if ax is None:
         inches = np.clip(12 / n_across, 1.35, 3.2) / panel
         ax = new_figure(tuple((sheet + panel * _MARGIN) * inches)).add_axes((0, 0, 1, 1))
@@ -72,16 +72,21 @@ def planes(
     ax.set(xlim=(-edge, sheet[0]), ylim=(sheet[1] + edge / 2, -edge / 2), aspect="equal", autoscale_on=False)
     ax.set_axis_off()
     groups = None if parts.clustering_ is None else parts.clustering_.unit_labels_
+    codebook = som.codebook_
     for number, place in enumerate(places):
         left, top = pitch * divmod(number, n_across)[::-1]
-        values, name = som.codebook_[:, place], shortened(som.features_.feature_names[place], 26)
+        values, name = codebook[:, place], shortened(som.features_.feature_names[place], 26)
         size = panel * min(0.09, 1.65 / max(len(name), 1))
         scaled_text(ax, left + panel / 2, top + panel * _TITLE * 0.5, name, size, color=INK)
         origin = np.array([left + (panel - width) / 2, top + panel * _TITLE]) - corner
-        add_thumbnail(ax, grid, VALUES(Normalize()(values)), origin, groups)
-        _add_key(ax, values, holds_dates(som, place), (left, top + panel * _TITLE + height), panel)
-    if note:
-        scaled_text(ax, sheet[0] / 2, sheet[1] - panel * _TITLE / 2, note, panel * 0.06, color=FAINT)
+        add_thumbnail(ax, grid, VALUES(Normalize()(som.search_.codebook[:, place])), origin, groups)
+        _add_key(
+            ax,
+            values,
+            holds_dates(som.features_, place, values),
+            (left, top + panel * _TITLE + height),
+            panel,
+        )
     return ax
 
 

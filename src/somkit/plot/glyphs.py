@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from .canvas import add_legend, map_axes, set_title
@@ -24,7 +24,7 @@ _WIDTH, _HEIGHT = 0.74, 0.56
 
 def lines(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as a curve, for spectra and time series."""
-    som = parts_of(model).som_
+    som = map_of(model)
     ax, centres, heights, size = _glyph_cells(som, ax)
     heights = np.repeat(heights, 2, axis=1) if heights.shape[1] == 1 else heights
     x = centres[:, :1] + size * _WIDTH * np.linspace(-0.5, 0.5, heights.shape[1])
@@ -36,7 +36,7 @@ def lines(model: Any, *, ax: Axes | None = None) -> Axes:
 
 def bars(model: Any, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as bars, with a colour for each of up to sixteen features."""
-    som = parts_of(model).som_
+    som = map_of(model)
     ax, centres, heights, size = _glyph_cells(som, ax)
     n_features = heights.shape[1]
     x = _WIDTH * ((np.arange(n_features)[:, None] + [0, 0, 1, 1]) / n_features - 0.5)
@@ -72,7 +72,7 @@ def tiles(
     vmin, vmax : the darkest and the brightest value; by default the extremes of the codebook
     """
     grid = grid_of(model)
-    weights = parts_of(model).som_.codebook_ if codebook is None else per_unit(grid, codebook, "weights")
+    weights = map_of(model).codebook_ if codebook is None else per_unit(grid, codebook, "weights")
     shape = _tile_shape(weights[0].size, tile_shape)
     low, high = weights.min() if vmin is None else vmin, weights.max() if vmax is None else vmax
     images = ((weights - low) / ((high - low) or 1)).clip(0, 1).reshape(grid.n_units, *shape)

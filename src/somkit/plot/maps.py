@@ -9,7 +9,7 @@ from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
 from .. import metrics
-from ..estimators.model import parts_of
+from ..estimators.model import Model, map_of
 from ..metrics.cells import column_of, side_distances
 from ..metrics.shifts import remembered_hits
 from . import classes
@@ -43,7 +43,7 @@ def u_matrix(model: Any, *, expanded: bool = False, ax: Axes | None = None) -> A
 
 def _expanded(model: Any) -> tuple[Any, Any]:
     """The centres and heights of half-size cells: on the units, on the sides, and on squares' corners."""
-    som = parts_of(model).som_
+    som = map_of(model)
     grid, sides = som.grid_, side_distances(som)
     middles = (grid.outline + np.roll(grid.outline, -1, axis=0)) / 2
     # The first half of the sides face right and down, so each is met once.
@@ -104,11 +104,11 @@ def variable(
 
 def predictions(model: Any, *, ax: Axes | None = None) -> Axes:
     """What a classifier or a regressor answers at each unit."""
-    parts = parts_of(model)
+    parts = Model.of(model)
     if parts.predictor_ is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
-    metadata = parts.som_.metadata_
-    title = f"Predicted {metadata.get('label') or metadata.get('target') or ''}".strip()
+    roles = parts.schema.roles
+    title = f"Predicted {roles.get('label') or roles.get('target') or ''}".strip()
     if not hasattr(parts.predictor_, "classes_"):
         return _paint(model, parts.predictor_.unit_values_, ax, title)
     names = parts.predictor_.classes_

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..engine.statistics import measure
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.start import principal_plane
@@ -30,13 +30,13 @@ def net(
     `features` names the two to plot. Without it, a map of more than two is seen along its first two
     principal axes, in the scaled space.
     """
-    som = parts_of(model).som_
-    rows = np.empty((0, som.codebook_.shape[1]))
+    som = map_of(model)
+    rows = np.empty((0, som.search_.codebook.shape[1]))
     if X is not None:
         sample = som.rows(X).sample(_MOST_POINTS)
         rows = som.space_.normalize(sample.all_rows())
     project, names = projection(som, features)
-    units = som.space_.normalize_units(som.codebook_)
+    units = som.space_.normalize_units(som.search_.codebook)
     if features is None and units.shape[1] > 2 and (gaps := np.isnan(rows)).any():
         winners = som.search_.predict(Source(rows))
         rows = np.where(gaps, units[winners], rows)[winners >= 0]
@@ -73,7 +73,7 @@ def projection(
         if len(places) != 2:
             raise ValueError(f"The net is drawn over two features, not {len(places)}.")
         return lambda rows: rows[:, places], [names[place] for place in places]
-    source = Source(som.space_.normalize_units(som.codebook_))
+    source = Source(som.space_.normalize_units(som.search_.codebook))
     plane = principal_plane(source, som.space_, measure(source).mean)
     axes = plane.axes * som.space_.scale
     axes = axes / np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-300) * som.space_.scale

@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import AffineDeltaTransform
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import parts_of
+from ..estimators.model import Model, map_of
 from ..grid import Grid
 from .canvas import add_color_bar, extent_of, map_axes, set_title
 from .colors import EMPTY_EDGE, INK, VALUES
@@ -23,7 +23,7 @@ _MOST_VECTOR_CELLS = 5000
 
 
 def grid_of(model: Any) -> Grid:
-    return model if isinstance(model, Grid) else parts_of(model).som_.grid_
+    return model if isinstance(model, Grid) else map_of(model).grid_
 
 
 def is_dense(grid: Grid) -> bool:
@@ -133,7 +133,7 @@ def borders(model: Any, groups: ArrayLike, *, ax: Axes | None = None, color: Any
 
 def add_cluster_borders(model: Any, ax: Axes) -> Axes:
     """The borders of the model's clusters, if it has any, edged in white to show on dark cells."""
-    if (clustering := parts_of(model).clustering_) is not None:
+    if (clustering := Model.of(model).clustering_) is not None:
         edged = [withStroke(linewidth=np.clip(80 / max(grid_of(model).shape), 1.6, 3), foreground="white")]
         borders(model, clustering.unit_labels_, ax=ax, path_effects=edged)
     return ax

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import parts_of
+from ..estimators.model import map_of
 from ..grid import Grid
 from .canvas import map_axes
 from .colors import INK, VALUES
@@ -34,7 +34,7 @@ def trajectory(
     if (X is None) == (units is None):
         raise ValueError("Give either the rows or their units.")
     grid = grid_of(model)
-    visited = np.ravel(parts_of(model).som_.predict(X) if units is None else units)
+    visited = np.ravel(map_of(model).predict(X) if units is None else units)
     if len(visited) and (visited.dtype.kind not in "iu" or visited.max() >= grid.n_units):
         raise ValueError(f"units must be whole numbers below {grid.n_units}.")
     times = np.flatnonzero(visited >= 0)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..estimators.model import parts_of
+from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
 from ..metrics.shifts import remembered_hits
 from . import classes, components, glyphs, maps
@@ -21,7 +21,7 @@ _WIDTH_INCHES = 10.0
 
 def history(model: Any, *, ax: Axes | None = None) -> Axes:
     """The quantization error at each epoch, and the radius that drives it down."""
-    record = parts_of(model).som_.history_
+    record = map_of(model).history_
     if not record["radius"]:
         raise ValueError("This map has no history: it was not trained by somkit, or for no epochs.")
     ax, epochs = chart_axes(ax, (6, 3.6)), np.arange(1, len(record["radius"]) + 1)
@@ -45,7 +45,7 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
     It needs no rows. Unless a `figure` is given, pyplot is not involved: the result shows itself in a
     notebook, and `save` writes it.
     """
-    parts = parts_of(model)
+    parts = Model.of(model)
     som, panels = parts.som_, [lambda ax: maps.u_matrix(model, ax=ax)]
     if X is not None or remembered_hits(som) is not None:
         panels.append(lambda ax: maps.hits(model, X, ax=ax))
@@ -57,8 +57,8 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
     _, (width, height) = frame_of(som.grid_)
     heights = [min(0.39 * _WIDTH_INCHES * height / width, 4.5) + 0.6] * -(-len(panels) // 2)
     if len(panels) % 2:
-        heights[-1] *= 1.2 if som.codebook_.shape[1] > 4 else 0.75
-    beside = len(panels) == 2 and som.codebook_.shape[1] > 4
+        heights[-1] *= 1.2 if som.search_.codebook.shape[1] > 4 else 0.75
+    beside = len(panels) == 2 and som.search_.codebook.shape[1] > 4
     heights[-1] = max(heights[-1], 4.2) if beside else heights[-1]
     figure = Picture() if figure is None else figure
     figure.set_size_inches(_WIDTH_INCHES, sum(heights) + 0.3)
@@ -81,11 +81,11 @@ def _counted(som: SOM) -> str:
 
 def _features(model: Any, ax: Axes) -> Axes:
     """The planes that vary most over the map or, for a long unscaled vector, the vectors themselves."""
-    som = parts_of(model).som_
-    n_features = som.codebook_.shape[1]
+    som = map_of(model)
+    n_features = som.search_.codebook.shape[1]
     if n_features > _MOST_FEATURES_FOR_PLANES and som.scale is None and not som.features_.categories:
         return glyphs.lines(som, ax=ax)
-    spreads = som.codebook_.std(axis=0) * som.space_.scale
+    spreads = som.search_.codebook.std(axis=0) * som.space_.scale
     components.planes(model, np.sort(np.argsort(-spreads, kind="stable")[:_MOST_PLANES]).tolist(), ax=ax)
     if n_features > _MOST_PLANES:
         set_title(ax, f"The {_MOST_PLANES} of {n_features:,} features that vary most")

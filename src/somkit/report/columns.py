@@ -23,13 +23,14 @@ from ..columns.chunked import (
     looked_up,
     total,
 )
-from ..columns.frames import Table
+from ..columns.dates import holds_dates
+from ..columns.frames import Frame
 from ..columns.names import find
+from ..data.dataset import Dataset
 from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
 from ..estimators.model import Model
 from ..estimators.som import SOM
-from ..estimators.units import holds_dates
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 
@@ -84,14 +85,13 @@ class Column:
 
 
 def gather(
-    parts: Model, X: Any, placed: Placed, y: Any, show: Sequence[str] | Mapping[str, Any]
+    parts: Model, data: Dataset, placed: Placed, y: Any, show: Sequence[str] | Mapping[str, Any]
 ) -> list[Column]:
     """What the model makes of the rows, then its features, then the columns that were asked for."""
-    table = X if isinstance(X, Spool) else Table.of(X)
-    features = _features(parts.som_, table)
+    features = _features(parts.som_, data)
     if not isinstance(show, Mapping):
-        show = {name: _named(table, name) for name in show}
-    outcomes = _outcomes(parts, placed, table, y)
+        show = {name: _named(data, name) for name in show}
+    outcomes = _outcomes(parts, placed, data, y)
     taken = {column.name for column in features + outcomes}
     extras = [
         _outside(str(name), "extra", _one_a_row(values, placed, f"The column {name!r}"))
@@ -111,8 +111,8 @@ def cell_texts(values: Any) -> list[str]:
     return values.astype(str).fillna("").tolist()
 
 
-def _features(som: SOM, table: Table | Spool) -> list[Column]:
-    features, codebook = som.features_, som.codebook_
+def _features(som: SOM, data: Dataset) -> list[Column]:
+    features, codebook, table = som.features_, som.codebook_, data.table
     places = features.places_in(table.outline if isinstance(table, Spool) else table)
     columns = []
     for own, (name, place) in enumerate(zip(features.column_names, places, strict=True)):
@@ -121,21 +121,21 @@ def _features(som: SOM, table: Table | Spool) -> list[Column]:
             codes, categories = _coded(table.column(place), features.categories[own])
             columns.append(Column(name, "feature", "category", codes, categories, weights.argmax(axis=1)))
         else:
-            dated = holds_dates(som, features.span(own).start)
-            values = table.numbers(place)
+            dated = holds_dates(features, features.span(own).start, weights)
+            values = data.numbers(own)
             columns.append(Column(name, "feature", "date" if dated else "number", values, [], weights[:, 0]))
     return columns
 
 
-def _outcomes(parts: Model, placed: Placed, table: Table | Spool, y: Any) -> list[Column]:
+def _outcomes(parts: Model, placed: Placed, data: Dataset, y: Any) -> list[Column]:
     """The known label or target, and the model's prediction of it."""
-    predictor, metadata = parts.predictor_, parts.som_.metadata_
-    name = metadata.get("label") or metadata.get("target")
+    predictor, roles = parts.predictor_, parts.schema.roles
+    name = roles.get("label") or roles.get("target")
     if isinstance(y, str):
-        name, y = y, _named(table, y)
-    elif y is None and name and find([name], table.names or [])[0]:
-        y = _named(table, name)
-    regression = bool(metadata.get("target")) if predictor is None else is_regressor(predictor)
+        name, y = y, _named(data, y)
+    elif y is None and name and find([name], data.table.names or [])[0]:
+        y = _named(data, name)
+    regression = bool(roles.get("target")) if predictor is None else is_regressor(predictor)
     name = str(getattr(y, "name", None) or name or ("target" if regression else "label"))
     known = cell_texts(predictor.classes_) if predictor is not None and is_classifier(predictor) else []
     columns = [] if y is None else [_truth(name, _one_a_row(y, placed, "y"), regression, known)]
@@ -168,7 +168,7 @@ def _clusters(clustering: Any, placed: Placed) -> Column:
 def _outside(name: str, role: Role, values: Any) -> Column:
     """A column that the map was not trained on."""
     if values.dtype.kind in "fiu":
-        numbers = derived(lambda some: Table(some.to_frame(), [name]).numbers(0), values)
+        numbers = derived(lambda some: Frame(some.to_frame(), [name]).numbers(0), values)
         if any(each(lambda some: np.isinf(some).any(), numbers)):
             raise ValueError(f"Column {name!r} holds infinity. Use NaN for a missing value.")
         return Column(name, role, "number", numbers)
@@ -193,9 +193,10 @@ def _coded(values: Any, known: list[str]) -> tuple[Any, list[str]]:
     return looked_up(np.array(places, np.intp), codes), categories
 
 
-def _named(table: Table | Spool, name: str) -> Any:
-    if isinstance(table, Spool) and name in table.aside:
-        return table.aside[name]
+def _named(data: Dataset, name: str) -> Any:
+    if name in data.columns:
+        return data.columns[name]
+    table = data.table
     places = find([str(name)], table.names or [])[0]
     if len(places) != 1:
         raise ValueError(f"The table has {'several columns' if places else 'no column'} named {name!r}.")

@@ -16,8 +16,9 @@ from .. import metrics
 from ..atomic import replacing
 from ..clustering.rows import Placed
 from ..columns.chunked import ChunkedColumn
-from ..estimators.inputs import spooled
-from ..estimators.model import parts_of
+from ..data import adapters, scans
+from ..estimators.model import Model
+from ..metrics.diagnosis import Diagnosis
 from . import privacy, summary
 from . import rows as row_table
 from .columns import gather
@@ -43,6 +44,7 @@ def write_report(
     title: str | None = None,
     row_numbers: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    diagnosis: Diagnosis | None = None,
 ) -> int:
     """Write an interactive page about a map and its rows, as one HTML file that needs no network.
 
@@ -65,6 +67,7 @@ def write_report(
         What the page calls each row; by default its position, from 0.
     sample_weight : array
         How much each row counts in the verdict and its measures. Counts and averages take each row once.
+    diagnosis : what `metrics.diagnose` gave for these rows, if that is at hand
 
     Returns
     -------
@@ -72,12 +75,13 @@ def write_report(
     """
     if not isinstance(rows, Integral | np.bool_) or rows < 0:
         raise ValueError(f"rows must be True, False or the most rows to list, not {rows!r}.")
-    parts = parts_of(som)
+    parts = Model.of(som)
     check_size(parts.som_)
     with replacing(path) as draft:
         show = [show] if isinstance(show, str) else show
         names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
-        X = spooled(X, parts.som_.features_, names)
+        is_files = adapters.adapter_name(X) == "scans"
+        X = scans.read(X, parts.schema, None, None, names) if is_files else parts.som_.dataset(X)
         placed = Placed(parts.som_.search_, parts.som_.rows(X))
         units = placed.winners
         _check_placed(len(placed), private=not rows)
@@ -87,7 +91,7 @@ def write_report(
         size = row_table.affordable(columns, len(units)) if rows is True or rows is np.True_ else int(rows)
         chosen = row_table.sample(placed, size)
         scores = row_table.scores(parts, placed, chosen) if rows else []
-        diagnosis = metrics.diagnose(parts.som_, placed.source if sample_weight is None else X, sample_weight)
+        diagnosis = diagnosis or metrics.diagnose(parts.som_, X, sample_weight)
         page = _render(
             overview,
             title=title or "Self-organizing map",

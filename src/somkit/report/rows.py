@@ -49,8 +49,8 @@ def scores(parts: Model, placed: Placed, chosen: Units) -> list[Column]:
     """For the chosen rows alone: how sure the classifier is of each, and how unusual each is."""
     rows = placed.source.take(chosen).ready_for_many_passes()
     found = {}
-    if hasattr(parts.predictor_, "predict_proba"):
-        found["probability"] = parts.predictor_.predict_proba(rows).max(axis=1)
+    if parts.classifier:
+        found["probability"] = parts.classifier.predict_proba(rows).max(axis=1)
     if len(parts.som_.normal_distances_):
         found["novelty"] = parts.som_.novelty(rows)
     return [Column(name, "score", "number", values.astype(float).round(4)) for name, values in found.items()]

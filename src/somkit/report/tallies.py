@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..columns.chunked import counts, total
-from ..columns.schema import EncodedRows, Schema
+from ..columns.encoding import EncodedRows
+from ..columns.schema import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
 from .columns import Column

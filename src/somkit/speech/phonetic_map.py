@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self, TypeVar
 
 import numpy as np
@@ -190,7 +191,7 @@ class PhoneticMap(BaseEstimator):
         self.som_, self.predictor_, self.vocabulary_ = som, predictor, vocabulary
         self.rate_, self.centering_, self.names_silence_ = self.rate, centering, names_silence
         if predictor is not None:
-            som.metadata_["label"] = "phone"
+            som.features_ = replace(som.features_, roles={"label": "phone"})
         return self
 
 

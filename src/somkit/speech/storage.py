@@ -8,11 +8,10 @@ import numpy as np
 from sklearn.base import is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from ..estimators.model import parts_of
+from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..io.model_file import read_model, write_model
 from ..io.models import EXTENSIONS
-from ..io.stored_som import parameters_of
 from .frames import NAMES
 from .phonetic_map import PhoneticMap
 from .words import Vocabulary
@@ -32,7 +31,7 @@ def save(model: PhoneticMap, path: str | os.PathLike[str]) -> None:
         "centering": model.centering_,
         "names_silence": model.names_silence_,
         "vocabulary": model.vocabulary_ and vars(model.vocabulary_),
-        "som_parameters": None if model.som is None else parameters_of(model.som),
+        "som_parameters": None if model.som is None else model.som.storable_parameters(),
     }
     stored, som = copy.copy(model.predictor_), copy.copy(model.som_)
     som.metadata_ = {**som.metadata_, "speech": state}
@@ -43,7 +42,7 @@ def save(model: PhoneticMap, path: str | os.PathLike[str]) -> None:
 
 def load(path: str | os.PathLike[str]) -> PhoneticMap:
     """Read what `save` wrote. Any other model, or a damaged file, raises ValueError."""
-    parts = parts_of(read_model(path))
+    parts = Model.of(read_model(path))
     som, state = parts.som_, parts.som_.metadata_.pop("speech", None)
     if state is None or som.features_.names != NAMES:
         raise ValueError(f"{path} was not trained on sound. Make a model with `somkit speech train`.")

@@ -27,7 +27,10 @@ class Vocabulary:
     def distances(self, som: SOM, features: NDArray[np.float64]) -> pd.Series:
         """The mean distance from the frames to the nearest trajectory of each word, nearest first."""
         scale, metric = som.space_.scale, som.space_.metric.replace("manhattan", "cityblock")
-        table, totals = cdist(som.codebook_ * scale, features * scale, metric), np.empty(len(self.words))
+        table, totals = (
+            cdist(som.search_.codebook * scale, features * scale, metric),
+            np.empty(len(self.words)),
+        )
         warp(table, self.units, self.bounds, np.empty(len(features)), totals)
         by_word = pd.Series(totals, name="distance").groupby(np.array(self.words, object), sort=False).min()
         return by_word.sort_values(kind="stable").rename_axis("word")

@@ -4,7 +4,10 @@ import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    from ..columns import Schema
 
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 
@@ -102,17 +105,24 @@ class TableOptions:
         return self.delimiter and _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
 
     def to_remember(self) -> dict[str, Any]:
-        """The options that belong to the data rather than to one file, for a model's metadata."""
-        return {"missing": list(self.missing), "arcsinh": self.arcsinh}
+        """The options that were given, for a model's schema."""
+        given = {name: value for name, value in vars(self).items() if value != getattr(TableOptions, name)}
+        return given | {"arcsinh": self.arcsinh}
 
-    def with_remembered(self, metadata: dict[str, Any]) -> Self:
-        """Add what a model remembers of how its training table was read."""
-        cofactor = metadata.get("arcsinh")
-        if "arcsinh" in metadata and self.arcsinh not in (None, cofactor):
+    def for_training(self) -> Self:
+        """The options to read a training table with. The arcsinh is left to the model's schema."""
+        return replace(self, arcsinh=None)
+
+    def for_model(self, schema: "Schema") -> Self:
+        """The options to read a model's features with, given how its training table was read."""
+        if not schema.reading:
+            return self
+        cofactor = schema.reading["arcsinh"]
+        if self.arcsinh not in (None, cofactor):
             trained = f"with --arcsinh {cofactor:g}" if cofactor else "without --arcsinh"
             raise ValueError(f"The model was trained {trained} and remembers it: leave --arcsinh out.")
-        missing = (*self.missing, *metadata.get("missing", ()))
-        return replace(self, missing=missing, arcsinh=cofactor or self.arcsinh)
+        censored = self.censored or schema.reading.get("censored")
+        return replace(self, missing=(*self.missing, *schema.missing), censored=censored, arcsinh=None)
 
 
 def row_ranges(text: str | None) -> list[range]:

@@ -87,7 +87,11 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
         warnings.warn(f"{table.source}: {note}", stacklevel=2)
     columns = {name: table.transformed(name, values) for name, values in frame.items()}
     columns |= {name: _whole(values) for name, values in columns.items() if is_text(table.written(name))}
-    return frame_of(columns)
+    result = frame_of(columns)
+    if cofactor := table.options.arcsinh:  # so that a model which applies it by itself can undo it first
+        changed = [name for name in columns if frame[name].dtype.kind in "iuf" and table.is_measurement(name)]
+        result.attrs["arcsinh"] = dict.fromkeys(changed, cofactor)
+    return result
 
 
 def _whole(values: pd.Series) -> pd.Series:

@@ -190,9 +190,13 @@ class Table(WrittenTable):
             f"<0.01. {CENSORED[self.options.censored or 'half'][1]}; --censored changes that."
         ]
 
+    def is_measurement(self, name: str) -> bool:
+        """Whether the arcsinh option is for this column, if it holds numbers."""
+        return name not in self.cells.not_features and fold(name) != "time"
+
     def transformed(self, name: str, values: pd.Series) -> pd.Series:
         """The values after the arcsinh option, which spares everything but measurements."""
-        spared = name in self.cells.not_features or fold(name) == "time" or values.dtype.kind not in "iuf"
+        spared = not self.is_measurement(name) or values.dtype.kind not in "iuf"
         return values if spared or not self.options.arcsinh else np.arcsinh(values / self.options.arcsinh)
 
     def _cell_error(self, name: str, position: int, what: str) -> ValueError:

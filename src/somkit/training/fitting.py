@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,23 +11,24 @@ from numpy.typing import NDArray
 from .. import checks, progress
 from ..columns import SCALES, Schema, column_weights, scale_factors
 from ..columns.names import listed
-from ..columns.schema import EncodedRows
+from ..data.dataset import Dataset
+from ..data.torch import check_device, on_device
 from ..engine.kernels.exact import METRICS
+from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import Moments, measure
-from ..estimators import inputs
 from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
 from . import defaults, start
 from .batch import train_batch
+from .checkpoint import Checkpoint
 from .conscience import even_out
 from .online import OnlineSchedule, train_online
+from .parameters import Parameters
 from .plan import History, Plan, Snapshot
+from .preparing import prepared
 from .shortcuts import Epoch, Shortcuts, full_epochs
-
-if TYPE_CHECKING:
-    from ..estimators.som import SOM
 
 Floats = NDArray[np.float64]
 
@@ -39,72 +40,79 @@ _LARGEST_VALUE = 1e300  # sums of larger ones overflow
 class FitState:
     """An untrained map, and the rows to train it on."""
 
-    features: Schema
+    schema: Schema
     source: Source
     moments: Moments
     plan: Plan
     codebook: Floats
 
 
-def set_out(som: "SOM", X: Any, sample_weight: Any, rng: np.random.Generator) -> FitState:
+def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> FitState:
     """Learn the columns and their scaling, choose the grid, and place the units."""
-    checks.one_of("algorithm", som.algorithm, ("batch", "online"))
-    checks.one_of("metric", som.metric, METRICS)
-    checks.one_of("scale", som.scale, SCALES)
-    if isinstance(som.init, str):
-        checks.one_of("init", som.init, ("pca", "sample", "uniform"))
-    inputs.check_device(som.device)
-    features, X = inputs.learn(X)
-    weights = column_weights(features, som.feature_weights)
-    source = _in_fastest_form(som, inputs.source_of(features, X, sample_weight, som.n_jobs))
+    checks.one_of("algorithm", parameters.algorithm, ("batch", "online"))
+    checks.one_of("metric", parameters.metric, METRICS)
+    checks.one_of("scale", parameters.scale, SCALES)
+    if isinstance(parameters.init, str):
+        checks.one_of("init", parameters.init, ("pca", "sample", "uniform"))
+    check_device(parameters.device)
+    data = prepared(data, parameters)
+    schema = data.schema
+    weights = column_weights(schema, parameters.feature_weights)
+    source = _in_fastest_form(parameters, data)
     moments = measure(source)
-    _refuse_columns(features, moments.weight == 0, "has no values. Leave it out")
+    _refuse_columns(schema, moments.weight == 0, "has no values. Leave it out")
     too_large = np.maximum(-moments.low, moments.high) > _LARGEST_VALUE
-    _refuse_columns(features, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")
+    _refuse_columns(schema, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")
     extent = np.array([moments.low, moments.high])
     spread = moments.high - moments.low
     space = Space(
-        som.metric, *scale_factors(features, som.scale, som.metric, weights, moments.deviation, spread)
+        parameters.metric,
+        *scale_factors(schema, parameters.scale, parameters.metric, weights, moments.deviation, spread),
     )
-    grid, codebook = _place_units(som, source, space, moments.mean, extent, rng)
+    grid, codebook = _place_units(parameters, schema, source, space, moments.mean, extent, rng)
     return FitState(
-        features, source, moments, plan_for(som, grid, space, extent), space.normalize_units(codebook)
+        schema, source, moments, plan_for(parameters, grid, space, extent), space.normalize_units(codebook)
     )
 
 
-def _refuse_columns(features: Schema, faulty: NDArray[np.bool_], fault: str) -> None:
+def _refuse_columns(schema: Schema, faulty: NDArray[np.bool_], fault: str) -> None:
     if faulty.any():
-        places = np.unique(features.owners[faulty]).tolist()
+        places = np.unique(schema.owners[faulty]).tolist()
         raise ValueError(
-            f"Column {listed([features.names[n] for n in places] if features.names else places)} {fault}."
+            f"Column {listed([schema.names[n] for n in places] if schema.names else places)} {fault}."
         )
 
 
-def _in_fastest_form(som: "SOM", source: Source) -> Source:
-    """Hundreds of one-hot features are quicker to sum as sparse rows."""
-    suits = som.algorithm == "batch" and som.device == "cpu" and som.metric in ("euclidean", "cosine")
-    if suits and isinstance(source.matrix, EncodedRows) and (rows := source.matrix.as_sparse()) is not None:
-        from ..engine.sparse import SparseMatrix, SparseSource
-
-        return SparseSource(SparseMatrix(rows), source.weights, source.n_jobs, source.names)
-    return source.ready_for_many_passes()
+def _in_fastest_form(parameters: Parameters, data: Dataset) -> Source:
+    suits_sparse = (parameters.algorithm, parameters.device) == ("batch", "cpu")
+    if suits_sparse and parameters.metric in ("euclidean", "cosine"):
+        return data.sparse_source(parameters.n_jobs) or data.source(parameters.n_jobs).ready_for_many_passes()
+    return data.source(parameters.n_jobs).ready_for_many_passes()
 
 
 def _place_units(
-    som: "SOM", source: Source, space: Space, mean: Floats, extent: Floats, rng: np.random.Generator
+    parameters: Parameters,
+    schema: Schema,
+    source: Source,
+    space: Space,
+    mean: Floats,
+    extent: Floats,
+    rng: np.random.Generator,
 ) -> tuple[Grid, Floats]:
-    init, shape = som.init if isinstance(som.init, str) else "given", som.shape
+    init, shape = parameters.init if isinstance(parameters.init, str) else "given", parameters.shape
     if init == "given" and checks.is_auto(shape):
-        if np.ndim(som.init) != 3:
+        if np.ndim(parameters.init) != 3:
             raise ValueError(
                 "With an array as init, give shape too, or the array as (rows, columns, n_features)."
             )
-        shape = np.shape(som.init)[:2]
+        shape = np.shape(parameters.init)[:2]
     if init == "pca" or checks.is_auto(shape):
         plane = start.principal_plane(source, space, mean)
     if checks.is_auto(shape):
-        shape = defaults.shape(defaults.count_rows(source), plane.deviations, som.topology, som.wrap)
-    grid = Grid(shape, som.topology, som.wrap)
+        shape = defaults.shape(
+            defaults.count_rows(source), plane.deviations, parameters.topology, parameters.wrap
+        )
+    grid = Grid(shape, parameters.topology, parameters.wrap)
     if grid.n_units * source.n_features > MAX_WEIGHTS:
         raise ValueError(
             f"{grid.n_units:,} units of {source.n_features:,} features are past the limit of "
@@ -116,46 +124,48 @@ def _place_units(
         return grid, start.sampled_rows(source, grid.n_units, mean, rng)
     if init == "uniform":
         return grid, start.uniform_values(extent, grid.n_units, rng)
-    codebook = checks.given_codebook(som.init, grid.shape, "init")
+    codebook = checks.given_codebook(parameters.init, grid.shape, "init")
     if codebook.shape[1] != source.n_features:
         raise ValueError(f"init has {codebook.shape[1]} features, but the rows have {source.n_features}.")
-    return grid, codebook
+    return grid, schema.transformed(codebook)
 
 
-def plan_for(som: "SOM", grid: Grid, space: Space, extent: Floats) -> Plan:
-    checks.one_of("neighborhood", som.neighborhood, NEIGHBORHOODS)
-    schedule = som.decay if isinstance(som.decay, Schedule) else Schedule(som.decay)
-    ordered = isinstance(som.init, str) and som.init == "pca"
+def plan_for(parameters: Parameters, grid: Grid, space: Space, extent: Floats) -> Plan:
+    checks.one_of("neighborhood", parameters.neighborhood, NEIGHBORHOODS)
+    schedule = parameters.decay if isinstance(parameters.decay, Schedule) else Schedule(parameters.decay)
+    ordered = isinstance(parameters.init, str) and parameters.init == "pca"
     radius = checks.ends(
-        "radius", som.radius, defaults.radius(grid, som.neighborhood, ordered), 1e9, schedule
+        "radius", parameters.radius, defaults.radius(grid, parameters.neighborhood, ordered), 1e9, schedule
     )
-    rate = checks.ends("learning_rate", som.learning_rate, defaults.LEARNING_RATE, 1, schedule)
-    return Plan(grid, space, som.neighborhood, schedule, radius, rate, extent)
+    rate = checks.ends("learning_rate", parameters.learning_rate, defaults.LEARNING_RATE, 1, schedule)
+    return Plan(grid, space, parameters.neighborhood, schedule, radius, rate, extent)
 
 
-def finishes(som: "SOM", grid: Grid) -> bool:
+def finishes(parameters: Parameters, grid: Grid) -> bool:
     """Whether the run ends with `training.finish`, as it does only where the user has left it open."""
-    untouched = checks.is_auto(som.radius) and checks.is_auto(som.n_epochs) and som.neighborhood == "gaussian"
-    return untouched and som.algorithm == "batch" and grid.n_units > 2
+    untouched = (
+        checks.is_auto(parameters.radius)
+        and checks.is_auto(parameters.n_epochs)
+        and parameters.neighborhood == "gaussian"
+    )
+    return untouched and parameters.algorithm == "batch" and grid.n_units > 2
 
 
 def train(
-    som: "SOM",
-    outset: FitState,
+    parameters: Parameters,
+    state: FitState,
     rng: np.random.Generator,
     history: History,
     n_snapshots: int = 1,
     checkpoint: Any = None,
 ) -> Iterator[Snapshot]:
     """A whole run, or what the file `checkpoint` says is left of it."""
-    plan, saved = outset.plan, None
-    rate = plan.learning_rate[0] if som.algorithm == "online" else np.nan
-    last, first_phase, n_done = Snapshot(outset.codebook, plan.radius[0], rate, 0), 0, 0
-    phases = _phases(som, outset, rng, history, n_snapshots)
+    plan, saved = state.plan, None
+    rate = plan.learning_rate[0] if parameters.algorithm == "online" else np.nan
+    last, first_phase, n_done = Snapshot(state.codebook, plan.radius[0], rate, 0), 0, 0
+    phases = _phases(parameters, state, rng, history, n_snapshots)
     if checkpoint is not None:
-        from .checkpoint import Checkpoint
-
-        saved = Checkpoint(checkpoint, som, outset, rng, history)
+        saved = Checkpoint(checkpoint, parameters, state.schema, state.source, state.moments, rng, history)
         last, first_phase, n_done = saved.restore() or (last, 0, 0)
     yield last
     for number, phase in enumerate(phases[first_phase:], first_phase):
@@ -170,24 +180,28 @@ def train(
 
 
 def _phases(
-    som: "SOM", outset: FitState, rng: np.random.Generator, history: History, n_snapshots: int
+    parameters: Parameters, state: FitState, rng: np.random.Generator, history: History, n_snapshots: int
 ) -> list[Callable[..., Iterator[Snapshot]]]:
     """The main phase, and the last ones that the parameters call for."""
-    source, plan, has_missing = outset.source, outset.plan, outset.moments.has_missing
-    if som.device != "cpu":
-        if som.algorithm == "online":
+    source, plan, has_missing = state.source, state.plan, state.moments.has_missing
+    if parameters.device != "cpu":
+        if parameters.algorithm == "online":
             raise ValueError("Online training takes one row at a time, so it needs device='cpu'.")
-        source = inputs.on_device(source, som.device).ready_for_many_passes()
-    strength = checks.conscience(som.conscience)
-    n_epochs = None if checks.is_auto(som.n_epochs) else checks.whole_number("n_epochs", som.n_epochs, 0)
+        source = on_device(source, parameters.device).ready_for_many_passes()
+    strength = checks.conscience(parameters.conscience)
+    n_epochs = (
+        None
+        if checks.is_auto(parameters.n_epochs)
+        else checks.whole_number("n_epochs", parameters.n_epochs, 0)
+    )
     phases: list[Callable[..., Iterator[Snapshot]]]
-    if som.algorithm == "online":
+    if parameters.algorithm == "online":
         course = _online_course(plan, source.n_rows, n_epochs)
         phases = [
             partial(train_online, source, course=course, rng=rng, history=history, n_snapshots=n_snapshots)
         ]
     else:
-        stages = _batch_stages(source, plan, n_epochs, finishes(som, plan.grid))
+        stages = _batch_stages(source, plan, n_epochs, finishes(parameters, plan.grid))
         phases = [
             partial(train_batch, stage, plan=plan, has_missing=has_missing, history=history)
             for stage in stages
@@ -208,20 +222,12 @@ def _batch_stages(source: Source, plan: Plan, n_epochs: int | None, finishing: b
     return [shortcuts.sampled_epochs(radii, n_full=2)]
 
 
-def print_epochs(som: "SOM", history: History, first: int) -> int:
-    """Print the epochs from `first` on if the map is verbose, and return how many there are."""
-    radii, errors = history["radius"], history["quantization_error"]
-    for epoch in range(first, len(radii) if som.verbose else 0):
-        print(f"Epoch {epoch + 1}: radius {radii[epoch]:.3g}, quantization error {errors[epoch]:.4g}")
-    return len(radii)
-
-
-def plan_to_continue(som: "SOM", source: Source) -> Plan:
+def plan_to_continue(parameters: Parameters, grid: Grid, search: Search, source: Source) -> Plan:
     """The plan for more rows on a fitted map, whose extent covers both."""
     moments = measure(source)
-    low = np.minimum(moments.low, som.codebook_.min(axis=0))
-    high = np.maximum(moments.high, som.codebook_.max(axis=0))
-    return plan_for(som, som.grid_, som.space_, np.array([low, high]))
+    low = np.minimum(moments.low, search.codebook.min(axis=0))
+    high = np.maximum(moments.high, search.codebook.max(axis=0))
+    return plan_for(parameters, grid, search.space, np.array([low, high]))
 
 
 def _online_course(plan: Plan, n_rows: int, n_epochs: int | None) -> OnlineSchedule:

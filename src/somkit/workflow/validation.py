@@ -1,13 +1,20 @@
 """A quick estimate of how well a predictor does on rows that it has not seen."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import clone, is_classifier
+from numpy.typing import NDArray
+from sklearn.base import clone
 
-from .. import checks
+from ..columns.chunked import counts, derived, nth_rows, part, sampled_places
+from ..data import adapters
+from ..data.dataset import Dataset
+from ..engine.statistics import measure
+from ..estimators.model import Predictor
+from ..estimators.predictors import SOMClassifier
+from ..estimators.summary import CrossValidation
 from ..supervised import targets
 
 _FOLDS = 3
@@ -17,51 +24,61 @@ _MOST_ROWS = 10_000
 _MOST_ROWS_FOR_ALL_FOLDS = 1000
 
 
-def cross_validated_score(
-    model: Any, X: pd.DataFrame, y: Any, sample_weight: ArrayLike | None = None
-) -> dict[str, Any] | None:
+def cross_validated_score(model: Predictor, X: Any, y: Any, weights: Any = None) -> CrossValidation | None:
     """Train copies of `model`, map and all, without some rows, and score them on those.
 
-    Returns "measure" ("accuracy" or "r2"), "score", "folds" (1 is a single hold-out) and "rows" (how many
-    were scored), or None where fewer than ten rows have a target. A large table is sampled, which makes
-    the score a cautious one. Weights count in both the training and the score.
+    None where fewer than ten rows have an answer. A large table is sampled, which makes the score a cautious
+    one. Weights count in both the training and the score.
     """
-    classifies, trainee = is_classifier(model), clone(model)
-    truth: NDArray[Any]
+    data, trainee, classifies = (
+        _with_answers(adapters.read(X, None, y, weights)),
+        clone(model),
+        isinstance(model, SOMClassifier),
+    )
+    if len(data) < _FEWEST_ROWS:
+        return None
     if classifies:
-        classes, truth = targets.read_labels(y, len(X))
-        has_target, wanted = truth >= 0, classes[truth]
+        classes, truth = targets.read_labels(data.y, len(data))
         trainee.set_params(calibrate=False)  # much faster, and seldom changes which class is likeliest
     else:
-        wanted = truth = targets.read_values(y, len(X))
-        has_target = ~np.isnan(truth)
-    if (weights := checks.sample_weights(sample_weight, len(X))) is not None:
-        has_target &= weights > 0
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(has_target))[:_MOST_ROWS]
-    if len(rows) < _FEWEST_ROWS:
-        return None
-    rows = rows[np.argsort(truth[rows], kind="stable")]
-    X, wanted, weights = X.iloc[rows], wanted[rows], None if weights is None else weights[rows]
-    is_short = len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS
-    n_parts, n_folds = (_FOLDS, _FOLDS) if is_short else (_PARTS_FOR_A_HOLD_OUT, 1)
+        truth = targets.read_values(data.y, len(data))
+    rows = np.random.default_rng(0).permutation(len(data))
+    rows = rows[np.argsort(truth[rows], kind="stable")]  # so each fold has its share of each answer
+    data = data.beside(
+        classes[truth] if classifies else truth, None if weights is None else np.asarray(data.weights)
+    )
+    n_parts, n_folds = (
+        (_FOLDS, _FOLDS) if len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS else (_PARTS_FOR_A_HOLD_OUT, 1)
+    )
     folds = [np.arange(len(rows)) % n_parts == fold for fold in range(n_folds)]
-    said = np.concatenate([_predict_fold(trainee, X, wanted, weights, held) for held in folds])
-    scored = np.concatenate([np.flatnonzero(held) for held in folds])
-    wanted, weights = wanted[scored], None if weights is None else weights[scored]
-    score = np.average(said == wanted, 0, weights) if classifies else targets.r_squared(wanted, said, weights)
-    return {
-        "measure": "accuracy" if classifies else "r2",
-        "score": float(score),
-        "folds": n_folds,
-        "rows": len(said),
-    }
+    said = np.concatenate(
+        [_predict_fold(trainee, data.take(rows[~held]), data.take(rows[held])) for held in folds]
+    )
+    scored = np.concatenate([rows[held] for held in folds])
+    wanted, counted = data.y[scored], part(data.weights, scored)
+    if not classifies:
+        score = targets.r_squared(wanted, said, counted)
+        return CrossValidation(measure="r2", score=float(score), folds=n_folds, rows=len(said), guessing=0.0)
+    sizes, score = np.bincount(truth, data.weights), float(np.average(said == wanted, 0, counted))
+    commonest = float(sizes.max() / sizes.sum())
+    return CrossValidation(measure="accuracy", score=score, folds=n_folds, rows=len(said), guessing=commonest)
 
 
-def _predict_fold(
-    model: Any, X: pd.DataFrame, y: NDArray[Any], weights: Any, held: NDArray[np.bool_]
-) -> NDArray[Any]:
+def _with_answers(data: Dataset) -> Dataset:
+    """A sample of the rows that count and have an answer."""
+    usable = derived(
+        lambda some, weights: np.where(pd.isna(some) | (weights == 0), -1, 0), data.y, data.weights
+    )
+    if not (n_usable := counts(usable, 1)[0]):
+        raise ValueError("Every row that has an answer to learn from has the weight 0.")
+    return data.take(nth_rows(usable, sampled_places(n_usable, _MOST_ROWS)))
+
+
+def _predict_fold(model: Predictor, training: Dataset, held: Dataset) -> NDArray[Any]:
     # A sparse column may have all its values outside the training rows, and a map refuses an empty one.
-    X = X.copy(deep=False)
-    for place in np.flatnonzero(X[~held].isna().all()):
-        X.isetitem(place, np.zeros(len(X)))
-    return model.fit(X[~held], y[~held], None if weights is None else weights[~held]).predict(X[held])
+    if (empty := measure(training.values()).weight == 0).any():
+        training, held = (
+            replace(data, raw=data.raw.mapped(lambda rows: np.where(empty, 0, rows)))
+            for data in (training, held)
+        )
+    return model.fit(training, training.y, training.weights).predict(held)

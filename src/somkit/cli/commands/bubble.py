@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ..options import Json, Output, Topology, Wrap, parse_shape
-from ..outputs import check_outputs
+from ...workflow.map_options import Topology, Wrap, parse_shape
+from ...workflow.outputs import check_outputs
+from ..options import Json, Output
 from ..progress import progress_bar
 from ..terminal import print_fields, print_json, print_note
 

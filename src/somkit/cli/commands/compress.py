@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Literal
 
 from ...atomic import replacing
+from ...workflow.outputs import check_outputs, check_suffix
 from ..images import Compare, ImagePath, print_result, write_comparison
 from ..options import Json, Output
-from ..outputs import check_outputs, check_suffix
 
 
 def compress(

@@ -1,13 +1,11 @@
 """somkit convert"""
 
 from pathlib import Path
-from typing import Any
 
 from ... import tables
-from ..inputs import read_any_size
-from ..judging import remembered
-from ..options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading, Topology, Wrap
-from ..outputs import check_outputs
+from ...workflow.map_options import Topology, Wrap
+from ...workflow.outputs import check_outputs
+from ..options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading
 from ..progress import progress_bar
 from ..terminal import print_fields, print_json, print_note
 
@@ -47,8 +45,8 @@ def convert(
     if (extension in _ROW_FORMATS) != (table is not None):
         raise ValueError("The .bm, .dat and .lrn formats hold rows and need --table; the others take none.")
 
-    from ...estimators.model import parts_of
     from ...io import models
+    from ...workflow.converting import on_grid, write_rows
 
     if extension not in (*models.EXTENSIONS, *_ROW_FORMATS):
         known = ", ".join((*models.EXTENSIONS, *_ROW_FORMATS))
@@ -57,50 +55,16 @@ def convert(
     if wrap or topology:
         if not models.is_foreign(model):
             raise ValueError("--wrap and --topology are for .cod and .wts maps; a .som file knows its grid.")
-        loaded = _on_grid(loaded, wrap, topology)
+        loaded = on_grid(loaded, wrap, topology)
     notes = []
     if table is None:
         notes = models.export(loaded, output, scaled)
     else:
-        _write_rows(parts_of(loaded).som_, table, reading, output, scaled)
+        with progress_bar():
+            write_rows(loaded, table, reading, output, scaled)
     if json:
         print_json({"output": str(output), "notes": notes})
         return
     for note in notes:
         print_note(note)
     print_fields([("Saved", output)])
-
-
-def _on_grid(som: Any, wrap: str | None, topology: str | None) -> Any:
-    from ...grid import WRAPS
-
-    moved = type(som).from_codebook(
-        som.codebook_,
-        som.grid_.shape,
-        feature_names=som.features_.names,
-        topology=topology or som.topology,
-        wrap=WRAPS[wrap] if wrap else som.wrap,
-        neighborhood=som.neighborhood,
-    )
-    moved.metadata_ = som.metadata_
-    return moved
-
-
-def _write_rows(som: Any, path: Path, reading: TableReading, output: Path, scaled: bool) -> None:
-    from ...io.interop import esom, som_pak
-
-    extension = output.suffix.lower()
-
-    def aside(table: "tables.Table") -> dict[str, Any]:
-        if extension == ".dat":
-            label = remembered(som, table, "label") if som.metadata_.get("label") else table.match("label")
-            return {"labels": table.text(label)} if label else {}
-        return {"keys": table.numbers(table.cells.key).astype(int)} if table.cells.key else {}
-
-    with progress_bar():
-        data = read_any_size(som, path, reading, (), aside)
-        if extension == ".bm":
-            esom.write_bm(som, data.features, output, **data.aside)
-        else:
-            write: Any = som_pak.write_dat if extension == ".dat" else esom.write_lrn
-            write(som, data.features, output, scaled, **data.aside)

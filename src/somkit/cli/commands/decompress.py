@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from ...workflow.outputs import check_outputs, check_suffix
 from ..options import Json, Output
-from ..outputs import check_outputs, check_suffix
 from ..terminal import print_fields, print_json
 
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ...io import writers
-from ..purposes import PurposeOptions
+from ...workflow.options import PurposeOptions
 from ..terminal import inert
 from .map import map_
 from .report import report

@@ -1,26 +1,14 @@
 """somkit evaluate"""
 
 from collections.abc import Mapping
-from functools import partial
 from math import isfinite, nan
 from pathlib import Path
 from typing import Any
 
-from ..describing import error_fields, rows_text
-from ..inputs import TableRows, load_parts, read_any_size
-from ..judging import (
-    as_labels,
-    count_values,
-    distinct_labels,
-    label_texts,
-    remembered,
-    verdict_facts,
-    verdict_fields,
-)
+from ..describing import error_fields, rows_text, verdict_fields
 from ..options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTablePath, ModelPath, TableReading
 from ..progress import progress_bar
-from ..terminal import Fields, inert, print_fields, print_json, print_note
-from ..weights import ROLE, read_reference, read_weights, remembered_weight_cells, weight_cells
+from ..terminal import Fields, inert, print_fields, print_json
 
 _MOST_REGIONS = 6
 _MOST_CLASSES_IN_A_MATRIX = 24
@@ -73,19 +61,17 @@ def evaluate(
     reference
         A table to measure drift from; by default the training rows, as the model remembers them.
     """
+    from ...workflow import evaluation
+
+    named: dict[str, Any] = {
+        "label": label,
+        "target": target,
+        "sample_weight": sample_weight,
+        "reference": reference,
+    }
     with progress_bar():
-        parts = load_parts(model, jobs)
-        if target and (parts.predictor_ is None or hasattr(parts.predictor_, "classes_")):
-            raise ValueError("--target is for a model that predicts a number, and this one does not.")
-        aside = partial(_true_cells, parts, label, target, sample_weight)
-        data = read_any_size(parts.som_, table, reading, columns or (), aside)
-        weights = read_weights(data)
-        earlier = reference and read_reference(parts, reference, reading, columns or (), sample_weight)
-        facts = {
-            "model": str(model),
-            ROLE: None if weights is None else data.aside[ROLE].name,
-            **_judge(parts, data.features, weights, earlier, *_truth(parts, data)),
-        }
+        found = evaluation.evaluate(model, table, columns=columns, jobs=jobs, **named, **vars(reading))
+    facts = {"model": str(model), **found.to_dict()}
     if json:
         print_json(facts)
         return
@@ -94,72 +80,8 @@ def evaluate(
         _print_confusion(facts["scores"]["classes"], facts["scores"]["confusion"])
 
 
-def _true_cells(
-    parts: Any, label: str | None, target: str | None, weight: str | None, table: Any
-) -> dict[str, Any]:
-    label = table.find(label) if label else remembered(parts, table, "label")
-    target = table.find(target) if target else remembered(parts, table, "target")
-    cells = {"label": label_texts(parts, table, label)} if label else {}
-    cells |= weight_cells(table, weight) or remembered_weight_cells(parts, table)
-    return cells | ({"target": table.numbers(target)} if target and parts.predictor_ is not None else {})
-
-
-def _truth(parts: Any, data: TableRows) -> tuple[Any, Any]:
-    """The table's labels, and its answers to what the model predicts; None for what it lacks."""
-    known = {role: cells for role, cells in data.aside.items() if count_values(cells)}
-    labels = as_labels(known["label"], parts, data.top) if "label" in known else None
-    classifies = hasattr(parts.predictor_, "classes_")
-    answers = labels if classifies else known.get("target")
-    if classifies and labels is not None and not _names_a_class(parts, labels):
-        print_note(
-            f"No value of {labels.name!r} is one of the model's classes, so its predictions are not scored."
-        )
-        answers = None
-    elif parts.predictor_ is not None and answers is None:
-        option = "--label" if classifies else "--target"
-        print_note(f"The table has no true answers to score the predictions by. {option} names their column.")
-    return labels if labels is None or distinct_labels(labels) else None, answers
-
-
-def _names_a_class(parts: Any, labels: Any) -> bool:
-    from ...columns.names import spelled_as
-    from ...metrics.cells import as_texts
-
-    classes = as_texts(parts.predictor_.classes_)
-    return not set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes))
-
-
-def _judge(parts: Any, X: Any, weights: Any, earlier: Any, labels: Any, answers: Any) -> dict[str, Any]:
-    from ... import metrics
-    from ...metrics.cells import count_hits
-    from ...metrics.errors import Fit
-    from ...metrics.shifts import drift_of, remembered_hits
-    from ...metrics.summary import measures_of
-
-    fit = Fit(parts.som_, X, weights)
-    facts = {
-        "rows": len(X),
-        "rows_without_values": len(X) - int(count_hits(parts.som_.grid_, fit.winners).sum()),
-        **measures_of(fit, X, labels),
-        **verdict_facts(metrics.diagnose(parts, X, weights)),
-        "scores": None if answers is None else metrics.prediction_scores(parts, X, answers, weights),
-        "drift": None,
-    }
-    if earlier is not None or remembered_hits(parts) is not None:
-        drift = drift_of(fit, earlier)
-        facts["drift"] = {
-            "drifted": drift.drifted,
-            "verdict": drift.verdict,
-            "unusual": drift.unusual,
-            "regions": [{**vars(region), "summary": str(region)} for region in drift.regions],
-        }
-        if earlier is None and answers is not None and abs(drift.change).max() < 1e-12:
-            print_note("These are the training rows, so the scores are higher than new rows would get.")
-    return facts
-
-
 def _fields(facts: Mapping[str, Any]) -> Fields:
-    fields = [("Rows", rows_text(facts)), ("Row weights", facts[ROLE]), *verdict_fields(facts)]
+    fields = [("Rows", rows_text(facts)), ("Row weights", facts["sample_weight"]), *verdict_fields(facts)]
     if drift := facts["drift"]:
         fields.append(("Drift", drift["verdict"]))
         fields += [("", region["summary"]) for region in drift["regions"][:_MOST_REGIONS]]

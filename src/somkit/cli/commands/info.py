@@ -7,12 +7,12 @@ from ..terminal import print_fields, print_json
 
 def info(model: ModelPath, /, *, json: Json = False) -> None:
     """Describe a trained map."""
-    from ... import load
-    from ...estimators.model import parts_of
+    from ...estimators.model import Model
+    from ...io.models import load
 
-    loaded = load(model)
+    loaded = Model.of(load(model))
     facts = {"model": str(model), **describe_model(loaded)}
     if json:
-        print_json({**facts, "parameters": parts_of(loaded).som_.get_params()})
+        print_json({**facts, "parameters": loaded.som_.get_params()})
     else:
         print_fields([("Model", model), *model_fields(facts)])

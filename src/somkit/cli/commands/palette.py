@@ -1,8 +1,8 @@
 """somkit palette"""
 
+from ...workflow.outputs import check_outputs, check_suffix
 from ..images import Compare, ImagePath, print_result, write_comparison
 from ..options import Json, Output
-from ..outputs import check_outputs, check_suffix
 
 
 def palette(

@@ -1,20 +1,16 @@
 """somkit plot"""
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 from ... import tables
-from ..inputs import TableRows, load_parts, read_any_size
-from ..judging import as_labels, label_texts, remembered
+from ...workflow.outputs import check_outputs
 from ..options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, ModelPath, Output, TableReading
-from ..outputs import check_outputs
 from ..progress import progress_bar
 from ..terminal import print_fields, print_json
-from ..weights import read_reference, read_weights, remembered_weight_cells
 
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
@@ -78,17 +74,11 @@ def plot(
     check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
 
     from ...plot import canvas
+    from ...workflow.drawing import draw_table
 
     canvas.check_format(output)
     with progress_bar(), canvas.without_pyplot():
-        parts, data = load_parts(model, jobs), None
-        if table is not None:
-            data = read_any_size(
-                parts.som_, table, reading, columns or (), partial(_cells, kind, parts, column)
-            )
-        if reference is not None:
-            options["reference"] = read_reference(parts, reference, reading, columns or ())
-        canvas.save(_draw(kind, parts, data, options), output, dpi)
+        canvas.save(draw_table(kind, model, table, options, reading, columns or (), jobs), output, dpi)
     if json:
         print_json({"output": str(output), "kind": kind})
     else:
@@ -105,56 +95,3 @@ def _check(kind: str, table: Path | None, options: dict[str, Any], dpi: int) -> 
         raise ValueError(f"--tile needs height x width, such as 28x28 or 8x8x3, not {options['tile']!r}.")
     if not 30 <= dpi <= _MOST_DPI:
         raise ValueError(f"--dpi must be from 30 to {_MOST_DPI}, not {dpi}.")
-
-
-def _draw(kind: str, model: Any, data: TableRows | None, options: dict[str, Any]) -> Any:
-    from ... import plot as draw
-
-    features = _feature_names(model.som_, options["features"])
-    tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
-    X, weights = (data.features, read_weights(data)) if data else (None, None)
-    values: Any = data.aside.get("values") if data else None
-    if data and values is not None and values.dtype.kind not in "fiub":
-        values = as_labels(values, model, data.top)
-    return {
-        "overview": lambda: draw.overview(model, X),
-        "u-matrix": lambda: draw.u_matrix(model),
-        "expanded": lambda: draw.u_matrix(model, expanded=True),
-        "u-star": lambda: draw.u_star_matrix(model, X),
-        "p-matrix": lambda: draw.p_matrix(model, X),
-        "planes": lambda: draw.planes(model, features, order=options["order"] or "given"),
-        "hits": lambda: draw.hits(model, X),
-        "labels": lambda: draw.labels(model, X, values),
-        "pies": lambda: draw.pies(model, X, values),
-        "variable": lambda: draw.variable(model, X, values),
-        "predictions": lambda: draw.predictions(model),
-        "clusters": lambda: draw.clusters(model),
-        "lines": lambda: draw.lines(model),
-        "bars": lambda: draw.bars(model),
-        "tiles": lambda: draw.tiles(model, tile or None),
-        "net": lambda: draw.net(model, X, features=features),
-        "trajectory": lambda: draw.trajectory(model, X, ax=draw.u_matrix(model)),
-        "drift": lambda: draw.drift(model, X, options["reference"], sample_weight=weights),
-        "history": lambda: draw.history(model),
-    }[kind]()
-
-
-def _feature_names(som: Any, given: tuple[str, ...] | None) -> list[str] | None:
-    known = {*som.features_.column_names, *som.features_.feature_names}
-    return [part for name in given or () for part in ([name] if name in known else name.split(","))] or None
-
-
-def _cells(kind: str, model: Any, given: str | None, table: Any) -> dict[str, Any]:
-    """The column to show or the weights, if this kind needs either, from a table or a piece of it."""
-    if kind == "drift":
-        return remembered_weight_cells(model, table)
-    if kind not in _KINDS_WITH_OPTION["column"]:
-        return {}
-    label = remembered(model, table, "label")
-    usual = (kind == "variable" and remembered(model, table, "target")) or label
-    name = table.find(given) if given else usual
-    if name is None:
-        raise ValueError(f"--kind {kind} shows a column of the table. Name it with --column.")
-    if kind == "variable" and name != label and (values := table.values(name)).dtype.kind in "fiub":
-        return {"values": values.rename(name)}
-    return {"values": label_texts(model, table, name)}

@@ -9,9 +9,8 @@ from cyclopts import App
 
 from ... import tables
 from ...io import writers
-from ..map_options import DEFAULT_MAP, MapSettings
-from ..options import Json, OptionalOutput, Output
-from ..outputs import check_not_both_printed, check_outputs
+from ...workflow.outputs import check_not_both_printed, check_outputs
+from ..options import DEFAULT_MAP, Json, MapSettings, OptionalOutput, Output
 from ..progress import progress_bar
 from ..terminal import inert, joined, print_fields, print_json
 

@@ -14,5 +14,9 @@ def write_codebook(som: SOM, path: str | os.PathLike[str], scaled: bool = False)
     """Write one row for each unit: `unit`, `row`, `column`, and its value of each feature."""
     units, features = np.arange(som.grid_.n_units), som.features_.feature_names
     names = [*free_names(["unit", "row", "column"], features), *features]
-    values = [units, *som.grid_.cells(units), *exported_codebook(som, scaled).T]
+    values = [
+        units,
+        *som.grid_.cells(units),
+        *(exported_codebook(som, scaled) if scaled else som.codebook_).T,
+    ]
     write_columns(dict(zip(names, values, strict=True)), path)

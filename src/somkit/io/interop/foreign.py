@@ -32,13 +32,13 @@ def codebook_of(cells: Cells, n_features: int, shape: tuple[int, int]) -> Floats
 
 
 def exported_codebook(som: SOM, scaled: bool) -> Floats:
-    """The units in the user's own units, or in the space where the map measures distances."""
-    return _scaled(som, som.space_.normalize_units(som.codebook_)) if scaled else som.codebook_
+    """The units among the transformed features, or in the space where the map measures distances."""
+    return _scaled(som, som.space_.normalize_units(som.search_.codebook)) if scaled else som.search_.codebook
 
 
 def _scaled(som: SOM, values: Floats) -> Floats:
     """Centred too, so that the float32 of other tools can tell large values, such as times, apart."""
-    centre = 0 if som.space_.metric == "cosine" else som.codebook_.mean(axis=0)
+    centre = 0 if som.space_.metric == "cosine" else som.search_.codebook.mean(axis=0)
     return (values - centre) * som.space_.scale
 
 
@@ -68,11 +68,11 @@ def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
     if not scaled and (metric == "cosine" or (scale != scale[0]).any()):
         lost = "cosine metric" if metric == "cosine" else "scaling of the columns"
         notes.append(f"The format cannot hold the {lost}, so the file picks other winners. {same_winners}")
-    elif not scaled and _float32_blurs(som.codebook_):
+    elif not scaled and _float32_blurs(som.search_.codebook):
         notes.append(f"The other tool's float32 cannot tell the units' large values apart. {same_winners}")
-    elif scaled or som.features_.categories or som.metadata_.get("arcsinh"):
+    elif scaled or som.features_.categories or som.features_.transforms:
         notes.append(
-            "The units are in transformed columns (scaled, one for each category, or arcsinh). For the same "
+            "The units are in transformed columns (scaled, one for each category, or by log). For the same "
             f"winners, convert the rows: `somkit convert MODEL a.dat --table TABLE{' --scaled' * scaled}`."
         )
     if metric in ("manhattan", "chebyshev"):

@@ -1,11 +1,25 @@
 """The options of `train` that are the parameters of a map."""
 
+import re
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from cyclopts import Parameter
+from .options import taken_from
 
-from .options import Topology, Wrap, flattened, parse_shape
+if TYPE_CHECKING:
+    from ..estimators.som import SOM
+
+Topology = Literal["hexagonal", "rectangular"]
+Wrap = Literal["none", "torus", "cylinder"]
+
+# The parameters of `SOM` that the options call otherwise.
+_PARAMETERS = {
+    "epochs": "n_epochs",
+    "seed": "random_state",
+    "jobs": "n_jobs",
+    "weight": "feature_weights",
+    "transform": "transforms",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +52,9 @@ class MapOptions:
         The first codebook; pca by default.
     scale
         How columns are made comparable; standard by default.
+    transform
+        Change a column before it is scaled, such as As=log: log, sqrt, rank, arcsinh, arcsinh:150 or none;
+        or a set of columns, such as 'a,b,c=clr' or '*=hellinger'. Repeat it for more.
     weight
         Make a column count more or less, such as mass=2.
     conscience
@@ -49,7 +66,7 @@ class MapOptions:
     constant
         For a preset, the share of the run before the gain and the radius fall.
     seed
-        The same seed gives the same map.
+        The same seed gives the same map; 0 by default.
     jobs
         The number of threads; all cores by default.
     """
@@ -66,13 +83,22 @@ class MapOptions:
     epochs: int | None = None
     init: Literal["pca", "sample", "uniform"] | None = None
     scale: Literal["standard", "range", "none"] | None = None
+    transform: tuple[str, ...] | None = None
     weight: tuple[str, ...] | None = None
     conscience: bool | None = None
     preset: Literal["epochwise", "stepwise"] | None = None
     presentations: int | None = None
     constant: float | None = None
-    seed: Annotated[int, Parameter(show_default=True)] = 0
+    seed: int = 0
     jobs: int | None = None
+
+    @classmethod
+    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+        """From the keywords of `somkit.train`, which may also be spelt as the parameters of `SOM` are."""
+        keywords |= {option: keywords.pop(name) for option, name in _PARAMETERS.items() if name in keywords}
+        if keywords.get("scale", "") is None:
+            keywords["scale"] = "none"
+        return taken_from(keywords, cls)
 
     def parameters(self) -> dict[str, Any]:
         """The keywords for `SOM` or the preset, for the options that were given."""
@@ -82,7 +108,9 @@ class MapOptions:
         if given.pop("preset", None) is None and {"presentations", "constant"} & given.keys():
             raise ValueError("--presentations and --constant are for --preset.")
         if self.weight is not None:
-            given["feature_weights"] = _weights(given.pop("weight"))
+            given["weight"] = _weights(self.weight)
+        if self.transform is not None:
+            given["transform"] = _transforms(self.transform)
         if self.learning_rate is not None and (self.algorithm or (self.preset and "online")) != "online":
             raise ValueError("--learning-rate is for --algorithm online; batch training has none.")
         if self.shape is not None:
@@ -93,10 +121,9 @@ class MapOptions:
             given["scale"] = None
         for name in {"radius", "learning_rate"} & given.keys():
             given[name] = _start_and_end(given[name], name.replace("_", "-"))
-        renamed = {"epochs": "n_epochs", "seed": "random_state", "jobs": "n_jobs"}
-        return {renamed.get(name, name): value for name, value in given.items()}
+        return {_PARAMETERS.get(name, name): value for name, value in given.items()}
 
-    def unfitted_map(self, X: Any, weights: Any = None) -> Any:
+    def unfitted_map(self, X: Any, weights: Any = None) -> "SOM":
         """The `SOM` that these options describe. A preset with no shape takes the automatic one for `X`."""
         from ..estimators.som import SOM
 
@@ -113,12 +140,24 @@ class MapOptions:
         return getattr(classic, self.preset)(**parameters)
 
 
-def _start_and_end(text: str, option: str) -> tuple[float, float]:
+def _start_and_end(text: str, option: str) -> tuple[float, float] | str:
+    if text == "auto":
+        return text
     try:
         start, end = map(float, text.split(","))
     except ValueError:
         raise ValueError(f"--{option} needs a start and an end with a comma between, not {text!r}.") from None
     return start, end
+
+
+def parse_shape(text: str) -> tuple[int, int] | str:
+    """Turn "10x12" into (10, 12)."""
+    if text == "auto":
+        return text
+    match = re.fullmatch(r"\s*([1-9]\d{0,8})\s*[xX,\N{MULTIPLICATION SIGN}]\s*([1-9]\d{0,8})\s*", text)
+    if not match:
+        raise ValueError(f"--shape needs rows x columns, such as 10x12, not {text!r}.")
+    return int(match[1]), int(match[2])
 
 
 def _weights(texts: tuple[str, ...]) -> dict[str, float]:
@@ -131,5 +170,6 @@ def _weights(texts: tuple[str, ...]) -> dict[str, float]:
         ) from None
 
 
-MapSettings = Annotated[MapOptions, flattened("The map", 2)]
-DEFAULT_MAP = MapOptions()
+def _transforms(texts: tuple[str, ...]) -> dict[str, str]:
+    """A kind that names no column is for all."""
+    return {columns or "*": kind for text in texts for columns, _, kind in [text.rpartition("=")]}

@@ -1,0 +1,100 @@
+"""The `transforms` that a user asks for, matched to a table's columns."""
+
+import re
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from .names import fold, listed, match_columns
+from .schema import Schema
+from .transforms import KINDS, Arcsinh, Transform, Values
+
+# A kind for all numeric columns, or kinds by column: a name, a place, a pattern, or a tuple of these.
+Requested = str | Mapping[Hashable, str | tuple[str, float]] | None
+
+
+class Request(NamedTuple):
+    kind: str  # of `KINDS`, or "none"
+    columns: tuple[int, ...]
+    cofactor: float | None
+
+
+def requests_for(schema: Schema, transforms: Requested) -> list[Request]:
+    """What is asked of which columns. Where a column is named twice, the later request holds."""
+    if not (transforms is None or isinstance(transforms, str | Mapping)):
+        raise ValueError(f"transforms must map columns to kinds, like {{'As': 'log'}}, not {transforms!r}.")
+    given: Mapping[Hashable, object] = {"*": transforms} if isinstance(transforms, str) else transforms or {}
+    requests: list[Request] = []
+    taken: set[int] = set()
+    for key, text in reversed(list(given.items())):
+        columns = tuple(place for place in numeric_places(schema, key) if place not in taken)
+        kind, cofactor = _kind_and_cofactor(text)
+        if columns:
+            requests.insert(0, Request(kind, columns, cofactor))
+        taken.update(columns)
+    return requests
+
+
+def numeric_places(schema: Schema, key: Hashable) -> list[int]:
+    """The columns that a name, a place, a pattern such as "CD*" or a tuple of these stands for."""
+    if isinstance(key, tuple | range | frozenset):
+        return list(dict.fromkeys(place for part in key for place in numeric_places(schema, part)))
+    names, text = schema.names or list(map(str, range(schema.n_columns))), str(key)
+    if text not in names and "," in text:
+        return numeric_places(schema, tuple(text.split(",")))
+    if text not in names and {"*", "?"} & set(text):
+        fitting = [place for place, name in enumerate(names) if fnmatchcase(fold(name), fold(text))]
+        if not (places := [place for place in fitting if place not in schema.categories]):
+            raise ValueError(f"No numeric feature fits {text!r}. The features are {listed(names)}.")
+        return places
+    try:
+        (place,) = match_columns([text], names)
+    except ValueError:
+        raise ValueError(f"There is no feature {text!r}. The features are {listed(names)}.") from None
+    if place in schema.categories:
+        raise ValueError(f"Column {text!r} holds categories, not numbers.")
+    return [place]
+
+
+def _kind_and_cofactor(given: object) -> tuple[str, float | None]:
+    text = ":".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
+    kind, _, number = re.sub(r"[(=]", ":", text.strip().lower().removesuffix(")")).partition(":")
+    if kind not in (*KINDS, "none") or (number and kind != "arcsinh"):
+        raise ValueError(f"{given!r} is not a transform. There are {', '.join(KINDS)}, arcsinh:150 and none.")
+    if number and not (re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)(e-?\d\d?)?\s*", number) and float(number)):
+        raise ValueError(f"arcsinh needs a positive cofactor, as in arcsinh:150, not {number!r}.")
+    return kind, float(number) if number else None
+
+
+def with_requests(schema: Schema, requests: list[Request], sample: Values) -> Schema:
+    """The schema with these transforms, learnt from a `sample` of its columns, in place of earlier ones."""
+    named = {place for request in requests for place in request.columns}
+    transforms = [kept for old in schema.transforms if (kept := _without(old, named))]
+    for kind, columns, cofactor in requests:
+        names = listed([schema.column_names[place] for place in columns], 3)
+        if cofactor is not None:
+            transforms.append(Arcsinh.with_cofactor(columns, cofactor))
+        elif kind != "none":
+            if KINDS[kind].JOINT and len(columns) < 2:
+                raise ValueError(f"{kind} works on a set of columns, such as 'a,b,c' or '*', not {names}.")
+            try:
+                transforms.append(KINDS[kind].learn(columns, sample[:, columns]))
+            except ValueError as error:
+                raise ValueError(f"Cannot apply {kind} to {names}: {error}.") from None
+    return replace(schema, transforms=tuple(transforms))
+
+
+def _without(transform: Transform, places: set[int]) -> Transform | None:
+    """A transform less some of its columns. One over a set of columns goes as a whole."""
+    stays = [number for number, place in enumerate(transform.columns) if place not in places]
+    if len(stays) == len(transform.columns):
+        return transform
+    if not stays or transform.JOINT:
+        return None
+    by_column: dict[str, Any] = {
+        name: tuple(values[n] for n in stays)
+        for name, values in vars(transform).items()
+        if isinstance(values, tuple)
+    }
+    return replace(transform, **by_column)

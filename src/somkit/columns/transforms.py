@@ -1,0 +1,216 @@
+"""Invertible changes to numeric columns, made before they are scaled. A missing cell stays missing."""
+
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Values = NDArray[Any]  # floats, with a column for each of the transform's columns
+Numbers = tuple[float, ...]  # one for each of those columns
+
+_RANK_KNOTS = 257
+
+
+@dataclass(frozen=True)
+class Transform(ABC):
+    """A change to the columns at the places `columns`. `reason` says why somkit chose it by itself."""
+
+    KIND: ClassVar[str]
+    JOINT: ClassVar[bool] = False  # whether a cell's result depends on the other cells of its row
+
+    columns: tuple[int, ...]
+    reason: str | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        """The transform that suits a sample of these columns. A ValueError says why none does."""
+        return cls(columns)
+
+    @abstractmethod
+    def forward(self, values: Values) -> Values: ...
+
+    @abstractmethod
+    def inverse(self, values: Values) -> Values: ...
+
+    @property
+    def label(self) -> str:
+        """Its name as a user would ask for it."""
+        return self.KIND
+
+    def to_state(self) -> dict[str, Any]:
+        return {"kind": self.KIND, **asdict(self)}
+
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> "Transform":
+        return KINDS[state["kind"]](**{name: value for name, value in state.items() if name != "kind"})
+
+
+@dataclass(frozen=True)
+class Arcsinh(Transform):
+    """arcsinh((x - centre) / cofactor): linear near the centre, logarithmic far from it on both sides."""
+
+    KIND = "arcsinh"
+    cofactors: Numbers
+    centres: Numbers
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        """The cofactor is the median size of the values that are not 0, so the unit does not matter."""
+        sizes = [np.abs(values[np.abs(values) > 0]) for values in sample.T]
+        cofactors = tuple(float(np.median(some)) if len(some) else 1.0 for some in sizes)
+        return cls(columns, cofactors, (0.0,) * len(columns))
+
+    @classmethod
+    def with_cofactor(cls, columns: tuple[int, ...], cofactor: float) -> Self:
+        return cls(columns, (float(cofactor),) * len(columns), (0.0,) * len(columns))
+
+    @property
+    def label(self) -> str:
+        is_plain = len(set(self.cofactors)) == 1 and not any(self.centres) and not self.reason
+        return f"{self.KIND}:{self.cofactors[0]:g}" if is_plain else self.KIND
+
+    def forward(self, values: Values) -> Values:
+        centres, cofactors = np.array([self.centres, self.cofactors], values.dtype)
+        return np.arcsinh((values - centres) / cofactors)
+
+    def inverse(self, values: Values) -> Values:
+        return np.sinh(values) * self.cofactors + self.centres
+
+
+@dataclass(frozen=True)
+class Log(Transform):
+    """log(x + shift). The shift is 0, or half the least positive value in a column that has zeros.
+
+    A new value that has no logarithm counts as that half, its column's `floor`.
+    """
+
+    KIND = "log"
+    shifts: Numbers
+    floors: Numbers
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        _refuse_negative(sample)
+        floors = _half_the_least(sample)
+        return cls(columns, tuple((floors * (sample == 0).any(axis=0)).tolist()), tuple(floors.tolist()))
+
+    def forward(self, values: Values) -> Values:
+        shifts, floors = np.array([self.shifts, self.floors], values.dtype)
+        shifted = values + shifts
+        return np.log(np.where(shifted <= 0, floors, shifted))
+
+    def inverse(self, values: Values) -> Values:
+        return np.maximum(np.exp(values) - self.shifts, 0)
+
+
+@dataclass(frozen=True)
+class SquareRoot(Transform):
+    """The square root of a value's size, with its sign. It evens out the variance of counts."""
+
+    KIND = "sqrt"
+
+    def forward(self, values: Values) -> Values:
+        return np.copysign(np.sqrt(np.abs(values)), values)
+
+    def inverse(self, values: Values) -> Values:
+        return values * np.abs(values)
+
+
+@dataclass(frozen=True)
+class Rank(Transform):
+    """The share of the training values below a value, from 0 to 1. Equal values take their middle rank."""
+
+    KIND = "rank"
+    knots: tuple[Numbers, ...]  # rising values of each column
+    ranks: tuple[Numbers, ...]
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        knots, ranks = [], []
+        for column in sample.T:
+            values = np.sort(column[np.isfinite(column)]) if np.isfinite(column).any() else np.zeros(1)
+            some = np.unique(values[np.linspace(0, len(values) - 1, _RANK_KNOTS).round().astype(int)])
+            middles = (values.searchsorted(some) + values.searchsorted(some, "right")) / (2 * len(values))
+            knots.append(tuple(some.tolist()))
+            ranks.append(tuple(middles.tolist()))
+        return cls(columns, tuple(knots), tuple(ranks))
+
+    def forward(self, values: Values) -> Values:
+        ranks = np.transpose(list(map(np.interp, values.T, self.knots, self.ranks)))
+        return np.where(np.isfinite(values), ranks, values)
+
+    def inverse(self, values: Values) -> Values:
+        return np.transpose(list(map(np.interp, values.T, self.ranks, self.knots)))
+
+
+@dataclass(frozen=True)
+class Hellinger(Transform):
+    """The square root of each cell's share of its row, for species counts (Legendre and Gallagher, 2001).
+
+    The row's total is lost, so the inverse gives a row with the usual `total`.
+    """
+
+    KIND, JOINT = "hellinger", True
+    total: float
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        _refuse_negative(sample)
+        return cls(columns, _usual_total(sample))
+
+    def forward(self, values: Values) -> Values:
+        return np.sqrt(_shares(np.maximum(values, 0)))
+
+    def inverse(self, values: Values) -> Values:
+        return _shares(np.maximum(values, 0) ** 2) * self.total
+
+
+@dataclass(frozen=True)
+class CentredLogRatio(Transform):
+    """The log of each cell over the geometric mean of its row, for compositions (Aitchison, 1982).
+
+    A zero counts as its column's `floor`, half the least positive value. The inverse is as for `Hellinger`.
+    """
+
+    KIND, JOINT = "clr", True
+    floors: Numbers
+    total: float
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        _refuse_negative(sample)
+        return cls(columns, tuple(_half_the_least(sample).tolist()), _usual_total(sample))
+
+    def forward(self, values: Values) -> Values:
+        logs = np.log(np.where(values <= 0, np.array(self.floors, values.dtype), values))
+        n_present = np.maximum((~np.isnan(logs)).sum(axis=1, keepdims=True), 1)
+        return logs - np.nansum(logs, axis=1, keepdims=True) / n_present
+
+    def inverse(self, values: Values) -> Values:
+        return _shares(np.exp(values)) * self.total
+
+
+KINDS: dict[str, type[Transform]] = {
+    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio)
+}
+
+
+def _refuse_negative(sample: Values) -> None:
+    if (sample < 0).any():
+        raise ValueError(f"it has negative values, such as {np.nanmin(sample):g}. arcsinh takes any sign")
+
+
+def _half_the_least(sample: Values) -> NDArray[np.float64]:
+    least = np.where(sample > 0, sample, np.inf).min(axis=0).astype(np.float64)
+    return np.where(least < np.inf, least / 2, 1.0)
+
+
+def _usual_total(sample: Values) -> float:
+    return float(np.median(np.nansum(sample, axis=1))) or 1.0
+
+
+def _shares(values: Values) -> Values:
+    totals = np.nansum(values, axis=1, keepdims=True)
+    return values / np.where(totals > 0, totals, 1)

@@ -1,0 +1,58 @@
+"""From whatever is given as `X` to a `Dataset`. An adapter's library is imported only when it is met."""
+
+import os
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from typing import Any, Protocol
+
+from ..columns import Schema
+from .dataset import Dataset
+
+# The module in this package that reads the objects of each library; `arrays` reads all others.
+_BY_LIBRARY = {"dask": "dask", "scipy": "sparse", "torch": "torch"}
+
+
+class Adapter(Protocol):
+    """A module that reads one kind of input."""
+
+    def read(self, X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+        """As `adapters.read`."""
+
+
+def read(X: Any, schema: Schema | None = None, y: Any = None, weights: Any = None) -> Dataset:
+    """The rows of `X` under the `schema` of a fitted map or, without one, with the columns that it has.
+
+    `y` and `weights` have a value for each row, or name the column of `X` that has. It is then no feature.
+    """
+    if not isinstance(X, Dataset):
+        name = adapter_name(X)
+        return _adapter(name).read(X, schema, y, weights)
+    if schema is None or schema is X.schema:
+        return X.beside(y, weights)
+    if (schema.n_columns, schema.names, schema.categories) == _encoding(X.schema):
+        return X.under(schema).beside(y, weights)
+    return replace(read(X.table, schema, y, weights), columns=X.columns)
+
+
+def adapter_name(X: Any) -> str:
+    """Which adapter reads `X`."""
+    first = X[0] if isinstance(X, list) and X else X
+    return "scans" if isinstance(first, str | os.PathLike) else _for_type(X.__class__)
+
+
+@cache
+def _for_type(kind: type) -> str:
+    if own := getattr(kind, "ADAPTER", None):  # somkit's own inputs name theirs
+        return own
+    libraries = (cls.__module__.partition(".")[0] for cls in kind.__mro__)
+    return next((_BY_LIBRARY[library] for library in libraries if library in _BY_LIBRARY), "arrays")
+
+
+@cache
+def _adapter(name: str) -> Adapter:
+    return import_module(f"{__package__}.{name}")
+
+
+def _encoding(schema: Schema) -> tuple[object, ...]:
+    return schema.n_columns, schema.names, schema.categories

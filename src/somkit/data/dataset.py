@@ -1,0 +1,108 @@
+"""The rows of one table as a map reads them, whatever kind of input they came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import checks
+from ..columns import Schema
+from ..columns.chunked import derived, part
+from ..columns.encoding import EncodedRows
+from ..columns.schema import is_among
+from ..engine.source import Source
+
+
+@dataclass(eq=False)
+class Dataset:
+    """A schema, the rows that it describes, and what else the table says of each row.
+
+    An adapter makes one from each kind of input; see `adapters.read`. The rows are encoded once, and every
+    method of a model takes a dataset as `X`. A column is an array, a Series or a `ChunkedColumn`.
+
+    Attributes
+    ----------
+    schema : Schema
+    raw : the rows in the columns' own units, with categories one-hot coded
+    table : the columns that `raw` was made from: an array, a frame, a `Spool` or a Dask collection
+    y : the column of labels or targets, or None
+    weights : how much each row counts, as given, or None
+    columns : further columns by name, such as those that a report shows
+    """
+
+    schema: Schema
+    raw: Source
+    table: Any = None
+    y: Any = None
+    weights: Any = None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return self.raw.n_rows
+
+    @cached_property
+    def _features(self) -> Source:
+        return self.raw.mapped(self.schema.to_features)
+
+    def source(self, n_jobs: Any = None) -> Source:
+        """The rows as the map compares them, with their weights."""
+        rows = self._features if self.schema.changes_values else self.raw
+        return rows.for_job(checks.sample_weights(self.weights, len(self)), checks.job_count(n_jobs))
+
+    def sparse_source(self, n_jobs: Any = None) -> Source | None:
+        """`source` as sparse rows, where hundreds of one-hot features make those quicker to sum."""
+        matrix = self.raw.matrix
+        if not isinstance(matrix, EncodedRows) or (rows := matrix.as_sparse(self.schema)) is None:
+            return None
+        from ..engine.sparse import SparseMatrix, SparseSource
+
+        dense = self.source(n_jobs)
+        return SparseSource(SparseMatrix(rows), dense.weights, dense.n_jobs, dense.names)
+
+    def values(self, n_jobs: Any = None) -> Source:
+        """The rows in the columns' own units, with their weights, and NaN for a marked missing value."""
+        rows = self.raw.mapped(self.schema.without_marks) if self.schema.changes_values else self.raw
+        return rows.for_job(checks.sample_weights(self.weights, len(self)), checks.job_count(n_jobs))
+
+    def numbers(self, place: int) -> Any:
+        """The numeric column at `place` in its own units, with NaN for a missing value; not for Dask rows."""
+        outline = getattr(self.table, "outline", self.table)
+        values = self.table.numbers(self.schema.places_in(outline)[place])
+        marks = self.schema.marks_of(place)
+        return (
+            derived(lambda some: np.where(is_among(some, marks), np.nan, some), values) if marks else values
+        )
+
+    def missing_cells(self) -> NDArray[np.bool_]:
+        """Which cells have no value, (rows, columns), for a table that is in memory."""
+        firsts = self.schema.firsts
+        return np.vstack(self.values().total(lambda block: [np.isnan(block.rows[:, firsts])]))
+
+    def under(self, schema: Schema) -> "Dataset":
+        """The same rows under a schema with the same columns and categories."""
+        return self if schema is self.schema else replace(self, schema=schema)
+
+    def beside(self, y: Any, weights: Any) -> "Dataset":
+        """The same rows with these labels and weights."""
+        if y is self.y and weights is self.weights:
+            return self
+        other = replace(self, y=y, weights=weights)
+        if self.schema.changes_values:
+            other._features = self._features
+        return other
+
+    def for_many_passes(self) -> "Dataset":
+        """A dataset that keeps its transformed rows, if they are few."""
+        if self.schema.changes_values:
+            self._features = self._features.ready_for_many_passes()
+        return self
+
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        """The chosen rows, few enough for memory, with their labels and weights."""
+        matrix = self.raw.matrix
+        chosen = matrix.take(rows) if isinstance(matrix, EncodedRows) else self.raw.take(rows).all_rows()
+        raw = Source(chosen, names=self.raw.names)
+        return Dataset(self.schema, raw, None, part(self.y, rows), part(self.weights, rows))

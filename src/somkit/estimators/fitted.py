@@ -1,0 +1,158 @@
+"""A map once it is trained: its attributes, how it reads rows, and its stored state."""
+
+from dataclasses import asdict, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import checks
+from ..columns import Schema
+from ..data import adapters
+from ..data.dataset import Dataset
+from ..data.torch import on_device
+from ..data.twice import refuse_transformed
+from ..engine.search import Search
+from ..engine.source import Source
+from ..engine.space import Space
+from ..grid import Grid
+from ..migrations.models import State
+from ..novelty.spreads import Spreads
+from ..training.parameters import Parameters, storable
+from ..training.plan import History, empty_history
+from .base import ShownAsPicture
+from .summary import Summary
+
+Floats = NDArray[np.float64]
+
+
+class FittedMap(ShownAsPicture):
+    """The base of `SOM`, which has the parameters and describes the attributes."""
+
+    KIND = "SOM"
+
+    device: str
+    n_jobs: int | None
+
+    features_: Schema
+    grid_: Grid
+    search_: Search  # its codebook is among the transformed features
+    history_: History
+    n_steps_: int | None
+    normal_distances_: Floats
+    spreads_: Spreads | None
+    summary_: Summary | None
+    metadata_: dict[str, Any]
+    n_features_in_: int
+    feature_names_in_: NDArray[np.object_]
+
+    def dataset(self, X: Any, y: Any = None, sample_weight: Any = None) -> Dataset:
+        """`X` read once, as this map reads it. Every method takes the result in place of `X`."""
+        self.require_fitted()
+        data = adapters.read(X, self.features_, y, sample_weight)
+        if self.features_.reading and not isinstance(X, Dataset) and adapters.adapter_name(X) != "scans":
+            refuse_transformed(data, self.search_)
+        return data
+
+    def rows(self, X: Any, sample_weight: Any = None, *, device: str | None = None) -> Source:
+        """`X` as the engine reads it: columns matched by name, transformed, and categories one-hot coded."""
+        if not isinstance(X, Source):
+            return on_device(self.dataset(X, None, sample_weight).source(self.n_jobs), device or self.device)
+        self.space_.check_width(X.n_features)
+        if sample_weight is not None:
+            X = X.for_job(checks.sample_weights(sample_weight, X.n_rows), X.n_jobs)
+        return on_device(X, device or self.device)
+
+    @property
+    def codebook_(self) -> Floats:
+        self.require_fitted()
+        return self.features_.to_own_units(self.search_.codebook)
+
+    @codebook_.setter
+    def codebook_(self, codebook: ArrayLike) -> None:
+        codebook = checks.given_codebook(codebook, self.grid_.shape, "The codebook")
+        self.space_.check_width(codebook.shape[1])
+        self.move_units(self.features_.transformed(codebook))
+
+    def move_units(self, codebook: Floats) -> None:
+        """Put the units at these points among the transformed features."""
+        self.search_, self.spreads_ = Search(codebook, self.space_), None
+
+    @property
+    def space_(self) -> Space:
+        self.require_fitted()
+        return self.search_.space
+
+    @property
+    def training_parameters(self) -> Parameters:
+        """The parameters as the training functions take them."""
+        return Parameters(*(getattr(self, parameter.name) for parameter in fields(Parameters)))
+
+    def set_fitted(
+        self,
+        schema: Schema,
+        grid: Grid,
+        search: Search,
+        history: History | None = None,
+        n_steps: int | None = None,
+    ) -> Self:
+        """Set every fitted attribute at once, so that a failed fit leaves the earlier map whole."""
+        if search.codebook.shape != (grid.n_units, len(schema.owners)):
+            raise ValueError("The codebook does not fit the grid and the columns.")
+        self.features_, self.grid_, self.search_, self.n_steps_ = schema, grid, search, n_steps
+        self.history_ = history or empty_history()
+        self.normal_distances_, self.spreads_, self.summary_ = np.empty(0), None, None
+        self.metadata_ = {}
+        if schema.reading:
+            self.metadata_ |= {"missing": list(schema.missing), "arcsinh": schema.reading.get("arcsinh")}
+        checks.declare_columns(self, schema)
+        return self
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "search_" in vars(self)
+
+    def storable_parameters(self) -> State:
+        """The parameters in forms that a file can hold."""
+        return storable(self.get_params(deep=False))
+
+    def _parameter_state(self) -> State:
+        return {"parameters": self.storable_parameters()}
+
+    def _fitted_state(self) -> State:
+        space = self.space_
+        return {
+            "grid": asdict(self.grid_),
+            "schema": self.features_.to_state(),
+            "metric": space.metric,
+            "scale": space.scale,
+            "shares": space.shares,
+            "codebook": self.search_.codebook,
+            "history": {name: np.array(values) for name, values in self.history_.items()},
+            "n_steps": self.n_steps_,
+            "normal_distances": self.normal_distances_,
+            "spreads": self.spreads_ and {"sizes": self.spreads_.sizes, "normal": self.spreads_.normal},
+            "summary": self.summary_ and asdict(self.summary_),
+            "metadata": self.metadata_,
+        }
+
+    def _restore(self, state: State) -> None:
+        grid, schema = Grid(**state["grid"]), Schema.from_state(state["schema"])
+        codebook = checks.given_codebook(state["codebook"], grid.shape, "The codebook")
+        scale, shares = (np.array(state[name], np.float64) for name in ("scale", "shares"))
+        if not all(((values >= 0) & (values < np.inf)).all() and values.any() for values in (scale, shares)):
+            raise ValueError("Its scaling is not made of positive numbers.")
+        if schema.n_columns > codebook.shape[1]:
+            raise ValueError("Its columns do not fit its codebook.")
+        history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
+        n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
+        self.set_fitted(
+            schema, grid, Search(codebook, Space(state["metric"], scale, shares)), history, n_steps
+        )
+        self.normal_distances_ = np.array(state["normal_distances"], np.float64).ravel()
+        if spreads := state["spreads"]:
+            sizes, normal = (np.array(spreads[name], np.float64) for name in ("sizes", "normal"))
+            if sizes.shape != codebook.shape or not ((sizes > 0) & (sizes < np.inf)).all():
+                raise ValueError("Its spreads are not positive numbers, one for each weight.")
+            self.spreads_ = Spreads(sizes, normal.ravel())
+        self.summary_ = state["summary"] and Summary(**state["summary"])
+        self.metadata_ = dict(state["metadata"])

@@ -1,0 +1,69 @@
+"""The state of a model, from each earlier version of the format to the next."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..columns.names import fold
+
+State = dict[str, Any]
+
+VERSION = 3
+_RENAMED = {"Parts": "Model"}
+
+
+def upgraded(kind: str, version: int, state: State) -> tuple[str, State]:
+    """The kind and the state of one object as today's version has them.
+
+    The objects among its values, such as a classifier's "som", are of today already.
+    """
+    kind = _RENAMED.get(kind, kind)
+    for step in range(version, VERSION):
+        if (kind, step) in _STEPS:
+            state = _STEPS[kind, step](dict(state))
+    return kind, state
+
+
+def _map_from_1(state: State) -> State:
+    return state | {"spreads": None}
+
+
+def _map_from_2(state: State) -> State:
+    """What the command line kept in the metadata, and applied by itself, goes into the schema."""
+    metadata, columns = dict(state["metadata"]), state.pop("features")
+    roles = {role: metadata.get(role) for role in ("label", "target", "sample_weight")}
+    schema = columns | {
+        "transforms": [],
+        "roles": {role: name for role, name in roles.items() if isinstance(name, str)},
+    }
+    summary = None
+    if isinstance(metadata.get("training"), dict) and "arcsinh" in metadata:
+        summary, cofactor = dict(metadata.pop("training")), metadata["arcsinh"]
+        dates = tuple(metadata.pop("dates", ()))
+        schema |= {
+            "missing": tuple(metadata["missing"]),
+            "dates": dates,
+            "left_out": summary.pop("left_out", {}),
+            "reading": {"arcsinh": cofactor},
+        }
+        spared = {*dates, *(name for name in columns["names"] if fold(name) == "time")}
+        places = [
+            n
+            for n, name in enumerate(columns["names"])
+            if n not in columns["categories"] and name not in spared
+        ]
+        if cofactor and places:
+            sizes = {"cofactors": (cofactor,) * len(places), "centres": (0.0,) * len(places)}
+            schema["transforms"] = [{"kind": "arcsinh", "columns": tuple(places), **sizes}]
+    return state | {"schema": schema, "summary": summary, "metadata": metadata}
+
+
+def _predictor_from_1(state: State) -> State:
+    return state | {"fields": state["fields"] and state["fields"] | {"patches": None}}
+
+
+_STEPS: dict[tuple[str, int], Callable[[State], State]] = {
+    ("SOM", 1): _map_from_1,
+    ("SOM", 2): _map_from_2,
+    ("SOMClassifier", 1): _predictor_from_1,
+    ("SOMRegressor", 1): _predictor_from_1,
+}

@@ -1,0 +1,48 @@
+"""What a user asks of a training run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..columns.requests import Requested
+from ..schedules import Schedule
+
+Ends = tuple[float, float] | float | str  # at the start and the end of a run, one for both, or "auto"
+
+
+@dataclass(frozen=True)
+class Parameters:
+    """Those parameters of `SOM` that decide the map or where it is trained, as given and not yet checked."""
+
+    shape: Any
+    topology: str
+    wrap: bool | str
+    algorithm: str
+    metric: str
+    neighborhood: str
+    radius: Ends
+    learning_rate: Ends
+    decay: str | Schedule
+    n_epochs: int | str
+    init: ArrayLike
+    scale: str | None
+    transforms: Requested
+    feature_weights: Any
+    conscience: bool | float
+    device: str
+    n_jobs: int | None
+    random_state: Any
+
+
+def storable(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """A map's parameters in forms that a file can hold. A generator, unlike a seed, is not kept."""
+    plain = {name: value for name, value in parameters.items() if name != "device"}  # a machine may have none
+    if not isinstance(plain["random_state"], Integral):
+        plain["random_state"] = None
+    if not isinstance(plain["init"], str):
+        plain["init"] = np.asarray(plain["init"], np.float64)
+    return plain | {name: dict(value.items()) for name, value in plain.items() if hasattr(value, "items")}

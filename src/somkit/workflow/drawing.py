@@ -1,0 +1,84 @@
+"""From a model and a table to a picture."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from matplotlib.artist import Artist
+
+from .. import plot as draw
+from ..estimators.model import Model
+from ..estimators.som import SOM
+from ..tables import Table, TableLike, TableOptions
+from .answers import as_labels, label_texts, remembered
+from .reading import opened, read_for_model
+from .weights import read_reference, read_weights, remembered_weight_cells
+
+_SHOW_A_COLUMN = ("labels", "pies", "variable")
+
+
+def draw_table(
+    kind: str,
+    given: object,
+    table: TableLike | None,
+    options: Mapping[str, Any],
+    reading: TableOptions,
+    columns: Sequence[str] = (),
+    jobs: int | None = None,
+) -> Artist:
+    """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
+    values: Any
+    model, X, values, weights, reference = opened(given, jobs), None, None, None, options["reference"]
+    if table is not None:
+        X, top = read_for_model(
+            model, table, reading, columns, partial(_cells, kind, model, options["column"])
+        )
+        values, weights = X.columns.get("values"), read_weights(X.columns, top)
+        if values is not None and values.dtype.kind not in "fiub":
+            values = as_labels(values, model, top)
+    if reference is not None:
+        reference = read_reference(model, reference, reading, columns)
+    features = _feature_names(model.som_, options["features"])
+    tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
+    return {
+        "overview": lambda: draw.overview(model, X),
+        "u-matrix": lambda: draw.u_matrix(model),
+        "expanded": lambda: draw.u_matrix(model, expanded=True),
+        "u-star": lambda: draw.u_star_matrix(model, X),
+        "p-matrix": lambda: draw.p_matrix(model, X),
+        "planes": lambda: draw.planes(model, features, order=options["order"] or "given"),
+        "hits": lambda: draw.hits(model, X),
+        "labels": lambda: draw.labels(model, X, values),
+        "pies": lambda: draw.pies(model, X, values),
+        "variable": lambda: draw.variable(model, X, values),
+        "predictions": lambda: draw.predictions(model),
+        "clusters": lambda: draw.clusters(model),
+        "lines": lambda: draw.lines(model),
+        "bars": lambda: draw.bars(model),
+        "tiles": lambda: draw.tiles(model, tile or None),
+        "net": lambda: draw.net(model, X, features=features),
+        "trajectory": lambda: draw.trajectory(model, X, ax=draw.u_matrix(model)),
+        "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
+        "history": lambda: draw.history(model),
+    }[kind]()
+
+
+def _feature_names(som: SOM, given: tuple[str, ...] | None) -> list[str] | None:
+    known = {*som.features_.column_names, *som.features_.feature_names}
+    return [part for name in given or () for part in ([name] if name in known else name.split(","))] or None
+
+
+def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str, Any]:
+    """The column to show or the weights, if this kind needs either, from a chunk of a table."""
+    if kind == "drift":
+        return remembered_weight_cells(model, table)
+    if kind not in _SHOW_A_COLUMN:
+        return {}
+    label = remembered(model, table, "label")
+    usual = (kind == "variable" and remembered(model, table, "target")) or label
+    name = table.find(given) if given else usual
+    if name is None:
+        raise ValueError(f"--kind {kind} shows a column of the table. Name it with --column.")
+    if kind == "variable" and name != label and (values := table.values(name)).dtype.kind in "fiub":
+        return {"values": values.rename(name)}
+    return {"values": label_texts(model, table, name)}

@@ -1,0 +1,140 @@
+"""From a model and a table to a judgement of the one on the other."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Any
+
+from .. import metrics, tables
+from ..columns.names import spelled_as
+from ..data.dataset import Dataset
+from ..estimators.model import Model
+from ..metrics.cells import as_texts, count_hits
+from ..metrics.errors import Fit
+from ..metrics.findings import Finding
+from ..metrics.shifts import Drift, drift_of, remembered_hits
+from ..metrics.summary import measures_of
+from .answers import as_labels, count_values, distinct_labels, label_texts, remembered
+from .options import names_of, reading_from
+from .reading import opened, read_for_model
+from .weights import ROLE, read_reference, remembered_weight_cells, weight_cells, with_weights
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How well a model suits a table. Each of the `measures` is an attribute too.
+
+    Attributes
+    ----------
+    rows, rows_without_values : all the rows, and those with no usable value
+    sample_weight : the name of the column that weighed the rows, or None
+    measures : those of `metrics.measures`, such as "quantization_error"
+    good, verdict, findings : as `metrics.diagnose` gives them
+    scores : those of `metrics.prediction_scores`; None without a predictor or without true answers
+    drift : as `metrics.drift` gives it; None where there is nothing to compare with
+    """
+
+    rows: int
+    rows_without_values: int
+    sample_weight: str | None
+    measures: dict[str, float]
+    good: bool
+    verdict: str
+    findings: tuple[Finding, ...]
+    scores: dict[str, Any] | None
+    drift: Drift | None
+
+    def __getattr__(self, name: str) -> float:
+        if name not in (measures := vars(self).get("measures", {})):
+            raise AttributeError(f"An Evaluation has no attribute {name!r}.")
+        return measures[name]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `somkit evaluate --json` prints."""
+        drift = self.drift and {
+            "drifted": self.drift.drifted,
+            "verdict": self.drift.verdict,
+            "unusual": self.drift.unusual,
+            "regions": [{**vars(region), "summary": str(region)} for region in self.drift.regions],
+        }
+        facts = {name: value for name, value in vars(self).items() if name != "measures"}
+        return facts | self.measures | {"findings": list(map(asdict, self.findings)), "drift": drift}
+
+
+def evaluate(
+    model: object,
+    table: tables.TableLike,
+    *,
+    label: str | None = None,
+    target: str | None = None,
+    sample_weight: str | None = None,
+    reference: tables.TableLike | None = None,
+    columns: Sequence[str] | None = None,
+    jobs: int | None = None,
+    **reading: Any,
+) -> Evaluation:
+    """Judge a model on a table, as `somkit evaluate` does: a verdict, measures, drift, and its predictions.
+
+    Parameters
+    ----------
+    model : any fitted model, or the path of a saved one
+    table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
+    label, target, sample_weight : the names of those columns; by default the ones named in training
+    reference : a table to measure drift from; by default the training rows, as the model remembers them
+    columns : the table's column for each of the model's features, in order, if their names differ
+    jobs : the number of threads
+    reading : the options of `read_table`
+    """
+    options, whole, columns = reading_from(reading, "evaluate"), opened(model, jobs), names_of(columns)
+    if target and whole.regressor is None:
+        raise ValueError("--target is for a model that predicts a number, and this one does not.")
+    aside = partial(_true_cells, whole, label, target, sample_weight)
+    data, top = read_for_model(whole, table, options, columns, aside)
+    data, (labels, answers) = with_weights(data, top), _truth(whole, data, top)
+    earlier = None if reference is None else read_reference(whole, reference, options, columns, sample_weight)
+    fit, diagnosis = Fit(whole.som_, data, data.weights), metrics.diagnose(whole, data, data.weights)
+    drift = None if earlier is None and remembered_hits(whole) is None else drift_of(fit, earlier)
+    if drift and earlier is None and answers is not None and abs(drift.change).max() < 1e-12:
+        warnings.warn(
+            "These are the training rows, so the scores are higher than new rows would get.", stacklevel=2
+        )
+    return Evaluation(
+        rows=len(data),
+        rows_without_values=len(data) - int(count_hits(whole.som_.grid_, fit.winners).sum()),
+        sample_weight=None if data.weights is None else data.columns[ROLE].name,
+        measures=measures_of(fit, data, labels),
+        good=diagnosis.good,
+        verdict=diagnosis.verdict,
+        findings=diagnosis.findings,
+        scores=None if answers is None else metrics.prediction_scores(whole, data, answers, data.weights),
+        drift=drift,
+    )
+
+
+def _true_cells(
+    model: Model, label: str | None, target: str | None, weight: str | None, chunk: tables.Table
+) -> dict[str, Any]:
+    label = chunk.find(label) if label else remembered(model, chunk, "label")
+    target = chunk.find(target) if target else remembered(model, chunk, "target")
+    cells = {"label": label_texts(model, chunk, label)} if label else {}
+    cells |= weight_cells(chunk, weight) or remembered_weight_cells(model, chunk)
+    return cells | ({"target": chunk.numbers(target)} if target and model.predictor_ is not None else {})
+
+
+def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:
+    """The table's labels, and its answers to what the model predicts; None for what it lacks."""
+    known = {role: cells for role, cells in data.columns.items() if count_values(cells)}
+    labels = as_labels(known["label"], model, top) if "label" in known else None
+    answers = labels if model.classifier else known.get("target")
+    if model.classifier and labels is not None:
+        classes = as_texts(model.classifier.classes_)
+        if set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes)):
+            note = f"No value of {labels.name!r} is one of the model's classes"
+            warnings.warn(f"{note}, so its predictions are not scored.", stacklevel=3)
+            answers = None
+    elif model.predictor_ is not None and answers is None:
+        option = "--label" if model.classifier else "--target"
+        note = f"The table has no true answers to score the predictions by. {option} names their column."
+        warnings.warn(note, stacklevel=3)
+    return labels if labels is None or distinct_labels(labels) else None, answers

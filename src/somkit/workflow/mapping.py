@@ -1,0 +1,158 @@
+"""From a model and a table to the same table with each row's place and answers."""
+
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .. import tables
+from ..columns.names import free_names
+from ..data.files import chunk_features
+from ..data.torch import check_device
+from ..estimators.model import Model
+from ..io import writers
+from ..novelty.scores import UNFAMILIAR_SHARE, UNUSUAL
+from ..progress import reporting
+from ..tables.limits import SHEET_ROWS
+from .options import FilePath, names_of, reading_from
+from .outputs import check_outputs
+from .placements import placements
+from .reading import as_written, dataset_for, inputs_of, opened, tell
+
+Added = dict[str, np.ndarray]
+
+
+@dataclass
+class Mapped:
+    """What `map_table` wrote to a file."""
+
+    rows: int = 0
+    rows_without_values: int = 0
+    unusual_rows: int = 0  # with a novelty above 0.99
+    added_columns: list[str] = field(default_factory=list)
+    quantization_error: float | None = None
+
+    def count(self, added: Added) -> None:
+        distances, n_before = np.ma.compressed(added["distance"]), self.rows - self.rows_without_values
+        self.rows += len(added["unit"])
+        self.rows_without_values += len(added["unit"]) - len(distances)
+        self.unusual_rows += int((np.ma.compressed(added.get("novelty", [])) > UNUSUAL).sum())
+        if len(distances):
+            total = (self.quantization_error or 0) * n_before + distances.sum()
+            self.quantization_error = float(total / (n_before + len(distances)))
+
+
+@overload
+def map_table(
+    model: object, table: tables.TableLike, *, output: None = None, **options: Any
+) -> pd.DataFrame: ...
+@overload
+def map_table(model: object, table: tables.TableLike, *, output: FilePath, **options: Any) -> Mapped: ...
+
+
+def map_table(
+    model: object,
+    table: tables.TableLike,
+    *,
+    output: FilePath | None = None,
+    columns: Sequence[str] | None = None,
+    device: str | None = None,
+    jobs: int | None = None,
+    **reading: Any,
+) -> pd.DataFrame | Mapped:
+    """A table's rows with their place on a map, and any prediction and cluster, as `somkit map` writes them.
+
+    Parameters
+    ----------
+    model : any fitted model, or the path of a saved one
+    table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
+    output : a .csv, .tsv, .parquet or .xlsx file to write instead, which a table of any size can be
+    columns : the table's column for each of the model's features, in order, if their names differ
+    device, jobs : where to search for winners, and on how many threads
+    reading : the options of `read_table`
+
+    Returns
+    -------
+    A pandas frame with the table's columns, and `unit`, `row`, `column`, `distance` and what else the model
+    can say. A pandas frame keeps its index. With `output`, the counts of what was written.
+    """
+    options, path = reading_from(reading, "map_table"), None if output is None else Path(output)
+    check_outputs([path], inputs_of(model, table))
+    is_workbook = path is not None and writers.check_table_output(path) == ".xlsx"
+    check_device(device or "cpu")
+    whole = opened(model, jobs, device)
+    placer = _Placer(whole, as_written(whole, table), options.for_model(whole.schema), names_of(columns))
+    if path is not None:
+        return placer.write(path, is_workbook)
+    if isinstance(table, pd.DataFrame):
+        return placer.beside(table)
+    with tempfile.TemporaryDirectory(prefix="somkit-") as folder:
+        placer.write(path := Path(folder, "rows.parquet"))
+        return pd.read_parquet(path)
+
+
+@dataclass(frozen=True)
+class _Placer:
+    model: Model
+    table: tables.TableLike
+    options: tables.TableOptions
+    columns: Sequence[str]
+
+    def write(self, path: Path, is_workbook: bool = False) -> Mapped:
+        def work(chunks: tables.Chunks) -> Mapped:
+            totals, watched, coming = Mapped(), copy_context(), iter(chunks)
+            # The progress shown is that through the file, not that of each step on each chunk.
+            with reporting(None):
+                placed = self._placed(iter(lambda: watched.run(next, coming, None), None), totals)
+                totals.added_columns = writers.write_chunks(placed, path)
+            _tell_of(chunks, totals)
+            return totals
+
+        if is_workbook:
+            self._refuse_long_workbook()
+        clustering = self.model.clustering_
+        whole = is_workbook or bool(clustering and (clustering.min_size or clustering.max_size))
+        if str(path) == "-":  # what has been printed cannot be taken back
+            return work(tables.Chunks(self.table, self.options, whole=whole))
+        return tables.pass_over(self.table, self.options, work, whole=whole)
+
+    def beside(self, frame: pd.DataFrame) -> pd.DataFrame:
+        chunks, totals = tables.Chunks(self.table, self.options, whole=True), Mapped()
+        [(_, added)] = self._placed(chunks, totals)
+        _tell_of(chunks, totals)
+        names = free_names(added, map(str, frame.columns))
+        columns = pa.table(list(map(pa.array, added.values())), names).to_pandas()
+        return pd.concat([frame, columns.set_axis(frame.index)], axis="columns")
+
+    def _placed(self, chunks: Iterable[tables.Table], totals: Mapped) -> Iterator[tuple[tables.Table, Added]]:
+        for chunk in chunks:
+            features = chunk_features(chunk, self.model.schema, self.columns)
+            totals.count(added := placements(self.model, dataset_for(self.model, features, self.table)))
+            yield chunk, added
+
+    def _refuse_long_workbook(self) -> None:
+        """Count the rows of a large table only until it is clear that no sheet holds them."""
+        n_rows, chunks = 0, tables.Chunks(self.table, self.options)
+        for chunk in () if chunks.is_one else chunks:
+            if (n_rows := n_rows + len(chunk)) > SHEET_ROWS:
+                raise ValueError(
+                    f"An Excel sheet holds {SHEET_ROWS:,} rows, and {chunks.name} has more. "
+                    "Write .csv or .parquet."
+                )
+
+
+def _tell_of(chunks: tables.Chunks, totals: Mapped) -> None:
+    tell(chunks.notes)
+    if totals.unusual_rows > UNFAMILIAR_SHARE * (n_placed := totals.rows - totals.rows_without_values):
+        warnings.warn(
+            f"{totals.unusual_rows:,} of {n_placed:,} rows are unlike the training rows, so trust "
+            "their results little. Check that the columns have the same units of measure as in training.",
+            stacklevel=2,
+        )

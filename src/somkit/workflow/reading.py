@@ -1,0 +1,115 @@
+"""From a table to a dataset, for training or for a trained model."""
+
+import copy
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from .. import tables
+from ..data import arrays, scans
+from ..data.dataset import Dataset
+from ..data.files import Aside, TableRows, read_features, survey
+from ..data.twice import refuse_transformed
+from ..estimators.model import Model
+from ..io.models import load
+from .options import ColumnOptions
+from .resources import use_threads
+
+
+def opened(model: object, jobs: int | None = None, device: str | None = None) -> Model:
+    """A model, or that in a file, set to work on these threads and this device. The given one stays."""
+    use_threads(jobs)
+    whole = Model.of(load(model) if isinstance(model, str | os.PathLike) else model)
+    som = copy.copy(whole.som_).set_params(device=device or whole.som_.device)
+    if jobs is not None or isinstance(model, str | os.PathLike):  # a file's threads are another machine's
+        som.set_params(n_jobs=jobs)
+    predictor, clustering = copy.copy(whole.predictor_), copy.copy(whole.clustering_)
+    for part in filter(None, (predictor, clustering)):
+        part.som_ = som
+    return Model(som, predictor, clustering)
+
+
+def is_files(table: object) -> bool:
+    """Whether a table is given by its path or paths, rather than in memory."""
+    return isinstance(table, str | os.PathLike | list | tuple)
+
+
+def inputs_of(*given: Any) -> list[Any]:
+    """The files behind these tables and models, which no output may replace."""
+    return [file for one in given if is_files(one) for file in tables.files_of(one)]
+
+
+def tell(notes: Iterable[str]) -> None:
+    """Pass on what a user should check."""
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+
+
+def read_for_training(
+    table: tables.TableLike,
+    reading: tables.TableOptions,
+    choice: ColumnOptions,
+    roles: Mapping[str, str],
+    aside: Callable[[tables.Table, Mapping[str, str]], Mapping[str, Any]],
+    *,
+    whole: bool = False,
+    spools: bool = True,
+) -> TableRows:
+    """Read a table and choose its features.
+
+    `roles` names the columns with another job, such as {"label": "species"}, which are never features.
+    `aside` reads other columns from each chunk, given why those were left out. See `survey` for the rest.
+    """
+    left_out: dict[str, str] = {}
+
+    def choose(chunk: tables.Table) -> tables.Selection:
+        reserved: dict[str, str] = {}
+        for role, name in roles.items():
+            if (other := reserved.setdefault(chunk.find(name), role)) != role:
+                raise chunk.error(f"Column {name!r} cannot be both --{other} and --{role.replace('_', '-')}.")
+        selection = tables.choose_features(
+            chunk, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
+        )
+        left_out.update(selection.left_out)
+        return selection
+
+    options = reading.for_training()
+    rows = survey(table, options, choose, lambda chunk: aside(chunk, left_out), whole=whole, spools=spools)
+    tell(rows.notes)
+    return rows
+
+
+def read_for_model(
+    model: Model,
+    table: tables.TableLike,
+    reading: tables.TableOptions,
+    columns: Sequence[str] = (),
+    aside: Aside = lambda _: {},
+) -> tuple[Dataset, tables.Table]:
+    """A table read as the model's training table was, and its first rows, for its name and columns.
+
+    `columns` names the table's column for each of the model's features, in order, where names differ.
+    `aside` reads other columns from each chunk, which become the dataset's `columns`.
+    """
+    rows = read_features(
+        as_written(model, table), reading.for_model(model.schema), model.schema, columns, aside
+    )
+    tell(rows.notes)
+    return replace(dataset_for(model, rows.features, table), columns=rows.aside), rows.sample
+
+
+def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
+    """A frame without the arcsinh that `read_table` gave it, if the model will apply that itself."""
+    return arrays.before_arcsinh(model.schema, table) if isinstance(table, pd.DataFrame) else table
+
+
+def dataset_for(model: Model, features: Any, table: tables.TableLike) -> Dataset:
+    """The model's `features` in a `table`, or in a chunk of it, as a dataset."""
+    data = scans.dataset_of(features, model.schema)
+    if not is_files(table):
+        refuse_transformed(data, model.som_.search_)
+    return data.for_many_passes()
