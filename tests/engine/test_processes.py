@@ -21,6 +21,8 @@ from somkit.engine.kernels.vector import LANES
 ROWS = naive.blobs(70_000, 6)
 SMALL_KERNEL = """
 import numpy as np
+from somkit.engine import plain
+plain.budget = plain.Budget(0)
 from somkit.engine.source import Source
 from somkit.engine.statistics import measure
 print(measure(Source(np.arange(8.0).reshape(4, 2))).mean)
@@ -29,8 +31,10 @@ EVERY_KERNEL = """
 import naive, numpy as np
 from somkit import SOM
 from somkit.engine.kernels.vector import LANES
+from somkit.engine import plain
+plain.budget = plain.Budget(0)
 for n_features in (3, 70):
-    rows = naive.blobs(9000, n_features)
+    rows = naive.blobs(3000, n_features)
     for metric in ("euclidean", "cosine", "manhattan", "chebyshev"):
         for given in (rows, naive.with_gaps(rows, 0.05)):
             units, distances = SOM.from_codebook(rows[:2600], (50, 52), metric=metric).winners(given, 2)
@@ -119,6 +123,17 @@ def test_a_truncated_cache_is_compiled_again(tmp_path):
     cached.write_bytes(cached.read_bytes()[:500])
     assert run(SMALL_KERNEL, NUMBA_CACHE_DIR=str(tmp_path)) == "[3. 4.]"
     assert cached.stat().st_size > 500
+
+
+def test_a_small_fit_compiles_nothing(tmp_path):
+    code = "import naive, somkit; rows = naive.blobs(300, 5); somkit.SOM().fit(rows).predict(rows)"
+    run(code, NUMBA_CACHE_DIR=str(tmp_path))
+    assert not list(tmp_path.rglob("kernels*/*.nbc"))
+
+
+def test_kernels_work_without_the_cache_classes_of_numba():
+    changed = "import numba.core.ccallback, numba.core.caching as c; del c.FunctionCache"
+    assert run(changed + SMALL_KERNEL) == "[3. 4.]"
 
 
 def test_no_folder_is_writable(tmp_path):

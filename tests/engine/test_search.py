@@ -1,5 +1,5 @@
 import tracemalloc
-from types import SimpleNamespace
+from contextlib import contextmanager
 
 import naive
 import numpy as np
@@ -7,53 +7,44 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somkit.engine.pivots import choose_pivots
-from somkit.engine.route import Route
+from somkit.engine import plain
+from somkit.engine.pruning import Pivots, pays
 from somkit.engine.search import Search
-from somkit.engine.shadows import shadows_of
-from somkit.engine.shortlists import mean_length, shortlists
 from somkit.engine.source import Block, Source
 from somkit.engine.space import Space
+from somkit.engine.statistics import UnitSums, measure
 
 METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
-ROUTES = ["plain", "shortlists", "shadows"]
 
 
-class Forced(Search):
-    """Takes one route, however little it pays."""
-
-    def _route(self, block, k):
-        layout = self._layout
-        many = SimpleNamespace(n_rows=10**9, n_passes=100, n_features=1, count_blocks=lambda _: 1)
-        with np.errstate(all="ignore"):
-            if self.route == "shortlists":
-                pivots = choose_pivots(many, block.rows, self.space, len(self.codebook), np.inf)
-                lists = shortlists(pivots, layout, self._zoom, k, self._nearest, np.inf)
-                return Route(layout.index, pivots, lists)
-            if self.route == "shadows" and self.space.metric in METRICS[:2] and min(self.codebook.shape) >= 4:
-                index, shadows = shadows_of(layout, self.units, k, np.inf) or (layout.index, None)
-                return Route(index, shadows=shadows)
-        return Route(layout.index)
+@pytest.fixture(autouse=True, scope="module")
+def kernels_at_once():
+    plain.budget = plain.Budget(0)
 
 
-def searcher(codebook, metric="euclidean", route=None, scale=None):
+@contextmanager
+def in_numpy():
+    before, plain.budget = plain.budget, plain.Budget(np.inf)
+    try:
+        yield
+    finally:
+        plain.budget = before
+
+
+def searcher(codebook, metric="euclidean", scale=None):
     n_features = np.shape(codebook)[1]
     scale = np.ones(n_features) if scale is None else scale
-    space = Space(metric, scale, np.full(n_features, 1 / n_features))
-    search = (Forced if route else Search)(np.array(codebook, float), space)
-    search.route = route
-    return search
+    return Search(np.array(codebook, float), Space(metric, scale, np.full(n_features, 1 / n_features)))
 
 
 def check(rows, codebook, metric="euclidean", k=3, scale=None):
-    """Every route, with and without distances, against brute force."""
-    factor = 1.0 if scale is None else scale
-    for route in ROUTES:
-        search = searcher(codebook, metric, route, scale)
-        naive.assert_winners(search.predict(Source(rows)), rows, codebook, metric, factor)
-        naive.assert_winners(
-            search.winners(Source(rows), min(k, len(codebook))), rows, codebook, metric, factor
-        )
+    """With and without distances, against brute force; and NumPy must give the kernel's very bits."""
+    search, source, k = searcher(codebook, metric, scale), Source(rows), min(k, len(codebook))
+    found = search.winners(source, k)
+    for result in search.predict(source), found:
+        naive.assert_winners(result, rows, codebook, metric, 1.0 if scale is None else scale)
+    with in_numpy():
+        np.testing.assert_array_equal(search.winners(source, k), found)
 
 
 @settings(max_examples=120, deadline=None, derandomize=True, database=None)
@@ -127,22 +118,20 @@ def test_any_dtype_and_memory_order(dtype, layout):
     check(rows[layout], rng.uniform(0, 127, (30, 10)))
 
 
-@pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
-def test_exact_ties_go_to_the_lowest_unit(metric, route):
+def test_exact_ties_go_to_the_lowest_unit(metric):
     rng = np.random.default_rng(1)
     rows, codebook = rng.integers(0, 5, (300, 3)), rng.integers(0, 5, (150, 3))
     expected = np.argsort(naive.distance_matrix(rows, codebook, metric), axis=1, kind="stable")
-    search = searcher(codebook, metric, route)
+    search = searcher(codebook, metric)
     np.testing.assert_array_equal(search.predict(Source(rows)), expected[:, 0])
     np.testing.assert_array_equal(search.winners(Source(rows), 150)[0], expected)
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_a_unit_without_direction_comes_last_under_the_cosine(route):
+def test_a_unit_without_direction_comes_last_under_the_cosine():
     codebook = np.abs(naive.blobs(60, 3))
     codebook[5] = 0
-    units, _ = searcher(codebook, "cosine", route).winners(Source(-np.abs(naive.blobs(50, 3))), 59)
+    units, _ = searcher(codebook, "cosine").winners(Source(-np.abs(naive.blobs(50, 3))), 59)
     assert not (units == 5).any()
 
 
@@ -155,52 +144,57 @@ def test_long_rows_of_mostly_zeros(metric, gaps):
     check(naive.with_gaps(rows, gaps), rng.random((40, 300)) ** 8, metric)
 
 
-@pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("gaps", [0, 0.1])
-def test_groups_of_rows_get_shortlists_that_serve_every_pass(metric, gaps):
-    points = naive.blobs(81_000, 12, n_groups=20)
-    rows = naive.with_gaps(points[:80_000], gaps).astype(np.float32)
-    source = Source(rows, n_passes=2)
-    for codebook, k in (points[80_000:], 1), (points[:1000] / 2 + 1, 4):
-        search = searcher(codebook, metric)
-        found = search.winners(source, k)
-        naive.assert_winners((found[0][::197], found[1][::197]), rows[::197], codebook, metric)
-        route = source.notes.route[2]
-        assert route.pivots is source.notes.pivots
-        if k == 1 and metric == "euclidean":
-            assert mean_length(route.lists, route.pivots) < len(codebook) / 4
+@pytest.mark.parametrize("missing", [0, 0.2])
+@pytest.mark.parametrize("n_features", [4, 9, 40, 300])
+def test_rows_on_the_borders_between_units(n_features, missing):
+    """Rounding to int16 or float32 would give many of these to the wrong side."""
+    rng = np.random.default_rng(n_features)
+    codebook = rng.standard_t(3, (50, n_features))
+    first, second = codebook[rng.integers(50, size=(2, 600))]
+    shares = 0.5 + rng.standard_normal((600, 1)) * 10.0 ** rng.integers(-6, -2, (600, 1))
+    check(naive.with_gaps(first + shares * (second - first), missing), codebook, k=2)
 
 
-@pytest.mark.parametrize("metric", METRICS[:2])
-@pytest.mark.parametrize("k", [1, 3])
-def test_long_rows_near_a_few_axes_are_screened_by_their_shadows(metric, k):
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_rows_far_outside_a_shrunken_map(missing):
     rng = np.random.default_rng(0)
-    points = rng.standard_normal((8400, 20)) @ rng.standard_normal((20, 300)) + rng.standard_normal(
-        (8400, 300)
-    )
-    points[500, :9] = np.nan
-    source = Source(points[400:].astype(np.float32))
-    units, distances = searcher(points[:400], metric).winners(source, k)
-    naive.assert_winners((units[::20], distances[::20]), source.matrix[::20], points[:400], metric)
-    assert source.notes.route[2].shadows
+    rows = rng.standard_normal((600, 12)) * 2.0 ** rng.integers(-2, 18, (600, 1))
+    check(naive.with_gaps(rows, missing), rng.standard_normal((101, 12)))
 
 
-def test_noise_gets_the_plain_search():
-    rng = np.random.default_rng(0)
-    source, codebook = Source(rng.random((20_000, 100), np.float32)), rng.random((300, 100))
-    naive.assert_winners(searcher(codebook).predict(source)[::97], source.matrix[::97], codebook)
-    assert not any(source.notes.route[2][1:])
-
-
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("n_features", [1, 6, 9, 23])
-def test_rows_are_summed_by_winner_on_every_route(route, n_features):
-    rows, weights = naive.with_gaps(naive.blobs(900, n_features), 0.02), np.random.default_rng(0).random(900)
-    rows[7] = np.nan
-    search, source = searcher(naive.blobs(40, n_features), route=route), Source(rows, weights)
-    sums, won = search.accumulate(source), search.predict(source) == np.arange(40)[:, None]
-    np.testing.assert_allclose(sums.weights, won * weights @ ~np.isnan(rows))
-    np.testing.assert_allclose(sums.sums[:, :-1], won * weights @ np.nan_to_num(rows - search.origin))
+def test_rows_are_summed_by_winner_with_the_same_bits_in_numpy(n_features, dtype):
+    rows = naive.with_gaps(naive.blobs(900, n_features), 0.02).astype(dtype)
+    rows[7], weights = np.nan, np.random.default_rng(0).random(900).round(1)
+    search, source = searcher(naive.blobs(40, n_features)), Source(rows, weights)
+
+    def summaries():
+        again = UnitSums.of(source.block(0, 900), search.predict(source), 40, search.origin, True)
+        return search.accumulate(source), again, measure(source)
+
+    found, won = summaries(), search.predict(source) == np.arange(40)[:, None]
+    for sums in found[:2]:
+        np.testing.assert_allclose(sums.weights, won * weights @ ~np.isnan(rows))
+        np.testing.assert_allclose(sums.sums[:, :-1], won * weights @ np.nan_to_num(rows - search.origin))
+    with in_numpy():
+        np.testing.assert_equal(list(map(vars, summaries())), list(map(vars, found)))
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("k", [1, 4])
+def test_a_large_map_is_pruned_without_loss(metric, k):
+    points = naive.blobs(12_000, 12, n_groups=20, spread=6)
+    rows, codebook = naive.with_gaps(points[:8000], 0.005).astype(np.float32), points[8000:]
+    rows[0], rows[111] = np.nan, 1e4
+    search = searcher(codebook, metric)
+    block = search.normalized(Block.of(rows))
+    assert pays(0.75, len(rows), *codebook.shape)
+    assert Pivots(search.units, search.params).pay_for(block.rows, k)
+    units, distances = search.find(block, k)
+    naive.assert_winners((units[::111], distances[::111]), rows[::111], codebook, metric)
+    few_at_a_time = [search.find(Block.of(some), k)[0] for some in np.split(block.rows, 4)]
+    np.testing.assert_array_equal(units, np.vstack(few_at_a_time))
 
 
 def test_memory_does_not_grow_with_rows_times_units():
@@ -208,7 +202,7 @@ def test_memory_does_not_grow_with_rows_times_units():
     search = searcher(rows[:2500])
     search.predict(Source(rows[:50_000]))
     tracemalloc.start()
-    units = search.predict(Source(rows))
+    units = search.predict(Source(rows, n_jobs=1))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - units.nbytes < rows.nbytes / 2
@@ -260,15 +254,6 @@ def test_rows_of_any_size_are_normalized(size):
     np.testing.assert_allclose(Space.unscaled(3, "cosine").normalize(rows * size), expected)
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
-def test_units_between_the_groups_get_centres_of_their_own(metric):
-    points = naive.blobs(2700, 6)
-    rows, codebook = naive.with_gaps(points[:700], 0.15), 0.3 * points[700:] + 0.7 * points.mean(axis=0)
-    route = searcher(codebook, metric, "shortlists")._route(Block.of(rows), 3)
-    assert len(route.lists.groups.ends) > len(route.pivots.points)
-    check(rows, codebook, metric)
-
-
 @pytest.mark.parametrize("offset", [0, 30, 1e4])
 @pytest.mark.parametrize("faint", [1, 1e-3, 1e-7, 0])
 def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint):
@@ -277,16 +262,3 @@ def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint)
     codebook[::3, 1:] *= faint
     codebook[7] *= faint
     check(naive.with_gaps(points[:300], 0.35), codebook, "cosine")
-
-
-@pytest.mark.parametrize(
-    ("n_rows", "n_features", "n_units"), [(2000, 256, 100), (4000, 600, 100), (2000, 16, 900)]
-)
-def test_a_job_too_small_to_repay_a_shortcut_gets_the_plain_search(n_rows, n_features, n_units):
-    rng = np.random.default_rng(0)
-    source = Source(
-        (rng.standard_normal((n_rows, 9)) @ rng.standard_normal((9, n_features))).astype(np.float32)
-    )
-    searcher(source.matrix[:n_units]).predict(source)
-    assert source.notes.route is None or not any(source.notes.route[2][1:])
-    assert not source.notes.pivots

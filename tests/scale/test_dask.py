@@ -1,7 +1,6 @@
 import gc
 import os
 import signal
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -108,17 +107,3 @@ def test_a_killed_worker_changes_nothing(client):
             os.kill(client.run(os.getpid)[busiest], signal.SIGKILL)
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
     client.wait_for_workers(2)
-
-
-def test_a_partition_keeps_its_source_for_one_run_of_passes(client):
-    def sources(block):
-        block.source.notes.sample = seen = (block.source.notes.sample or 0) + 1
-        return [(block.source.n_passes, seen)]
-
-    once = SOM((2, 2), n_epochs=1).fit(ROWS).rows(da.from_array(ROWS))
-    for source in replace(once, n_passes=5), replace(once, n_passes=5):
-        # Dask may run so small a task on either worker, and each then has a source of its own.
-        found = [source.add_up(sources)[0] for _ in range(3)]
-        assert found[0] == (5, 1)
-        assert (5, 2) in found
-    assert once.add_up(sources) == [(1, 1)]

@@ -18,7 +18,7 @@ def test_steps_follow_the_rule():
         gaps = np.nan_to_num(row - expected)
         winner = ((gaps * scale) ** 2).sum(axis=1).argmin()
         expected[winner] += (rate if labels[winner] == own else -rate) * gaps[winner]
-    ruler = Space("euclidean", scale, np.full(3, 1 / 3)).ruler_around(codebook)[0]
+    ruler = Space("euclidean", scale, np.full(3, 1 / 3)).params_around(codebook)[0]
     take_steps(as_kernel_rows(rows), classes, rates, codebook, labels, ruler)
     assert codebook == pytest.approx(expected)
 

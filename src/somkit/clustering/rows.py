@@ -61,7 +61,7 @@ class Rows:
 
     @cached_property
     def _ruler(self) -> tuple[MetricParams, float]:
-        return self.search.space.ruler_around(self.search.codebook)
+        return self.search.space.params_around(self.search.codebook)
 
 
 class Placed:

@@ -1,8 +1,4 @@
-"""Working arrays that a thread uses again for its next block.
-
-Dask's workers tell the allocator to hand freed memory straight back, so each new array there is paid for
-in page faults. They took a quarter of an epoch.
-"""
+"""Working arrays for kernels."""
 
 import math
 import threading
@@ -14,13 +10,20 @@ from numpy.typing import DTypeLike, NDArray
 _SMALLEST_BYTES_TO_KEEP = 1 << 16
 _of_thread = threading.local()
 
-# glibc keeps as much freed memory as the largest array that it has seen come and go, up to 32 MB. Without
-# this one, which is never touched, each epoch would fault its codebook-sized arrays in again.
-np.empty(30 << 20, np.uint8)
+
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """An array of zeros that starts a cache line: a vector that straddles two takes two loads."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 16, dtype)
+    first = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[first : first + size].reshape(shape)
 
 
 def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    """As `np.empty`, but valid only until this thread asks for the same `name` again."""
+    """As `np.empty`, but valid only until this thread asks for the same `name` again.
+
+    Dask's workers hand freed memory straight back, so each new array there is paid for in page faults.
+    """
     size, buffers = math.prod(shape) * np.dtype(dtype).itemsize, vars(_of_thread)
     if size < _SMALLEST_BYTES_TO_KEEP:
         return np.empty(shape, dtype)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..grid import Grid
-from .index import aligned
+from .buffers import aligned
 from .kernels.online import Lesson, Sheet, learn
 from .kernels.vector import LANES
 from .space import Space
@@ -32,13 +32,13 @@ class Learner:
         if codebook.shape != (grid.n_units, len(space.scale)):
             raise ValueError(f"A codebook of shape {codebook.shape} does not fit the grid and the features.")
         self._start, self._space, self._grid = space.normalize_units(codebook), space, grid
-        self._ruler, self._zoom = space.ruler_around(self._start, extent)
+        self._params, self._zoom = space.params_around(self._start, extent)
         if space.metric == "cosine":
-            self._ruler.origin[:] = 0
+            self._params.origin[:] = 0
         # A feature of weight 0 must still learn: it gets a scale too small to sway any winner.
         scale, sizes = (
-            self._ruler.scale,
-            np.abs(np.vstack([self._start, extent]) - self._ruler.origin).max(axis=0),
+            self._params.scale,
+            np.abs(np.vstack([self._start, extent]) - self._params.origin).max(axis=0),
         )
         scale[scale == 0] = 1e-12 / np.where(sizes > 0, sizes, 1)[scale == 0]
         self._limits = self._scaled(extent if confine and space.metric != "cosine" else extent[:0])
@@ -73,7 +73,7 @@ class Learner:
         audible = np.where(np.abs(profiles) < (1e-6 if dtype == np.float32 else 1e-100), 0, profiles)
         before = self._sheet.weights.copy() if dtype == np.float32 else None
         lesson = Lesson(rates.astype(dtype), stages, audible.astype(dtype), *self._conscience)
-        learn(self._space.normalize(rows), self._ruler, self._sheet, lesson, errors)
+        learn(self._space.normalize(rows), self._params, self._sheet, lesson, errors)
         if before is not None and len(rows) >= 64 and self._too_fine(errors[-64:]):
             self._sheet.weights[:] = before
             self._start, self._first_wins = self.codebook(), self.wins
@@ -86,14 +86,14 @@ class Learner:
         n_units, n_features = self._start.shape
         now = self._sheet.weights.transpose(0, 2, 1).reshape(-1, n_features)[:n_units]
         moved = now != self._scaled(self._start).astype(now.dtype)
-        return np.where(moved, now / self._ruler.scale + self._ruler.origin, self._start)
+        return np.where(moved, now / self._params.scale + self._params.origin, self._start)
 
     def _too_fine(self, errors: Floats) -> bool:
         resolution = _FLOAT32_RESOLUTION ** (2 if self._space.metric == "cosine" else 1)
         return bool((errors < resolution).mean() > 0.5)
 
     def _scaled(self, values: Floats) -> Floats:
-        return (values - self._ruler.origin) * self._ruler.scale
+        return (values - self._params.origin) * self._params.scale
 
     def _lay_out(self, dtype: DTypeLike) -> None:
         n_units, n_features = self._start.shape

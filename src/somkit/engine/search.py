@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import plain, pruning
 from .buffers import reused
-from .index import Layout, scratch_for
-from .kernels.search import RowOrder, search
-from .kernels.sums import Totals
-from .kernels.vector import LANES
-from .route import Route, route_for, worth_planning
+from .index import NO_TOTALS, Index
+from .kernels.exact import COSINE
+from .kernels.sums import Totals, add_to_units
 from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
@@ -22,9 +21,8 @@ Found = tuple[Units, Floats]
 
 _EVERY_ROW = 1
 _NO_ROW = 0
+_LIKELY_SPARED = 0.75  # by pruning, on real tables
 _DOUBTFUL_CELLS = 1 << 21
-_LONGEST_TOUR = 1 << 16
-_NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 
 
 def error_step(source: Source) -> int:
@@ -41,12 +39,12 @@ class Search:
             raise ValueError(
                 f"A codebook of shape {codebook.shape} does not fit {len(space.scale)} features."
             )
-        if not np.isfinite(codebook).all():
+        if space.metric == "cosine" and not np.isfinite(codebook).all():  # elsewhere the space notices
             raise ValueError("The codebook holds NaN or infinity.")
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space = space
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
-        self.ruler, self._zoom = space.ruler_around(self.units)
+        self.params, self._zoom = space.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,7 +53,7 @@ class Search:
     @property
     def origin(self) -> Floats:
         """A point amid the units, from which sums of rows are measured."""
-        return self.ruler.origin
+        return self.params.origin
 
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
@@ -133,44 +131,40 @@ class Search:
     def _listed(self, k: int, block: Block) -> list[Found]:
         return [self.find(self.normalized(block), k)]
 
-    def _search(self, block: Block, found: Found, measure_every: int, totals: Totals = _NO_TOTALS) -> None:
+    def _search(self, block: Block, found: Found, measure_every: int, totals: Totals = NO_TOTALS) -> None:
         self.space.check_width(block.rows.shape[1] if block.source is None else block.source.n_features)
         if not isinstance(block.rows, np.ndarray):
             return self._search_held(block.rows, found, measure_every)
-        layout, (n_units, n_features), k = self._layout, self.codebook.shape, found[0].shape[1]
-        index, pivots, lists, shadows = self._route(block, k)
-        tour, n_points = None, n_units
-        if pivots and lists:
-            tour = RowOrder(*pivots.tour(block), np.empty(n_units + LANES, np.uint32))
-            n_points = max(n_units, len(pivots.points), len(lists.groups.ends))
-        scratch, (rows, frame) = scratch_for(n_points, n_features, k), layout.framed(block.rows)
-        has_far_rows = search(
-            rows, frame, self.ruler, index, lists, tour, shadows, scratch, found, totals, measure_every
-        )
-        if has_far_rows or self.space.ignores_features:  # times 0, an infinity would pass for a gap
+        rows = block.rows
+        if self.params.metric != COSINE and plain.budget.allows(len(rows) * self.codebook.size):
+            refuse_infinity(rows)
+            plain.search(rows, self.units, self.params, found)
+            return plain.add_to_units(rows, found[0], totals) if len(totals.sums) else None
+        may_pay = pruning.pays(_LIKELY_SPARED, len(rows), *self.codebook.shape)
+        if may_pay and self._pivots.pay_for(rows, found[0].shape[1]):
+            has_far_rows = self._pivots.search(self._index, rows, found, measure_every)
+            if len(totals.sums):
+                add_to_units(rows, found[0], totals)
+        else:
+            has_far_rows = self._index.search(rows, found, totals, measure_every)
+        if has_far_rows or self.space.ignores_features:  # times 0, an infinity would pass for a missing cell
             refuse_infinity(rows)
 
-    def _route(self, block: Block, k: int) -> Route:
-        source = block.source
-        if source and len(block.rows) < _LONGEST_TOUR and worth_planning(source, len(self.codebook)):
-            return route_for(source, self._layout, self.space, self._zoom, k, self._nearest)
-        return Route(self._layout.index)
-
-    def _nearest(self, points: Floats, targets: Floats, k: int) -> Found:
-        metric = "euclidean" if self.space.metric == "cosine" else self.space.metric
-        return Search(targets, Space.unscaled(points.shape[1], metric)).find(Block.of(points), k)
-
     def _search_held(self, rows: HeldRows, found: Found, measure_every: int) -> None:
-        """What the rows' own screen leaves in doubt is settled by the kernel that defines a winner."""
+        """What the rows' own screen leaves in doubt is refined by the kernel that defines a winner."""
         units, distances = found
         doubtful = rows.screen(self, units, distances, measure_every)
         step = max(1, _DOUBTFUL_CELLS // self.codebook.shape[1])
         for start in range(0, len(doubtful), step):
             some = doubtful[start : start + step]
-            settled = self._results(len(some), units.shape[1])
-            self._search(self.normalized(Block.of(rows.plain(some))), settled, _EVERY_ROW)
-            units[some], distances[some] = settled
+            refined = self._results(len(some), units.shape[1])
+            self._search(self.normalized(Block.of(rows.plain(some))), refined, _EVERY_ROW)
+            units[some], distances[some] = refined
 
     @cached_property
-    def _layout(self) -> Layout:
-        return Layout(self.units, self.ruler)
+    def _index(self) -> Index:
+        return Index(self.units, self.params)
+
+    @cached_property
+    def _pivots(self) -> pruning.Pivots:
+        return pruning.Pivots(self.units, self.params)

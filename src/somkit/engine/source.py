@@ -1,6 +1,5 @@
 """Where rows live, and how a computation is spread over them in blocks."""
 
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
@@ -47,19 +46,6 @@ class Block(NamedTuple):
     def span(self) -> slice:
         """Where its rows are in the source."""
         return slice(self.start, self.start + len(self.rows))
-
-
-class Notes:
-    """What a search has found out about a source's rows, and keeps for the next pass over them."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.sample: Any = None
-        self.pivots: Any = None
-        self.route: Any = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Notes, ()
 
 
 class HeldRows(Protocol):
@@ -114,7 +100,6 @@ class Source:
     names: Sequence[str] | None = field(default=None, repr=False)
     first_row: int = 0  # for messages, where these rows are a part of more
     n_passes: int = 1  # how many searches will go over these rows, and share the cost of preparing them
-    notes: Notes = field(default_factory=Notes, init=False, repr=False, compare=False)
 
     @property
     def n_rows(self) -> int:

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, MetricParams, normalize_rows
-from .kernels.layout import place_origin
 from .source import as_kernel_rows, refuse_infinity
 
 Floats = NDArray[np.float64]
+
+_LONG_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -62,27 +63,34 @@ class Space:
 
     def between(self, first: Floats, second: Floats) -> Floats:
         """The distance between each unit of `first` and its partner in `second`."""
-        gaps = np.abs(self.normalize_units(first) - self.normalize_units(second)) * self.scale
+        differences = np.abs(self.normalize_units(first) - self.normalize_units(second)) * self.scale
         if self.metric == "cosine":
-            return np.where(first.any(axis=1) & second.any(axis=1), (gaps**2).sum(axis=1) / 2, 1.0)
+            return np.where(first.any(axis=1) & second.any(axis=1), (differences**2).sum(axis=1) / 2, 1.0)
         order = {"euclidean": 2, "manhattan": 1, "chebyshev": np.inf}[self.metric]
-        return np.linalg.norm(gaps, order, axis=1)
+        return np.linalg.norm(differences, order, axis=1)
 
     def as_score(self, distances: Floats) -> Floats:
         """Distances as kernels compare them: sums of squares under the Euclidean and cosine metrics."""
         return {"euclidean": distances**2, "cosine": 2 * distances}.get(self.metric, distances)
 
-    def ruler_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[MetricParams, float]:
-        """A ruler that puts the codebook near the origin at a size near 1, and the zoom that it applies.
+    def params_around(self, codebook: Floats, extent: Floats | None = None) -> tuple[MetricParams, float]:
+        """The metric as kernels take it, with the codebook near the origin at a size near 1; and the zoom.
 
         There float32 keeps the most digits and no square overflows. The zoom is a power of two, so exact.
         `extent` holds the least and the greatest values of rows to keep in view.
         """
-        self.check_width(codebook.shape[1])  # the kernel checks no bounds
-        points, few = as_kernel_rows(codebook), codebook[:: len(codebook) // 15 | 1].copy()
-        beyond = points[:0] if extent is None else as_kernel_rows(extent)
-        origin, work = np.empty(len(self.scale)), np.empty((2, len(self.scale)))
-        reach = place_origin(points, few, beyond, as_kernel_rows(self.scale), work, origin)
+        self.check_width(codebook.shape[1])  # the kernels check no bounds
+        few = np.sort(codebook[:: len(codebook) // 15 | 1], axis=0)
+        origin = few[len(few) // 2].astype(np.float64)  # a median, which far units cannot drag away
+        with np.errstate(all="ignore"):
+            if len(origin) > _LONG_ROWS:
+                # The search skips cells that lie at the origin, and those are zeros if any.
+                origin[np.abs(origin) <= few[-1] - few[0]] = 0
+            ways = (codebook if extent is None else np.vstack([codebook, extent])) - origin
+            ways *= self.scale
+            reach = np.maximum(ways.max(), -ways.min()) or np.abs(origin * self.scale).max()
+        if not reach < np.inf and not np.isfinite(codebook).all():
+            raise ValueError("The codebook holds NaN or infinity.")
         zoom = 1.0 if self.metric == "cosine" else 2.0 ** -max(math.frexp(reach)[1], -1000)
         if not (reach < np.inf and self._largest_scale * zoom < np.inf):  # scores would be NaN
             raise ValueError("The scaled values are too large or too small for float64. Rescale the columns.")

@@ -11,7 +11,7 @@ from scipy.sparse.linalg import aslinearoperator
 
 from . import sparse_kernels as kernels
 from . import threads
-from .index import aligned
+from .buffers import aligned
 from .kernels.exact import COSINE
 from .search import Search
 from .source import Block, Source, T, as_kernel_rows
@@ -144,9 +144,9 @@ class SparseRows:
         return self.source.matrix[self.start + rows]
 
     def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
-        if search.ruler.metric > COSINE:
+        if search.params.metric > COSINE:
             return np.arange(len(self))
-        layout, ruler = self._layout(search), search.ruler
+        layout, params = self._layout(search), search.params
         width = len(layout.panels) * kernels.WIDTH
         # Many rows, to use a panel often while it is in the cache; and a power of two, so that
         # `measure_every` picks the same rows in every part.
@@ -159,9 +159,9 @@ class SparseRows:
             rows = self.cells._replace(starts=starts, factors=self.cells.factors[here])
             products = np.empty((len(starts) - 1, width), np.float32)
             kernels.multiply(
-                rows, ruler.scale, layout, np.empty(starts[-1] - starts[0], np.float32), products
+                rows, params.scale, layout, np.empty(starts[-1] - starts[0], np.float32), products
             )
-            kernels.settle(rows, ruler, layout, products, units[here], distances[here], measure_every)
+            kernels.settle(rows, params, layout, products, units[here], distances[here], measure_every)
             return 0
 
         threads.total(run, -(-len(self) // step), self.source.n_jobs)
@@ -173,11 +173,11 @@ class SparseRows:
             panels = aligned((-(-n_units // kernels.WIDTH), n_features, kernels.WIDTH))
             panels[-1] = 0
             layout = kernels.Layout(search.units, panels, np.zeros(n_units))
-            scale = search.ruler.scale
+            scale = search.params.scale
             threads.total(
                 lambda panel: kernels.lay_out(layout, scale, panel) or 0, len(panels), self.source.n_jobs
             )
-            if search.ruler.metric == COSINE:
+            if search.params.metric == COSINE:
                 layout.squares[layout.squares == 0] = 3  # a unit with no direction is as far as can be
             search.layouts[SparseRows] = layout
         return search.layouts[SparseRows]

@@ -72,7 +72,7 @@ def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any)
 @kernel
 def settle(
     rows: Rows,
-    ruler: MetricParams,
+    params: MetricParams,
     layout: Layout,
     products: Any,
     units: Any,
@@ -89,12 +89,12 @@ def settle(
     for row in range(len(units)):
         length = 0.0
         for cell in range(rows.starts[row], rows.starts[row + 1]):
-            length += (rows.values[cell] * rows.factors[row] * ruler.scale[rows.columns[cell]]) ** 2
+            length += (rows.values[cell] * rows.factors[row] * params.scale[rows.columns[cell]]) ** 2
         _clear(units, distances, row)
         if not length + longest < 1e30:
             units[row, 0] = DOUBTFUL
             continue
-        if length == 0 and ruler.metric == COSINE:
+        if length == 0 and params.metric == COSINE:
             continue
         last = np.inf
         for unit in range(len(squares)):
@@ -107,7 +107,7 @@ def settle(
         for unit in range(len(squares)):
             n_close += squares[unit] + products[row, unit] <= limit
         if n_close > 1 or row & (measure_every - 1) == 0:
-            _rank(rows, row, length, ruler, layout, products, limit, units, distances)
+            _rank(rows, row, length, params, layout, products, limit, units, distances)
 
 
 @inlined
@@ -115,7 +115,7 @@ def _rank(
     rows: Rows,
     row: int,
     length: float,
-    ruler: MetricParams,
+    params: MetricParams,
     layout: Layout,
     products: Any,
     limit: float,
@@ -127,13 +127,13 @@ def _rank(
         if layout.squares[unit] + products[row, unit] <= limit:
             product, sizes = 0.0, length + layout.squares[unit]
             for cell in range(rows.starts[row], rows.starts[row + 1]):
-                scale = ruler.scale[rows.columns[cell]]
+                scale = params.scale[rows.columns[cell]]
                 x = rows.values[cell] * rows.factors[row] * scale
                 product += x * (layout.units[unit, rows.columns[cell]] * scale)
             if sizes - 2 * product < _CANCELLED * sizes:
                 units[row, 0] = DOUBTFUL
                 return
-            _enter(units, distances, row, unit, as_distance(sizes - 2 * product, 1.0, ruler.metric))
+            _enter(units, distances, row, unit, as_distance(sizes - 2 * product, 1.0, params.metric))
 
 
 @inlined

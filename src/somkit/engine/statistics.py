@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.sums import Totals, add_moments, add_to_units, fill_means, fill_totals
-from .source import Block, Source, as_kernel_rows, refuse_infinity
+from . import plain
+from .kernels import sums as kernels
+from .kernels.sums import Totals
+from .source import Block, Source, refuse_infinity
 
 Floats = NDArray[np.float64]
+
+_NUMPY_TERMS_A_CELL = 10
 
 
 @dataclass
@@ -39,14 +43,15 @@ class UnitSums:
         sums = cls.zeros(n_units, origin, gaps)
         rows: Any = block.rows
         if isinstance(rows, np.ndarray):
-            add_to_units(rows, units, sums.totals_for(block))
+            backend = plain if plain.budget.allows(_NUMPY_TERMS_A_CELL * rows.size) else kernels
+            backend.add_to_units(rows, np.ascontiguousarray(units, np.intp)[:, None], sums.totals_for(block))
         else:
             rows.add_to_units(block.weights, units, origin, sums.sums, sums.absent)
         return sums
 
     @classmethod
-    def zeros(cls, n_units: int, origin: Floats, gaps: bool) -> "UnitSums":
-        sums, absent = np.zeros((n_units, len(origin) + 1)), np.zeros((n_units * gaps, len(origin)))
+    def zeros(cls, n_units: int, origin: Floats, has_missing: bool) -> "UnitSums":
+        sums, absent = np.zeros((n_units, len(origin) + 1)), np.zeros((n_units * has_missing, len(origin)))
         return cls(origin, sums, absent, np.zeros(2))
 
     def totals_for(self, block: Block) -> Totals:
@@ -69,9 +74,10 @@ class UnitSums:
         """The sums and, beside them, their `weights`: all that smoothing over the grid acts on."""
         if not len(self.absent):
             return self.sums
-        totals = np.empty((len(self.sums), 2 * len(self.origin)))
-        fill_totals(self.sums, self.absent, totals)
-        return totals
+        won = self.sums[:, -1:]
+        present = won - self.absent
+        present *= present > 1e-12 * won
+        return np.hstack([self.sums[:, :-1], present])
 
     def means(self, keep: Floats) -> Floats:
         """Each unit's mean row; a unit that has no weight keeps its value from `keep`."""
@@ -104,8 +110,12 @@ def weighted_means(totals: Floats, origin: Floats, keep: Floats, noise: float = 
         or len(origin) != n_features
     ):
         raise ValueError("The sums do not fit the codebook.")
-    means = np.empty(keep.shape)
-    fill_means(as_kernel_rows(totals), as_kernel_rows(origin), as_kernel_rows(keep), noise, means)
+    weights = totals[:, n_features:]
+    with np.errstate(all="ignore"):
+        means = totals[:, :n_features] / weights
+    means += origin
+    if not weights.min() > noise:
+        np.copyto(means, keep, where=~(weights > noise))
     return means
 
 
@@ -139,7 +149,9 @@ def _sum_moments(origin: Floats, factor: Floats, block: Block) -> _MomentSums:
     rows: Any = block.rows
     if not isinstance(rows, np.ndarray):
         return _MomentSums(table, rows.add_moments(block.weights, origin, factor, table))
-    add_moments(rows, block.weights, origin, factor, table)
+    backend = plain if plain.budget.allows(_NUMPY_TERMS_A_CELL * rows.size) else kernels
+    with np.errstate(all="ignore"):
+        backend.add_moments(rows, block.weights, origin, factor, table)
     if not len(block.weights) and np.isfinite(table[3:]).all():
         return _MomentSums(table, bool((table[0] < len(block.rows)).any()))
     refuse_infinity(block.rows)

@@ -176,14 +176,14 @@ class _Units:
     """A codebook on a device, centred and scaled."""
 
     def __init__(self, search: Search, device: Device) -> None:
-        ruler = search.ruler
-        self.metric = ruler.metric
-        self.origin = ruler.origin * (ruler.metric != COSINE)
-        self.scale, self.shares = device.put(ruler.scale), device.put(ruler.shares)
-        points = (search.units - self.origin) * ruler.scale
+        params = search.params
+        self.metric = params.metric
+        self.origin = params.origin * (params.metric != COSINE)
+        self.scale, self.shares = device.put(params.scale), device.put(params.shares)
+        points = (search.units - self.origin) * params.scale
         self.points = device.put(points)
         # Under the cosine a unit with no direction is as far as can be: |x - w|^2 = 4.
-        self.handicaps = device.put(3.0 * (~points.any(axis=1) & (ruler.metric == COSINE)))
+        self.handicaps = device.put(3.0 * (~points.any(axis=1) & (params.metric == COSINE)))
 
     def nearest(self, rows: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
         """Each row's `k` best units in the precision of `rows`, and whether rounding cannot have mattered."""

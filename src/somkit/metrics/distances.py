@@ -35,7 +35,7 @@ def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[sl
     """Add up ``use(some rows, their distances to all points)`` over parts of bounded size."""
     space = som.space_
     targets = as_kernel_rows(space.normalize_units(points))
-    ruler, zoom = space.ruler_around(targets)
+    ruler, zoom = space.params_around(targets)
     height = max(1, _BLOCK_CELLS // len(points))
 
     def run(block: Block) -> Any:

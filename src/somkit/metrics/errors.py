@@ -144,7 +144,7 @@ class Fit:
         weights = neighborhood_weights(som.neighborhood, apart, radius)
         weights = np.where(np.abs(weights) > _NEGLIGIBLE_WEIGHT, weights, 0)[table]
         units, reached = as_kernel_rows(space.normalize_units(som.search_.codebook)), weights.any(axis=(0, 2))
-        ruler, zoom = space.ruler_around(units)
+        ruler, zoom = space.params_around(units)
 
         def distortions(source: Source, found: Units) -> Floats:
             values, winners = np.empty(source.n_rows), np.ascontiguousarray(found)

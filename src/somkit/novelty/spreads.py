@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..columns.chunked import counts
-from ..engine.index import scattered
 from ..engine.kernels.jit import inlined, kernel
-from ..engine.kernels.layout import widen
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
 from ..grid import Grid
+from ..sampling import stratified
 from .ranking import Ranking
 
 Floats = NDArray[np.float64]
@@ -104,7 +103,7 @@ def learn_spreads(
 def _ends(rows: Rows) -> tuple[NDArray[np.bool_], Floats]:
     """Whether each feature has just two values, and the share of its cells at its more crowded end."""
     if len(rows) > _ROWS_TO_COUNT_VALUES:
-        rows = as_kernel_rows(rows.take(scattered(_ROWS_TO_COUNT_VALUES, len(rows)), axis=0))
+        rows = as_kernel_rows(rows.take(stratified(len(rows), _ROWS_TO_COUNT_VALUES), axis=0))
     low, high, at_low, at_high, n_cells = np.zeros((5, rows.shape[1]))
     _count_ends(rows, low, high, at_low, at_high, n_cells)
     two_valued = (at_low + at_high == n_cells) & (np.minimum(at_low, at_high) > 2)
@@ -131,7 +130,9 @@ def strangeness(search: Search, sizes: Floats, source: Source, units: Units) -> 
 @kernel
 def _count_ends(rows: Any, low: Any, high: Any, at_low: Any, at_high: Any, n_cells: Any) -> None:
     low[:], high[:] = np.inf, -np.inf
-    widen(low, high, rows)
+    for row in rows:
+        for feature in range(len(low)):
+            low[feature], high[feature] = min(low[feature], row[feature]), max(high[feature], row[feature])
     for row in range(len(rows)):
         for feature in range(len(low)):
             at_low[feature] += rows[row, feature] == low[feature]

@@ -32,7 +32,7 @@ def tune(search: Search, labels: NDArray[np.intp], examples: Examples, rng: np.r
         chosen = order[first : first + stride]
         rows = space.normalize(examples.source.take(chosen).block(0, len(chosen)).rows)
         rows, classes = as_kernel_rows(rows.astype(np.float64)), examples.targets[chosen]
-        take_steps(rows, classes, rates[first:], codebook, labels, space.ruler_around(codebook)[0])
+        take_steps(rows, classes, rates[first:], codebook, labels, space.params_around(codebook)[0])
         codebook = np.array(space.normalize_units(codebook))
         progress.report("Tuning", first + len(chosen), n_steps)
     return codebook

@@ -1,10 +1,28 @@
-"""The definition of distance, in float64, with the rule for missing values."""
+"""The definition of distance, in float64, with the rule for missing cells."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .jit import inlined, kernel
+from .jit import inlined, kernel, strict
+from .memory import address, load_like
+from .vector import (
+    Pointer,
+    Vector,
+    absolute,
+    add,
+    eightfold,
+    greatest,
+    lane_sum,
+    maximum,
+    multiply,
+    onefold,
+    subtract,
+)
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.floating]
 
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
 METRICS = {"euclidean": EUCLIDEAN, "cosine": COSINE, "manhattan": MANHATTAN, "chebyshev": CHEBYSHEV}
@@ -14,13 +32,13 @@ class MetricParams(NamedTuple):
     """A metric as kernels take it. Under the cosine, rows and units arrive with length 1."""
 
     metric: int
-    origin: np.ndarray
-    scale: np.ndarray
-    shares: np.ndarray
+    origin: Floats
+    scale: Floats
+    shares: Floats
 
 
 @kernel
-def normalize_rows(rows: Any, scale: Any, normalized: Any) -> bool:
+def normalize_rows(rows: Rows, scale: Floats, normalized: Floats) -> bool:
     """Give each scaled row length 1 over the cells that it has. Returns whether one was extreme."""
     any_extreme = False
     for row in range(len(rows)):
@@ -35,7 +53,7 @@ def normalize_rows(rows: Any, scale: Any, normalized: Any) -> bool:
 
 
 @inlined
-def _squared_length(row: Any, scale: Any, factor: float) -> float:
+def _squared_length(row: Rows, scale: Floats, factor: float) -> float:
     squares = 0.0
     for feature in range(len(scale)):
         x = row[feature] * scale[feature] * factor
@@ -43,48 +61,62 @@ def _squared_length(row: Any, scale: Any, factor: float) -> float:
     return squares
 
 
-@inlined
-def exact_score(rows: Any, row: int, codebook: Any, unit: int, ruler: MetricParams) -> float:
-    """A number that orders the units as their distance does; `as_distance` finishes it."""
-    scale, total, stretch = ruler.scale, 0.0, 1.0
-    if ruler.metric == COSINE:
-        # Over the cells that the row has, the unit is shorter than 1.
-        for feature in range(len(scale)):
-            weight = codebook[unit, feature] * scale[feature]
-            total += 0.0 if np.isnan(rows[row, feature]) else weight * weight
-        if total == 0:
+@strict
+def exact_score(rows: Rows, row: int, codebook: Floats, unit: int, params: MetricParams) -> float:
+    """A number that orders the units as their distance does; `as_distance` finishes it.
+
+    All arrays are C-ordered. Features are added in eight running sums, and the last few one by one.
+    """
+    metric, n_features, stretch = params.metric, len(params.scale), 1.0
+    pair = address(rows, row * n_features), address(codebook, unit * n_features), address(params.scale, 0)
+    if metric == COSINE:
+        squares = _squares_where_present(pair, n_features)
+        if squares == 0:
             return 4.0  # a unit with no direction is as far as can be
-        stretch, total = 1 / np.sqrt(total), 0.0
-    if ruler.metric <= COSINE:
-        for feature in range(len(scale)):
-            gap = (rows[row, feature] - codebook[unit, feature] * stretch) * scale[feature]
-            total += gap * gap
-        if not np.isnan(total):  # most rows are complete, and testing each cell takes a third longer
-            return total
-        total = 0.0
-        for feature in range(len(scale)):
-            gap = (rows[row, feature] - codebook[unit, feature] * stretch) * scale[feature]
-            total += 0.0 if np.isnan(gap) else gap * gap
-        return total
-    for feature in range(len(scale)):
-        gap = abs((rows[row, feature] - codebook[unit, feature]) * scale[feature])
-        if gap > 0:
-            total = total + gap if ruler.metric == MANHATTAN else max(total, gap)
+        stretch = 1 / np.sqrt(squares)
+    sums = eightfold(0.0)
+    for first in range(0, n_features & -8, 8):
+        sums = _add_terms(sums, pair, first, stretch, metric)
+    total = onefold(greatest(sums) if metric == CHEBYSHEV else lane_sum(sums))
+    for feature in range(n_features & -8, n_features):
+        total = _add_terms(total, pair, feature, stretch, metric)
+    return lane_sum(total)
+
+
+@strict
+def _add_terms(sums: Vector, pair: tuple[Pointer, ...], first: int, stretch: float, metric: int) -> Vector:
+    x, w, scale = load_like(sums, pair[0], first), load_like(sums, pair[1], first), pair[2]
+    if metric == COSINE:
+        w = multiply(w, stretch)
+    terms = multiply(subtract(x, w), load_like(sums, scale, first))
+    terms = maximum(multiply(terms, terms) if metric <= COSINE else absolute(terms), 0.0)  # 0 for NaN
+    return maximum(sums, terms) if metric == CHEBYSHEV else add(sums, terms)
+
+
+@inlined
+def _squares_where_present(pair: tuple[Pointer, ...], n_features: int) -> float:
+    """The unit's squared length over the cells that the row has."""
+    (x, w, scale), total = pair, 0.0
+    for feature in range(n_features):
+        weight = w[feature] * scale[feature]
+        total += 0.0 if np.isnan(x[feature]) else weight * weight
     return total
 
 
-@inlined
-def share_present(rows: Any, row: int, shares: Any) -> float:
+@strict
+def share_present(rows: Rows, row: int, shares: Floats) -> float:
     """Exactly 1 for a complete row, so that its distance does not depend on the rows beside it."""
-    present = absent = 0.0
+    present, is_complete = 0.0, True
     for feature in range(len(shares)):
-        has_value = np.float64(rows[row, feature] == rows[row, feature])  # a choice would not be vectorised
-        present += has_value * shares[feature]
-        absent += (1 - has_value) * shares[feature]
-    return present if absent else 1.0
+        is_complete &= rows[row, feature] == rows[row, feature]
+    if is_complete:
+        return 1.0
+    for feature in range(len(shares)):
+        present += shares[feature] * (rows[row, feature] == rows[row, feature])
+    return present
 
 
-@inlined
+@strict
 def as_distance(score: float, present: float, metric: int) -> float:
     """Sums over features are scaled up by the share of the features that are `present`."""
     if metric == EUCLIDEAN:

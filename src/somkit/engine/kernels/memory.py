@@ -1,16 +1,28 @@
 """Moving vectors between memory and registers. Offsets count items from the start, whatever the shape."""
 
 from collections.abc import Callable
-from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
 
-from .vector import INT32, LANES, PANEL, Vector, broadcast, call_intrinsic, intrinsic, shuffle
+from .vector import (
+    INT32,
+    LANES,
+    NumbaType,
+    Typed,
+    Vector,
+    VectorType,
+    broadcast,
+    call_intrinsic,
+    intrinsic,
+    shuffle,
+)
 
 
-def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
+def _pointer(context: BaseContext, builder: IRBuilder, kind: NumbaType, array: Value, offset: Value) -> Value:
     start = (
         array if isinstance(kind, types.CPointer) else context.make_array(kind)(context, builder, array).data
     )
@@ -18,17 +30,17 @@ def _pointer(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
 
 
 @intrinsic
-def address(_: Any, array: Any, offset: Any) -> Any:
+def address(_: object, array: NumbaType, offset: NumbaType) -> Typed:
     """A bare pointer, which passes to a function in one register where an array takes seven or more."""
     signature = types.CPointer(array.dtype)(array, types.intp)
     return signature, lambda context, builder, _, values: _pointer(context, builder, array, *values)
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
+def prefetch(_: object, array: NumbaType, offset: NumbaType) -> Typed:
     """A hint to fetch a cache line. It is harmless past the array's end."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> None:
         line = builder.bitcast(_pointer(context, builder, array, *values), cgutils.voidptr_t)
         prototype = ir.FunctionType(ir.VoidType(), [line.type, INT32, INT32, INT32])
         function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
@@ -38,22 +50,24 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def per_line(_: Any, array: Any) -> Any:
+def per_line(_: object, array: NumbaType) -> Typed:
     """How many items fill a cache line, as a constant."""
     count = 512 // array.dtype.bitwidth
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
 
 
-def _read(context: Any, builder: Any, kind: Any, array: Any, offset: Any, read_as: Any) -> Any:
+def _read(
+    context: BaseContext, builder: IRBuilder, kind: NumbaType, array: Value, offset: Value, read_as: ir.Type
+) -> Value:
     pointer = _pointer(context, builder, kind, array, offset)
     return builder.load(builder.bitcast(pointer, read_as.as_pointer()), align=1)
 
 
-def _reader(result_for: Callable[[Any], Any]) -> Any:
-    def typed(_: Any, array: Any, offset: Any) -> Any:
+def _reader(result_for: Callable[[NumbaType], NumbaType]) -> Callable[..., Vector]:
+    def typed(_: object, array: NumbaType, offset: NumbaType) -> Typed:
         result = result_for(array.dtype)
 
-        def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
             return _read(context, builder, array, values[0], values[1], context.get_value_type(result))
 
         return result(array, types.intp), emit
@@ -61,17 +75,16 @@ def _reader(result_for: Callable[[Any], Any]) -> Any:
     return intrinsic(typed)
 
 
-load = _reader(Vector)
+load = _reader(VectorType)
 load_item = _reader(lambda dtype: dtype)
-load_vectors = _reader(lambda dtype: types.UniTuple(Vector(dtype), PANEL))
 
 
 @intrinsic
-def load_each(_: Any, pointers: Any, offset: Any) -> Any:
+def load_each(_: object, pointers: NumbaType, offset: NumbaType) -> Typed:
     """The item at this offset from each of a tuple of pointers."""
     result = types.UniTuple(pointers.dtype.dtype, pointers.count)
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
         items = [builder.load(builder.gep(p, values[1:])) for p in cgutils.unpack_tuple(builder, values[0])]
         return context.make_tuple(builder, result, items)
 
@@ -79,56 +92,54 @@ def load_each(_: Any, pointers: Any, offset: Any) -> Any:
 
 
 @intrinsic
-def load_like(_: Any, like: Any, array: Any, offset: Any) -> Any:
+def load_like(_: object, like: NumbaType, array: NumbaType, offset: NumbaType) -> Typed:
     """As many items as the vector `like` has, widened to its precision."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        items = context.get_value_type(Vector(array.dtype, like.count))
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+        items = context.get_value_type(VectorType(array.dtype, like.count))
         return builder.fpext(_read(context, builder, array, values[1], values[2], items), values[0].type)
 
     return like(like, array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+def store(_: object, array: NumbaType, offset: NumbaType, value: NumbaType) -> Typed:
     """Write a vector, or a tuple of vectors one after another."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> None:
         pointer = _pointer(context, builder, array, values[0], values[1])
         written = values[2]
-        if isinstance(value, Vector) and isinstance(value.dtype, types.Float):
+        if isinstance(value, VectorType) and isinstance(value.dtype, types.Float):
             # Else LLVM turns "the smaller of old and new" into a masked store, which AMD runs very slowly.
-            written = call_intrinsic(builder, "arithmetic.fence", written)
+            written = call_intrinsic("arithmetic.fence", builder, written)
         builder.store(written, builder.bitcast(pointer, written.type.as_pointer()), align=1)
 
     return types.void(array, types.intp, value), emit
 
 
 @intrinsic
-def scatter(_: Any, array: Any, offsets: Any, stride: Any, vector: Any) -> Any:
-    """Write each lane's whole number to an array of integers, at its offset times `stride`."""
+def gather(_: object, vectors: NumbaType, numbers: NumbaType) -> Typed:
+    """From an array of vectors, each lane of the vector whose number that lane gives."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        whole, index = (
-            builder.fptosi(values[3], ir.VectorType(INT32, LANES)),
-            context.get_value_type(types.intp),
-        )
-        for lane in range(LANES):
-            offset = builder.mul(_read(context, builder, offsets, values[1], index(lane), index), values[2])
-            number = context.cast(
-                builder, builder.extract_element(whole, INT32(lane)), types.int32, array.dtype
-            )
-            builder.store(number, _pointer(context, builder, array, values[0], offset))
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+        found = context.get_value_type(VectorType(vectors.dtype))(None)
+        for lane in map(INT32, range(LANES)):
+            number = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
+            first = _pointer(context, builder, vectors, values[0], builder.mul(number, number.type(LANES)))
+            found = builder.insert_element(found, builder.load(builder.gep(first, [lane])), lane)
+        return found
 
-    return types.void(array, offsets, types.intp, vector), emit
+    return VectorType(vectors.dtype)(vectors, numbers), emit
 
 
 @intrinsic
-def load_columns(_: Any, rows: Any, starts: Any, first: Any, origin: Any, scale: Any) -> Any:
+def load_columns(
+    _: object, rows: NumbaType, starts: NumbaType, first: NumbaType, origin: NumbaType, scale: NumbaType
+) -> Typed:
     """Four columns of the rows at the offsets `starts`: ``(x - origin) * scale``, rounded to float32."""
-    result = types.UniTuple(Vector(types.float32), 4)
+    result = types.UniTuple(VectorType(types.float32), 4)
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
         item, column = context.get_value_type(rows.dtype), values[2]
         quads = _gather(context, builder, rows, starts, values, ir.VectorType(item, 4))
         shift = _read(context, builder, origin, values[3], column, quads[0].type)
@@ -146,41 +157,50 @@ def load_columns(_: Any, rows: Any, starts: Any, first: Any, origin: Any, scale:
 
 
 @intrinsic
-def load_column(_: Any, rows: Any, starts: Any, column: Any, origin: Any, scale: Any) -> Any:
+def load_column(
+    _: object, rows: NumbaType, starts: NumbaType, column: NumbaType, origin: NumbaType, scale: NumbaType
+) -> Typed:
     """The same for one column, whose `origin` and `scale` are numbers."""
 
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
         item = context.get_value_type(rows.dtype)
         cells = ir.VectorType(item, LANES)(None)
         for lane, cell in enumerate(_gather(context, builder, rows, starts, values, item)):
             cells = builder.insert_element(cells, cell, INT32(lane))
         return _framed(builder, cells, broadcast(builder, values[3]), broadcast(builder, values[4]))
 
-    return Vector(types.float32)(rows, starts, types.intp, origin, scale), emit
+    return VectorType(types.float32)(rows, starts, types.intp, origin, scale), emit
 
 
-def _gather(context: Any, builder: Any, rows: Any, starts: Any, values: Any, read_as: Any) -> list[Any]:
+def _gather(
+    context: BaseContext,
+    builder: IRBuilder,
+    rows: NumbaType,
+    starts: NumbaType,
+    values: list[Value],
+    read_as: ir.Type,
+) -> list[Value]:
     index = values[2].type
     offsets = [_read(context, builder, starts, values[1], index(lane), index) for lane in range(LANES)]
     first = _pointer(context, builder, rows, values[0], values[2])
     return [_read(context, builder, types.CPointer(rows.dtype), first, at, read_as) for at in offsets]
 
 
-def _framed(builder: Any, cells: Any, origin: Any, scale: Any) -> Any:
+def _framed(builder: IRBuilder, cells: Value, origin: Value, scale: Value) -> Value:
     scaled = builder.fmul(builder.fsub(cells, origin), scale)
     return builder.fptrunc(scaled, ir.VectorType(ir.FloatType(), cells.type.count))
 
 
-def _transpose(builder: Any, quads: list[Any]) -> list[Any]:
+def _transpose(builder: IRBuilder, quads: list[Value]) -> list[Value]:
     """Turn LANES rows of 4 into 4 rows of LANES, with shuffles that stay inside 128 bits, the cheap kind."""
 
-    def joined(parts: list[Any]) -> Any:
+    def joined(parts: list[Value]) -> Value:
         if len(parts) == 1:
             return parts[0]
         half = len(parts) // 2
         return shuffle(builder, joined(parts[:half]), joined(parts[half:]), list(range(8 * half)))
 
-    def mix(first: Any, second: Any, *picks: int) -> Any:
+    def mix(first: Value, second: Value, *picks: int) -> Value:
         lanes = [at + pick % 4 + pick // 4 * LANES for at in range(0, LANES, 4) for pick in picks]
         return shuffle(builder, first, second, lanes)
 

@@ -57,7 +57,7 @@ class Lesson(NamedTuple):
 
 
 @kernel
-def learn(rows: Any, ruler: MetricParams, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
+def learn(rows: Any, params: MetricParams, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
     """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
     inputs = sheet.inputs
     # The first sweep moves nothing, but its stale input may hold a NaN from the last call.
@@ -67,10 +67,10 @@ def learn(rows: Any, ruler: MetricParams, sheet: Sheet, lesson: Lesson, errors: 
     for step in range(len(rows) + 1):
         # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
         previous, current = inputs[~step & 1], inputs[step & 1]
-        present, has_missing = _load_row(rows, min(step, len(rows) - 1), ruler, current)
-        plain = ruler.metric == EUCLIDEAN and not (had_gaps or has_missing or len(sheet.limits))
+        present, has_missing = _load_row(rows, min(step, len(rows) - 1), params, current)
+        plain = params.metric == EUCLIDEAN and not (had_gaps or has_missing or len(sheet.limits))
         back = step & 1 == 1 and sheet.weights.size > _WEIGHTS_IN_THE_CACHE
-        score, winner = _sweep(sheet, pulls, rate, previous, current, plain, ruler.metric, back)
+        score, winner = _sweep(sheet, pulls, rate, previous, current, plain, params.metric, back)
         if step == len(rows):
             break
         if lesson.stages[step] != stage:
@@ -81,16 +81,16 @@ def learn(rows: Any, ruler: MetricParams, sheet: Sheet, lesson: Lesson, errors: 
             winner = _ask_conscience(sheet, winner, lesson.memory, lesson.bias)
         pulls = _centre_neighborhood(sheet, winner, stage)
         rate, had_gaps = lesson.rates[step], has_missing
-        errors[step] = as_distance(score, present, ruler.metric) if present > 0 else np.nan
+        errors[step] = as_distance(score, present, params.metric) if present > 0 else np.nan
 
 
 @inlined
-def _load_row(rows: Any, row: int, ruler: MetricParams, x: Any) -> tuple[float, bool]:
+def _load_row(rows: Any, row: int, params: MetricParams, x: Any) -> tuple[float, bool]:
     present, has_missing = 0.0, False
     for feature in range(len(x)):
-        value = (load_item(rows, row * len(x) + feature) - ruler.origin[feature]) * ruler.scale[feature]
+        value = (load_item(rows, row * len(x) + feature) - params.origin[feature]) * params.scale[feature]
         x[feature] = value
-        present += 0.0 if np.isnan(value) else ruler.shares[feature]
+        present += 0.0 if np.isnan(value) else params.shares[feature]
         has_missing |= np.isnan(value)
     return present, has_missing
 

@@ -1,18 +1,23 @@
 """Weighted sums over rows, per unit and per feature. Missing cells are left out."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .jit import called, inlined, kernel
+from .exact import Floats, Rows
+from .jit import called, inlined, kernel, strict
 from .memory import address, load_like, store
 from .vector import (
+    Pointer,
+    Vector,
     add,
     eightfold,
-    fma,
     fourfold,
     if_at_most,
-    lowest_lane,
+    maximum,
+    minimum,
+    multiply,
     onefold,
     stay_apart,
     subtract,
@@ -20,141 +25,109 @@ from .vector import (
 )
 
 # Moments take this many rows at a time, which keeps them in registers in between.
-_ROWS_AT_ONCE = 4
+_ROWS_AT_ONCE = 16
 
 
 class Totals(NamedTuple):
     """Where rows are added up by unit."""
 
-    weights: np.ndarray  # the rows' own; empty where each weighs 1
-    origin: np.ndarray  # what each row is measured from
-    sums: np.ndarray  # (units, features + 1): the last column takes the weight
-    absent: np.ndarray  # (units, features): the weight of missing cells; empty where there are none
+    weights: Floats  # the rows' own; empty where each weighs 1
+    origin: Floats  # what each row is measured from
+    sums: Floats  # (units, features + 1): the last column takes the weight
+    absent: Floats  # (units, features): the weight of missing cells; empty where there are none
 
 
 @kernel
-def add_to_units(rows: Any, units: Any, totals: Totals) -> None:
-    """Add each row to its unit, unless that is -1."""
-    cells, bare = (address(rows, 0), rows.shape[1]), _bare(totals, True)
-    for row in range(len(rows)):
-        if units[row] >= 0:
-            _add_row(cells, row, units[row], bare)
+def add_to_units(rows: Rows, units: NDArray[np.intp], totals: Totals) -> None:
+    """Add each row to the first of its `units`, (rows, k), unless that is -1."""
+    add_rows(rows, 0, len(rows), units, True, totals)
 
 
 @inlined
-def add_tile(rows: Any, numbers: Any, lanes: int, units: Any, has_missing: bool, totals: Totals) -> None:
-    """Add the rows with these `numbers` that have a bit in `lanes` to their first `units`."""
-    winners = address(units, 0), units.shape[1]
-    _add_lanes((address(rows, 0), rows.shape[1]), numbers, lanes, winners, _bare(totals, has_missing))
-
-
-@inlined
-def _bare(totals: Totals, has_missing: bool) -> Any:
-    """Pointers to its four arrays, whether rows have weights, and whether to count gaps."""
+def add_rows(
+    rows: Rows, start: int, stop: int, units: NDArray[np.intp], has_missing: bool, totals: Totals
+) -> None:
+    """`add_to_units` for some of the rows."""
     weights, origin, sums, absent = totals
-    pointers = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)
-    return pointers, len(weights) > 0, has_missing and len(absent) > 0
+    places = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)
+    flags = len(weights) > 0, has_missing and len(absent) > 0
+    _add_rows(address(rows, 0), rows.shape[1], start, stop, address(units, 0), units.shape[1], places, flags)
 
 
 @called
-def _add_lanes(rows: Any, numbers: Any, lanes: int, winners: Any, totals: Any) -> None:
-    stay_apart()
-    while lanes:
-        row = numbers[lowest_lane(lanes)]
-        lanes &= lanes - 1
-        _add_row(rows, row, winners[0][row * winners[1]], totals)
-
-
-@inlined
-def _add_row(rows: Any, row: int, unit: int, totals: Any) -> None:
+def _add_rows(
+    cells: Pointer,
+    width: int,
+    start: int,
+    stop: int,
+    units: Pointer,
+    k: int,
+    totals: tuple[Pointer, ...],
+    flags: tuple[bool, bool],
+) -> None:
     """LLVM's own loop would take the last few features, and so all of a short row, one by one."""
-    (cells, width), ((weights, origin, sums, absent), has_weights, has_missing) = rows, totals
-    weight, sums = weights[row] if has_weights else 1.0, address(sums, unit * (width + 1))
-    sums[width] += weight
-    places = address(cells, row * width), origin, sums, address(absent, unit * width)
-    for first in range(0, width & -8, 8):
-        _add_cells(eightfold(weight), first, places, has_missing)
-    if width & 4:
-        _add_cells(fourfold(weight), width & -8, places, has_missing)
-    if width & 2:
-        _add_cells(twofold(weight), width & -4, places, has_missing)
-    if width & 1:
-        _add_cells(onefold(weight), width & -2, places, has_missing)
+    stay_apart()
+    (weights, origin, all_sums, absent), (has_weights, has_missing) = totals, flags
+    for row in range(start, stop):
+        unit = units[row * k]
+        if unit < 0:
+            continue
+        weight, sums = weights[row] if has_weights else 1.0, address(all_sums, unit * (width + 1))
+        sums[width] += weight
+        places = address(cells, row * width), origin, sums, address(absent, unit * width)
+        for first in range(0, width & -8, 8):
+            _add_cells(eightfold(weight), first, places, has_missing)
+        if width & 4:
+            _add_cells(fourfold(weight), width & -8, places, has_missing)
+        if width & 2:
+            _add_cells(twofold(weight), width & -4, places, has_missing)
+        if width & 1:
+            _add_cells(onefold(weight), width & -2, places, has_missing)
 
 
-@inlined
-def _add_cells(weight: Any, first: int, places: Any, has_missing: bool) -> None:
+@strict
+def _add_cells(weight: Vector, first: int, places: tuple[Pointer, ...], has_missing: bool) -> None:
     cells, origin, sums, absent = places
     x = subtract(load_like(weight, cells, first), load_like(weight, origin, first))
     if has_missing:
         store(absent, first, add(load_like(weight, absent, first), if_at_most(x, x, 0.0, weight)))
         x = if_at_most(x, x, x, 0.0)
-    store(sums, first, fma(weight, x, load_like(weight, sums, first)))
+    store(sums, first, add(load_like(weight, sums, first), multiply(weight, x)))
 
 
 @kernel
-def fill_means(totals: Any, origin: Any, keep: Any, noise: float, means: Any) -> None:
-    """A unit's row of `totals` holds its sums, and then one weight for all of them or one for each."""
-    n_features = len(origin)
-    for unit in range(len(means)):
-        sums, kept, mean = totals[unit], keep[unit], means[unit]
-        if len(sums) > n_features + 1:
-            for feature in range(n_features):
-                weight, old = sums[np.uintp(n_features + feature)], kept[feature]
-                mean[feature] = origin[feature] + sums[feature] / weight if weight > noise else old
-        elif sums[n_features] > noise:
-            weight = sums[n_features]
-            for feature in range(n_features):
-                mean[feature] = origin[feature] + sums[feature] / weight
-        else:
-            for feature in range(n_features):
-                mean[feature] = kept[feature]
-
-
-@kernel
-def fill_totals(sums: Any, absent: Any, totals: Any) -> None:
-    """Each unit's sums, and then the weight of the cells that are present in each."""
-    n_features = absent.shape[1]
-    for unit in range(len(totals)):
-        won, row = sums[unit, n_features], totals[unit]
-        for feature in range(n_features):
-            present = won - absent[unit, feature]
-            row[feature] = sums[unit, feature]
-            row[np.uintp(n_features + feature)] = present if present > 1e-12 * won else 0.0
-
-
-@kernel
-def add_moments(rows: Any, weights: Any, origin: Any, factor: Any, moments: Any) -> None:
+def add_moments(rows: Rows, weights: Floats, origin: Floats, factor: Floats, moments: Floats) -> None:
     """Per feature: weight, sum and sum of squares of ``(x - origin) * factor``, least and greatest x."""
-    n_rows, n_features = rows.shape
-    counts, sums, squares, lows, highs = moments[0], moments[1], moments[2], moments[3], moments[4]
-    for first in range(0, n_rows, _ROWS_AT_ONCE):
-        some = (
-            _weighed(rows, weights, first),
-            _weighed(rows, weights, first + 1),
-            _weighed(rows, weights, first + 2),
-            _weighed(rows, weights, first + 3),
-        )
-        for feature in range(n_features):
-            shift = origin[feature], factor[feature]
-            state = counts[feature], sums[feature], squares[feature], lows[feature], highs[feature]
-            state = _count(_count(state, some[0], feature, shift), some[1], feature, shift)
-            state = _count(_count(state, some[2], feature, shift), some[3], feature, shift)
-            counts[feature], sums[feature], squares[feature], lows[feature], highs[feature] = state
+    width, frame = rows.shape[1], (address(origin, 0), address(factor, 0))
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE], weights[start : start + _ROWS_AT_ONCE]
+        for first in range(0, width & -8, 8):
+            _add_moments(eightfold(0.0), some, first, frame, moments)
+        if width & 4:
+            _add_moments(fourfold(0.0), some, width & -8, frame, moments)
+        if width & 2:
+            _add_moments(twofold(0.0), some, width & -4, frame, moments)
+        if width & 1:
+            _add_moments(onefold(0.0), some, width & -2, frame, moments)
 
 
-@inlined
-def _weighed(rows: Any, weights: Any, row: int) -> tuple[Any, float, float]:
-    """A row's cells, its weight, and NaN to hide them where it has none or is past the end."""
-    weight = 0.0 if row >= len(rows) else weights[row] if len(weights) else 1.0
-    return address(rows, min(row, len(rows) - 1) * rows.shape[1]), weight, 1.0 if weight else np.nan
-
-
-@inlined
-def _count(state: Any, row: Any, feature: int, shift: Any) -> Any:
-    (count, total, squares, low, high), (cells, weight, veil) = state, row
-    x = cells[feature] * veil
-    gap = 0.0 if np.isnan(x) else (x - shift[0]) * shift[1]
-    count += 0.0 if np.isnan(x) else weight
-    low, high = x if x < low else low, x if x > high else high
-    return count, total + weight * gap, squares + weight * gap * gap, low, high
+@strict
+def _add_moments(
+    zero: Vector, some: tuple[Rows, Floats], first: int, frame: tuple[Pointer, Pointer], moments: Floats
+) -> None:
+    """For as many features from `first` on as the vector `zero` has lanes."""
+    (rows, weights), width = some, moments.shape[1]
+    origin, factor = load_like(zero, frame[0], first), load_like(zero, frame[1], first)
+    count, total = load_like(zero, moments, first), load_like(zero, moments, width + first)
+    squares = load_like(zero, moments, 2 * width + first)
+    low, high = load_like(zero, moments, 3 * width + first), load_like(zero, moments, 4 * width + first)
+    for row in range(len(rows)):
+        weight = weights[row] if len(weights) else 1.0
+        if weight:
+            x = load_like(zero, rows, row * width + first)
+            offset = if_at_most(x, x, multiply(subtract(x, origin), factor), 0.0)
+            count, weighted = add(count, if_at_most(x, x, weight, 0.0)), multiply(offset, weight)
+            total, squares = add(total, weighted), add(squares, multiply(weighted, offset))
+            low, high = minimum(x, low), maximum(x, high)
+    for place, values in enumerate((count, total, squares, low, high)):
+        store(moments, place * width + first, values)
