@@ -68,7 +68,7 @@ def test_the_model_remembers_marks_dates_and_arcsinh(somkit):
 
 def test_a_missing_column_is_named_and_can_be_replaced(somkit, birds, trained):
     birds.rename(columns={"mass": "grams"}).to_csv("other.csv", index=False)
-    assert "needs the column 'mass'" in somkit("map birds.som other.csv -o out.csv").error
+    assert "lacks: 'mass'" in somkit("map birds.som other.csv -o out.csv").error
     mapped = somkit("map birds.som other.csv -o out.csv --columns wing,grams,site --json").json
     assert mapped["quantization_error"] == pytest.approx(trained["quantization_error"])
 

@@ -15,7 +15,7 @@ from somkit.columns import chunked
 from somkit.data import sampling
 from somkit.io.interop import foreign
 from somkit.report import page
-from somkit.tables import chunks
+from somkit.tables import TableOptions, chunks
 
 N_ROWS = 2000
 TRAIN = "--label kind --shape 4x5 --epochs 3 --json"
@@ -54,7 +54,7 @@ def stream(request, monkeypatch):
         request.getfixturevalue("small_pieces")
         request.getfixturevalue("short_stretches")
         monkeypatch.setattr(sampling, "SAMPLE_ROWS", 400)
-        assert chunks.is_large(Path("trees.csv"))
+        assert not chunks.Chunks("trees.csv", TableOptions()).is_one
 
     return from_now_on
 

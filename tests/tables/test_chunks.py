@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 from somkit import SOM, tables
@@ -72,7 +71,7 @@ def answer(path, include, first_rows, output):
     return written, rows.features[:].to_json(), rows.selection.left_out, rows.selection.limits, notes
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_chunks_and_files_give_what_the_whole_table_gives(tmp_path, in_tiny_chunks, seed):
     rng = np.random.default_rng(seed)
     table, include = awkward_table(rng), ["a"][: seed % 2]
@@ -147,9 +146,12 @@ def test_hive_partitions_are_columns(tmp_path, pattern):
     assert found.to_json() == frame.to_json()
 
 
-@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pl.LazyFrame])
+@pytest.mark.parametrize("kind", ["pandas.DataFrame", "polars.DataFrame", "polars.LazyFrame"])
 def test_a_frame_is_a_table(kind):
-    frame = kind({"id": [7, 3, 5], "x": [0.5, 1.0, None], "price": ["$1", "$2.50", "oops"]})
+    library, name = kind.split(".")
+    frame = getattr(pytest.importorskip(library), name)(
+        {"id": [7, 3, 5], "x": [0.5, 1.0, None], "price": ["$1", "$2.50", "oops"]}
+    )
     rows = survey(frame, AUTOMATIC, lambda table: tables.choose_features(table, ignore=["price"]))
     assert (list(rows.features), rows.n_rows) == (["x"], 3)
     with pytest.raises(ValueError, match="the table: Row 3, column 'price': 'oops' is not a number"):

@@ -85,7 +85,7 @@ def test_a_model_reads_each_column_as_in_training(opened):
 
 
 def test_a_model_names_the_columns_that_it_lacks(opened):
-    with pytest.raises(ValueError, match="needs the columns 'b', 'c', but the table has 'a', 'd'"):
+    with pytest.raises(ValueError, match=r"lacks: 'b', 'c'\. It has 'a', 'd'"):
         model_features(opened("a,d\n1,2\n"), ["a", "b", "c"], {})
 
 
@@ -132,7 +132,7 @@ def test_one_break_between_words_stands_for_another(opened, names):
     ],
 )
 def test_a_column_that_may_be_another_is_not_taken(opened, wanted, header):
-    with pytest.raises(ValueError, match="The model needs the column"):
+    with pytest.raises(ValueError, match="The model needs columns"):
         model_features(opened(f"{header}\n1,2\n"), [wanted], {})
 
 

@@ -1,21 +1,24 @@
-"""A temporary file of consecutive pieces of rows. It has no name, so it never stays behind."""
+"""A temporary file of consecutive chunks of rows. It has no name, so it never stays behind."""
 
 import mmap
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Rows = slice | NDArray[np.intp]
+Values: TypeAlias = pd.Series | np.ndarray
 
 _READ_AHEAD_BYTES = 1 << 17
 
 
 class ChunkFile:
-    """Each piece is mapped only while it is read, since mapped pages count as the memory of the process."""
+    """Each chunk is mapped only while it is read, since mapped pages count as the memory of the process."""
 
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -26,8 +29,8 @@ class ChunkFile:
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def append(self, n_rows: int, buffers: Iterable[Any]) -> None:
-        """Add a piece, whose bytes are those of `buffers`."""
+    def append(self, n_rows: int, buffers: Iterable[memoryview | pa.Buffer]) -> None:
+        """Add a chunk, whose bytes are those of `buffers`."""
         try:
             offset = self._file.seek(self._file.tell() + -self._file.tell() % mmap.ALLOCATIONGRANULARITY)
             size = sum(map(self._file.write, buffers))
@@ -40,8 +43,13 @@ class ChunkFile:
         self._places.append((offset, size))
         self._starts.append(len(self) + n_rows)
 
-    def read(self, rows: Rows, pick: Callable[[int, mmap.mmap, Rows], Any], join: Callable[..., Any]) -> Any:
-        """Join ``pick(number, bytes, its own rows)`` of each piece that has some of `rows`, in order."""
+    def read(
+        self,
+        rows: Rows,
+        pick: Callable[[int, mmap.mmap, Rows], Values],
+        join: Callable[[list[Values]], Values],
+    ) -> Values:
+        """Join ``pick(number, bytes, its own rows)`` of each chunk that has some of `rows`, in order."""
         starts = np.array(self._starts)
         picks: list[tuple[int, Rows]]
         if isinstance(rows, slice):
@@ -63,5 +71,5 @@ class ChunkFile:
         memory = mmap.mmap(self._file.fileno(), size, access=mmap.ACCESS_READ, offset=offset)
         are_few = not isinstance(rows, slice) and len(rows) * _READ_AHEAD_BYTES < size
         if are_few and hasattr(mmap, "MADV_RANDOM"):
-            memory.madvise(mmap.MADV_RANDOM)  # or a few rows would bring in the whole piece from the disk
+            memory.madvise(mmap.MADV_RANDOM)  # or a few rows would bring in the whole chunk from the disk
         return memory

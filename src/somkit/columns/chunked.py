@@ -1,28 +1,30 @@
 """Work on one value a row, for more rows than memory holds.
 
-A column is an array, a pandas Series or a `ChunkedColumn`. The functions here take any of them, a stretch of
+A column is an array, a pandas Series or a `ChunkedColumn`. The functions here take any of them, a chunk of
 rows at a time, so the same code serves a table in memory and one that is streamed, with the same result.
 """
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import reduce
-from typing import Any
+from mmap import mmap
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from .. import progress
-from .chunk_file import ChunkFile, Rows
+from .chunk_file import ChunkFile, Rows, Values
+from .names import TEXT
 
 Indices = NDArray[np.intp]
 
 CHUNK_ROWS = 1 << 18
 MAX_DISTINCT = 100_000
-_STRETCHES_IN_MEMORY = 8
+_CHUNKS_IN_MEMORY = 8
 
 
 class TooManyValuesError(ValueError):
@@ -32,7 +34,7 @@ class TooManyValuesError(ValueError):
 class ChunkedColumn(ABC):
     """Gives an array or a Series for a slice or for an array of row numbers."""
 
-    name: Any = None
+    name: Hashable = None
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -48,7 +50,7 @@ class ChunkedColumn(ABC):
     def dtype(self) -> Any:
         return self[:1].dtype
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self[:], dtype)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -56,10 +58,13 @@ class ChunkedColumn(ABC):
         return operator.getitem, ([self[:]], 0)
 
 
+Column: TypeAlias = Values | ChunkedColumn | pd.DataFrame
+
+
 class OnDemand(ChunkedColumn):
     """A column whose values a function gives for the rows that are asked for."""
 
-    def __init__(self, n_rows: int, read: Callable[[Rows], Any], name: Any = None) -> None:
+    def __init__(self, n_rows: int, read: Callable[[Rows], Any], name: Hashable = None) -> None:
         self._n_rows, self._read, self.name = n_rows, read, name
 
     def __len__(self) -> int:
@@ -70,16 +75,16 @@ class OnDemand(ChunkedColumn):
 
 
 class SpooledColumn(ChunkedColumn):
-    """Values appended piece by piece to a temporary file. Pieces of different types are read as one."""
+    """Values appended chunk by chunk to a temporary file. Chunks of different types are read as one."""
 
     def __init__(self) -> None:
-        self._file, self._schemas, self._dtypes = ChunkFile(), list[pa.Schema](), set[Any]()
-        self._has_empty_piece = False
+        self._file, self._schemas, self._dtypes = ChunkFile(), list[pa.Schema](), set[np.dtype]()
+        self._has_empty_chunk = False
 
     def __len__(self) -> int:
         return len(self._file)
 
-    def append(self, values: Any) -> None:
+    def append(self, values: Values) -> None:
         self._is_series, self.name = isinstance(values, pd.Series), getattr(values, "name", None)
         cells = pa.array(values)
         batch = pa.record_batch([cells.combine_chunks() if hasattr(cells, "chunks") else cells], ["cells"])
@@ -88,23 +93,23 @@ class SpooledColumn(ChunkedColumn):
         if cells.null_count < len(cells):
             self._dtypes.add(values.dtype)
         else:
-            self._has_empty_piece = True
+            self._has_empty_chunk = True
 
     def __getitem__(self, rows: Rows) -> Any:
         return self._file.read(rows, self._pick, _joined)
 
-    def _pick(self, number: int, memory: Any, rows: Rows) -> Any:
+    def _pick(self, number: int, memory: mmap, rows: Rows) -> Values:
         cells = pa.ipc.read_record_batch(pa.py_buffer(memory), self._schemas[number])[0]
         cells = cells[rows] if isinstance(rows, slice) else cells.take(rows)
         if not self._is_series:
             return cells.to_numpy(zero_copy_only=False, writable=True)
         values = cells.to_pandas().rename(self.name)
-        if len(self._dtypes) + self._has_empty_piece == 1:
+        if len(self._dtypes) + self._has_empty_chunk == 1:
             return values
-        return values.astype(np.float64 if all(dtype.kind in "fiu" for dtype in self._dtypes) else "str")
+        return values.astype(np.float64 if all(dtype.kind in "fiu" for dtype in self._dtypes) else TEXT)
 
 
-def _joined(parts: Sequence[Any]) -> Any:
+def _joined(parts: Sequence[Values]) -> Values:
     return pd.concat(parts, ignore_index=True) if isinstance(parts[0], pd.Series) else np.concatenate(parts)
 
 
@@ -113,35 +118,35 @@ def part(column: Any, rows: Rows) -> Any:
     return None if column is None else getattr(column, "iloc", column)[rows]
 
 
-def chunks(*columns: Any) -> Iterator[tuple[Any, ...]]:
-    """The first row of each stretch, and each column's part of it."""
+def chunks(*columns: Column) -> Iterator[tuple[Any, ...]]:
+    """The first row of each chunk, and each column's part of it."""
     for start in range(0, max(len(columns[0]), 1), CHUNK_ROWS):
         yield start, *(part(column, slice(start, start + CHUNK_ROWS)) for column in columns)
 
 
-def each(function: Callable[..., Any], *columns: Any, task: str | None = None) -> Iterator[Any]:
-    """`function` of each stretch of the columns. `task` names the progress."""
-    results, n_stretches = (
+def each(function: Callable[..., Any], *columns: Column, task: str | None = None) -> Iterator[Any]:
+    """`function` of each chunk of the columns. `task` names the progress."""
+    results, n_chunks = (
         (function(*parts) for _, *parts in chunks(*columns)),
         -(-len(columns[0]) // CHUNK_ROWS),
     )
-    if n_stretches <= 1:
+    if n_chunks <= 1:
         yield from results
         return
-    for done in range(1, n_stretches + 1):
-        with progress.reporting(None):  # that within a stretch would start again and again
+    for done in range(1, n_chunks + 1):
+        with progress.reporting(None):  # that within a chunk would start again and again
             result = next(results)
         if task:
-            progress.report(task, done, n_stretches)
+            progress.report(task, done, n_chunks)
         yield result
 
 
-def total(function: Callable[..., Any], *columns: Any, task: str | None = None) -> Any:
+def total(function: Callable[..., Any], *columns: Column, task: str | None = None) -> Any:
     """The sum of `function` over the chunks."""
     return reduce(operator.add, each(function, *columns, task=task))
 
 
-def derived(function: Callable[..., Any], *columns: Any) -> Any:
+def derived(function: Callable[..., Any], *columns: Column) -> Any:
     """A function that goes row by row, of whole columns: at once if they are in memory, else on demand."""
     if not any(isinstance(column, ChunkedColumn) for column in columns):
         return function(*columns)
@@ -152,10 +157,10 @@ def derived(function: Callable[..., Any], *columns: Any) -> Any:
     return OnDemand(len(columns[0]), read, getattr(columns[0], "name", None))
 
 
-def kept_together(function: Callable[..., Sequence[Any]], *columns: Any, task: str | None = None) -> Any:
+def kept_together(function: Callable[..., Sequence[Any]], *columns: Column, task: str | None = None) -> Any:
     """The arrays that a costly function gives row by row, as columns: in memory unless they are long."""
     results = each(function, *columns, task=task)
-    if len(columns[0]) <= _STRETCHES_IN_MEMORY * CHUNK_ROWS:
+    if len(columns[0]) <= _CHUNKS_IN_MEMORY * CHUNK_ROWS:
         return [parts[0] if len(parts) == 1 else _joined(parts) for parts in zip(*results, strict=True)]
     spools: list[SpooledColumn] = []
     for parts in results:
@@ -165,23 +170,23 @@ def kept_together(function: Callable[..., Sequence[Any]], *columns: Any, task: s
     return spools
 
 
-def kept(function: Callable[..., Any], *columns: Any, task: str | None = None) -> Any:
+def kept(function: Callable[..., Any], *columns: Column, task: str | None = None) -> Any:
     """`kept_together` for a function that gives one array."""
     return kept_together(lambda *parts: [function(*parts)], *columns, task=task)[0]
 
 
-def looked_up(table: NDArray[Any], codes: Any, absent: Any = -1) -> Any:
+def looked_up(table: np.ndarray, codes: Column, absent: Any = -1) -> Any:
     """``table[codes]``, and `absent` for the code -1."""
     return derived(np.append(table, absent).take, codes)
 
 
-def factorized(column: Any, sort: bool = False) -> tuple[Any, Any]:
+def factorized(column: Column, sort: bool = False) -> tuple[Any, Any]:
     """As `pandas.factorize`: each row's place among the different values, or -1, and those values."""
     if not isinstance(column, ChunkedColumn):
         return pd.factorize(column, sort=sort)
-    places: dict[Any, int] = {}
+    places: dict[Hashable, int] = {}
 
-    def number(values: Any) -> NDArray[np.int32]:
+    def number(values: Values) -> NDArray[np.int32]:
         codes, distinct = pd.factorize(values)
         own = [places.setdefault(value, len(places)) for value in distinct.tolist()]
         if len(places) > MAX_DISTINCT:
@@ -195,12 +200,12 @@ def factorized(column: Any, sort: bool = False) -> tuple[Any, Any]:
     return looked_up(ranks, codes), distinct
 
 
-def counts(codes: Any, n_codes: int) -> Indices:
+def counts(codes: Column, n_codes: int) -> Indices:
     """How many rows have each code from 0 on."""
     return total(lambda some: np.bincount(some + 1, minlength=n_codes + 1)[1:], codes)
 
 
-def pair_counts(first: Any, second: Any, n_second: int) -> tuple[Indices, Indices, Indices]:
+def pair_counts(first: Column, second: Column, n_second: int) -> tuple[Indices, Indices, Indices]:
     """The pairs of codes that occur, in order, and the rows of each. A row with a -1 is left out."""
 
     def count(left: Indices, right: Indices) -> tuple[Indices, Indices]:
@@ -213,7 +218,7 @@ def pair_counts(first: Any, second: Any, n_second: int) -> tuple[Indices, Indice
     return *np.divmod(pairs, n_second), sizes
 
 
-def nth_rows(codes: Any, places: Indices) -> Indices:
+def nth_rows(codes: Column, places: Indices) -> Indices:
     """The numbers of the rows at these rising places among those whose code is not -1."""
     found, n_before = [], 0
     for start, some in chunks(codes):

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+# Text in Arrow's memory, with NaN where missing: what pandas 3 calls "str".
+TEXT = pd.StringDtype("pyarrow_numpy") if pd.__version__ < "2.3" else pd.StringDtype("pyarrow", np.nan)
+
 _WORD_BREAK = re.compile(
     r"""(?<=[a-z])(?=[A-Z])
     | \.(?!\d) | (?<=[^\W_])\.                          # but not the point of " .5"
@@ -57,8 +60,13 @@ def spelled_as(labels: list[str], classes: list[str]) -> list[str]:
     return spelled
 
 
-def pair_columns(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
-    """The offered name for each wanted one that has any. The closest pairs go first, and none is in two."""
+def pair_columns(
+    wanted: Sequence[str], offered: Sequence[str], tell: Callable[[str], object]
+) -> dict[str, str]:
+    """The offered name for each wanted one that has any. The closest pairs go first, and none is in two.
+
+    `tell` gets a note on the pairs that differ in more than letter case and padding.
+    """
     pairs: dict[str, str] = {}
     known = {*wanted, *offered}
     keys: list[Callable[[str], str]] = [str, fold, loosely, lambda name: _words(name, known)]
@@ -76,6 +84,8 @@ def pair_columns(wanted: Sequence[str], offered: Sequence[str]) -> dict[str, str
                 )
             if candidates:
                 pairs[name] = candidates[0]
+    if odd := {name: match for name, match in pairs.items() if name != match and fold(name) != fold(match)}:
+        tell(f"Took {listed(list(odd.values()), 4)} for {listed(list(odd), 4)}.")
     return pairs
 
 
@@ -87,12 +97,6 @@ def _words(name: str, known: set[str]) -> str:
     return loosely(_BRACKETED.sub(r" \1 ", _WORD_BREAK.sub(" ", name)))
 
 
-def renaming_notes(pairs: dict[str, str]) -> list[str]:
-    """What to tell of the pairs that differ in more than letter case and padding."""
-    odd = {name: match for name, match in pairs.items() if name != match and fold(name) != fold(match)}
-    return [f"Took {listed(list(odd.values()), 4)} for {listed(list(odd), 4)}."] if odd else []
-
-
 def renaming_advice(name: str, spare: Iterable[str]) -> str:
     """A sentence, after a blank, that points to the spare name most like one that is lacking; or nothing."""
     by_letters = {re.sub(r"[\W_]", "", fold(other)): other for other in spare}
@@ -100,16 +104,19 @@ def renaming_advice(name: str, spare: Iterable[str]) -> str:
     return f" If {by_letters[close[0]]!r} is {name!r}, rename it." if close else ""
 
 
-def match_columns(wanted: Sequence[str], offered: Sequence[str]) -> list[int]:
+def match_columns(
+    wanted: Sequence[str], offered: Sequence[str], tell: Callable[[str], object] = warnings.warn
+) -> list[int]:
     """The place of each wanted column. Those that are absent or ambiguous are named in the error."""
     if list(wanted) == list(offered):
         return list(range(len(wanted)))
-    pairs = pair_columns(wanted, offered)
+    pairs = pair_columns(wanted, offered, tell)
     if lacking := [name for name in wanted if name not in pairs]:
         advice = renaming_advice(lacking[0], sorted(set(offered) - set(pairs.values())))
-        raise ValueError(f"The map needs columns that the table lacks: {listed(lacking)}.{advice}")
-    for note in renaming_notes(pairs):
-        warnings.warn(note, stacklevel=2)
+        raise ValueError(
+            f"The model needs columns that the table lacks: {listed(lacking)}."
+            + (advice or f" It has {listed(offered)}. To do without a column, add it with empty cells.")
+        )
     places = _places(offered)
     return [places[pairs[name]][0] for name in wanted]
 

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from ..columns import Schema
+from ..columns.chunk_file import Values
 from ..columns.chunked import SpooledColumn
 from ..columns.encoding import learn_schema
 from ..columns.frames import Frame
@@ -23,7 +23,7 @@ from .sampling import Sampler
 from .spool import Spool
 
 # Reads the columns of a chunk that are no features, such as its labels.
-Aside = Callable[[Table], Mapping[str, pd.Series | np.ndarray]]
+Aside = Callable[[Table], Mapping[str, Values]]
 
 
 @dataclass
@@ -43,7 +43,7 @@ class TableRows:
     sample: Table
     selection: Selection
     features: pd.DataFrame | Spool
-    aside: Mapping[str, pd.Series | np.ndarray | SpooledColumn]
+    aside: Mapping[str, Values | SpooledColumn]
     notes: list[str]
     _chunks: Chunks
     _read: Callable[[Table], pd.DataFrame]
@@ -168,7 +168,7 @@ def read_features(
             return frame
 
         features: pd.DataFrame | Spool
-        others: Mapping[str, pd.Series | np.ndarray | SpooledColumn]
+        others: Mapping[str, Values | SpooledColumn]
         if chunks.is_one:
             [(features, others)] = [(noting_first(chunk), aside(chunk)) for chunk in chunks]
         else:

@@ -1,16 +1,16 @@
-"""A table that arrives in pieces, kept as plain numbers in a temporary file for the many passes of a fit."""
+"""A table that arrives in chunks, kept as plain numbers in a temporary file for the many passes of a fit."""
 
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from mmap import mmap
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..columns.chunk_file import ChunkFile, Rows
+from ..columns.chunk_file import ChunkFile, Rows, Values
 from ..columns.chunked import ChunkedColumn, OnDemand, SpooledColumn
 from ..columns.encoding import (
     EncodedRows,
@@ -20,6 +20,7 @@ from ..columns.encoding import (
     schema_from_texts,
 )
 from ..columns.frames import Frame
+from ..columns.names import TEXT
 from ..columns.schema import Schema
 
 
@@ -32,7 +33,7 @@ class Spool(ChunkedColumn):
     ADAPTER = "scans"
 
     def __init__(self, aside: Mapping[str, SpooledColumn] | None = None) -> None:
-        self._file, self._piece_dtypes, self._dtypes = ChunkFile(), list[Any](), list[Any]()
+        self._file, self._chunk_dtypes, self._dtypes = ChunkFile(), list[np.dtype](), list[np.dtype]()
         self.texts: dict[int, dict[str, int]] = {}
         self.aside = dict(aside or {})
         self._last = threading.local()
@@ -54,10 +55,10 @@ class Spool(ChunkedColumn):
         dtype = np.result_type(np.float32, *set(dtypes))
         batch = pa.record_batch([column.astype(dtype, copy=False) for column in columns], [""] * len(columns))
         self._file.append(len(frame), [batch.to_tensor(row_major=True).to_numpy().data])
-        self._piece_dtypes.append(dtype)
+        self._chunk_dtypes.append(dtype)
         self._dtypes = list(map(np.promote_types, dtypes, self._dtypes or dtypes))
 
-    def set_aside(self, columns: Mapping[str, Any]) -> None:
+    def set_aside(self, columns: Mapping[str, Values]) -> None:
         """Add the next rows of the columns that are no features."""
         for name, values in columns.items():
             if name not in self.aside:
@@ -74,13 +75,13 @@ class Spool(ChunkedColumn):
     def features(self) -> Schema:
         return schema_from_texts(self.outline, [self.texts])
 
-    def read(self, rows: Rows) -> NDArray[Any]:
+    def read(self, rows: Rows) -> np.ndarray:
         """Some rows as they are stored."""
         return self._file.read(rows, self._pick, np.concatenate)
 
-    def _pick(self, number: int, memory: Any, rows: Rows) -> NDArray[Any]:
-        piece = np.frombuffer(memory, self._piece_dtypes[number]).reshape(-1, len(self._dtypes))
-        return piece[rows] if isinstance(rows, slice) else piece.take(rows, 0)
+    def _pick(self, number: int, memory: mmap, rows: Rows) -> np.ndarray:
+        chunk = np.frombuffer(memory, self._chunk_dtypes[number]).reshape(-1, len(self._dtypes))
+        return chunk[rows] if isinstance(rows, slice) else chunk.take(rows, 0)
 
     def __getitem__(self, rows: Rows) -> pd.DataFrame:
         columns = map(self._restored, range(len(self._dtypes)), self.read(rows).T)
@@ -93,8 +94,8 @@ class Spool(ChunkedColumn):
     def column(self, place: int) -> ChunkedColumn:
         """A column as it was appended. With `names` and `numbers`, this lets a spool stand for a `Frame`."""
 
-        def pick(*piece: Any) -> NDArray[Any]:
-            return self._pick(*piece)[:, place].copy()
+        def pick(number: int, memory: mmap, rows: Rows) -> np.ndarray:
+            return self._pick(number, memory, rows)[:, place].copy()
 
         def read(rows: Rows) -> pd.Series:
             return self._restored(place, self._file.read(rows, pick, np.concatenate))
@@ -104,7 +105,7 @@ class Spool(ChunkedColumn):
     def numbers(self, place: int) -> ChunkedColumn:
         """A column of numbers, for use beside the others: they share one reading of the same rows."""
 
-        def read(rows: Rows) -> NDArray[Any]:
+        def read(rows: Rows) -> np.ndarray:
             last = getattr(self._last, "rows", None)
             if not (last is rows or (isinstance(last, slice) and isinstance(rows, slice) and last == rows)):
                 self._last.stored, self._last.rows = self.read(rows), rows
@@ -112,11 +113,11 @@ class Spool(ChunkedColumn):
 
         return OnDemand(len(self), read)
 
-    def _restored(self, place: int, stored: NDArray[Any]) -> pd.Series:
+    def _restored(self, place: int, stored: np.ndarray) -> pd.Series:
         if place not in self.texts:
             return pd.Series(stored.astype(self._dtypes[place]), copy=False)
         return pd.Series(
-            pd.array(list(self.texts[place]), "str").take(stored.astype(np.intp), allow_fill=True)
+            pd.array(list(self.texts[place]), TEXT).take(stored.astype(np.intp), allow_fill=True)
         )
 
 
@@ -135,7 +136,7 @@ class SpooledRows:
                 texts = pd.Series([*spool.texts[place], None], dtype=object)
                 self._codes[place] = category_codes(texts, features.categories[own])
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: Rows) -> np.ndarray:
         stored = self._spool.read(rows)
         if self._as_stored:
             return stored

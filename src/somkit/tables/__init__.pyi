@@ -1,6 +1,5 @@
 from .chunks import Chunks as Chunks
 from .chunks import TableLike as TableLike
-from .chunks import is_large as is_large
 from .chunks import pass_over as pass_over
 from .chunks import read_chunks as read_chunks
 from .folders import files_of as files_of

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -53,8 +53,8 @@ class Cells:
 
     def without_rows(self) -> "Cells":
         """The layout alone, for rows from the middle of the same file."""
-        empty: dict[str, Any] = {"columns": [], "row_numbers": np.empty(0), "short_rows": [], "notes": []}
-        return replace(self, **empty, is_first=False, is_last=False)
+        middle = replace(self, is_first=False, is_last=False, short_rows=[], notes=[])
+        return replace(middle, columns=[], row_numbers=np.empty(0))
 
     def keep_rows(self, keep: np.ndarray) -> None:
         """Drop the rows where `keep` is false."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
-from pathlib import Path
 from typing import TypeVar
 
 import narwhals as nw
@@ -18,7 +17,7 @@ from ..columns.names import free_names, listed
 from ..progress import report
 from .cells import Cells
 from .findings import Findings, OverruledError
-from .folders import File, Paths, files_of, table_files
+from .folders import File, Paths, table_files
 from .options import TableOptions
 from .readers.binary import npy_cells
 from .reading import naming, open_table
@@ -43,15 +42,6 @@ def read_chunks(
     large table is one chunk.
     """
     return iter(Chunks(table, options, only, whole))
-
-
-def is_large(paths: Paths) -> bool:
-    """Whether a table is several files, or would take much memory."""
-    return (
-        not Chunks(paths, TableOptions()).is_one
-        or not isinstance(paths, os.PathLike)
-        or files_of(paths) != [Path(paths).expanduser()]
-    )
 
 
 def pass_over(

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TypeVar, cast
 
 from .cells import holds_numbers, in_threads
@@ -39,7 +38,7 @@ class Findings:
         """`question` is a method of `Evidence`."""
         if name not in self._evidence:
             if self.reread is None or chunk is self._first:
-                self._evidence[name] = _added(chunk, name, Evidence(chunk.options.missing))
+                self._evidence[name] = _added(chunk, name, Evidence())
             else:
                 with self.lock:
                     if name not in self._evidence:
@@ -79,9 +78,7 @@ class Findings:
     def scan(self, names: Iterable[str] = ()) -> None:
         evidence: dict[str, Evidence] = {}
         for chunk in self.reread(self) if self.reread else ():
-            evidence = evidence or {
-                n: Evidence(chunk.options.missing, False) for n in [*self._evidence, *names]
-            }
+            evidence = evidence or {n: Evidence(has_padding=False) for n in [*self._evidence, *names]}
             _add_to_all(chunk, evidence)
         self._evidence = evidence
         self.finish()
@@ -95,7 +92,7 @@ class Findings:
 
 
 def _added(chunk: WrittenTable, name: str, evidence: Evidence) -> Evidence:
-    evidence.add(chunk.written(name), partial(chunk.plain_values, name))
+    evidence.add(chunk.column(name))
     return evidence
 
 

@@ -40,13 +40,18 @@ def table_files(paths: Paths) -> list[File]:
         below = [Path(os.path.relpath(file, root)) for file in files]
     except ValueError:  # on several drives
         below = files
-    pairs = [dict(map(unquote, name.split("=", 1)) for name in at.parts[:-1] if "=" in name) for at in below]
+    pairs = list(map(_partition, below))
     keys = dict.fromkeys(key for pair in pairs for key in pair)
     columns = {key: _partition_column([pair.get(key, _HIVE_NULL) for pair in pairs]) for key in keys}
     return [
         File(file, at.as_posix() if len(files) > 1 else None, {key: columns[key][number] for key in keys})
         for number, (file, at) in enumerate(zip(files, below, strict=True))
     ]
+
+
+def _partition(file: Path) -> dict[str, str]:
+    pairs = (name.partition("=") for name in file.parts[:-1])
+    return {unquote(key): unquote(value) for key, equals, value in pairs if key and equals}
 
 
 def _partition_column(texts: Sequence[str]) -> pa.Array:

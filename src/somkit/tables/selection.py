@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..columns.names import fold, listed
+from ..columns.names import TEXT, fold, listed
 from .cells import in_threads
 from .chunks import FILE_NAME
 from .inference.categories import merge_spellings, respelled
@@ -67,16 +68,20 @@ def choose_features(
     reasons = {name: reason for name, reason in unwanted.items() if name not in asked} | sources
     reasons |= dict.fromkeys(table.find_all(ignore), "ignored")
     reasons |= {table.find(name): role for name, role in (reserved or {}).items()}
-    values = table.frame([name for name in (asked if columns else table.names) if name not in reasons])
-    _refuse_totals(table, values)
+    names = [name for name in (asked if columns else table.names) if name not in reasons]
+    kinds = dict(zip(names, in_threads(table.kind, names, len(table)), strict=True))
     stated = {*asked, *table.find_all([*table.options.categorical, *table.options.numeric])}
+    reasons |= {name: "date or time" for name in names if kinds[name] == "dates" and name not in stated}
+    names = [name for name in names if name not in reasons]
+    values = dict(zip(names, in_threads(table.values, names, len(table)), strict=True))
+    _refuse_totals(table, frame_of(dict(islice(values.items(), 100))))
     features, dates = {}, []
     for name, column in values.items():
-        if not column.count():
+        if pd.isna(column.array).all():
             reasons[name] = "empty"
         elif name not in stated and (reason := _objection(table, name, column)):
             reasons[name] = reason
-        elif table.kind(name) == "dates":
+        elif kinds[name] == "dates":
             features[name] = days(table.dates(name))
             dates.append(name)
         else:
@@ -88,14 +93,14 @@ def choose_features(
         why = ", ".join(f"{name!r} ({reason})" for name, reason in list(reasons.items())[:8])
         raise table.error(f"No column is left to train on: {why}. --columns names the features.")
     left_out = {name: reasons[name] for name in table.names if name in reasons}
-    found = {name: table.detection_limit(name) for name in features if table.kind(name) == "numbers"}
+    found = {name: table.detection_limit(name) for name in features if kinds[name] == "numbers"}
     limits = {name: limit for name, limit in found.items() if limit is not None}
     return Selection(frame_of(features), left_out, dates, limits)
 
 
 def _added_by_map(table: Table) -> dict[str, str]:
     """The columns of a table that `map` wrote, which say where its rows came from and where they went."""
-    stems, added = "\n".join(re.sub("^(som_)+", "", name) for name in table.names), {}
+    stems, added = "\n".join(re.sub("^(som_)+", "", name) for name in table.names), dict[str, str]()
     for match in _ADDED_BY_MAP.finditer(stems):
         start = stems.count("\n", 0, match.start())
         stop = start + match[0].count("\n") + 1
@@ -185,7 +190,7 @@ class FeatureReader:
         }
         spellings: dict[str, dict[str, str]] = {name: {} for name, kind in kinds.items() if kind != "number"}
         for name, usual in spellings.items() if merge else ():
-            merge_spellings(selection.frame[name].drop_duplicates().astype("str"), usual)
+            merge_spellings(selection.frame[name].drop_duplicates().astype(TEXT), usual)
         return cls(kinds | dict.fromkeys(selection.dates, "date"), spellings if merge else None)
 
     def __call__(self, table: Table) -> pd.DataFrame:
@@ -246,8 +251,6 @@ def _is_category(column: pd.Series) -> bool:
 
 def _objection(table: Table, name: str, column: pd.Series) -> str | None:
     """Why a column is no feature unless asked for."""
-    if table.kind(name) == "dates":
-        return "date or time"
     if _is_category(column):
         return _objection_to_text(column.dropna(), len(column))
     if table.is_unmeasured(name):

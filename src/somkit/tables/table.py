@@ -15,6 +15,7 @@ from ..columns.names import fold, listed
 from .cells import Cells, as_text, flags, holds_numbers, in_threads, is_text
 from .findings import Findings
 from .inference.categories import USUAL_MARKS, clean_text
+from .inference.column import Column
 from .inference.dates import parse_dates
 from .inference.evidence import Evidence
 from .inference.numbers import NumberFormat, Parsed, is_number, parse_numbers, parse_plain, without_marks
@@ -74,14 +75,12 @@ class Table(WrittenTable):
 
     def text(self, name: str, known: Sequence[str] = ()) -> pd.Series:
         """A column as categories. A `known` one is never taken for a missing cell."""
-        cells = self.written(name)
-        if pa.types.is_boolean(cells.type):
-            cells, marks = pc.if_else(cells, "True", "False"), USUAL_MARKS
-        else:
-            marks = (
-                USUAL_MARKS if holds_numbers(cells) else self.findings.ask(self, name, Evidence.missing_marks)
-            )
-        return clean_text(cells, marks.difference(known).union(map(str.strip, self.options.missing)))
+        column, marks = self.column(name), USUAL_MARKS
+        if pa.types.is_boolean(column.written.type):
+            column = Column(pc.if_else(column.written, "True", "False"), ())
+        elif not holds_numbers(column.written):
+            marks = self.findings.ask(self, name, Evidence.missing_marks)
+        return clean_text(column, marks.difference(known).union(map(str.strip, self.options.missing)))
 
     def dates(self, name: str) -> pd.Series:
         """A column as timestamps, or durations for times of day; any other cell is an error."""
@@ -117,8 +116,10 @@ class Table(WrittenTable):
             return Parsed(without_marks(values, self.options.missing))
         style = self.findings.ask(self, name, Evidence.number_format)
         decimal = self._decimal_mark(name, style)
-        plain = None if style.unit or style.usual_sign else self.plain_values(name, decimal)
-        return plain or parse_numbers(as_text(cells), style._replace(decimal=decimal), self.options.missing)
+        plain = None if style.unit or style.usual_sign else self.column(name).plain(decimal)
+        return plain or parse_numbers(
+            self.column(name).cells, style._replace(decimal=decimal), self.options.missing
+        )
 
     def stored(self, name: str) -> pa.ChunkedArray:
         """A column for a file with types: as numbers if they say all that its cells do, else as written."""

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..columns.names import listed, loosely
-from .cells import Cells, as_text, is_text
-from .inference.numbers import Parsed, parse_plain
+from .cells import Cells, as_text
+from .inference.column import Column
 from .options import TableOptions
 from .tidying import column_names, tidy
 
@@ -26,7 +26,7 @@ class WrittenTable:
         self.cells, self.options, self.source = cells, options, source
         self.names = column_names(cells, options)
         self._positions = {name: position for position, name in enumerate(self.names)}
-        self._plain_values: dict[tuple[str, str], Parsed | None] = {}
+        self._columns: dict[str, Column] = {}
         self.parts: list[Self] = []  # the tables that this one was joined from
         self.positions: np.ndarray | None = None  # of a sample's rows in the whole table
 
@@ -48,7 +48,7 @@ class WrittenTable:
     def _with_rows(self, columns: list[pa.ChunkedArray], row_numbers: np.ndarray) -> Self:
         table = copy.copy(self)
         table.cells = replace(self.cells.without_rows(), columns=columns, row_numbers=row_numbers)
-        table.notes, table._plain_values = [], {}
+        table.notes, table._columns = [], {}
         return table
 
     def add_column(self, name: str, cell: pa.Scalar, not_feature: str | None = None) -> None:
@@ -105,29 +105,25 @@ class WrittenTable:
         ends = np.cumsum([len(part) for part in self.parts])
         return self.parts[np.searchsorted(ends, position, "right")].error(message)
 
-    def new_notes(self, given: list[str]) -> list[str]:
-        """The notes, with the file's name, that earlier pieces have not `given`; after a dozen, no more."""
-        notes = (f"{self.source}: {note}" for note in self.notes)
-        new = [note for note in notes if note not in given] if len(given) < 12 else []
-        given += new
-        return new
+    def note(self, text: str) -> None:
+        """Keep something that a user should check, once."""
+        if text not in self.notes:
+            self.notes.append(text)
 
     def written(self, name: str) -> pa.ChunkedArray:
         """A column's cells as the file has them."""
         return self.cells.columns[self._positions[name]]
 
-    def plain_values(self, name: str, decimal: str) -> Parsed | None:
-        """The values of a column, if each cell is missing or a number as a program writes it."""
-        if (name, decimal) not in self._plain_values:
-            cells = as_text(self.written(name))
-            self._plain_values[name, decimal] = parse_plain(cells, decimal, self.options.missing)
-        return self._plain_values[name, decimal]
+    def column(self, name: str) -> Column:
+        """The same cells, ready to be read."""
+        if name not in self._columns:
+            self._columns[name] = Column(self.written(name), self.options.missing)
+        return self._columns[name]
 
     @property
     def plain(self) -> set[str]:
         """The columns that have been found to hold nothing but numbers with a decimal point."""
-        found = (name for (name, _), parsed in self._plain_values.items() if parsed and parsed.is_plain)
-        return {name for name in found if is_text(self.written(name))}
+        return {name for name, column in self._columns.items() if column.is_plain}
 
 
 def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -7,8 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...columns.names import spelled_as
-from ..cells import as_text
+from ...columns.names import TEXT, spelled_as
+from ..cells import NO_TEXT
+from .column import Column
 from .numbers import DASHES_AND_DOTS, SPREADSHEET_ERRORS
 
 # Fewer than in a column of numbers, and in this letter case only: None, Na and Nan can be real.
@@ -32,15 +33,17 @@ def missing_marks(others: Sequence[str]) -> frozenset[str]:
     return marks
 
 
-def clean_text(cells: pa.ChunkedArray, missing: Iterable[str]) -> pd.Series:
+def clean_text(column: Column, missing: Iterable[str]) -> pd.Series:
     """The cells without padding, and with NaN for the `missing` marks."""
-    texts = pc.utf8_trim(pc.utf8_trim_whitespace(as_text(cells)), "\0")
-    if not pc.all(pc.string_is_ascii(texts)).as_py():
-        distinct = pc.unique(texts)
-        normal = pc.replace_substring(pc.utf8_normalize(distinct, "NFC"), "\N{NO-BREAK SPACE}", " ")
-        texts = texts if normal == distinct else normal.take(pc.index_in(texts, distinct))
-    marks = pa.array(list(missing), texts.type)
-    return pd.Series(pc.if_else(pc.is_in(texts, marks), pa.scalar(None, texts.type), texts), dtype="str")
+    coded = column.coded
+    texts = pc.utf8_trim(pc.utf8_trim_whitespace(column.cells if coded is None else coded.dictionary), "\0")
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        odd = pc.unique(texts.filter(pc.invert(pc.string_is_ascii(texts))))
+        normal = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in odd.to_pylist()]
+        texts = pc.coalesce(pa.array(normal, texts.type).take(pc.index_in(texts, odd)), texts)
+    texts = pc.if_else(pc.is_in(texts, pa.array(list(missing), texts.type)), NO_TEXT, texts)
+    texts = texts.cast(pa.large_string())
+    return pd.Series(texts if coded is None else texts.take(coded.indices), dtype=TEXT)
 
 
 def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd.Series:
@@ -56,13 +59,11 @@ def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd
         key = unicodedata.normalize("NFKC", text).lower().removesuffix(".")
         if plain and (len(key) > 2 or key == "no") and usual.setdefault(key, text) != text:
             changes[text] = usual[key]
-    return texts.map(changes).fillna(texts).astype("str") if changes else texts
+    return texts.map(changes).fillna(texts).astype(TEXT) if changes else texts
 
 
 def respelled(texts: pd.Series, known: Sequence[str]) -> pd.Series:
     """Each text as the known category that it equals, such as "1" for "1.0"; the others as they are."""
     distinct = texts.dropna().unique().tolist()
     spelled = spelled_as(distinct, list(known))
-    return (
-        texts if spelled == distinct else texts.map(dict(zip(distinct, spelled, strict=True))).astype("str")
-    )
+    return texts if spelled == distinct else texts.map(dict(zip(distinct, spelled, strict=True))).astype(TEXT)

@@ -15,8 +15,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import as_text
+from ..cells import flags
 from .categories import missing_marks
+from .column import Column
 from .dates import DateFormat, look_like_dates, proven_order
 from .numbers import (
     CENSOR,
@@ -24,7 +25,6 @@ from .numbers import (
     SIGN,
     UNDETECTED,
     NumberFormat,
-    Parsed,
     decimal_marks,
     is_number,
     unit_of,
@@ -34,6 +34,8 @@ from .numbers import (
 _HEAD = 64
 _MOST_WORDS, _MOST_FORMS = 1000, 10_000  # a column with more is text, and is looked at no further
 _FEW = 3
+# A fraction as programs write it, and not like 1.234, whose mark could group thousands.
+_FRACTION = re.compile(r"(?m)^(?!-?[1-9]\d?\d?[.,]\d{3}(?!\d))-?\d*([.,])\d+(?:[eE][+-]?\d+)?$")
 
 
 class Form(NamedTuple):
@@ -79,9 +81,8 @@ def _forms_of(cells: pa.Array) -> pa.Array:
 class Evidence:
     """`add` takes a column chunk by chunk. The other methods answer for the cells so far."""
 
-    def __init__(self, missing: Sequence[str], has_padding: bool | None = None) -> None:
-        self._missing = missing
-        self._head: list[str] = []
+    def __init__(self, has_padding: bool | None = None) -> None:
+        self._head, self._n_head = "", 0  # the first cells, a line each
         self._forms = Counter[Form]()  # all three in the order in which they first occur
         self._numbers: dict[str, None] = {}
         self._words: dict[str, None] = {}
@@ -89,16 +90,20 @@ class Evidence:
         self._date_order: str | None = None
         self.has_padding = has_padding  # None until someone asks, since it is slow to find out
 
-    def add(self, cells: pa.ChunkedArray, plain: Callable[[str], Parsed | None]) -> None:
-        """`plain` gives the cells' values with a decimal mark, if all are written as by a program."""
-        cells = as_text(cells)
-        if (lacking := _HEAD - len(self._head)) and cells.null_count < len(cells):
-            top = cells[:lacking] if not cells[:lacking].null_count else cells.drop_null()[:lacking]
-            self._head += top.to_pylist()
-        if not self._add_measurements(plain):
+    def add(self, column: Column) -> None:
+        cells = column.cells
+        if (lacking := _HEAD - self._n_head) and cells.null_count < len(cells):
+            top = (cells.drop_null() if cells[:lacking].null_count else cells)[:lacking].to_pylist()
+            self._head, self._n_head = "\n".join([self._head, *top]), self._n_head + len(top)
+        if self._is_varied or self._add_measurements(column):
+            pass
+        elif (coded := column.coded) is not None:
+            counts = np.bincount(coded.indices.drop_null(), minlength=len(coded.dictionary))
+            self._count(pa.chunked_array([coded.dictionary]), column.missing, counts)
+        else:
             for some in cells[: 4 * _MOST_WORDS], cells[4 * _MOST_WORDS :]:  # free text is known early
                 if some.null_count < len(some) and not self._is_varied:
-                    self._count(some)
+                    self._count(some, column.missing)
         if self.has_padding is False:
             self.look_for_padding(cells)
         if self._words and not self._date_order:
@@ -111,11 +116,9 @@ class Evidence:
             pc.any(pc.and_(pc.greater_equal(digits, "00"), pc.less(digits, "0:"))).as_py()
         )
 
-    def _add_measurements(self, plain: Callable[[str], Parsed | None]) -> bool:
+    def _add_measurements(self, column: Column) -> bool:
         """Below a first fraction, plain numbers can change no answer but by their count."""
-        first = next((cell for cell in self._head if len(decimal_marks(cell)) == 1), "")
-        mark = re.fullmatch(r"-?\d*([.,])\d+(?:[eE][+-]?\d+)?", first)
-        if not mark or (parsed := plain(mark[1])) is None:
+        if not (mark := _FRACTION.search(self._head)) or (parsed := column.plain(mark[1])) is None:
             return False
         if max(np.fmax.reduce(parsed.values), -np.fmin.reduce(parsed.values)) >= 1e15:
             return False
@@ -124,12 +127,14 @@ class Evidence:
             self._forms[Form(f"{digit}{mark[1]}{digit}", False, "", "", mark[1])] += int(count)
         return True
 
-    def _count(self, column: pa.ChunkedArray) -> None:
-        column = without_words(column, self._missing) if self._missing else column
-        cells, counts = column.drop_null().cast(pa.large_string()).combine_chunks(), None
-        if len(set(self._head)) <= _HEAD / 2:
-            cells, counts = pc.value_counts(cells).flatten()
-        if not len(cells):
+    def _count(
+        self, column: pa.ChunkedArray, missing: Sequence[str], counts: np.ndarray | None = None
+    ) -> None:
+        """`counts` says how often each cell occurs, if not once."""
+        column = without_words(column, missing) if missing else column
+        if column.null_count:
+            counts, column = None if counts is None else counts[flags(column.is_valid())], column.drop_null()
+        if not len(cells := column.cast(pa.large_string()).combine_chunks()):
             return
         coded = _forms_of(cells).dictionary_encode()
         forms, codes = list(map(_form, coded.dictionary.to_pylist())), np.asarray(coded.indices)
@@ -141,7 +146,7 @@ class Evidence:
         are_numbers = np.array([isinstance(form, Form) and not form.unit for form in forms])
         for known, most, chosen in (self._words, _MOST_WORDS, are_words), (self._numbers, _FEW, are_numbers):
             if len(known) <= most and chosen.any():
-                _add_distinct(known, pc.utf8_trim_whitespace(cells.filter(chosen[codes])), most + 1)
+                _add_distinct(known, cells if chosen.all() else cells.filter(chosen[codes]), most + 1)
 
     @property
     def _is_varied(self) -> bool:
@@ -170,7 +175,7 @@ class Evidence:
         n_digits, lengths = sum(digits.values()), {len(form.digits) for form in digits}
         if not digits or n_digits < (self._forms.total() + self._n_words) / 2:
             return False
-        if any(re.search(r"[.,]\d|^\s*-\d", cell) for cell in self._head):
+        if re.search(r"(?m)[.,]\d|^\s*-\d", self._head):
             return False
         n_padded = self._total(_is_padded)
         return min(lengths) > 15 or (n_padded > 0 and len(lengths) == 1) or n_padded > max(1, n_digits / 5)
@@ -261,7 +266,9 @@ def _is_padded(form: Form) -> bool:
 
 
 def _add_distinct(known: dict[str, None], cells: pa.Array, most: int) -> None:
-    for some in cells[: 2 * most], cells[2 * most :]:
-        for cell in pc.unique(some)[:most].to_pylist() if len(known) < most else ():
+    for some in cells[: 8 * most], cells[8 * most :]:
+        for cell in (
+            pc.utf8_trim_whitespace(pc.unique(some))[: 2 * most].to_pylist() if len(known) < most else ()
+        ):
             if len(known) < most:
                 known[cell] = None

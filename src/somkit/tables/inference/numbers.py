@@ -30,7 +30,7 @@ UNDETECTED = dict.fromkeys(("nd", "n.d.", "n.d"), True) | dict.fromkeys(
 )
 CENSOR = "^[<>≤≥]=?[ \N{NO-BREAK SPACE}]*"
 
-SIGN = r"(?:[%‰$€£¥₹₩₽₺₪¢]|[A-Z]{1,2}\$|USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+SIGN = "(?:[%‰$€£¥₹₩₽₺₪¢]|[A-Z]{1,2}[$]|USD|EUR|GBP|CHF|JPY|CNY|INR|SEK|NOK|DKK|PLN|kr[.]?|zł|Kč|Kc\u030c)"
 _NOWHERE = np.empty(0, np.intp)
 _GROUPING = " '\N{RIGHT SINGLE QUOTATION MARK}"
 _MINUS = "\N{MINUS SIGN}\N{EN DASH}"
@@ -104,10 +104,11 @@ def parse_plain(cells: pa.ChunkedArray, decimal: str, missing: Sequence[str]) ->
     """The values if every cell is missing or a number as a program writes it."""
     if (values := plain_numbers(cells, decimal)) is not None:
         return Parsed(without_marks(values, missing), is_plain=decimal == ".")
-    for some in cells[:100], cells:  # the first few usually tell that it is no use
-        if (values := plain_numbers(without_words(some, [*MISSING_MARKS, *missing]), decimal)) is None:
-            return None
-    return Parsed(without_marks(values, missing))
+    marks = [*MISSING_MARKS, *missing]
+    if plain_numbers(without_words(cells[:100], marks), decimal) is None:
+        return None
+    values = plain_numbers(without_words(cells, marks), decimal)
+    return None if values is None else Parsed(without_marks(values, missing))
 
 
 def parse_numbers(cells: pa.ChunkedArray, style: NumberFormat, missing: Sequence[str]) -> Parsed:
@@ -134,7 +135,7 @@ def parse_numbers(cells: pa.ChunkedArray, style: NumberFormat, missing: Sequence
     below, above = (rows_with(pc.match_substring_regex(written, f"^[{side}]")) for side in ("<≤", ">≥"))
     has_value = ~np.isnan(values)
     found = words, other_signs, below & has_value, above & has_value, undetected
-    return Parsed(values, *map(np.flatnonzero, found))
+    return Parsed._make([values, *map(np.flatnonzero, found), False])
 
 
 def without_words(cells: pa.ChunkedArray, words: Sequence[str]) -> pa.ChunkedArray:
