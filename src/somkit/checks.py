@@ -64,8 +64,6 @@ def sample_weights(given: Any, n_rows: int) -> NDArray[np.float64] | None:
     """Weights relative to the largest, or None where they are all the same."""
     if given is None:
         return None
-    if isinstance(given, str):
-        raise ValueError(f"sample_weight takes a number for each row, not a name. Try X[{given!r}].")
     weights = np.asarray(given, np.float64)
     if weights.ndim and weights.shape != (n_rows,):
         raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")

@@ -1,7 +1,7 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from somkit.cli.judging import judge_training, tuned, verdict_fields
 
 from somkit import SOM, SOMClassifier, SOMRegressor, load, metrics, read_table, save
 
@@ -11,9 +11,9 @@ def table(birds):
     return read_table("birds.csv")
 
 
-def stored(model, X, **metadata):
-    model.som_.metadata_.update(metadata)
-    judge_training(model.som_, X)
+def stored(model, X, **roles):
+    model.som_.features_ = replace(model.som_.features_, roles=roles)
+    metrics.remember_hits(model.som_, X)
     save(model, "model.som")
 
 
@@ -61,7 +61,7 @@ def test_a_regressor_gets_its_errors_where_the_table_has_the_answers(somkit, tab
 def test_drift_from_the_training_rows_or_from_a_reference(somkit, table, birds):
     X = table[["wing", "mass"]]
     som = SOM().fit(X)
-    judge_training(som, X)
+    metrics.remember_hits(som, X)
     save(som, "model.som")
     Path("skuas.csv").write_text(
         birds[birds.species == "skua"].loc[lambda rows: rows.index.repeat(5)].to_csv(index=False)
@@ -72,9 +72,9 @@ def test_drift_from_the_training_rows_or_from_a_reference(somkit, table, birds):
     assert "No drift" in somkit("evaluate model.som skuas.csv --reference skuas.csv").out
 
 
-def test_tuning_is_described(table):
-    som, facts = tuned(SOM(random_state=0), table[["wing", "mass"]])
-    assert dict(verdict_fields(facts))["Tuned"].startswith("{}x{} with".format(*som.shape))
+def test_tuning_is_described(somkit, birds):
+    printed = somkit("train birds.csv --columns wing,mass --tune -o tuned.som").out
+    assert "{}x{} with".format(*load("tuned.som").grid_.shape) in printed.partition("Tuned")[2]
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_the_model_remembers_marks_dates_and_arcsinh(somkit):
     Path("a.csv").write_text("day,x,y\n" + "".join(rows))
     trained = somkit("train a.csv -o a.som --missing -200 --arcsinh 5 --include day --json").json
     assert load("a.som").codebook_[:, 1:].min() >= 0
-    assert load("a.som").codebook_[:, 1].max() <= np.arcsinh(400 / 5) + 1e-6
+    assert 100 < load("a.som").codebook_[:, 1].max() <= 400
     mapped = somkit("map a.som a.csv -o out.csv --json").json
     assert mapped["quantization_error"] == pytest.approx(trained["quantization_error"])
     assert cells("out.csv").loc[2, "y"] == "-200"

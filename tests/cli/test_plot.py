@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -41,7 +42,7 @@ def test_each_kind(somkit, trained, kind):
     if kind in ("overview", "predictions", "clusters"):
         table = read_table("birds.csv").dropna()
         classifier = SOMClassifier().fit(table[["wing", "mass"]], table.species)
-        classifier.som_.metadata_["label"] = "species"
+        classifier.som_.features_ = replace(classifier.som_.features_, roles={"label": "species"})
         save(
             classifier if kind == "predictions" else SOMClustering(3).fit(table[["wing", "mass"]]),
             "birds.som",
@@ -76,17 +77,20 @@ def test_mistakes_are_named_and_leave_an_older_picture(somkit, trained, argument
     assert Path("map.png").read_text() == "older"
 
 
-def test_dates_are_shown_as_dates_and_the_arcsinh_is_named(somkit, birds):
+def test_dates_are_shown_as_dates_and_values_in_their_own_units(somkit, birds):
     month = birds.species.map({"tern": "01", "gull": "06", "skua": "12"})
     birds.assign(seen="2024-" + month + "-15").to_csv("dated.csv", index=False)
     printed = somkit("train dated.csv --columns wing,seen --arcsinh 5 --clusters 3 -o dated.som").out
     assert "early seen (2024-01-15 against 2024-0" in printed
-    assert "averages after the arcsinh" in printed
+    assert "arcsinh:5: wing" in printed
     ax = plot.planes(load("dated.som"))
     texts = [text.get_text() for text in ax.texts]
     assert all(ax.figure.bbox.contains(*text.get_window_extent().p0) for text in ax.texts)
     assert sum(text.startswith("2024-") for text in texts) == 2
-    assert "measurements as arcsinh(value / 5)" in texts
+    assert (
+        max(float(text) for text in texts if text.replace(".", "").isdigit())
+        > birds.wing.astype(float).median()
+    )
 
 
 def test_label_names_the_column_and_json_the_picture(somkit, trained):

@@ -81,8 +81,8 @@ def test_size_limits_hold_in_the_mapped_table_or_a_note_says_why_not(somkit, bir
     somkit(f"{TRAIN} --max-size 12 --min-size 8")
     assert mapped(somkit).groupby("cluster").size().between(8, 12).all()
     birds.head(6).to_csv("few.csv", index=False)
-    with pytest.warns(UserWarning, match="cannot meet the size limits"):
-        assert len(mapped(somkit, "few.csv")) == 6
+    assert "cannot meet the size limits" in somkit("map birds.som few.csv -o out.csv").err
+    assert len(mapped(somkit, "few.csv")) == 6
 
 
 @pytest.mark.parametrize("preset", ["epochwise", "stepwise"])

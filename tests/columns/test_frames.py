@@ -184,8 +184,8 @@ def test_rows_are_encoded_as_get_dummies_does(kinds, convert):
     )
     features, rows = learn_schema(Frame.of(convert(table))), rng.integers(40, size=9)
     for given in (table, table.iloc[:, ::-1], table.assign(extra=1.0), table.assign(extra="text")):
-        np.testing.assert_array_equal(features.encode(convert(given))[:], expected)
-        np.testing.assert_array_equal(features.encode(convert(given))[rows], expected[rows])
+        np.testing.assert_array_equal(encode(features, Frame.of(convert(given)))[:], expected)
+        np.testing.assert_array_equal(encode(features, Frame.of(convert(given)))[rows], expected[rows])
 
 
 def test_many_categories_have_a_sparse_form_with_the_same_cells():

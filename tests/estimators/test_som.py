@@ -195,7 +195,7 @@ def test_a_notebook_shows_a_fitted_map_as_a_picture():
 @pytest.mark.parametrize("method", ["predict", "novelty_by_column", "partial_fit"])
 def test_the_rows_of_a_map_with_other_features_are_refused(method):
     rows = SOM((2, 2)).fit(naive.blobs(50, 3)).rows(naive.blobs(50, 3))
-    with pytest.raises(ValueError, match="rows have 3 features, but the map has 5"):
+    with pytest.raises(ValueError, match="rows have 3 features, but the codebook has 5"):
         getattr(SOM((2, 2), metric="cosine").fit(naive.blobs(50, 5)), method)(rows)
 
 
@@ -206,9 +206,14 @@ def test_a_column_that_float64_cannot_sum_is_named():
         SOM().fit(rows)
 
 
-def test_sample_weight_is_neither_dropped_nor_taken_for_a_name():
+def test_sample_weight_is_never_dropped_and_may_name_a_column():
     rows, weights = naive.blobs(200, 3), np.arange(200) % 3
     som = SOM((4, 4)).fit(rows)
     assert som.score(som.rows(rows), sample_weight=weights) == som.score(rows, sample_weight=weights)
-    with pytest.raises(ValueError, match=r"not a name. Try X\['year'\]"):
+    frame = pd.DataFrame(rows, columns=list("abc")).assign(year=weights)
+    np.testing.assert_array_equal(
+        SOM((4, 4)).fit(frame, sample_weight="year").codebook_,
+        SOM((4, 4)).fit(rows, sample_weight=weights).codebook_,
+    )
+    with pytest.raises(ValueError, match="no column names"):
         som.fit(rows, sample_weight="year")

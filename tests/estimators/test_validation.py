@@ -13,6 +13,7 @@ def table(n_rows):
 def test_rows_are_scored_by_a_model_that_has_not_seen_them():
     X = table(300)
     learnable = cross_validated_score(SOMClassifier(), X, X["a"] > 0)
+    assert learnable.pop("guessing") < 0.6
     assert learnable == {"measure": "accuracy", "score": pytest.approx(1, abs=0.06), "folds": 3, "rows": 300}
     coins = np.random.default_rng(1).integers(2, size=300)
     assert cross_validated_score(SOMClassifier(method="vote"), X, coins)["score"] < 0.6
@@ -21,7 +22,13 @@ def test_rows_are_scored_by_a_model_that_has_not_seen_them():
 def test_a_larger_table_gets_one_hold_out():
     X = table(2000)
     found = cross_validated_score(SOMRegressor(), X, X["a"] * X["b"])
-    assert found == {"measure": "r2", "score": pytest.approx(1, abs=0.1), "folds": 1, "rows": 400}
+    assert found == {
+        "measure": "r2",
+        "score": pytest.approx(1, abs=0.1),
+        "folds": 1,
+        "rows": 400,
+        "guessing": 0,
+    }
 
 
 def test_sparse_columns_rare_classes_and_missing_labels():

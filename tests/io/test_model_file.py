@@ -95,8 +95,8 @@ def test_any_cut_or_altered_byte_is_noticed(path):
 
 
 def test_foreign_and_newer_files(path):
-    rewrite(path, lambda document, *_: document.update(version=3))
-    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
+    rewrite(path, lambda document, *_: document.update(version=4))
+    with pytest.raises(ValueError, match=r"format 4.*Upgrade"):
         load(path)
     safetensors.numpy.save_file({"weights": np.ones(3)}, path)
     with pytest.raises(ValueError, match="not a somkit model"):
@@ -113,7 +113,7 @@ def test_foreign_and_newer_files(path):
         lambda _, state, tensors: tensors.update({"model.shares": np.ones((6, 1))}),
         lambda _, state, tensors: tensors.pop("model.scale"),
         lambda _, state, tensors: state.update(metric="other"),
-        lambda _, state, tensors: state.update(features={"dict": [["n_columns", 10**12]]}),
+        lambda _, state, tensors: state.update(schema={"dict": [["n_columns", 10**12], ["transforms", []]]}),
         lambda document, *_: document.update(model=[1]),
     ],
 )

@@ -1,7 +1,6 @@
 """What is drawn where, read back from the pixels and the artists."""
 
 import xml.etree.ElementTree as ET
-from types import SimpleNamespace
 
 import matplotlib
 import numpy as np
@@ -10,9 +9,9 @@ import pytest
 from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from sklearn.frozen import FrozenEstimator
 
-from somkit import SOM, Grid, SOMClassifier, SOMRegressor, metrics, plot
-from somkit.estimators.model import Model
+from somkit import SOM, Grid, SOMClassifier, SOMClustering, SOMRegressor, metrics, plot
 from somkit.plot import lettering
 from somkit.plot.colors import VALUES, class_colors
 
@@ -171,7 +170,8 @@ def test_a_pie_is_cut_by_the_shares(ax):
 
 def test_cluster_borders_lie_between_clusters_on_other_plots_too(ax):
     som = counting((2, 3), topology="rectangular")
-    model = Model(som, clustering_=SimpleNamespace(unit_labels_=np.array([0, 1, 1, 0, 1, 1])))
+    model = SOMClustering(1, som=FrozenEstimator(som)).fit(som.codebook_)
+    model.unit_labels_ = np.array([0, 1, 1, 0, 1, 1])
     corners = plot.u_matrix(model, ax=ax).lines[0].get_xydata()
     assert {*map(tuple, corners[~np.isnan(corners[:, 0])].round(6))} == {(0.5, -0.5), (0.5, 0.5), (0.5, 1.5)}
     assert sorted(texts(plot.clusters(model)).values()) == ["0", "1"]

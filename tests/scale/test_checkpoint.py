@@ -1,5 +1,4 @@
 import errno
-import json
 from itertools import islice
 
 import numpy as np
@@ -45,7 +44,7 @@ def test_other_data_and_options_are_refused(tmp_path, form):
 
 def test_a_checkpoint_of_other_automatic_epochs_is_refused(tmp_path, monkeypatch):
     broken_run(som := SOM((3, 4)), ROWS, path := tmp_path / "run", 1)
-    monkeypatch.setattr("somkit.training.checkpoint._COURSE", 0)
+    monkeypatch.setattr("somkit.migrations.checkpoints.COURSE", 0)
     with pytest.raises(ValueError, match=r"another release.*Delete it"):
         som.fit(ROWS, checkpoint=path)
 
@@ -77,15 +76,7 @@ def test_online_training_says_that_it_has_none(tmp_path):
         SOM((3, 4), algorithm="online").fit(ROWS, checkpoint=tmp_path / "run")
 
 
-@pytest.mark.parametrize(
-    ("shape", "form", "digest"),
-    [
-        ((40_000, 100), np.asarray, "2a80cf274ef38d14"),
-        ((500, 20), lambda rows: sparse.csr_array(rows * (rows < 99)), "1ee0187d491b4fcf"),
-    ],
-)
-def test_the_checksum_is_that_of_earlier_releases(tmp_path, shape, form, digest):
-    rows = (np.arange(np.prod(shape)).reshape(shape) ** 2 % 1009).astype(np.float32)
-    SOM((3, 3), n_epochs=1).fit(form(rows), checkpoint=tmp_path / "run")
-    with np.load(tmp_path / "run") as saved:
-        assert json.loads(saved["somkit_checkpoint"].item())["data"].startswith(digest)
+def test_the_checksum_does_not_depend_on_the_blocks(tmp_path):
+    da = pytest.importorskip("dask.array")
+    broken_run(som := SOM((3, 4), n_epochs=3), ROWS, path := tmp_path / "run", 1)
+    assert next(som.iter_fit(da.from_array(ROWS, 1234), checkpoint=path)).progress > 0

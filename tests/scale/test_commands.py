@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from somkit import load
-from somkit.cli import main, scale
+from somkit.cli import main
 from somkit.columns import chunked
 from somkit.data import sampling
 from somkit.io.interop import foreign
@@ -185,7 +185,7 @@ def test_what_cannot_be_streamed_says_so(somkit, stream, monkeypatch, capsys):
     command = "train trees.csv -o map.som --columns a,b --shape 3x3 --max-size 1900"
     assert not main(command.split())
     assert "trees.csv is read whole" in " ".join(capsys.readouterr().err.split())
-    monkeypatch.setattr(scale, "SHEET_ROWS", 500)
+    monkeypatch.setattr("somkit.workflow.mapping.SHEET_ROWS", 500)
     assert "An Excel sheet holds 500 rows" in somkit("map map.som trees.csv -o out.xlsx")
 
 

@@ -62,7 +62,10 @@ def test_pieces_are_the_whole_table(frame, tmp_path, writing):
             name
         ).to_pylist()
     som, expected = (SOM((3, 4), n_epochs=2).fit(X) for X in (path, read_table(path)))
-    assert som.features_ == expected.features_
+    assert (som.features_.names, som.features_.categories) == (
+        expected.features_.names,
+        expected.features_.categories,
+    )
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
     np.testing.assert_array_equal(som.predict(path), som.predict(read_table(path)))
 

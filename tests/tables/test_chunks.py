@@ -1,6 +1,7 @@
 """A table gives the same answer whole, in tiny chunks and in several files."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -172,5 +173,5 @@ def test_new_rows_get_the_limit_of_detection_of_training(saved):
     assert (rows.features["As"].tolist(), rows.selection.limits) == ([2, 3, 9, 2], {"As": 4})
     schema, limits = SOM((1, 2)).fit(rows.features).features_, rows.selection.limits
     new = saved("x,as\n1,ND\n2,<10\n", "new.csv")
-    assert read_features(new, AUTOMATIC, schema, limits=limits).features["As"].tolist() == [2, 5]
+    assert read_features(new, AUTOMATIC, replace(schema, limits=limits)).features["As"].tolist() == [2, 5]
     assert chunk_features(tables.open_table(new), schema)["As"].tolist() == [5, 5]

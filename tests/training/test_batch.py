@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from somkit import SOM, metrics
+from somkit.data import adapters
 from somkit.engine.source import Source
 from somkit.engine.sparse import SparseSource
 from somkit.training import fitting
@@ -100,7 +101,7 @@ def test_many_categories_give_the_map_of_their_dense_rows():
     frame = pd.DataFrame({"x": rng.normal(size=1500), "kind": rng.integers(700, size=1500).astype(str)})
     frame.loc[::50, "kind"] = None
     som = SOM((4, 4), n_epochs=3, init="uniform", random_state=0)
-    outset = fitting.set_out(som, frame, None, np.random.default_rng(0))
+    outset = fitting.set_out(som.training_parameters, adapters.read(frame), np.random.default_rng(0))
     assert isinstance(outset.source, SparseSource)
     dense = Source(som.fit(frame).rows(frame).matrix)
     *_, last = train_batch(full_epochs(dense, outset.plan.radii(3)), outset.codebook, outset.plan, True)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from somkit import SOM, metrics
+from somkit.data import adapters
 from somkit.engine.source import Source
 from somkit.training import fitting
 from somkit.training.plan import empty_history
@@ -21,9 +22,9 @@ class CountingMatrix:
 
 def test_default_training_reads_a_large_source_about_once():
     rows, som, rng = naive.blobs(600_000, 4), SOM((8, 8)), np.random.default_rng(0)
-    outset, matrix = fitting.set_out(som, rows, None, rng), CountingMatrix(rows)
+    outset, matrix = fitting.set_out(som.training_parameters, adapters.read(rows), rng), CountingMatrix(rows)
     outset = replace(outset, source=Source(matrix, n_jobs=1))
-    assert len(list(fitting.train(som, outset, rng, empty_history()))) == 33
+    assert len(list(fitting.train(som.training_parameters, outset, rng, empty_history()))) == 33
     assert len(rows) < matrix.n_read < 1.1 * len(rows)
 
 
