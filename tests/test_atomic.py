@@ -1,3 +1,4 @@
+import errno
 import subprocess
 import sys
 
@@ -5,6 +6,7 @@ import pytest
 
 from somkit import atomic
 from somkit.atomic import replacing
+from somkit.cli import is_closed_pipe
 
 
 def write(path, text):
@@ -46,3 +48,10 @@ def test_an_error_names_the_file_and_not_its_draft(tmp_path):
     with pytest.raises(FileNotFoundError) as raised, replacing(tmp_path / "a"):
         pass
     assert raised.value.filename == str(tmp_path / "a")
+
+
+def test_a_closed_pipe_is_known_on_windows_too():
+    invalid = OSError(errno.EINVAL, "Invalid argument")
+    assert is_closed_pipe(BrokenPipeError()) and is_closed_pipe(invalid, "win32")
+    assert not is_closed_pipe(invalid, "linux")
+    assert not is_closed_pipe(OSError(errno.EINVAL, "Invalid argument", "what?.csv"), "win32")

@@ -1,5 +1,6 @@
 """The command line: one module for each command, which parses and prints and imports its work late."""
 
+import errno
 import os
 import sys
 import warnings
@@ -65,10 +66,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except CycloptsError as error:
         print_error(_explain_usage(error))
         return 2
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
     except (ValueError, OSError, ImportError, MemoryError) as error:
+        if is_closed_pipe(error):  # the reader, such as `head`, has seen enough
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 141
         if os.environ.get("SOMKIT_DEBUG"):
             raise
         print_error(_explain(error))
@@ -77,6 +78,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print_error("Interrupted.")
         return 130
     return 0
+
+
+def is_closed_pipe(error: Exception, platform: str = sys.platform) -> bool:
+    """Windows reports a closed pipe as an invalid argument, which then names no file."""
+    is_invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and error.filename is None
+    return isinstance(error, BrokenPipeError) or (is_invalid and platform == "win32")
 
 
 def _explain_usage(error: CycloptsError) -> str:

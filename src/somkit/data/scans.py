@@ -10,6 +10,7 @@ from ..columns import Schema
 from ..columns.transforms import Arcsinh
 from ..engine.source import Source
 from ..tables.options import TableOptions
+from ..tables.remembered import fingerprint
 from . import arrays
 from .dataset import Dataset
 from .files import Scan, TableRows, read_features
@@ -48,6 +49,7 @@ def with_reading(schema: Schema, rows: TableRows, options: TableOptions) -> Sche
         if place not in schema.categories and name not in selection.dates and table.is_measurement(name)
     )
     arcsinh = options.arcsinh and measurements and [Arcsinh.with_cofactor(measurements, options.arcsinh)]
+    names_rows = options.sheet or options.skip_rows or options.keep_rows  # which fit that file alone
     return replace(
         schema,
         transforms=tuple(arcsinh or ()),
@@ -55,7 +57,7 @@ def with_reading(schema: Schema, rows: TableRows, options: TableOptions) -> Sche
         dates=tuple(selection.dates),
         limits=selection.limits,
         left_out=selection.left_out,
-        reading=options.to_remember(),
+        reading=options.to_remember() | ({"file": fingerprint(table.source)} if names_rows else {}),
     )
 
 

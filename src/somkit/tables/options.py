@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 if TYPE_CHECKING:
     from ..columns import Schema
@@ -18,6 +18,13 @@ CENSORED = {
     "zero": (0.0, "Those below count as 0, those above as the limit"),
     "missing": (float("nan"), "They count as missing"),
 }
+
+
+class Training(NamedTuple):
+    """What a model knows of the table that it was trained on."""
+
+    columns: Sequence[str] = ()
+    options: Mapping[str, Any] = {}  # from `TableOptions.to_remember`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +77,7 @@ class TableOptions:
     date_order: str | None = None
     number_duplicates: bool = False
     arcsinh: float | None = None
+    training = Training()  # no option, so no field; `for_model` sets it
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -113,16 +121,23 @@ class TableOptions:
         """The options to read a training table with. The arcsinh is left to the model's schema."""
         return replace(self, arcsinh=None)
 
-    def for_model(self, schema: "Schema") -> Self:
+    def for_model(self, schema: "Schema") -> "TableOptions":
         """The options to read a model's features with, given how its training table was read."""
+        training = Training(schema.names or (), schema.reading)
+        options = _OptionsForModel(**vars(self) | {"training": training})
         if not schema.reading:
-            return self
+            return options
         cofactor = schema.reading["arcsinh"]
         if self.arcsinh not in (None, cofactor):
             trained = f"with --arcsinh {cofactor:g}" if cofactor else "without --arcsinh"
             raise ValueError(f"The model was trained {trained} and remembers it: leave --arcsinh out.")
         censored = self.censored or schema.reading.get("censored")
-        return replace(self, missing=(*self.missing, *schema.missing), censored=censored, arcsinh=None)
+        return replace(options, missing=(*self.missing, *schema.missing), censored=censored, arcsinh=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OptionsForModel(TableOptions):
+    training: Training
 
 
 def row_ranges(text: str | None) -> list[range]:

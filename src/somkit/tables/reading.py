@@ -30,6 +30,7 @@ from .readers.statistical import read_sas, read_spss, read_stata
 from .readers.text import read_text
 from .readers.variables import read_mat, read_r
 from .readers.workbook import read_workbook, read_zip
+from .remembered import read_as_in_training
 from .table import Table, frame_of
 from .totals import refuse_totals
 
@@ -107,18 +108,21 @@ def open_table(path: str | os.PathLike[str], options: TableOptions | None = None
     """Read a file's cells. The table gives their values, and keeps them for writing back."""
     options = options or TableOptions()
     source = "standard input" if str(path) == "-" else str(path)
+
+    def read(options: TableOptions) -> Table:
+        table = Table(reader_for(path, data, options)(data, options), options, source)
+        refuse_totals(table)
+        return table
+
     with naming(source):
         data = read_bytes(path)
-        table = Table(reader_for(path, data, options)(data, options), options, source)
-    refuse_totals(table)
-    return table
+        return read_as_in_training(read, options, path, data)
 
 
 def reader_for(path: str | os.PathLike[str], top: bytes, options: TableOptions) -> Reader:
     """The reader for a file that starts with these bytes, once unpacked."""
-    reader = _reader_for(
-        Path(re.sub(r"\.(gz|bz2|xz)$", "", str(path).lower())).suffix, top[:TOP_BYTES], options
-    )
+    extension = Path(re.sub(r"\.(gz|bz2|xz)$", "", str(path).lower())).suffix
+    reader = _reader_for(extension, top[:TOP_BYTES], options)
     if options.sheet is not None and reader not in (*_WITH_SEVERAL_TABLES, _refuse):
         raise ValueError("This file holds one table only, so leave out --sheet.")
     return reader

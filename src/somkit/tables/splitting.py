@@ -18,6 +18,7 @@ from .readers.binary import arrow_cells, list_lengths, npy_cells, read_npy, read
 from .readers.failures import reading_as
 from .readers.text import count_rows, read_more_text, read_text
 from .reading import TOP_BYTES, naming, open_table, packing_of, read_block, reader_for
+from .remembered import has_layout, read_as_in_training
 from .table import Table
 from .tidying import used_columns
 from .totals import refuse_totals
@@ -173,6 +174,8 @@ def _text_parts(
         for data, is_last in _runs_of_lines(packing.open(raw) if packing else raw):
             if packing and offset > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * raw.tell()):
                 raise ValueError(f"The file unpacks to over {MAX_PACKING_RATIO} times its size, the limit.")
+            if top is None and has_layout(options):
+                options = read_as_in_training(partial(_top_of, data, file), options, file, data).options
             # A packed file cannot be entered in the middle, so its parts carry their bytes.
             lines = data if packing else (offset, len(data))
             yield (
@@ -185,6 +188,10 @@ def _text_parts(
                 cells = read_text(data, options)
                 top = cells.without_rows(), used_columns(cells)
             row, offset = row + count_rows(data, top[0].delimiter or ","), offset + len(data)
+
+
+def _top_of(data: bytes, file: Path, options: TableOptions) -> Table:
+    return Table(replace(read_text(data, options), is_last=False), options, str(file))
 
 
 def _text_chunk(

@@ -87,8 +87,9 @@ class Table(WrittenTable):
         if _holds_dates(cells := self.written(name)):
             return cells.to_pandas(date_as_object=False)
         example, order = self.findings.ask(self, name, Evidence.date_format)
+        order = self.options.date_order or order or self.options.training.options.get("date_order")
         try:
-            return parse_dates(self.text(name), example, self.options.date_order or order)
+            return parse_dates(self.text(name), example, order)
         except ValueError as error:
             raise self.error(f"Column {name!r}: {error}.") from None
 
@@ -234,6 +235,8 @@ class Table(WrittenTable):
         marked = has_comma if is_plain else has_comma | flags(pc.match_substring_regex(cells, r"\d\.\d"))
         if not marked.any():
             return "."
+        if not shown and (mark := self.options.training.options.get("decimal")):
+            return mark
         position = int(marked.argmax())
         example = cells[position].as_py().strip()
         mark, other = ",." if has_comma[position] else ".,"

@@ -5,9 +5,9 @@ import re
 import warnings
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...columns.chunked import counts, derived, each, kept
 from ...engine.chunks import SourceChunks
@@ -16,6 +16,7 @@ from ...metrics import u_matrix
 from ...tables.readers.som_data import parse_esom
 from ...tables.reading import naming, read_bytes
 from .foreign import (
+    Column,
     codebook_of,
     exported_codebook,
     exported_rows,
@@ -65,14 +66,14 @@ def write_umx(som: SOM, path: str | os.PathLike[str]) -> None:
     write_lines(path, [_shape_line(som)], number_lines(u_matrix(som), "\t"))
 
 
-def write_bm(som: SOM, X: Any, path: str | os.PathLike[str], keys: Any = None) -> None:
+def write_bm(som: SOM, X: object, path: str | os.PathLike[str], keys: Column | None = None) -> None:
     """Write each row's key (by default its number from 1) and its winner's row and column, from 0.
 
     A row without a winner has no line.
     """
     units = kept(som.predict, SourceChunks(som.rows(X)), task="Placing")
 
-    def cells(own_keys: Any, some: Any) -> Any:
+    def cells(own_keys: NDArray[np.int64], some: NDArray[np.intp]) -> NDArray[np.int64]:
         return np.column_stack([own_keys, *som.grid_.cells(some)])[some >= 0]
 
     header = [_shape_line(som), f"%{counts(units, som.grid_.n_units).sum()}"]
@@ -80,7 +81,9 @@ def write_bm(som: SOM, X: Any, path: str | os.PathLike[str], keys: Any = None) -
     write_lines(path, header, number_lines(rows, "\t"))
 
 
-def write_lrn(som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, keys: Any = None) -> None:
+def write_lrn(
+    som: SOM, X: object, path: str | os.PathLike[str], scaled: bool = False, keys: Column | None = None
+) -> None:
     """Write rows with a key and the columns of the map's codebook."""
     source = som.rows(X)
     names = list(map(single_word, som.features_.feature_names))
@@ -96,7 +99,7 @@ def write_lrn(som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = Fal
     write_lines(path, header, (f"{number}\t{line}" for number, line in pairs))
 
 
-def _keys(keys: Any, n_rows: int) -> Any:
+def _keys(keys: Column | None, n_rows: int) -> Column:
     if keys is None:
         return range(1, n_rows + 1)
     if len(keys) != n_rows:

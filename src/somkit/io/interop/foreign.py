@@ -1,7 +1,7 @@
 """What the files of other SOM tools have in common: plain lines of numbers, and what those cannot hold."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from ... import progress
 from ...atomic import replacing
-from ...columns.chunked import chunks
+from ...columns.chunked import ChunkedColumn, chunks
 from ...engine.source import Source
 from ...estimators.som import SOM
 from ...tables.cells import Cells
 from ...tables.inference.numbers import plain_numbers
 
 Floats = NDArray[np.float64]
+Column = Sequence[Any] | NDArray[Any] | ChunkedColumn  # a value for each row
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -52,7 +53,7 @@ def exported_rows(som: SOM, source: Source, scaled: bool) -> Iterator[Floats]:
         progress.report("Writing", stop, source.n_rows)
 
 
-def one_by_one(column: Any) -> Iterator[Any]:
+def one_by_one(column: Column) -> Iterator[object]:
     """The values of a column of any length."""
     for _, some in chunks(column):
         yield from some

@@ -4,12 +4,12 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import repeat
-from typing import Any
 
 from ...estimators.som import SOM
 from ...tables.readers.som_data import parse_som_pak
 from ...tables.reading import naming, read_bytes
 from .foreign import (
+    Column,
     Floats,
     codebook_of,
     exported_codebook,
@@ -55,7 +55,7 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
 
 
 def write_dat(
-    som: SOM, X: Any, path: str | os.PathLike[str], scaled: bool = False, labels: Any = None
+    som: SOM, X: object, path: str | os.PathLike[str], scaled: bool = False, labels: Column | None = None
 ) -> None:
     """Write rows with the columns of the map's codebook."""
     source = som.rows(X)

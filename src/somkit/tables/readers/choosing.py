@@ -2,10 +2,13 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
+from ...columns.names import pair_columns
 from ..cells import Cells
-from ..options import TableOptions
+from ..options import TableOptions, Training
 
 _CLEARLY_LARGER = 4  # times the cells of another table
 _COVER_ROWS = 30  # a longer table at the front of a file is not passed over unasked
@@ -31,14 +34,37 @@ def named(names: Sequence[str], wanted: str, kind: str) -> int:
 
 
 def read_chosen(candidates: Sequence[Candidate], options: TableOptions, kind: str) -> Cells:
-    """Read the table that the options name, or else the one that is clearly the data."""
+    """Read the table that the options name, or that has a model's columns, or that is clearly the data."""
     if options.sheet is not None:
         return candidates[named([one.name for one in candidates], options.sheet, kind)].read()
-    chosen = _clearly_the_data(candidates, kind)
+    candidates = [one._replace(read=cache(one.read)) for one in candidates]
+    chosen = _clearly_the_data(_for_the_model(candidates, options.training) or candidates, kind)
     cells = chosen.read()
     if others := [one for one in candidates if one is not chosen]:
         cells.notes.append(f"Read the {kind} {chosen.name!r}, not {_listed(others)}; --sheet takes another.")
     return cells
+
+
+def has_columns(names: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Whether a table with these names has each of the wanted columns."""
+    with suppress(ValueError):  # an ambiguous one, which the matching proper reports
+        offered = [" ".join(name.split()) for name in names]
+        return len(pair_columns(wanted, offered, tell=lambda _: None)) == len(wanted)
+    return True
+
+
+def _for_the_model(candidates: Sequence[Candidate], training: Training) -> list[Candidate]:
+    """Those with the model's columns; of several, the one named as in training."""
+
+    def fits(one: Candidate) -> bool:
+        try:
+            return has_columns(one.read().names, training.columns)
+        except ValueError:
+            return False
+
+    fitting = list(filter(fits, candidates)) if training.columns and len(candidates) > 1 else []
+    name = training.options.get("sheet", "").strip().casefold()
+    return [one for one in fitting or candidates if one.name.strip().casefold() == name] or fitting
 
 
 def _clearly_the_data(candidates: Sequence[Candidate], kind: str) -> Candidate:
