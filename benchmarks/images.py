@@ -13,18 +13,22 @@ import resource
 import subprocess
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 from unittest import mock
 
 import numpy as np
 from PIL import Image
-from tables import best_of
 
 from somkit import image
 from somkit.image.wavelet import quantizer, smoothing, transform
 
 RATES = (0.25, 0.5, 1, 2)
 CURVE_RATES = np.geomspace(0.125, 4, 21)
+
+
+def best_of(repeats, *jobs):
+    return np.min([[timeit.timeit(job, number=1) for job in jobs] for _ in range(repeats)], axis=0)
 
 
 def read(file):

@@ -1,23 +1,27 @@
 """The predictors beside SVC and 5-NN: python benchmarks/prediction.py [PART ...] [--data FOLDER]
 
-The parts are classes, others, numbers, novelty and alarms (which need the data folder), faults, speed and
-latency. Every model has its default settings. The peers get standardised columns, as the map does, and gaps
+The parts are speed and latency, and with the data folder classes, others, numbers, parts, quantiles, several
+and matching. Every model has its default settings. The peers get standardised columns, and missing cells
 filled with the mean.
 """
 
 import argparse
+import shutil
+import subprocess
 import time
 import timeit
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from sklearn import datasets
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.cross_decomposition import PLSRegression
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -25,6 +29,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
 from somkit import SOM, SOMClassifier, SOMRegressor, metrics
+from somkit.supervised import smooth
 
 SCIKIT_LEARN_SETS = "iris", "wine", "breast_cancer", "digits"
 
@@ -57,10 +62,10 @@ def published_splits(folder):
     yield "TIMIT spectra", spectra["X"], spectra["y"], spectra["split"] == "train"
 
 
-def log_loss(model, X, y):
-    """A class that training never saw counts as a probability of 1e-15."""
+def log_loss(model, X, y, least=1e-15):
+    """A class that training never saw counts as the `least` probability."""
     given = (model.predict_proba(X) * (model.classes_ == y[:, None])).sum(axis=1)
-    return -np.log(given.clip(1e-15)).mean()
+    return -np.log(given.clip(least)).mean()
 
 
 def classes(folder):
@@ -137,79 +142,139 @@ def numbers(folder):
     )
 
 
-def novelty(folder):
-    """Each class in turn is left out of a map of the even rows, and looked for among the odd ones."""
-    cells = pd.read_csv(folder / "cytometry/cells.csv").dropna()
-    problems = {name.split(",")[0]: (X, y) for name, X, y, _ in published_splits(folder)}
-    problems["cytometry"] = cells.drop(columns=["Time", "population"]).to_numpy(), cells.population.to_numpy()
-    rows = {}
-    for name, (X, y) in problems.items():
-        labels, counts = np.unique(y, return_counts=True)
-        by_class = {label: left_out(X, y, label) for label in labels[counts >= 50]}
-        rows[name] = pd.DataFrame(by_class).mean(axis=1)
-        if name == "gas":
-            show(by_class)
-    show(rows)
+def halves(n_rows, seed, most=1500):
+    order = np.random.default_rng(seed).permutation(n_rows)
+    return np.split(order, [min(n_rows // 2, most)])
 
 
-def left_out(X, y, label):
-    som, rows, new = SOM(random_state=0).fit(X[::2][y[::2] != label]), X[1::2], y[1::2] == label
-    # One column of each known row is moved by four of its standard deviations.
-    columns = np.eye(X.shape[1])[np.arange((~new).sum()) % X.shape[1]]
-    faulty, found = rows[~new] + 4 * X.std(axis=0) * columns, {}
-    for how in "", ", plain":
-        scores = som.novelty(rows)
-        found |= {
-            f"known{how}": np.mean(scores[~new] > 0.99),
-            f"new{how}": np.mean(scores[new] > 0.99),
-            f"faulty{how}": np.mean(som.novelty(faulty) > 0.99),
-            f"area under ROC{how}": roc_auc_score(new, scores),
+def unseen_classes(folder, seed):
+    """Sets on which the predictors were not designed. A star marks test rows from another place or time."""
+
+    def split(name, X, y):
+        train, test = halves(len(y), seed)
+        return name, np.asarray(X), np.asarray(y), train, test[:3000]
+
+    for name in "cardiotocography", "landsat", "pageblocks", "pima", "spambase", "vertebral", "yeast":
+        table = np.load(folder / f"anomalies/{name}.npz")
+        yield split(name, table["X"], table["y"])
+    genes = pd.read_csv(folder / "layers/yeast.csv").dropna(subset="class")
+    yield split("cell cycle", genes.select_dtypes("number"), genes["class"].to_numpy(str))
+    for name in "samusik", "hipc":
+        cells = pd.read_parquet(folder / f"cytometry/gated_{name}.parquet").dropna().query("population != ''")
+        yield split(name, cells.drop(columns="population"), cells.population.to_numpy(str))
+    pines = np.load(folder / "large/pines.npz")
+    rows, columns = np.nonzero(pines["y"])
+    X, y, black = (
+        pines["X"][rows, columns],
+        pines["y"][rows, columns],
+        (rows // 15 + columns // 15) % 2 == seed,
+    )
+    yield split("pines", X, y)
+    yield "pines*", X, y, np.flatnonzero(black)[::3], np.flatnonzero(~black)[::2]
+    plant = np.load(folder / "process/tennessee_eastman.npz")
+    faults = [name for name in plant if name.startswith("fault")]
+    X, early = (
+        np.vstack([plant[name][160:] for name in faults]),
+        np.tile(np.arange(800) // 400 == seed, len(faults)),
+    )
+    yield "plant faults*", X, np.repeat(faults, 800), np.flatnonzero(early)[::3], np.flatnonzero(~early)[::2]
+
+
+def unseen_numbers(folder):
+    galaxies = pd.read_parquet(folder / "astronomy/galaxies.parquet")
+    yield "galaxies' redshift", galaxies[list("ugrizy")].where(lambda m: m < 90), galaxies.redshift
+    cards = pd.read_csv(folder / "business/credit_cards.csv").drop(columns=["CUST_ID", "TESTING"]).dropna()
+    yield "credit limit", cards.drop(columns="CREDIT_LIMIT"), cards.CREDIT_LIMIT
+    for name in "cover", "magic":
+        table = pd.DataFrame(np.load(folder / f"large/{name}.npz")["X"]).sample(12_000, random_state=0)
+        yield f"{name}, first column", table.iloc[:, 1:], table[0]
+    pump = pd.read_csv(folder / "process/pump_valve.csv", sep=None, engine="python").iloc[:, 1:9]
+    yield "pump temperature", pump.drop(columns="Temperature"), pump.Temperature
+
+
+WITHOUT = {
+    "the metric": ("next_metric", lambda first, *_: first),
+    "moving the centres": ("_CENTRING_STEPS", 0),
+    "log loss": ("_FINAL", smooth._FINAL._replace(n_steps=0)),
+    "the mixture": ("learn_mixture", lambda *_: None),
+}
+
+
+def parts(folder):
+    """Accuracy and log loss with one part left out at a time, over two splits of each set."""
+    found = []
+    for name, X, y, train, test in (problem for seed in (0, 1) for problem in unseen_classes(folder, seed)):
+        som, seen = SOM(random_state=0).fit(X[train]), (X[train], y[train])
+        untrained = SOM(som.grid_.shape, init="sample", n_epochs=0, random_state=0)
+        models = {
+            "whole": SOMClassifier(FrozenEstimator(som)).fit(*seen),
+            "untrained map": SOMClassifier(untrained).fit(*seen),
         }
-        som.spreads_ = None
-    return found
+        for part, change in WITHOUT.items():
+            with mock.patch.object(smooth, *change):
+                models[f"without {part}"] = SOMClassifier(FrozenEstimator(som)).fit(*seen)
+        models |= {how: SOMClassifier(FrozenEstimator(som), method=how).fit(*seen) for how in ("lvq", "vote")}
+        for key, model in models.items():
+            found.append((name, key, model.score(X[test], y[test]), log_loss(model, X[test], y[test], 1e-4)))
+        found.append((name, "SVC", peer(SVC()).fit(*seen).score(X[test], y[test]), np.nan))
+    table = pd.DataFrame(found, columns=["set", "model", "accuracy", "log loss"])
+    for measure in "accuracy", "log loss":
+        show(table.pivot_table(measure, "set", "model", sort=False).T.to_dict())
 
 
-def alarms(folder):
-    """The percentage of 1,500 unseen rows whose novelty passes 0.99, over eight random splits."""
-    mnist, rng = np.load(folder / "digits/mnist.npz")["X"], np.random.default_rng(0)
-    shape = 4500, 1500
-    problems = {
-        "MNIST": (mnist, "standard"),
-        "MNIST, unscaled": (mnist, None),
-        "gas": (np.load(folder / "odour/gas_sensors.npz")["X"], "standard"),
-        "Cauchy": (rng.standard_cauchy((4500, 100)), "standard"),
-        "sales": ((rng.random(shape) < rng.beta(0.3, 20, 1500)) * rng.gamma(2, 40, shape), "standard"),
-    }
-    problems["sales, 100 columns"] = problems["sales"][0][:, :100], "standard"
-
-    def passed(X, scale, n_rows, seed):
-        order = np.random.default_rng(seed).permutation(len(X))
-        return SOM(scale=scale, random_state=0).fit(X[order[:n_rows]]).novelty(X[order[-1500:]]) > 0.99
-
-    sizes, rows = (100, 300, 1000, 3000), {}
-    for name, problem in problems.items():
-        rows[name] = {n: 100 * np.mean([passed(*problem, n, seed) for seed in range(8)]) for n in sizes}
+def quantiles(folder):
+    """The share of test rows inside the 90% interval, over five splits with at most 3,000 training rows."""
+    rows = {}
+    for name, X, y in unseen_numbers(folder):
+        shares = []
+        for seed in range(5):
+            train, test = halves(len(y), seed, 3000)
+            model = SOMRegressor(quantiles=[0.05, 0.95], random_state=0).fit(X.iloc[train], y.iloc[train])
+            low, high = model.predict_quantiles(X.iloc[test]).T
+            shares.append(y.iloc[test].between(low, high).mean())
+        rows[name] = {"rows": len(train), "mean": np.mean(shares), "least": min(shares), "most": max(shares)}
     show(rows, mean=False)
 
 
-def faults():
-    """What foreseeing the scaling costs on ten lognormal columns. Scaling beforehand turns it off."""
+XYF = """library(kohonen); table <- read.csv(commandArgs(TRUE)[1]); train <- scan("stdin", quiet=TRUE) + 1
+X <- as.matrix(table[, 1:200]); Y <- as.matrix(table[, 201:203]); set.seed(1)
+seconds <- system.time(map <- xyf(X[train, ], Y[train, ], somgrid(6, 4, "hexagonal")))[3]
+cat(seconds, t(predict(map, list(X[-train, ]), whatmap=1)$predictions[[2]]))"""
 
-    def passed(n_rows, seed):
-        rng = np.random.default_rng(seed)
-        X, normal, faulty = rng.lognormal(0, 1.5, (3, 1000, 10))
-        X, faulty[:, 0] = X[:n_rows], rng.uniform(200, 300, 1000)
-        own, scaler = SOM(random_state=0).fit(X), StandardScaler()
-        scaled = SOM(scale=None, random_state=0).fit(scaler.fit_transform(X))
-        return [
-            100 * np.mean(scores > 0.99)
-            for rows in (normal, faulty)
-            for scores in (own.novelty(rows), scaled.novelty(scaler.transform(rows)))
-        ]
 
-    names = "false alarms", "false alarms, scaled beforehand", "caught", "caught, scaled beforehand"
-    means = {n: np.mean([passed(n, seed) for seed in range(100)], axis=0) for n in (80, 200, 400)}
-    show({n: dict(zip(names, found, strict=True)) for n, found in means.items()}, mean=False)
+def several(folder):
+    """Three concentrations from a spectrum, over ten splits; beside R kohonen's xyf if Rscript is found."""
+    table, found = pd.read_csv(path := folder / "layers/nir.csv"), []
+    X, Y = table.filter(like="spectra"), table.filter(like="composition")
+    SOMRegressor().fit(X, Y)
+    for seed in range(10):
+        train, test = map(np.sort, np.split(np.random.default_rng(seed).permutation(len(X)), [65]))
+        models = {how: SOMRegressor(method=how, random_state=0) for how in ("smooth", "vote")}
+        for name, model in (models | {"PLS, 8 components": PLSRegression(8)}).items():
+            seconds = timeit.timeit(partial(model.fit, X.iloc[train], Y.iloc[train]), number=1)
+            found.append((name, seconds, (model.predict(X.iloc[test]) - Y.iloc[test]) ** 2))
+        if shutil.which("Rscript"):
+            said = subprocess.check_output(
+                ["Rscript", "-e", XYF, path], input=" ".join(map(str, train)), text=True
+            )
+            seconds, *values = map(float, said.replace("NA", "nan").split())
+            found.append(("R kohonen", seconds, (np.reshape(values, (-1, 3)) - Y.iloc[test]) ** 2))
+    errors = pd.concat([squares.assign(model=name, seconds=seconds) for name, seconds, squares in found])
+    means = errors.groupby("model", sort=False).mean()
+    show(means.assign(**{name: np.sqrt(means[name]) for name in Y}).T.to_dict(), mean=False)
+
+
+def matching(folder):
+    """The mean redshift of all galaxies, from a sample that favours the bright ones."""
+    _, X, redshift = next(unseen_numbers(folder))
+    chosen = np.random.default_rng(0).random(len(X)) < 0.5 / (1 + np.exp(1.5 * (X.i.fillna(30) - 23)))
+    print(f"all {len(X):,}: {redshift.mean():.3f}; sample of {chosen.sum():,}: {redshift[chosen].mean():.3f}")
+    for shape in (5, 5), (10, 10), "auto":
+        match = metrics.matching_weights(SOM(shape, random_state=0).fit(X), X[chosen], X)
+        print(
+            shape,
+            f"weighted {np.mean(match.weights * redshift[chosen]):.3f}, unmatched {match.unmatched:.1%}",
+        )
 
 
 LARGE = {
@@ -254,9 +319,7 @@ def speed(problem, svc_rows):
 def latency():
     X, y = datasets.load_digits(return_X_y=True)
     model, row = SOMClassifier().fit(X, y), X[:1]
-    som, regressor = model.som_, SOMRegressor().fit(X, y)
-    calls = som.predict, som.novelty, som.novelty_by_column, regressor.predict, model.predict
-    for call in calls:
+    for call in model.som_.predict, SOMRegressor().fit(X, y).predict, model.predict:
         seconds = np.median(timeit.repeat(partial(call, row), number=1, repeat=1000))
         print(f"{type(call.__self__).__name__}.{call.__name__}, one row: {seconds * 1e6:.0f} microseconds")
     seconds = np.median(timeit.repeat(partial(model.fit, X[:470], y[:470]), number=1, repeat=5))
@@ -270,11 +333,11 @@ def main():
     parser.add_argument("--problems", nargs="+", choices=LARGE, default=list(LARGE))
     parser.add_argument("--svc-rows", type=int, default=100_000, help="in speed; fewer are extrapolated")
     options = parser.parse_args()
-    on_data = {"classes": classes, "others": others, "numbers": numbers, "novelty": novelty, "alarms": alarms}
-    for part in options.parts or [*(on_data if options.data else []), "faults", "speed", "latency"]:
-        if part == "faults":
-            faults()
-        elif part == "speed":
+    on_data = {
+        part.__name__: part for part in (classes, others, numbers, parts, quantiles, several, matching)
+    }
+    for part in options.parts or [*(on_data if options.data else []), "speed", "latency"]:
+        if part == "speed":
             for problem in options.problems:
                 speed(problem, min(options.svc_rows, 100_000))
         elif part == "latency":

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import resample_poly
 
+from somkit import SOM
 from somkit.speech import PhoneticMap, read_sound
 from somkit.speech.phones import frame_labels
 
@@ -51,6 +52,10 @@ def score_test_split(train, test):
         right = n_right(model, test, change)
         each = 1000 * (time.perf_counter() - started) / len(test)
         print(f"test split, {change.__name__}: {right} of {len(test)}, {each:.1f} ms a file")
+    untrained = (PhoneticMap(SOM(init="sample", n_epochs=0, random_state=seed)) for seed in range(3))
+    print(
+        "test split, untrained maps:", *(n_right(one.fit(train.file, train.digit), test) for one in untrained)
+    )
 
 
 def score_phones(folder):

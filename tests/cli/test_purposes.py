@@ -113,7 +113,7 @@ def test_tune_report_and_animation(somkit, birds):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--label species --target mass", "one column"),
+        ("--label species --target mass", "one kind of column"),
         ("--target species", "use --label"),
         ("--method vote", "needs --label or --target"),
         ("--target mass --method lvq", "needs --label."),

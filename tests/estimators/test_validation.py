@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.frozen import FrozenEstimator
 
-from somkit import SOMClassifier, SOMRegressor
+from somkit import SOM, SOMClassifier, SOMRegressor
 from somkit.workflow.validation import cross_validated_score
 
 
@@ -36,7 +37,7 @@ def test_sparse_columns_rare_classes_and_missing_labels():
     y = pd.Series(np.where(X["a"] > 0, "high", "low"))
     y[3], y[10:20] = "alone", None
     before = X.copy()
-    found = cross_validated_score(SOMClassifier(), X, y)
+    found = cross_validated_score(SOMClassifier(FrozenEstimator(SOM().fit(X))), X, y)
     assert found["rows"] == 50 and found["score"] > 0.7
     assert X.equals(before)
     assert cross_validated_score(SOMClassifier(), X[:9], y[:9]) is None

@@ -5,7 +5,6 @@ from sklearn.datasets import load_iris
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClassifier, SOMRegressor, load, save
-from somkit.io import stored_predictors
 
 X, CODES = load_iris(return_X_y=True, as_frame=True)
 NAMES = np.array(["setosa", "versicolor", "virginica"])[CODES]
@@ -25,9 +24,9 @@ def test_a_loaded_predictor_gives_the_same_answers(model, y, tmp_path):
     model.fit(X, y).som_.metadata_["label"] = "species"
     save(model, tmp_path / "first.som")
     loaded = load(tmp_path / "first.som")
-    gappy = X.mask(np.eye(150, 4, dtype=bool))
+    incomplete = X.mask(np.eye(150, 4, dtype=bool))
     answer = "predict_proba" if isinstance(model, SOMClassifier) else "predict"
-    assert getattr(loaded, answer)(gappy).tobytes() == getattr(model, answer)(gappy).tobytes()
+    assert getattr(loaded, answer)(incomplete).tobytes() == getattr(model, answer)(incomplete).tobytes()
     assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
     assert loaded.som_.metadata_ == {"label": "species"}
     save(loaded, tmp_path / "second.som")
@@ -41,7 +40,7 @@ def test_the_file_does_not_grow_with_the_rows(tmp_path):
         rows = np.random.default_rng(0).normal(size=(n_rows, 4))
         save(SOMClassifier(SOM((4, 4)), calibrate=False).fit(rows, rows[:, 0] > 0), tmp_path / "model.som")
         sizes.append((tmp_path / "model.som").stat().st_size)
-    assert abs(sizes[1] - sizes[0]) < 1000  # a patch more or less; a byte a row would be 5,000
+    assert abs(sizes[1] - sizes[0]) < 1000  # a component more or less; a byte a row would be 5,000
 
 
 @pytest.mark.parametrize(
@@ -52,19 +51,19 @@ def test_the_file_does_not_grow_with_the_rows(tmp_path):
         ("answers", lambda answers: 2 * answers, "do not add up to 1"),
         ("prior", lambda prior: prior * np.nan, "prior should be finite"),
         ("som", lambda som: None, "has no map"),
-        ("units", lambda units: units + 1, "voters are not units"),
-        ("units", lambda units: units - 1, "voters are not units"),
+        ("units", lambda units: units + 1, "centres are not units"),
+        ("units", lambda units: units - 1, "centres are not units"),
         ("metric", lambda metric: metric[:3], "metric should be"),
         ("shifts", lambda shifts: shifts.T, "shifts should be"),
         ("votes", lambda votes: votes * np.inf, "votes should be"),
     ],
 )
 def test_a_state_that_does_not_fit_together_is_refused(name, spoil, message):
-    state = stored_predictors.to_state(SOMClassifier(SOM((3, 3))).fit(X, NAMES))
-    part = state if name in state else state["fields"]
+    state = SOMClassifier(SOM((3, 3))).fit(X, NAMES).to_state()
+    part = state if name in state else state["network"]
     part[name] = spoil(part[name])
     with pytest.raises(ValueError, match=message):
-        stored_predictors.classifier_from_state(state)
+        SOMClassifier.from_state(state)
 
 
 @pytest.mark.parametrize(
@@ -74,13 +73,13 @@ def test_a_state_that_does_not_fit_together_is_refused(name, spoil, message):
         ("classes", lambda classes: classes + 1),
         ("anchors", lambda anchors: anchors + 9),
         ("axes", lambda axes: axes[:, :, 1:]),
-        ("tightness", lambda tightness: tightness[1:]),
-        ("say", lambda say: np.nan),
+        ("precisions", lambda precisions: precisions[1:]),
+        ("weight", lambda weight: np.nan),
     ],
 )
-def test_patches_that_do_not_fit_are_refused(name, spoil):
-    state = stored_predictors.to_state(SOMClassifier(SOM((3, 3)), calibrate=False).fit(X, NAMES))
-    patches = state["fields"]["patches"]
-    patches[name] = spoil(patches[name])
+def test_a_mixture_that_does_not_fit_is_refused(name, spoil):
+    state = SOMClassifier(SOM((3, 3)), calibrate=False).fit(X, NAMES).to_state()
+    mixture = state["network"]["mixture"]
+    mixture[name] = spoil(mixture[name])
     with pytest.raises(ValueError, match="Its predictor's"):
-        stored_predictors.classifier_from_state(state)
+        SOMClassifier.from_state(state)

@@ -66,7 +66,7 @@ def test_a_sample_keeps_a_rare_class_and_a_vote_counts_all_rows(frame, monkeypat
     som = SOM((4, 5), n_epochs=3).fit(X)
     expected = SOMClassifier(FrozenEstimator(som), method="vote").fit(X, y).unit_probabilities_
     monkeypatch.setattr(examples, "MOST_ROWS", 300)
-    drawn = examples.gather(som.search_, som.rows(X), y, np.ones(N_ROWS), 4)
+    drawn = examples.gather(som.rows(X), y, np.ones(N_ROWS), 4)
     assert 200 < len(drawn.targets) < 350
     np.testing.assert_allclose(np.bincount(drawn.targets, drawn.weights), np.bincount(y), rtol=0.3)
     assert np.count_nonzero(drawn.targets == 2) == 3

@@ -3,24 +3,22 @@ import pytest
 from sklearn.datasets import load_digits
 
 from somkit import SOM, SOMClassifier
-from somkit.engine.source import as_kernel_rows
+from somkit.engine.search import Search
+from somkit.engine.source import Source
 from somkit.engine.space import Space
-from somkit.supervised.lvq import take_steps
+from somkit.supervised.examples import gather
+from somkit.supervised.lvq import tune
 
 
-def test_steps_follow_the_rule():
-    rng = np.random.default_rng(0)
-    rows, codebook, scale = rng.normal(size=(200, 3)), rng.normal(size=(7, 3)), np.array([1.0, 5, 0.2])
-    rows[::5, 1] = np.nan
-    classes, labels, rates = rng.integers(2, size=200), rng.integers(2, size=7), np.linspace(0.1, 0, 200)
-    expected = codebook.copy()
-    for row, own, rate in zip(rows, classes, rates, strict=True):
-        gaps = np.nan_to_num(row - expected)
-        winner = ((gaps * scale) ** 2).sum(axis=1).argmin()
-        expected[winner] += (rate if labels[winner] == own else -rate) * gaps[winner]
-    ruler = Space("euclidean", scale, np.full(3, 1 / 3)).params_around(codebook)[0]
-    take_steps(as_kernel_rows(rows), classes, rates, codebook, labels, ruler)
-    assert codebook == pytest.approx(expected)
+@pytest.mark.parametrize("n_units", [2, 400])
+def test_a_winner_comes_to_its_own_class_and_leaves_another(n_units):
+    codebook = np.array([[0.0, 0], [10, 0], *[[99, 99]] * (n_units - 2)])
+    examples = gather(Source(np.array([[1, np.nan], [10, 0.01]])), np.array([0, 0]), np.ones(2), 2)
+    labels, rng = np.arange(n_units) % 2, np.random.default_rng(0)
+    tuned = tune(Search(codebook, Space.unscaled(2)), labels, examples, rng)
+    assert 0.7 < tuned[0, 0] <= 10
+    assert tuned[1, 0] == 10 and tuned[1, 1] < -0.01
+    assert np.array_equal(tuned[2:], codebook[2:])
 
 
 def test_tuning_improves_on_the_plain_vote():

@@ -1,5 +1,3 @@
-import pickle
-
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -271,13 +269,3 @@ def test_a_long_easy_table_is_learned_from_its_borders_without_loss():
     inside = np.linalg.norm(rows, axis=1) < 1.5
     model = SOMClassifier(SOM((10, 10))).fit(rows[:20_000], inside[:20_000])
     assert log_loss(inside[20_000:], model.predict_proba(rows[20_000:])) < 0.03
-
-
-def test_a_pickle_without_the_newer_attributes_works():
-    rows = np.random.default_rng(0).normal(size=(80, 3))
-    model = SOMClassifier(SOM((3, 3))).fit(rows, rows[:, 0] > 0)
-    expected = model.predict_proba(rows)
-    del model._prepared, model.som_.spreads_
-    model = pickle.loads(pickle.dumps(model))
-    np.testing.assert_allclose(model.predict_proba(rows), expected)
-    assert np.isfinite(model.som_.novelty(rows)).all()

@@ -1,132 +1,32 @@
 """A classifier and a regressor that answer from the units of a map."""
 
-from copy import deepcopy
-from numbers import Integral
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin, clone
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.frozen import FrozenEstimator
+from sklearn.utils import Tags
 
-from .. import checks
-from ..columns.chunked import ChunkedColumn, derived, each
-from ..data.dataset import Dataset
-from ..engine.source import Source
-from ..engine.threads import serial_blas
+from ..columns.chunked import derived
 from ..migrations.models import State
-from ..supervised import lvq, stored, targets
-from ..supervised.examples import class_totals, gather
-from ..supervised.fields import Fields, Scorer
-from ..supervised.points import Points
-from ..supervised.smooth import MOST_VOTERS, learn_fields
-from ..supervised.votes import unit_votes
-from ..training import fitting
+from ..supervised import smooth, stored, targets
+from ..supervised.examples import class_totals
+from ..supervised.network import RBFNetwork
+from ..supervised.sample import Sample
 from .lazy import lazy_on_dask
-from .on_map import OnMap
+from .predicting import Predicting, Seed, target_weights
 from .som import SOM
 
 Floats = NDArray[np.float64]
 
 
-class _Predictor(OnMap):
-    """Answers are rows of class probabilities, or of one number."""
+class SOMClassifier(ClassifierMixin, Predicting):
+    """Predicts a class for each row, and shows on a map where the classes lie. `X` is whatever `SOM` takes.
 
-    _METHODS: ClassVar[tuple[str, ...]]
-    method: str
-    random_state: Any
-
-    fields_: Fields | None
-    _unit_answers: Floats
-    _prior: Floats
-    _prepared: tuple[Points, Scorer] | None
-
-    def _said_and_true(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-        self.require_fitted()
-        data = self.som_.dataset(X, y, sample_weight)
-        return self.predict(data), data.y[:] if isinstance(data.y, ChunkedColumn) else data.y, data.weights
-
-    def _train(
-        self, som: SOM, data: Dataset, wanted: Any, weights: Any, n_classes: int, calibrate: bool = False
-    ) -> None:
-        source = som.rows(data)
-        examples = gather(som.search_, source, wanted, weights, n_classes)
-        fields, prior = None, examples.mean()
-        with serial_blas():
-            if self.method == "smooth":
-                points, n_jobs = Points(som.search_), examples.source.n_jobs
-                fields = learn_fields(points.sample(examples), points.of_units, calibrate, n_jobs)
-                units = Source(som.search_.codebook, n_jobs=n_jobs)
-                answers = points.answers(
-                    Scorer(fields, points.of_units), units, examples.n_classes > 0, prior
-                )
-            else:
-                answers = unit_votes(examples, som.grid_)
-            if self.method == "lvq":
-                rng = checks.generator(som.random_state if self.random_state is None else self.random_state)
-                som.move_units(lvq.tune(som.search_, answers.argmax(axis=1), examples, rng))
-                examples = gather(som.search_, source, wanted, weights, n_classes)
-                answers = unit_votes(examples, som.grid_)
-        self.set_fitted(som, answers, prior, fields)
-
-    def _map_for(self, data: Dataset) -> SOM:
-        """A map of this predictor's own: a copy of a frozen one, or one trained on all the rows."""
-        checks.one_of("method", self.method, self._METHODS)
-        given, frozen = self._given_map()
-        if frozen:
-            return deepcopy(given)
-        seed = given.random_state if self.random_state is None else self.random_state
-        som = clone(given).set_params(random_state=seed)
-        if self.method == "smooth":
-            som.set_params(shape=_shape_for_voting(som, data))
-        return som.fit(data, sample_weight=data.weights)
-
-    def set_fitted(self, som: SOM, unit_answers: Floats, prior: Floats, fields: Fields | None) -> None:
-        self._set_map(som)
-        self.fields_, self._unit_answers, self._prior = fields, unit_answers, prior
-        self._prepared = None if fields is None else _prepare(som, fields)
-
-    def _parameter_state(self) -> State:
-        """A frozen map comes back as the recipe for a new one."""
-        parameters = self.get_params(deep=False)
-        if self.som is not None:
-            parameters["som"] = self._given_map()[0].storable_parameters()
-        if hasattr(parameters.get("class_weight"), "items"):
-            parameters["class_weight"] = dict(parameters["class_weight"])
-        if not isinstance(self.random_state, Integral):
-            parameters["random_state"] = None
-        return {"parameters": parameters}
-
-    @classmethod
-    def _parameters_from(cls, state: State) -> State:
-        recipe = state["parameters"]["som"]
-        return state["parameters"] | {"som": None if recipe is None else SOM(**recipe)}
-
-    def _fitted_state(self) -> State:
-        fields = self.fields_ and stored.fields_state(self.fields_)
-        return {"som": self.som_, "answers": self._unit_answers, "prior": self._prior, "fields": fields}
-
-    def _restore_answers(self, state: State, n_outputs: int) -> None:
-        som = self._set_map(state["som"])
-        n_units, n_features = som.search_.codebook.shape
-        answers = stored.numbers(state, "answers", (n_units, n_outputs))
-        fields = state["fields"] and stored.fields_from(state["fields"], n_units, n_features, n_outputs)
-        self.set_fitted(som, answers, stored.numbers(state, "prior", (n_outputs,)), fields)
-
-    def _answers(self, X: Any) -> Floats:
-        self.require_fitted()
-        if self.fields_ is None:
-            return np.vstack([self._unit_answers, self._prior])[self.som_.predict(X)]
-        source, as_shares = self.som_.rows(X), isinstance(self, ClassifierMixin)
-        points, score = self._prepared or (None, None)
-        # The user may have moved the units since the fit.
-        if not (points and score and points.search is self.som_.search_ and score.fields is self.fields_):
-            points, score = _prepare(self.som_, self.fields_)
-        with serial_blas():
-            return points.answers(score, source, as_shares, self._prior)
-
-
-class SOMClassifier(ClassifierMixin, _Predictor):
-    """Predicts a class from the units of a map. `X` is whatever `SOM` takes.
+    The default method is a radial basis function network (Broomhead and Lowe 1988) with a learned metric,
+    whose centres start at the map's units. Its accuracy does not depend on the map's order.
 
     Parameters
     ----------
@@ -149,7 +49,7 @@ class SOMClassifier(ClassifierMixin, _Predictor):
     classes_ : the labels, sorted
     unit_labels_ : (n_units,) array, the class at each unit
     unit_probabilities_ : (n_units, n_classes) array
-    fields_ : the smooth vote's metric, centres and votes; None under the other methods
+    fields_ : the smooth vote's RBF network; None under the other methods
     """
 
     KIND = "SOMClassifier"
@@ -159,12 +59,12 @@ class SOMClassifier(ClassifierMixin, _Predictor):
 
     def __init__(
         self,
-        som: Any = None,
+        som: SOM | FrozenEstimator | None = None,
         *,
         method: str = "smooth",
-        class_weight: Any = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         calibrate: bool = True,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.som = som
         self.method = method
@@ -179,14 +79,17 @@ class SOMClassifier(ClassifierMixin, _Predictor):
         """
         data = self._dataset(X, y, sample_weight)
         classes, codes = targets.read_labels(data.y, len(data))
-        weights = _weights(data.weights, derived(lambda some: some >= 0, codes))
+        weights = target_weights(data.weights, derived(lambda some: some >= 0, codes))
         by_class = targets.class_weights(
             self.class_weight, classes, class_totals(codes, weights, len(classes))
         )
         weights = derived(lambda weight, some: weight * by_class[some], weights, codes)
-        self._train(self._map_for(data), data, codes, weights, len(classes), bool(self.calibrate))
+        self._train(data, codes, weights, len(classes))
         self.classes_ = classes
         return self
+
+    def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+        return smooth.learn_classes(sample, unit_points, bool(self.calibrate), n_jobs)
 
     @lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
@@ -201,10 +104,10 @@ class SOMClassifier(ClassifierMixin, _Predictor):
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy on the rows that have a label."""
-        said, y, sample_weight = self._said_and_true(X, y, sample_weight)
-        classes, codes = targets.read_labels(y, len(said))
-        right = said.astype(object) == classes.astype(object)[codes]
-        return float(np.average(right, weights=_weights(sample_weight, codes >= 0)))
+        data, y = self._scored(X, y, sample_weight)
+        classes, codes = targets.read_labels(y, len(data))
+        right = self.predict(data).astype(object) == classes.astype(object)[codes]
+        return float(np.average(right, weights=target_weights(data.weights, codes >= 0)))
 
     @property
     def unit_probabilities_(self) -> Floats:
@@ -223,15 +126,18 @@ class SOMClassifier(ClassifierMixin, _Predictor):
         classes, codes = targets.read_labels(state["classes"], len(state["classes"]))
         if not np.array_equal(codes, np.arange(len(codes))):
             raise ValueError("Its classes are not distinct and in order.")
-        self._restore_answers(state, len(classes))
+        self._restore_answers(state, len(classes), len(classes))
         shares = np.vstack([self._unit_answers, self._prior])
         if (shares < 0).any() or not np.allclose(shares.sum(axis=1), 1):
             raise ValueError("Its probabilities do not add up to 1.")
         self.classes_ = classes
 
 
-class SOMRegressor(RegressorMixin, _Predictor):
-    """Predicts a number from the units of a map. `X` is whatever `SOM` takes.
+class SOMRegressor(RegressorMixin, Predicting):
+    """Predicts one or several numbers for each row, and their quantiles. `X` is whatever `SOM` takes.
+
+    The default method is a radial basis function network, as in `SOMClassifier`. Quantiles are those of
+    locally weighted conformal prediction (Lei et al. 2018).
 
     Parameters
     ----------
@@ -240,82 +146,109 @@ class SOMRegressor(RegressorMixin, _Predictor):
     method : "smooth" or "vote"
         "smooth": every unit votes, the more the nearer it is under a metric learned from the targets.
         "vote": the winner alone answers, with the mean target of the training rows that it won.
+    quantiles : None, or levels between 0 and 1 such as [0.05, 0.95]
+        What `predict_quantiles` gives. They are calibrated on held-out rows, in up to eight more fits.
     random_state : int, Generator, RandomState or None
         Replaces the map's own, unless it is None.
 
     Attributes
     ----------
     som_ : the fitted SOM, which the targets do not change
-    unit_values_ : (n_units,) array, the prediction at each unit
-    fields_ : the smooth vote's metric, centres and votes; None under "vote"
+    targets_ : the names of the targets; "y0", "y1" and so on for those that have none
+    unit_values_ : the prediction at each unit, (n_units,) or with several targets (n_units, n_targets)
+    fields_ : the smooth vote's RBF network; None under "vote"
     """
 
     KIND = "SOMRegressor"
     _METHODS = ("smooth", "vote")
 
-    def __init__(self, som: Any = None, *, method: str = "smooth", random_state: Any = None) -> None:
+    targets_: list[str]
+    _multiples: Floats  # of each target's spread, for each quantile
+
+    def __init__(
+        self,
+        som: SOM | FrozenEstimator | None = None,
+        *,
+        method: str = "smooth",
+        quantiles: Sequence[float] | None = None,
+        random_state: Seed = None,
+    ) -> None:
         self.som = som
         self.method = method
+        self.quantiles = quantiles
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Train. A row whose target is None or NaN shapes the map and nothing else.
+        """Train. A target that is None or NaN is not known; a row without any only shapes the map.
 
-        `y` has a number for each row, or is the name of the column of `X` that has.
+        `y` has a number or a row of numbers for each row, or names the column or columns of `X` that have.
         """
-        data = self._dataset(X, y, sample_weight)
-        values = targets.read_values(data.y, len(data))
-        weights = _weights(data.weights, derived(lambda some: ~np.isnan(some), values))
-        self._train(self._map_for(data), data, values, weights, 0)
+        if targets.read_levels(self.quantiles) and self.method != "smooth":
+            raise ValueError(f"Quantiles need the method 'smooth', not {self.method!r}.")
+        data = self._dataset(*targets.set_apart(X, y), sample_weight)
+        names, values = targets.read_targets(data.y, len(data))
+        self._multiples = np.empty((len(names), 0))
+        self._train(data, values, target_weights(data.weights, derived(_has_any, values)), 0)
+        self.targets_ = names
         return self
+
+    def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+        levels = targets.read_levels(self.quantiles)
+        network, self._multiples = smooth.learn_numbers(sample, unit_points, levels, n_jobs)
+        return network
 
     @lazy_on_dask
     def predict(self, X: Any) -> Floats:
-        """A number for each row. A row with no usable value gets the mean target."""
-        return self._answers(X)[:, 0]
+        """A number for each row, or with several targets a row of them. With no usable value, the mean."""
+        return self._by_target(self._answers(X)[:, : len(self.targets_)])
+
+    @lazy_on_dask
+    def predict_quantiles(self, X: Any) -> Floats:
+        """For each row and each of `quantiles`, the value under which the truth lies with that chance.
+
+        The shape is (n_rows, n_quantiles), or with several targets (n_rows, n_targets, n_quantiles).
+        A row with no usable value gets NaN.
+        """
+        self.require_fitted()
+        if not self._multiples.size:
+            raise ValueError("This model has no quantiles. Fit it with quantiles=[0.05, 0.95], for example.")
+        said, log_spreads = np.hsplit(self._answers(X)[:, :, None], 2)
+        return self._by_target(said + np.exp(log_spreads) * self._multiples)
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
-        """R^2 on the rows that have a target."""
-        said, y, sample_weight = self._said_and_true(X, y, sample_weight)
-        values = targets.read_values(y, len(said))
-        known = ~np.isnan(values)
-        return targets.r_squared(values[known], said[known], _weights(sample_weight, known)[known])
+        """R^2 on the rows that have a target; with several targets, the mean of theirs."""
+        data, y = self._scored(*targets.set_apart(X, y), sample_weight)
+        values = targets.read_targets(y, len(data), self.targets_)[1]
+        weights = target_weights(data.weights, _has_any(values))
+        return targets.r_squared(values, self.predict(data).reshape(values.shape), np.asarray(weights))
 
     @property
     def unit_values_(self) -> Floats:
         self.require_fitted()
-        return self._unit_answers[:, 0]
+        return self._by_target(self._unit_answers)
+
+    def _by_target(self, values: Floats) -> Floats:
+        return values[:, 0] if len(self.targets_) == 1 else values
+
+    def _parameter_state(self) -> State:
+        state = super()._parameter_state()
+        state["parameters"]["quantiles"] = targets.read_levels(self.quantiles) or None
+        return state
+
+    def _fitted_state(self) -> State:
+        return super()._fitted_state() | {"targets": self.targets_, "multiples": self._multiples}
 
     def _restore(self, state: State) -> None:
-        self._restore_answers(state, 1)
+        self.targets_, n_levels = list(map(str, state["targets"])), np.shape(state["multiples"])[-1]
+        n_targets = len(self.targets_)
+        self._multiples = stored.numbers(state, "multiples", (n_targets, n_levels))
+        self._restore_answers(state, n_targets, n_targets * (2 if n_levels else 1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
 
-def _prepare(som: SOM, fields: Fields) -> tuple[Points, Scorer]:
-    with serial_blas():
-        points = Points(som.search_)
-        return points, Scorer(fields, points.of_units)
-
-
-def _shape_for_voting(som: SOM, data: Dataset) -> Any:
-    """The map's own shape, except that an automatic one gets no more units than can vote."""
-    is_open = checks.is_auto(som.shape) and isinstance(som.init, str)
-    if not is_open or len(data) <= (MOST_VOTERS / 5) ** 2:
-        return som.shape
-    with serial_blas():
-        grid = fitting.set_out(som.training_parameters, data, np.random.default_rng(0)).plan.grid
-    if grid.n_units <= MOST_VOTERS:
-        return grid.shape
-    n_rows = max(round(grid.shape[0] * (MOST_VOTERS / grid.n_units) ** 0.5), 1)
-    n_rows += n_rows % 2 if grid.wrap is True else 0
-    return n_rows, MOST_VOTERS // n_rows
-
-
-def _weights(sample_weight: Any, has_target: Any) -> Any:
-    """A column with each row's weight, which is 0 where it has no target."""
-    given = checks.sample_weights(sample_weight, len(has_target))
-    weights = derived(
-        np.multiply, has_target, np.broadcast_to(1.0, len(has_target)) if given is None else given
-    )
-    if not any(each(np.any, weights)):
-        raise ValueError("sample_weight is zero for every row that has a target.")
-    return weights
+def _has_any(values: Floats) -> NDArray[np.bool_]:
+    return np.count_nonzero(~np.isnan(values), axis=1) > 0

@@ -4,6 +4,7 @@ from .alignment import align
 from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity, u_matrix, u_star_matrix
 from .diagnosis import Diagnosis, Finding, diagnose
 from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
+from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
 from .scores import prediction_scores
 from .shifts import Drift, Region, drift, remember_hits
@@ -14,6 +15,7 @@ __all__ = [
     "Diagnosis",
     "Drift",
     "Finding",
+    "Matching",
     "Region",
     "Trial",
     "Tuning",
@@ -28,6 +30,7 @@ __all__ = [
     "explained_variance",
     "hits",
     "kaski_lagus_error",
+    "matching_weights",
     "measures",
     "p_matrix",
     "prediction_scores",

@@ -1,6 +1,7 @@
 """How well a classifier or a regressor answers. Rows whose true answer is missing are left out."""
 
 from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..checks import sample_weights
-from ..columns.chunked import counts, derived, each, factorized, looked_up, part, total
+from ..columns.chunked import counts, derived, each, factorized, kept_together, looked_up, part, total
 from ..columns.names import spelled_as
 from ..engine.chunks import SourceChunks
 from ..estimators.model import Model
-from ..supervised.targets import MAX_CLASSES, read_values
+from ..supervised.targets import MAX_CLASSES, read_targets
 from .cells import as_texts, column_of
 
 _NO_WEIGHT = "Every row that has a true answer has the weight 0."
@@ -25,7 +26,8 @@ def prediction_scores(
 
     A classifier gets "accuracy", "balanced_accuracy", "classes" and "confusion", in which row i counts
     what the rows of class i were taken for. Labels are matched to classes in spite of letter case, and
-    1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae".
+    1.0 is 1; one that the model never saw becomes an extra class. A regressor gets "r2", "rmse" and "mae";
+    with several targets those stand under "targets" by name, and "r2" is their mean.
     `sample_weight` bears on the scores; "rows" and "confusion" count each row once, unless its weight is 0.
     """
     if (predictor := Model.of(model).predictor_) is None:
@@ -36,7 +38,16 @@ def prediction_scores(
     weights = sample_weights(sample_weight, len(answers))
     if hasattr(predictor, "classes_"):
         return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"), weights)
-    return _number_scores(answers, read_values(y, len(answers)), weights)
+    names, truth = read_targets(y, len(answers), predictor.targets_)
+    if len(names) == 1:
+        return _number_scores(answers, derived(np.ravel, truth), weights)
+    answers = kept_together(lambda some: list(some.T), answers, task="Predicting")
+    scores = {
+        name: _number_scores(answers[place], derived(itemgetter((..., place)), truth), weights)
+        for place, name in enumerate(names)
+    }
+    rows, r2 = ([own[key] for own in scores.values()] for key in ("rows", "r2"))
+    return {"rows": max(rows), "r2": float(np.mean(r2)), "targets": scores}
 
 
 def _number_scores(answers: Any, truth: Any, weights: Any) -> dict[str, Any]:

@@ -61,9 +61,24 @@ def _predictor_from_1(state: State) -> State:
     return state | {"fields": state["fields"] and state["fields"] | {"patches": None}}
 
 
+def _predictor_from_2(state: State) -> State:
+    network = state.pop("fields")
+    if network:
+        network, names = dict(network), {"tightness": "precisions", "heights": "log_peaks", "say": "weight"}
+        old = network.pop("patches")
+        network["mixture"] = old and {names.get(name, name): value for name, value in old.items()}
+    return state | {"network": network}
+
+
+def _regressor_from_2(state: State) -> State:
+    return _predictor_from_2(state) | {"targets": ["y0"], "multiples": [[]]}
+
+
 _STEPS: dict[tuple[str, int], Callable[[State], State]] = {
     ("SOM", 1): _map_from_1,
     ("SOM", 2): _map_from_2,
     ("SOMClassifier", 1): _predictor_from_1,
     ("SOMRegressor", 1): _predictor_from_1,
+    ("SOMClassifier", 2): _predictor_from_2,
+    ("SOMRegressor", 2): _regressor_from_2,
 }

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from numpy.typing import ArrayLike
 
-from .. import metrics
+from .. import checks, metrics
 from ..estimators.model import Model, map_of
 from ..metrics.cells import column_of, side_distances
 from ..metrics.shifts import remembered_hits
@@ -102,15 +102,18 @@ def variable(
     )
 
 
-def predictions(model: Any, *, ax: Axes | None = None) -> Axes:
-    """What a classifier or a regressor answers at each unit."""
+def predictions(model: Any, *, target: str | None = None, ax: Axes | None = None) -> Axes:
+    """What a classifier or a regressor answers at each unit; of several targets, the first or `target`."""
     parts = Model.of(model)
     if parts.predictor_ is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
     roles = parts.schema.roles
     title = f"Predicted {roles.get('label') or roles.get('target') or ''}".strip()
-    if not hasattr(parts.predictor_, "classes_"):
-        return _paint(model, parts.predictor_.unit_values_, ax, title)
+    if parts.regressor:
+        targets = parts.regressor.targets_
+        checks.one_of("target", name := target or targets[0], targets)
+        values = parts.regressor.unit_values_.reshape(-1, len(targets))[:, targets.index(name)]
+        return _paint(model, values, ax, title if len(targets) == 1 else f"Predicted {name}")
     names = parts.predictor_.classes_
     ax = classes.paint_classes(
         model, names, pd.Index(names).get_indexer(parts.predictor_.unit_labels_), 1, ax

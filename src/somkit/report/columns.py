@@ -141,11 +141,15 @@ def _outcomes(parts: Model, placed: Placed, data: Dataset, y: Any) -> list[Colum
     columns = [] if y is None else [_truth(name, _one_a_row(y, placed, "y"), regression, known)]
     if predictor is None:
         return columns
-    code = np.ravel if regression else pd.Index(predictor.classes_).get_indexer
+    code = _first_target if regression else pd.Index(predictor.classes_).get_indexer
     said = kept(lambda rows: code(predictor.predict(rows)), SourceChunks(placed.source), task="Predicting")
     by_unit = code(predictor.unit_values_ if regression else predictor.unit_labels_)
     kind: Any = "number" if regression else "category"
     return [*columns, Column(f"predicted {name}", "prediction", kind, said, known, by_unit)]
+
+
+def _first_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    return values if values.ndim == 1 else values[:, 0]
 
 
 def _truth(name: str, given: Any, regression: bool, classes: list[str]) -> Column:

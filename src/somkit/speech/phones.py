@@ -53,7 +53,8 @@ def _triples(timed: TimedPhones, name: str) -> Iterable[Triple]:
         # As written: "NA" and "#" can be phones.
         return zip(table.numbers(start), table.numbers(end), table.written(phone).to_pylist(), strict=True)
     if hasattr(timed, "columns"):
-        return zip(*(timed[column] for column in _columns(list(timed.columns), name)), strict=True)
+        frame: pd.DataFrame = timed
+        return zip(*(frame[column] for column in _columns(list(frame.columns), name)), strict=True)
     if not all(isinstance(triple, tuple | list) and len(triple) == 3 for triple in timed):
         raise ValueError("The phones of a sound are a table, or a list of (start, end, phone).")
     return timed

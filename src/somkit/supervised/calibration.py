@@ -1,59 +1,61 @@
-"""From scores to probabilities."""
+"""Uses rows that were held out of training to turn scores into probabilities, and errors into quantiles."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import entr
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+from .sample import Sample
 
 Floats = NDArray[np.float64]
 
-_STANDARD_ERRORS = 3
+_INVERSE_TEMPERATURES = 0.002, 20.0
+_ROWS_THAT_CAN_SPARE_SOME = 12_000
+_SPARED_ROWS = 1800
 
 
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def can_spare(sample: Sample) -> bool:
+    """Whether one part can be held out for good. A shorter sample is trained on again, whole."""
+    return len(sample) >= _ROWS_THAT_CAN_SPARE_SOME
 
 
-def best_sharpness(scores: Floats, classes: NDArray[np.intp], weights: Floats) -> float:
-    """The factor on the scores of unseen rows under which `softmax` has the least log loss.
+def folds(sample: Sample, n_folds: int, enough: int) -> Iterator[NDArray[np.bool_]]:
+    """Which rows to hold out, part after part, until there have been `enough`."""
+    n_parts = len(sample) // max(enough, _SPARED_ROWS) if can_spare(sample) else n_folds
+    parts = np.arange(len(sample)) % n_parts
+    if sample.n_classes:  # a tiny class could not be learned without each of its rows
+        parts[np.bincount(sample.targets)[sample.targets] <= (n_parts if can_spare(sample) else 1)] = -1
+    for part in range(1 if can_spare(sample) else n_parts):
+        held = parts == part
+        if enough > 0 and 0 < held.sum() < len(sample):
+            enough -= int(held.sum())
+            yield held
+
+
+def inverse_temperature(scores: Floats, classes: NDArray[np.intp], weights: Floats) -> tuple[float, float]:
+    """The least log loss of the softmax of a multiple of the scores, and that multiple (Guo et al. 2017).
 
     As in Platt's method one imagined row is wrong, so that a faultless sample does not give certainty.
     """
-    if not len(scores):
-        return 1.0
-    shares, doubt = weights / weights.sum(), 1 / (len(scores) + 2)
-    wanted = shares @ ((1 - doubt) * scores[np.arange(len(scores)), classes] + doubt * scores.mean(axis=1))
-    # The loss is least where the expected score equals the observed one, and that rises with the factor.
-    low, high = 0.002, 20.0
-    for _ in range(14):
-        middle = (low * high) ** 0.5
-        too_sharp = shares @ (softmax(middle * scores) * scores).sum(axis=1) > wanted
-        low, high = (low, middle) if too_sharp else (middle, high)
-    return middle
-
-
-def first_blend_to_hold(
-    blends: Sequence[Floats], classes: NDArray[np.intp], weights: Floats
-) -> tuple[int, float]:
-    """The first of these sets of scores that is not clearly worse than the best, and its sharpness.
-
-    Rows often come in groups, and held-out rows then have near kin among the others, which flatters a close
-    fit. So the order of preference gives way only to a difference of several standard errors; the fewer,
-    the less of the classes' entropy the scores explain, since kin would have given those away.
-    """
-    if not len(classes):
-        return 0, 1.0
-    shares, own = weights / weights.sum(), (np.arange(len(classes)), classes)
-    factors = [best_sharpness(scores, classes, weights) for scores in blends]
-    losses = -np.log(
-        np.array([softmax(f * scores)[own] for f, scores in zip(factors, blends, strict=True)]) + 1e-15
+    doubt = 1 / (len(scores) + 2)
+    wanted = np.full(scores.shape, doubt / scores.shape[1])
+    wanted[np.arange(len(scores)), classes] += 1 - doubt
+    wanted *= (weights / weights.sum())[:, None]
+    found = minimize_scalar(
+        lambda log_factor: -np.vdot(wanted, log_softmax(np.exp(log_factor) * scores, axis=1)),
+        bounds=np.log(_INVERSE_TEMPERATURES),
+        options={"xatol": 0.01},
     )
-    excess = losses - losses[(losses @ shares).argmin()]
-    means = excess @ shares
-    errors = np.sqrt((excess - means[:, None]) ** 2 @ shares**2)
-    entropy = entr(np.bincount(classes, shares)).sum()
-    explained = max(1 - (losses @ shares).min() / max(entropy, 1e-9), 0)
-    first = int((means <= _STANDARD_ERRORS * explained * errors).argmax())
-    return first, factors[first]
+    return float(found.fun), float(np.exp(found.x))
+
+
+def conformal_quantiles(errors: Floats, weights: Floats, levels: Sequence[float]) -> Floats:
+    """For each level, the value under which the error of a new row falls with that chance (Lei et al. 2018).
+
+    The new row is one more among these, so the k-th of n errors stands at the level k / (n + 1).
+    """
+    order = np.argsort(errors)[: np.count_nonzero(~np.isnan(errors))]
+    running = np.cumsum(weights[order])
+    return np.interp(levels, running / running[-1] * len(order) / (len(order) + 1), errors[order])

@@ -1,29 +1,31 @@
-"""Between rows and receptive fields, which take complete, scaled points."""
+"""Between rows and the RBF network, which takes complete, scaled points."""
 
 from functools import reduce
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from ..engine.search import Search
 from ..engine.source import Block, Source, refuse_infinity
-from .calibration import softmax
-from .examples import Examples
-from .fields import Scorer
+from .examples import NO_USABLE_ROW, Examples
+from .network import Scorer
 from .sample import Sample, draw
 
 Floats = NDArray[np.float64]
 
 MOST_ROWS = 32_000
 
-_MOST_CELLS = 1 << 25
+_MOST_CELLS = 1 << 24
 _FEWEST_ROWS = 2000
 _FEWEST_DONORS, _MOST_DONORS = 4, 32
 _FARTHEST = 1e100
+_FARTHEST_IN_TRAINING = 1e15  # its square fits single precision
 
 
 class Points:
-    """Scales rows as a map does, around its middle and in units of its size, and fills their gaps from it."""
+    """Scales rows as a map does, around its middle and in units of its size, and fills in missing cells."""
 
     def __init__(self, search: Search) -> None:
         self.search, space = search, search.space
@@ -36,51 +38,68 @@ class Points:
         self.of_units = (units - self._origin) * self._scale
 
     def sample(self, examples: Examples) -> Sample:
-        """The examples, or as many as time and memory allow. A gap takes the mean of the nearest units."""
-        most = min(max(_MOST_CELLS // examples.source.n_features, _FEWEST_ROWS), MOST_ROWS)
-        rows, weights = draw(examples.targets if examples.n_classes else None, examples.weights, most)
-        normal, points, gappy = self._read(examples.source.take(rows).block(0, len(rows)))
-        if gappy.any():
-            donors = self._donors(normal[gappy], _FEWEST_DONORS)
-            nearby = reduce(np.add, (self.of_units[unit] for unit in donors)) / len(donors)
-            points[gappy] = self._filled(points[gappy], nearby)
-        return Sample(points, examples.targets[rows], weights, examples.n_classes).tidied()
+        """The usable examples, or as many as time and memory allow, in single precision.
 
-    def answers(self, score: Scorer, source: Source, as_shares: bool, prior: Floats) -> Floats:
-        """Each row's scores, or the shares that they give; `prior` for a row with no usable value.
-
-        A row with gaps is completed from each of its nearest units in turn, and their answers averaged.
+        A missing cell takes the mean of the row's nearest units.
         """
-        answers = np.empty((source.n_rows, len(prior)))
+        most = min(max(_MOST_CELLS // examples.source.n_features, _FEWEST_ROWS), MOST_ROWS)
+        chosen, weights = draw(examples.targets if examples.n_classes else None, examples.weights, most)
+        source = examples.source.take(chosen)
+        kept, usable = np.empty((len(chosen), source.n_features), np.float32), np.ones(len(chosen), bool)
 
-        def ask(points: Floats) -> Floats:
-            return softmax(score(points)) if as_shares else score(points)
-
-        def fill(block: Block) -> int:
-            rows, points, gappy = self._read(block)
-            here = answers[block.span]
-            if not gappy.any():
-                here[:] = ask(points)
-                return len(points)
-            here[~gappy] = ask(points[~gappy])
-            reaches = self._reaches(rows[gappy])
-            for reach in np.unique(reaches):
-                alike = np.flatnonzero(gappy)[reaches == reach]
-                donors = self._donors(rows[alike], int(reach))
-                guesses = sum(ask(self._filled(points[alike], self.of_units[unit])) for unit in donors)
-                here[alike] = np.where(donors[0, :, None] < 0, prior, guesses / len(donors))
+        def keep(block: Block) -> int:
+            rows, points, incomplete = self._read(block)
+            if incomplete.any():
+                donors = self._donors(rows[incomplete], _FEWEST_DONORS)
+                nearby = reduce(np.add, (self.of_units[unit] for unit in donors)) / len(donors)
+                points[incomplete] = self._filled(points[incomplete], nearby)
+                usable[block.span][incomplete] = donors[0] >= 0
+            kept[block.span] = points.clip(-_FARTHEST_IN_TRAINING, _FARTHEST_IN_TRAINING, out=points)
             return len(points)
 
-        cost = 4 * len(score.fields.units) * (source.n_features + len(prior) + 16)
+        source.total(keep)
+        sample = Sample(kept, examples.targets[chosen], weights, examples.n_classes)
+        if pd.isna(sample.targets[usable]).all(axis=0).any():
+            raise ValueError(NO_USABLE_ROW)
+        return (sample if usable.all() else sample.take(usable)).tidied()
+
+    def answers(self, score: Scorer, source: Source, as_shares: bool, prior: Floats) -> Floats:
+        """Each row's scores, or the shares that they give; `prior`, then NaN, with no usable value.
+
+        An incomplete row is completed from each of its nearest units in turn, and their answers averaged.
+        """
+        answers = np.empty((source.n_rows, len(score.network.base)))
+
+        def ask(points: Floats) -> Floats:
+            return softmax(score(points), axis=1) if as_shares else score(points)
+
+        def fill(block: Block) -> int:
+            rows, points, incomplete = self._read(block)
+            here = answers[block.span]
+            if not incomplete.any():
+                here[:] = ask(points)
+                return len(points)
+            here[~incomplete] = ask(points[~incomplete])
+            reaches = self._reaches(rows[incomplete])
+            for reach in np.unique(reaches):
+                alike = np.flatnonzero(incomplete)[reaches == reach]
+                donors = self._donors(rows[alike], int(reach))
+                guesses = sum(ask(self._filled(points[alike], self.of_units[unit])) for unit in donors)
+                blank = np.append(prior, np.full(answers.shape[1] - len(prior), np.nan))
+                here[alike] = np.where(donors[0, :, None] < 0, blank, guesses / len(donors))
+            return len(points)
+
+        cost = 4 * len(score.network.units) * (source.n_features + len(prior) + 16)
         source.total(fill, cost, "Predicting")
         return answers
 
     def _read(self, block: Block) -> tuple[Floats, Floats, NDArray[np.bool_]]:
-        """The rows as the map measures them, the points, and which have gaps."""
+        """The rows as the map measures them, the points, and which have missing cells."""
         refuse_infinity(block.rows)
         rows = self.search.space.normalize(block.rows)
         with np.errstate(over="ignore"):
-            points = (rows - self._origin) * self._scale
+            points = rows - self._origin
+            points *= self._scale
         return rows, points.clip(-_FARTHEST, _FARTHEST, out=points), np.isnan(rows).any(axis=1)
 
     def _reaches(self, rows: Floats) -> Floats:
@@ -97,11 +116,11 @@ class Points:
         return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]
 
     def _filled(self, points: Floats, donors: Floats) -> Floats:
-        gaps = np.isnan(points)
+        missing = np.isnan(points)
         if self.search.space.metric == "cosine":
             # The cells that are present were given length 1, and now make room for the others.
             origin = self._origin * self._scale
-            present = np.linalg.norm(np.where(gaps, 0, donors + origin), axis=1, keepdims=True)
-            lengths = np.linalg.norm(np.where(gaps, 0, points + origin), axis=1, keepdims=True)
+            present = np.linalg.norm(np.where(missing, 0, donors + origin), axis=1, keepdims=True)
+            lengths = np.linalg.norm(np.where(missing, 0, points + origin), axis=1, keepdims=True)
             points = (points + origin) * present / np.maximum(lengths, 1e-300) - origin
-        return np.where(gaps, donors, points)
+        return np.where(missing, donors, points)

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .responses import project
+
 Floats = NDArray[np.float64]
-Places = NDArray[np.intp]
+Indices = NDArray[np.intp]
+Targets = NDArray[Any]  # classes or numbers
 
 _ROWS_TO_COUNT_VALUES = 1000
 _DOUBTFUL_FOR_A_MISTAKE = 10
@@ -18,18 +21,37 @@ _SURE_ROWS_OF_A_CLASS = 200
 
 @dataclass(frozen=True)
 class Sample:
-    """`targets` holds numbers where `n_classes` is 0, and otherwise each point's class, counted from 0."""
+    """`targets` holds each point's class, counted from 0, or where `n_classes` is 0 its row of numbers.
 
-    points: Floats
-    targets: NDArray[Any]
+    A number that is not known is NaN.
+    """
+
+    points: NDArray[np.floating]
+    targets: Targets
     weights: Floats
     n_classes: int
 
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Any) -> "Sample":
+    def take(self, rows: Indices | NDArray[np.bool_]) -> "Sample":
         return Sample(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
+
+    def projected(self, metric: Floats) -> "Sample":
+        return replace(self, points=project(self.points, metric))
+
+    def centred(self) -> Floats:
+        """The points less their mean, each times the root of its share of the weight."""
+        shares = self.weights / self.weights.sum()
+        offsets = self.points - shares @ self.points
+        return np.multiply(offsets, np.sqrt(shares)[:, None], out=offsets)
+
+    def mean(self) -> Floats:
+        """Each class's share of the weight, or the mean of each target; 0 for one that no point has."""
+        shares = self.weights / self.weights.sum()
+        if self.n_classes:
+            return np.bincount(self.targets, shares, self.n_classes).astype(np.float64)
+        return shares @ np.nan_to_num(self.targets) / np.maximum(shares @ ~np.isnan(self.targets), 1e-300)
 
     def thinned(self, most: int) -> "Sample":
         if len(self) <= most:
@@ -56,9 +78,10 @@ class Sample:
         return float(1 / (shares @ shares))
 
     def outputs(self, rows: slice = slice(None)) -> Floats:
-        """The targets as a column of numbers, or as a column of 0 and 1 for each class."""
-        column = self.targets[rows, None]
-        return (column == np.arange(self.n_classes)).astype(np.float64) if self.n_classes else column
+        """The numbers, or a column of 0 and 1 for each class."""
+        if self.n_classes:
+            return (self.targets[rows, None] == np.arange(self.n_classes)).astype(np.float64)
+        return self.targets[rows]
 
     def tidied(self) -> "Sample":
         """Sorted by class and then by content, with copies of a row merged into one heavier row.
@@ -66,18 +89,22 @@ class Sample:
         A copy would vouch for its original in a validation. But rows also repeat by chance where columns
         have few values; those are separate observations, and stay so.
         """
-        mixture = np.random.default_rng(0).standard_normal(self.points.shape[1])
-        ordered = self.take(np.lexsort((self.targets, np.einsum("ij,j->i", self.points, mixture))))
-        repeats = (ordered.points[1:] == ordered.points[:-1]).all(axis=1)
-        if repeats.any() and not np.diff(ordered.targets)[repeats].any():
+        rng, outputs = np.random.default_rng(0), np.nan_to_num(self.targets.reshape(len(self), -1), nan=np.pi)
+        # Equal rows have equal keys, and no others do.
+        keys = np.einsum("ij,j->i", self.points, rng.standard_normal(self.points.shape[1]))
+        order = np.lexsort((*outputs.T, keys))
+        repeats, weights = np.diff(keys[order]) == 0, self.weights[order]
+        if repeats.any() and not np.diff(outputs[order], axis=0)[repeats].any():
             firsts = np.flatnonzero(np.append(True, ~repeats))
-            if _too_varied_to_coincide(ordered.points[firsts[:: -(-len(firsts) // _ROWS_TO_COUNT_VALUES)]]):
-                weights = np.add.reduceat(ordered.weights, firsts)
-                ordered = Sample(ordered.points[firsts], ordered.targets[firsts], weights, self.n_classes)
-        return ordered.take(np.argsort(ordered.targets, kind="stable")) if self.n_classes else ordered
+            if _too_varied_to_coincide(
+                self.points[order[firsts[:: -(-len(firsts) // _ROWS_TO_COUNT_VALUES)]]]
+            ):
+                order, weights = order[firsts], np.add.reduceat(weights, firsts)
+        by_class = np.argsort(self.targets[order], kind="stable") if self.n_classes else slice(None)
+        return replace(self.take(order[by_class]), weights=weights[by_class])
 
 
-def draw(classes: NDArray[Any] | None, weights: Floats, most: int) -> tuple[Places, Floats]:
+def draw(classes: Indices | None, weights: Floats, most: int) -> tuple[Indices, Floats]:
     """About `most` places, and weights that make them stand for all. Heavy ones are likelier to be drawn.
 
     Half of the places are shared out equally between the classes, so that a rare class is kept whole.
@@ -96,11 +123,11 @@ def draw(classes: NDArray[Any] | None, weights: Floats, most: int) -> tuple[Plac
     return drawn, weights[drawn] / chances[drawn]
 
 
-def _evenly(chances: Floats) -> Places:
+def _evenly(chances: Floats) -> Indices:
     """A place is drawn wherever the chances add up to one more."""
     return np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
 
 
-def _too_varied_to_coincide(points: Floats) -> bool:
+def _too_varied_to_coincide(points: NDArray[np.floating]) -> bool:
     n_values = 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)
     return bool(np.log(n_values).sum() > 3 * np.log(max(len(points), 100)))

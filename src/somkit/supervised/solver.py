@@ -1,11 +1,13 @@
-"""Finds the votes of all units together, by penalised least squares or log loss."""
+"""Finds the votes of all RBF centres together, by penalised least squares or log loss."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from ..engine import threads
-from .fields import Responder
+from .responses import Responder
 from .sample import Sample
 
 Floats = NDArray[np.float64]
@@ -21,12 +23,29 @@ _LOG_LOSS_PENALTY = 0.3  # as a multiple of the penalty that is best for least s
 def fit_votes(
     sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float = 1
 ) -> tuple[Floats, Floats]:
-    """The `votes` and the `base` of fields with these centres, for a sample that is projected already.
+    """The `votes` and the `base` of a network with these centres, for a sample that is projected already.
 
-    The penalty is on the roughness of the scores, and generalised cross-validation sets its size. Class
-    scores then take `n_steps` from least squares towards the least log loss, and become log odds.
-    A focused sample is `worth` several plain ones of its size, and is penalised that much less.
+    The penalty is on the roughness of the scores, and generalised cross-validation (Craven and Wahba 1979)
+    sets its size for each target. Class scores then take `n_steps` from least squares towards the least
+    log loss, and become log odds. A focused sample is `worth` several plain ones of its size, and is
+    penalised that much less.
     """
+    if sample.n_classes or not np.isnan(sample.targets).any():
+        return _solve(sample, centres, least_penalty, n_steps, n_jobs, worth)
+    known = ~np.isnan(sample.targets)
+    votes, base = np.zeros((len(centres), known.shape[1])), np.zeros(known.shape[1])
+    alike: dict[bytes, list[int]] = {}
+    for target in np.flatnonzero(known.any(axis=0)).tolist():
+        alike.setdefault(known[:, target].tobytes(), []).append(target)
+    for targets in alike.values():
+        theirs = replace(sample, targets=sample.targets[:, targets]).take(known[:, targets[0]])
+        votes[:, targets], base[targets] = _solve(theirs, centres, least_penalty, n_steps, n_jobs, worth)
+    return votes, base
+
+
+def _solve(
+    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float
+) -> tuple[Floats, Floats]:
     design = _Design(sample, centres, n_jobs)
     products, with_outputs = np.hsplit(design.products(), [len(centres) + 1])
     mean_response = products[-1, :-1]
@@ -37,13 +56,14 @@ def fit_votes(
     basis = linalg.block_diag(directions, 1.0)
     basis[-1, :-1] = -mean_response @ directions
     loadings, strengths = basis.T @ with_outputs, strengths.clip(0)
-    penalty = _best_penalty(strengths, loadings[:-1], sample, least_penalty) / worth
-    gains = np.append(1 / np.sqrt(strengths + penalty), 1)[:, None]
-    basis, mixture = basis * gains.T, loadings * gains
+    penalties = _best_penalties(strengths, loadings[:-1], sample, least_penalty) / worth
+    gains = np.vstack([1 / np.sqrt(strengths[:, None] + penalties), np.ones(len(penalties))])
     if n_steps and sample.n_classes:
-        costs = np.vstack([_LOG_LOSS_PENALTY * penalty * gains[:-1] ** 2, 0])
-        mixture = _towards_log_odds(design, basis, costs, _ODDS_PER_SHARE * mixture, n_steps)
-    fitted = basis @ mixture
+        costs = np.vstack([_LOG_LOSS_PENALTY * penalties * gains[:-1] ** 2, 0])
+        basis, start = basis * gains.T, _ODDS_PER_SHARE * loadings * gains
+        fitted = basis @ _towards_log_odds(design, basis, costs, start, n_steps)
+    else:
+        fitted = basis @ (loadings * gains**2)
     return fitted[:-1], fitted[-1] - design.offset @ fitted[:-1]
 
 
@@ -51,9 +71,9 @@ def _towards_log_odds(design: "_Design", basis: Floats, costs: Floats, start: Fl
     """In `basis` the problem is nearly round, so a few steps of L-BFGS are enough."""
 
     def objective(flat: Floats) -> tuple[float, Floats]:
-        mixture = flat.reshape(start.shape)
-        loss, slopes = design.log_loss(basis @ mixture)
-        return loss + (costs * mixture**2).sum() / 2, (basis.T @ slopes + costs * mixture).ravel()
+        weights = flat.reshape(start.shape)
+        loss, slopes = design.log_loss(basis @ weights)
+        return loss + (costs * weights**2).sum() / 2, (basis.T @ slopes + costs * weights).ravel()
 
     found = optimize.minimize(
         objective, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": n_steps}
@@ -61,22 +81,23 @@ def _towards_log_odds(design: "_Design", basis: Floats, costs: Floats, start: Fl
     return found.x.reshape(start.shape)
 
 
-def _best_penalty(strengths: Floats, loadings: Floats, sample: Sample, least: float) -> float:
-    shares, n_rows = sample.weights / sample.weights.sum(), sample.n_effective
+def _best_penalties(strengths: Floats, loadings: Floats, sample: Sample, least: float) -> Floats:
+    """A penalty for each target, or one for all classes."""
+    n_rows, mean, explained = sample.n_effective, sample.mean(), loadings**2
     if sample.n_classes:
-        variance = 1 - (np.bincount(sample.targets, shares) ** 2).sum()
+        variances, explained = 1 - mean @ mean, explained.sum(axis=1, keepdims=True)
     else:
-        variance = shares @ (sample.targets - shares @ sample.targets) ** 2
+        variances = replace(sample, targets=(sample.targets - mean) ** 2).mean()
     penalties = max(strengths.sum(), 1e-6) / n_rows * np.geomspace(least, 1000, 25)
     gains = 1 / (strengths + penalties[:, None])
-    errors = variance - (gains * (2 - strengths * gains)) @ (loadings**2).sum(axis=1)
-    unspent = 1 - _PRICE_OF_FREEDOM * (gains @ strengths) / n_rows
+    errors = variances - (gains * (2 - strengths * gains)) @ explained
+    unspent = 1 - _PRICE_OF_FREEDOM * (gains @ strengths[:, None]) / n_rows
     risks = np.where(unspent > 0.05, errors.clip(0) / np.maximum(unspent, 0.05) ** 2, np.inf)
-    return float(penalties[risks.argmin()])
+    return penalties[risks.argmin(axis=0)]
 
 
 class _Design:
-    """Each unit's response to each point and a last column of ones, times the root of the point's share."""
+    """Each centre's response to each point and a last column of ones, times the root of the point's share."""
 
     def __init__(self, sample: Sample, centres: Floats, n_jobs: int | None) -> None:
         self._sample, self._n_jobs = sample, n_jobs
@@ -84,7 +105,7 @@ class _Design:
         n_blocks = -(-len(sample) * len(centres) // _BLOCK_RESPONSES)
         n_blocks += n_blocks % 2 if len(sample) >= 1000 else 0
         edges = np.arange(n_blocks + 1) * len(sample) // n_blocks
-        self._spans = list(map(slice, edges[:-1], edges[1:]))
+        self._chunks = list(map(slice, edges[:-1], edges[1:]))
         self._blocks: dict[int, NDArray[np.floating]] = {}
         # The log loss reads the blocks many times, and needs fewer digits than their products do.
         self._dtype = np.float32 if len(sample) * len(centres) > 1 << 20 else np.float64
@@ -96,21 +117,21 @@ class _Design:
         """Fill the blocks; return the weighted mean products of the columns with columns, then outputs."""
 
         def fill(number: int) -> Floats:
-            span, roots = self._spans[number], self._roots[self._spans[number]]
+            chunk, roots = self._chunks[number], self._roots[self._chunks[number]]
             block = np.ones((len(roots), len(self.offset) + 1))
-            np.subtract(self._responder(self._sample.points[span]), self.offset, out=block[:, :-1])
+            np.subtract(self._responder(self._sample.points[chunk]), self.offset, out=block[:, :-1])
             block *= roots
             self._blocks[number] = block.astype(self._dtype, copy=False)
-            return np.vstack([block.T @ block, (self._sample.outputs(span) * roots).T @ block])
+            return np.vstack([block.T @ block, (self._sample.outputs(chunk) * roots).T @ block])
 
-        return threads.total(fill, len(self._spans), self._n_jobs).T
+        return threads.total(fill, len(self._chunks), self._n_jobs).T
 
     def log_loss(self, fitted: Floats) -> tuple[float, Floats]:
         """The mean log loss of the class scores ``design @ fitted``, and its gradient."""
 
         def measure(number: int) -> Floats:
-            block, span = self._blocks[number], self._spans[number]
-            roots, own = self._roots[span, 0], (self._sample.targets[span], np.arange(len(block)))
+            block, chunk = self._blocks[number], self._chunks[number]
+            roots, own = self._roots[chunk, 0], (self._sample.targets[chunk], np.arange(len(block)))
             scores = fitted.T.astype(block.dtype) @ block.T / roots
             scores -= scores.max(axis=0)
             odds = np.exp(np.maximum(scores, -40))  # denormal numbers are slow

@@ -5,42 +5,43 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .fields import Fields, Patches
+from .mixture import Mixture
+from .network import RBFNetwork
 
 
-def fields_state(fields: Fields) -> dict[str, Any]:
-    return {**vars(fields), "patches": fields.patches and vars(fields.patches)}
+def network_state(network: RBFNetwork) -> dict[str, Any]:
+    return {**vars(network), "mixture": network.mixture and vars(network.mixture)}
 
 
-def fields_from(state: dict[str, Any], n_units: int, n_features: int, n_outputs: int) -> Fields:
+def network_from(state: dict[str, Any], n_units: int, n_features: int, n_outputs: int) -> RBFNetwork:
     units = np.array(state["units"])
     is_list = units.ndim == 1 and len(units) and units.dtype.kind == "i"
     if not (is_list and units[0] >= 0 and units[-1] < n_units and (np.diff(units) > 0).all()):
-        raise ValueError("Its predictor's voters are not units of its map.")
-    return Fields(
+        raise ValueError("Its predictor's centres are not units of its map.")
+    return RBFNetwork(
         numbers(state, "metric", (n_features,) * (1 if np.ndim(state["metric"]) == 1 else 2)),
         units,
         numbers(state, "shifts", (len(units), n_features)),
         numbers(state, "votes", (len(units), n_outputs)),
         numbers(state, "base", (n_outputs,)),
-        _patches(state["patches"], len(units), n_features, n_outputs) if state["patches"] else None,
+        _mixture(state["mixture"], len(units), n_features, n_outputs) if state["mixture"] else None,
     )
 
 
-def _patches(state: dict[str, Any], n_voters: int, n_features: int, n_classes: int) -> Patches:
+def _mixture(state: dict[str, Any], n_centres: int, n_features: int, n_classes: int) -> Mixture:
     classes, anchors = np.array(state["classes"]), np.array(state["anchors"])
-    for places, limit in (classes, n_classes), (anchors, n_voters):
+    for places, limit in (classes, n_classes), (anchors, n_centres):
         is_list = places.shape == (classes.size,) and len(places) and places.dtype.kind == "i"
         if not (is_list and places.min() >= 0 and places.max() < limit and (np.diff(classes) >= 0).all()):
-            raise ValueError("Its predictor's patches do not fit its classes and voters.")
-    return Patches(
+            raise ValueError("Its predictor's mixture does not fit its classes and centres.")
+    return Mixture(
         classes,
         anchors,
         numbers(state, "shifts", (len(classes), n_features)),
         numbers(state, "axes", (len(classes), np.shape(state["axes"])[1], n_features)),
-        numbers(state, "tightness", classes.shape),
-        numbers(state, "heights", classes.shape),
-        float(numbers(state, "say", ())),
+        numbers(state, "precisions", classes.shape),
+        numbers(state, "log_peaks", classes.shape),
+        float(numbers(state, "weight", ())),
     )
 
 

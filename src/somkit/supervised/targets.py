@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from ..columns.chunked import ChunkedColumn, chunks, derived, each, factorized, looked_up
+from ..columns.chunked import ChunkedColumn, chunks, derived, each, factorized, looked_up, part
 from ..columns.names import listed
 
 Floats = NDArray[np.float64]
+Column = NDArray[Any] | ChunkedColumn
 
 MAX_CLASSES = 1000
 
@@ -45,18 +46,58 @@ def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Any]:
     return classes, looked_up(places, codes)
 
 
-def read_values(y: Any, n_rows: int) -> Any:
+def set_apart(X: Any, y: Any) -> tuple[Any, Any]:
+    """Where `y` is a list of names of a frame's columns, the frame without them, and a frame of them."""
+    if not (isinstance(y, list | tuple) and y and all(isinstance(name, str) for name in y)):
+        return X, y
+    columns = list(getattr(X, "columns", ()))
+    if all(name in columns for name in y):
+        return X[[name for name in columns if name not in y]], X[list(y)]
+    if pd.isna(pd.to_numeric(y[0], errors="coerce")) and len(y) != getattr(X, "shape", [0])[0]:
+        has = listed(columns) if columns else "none. For a file, use somkit.train(path, target=[...])"
+        raise ValueError(f"y names the columns {listed(list(y))}, but X has {has}.")
+    return X, y
+
+
+def read_targets(y: Any, n_rows: int, wanted: list[str] | None = None) -> tuple[list[str], Any]:
+    """The names of one or several targets, and a row of their numbers for each row, with NaN where missing.
+
+    With `wanted` there must be as many, and they come in that order if they have those names.
+    """
+    if isinstance(y, ChunkedColumn) and np.ndim(top := y[:1]) == 2:  # frames of numbers, read from a table
+        return list(top.columns), derived(lambda some: some.to_numpy(np.float64), y)
+    table = y if y is None or hasattr(y, "shape") else np.asarray(y, object)
+    if len(getattr(table, "shape", ())) != 2:
+        columns = [(getattr(y, "name", None), y)]
+    elif hasattr(table, "columns"):
+        columns = [(name, table[name]) for name in table.columns]
+    else:
+        columns = [(None, column) for column in table.T]
+    names = [name if name and isinstance(name, str) else f"y{n}" for n, (name, _) in enumerate(columns)]
+    if not columns or (wanted and len(wanted) != len(names)):
+        raise ValueError(f"y has {len(names)} columns, but needs {len(wanted) if wanted else 'one or more'}.")
+    values = {
+        name: read_values(column, n_rows, "y" if len(names) == 1 else f"The target {name!r}")
+        for name, (_, column) in zip(names, columns, strict=True)
+    }
+    names = wanted if wanted and set(wanted) == set(names) else names
+    return names, derived(lambda *some: np.column_stack(some), *map(values.get, names))
+
+
+def read_values(y: Any, n_rows: int, name: str = "y") -> Any:
     """A number for each row; NaN where it is missing."""
     cells = _column(y, n_rows)
     if cells.dtype.kind in "Mm":
-        raise ValueError(f"y should hold numbers, but it holds {cells.dtype}.")
+        raise ValueError(f"{name} should hold numbers, but it holds {cells.dtype}.")
     values = derived(lambda some: np.asarray(pd.to_numeric(some, errors="coerce"), np.float64), cells)
     for start, given, numbers in chunks(cells, values):
         if (wrong := ~np.isfinite(numbers) & ~np.asarray(pd.isna(given))).any():
             cell, row = np.asarray(given)[wrong][:1].item(), start + wrong.argmax()
-            raise ValueError(f"y should hold finite numbers, but row {row} (counting from 0) has {cell!r}.")
+            raise ValueError(
+                f"{name} should hold finite numbers, but row {row} (counting from 0) has {cell!r}."
+            )
     if all(each(lambda numbers: np.isnan(numbers).all(), values)):
-        raise ValueError("No row has a value to learn: y holds only NaN.")
+        raise ValueError(f"{name} has no value to learn: it holds only NaN.")
     return values
 
 
@@ -79,12 +120,25 @@ def class_weights(given: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Fl
     return weights
 
 
+def read_levels(quantiles: ArrayLike | None) -> tuple[float, ...]:
+    """The levels of the quantiles that are asked for, if any."""
+    given = [] if quantiles is None else np.ravel(quantiles).tolist()
+    if not all(isinstance(level, float) and 0 < level < 1 for level in given) or len(set(given)) < len(given):
+        raise ValueError(f"quantiles must be different numbers between 0 and 1, such as 0.95, not {given}.")
+    return tuple(given)
+
+
 def r_squared(truth: Floats, said: Floats, weights: Floats | None = None) -> float:
-    """The share of the variance that is explained. Of a constant, it is 1 if that is hit and otherwise 0."""
-    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
-    if np.ptp(truth) == 0:
-        return float(np.allclose(said, truth, rtol=1e-9, atol=0))
-    return float(1 - np.average((truth - said) ** 2, weights=weights) / variance)
+    """The mean over the columns of R^2, each on the rows where its truth is known."""
+    from sklearn.metrics import r2_score  # a tenth of a second to import
+
+    known = ~np.isnan(truth)
+    scores = [
+        r2_score(truth[rows, column], said[rows, column], sample_weight=part(weights, rows))
+        for column, rows in enumerate(known.T)
+        if rows.any()
+    ]
+    return float(np.mean(scores))
 
 
 def _column(y: Any, n_rows: int) -> Any:
@@ -100,7 +154,7 @@ def _as_array(y: Any) -> NDArray[Any]:
     if isinstance(y, np.ma.MaskedArray):
         y = np.where(np.ma.getmaskarray(y), np.array(None), y.data)
     cells = np.asarray(y)
-    # NumPy would turn a NaN among words into the word "nan", and whole numbers beside a gap into floats.
+    # NumPy would turn a NaN among words into the word "nan", and whole numbers beside one into floats.
     is_list_of_text = isinstance(y, list | tuple) and cells.dtype.kind == "U"
     if is_list_of_text or (isinstance(y, pd.Series) and not isinstance(y.dtype, np.dtype)):
         cells = np.asarray(y.astype(object) if isinstance(y, pd.Series) else y, object)

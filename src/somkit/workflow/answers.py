@@ -1,7 +1,8 @@
-"""The column of true answers: a label for each row, or a target."""
+"""The column of true answers: a label for each row, or one or several targets."""
 
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,25 +24,42 @@ def answer_cells(table: Table, purpose: PurposeOptions) -> dict[str, pd.Series]:
     if purpose.label is not None:
         labels = table.text(name := table.find(purpose.label)).rename(name)
         return {"label": without_unlabelled(labels, purpose.unlabelled)}
-    if purpose.target is None:
-        return {}
-    try:
-        return {"target": table.numbers(name := table.find(purpose.target)).rename(name)}
-    except ValueError:
-        if table.match(purpose.target) and np.isnan(table.parse(name).values).all():
-            raise table.error(f"Column {name!r} holds no numbers. To predict classes, use --label.") from None
-        raise
+    return {} if purpose.target is None else target_cells(table, table.find_all([purpose.target]))
+
+
+def target_cells(table: Table, names: Sequence[str]) -> dict[str, pd.Series]:
+    """The numbers in these columns, as "target", "target 2" and so on."""
+    cells = {}
+    for number, name in enumerate(names, 1):
+        try:
+            cells[f"target {number}" if number > 1 else "target"] = table.numbers(name).rename(name)
+        except ValueError:
+            if np.isnan(table.parse(name).values).all():
+                raise table.error(
+                    f"Column {name!r} holds no numbers. To predict classes, use --label."
+                ) from None
+            raise
+    return cells
+
+
+def targets_in(aside: Mapping[str, Any], table: Table) -> Any:
+    """What `target_cells` read: one column, or several as a column of frames."""
+    columns = [cells for role, cells in aside.items() if re.fullmatch(r"target( \d+)?", role)]
+    for cells in columns:
+        if not count_values(cells):
+            raise table.error(f"Column {cells.name!r} has no values to learn from.")
+    return columns[0] if len(columns) == 1 else derived(lambda *some: pd.concat(some, axis=1), *columns)
 
 
 def read_answers(aside: Mapping[str, Any], table: Table) -> tuple[Any, bool]:
     """The label or the target, or None, and whether it can be learnt. A fault there costs no training."""
-    if (answers := aside.get("label", aside.get("target"))) is None:
+    if "target" in aside:
+        return targets_in(aside, table), True
+    if (answers := aside.get("label")) is None:
         return None, False
     name = answers.name
     if not (n_known := count_values(answers)):
         raise table.error(f"Column {name!r} has no values to learn from.")
-    if "target" in aside:
-        return answers, True
     classes = distinct_labels(answers := as_labels(answers))
     if classes is None or len(classes) > min(n_known / 2, MAX_CLASSES):
         count = "a great many" if classes is None else f"{len(classes):,}"
@@ -69,6 +87,17 @@ def remembered(model: Model, table: Table, role: str) -> str | None:
         return None
     others = set(model.schema.names or ()) - {name}
     return paired(table, [name], [column for column in table.names if column not in others]).get(name)
+
+
+def true_targets(model: Model, table: Table, given: str | None) -> dict[str, pd.Series]:
+    """`target_cells` for a regressor: the columns that are `given`, or its own if the table has them all."""
+    if model.regressor is None:
+        return {}
+    if given:
+        return target_cells(table, table.find_all([given]))
+    wanted = model.regressor.targets_
+    found = [remembered(model, table, "target")] if len(wanted) == 1 else list(map(table.match, wanted))
+    return target_cells(table, list(filter(None, found))) if all(found) else {}
 
 
 def label_texts(model: Model, table: Table, name: str) -> pd.Series:

@@ -40,6 +40,7 @@ def draw_table(
         reference = read_reference(model, reference, reading, columns)
     features = _feature_names(model.som_, options["features"])
     tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
+    several_targets = model.regressor and len(model.regressor.targets_) > 1
     return {
         "overview": lambda: draw.overview(model, X),
         "u-matrix": lambda: draw.u_matrix(model),
@@ -51,7 +52,7 @@ def draw_table(
         "labels": lambda: draw.labels(model, X, values),
         "pies": lambda: draw.pies(model, X, values),
         "variable": lambda: draw.variable(model, X, values),
-        "predictions": lambda: draw.predictions(model),
+        "predictions": lambda: draw.predictions(model, target=options["column"] if several_targets else None),
         "clusters": lambda: draw.clusters(model),
         "lines": lambda: draw.lines(model),
         "bars": lambda: draw.bars(model),

@@ -15,7 +15,15 @@ from ..metrics.errors import Fit
 from ..metrics.findings import Finding
 from ..metrics.shifts import Drift, drift_of, remembered_hits
 from ..metrics.summary import measures_of
-from .answers import as_labels, count_values, distinct_labels, label_texts, remembered
+from .answers import (
+    as_labels,
+    count_values,
+    distinct_labels,
+    label_texts,
+    remembered,
+    targets_in,
+    true_targets,
+)
 from .options import names_of, reading_from
 from .reading import opened, read_for_model
 from .weights import ROLE, read_reference, remembered_weight_cells, weight_cells, with_weights
@@ -116,17 +124,16 @@ def _true_cells(
     model: Model, label: str | None, target: str | None, weight: str | None, chunk: tables.Table
 ) -> dict[str, Any]:
     label = chunk.find(label) if label else remembered(model, chunk, "label")
-    target = chunk.find(target) if target else remembered(model, chunk, "target")
     cells = {"label": label_texts(model, chunk, label)} if label else {}
     cells |= weight_cells(chunk, weight) or remembered_weight_cells(model, chunk)
-    return cells | ({"target": chunk.numbers(target)} if target and model.predictor_ is not None else {})
+    return cells | true_targets(model, chunk, target)
 
 
 def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:
     """The table's labels, and its answers to what the model predicts; None for what it lacks."""
     known = {role: cells for role, cells in data.columns.items() if count_values(cells)}
     labels = as_labels(known["label"], model, top) if "label" in known else None
-    answers = labels if model.classifier else known.get("target")
+    answers = labels if model.classifier else targets_in(known, top) if "target" in known else None
     if model.classifier and labels is not None:
         classes = as_texts(model.classifier.classes_)
         if set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes)):

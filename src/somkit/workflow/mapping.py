@@ -13,20 +13,24 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import tables
+from ..columns.chunked import looked_up
 from ..columns.names import free_names
 from ..data.files import chunk_features
 from ..data.torch import check_device
 from ..estimators.model import Model
 from ..io import writers
+from ..metrics.matching import Matching, matching_weights
 from ..novelty.scores import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables.limits import SHEET_ROWS
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
 from .placements import placements
-from .reading import as_written, dataset_for, inputs_of, opened, tell
+from .reading import as_written, dataset_for, inputs_of, is_files, opened, read_for_model, tell
 
 Added = dict[str, np.ndarray]
+
+_UNMATCHED_WORTH_A_NOTE = 0.01
 
 
 @dataclass
@@ -38,6 +42,8 @@ class Mapped:
     unusual_rows: int = 0  # with a novelty above 0.99
     added_columns: list[str] = field(default_factory=list)
     quantization_error: float | None = None
+    unmatched: float | None = None  # with `resemble`, as in `metrics.matching_weights`
+    effective_rows: float | None = None
 
     def count(self, added: Added) -> None:
         distances, n_before = np.ma.compressed(added["distance"]), self.rows - self.rows_without_values
@@ -62,6 +68,7 @@ def map_table(
     table: tables.TableLike,
     *,
     output: FilePath | None = None,
+    resemble: tables.TableLike | None = None,
     columns: Sequence[str] | None = None,
     device: str | None = None,
     jobs: int | None = None,
@@ -74,6 +81,7 @@ def map_table(
     model : any fitted model, or the path of a saved one
     table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
     output : a .csv, .tsv, .parquet or .xlsx file to write instead, which a table of any size can be
+    resemble : another table. A column `weight` then makes these rows spread over the map as its rows do.
     columns : the table's column for each of the model's features, in order, if their names differ
     device, jobs : where to search for winners, and on how many threads
     reading : the options of `read_table`
@@ -84,11 +92,13 @@ def map_table(
     can say. A pandas frame keeps its index. With `output`, the counts of what was written.
     """
     options, path = reading_from(reading, "map_table"), None if output is None else Path(output)
-    check_outputs([path], inputs_of(model, table))
+    check_outputs([path], inputs_of(model, table, resemble))
     is_workbook = path is not None and writers.check_table_output(path) == ".xlsx"
     check_device(device or "cpu")
     whole = opened(model, jobs, device)
-    placer = _Placer(whole, as_written(whole, table), options.for_model(whole.schema), names_of(columns))
+    columns = names_of(columns)
+    matching = None if resemble is None else _matching(whole, table, resemble, options, columns)
+    placer = _Placer(whole, as_written(whole, table), options.for_model(whole.schema), columns, matching)
     if path is not None:
         return placer.write(path, is_workbook)
     if isinstance(table, pd.DataFrame):
@@ -98,12 +108,33 @@ def map_table(
         return pd.read_parquet(path)
 
 
+def _matching(
+    model: Model,
+    table: tables.TableLike,
+    reference: tables.TableLike,
+    options: tables.TableOptions,
+    columns: Sequence[str],
+) -> Matching:
+    if is_files(table) and str(table) == "-":
+        raise ValueError("--resemble reads the table twice, so it cannot be standard input. Name a file.")
+    rows, wanted = (read_for_model(model, one, options, columns)[0] for one in (table, reference))
+    found = matching_weights(model, rows, wanted)
+    if found.unmatched > _UNMATCHED_WORTH_A_NOTE:
+        warnings.warn(
+            f"{found.unmatched:.1%} of the rows to resemble lie in cells where this table has none, and no "
+            "weight makes up for them. A smaller map leaves fewer.",
+            stacklevel=3,
+        )
+    return found
+
+
 @dataclass(frozen=True)
 class _Placer:
     model: Model
     table: tables.TableLike
     options: tables.TableOptions
     columns: Sequence[str]
+    matching: Matching | None
 
     def write(self, path: Path, is_workbook: bool = False) -> Mapped:
         def work(chunks: tables.Chunks) -> Mapped:
@@ -135,6 +166,12 @@ class _Placer:
         for chunk in chunks:
             features = chunk_features(chunk, self.model.schema, self.columns)
             totals.count(added := placements(self.model, dataset_for(self.model, features, self.table)))
+            if self.matching:
+                added["weight"] = looked_up(self.matching.unit_weights, added["unit"], absent=0)
+                totals.unmatched, totals.effective_rows = (
+                    self.matching.unmatched,
+                    self.matching.effective_rows,
+                )
             yield chunk, added
 
     def _refuse_long_workbook(self) -> None:

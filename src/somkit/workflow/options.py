@@ -1,6 +1,7 @@
 """The options of the workflow, in groups. The command line shows each field as an option of that name."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -43,7 +44,9 @@ class PurposeOptions:
     label
         Learn to predict the classes in this column. It is never a feature.
     target
-        Learn to predict the numbers in this column. It is never a feature.
+        Learn to predict the numbers in this column (several with commas). It is never a feature.
+    quantiles
+        Also predict these quantiles of the target, such as 0.05,0.95 for a 90% interval.
     unlabelled
         The value of the label, such as -1, that stands for a row without one.
     method
@@ -58,11 +61,16 @@ class PurposeOptions:
 
     label: str | None = None
     target: str | None = None
+    quantiles: str | None = None
     unlabelled: str | None = None
     method: Literal["smooth", "vote", "lvq"] | None = None
     clusters: str | None = None
     max_size: int | None = None
     min_size: int | None = None
+
+    @property
+    def levels(self) -> list[float] | None:
+        return None if self.quantiles is None else [float(level) for level in self.quantiles.split(",")]
 
     @property
     def has_clusters(self) -> bool:
@@ -75,7 +83,16 @@ class PurposeOptions:
     def check(self) -> None:
         """Refuse what cannot work, before the table is read."""
         if self.label is not None and self.target is not None:
-            raise ValueError("A model predicts one column: give --label (classes) or --target (numbers).")
+            raise ValueError(
+                "A model predicts one kind of column: give --label (classes) or --target (numbers)."
+            )
+        if self.quantiles is not None:
+            if self.target is None or self.method == "vote":
+                raise ValueError("--quantiles needs --target, and the default --method.")
+            if not all(re.fullmatch(r" *0?\.\d*[1-9]\d* *", level) for level in self.quantiles.split(",")):
+                raise ValueError(
+                    f"--quantiles takes levels between 0 and 1, such as 0.05,0.95, not {self.quantiles!r}."
+                )
         if self.unlabelled is not None and self.label is None:
             raise ValueError("--unlabelled is a value of the column that --label names.")
         if self.method and self.label is None and (self.target is None or self.method == "lvq"):

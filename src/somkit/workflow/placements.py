@@ -7,7 +7,9 @@ import numpy as np
 from ..data.dataset import Dataset
 from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
+from ..estimators.predictors import SOMRegressor
 from ..novelty import scores as novelty
+from ..supervised.targets import read_levels
 
 
 def placements(model: Model, data: Dataset) -> dict[str, np.ndarray]:
@@ -25,7 +27,7 @@ def placements(model: Model, data: Dataset) -> dict[str, np.ndarray]:
         known["prediction"] = model.classifier.classes_[chances.argmax(axis=1)]
         known["probability"] = chances.max(axis=1)
     elif model.regressor:
-        known["prediction"] = model.regressor.predict(data)
+        known |= _numbers(model.regressor, data)
     if model.clustering_:
         known["cluster"] = _clusters(model.clustering_, data, int((units >= 0).sum()))
     if len(normal := som.normal_distances_):
@@ -33,6 +35,21 @@ def placements(model: Model, data: Dataset) -> dict[str, np.ndarray]:
             som.rows(data), som.search_, som.spreads_, normal, units, distances
         )
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
+
+
+def _numbers(regressor: SOMRegressor, data: Dataset) -> dict[str, np.ndarray]:
+    """Each target's prediction, then its quantiles. With several targets the columns end in their names."""
+    names, levels = regressor.targets_, read_levels(regressor.quantiles)
+    found = regressor.predict(data).reshape(len(data), len(names), 1)
+    if levels:
+        found = np.dstack(
+            [found, regressor.predict_quantiles(data).reshape(len(data), len(names), len(levels))]
+        )
+    return {
+        kind if len(names) == 1 else f"{kind}_{name}": found[:, target, place]
+        for target, name in enumerate(names)
+        for place, kind in enumerate(["prediction", *(f"quantile_{level:g}" for level in levels)])
+    }
 
 
 def _clusters(clustering: SOMClustering, data: Dataset, n_rows: int) -> np.ndarray:

@@ -69,8 +69,10 @@ def read_for_training(
     def choose(chunk: tables.Table) -> tables.Selection:
         reserved: dict[str, str] = {}
         for role, name in roles.items():
-            if (other := reserved.setdefault(chunk.find(name), role)) != role:
-                raise chunk.error(f"Column {name!r} cannot be both --{other} and --{role.replace('_', '-')}.")
+            for found in chunk.find_all([name]) if role == "target" else [chunk.find(name)]:
+                if (other := reserved.setdefault(found, role)) != role:
+                    option = role.replace("_", "-")
+                    raise chunk.error(f"Column {found!r} cannot be both --{other} and --{option}.")
         selection = tables.choose_features(
             chunk, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
         )

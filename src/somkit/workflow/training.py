@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -119,6 +120,7 @@ class Training:
                 save(model, self.output)
             if self.report is None:
                 return Trained(model, None)
+            answers = local.columns.get("target", answers)  # a page shows the first of several
             return Trained(model, write_page(model, local, top, answers, self.report, self.page, diagnosis))
 
     def _check(self) -> None:
@@ -167,7 +169,7 @@ class Training:
         schema = scans.with_reading(data.schema, rows, self.reading)
         schema = replace(
             schema,
-            roles={role: rows.sample.find(name) for role, name in roles.items()},
+            roles={role: rows.sample.find_all([name])[0] for role, name in roles.items()},
             reading=schema.reading | {"unlabelled": purpose.unlabelled},
         )
         beside: dict[str, Any] = {"weights": read_weights(rows.aside, rows.sample), "columns": rows.aside}
@@ -195,12 +197,16 @@ class Training:
         """The model with its predictor and clusters, and how well it predicts rows that it has not seen."""
         purpose, weights, predictor, clustering, validation = self.purpose, data.weights, None, None, None
         if answers is not None:
-            kind = SOMRegressor if purpose.label is None else SOMClassifier
-            predictor = kind(som, method=purpose.method or "smooth")
+            kind = (
+                SOMClassifier if purpose.target is None else partial(SOMRegressor, quantiles=purpose.levels)
+            )
+            predictor = kind(FrozenEstimator(som), method=purpose.method or "smooth")
             validation = cross_validated_score(predictor, data, answers, weights)
-            if weights is not None:  # or a label that only rows of weight 0 have would be a class
+            if (
+                weights is not None and purpose.label
+            ):  # or a label that only rows of weight 0 have would be a class
                 answers = derived(lambda given, weight: given.where(weight > 0), answers, weights)
-            som = predictor.set_params(som=FrozenEstimator(som)).fit(data, answers, weights).som_
+            som = predictor.fit(data, answers, weights).som_
         if purpose.has_clusters:
             count = "auto" if purpose.clusters in (None, "auto") else int(str(purpose.clusters))
             limits = {"min_size": purpose.min_size, "max_size": purpose.max_size}

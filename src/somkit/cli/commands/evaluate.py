@@ -55,7 +55,7 @@ def evaluate(
     label
         The column with each row's class; by default the one named in training.
     target
-        The column with the numbers that a regressor predicts; by default the one named in training.
+        The columns with the numbers that a regressor predicts; by default those named in training.
     sample_weight
         The column that says how much each row counts; by default the one named in training.
     reference
@@ -92,6 +92,10 @@ def _fields(facts: Mapping[str, Any]) -> Fields:
         *error_fields(facts),
         *_figures(facts, _MEASURES),
         *_figures(facts["scores"] or {}, _SCORES),
+        *(
+            (f"  {name}", "R^2 {r2:.3f}, RMSE {rmse:.4g}, MAE {mae:.4g}".format(**own))
+            for name, own in (facts["scores"] or {}).get("targets", {}).items()
+        ),
     ]
 
 

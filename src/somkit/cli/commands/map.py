@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import asdict
+from pathlib import Path
 
 from ...workflow.outputs import check_not_both_printed
 from ..describing import error_fields, rows_text
@@ -25,6 +26,7 @@ def map_(
     /,
     *,
     output: Output,
+    resemble: Path | None = None,
     columns: FeatureColumns = None,
     device: str = "cpu",
     jobs: Jobs = None,
@@ -37,6 +39,8 @@ def map_(
     ----------
     output
         The table to write: .csv, .tsv, .parquet or .xlsx; - is standard output.
+    resemble
+        Add a column `weight`, under which the rows spread over the map as those of this other table do.
     device
         Where to search for winners: cpu, cuda, cuda:1 or mps.
     """
@@ -47,7 +51,14 @@ def map_(
 
     with progress_bar():
         mapped = map_table(
-            model, table, output=output, columns=columns, device=device, jobs=jobs, **vars(reading)
+            model,
+            table,
+            output=output,
+            resemble=resemble,
+            columns=columns,
+            device=device,
+            jobs=jobs,
+            **vars(reading),
         )
     facts, piped = {"output": str(output), **asdict(mapped)}, str(output) == "-"
     if json:
@@ -59,6 +70,11 @@ def map_(
             f"{mapped.unusual_rows:,} (novelty above {UNUSUAL})" if mapped.unusual_rows else None,
         ),
         *error_fields(facts),
+        (
+            "Unmatched",
+            resemble and f"{mapped.unmatched:.1%} (rows of {resemble} in cells where these have none)",
+        ),
+        ("Effective rows", resemble and f"{mapped.effective_rows:,.0f} (what the weighted rows are worth)"),
         ("Added", joined(mapped.added_columns)),
         ("Saved", None if piped else output),
     ]

@@ -58,6 +58,7 @@ def plot(
         What to draw.
     column
         The table's column to show, for labels, pies and variable; by default the label or the target.
+        For predictions, one of several targets.
     features
         The features to show (several with commas), for planes and net.
     order
