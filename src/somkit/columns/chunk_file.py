@@ -4,7 +4,6 @@ import mmap
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 Rows = slice | NDArray[np.intp]
-Values: TypeAlias = pd.Series | np.ndarray
+type Values = pd.Series | np.ndarray
 
 _READ_AHEAD_BYTES = 1 << 17
 

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import reduce
 from mmap import mmap
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,7 +58,7 @@ class ChunkedColumn(ABC):
         return operator.getitem, ([self[:]], 0)
 
 
-Column: TypeAlias = Values | ChunkedColumn | pd.DataFrame
+type Column = Values | ChunkedColumn | pd.DataFrame
 
 
 class OnDemand(ChunkedColumn):

@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-
 
 _available_cores = cache(cpu_count)
 _blas = cache(lambda: ThreadpoolController().select(user_api="blas"))
@@ -43,7 +40,7 @@ def serial_blas() -> Iterator[None]:
         yield
 
 
-def ahead(items: Iterator[T], n_jobs: int | None) -> Iterator[T]:
+def ahead[T](items: Iterator[T], n_jobs: int | None) -> Iterator[T]:
     """The items, which are never None. Another thread makes the next while this one uses the last."""
     if thread_count(n_jobs) == 1:
         yield from items
@@ -55,7 +52,7 @@ def ahead(items: Iterator[T], n_jobs: int | None) -> Iterator[T]:
         item = next(items, None) if following.cancel() else following.result()
 
 
-def total(
+def total[T](
     task: Callable[[int], T], n_tasks: int, n_jobs: int | None, watch: Callable[[int], object] | None = None
 ) -> T:
     """``task(0) + task(1) + ...``, computed in parallel but added in that order.

@@ -3,17 +3,15 @@
 import copy
 from collections.abc import Callable
 from functools import partial, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from ..data.adapters import adapter_name
 from ..engine.source import Source
 
-Method = TypeVar("Method", bound=Callable[..., Any])
 
-
-def lazy_on_dask(method: Method) -> Method:
+def lazy_on_dask[Method: Callable[..., Any]](method: Method) -> Method:
     """Make a method that answers row by row give a lazy Dask array for a Dask array or frame."""
 
     @wraps(method)

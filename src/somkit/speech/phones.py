@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from .alignment import best_path
 from .frames import FRAMES_PER_SECOND
 
 Triple = tuple[float, float, object]
-TimedPhones: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[Triple]
+type TimedPhones = str | os.PathLike[str] | pd.DataFrame | Sequence[Triple]
 
 SILENCE = "sil"
 _HEADINGS = ("start", "begin"), ("end", "stop"), ("phon", "label")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,6 @@ from .words import Vocabulary, Word, word_span
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-T = TypeVar("T")
 
 RATES = range(4000, 48_001, 100)
 # A word's mean spectrum is partly the speaker's and the microphone's, and partly the word's own.
@@ -195,7 +194,7 @@ class PhoneticMap(BaseEstimator):
         return self
 
 
-def _one_each(labels: Iterable[T] | None, sounds: list[SoundLike], name: str) -> Sequence[T | None]:
+def _one_each[T](labels: Iterable[T] | None, sounds: list[SoundLike], name: str) -> Sequence[T | None]:
     if labels is None:
         return [None] * len(sounds)
     if isinstance(labels, str | os.PathLike) or hasattr(labels, "columns"):

@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from .limits import check_shape
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 NO_TEXT = pa.scalar(None, pa.string())
 REMARKS = ("# ", "##", "```")  # how the lines start that are not part of a table
@@ -120,7 +117,9 @@ def flags(mask: pa.ChunkedArray) -> np.ndarray:
     return np.asarray(mask.fill_null(False), dtype=bool)
 
 
-def in_threads(work: Callable[[Item], Result], items: Iterable[Item], n_rows: int) -> Iterator[Result]:
+def in_threads[Item, Result](
+    work: Callable[[Item], Result], items: Iterable[Item], n_rows: int
+) -> Iterator[Result]:
     """Map in order, on all cores if the table is long enough to gain from it."""
     if n_rows < 20_000:
         yield from map(work, items)

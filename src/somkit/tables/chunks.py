@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import TypeVar
 
 import narwhals as nw
 import numpy as np
@@ -25,7 +24,6 @@ from .splitting import Part, parts_of_file, size_in_memory
 from .table import Table
 
 TableLike = Paths | IntoFrame | np.ndarray
-Result = TypeVar("Result")
 
 LARGE_BYTES = 1 << 28
 FILE_NAME = "file name"  # why the column `source` is no feature
@@ -44,7 +42,7 @@ def read_chunks(
     return iter(Chunks(table, options, only, whole))
 
 
-def pass_over(
+def pass_over[Result](
     table: TableLike,
     options: TableOptions,
     work: Callable[["Chunks"], Result],

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from ..tables.options import TableOptions
 
-Group = TypeVar("Group")
 FilePath = str | os.PathLike[str]
 
 
@@ -158,7 +157,7 @@ class RunOptions:
     device: str = "cpu"
 
 
-def taken_from(keywords: dict[str, Any], group: type[Group]) -> Group:
+def taken_from[Group](keywords: dict[str, Any], group: type[Group]) -> Group:
     """A group of options, from those of the `keywords` that are its own, which are removed."""
     own = {field.name: field for field in fields(group)}  # type: ignore[arg-type]
     given = {name: keywords.pop(name) for name in own.keys() & keywords.keys()}

@@ -6,7 +6,7 @@ take vectors, scalars (the same in every lane) and tuples of either (taken item 
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import binding, ir
 from llvmlite.ir import IRBuilder, Value
@@ -16,9 +16,9 @@ from numba.core.base import BaseContext
 from numba.extending import models, register_model
 
 # These exist in compiled code alone, so Python has no types for them.
-Vector: TypeAlias = Any
-Pointer: TypeAlias = Any
-NumbaType: TypeAlias = Any
+type Vector = Any
+type Pointer = Any
+type NumbaType = Any
 # What an intrinsic returns: its signature, and the function that emits its code.
 Typed = tuple[NumbaType, Callable[..., Value]]
 

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +11,6 @@ from ..pictures import Pixels
 from . import smoothing, transform
 from .quantizer import quantize
 from .stripes import Bands, Stripe, Values, cut
-
-T = TypeVar("T")
 
 # The setting is the step on a logarithmic scale: 2048 at setting 0, halved for each _OCTAVE.
 _OCTAVE = 1024
@@ -127,6 +124,6 @@ def _empty_bands(shapes: list[list[transform.Shape]], n_planes: int) -> Bands:
     return [[[np.zeros(shape, np.float32) for shape in level] for level in shapes] for _ in range(n_planes)]
 
 
-def _each(stripes: list[Stripe], task: Callable[[int], T]) -> list[T]:
+def _each[T](stripes: list[Stripe], task: Callable[[int], T]) -> list[T]:
     n_jobs = min(threads.thread_count(None), _MOST_STRIPES_AT_ONCE)
     return threads.total(lambda number: [task(number)], len(stripes), n_jobs)
