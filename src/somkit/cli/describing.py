@@ -1,5 +1,6 @@
 """What the commands say about a model."""
 
+import shlex
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
@@ -11,6 +12,13 @@ if TYPE_CHECKING:
     from ..columns import Schema
     from ..estimators.model import Model
 
+_DECISIONS = {
+    "code": "{:.10g} read as missing",
+    "skewed": "skewed, so compressed by arcsinh",
+    "wild": "a few wild cells drawn in",
+    "rare": "rare values given less weight",
+    "noise": "only rounding noise, so ignored",
+}
 _MOST_CLUSTERS_SHOWN = 20
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
@@ -38,6 +46,9 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "arcsinh": schema.reading.get("arcsinh"),
         "missing": list(schema.missing),
         "transforms": _transforms(schema, names),
+        "decisions": [
+            decision._asdict() | {"column": names[decision.column]} for decision in schema.decisions
+        ],
         "left_out": schema.left_out,
         **{name: value for name, value in (asdict(summary) if summary else {}).items() if value is not None},
         "classes": model.classifier and model.classifier.classes_.tolist(),
@@ -46,14 +57,27 @@ def describe_model(model: "Model") -> dict[str, Any]:
 
 
 def _transforms(schema: "Schema", names: list[str]) -> list[dict[str, Any]]:
-    return [
-        {
-            "kind": transform.label,
-            "columns": [names[place] for place in transform.columns],
-            "reason": transform.reason,
-        }
-        for transform in schema.transforms
-    ]
+    """Those that were asked for."""
+    decided = {decision.column for decision in schema.decisions if decision.rule != "code"}
+    asked = [transform for transform in schema.transforms if transform.columns[0] not in decided]
+    return [{"kind": one.label, "columns": [names[place] for place in one.columns]} for one in asked]
+
+
+def _decision_fields(decisions: list[dict[str, Any]]) -> Fields:
+    """What the automatic scale did, each with the option that undoes it."""
+    groups: dict[str, list[str]] = {}
+    for decision in decisions:
+        groups.setdefault(_DECISIONS[decision["rule"]].format(decision["value"]), []).append(
+            decision["column"]
+        )
+    fields: Fields = []
+    for what, names in groups.items():
+        undo = shlex.quote(f"{names[0]}=none")
+        fields += [
+            ("" if fields else "Adjusted", f"{what}: {joined(names, 12)}"),
+            ("", f"  (to undo: --transform {undo}{', and so on' * (len(names) > 1)})"),
+        ]
+    return fields
 
 
 def model_fields(facts: Mapping[str, Any]) -> Fields:
@@ -82,6 +106,7 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
         ("Missing marks", joined(facts["missing"]) or None),
         *(("" if position else "Transforms", change) for position, change in enumerate(changes)),
+        *_decision_fields(facts["decisions"]),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),
         ("Distance", f"{facts['metric']}, scaling: {facts['scale']}"),
         *error_fields(facts),

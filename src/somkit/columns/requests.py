@@ -6,6 +6,9 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from .names import fold, listed, match_columns
 from .schema import Schema
 from .transforms import KINDS, Arcsinh, Transform, Values
@@ -15,9 +18,9 @@ Requested = str | Mapping[Hashable, str | tuple[str, float]] | None
 
 
 class Request(NamedTuple):
-    kind: str  # of `KINDS`, or "none"
+    kind: str  # of `KINDS`, or "none" or "missing"
     columns: tuple[int, ...]
-    cofactor: float | None
+    number: float | None  # the cofactor, or the code of a missing value
 
 
 def requests_for(schema: Schema, transforms: Requested) -> list[Request]:
@@ -28,53 +31,67 @@ def requests_for(schema: Schema, transforms: Requested) -> list[Request]:
     requests: list[Request] = []
     taken: set[int] = set()
     for key, text in reversed(list(given.items())):
-        columns = tuple(place for place in numeric_places(schema, key) if place not in taken)
-        kind, cofactor = _kind_and_cofactor(text)
-        if columns:
-            requests.insert(0, Request(kind, columns, cofactor))
-        taken.update(columns)
+        kind, number = _kind_and_number(text)
+        places = numeric_places(schema, key, or_categories=kind == "none")
+        if columns := tuple(place for place in places if kind == "missing" or place not in taken):
+            requests.insert(0, Request(kind, columns, number))
+        taken.update(() if kind == "missing" else columns)
     return requests
 
 
-def numeric_places(schema: Schema, key: Hashable) -> list[int]:
+def numeric_places(schema: Schema, key: Hashable, or_categories: bool = False) -> list[int]:
     """The columns that a name, a place, a pattern such as "CD*" or a tuple of these stands for."""
     if isinstance(key, tuple | range | frozenset):
-        return list(dict.fromkeys(place for part in key for place in numeric_places(schema, part)))
+        return list(
+            dict.fromkeys(place for part in key for place in numeric_places(schema, part, or_categories))
+        )
     names, text = schema.names or list(map(str, range(schema.n_columns))), str(key)
     if text not in names and "," in text:
-        return numeric_places(schema, tuple(text.split(",")))
+        return numeric_places(schema, tuple(text.split(",")), or_categories)
     if text not in names and {"*", "?"} & set(text):
         fitting = [place for place, name in enumerate(names) if fnmatchcase(fold(name), fold(text))]
-        if not (places := [place for place in fitting if place not in schema.categories]):
+        if not (places := [place for place in fitting if or_categories or place not in schema.categories]):
             raise ValueError(f"No numeric feature fits {text!r}. The features are {listed(names)}.")
         return places
     try:
         (place,) = match_columns([text], names)
     except ValueError:
         raise ValueError(f"There is no feature {text!r}. The features are {listed(names)}.") from None
-    if place in schema.categories:
+    if place in schema.categories and not or_categories:
         raise ValueError(f"Column {text!r} holds categories, not numbers.")
     return [place]
 
 
-def _kind_and_cofactor(given: object) -> tuple[str, float | None]:
+def _kind_and_number(given: object) -> tuple[str, float | None]:
     text = ":".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
-    kind, _, number = re.sub(r"[(=]", ":", text.strip().lower().removesuffix(")")).partition(":")
-    if kind not in (*KINDS, "none") or (number and kind != "arcsinh"):
-        raise ValueError(f"{given!r} is not a transform. There are {', '.join(KINDS)}, arcsinh:150 and none.")
-    if number and not (re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)(e-?\d\d?)?\s*", number) and float(number)):
-        raise ValueError(f"arcsinh needs a positive cofactor, as in arcsinh:150, not {number!r}.")
-    return kind, float(number) if number else None
+    kind, _, digits = re.sub(r"[(=]", ":", text.strip().lower().removesuffix(")")).partition(":")
+    if kind not in (*KINDS, "none", "missing") or (digits and kind not in ("arcsinh", "missing")):
+        raise ValueError(
+            f"{given!r} is not a transform. There are {', '.join(KINDS)}, arcsinh:150, missing:-999 and none."
+        )
+    number = float(pd.to_numeric(digits, errors="coerce"))
+    if kind == "missing" and not np.isfinite(number):
+        raise ValueError(f"missing needs the code, as in missing:-999, not {digits!r}.")
+    if kind == "arcsinh" and digits and not 0 < number < np.inf:
+        raise ValueError(f"arcsinh needs a positive cofactor, as in arcsinh:150, not {digits!r}.")
+    return kind, number if digits else None
 
 
 def with_requests(schema: Schema, requests: list[Request], sample: Values) -> Schema:
     """The schema with these transforms, learnt from a `sample` of its columns, in place of earlier ones."""
-    named = {place for request in requests for place in request.columns}
+    if not requests:
+        return schema
+    named, codes = (
+        {place for one in requests if one.kind != "missing" for place in one.columns},
+        dict(schema.codes),
+    )
     transforms = [kept for old in schema.transforms if (kept := _without(old, named))]
-    for kind, columns, cofactor in requests:
+    for kind, columns, number in requests:
         names = listed([schema.column_names[place] for place in columns], 3)
-        if cofactor is not None:
-            transforms.append(Arcsinh.with_cofactor(columns, cofactor))
+        if number is not None and kind == "missing":
+            codes |= {place: tuple(dict.fromkeys((*codes.get(place, ()), number))) for place in columns}
+        elif number is not None:
+            transforms.append(Arcsinh.with_cofactor(columns, number))
         elif kind != "none":
             if KINDS[kind].JOINT and len(columns) < 2:
                 raise ValueError(f"{kind} works on a set of columns, such as 'a,b,c' or '*', not {names}.")
@@ -82,7 +99,7 @@ def with_requests(schema: Schema, requests: list[Request], sample: Values) -> Sc
                 transforms.append(KINDS[kind].learn(columns, sample[:, columns]))
             except ValueError as error:
                 raise ValueError(f"Cannot apply {kind} to {names}: {error}.") from None
-    return replace(schema, transforms=tuple(transforms))
+    return replace(schema, transforms=tuple(transforms), codes=codes)
 
 
 def _without(transform: Transform, places: set[int]) -> Transform | None:

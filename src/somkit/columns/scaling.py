@@ -11,7 +11,7 @@ from .schema import Schema
 
 Floats = NDArray[np.float64]
 
-SCALES = ("standard", "range", None)
+SCALES = ("auto", "standard", "range", None)
 # Two categories differ in two features. These make that difference 1 under each metric.
 _ONE_HOT = {"manhattan": 0.5, "chebyshev": 1.0}
 
@@ -43,11 +43,25 @@ def scale_factors(
     A categorical column counts as one numeric column: under "standard" its features have a variance
     of 1 between them, and otherwise two categories lie 1 apart. A constant is left unscaled.
     """
-    spread = {"standard": deviation, "range": extent, None: np.ones(len(extent))}[method].copy()
+    spread = {"range": extent, None: np.ones(len(extent))}.get(method, deviation).copy()
+    divisors = _own_divisors(features, deviation) if method == "auto" else {}
+    spread[[features.span(place).start for place in divisors]] = list(divisors.values())
     for place in features.categories:
         span = features.span(place)
-        apart = np.linalg.norm(deviation[span]) / 2**0.5 if method == "standard" else 1.0
-        spread[span] = apart / _ONE_HOT.get(metric, 0.5**0.5)
+        apart = np.linalg.norm(deviation[span]) / 2**0.5 if method in ("auto", "standard") else 1.0
+        spread[span] = divisors.get(place, apart) / _ONE_HOT.get(metric, 0.5**0.5)
     owners = features.owners
     shares = ((weights > 0) / np.bincount(owners))[owners]
     return weights[owners] / np.where(spread > 1e-300, spread, 1), shares / shares.sum()
+
+
+def _own_divisors(schema: Schema, deviation: Floats) -> dict[int, float]:
+    """Under "auto", the columns that are not divided by their own deviation, and what they are divided by."""
+    divisors = {
+        place: value for rule, place, value in schema.decisions if rule != "code" and value is not None
+    }
+    for transform in schema.transforms:
+        if transform.JOINT:  # its distance is the point of it, so its columns keep their proportions
+            variances = deviation[np.array(schema.firsts)[list(transform.columns)]] ** 2
+            divisors |= dict.fromkeys(transform.columns, float(np.sqrt(variances.mean())))
+    return divisors

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,14 @@ from numpy.typing import NDArray
 from .frames import Frame
 from .names import match_columns
 from .transforms import Transform, Values
+
+
+class Decision(NamedTuple):
+    """What `scale="auto"` found in the column at a place. `value` is the code, or the column's divisor."""
+
+    rule: Literal["code", "skewed", "wild", "rare", "noise"]
+    column: int
+    value: float | None = None
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,7 @@ class Schema:
     transforms : what is done to numeric columns before they are scaled, in order
     missing : marks of a missing value in any column, as written, such as "-200" or "unknown"
     codes : numbers that mark a missing value in one column, by the column's place
+    decisions : why `scale="auto"` treated some columns otherwise than "standard" does
     dates : the names of the columns that are dates, counted in days since 1970
     limits : the limit of detection of each column that had censored values, by its name
     roles : the table's "label", "target" or "sample_weight" column, by that role
@@ -42,6 +51,7 @@ class Schema:
     transforms: tuple[Transform, ...] = ()
     missing: tuple[str, ...] = ()
     codes: dict[int, tuple[float, ...]] = field(default_factory=dict)
+    decisions: tuple[Decision, ...] = ()
     dates: tuple[str, ...] = ()
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
@@ -59,11 +69,13 @@ class Schema:
 
     def to_state(self) -> dict[str, Any]:
         state = {part.name: getattr(self, part.name) for part in fields(self)}
+        state["decisions"] = list(map(tuple, self.decisions))
         return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
+        state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
         schema = cls(**state)
         texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
         if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):

@@ -1,7 +1,7 @@
 """Invertible changes to numeric columns, made before they are scaled. A missing cell stays missing."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -15,13 +15,12 @@ _RANK_KNOTS = 257
 
 @dataclass(frozen=True)
 class Transform(ABC):
-    """A change to the columns at the places `columns`. `reason` says why somkit chose it by itself."""
+    """A change to the columns at the places `columns`."""
 
     KIND: ClassVar[str]
     JOINT: ClassVar[bool] = False  # whether a cell's result depends on the other cells of its row
 
     columns: tuple[int, ...]
-    reason: str | None = field(default=None, kw_only=True)
 
     @classmethod
     def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
@@ -68,7 +67,7 @@ class Arcsinh(Transform):
 
     @property
     def label(self) -> str:
-        is_plain = len(set(self.cofactors)) == 1 and not any(self.centres) and not self.reason
+        is_plain = len(set(self.cofactors)) == 1 and not any(self.centres)
         return f"{self.KIND}:{self.cofactors[0]:g}" if is_plain else self.KIND
 
     def forward(self, values: Values) -> Values:
@@ -146,6 +145,34 @@ class Rank(Transform):
 
 
 @dataclass(frozen=True)
+class Tails(Transform):
+    """A soft winsorizing: values between the fences stay, and the distance beyond one gets an arcsinh."""
+
+    KIND = "tails"
+    lows: Numbers
+    highs: Numbers
+    cofactors: Numbers
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        """The fences lie as far outside the middle 90% of the values as those are wide."""
+        low, high = np.nanquantile(sample, [0.05, 0.95], axis=0)
+        width = np.where(high > low, high - low, 1)
+        return cls(columns, *(tuple(some.tolist()) for some in (low - width, high + width, width / 6)))
+
+    def forward(self, values: Values) -> Values:
+        return self._beyond(np.arcsinh, values)
+
+    def inverse(self, values: Values) -> Values:
+        return self._beyond(np.sinh, values)
+
+    def _beyond(self, function: np.ufunc, values: Values) -> Values:
+        lows, highs, cofactors = np.array([self.lows, self.highs, self.cofactors], values.dtype)
+        inside = np.clip(values, lows, highs)
+        return inside + function((values - inside) / cofactors) * cofactors
+
+
+@dataclass(frozen=True)
 class Hellinger(Transform):
     """The square root of each cell's share of its row, for species counts (Legendre and Gallagher, 2001).
 
@@ -193,7 +220,7 @@ class CentredLogRatio(Transform):
 
 
 KINDS: dict[str, type[Transform]] = {
-    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio)
+    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio, Tails)
 }
 
 

@@ -43,6 +43,11 @@ class Dataset:
     def __len__(self) -> int:
         return self.raw.n_rows
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether the rows came as a sparse matrix, whose zeros a transform would fill."""
+        return hasattr(self.table, "nnz")
+
     @cached_property
     def _features(self) -> Source:
         return self.raw.mapped(self.schema.to_features)

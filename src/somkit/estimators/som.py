@@ -57,11 +57,14 @@ class SOM(TransformerMixin, FittedMap):
     n_epochs : int or "auto"
         A number means every row in every epoch. "auto" samples a large table while the radius is wide.
     init : "pca", "sample", "uniform" or an array in the user's own units
-    scale : "standard", "range" or None
-        Divide each column by its standard deviation, by its range, or by nothing.
+    scale : "auto", "standard", "range" or None
+        "standard" divides each column by its standard deviation, "range" by its range, and None by nothing.
+        "auto" is "standard" on an ordinary column. It also compresses a strongly skewed one, reins in wild
+        cells and rare flags, and takes a code such as -999 for missing; see ``features_.decisions``.
     transforms : mapping by column, one kind for all numeric columns, or None
         What is done to a column before it is scaled, such as ``{"As": "log"}``: "log", "sqrt", "rank",
-        "arcsinh", "arcsinh:150" with a cofactor, or "none". A key may be a pattern such as "CD*" or a tuple
+        "arcsinh", "arcsinh:150" with a cofactor, "tails", "missing:-999" or "none".
+        A key may be a pattern such as "CD*" or a tuple
         of columns, which "hellinger" and "clr" (centred log-ratio) take as one set.
     feature_weights : mapping by column name, sequence or None
         Multiplies each scaled column, so in a squared distance a weight of 2 counts four times. A column of
@@ -111,7 +114,7 @@ class SOM(TransformerMixin, FittedMap):
         decay: str | Schedule = "geometric",
         n_epochs: int | str = "auto",
         init: ArrayLike = "pca",
-        scale: str | None = "standard",
+        scale: str | None = "auto",
         transforms: Requested = None,
         feature_weights: Any = None,
         conscience: bool | float = False,

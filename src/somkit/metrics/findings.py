@@ -117,7 +117,7 @@ def _outliers(seen: Evidence) -> Finding | None:
 def _dominant_column(seen: Evidence) -> Finding | None:
     """Up to three columns, and no more than a quarter of all, that hold nearly all the variance."""
     som = seen.som
-    if som.scale == "standard" or som.feature_weights is not None:
+    if som.scale in ("auto", "standard") or som.feature_weights is not None:
         return None  # the columns count equally, or as the user has asked
     spreads = seen.moments.deviation * som.space_.scale
     variances = np.bincount(som.features_.owners, (spreads / (spreads.max() or 1)) ** 2)

@@ -32,7 +32,8 @@ def upgraded(
         options["scale"] = _DEFAULT_SCALE
     fits = codebook.shape[1:] == extent[0].shape
     if fits:
-        chosen = tuple(transform for transform in schema.transforms if transform.reason)
+        decided = {decision.column for decision in schema.decisions if decision.rule != "code"}
+        chosen = tuple(transform for transform in schema.transforms if transform.columns[0] in decided)
         codebook = replace(schema, transforms=chosen).transformed(codebook)  # it had only those asked for
         reach = extent[1] - extent[0] + 1e-9 * np.abs(extent).max(axis=0)
         fits = bool(((codebook >= extent[0] - reach) & (codebook <= extent[1] + reach)).all())

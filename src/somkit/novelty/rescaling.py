@@ -36,7 +36,7 @@ def as_if_new(sample: Source, outset: FitState, scale: str | None) -> Source:
         return sample
     from ..engine.sparse import SparseMatrix
 
-    divisors = moments.deviation if scale == "standard" else moments.high - moments.low
+    divisors = moments.high - moments.low if scale == "range" else moments.deviation
     mover = _Mover(moments, divisors, np.ones(sample.n_rows) if sample.weights is None else sample.weights)
     if not isinstance(sample.matrix, SparseMatrix):
         moved = _Moved(sample.matrix, np.flatnonzero(swayed), limits, mover)

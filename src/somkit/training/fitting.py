@@ -55,11 +55,8 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     if isinstance(parameters.init, str):
         checks.one_of("init", parameters.init, ("pca", "sample", "uniform"))
     check_device(parameters.device)
-    data = prepared(data, parameters)
-    schema = data.schema
-    weights = column_weights(schema, parameters.feature_weights)
-    source = _in_fastest_form(parameters, data)
-    moments = measure(source)
+    weights = column_weights(data.schema, parameters.feature_weights)
+    schema, source, moments = prepared(data, parameters, partial(_in_fastest_form, parameters))
     _refuse_columns(schema, moments.weight == 0, "has no values. Leave it out")
     too_large = np.maximum(-moments.low, moments.high) > _LARGEST_VALUE
     _refuse_columns(schema, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")

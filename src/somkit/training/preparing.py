@@ -1,33 +1,123 @@
-"""From a map's parameters and a dataset to the schema that the map keeps."""
+"""From a map's parameters and a dataset to the schema and the scaling that the map keeps."""
+
+import shlex
+import warnings
+from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..columns import Schema
+from ..columns.automatic import LONGEST_STEP, Choices, unusual_columns
+from ..columns.codes import Suspect
+from ..columns.names import listed
 from ..columns.requests import requests_for, with_requests
-from ..columns.transforms import Values
+from ..columns.schema import Decision
 from ..data.dataset import Dataset
-from ..engine.statistics import measure
+from ..engine.source import Source
+from ..engine.statistics import Moments, measure
 from .parameters import Parameters
 
-_SAMPLE_CELLS = 1 << 20
-_FEWEST_SAMPLE_ROWS = 1024
-_MOST_SAMPLE_ROWS = 16_384
+Floats = NDArray[np.float64]
+
+_ROWS_TO_SCREEN, _CELLS_TO_SCREEN = 1024, 1 << 17
+_ROWS_TO_DECIDE, _CELLS_TO_DECIDE = 16_384, 1 << 20
+_FEWEST_SAMPLE_ROWS = 256
 
 
-def prepared(data: Dataset, parameters: Parameters) -> Dataset:
-    """The dataset under a schema that has the transforms asked for, fitted to its rows."""
-    if not (requests := requests_for(data.schema, parameters.transforms)):
-        return data
-    return data.under(with_requests(data.schema, requests, _column_sample(data, parameters.n_jobs)))
+class DoubtfulValueWarning(UserWarning):
+    """A value recurs far from the rest of its column, and may be a code or a measurement."""
 
 
-def _column_sample(data: Dataset, n_jobs: int | None) -> Values:
-    """Rows drawn by weight, with a value for each column. Where some are left out, two more hold the ends."""
-    schema: Schema = data.schema
-    values = data.values(n_jobs)
-    size = int(np.clip(_SAMPLE_CELLS // len(schema.owners), _FEWEST_SAMPLE_ROWS, _MOST_SAMPLE_ROWS))
-    sample = values.sample_by_weight(size).all_rows()
-    if len(sample) < len(data):
+def prepared(
+    data: Dataset, parameters: Parameters, source_of: Callable[[Dataset], Source]
+) -> tuple[Schema, Source, Moments]:
+    """The schema with the transforms asked for or chosen, and the rows and their moments under it."""
+    schema, requests = data.schema, requests_for(data.schema, parameters.transforms)
+    moments = measure(source := source_of(data))
+    untouched = {place for request in requests if request.kind == "none" for place in request.columns}
+    named = {place for request in requests if request.kind != "missing" for place in request.columns}
+    changes = [request for request in requests if request.kind != "missing"]
+    schema = with_requests(
+        schema, [request for request in requests if request.kind == "missing"], np.empty(0)
+    )
+    if schema.codes != data.schema.codes:
+        moments = measure(source := source_of(data := data.under(schema)))
+    if parameters.scale == "auto" and not schema.decisions and not data.is_sparse:
+        named |= {place for transform in schema.transforms for place in transform.columns}
+        # Under the cosine a column's origin matters, which the transforms would move.
+        named |= set(range(schema.n_columns)) if parameters.metric == "cosine" else set()
+        schema = _automatic(data, source, moments, untouched, named)
+    if changes:
+        schema = with_requests(
+            schema, changes, _with_ends(data.under(schema).values(parameters.n_jobs), schema)
+        )
+    if (schema.transforms, schema.codes) != (data.schema.transforms, data.schema.codes):
+        moments = measure(source := source_of(data.under(schema)))
+    return schema, source, moments
+
+
+def _sample(source: Source, most_rows: int, most_cells: int) -> NDArray[np.floating]:
+    size = max(min(most_cells // source.n_features, most_rows), _FEWEST_SAMPLE_ROWS)
+    return source.sample_by_weight(size).all_rows()
+
+
+def _with_ends(values: Source, schema: Schema) -> Floats:
+    """A sample of the columns. Where it leaves rows out, two more hold the least and the greatest values."""
+    sample = _sample(values, _ROWS_TO_DECIDE, _CELLS_TO_DECIDE)
+    if len(sample) < values.n_rows:
         moments = measure(values)
         sample = np.vstack([sample, moments.low, moments.high])
     return np.array(sample[:, schema.firsts], np.float64)
+
+
+def _automatic(
+    data: Dataset, source: Source, moments: Moments, untouched: set[int], named: set[int]
+) -> Schema:
+    """`untouched` columns are left as they are, and `named` ones keep their shape but lose their codes."""
+    schema, choices, extent = data.schema, Choices(), np.array([moments.low, moments.high])
+    firsts = np.array(schema.firsts)
+    unusual = unusual_columns(
+        _sample(source, _ROWS_TO_SCREEN, _CELLS_TO_SCREEN), moments.mean, moments.deviation, extent
+    )
+    unusual[firsts[[place for transform in schema.transforms for place in transform.columns]]] = False
+    skipped = untouched | schema.categories.keys()
+    if places := [place for place in np.flatnonzero(unusual[firsts]).tolist() if place not in skipped]:
+        sample = _sample(source, _ROWS_TO_DECIDE, _CELLS_TO_DECIDE)
+        ends = extent if len(sample) < source.n_rows else np.full(extent.shape, np.nan)
+        columns = dict(zip(places, np.vstack([sample, ends]).T[firsts[places]], strict=True))
+        choices.find_codes(columns)
+        coded = {decision.column for decision in choices.decisions}
+        for place in (place for place in places if place not in named):
+            deviation = None if place in coded else moments.deviation[firsts[place]]
+            choices.judge(
+                place, columns[place][:-2], columns[place][-2:], deviation, np.finfo(sample.dtype).eps
+            )
+    for place in schema.categories.keys() - untouched:
+        if 0 < np.linalg.norm(moments.deviation[schema.span(place)]) / 2**0.5 < 1 / LONGEST_STEP:
+            choices.decisions.append(Decision("rare", place, 1 / LONGEST_STEP))
+    for place in choices.doubts.keys() - named:
+        warnings.warn(_question(schema, place, choices.doubts[place]), DoubtfulValueWarning, stacklevel=2)
+    if not choices.decisions:
+        return schema
+    _tell_of_codes(schema := choices.applied_to(schema))
+    return schema
+
+
+def _question(schema: Schema, place: int, doubt: Suspect) -> str:
+    name, value = (schema.names or range(schema.n_columns))[place], f"{doubt.value:.10g}"
+    return (
+        f"In column {name!r}, {value} recurs far from the other values, {doubt.low:.6g} to {doubt.high:.6g}. "
+        f"If it marks a missing value, pass --transform {shlex.quote(f'{name}=missing:{value}')}; "
+        f"if it is real, --transform {shlex.quote(f'{name}=none')}."
+    )
+
+
+def _tell_of_codes(schema: Schema) -> None:
+    by_code: dict[float | None, list[str]] = {}
+    for rule, place, value in schema.decisions:
+        if rule == "code":
+            by_code.setdefault(value, []).append(schema.column_names[place])
+    for code, names in by_code.items():
+        note = f"{code:.10g} lies far from the other values of {listed(names, 4)}, and was taken for missing."
+        warnings.warn(note, stacklevel=2)

@@ -51,10 +51,10 @@ class MapOptions:
     init
         The first codebook; pca by default.
     scale
-        How columns are made comparable; standard by default.
+        How columns are made comparable. auto, the default, is standard but for skewed, wild or coded columns.
     transform
-        Change a column before it is scaled, such as As=log: log, sqrt, rank, arcsinh, arcsinh:150 or none;
-        or a set of columns, such as 'a,b,c=clr' or '*=hellinger'. Repeat it for more.
+        Change a column before it is scaled, such as As=log: log, sqrt, rank, arcsinh, arcsinh:150, tails,
+        missing:-999 or none; or a set of columns, such as 'a,b,c=clr' or '*=hellinger'. Repeat it for more.
     weight
         Make a column count more or less, such as mass=2.
     conscience
@@ -82,7 +82,7 @@ class MapOptions:
     decay: Literal["geometric", "linear", "inverse"] | None = None
     epochs: int | None = None
     init: Literal["pca", "sample", "uniform"] | None = None
-    scale: Literal["standard", "range", "none"] | None = None
+    scale: Literal["auto", "standard", "range", "none"] | None = None
     transform: tuple[str, ...] | None = None
     weight: tuple[str, ...] | None = None
     conscience: bool | None = None

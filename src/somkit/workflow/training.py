@@ -1,6 +1,8 @@
 """From a table to a trained model."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from ..io.models import EXPORTS_ONLY, save
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.errors import both_errors
 from ..metrics.shifts import remember_weights
+from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
 from .map_options import MapOptions
 from .options import (
@@ -111,7 +114,8 @@ class Training:
         with connected(self.resources.scheduler):
             local, data, top = self._read()
             answers, can_learn = read_answers(local.columns, top)
-            som, tuning = self._fitted_map(data)
+            with _asking():
+                som, tuning = self._fitted_map(data)
             is_here, data = local is data, data.under(som.features_).for_many_passes()
             local = data if is_here else som.dataset(local, None, local.weights)
             model, validation = self._built_on(som, local, answers if can_learn else None)
@@ -212,6 +216,17 @@ class Training:
             limits = {"min_size": purpose.min_size, "max_size": purpose.max_size}
             clustering = SOMClustering(count, som=FrozenEstimator(som), **limits).fit(data, None, weights)
         return Model(som, predictor, clustering), validation
+
+
+@contextmanager
+def _asking() -> Iterator[None]:
+    """Stop at a value that may be a code or a measurement, where `SOM.fit` only warns of it."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", DoubtfulValueWarning)
+        try:
+            yield
+        except DoubtfulValueWarning as question:
+            raise ValueError(str(question)) from None
 
 
 def _judge(
