@@ -1,14 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_breast_cancer, load_wine, make_blobs, make_circles, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils import estimator_checks
 
 from somkit import SOM, SOMClustering
-from somkit.clustering.humps import two_humps
+from somkit.clustering.mixture import two_components
 from somkit.clustering.rows import Placed
 
 
@@ -31,12 +30,6 @@ def customers():
     return frame, rich
 
 
-def count_pieces(model):
-    units = np.arange(model.som_.grid_.n_units)
-    beside = model.som_.grid_.distances(units[:, None], units) < 1.01
-    return connected_components(beside & (model.unit_labels_[:, None] == model.unit_labels_))[0]
-
-
 @estimator_checks.parametrize_with_checks([SOMClustering()])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
@@ -51,7 +44,6 @@ def test_finds_clusters_that_are_not_round(problem, n_clusters):
     X, truth = problem
     model = SOMClustering(n_clusters).fit(X)
     assert adjusted_rand_score(truth, model.labels_) > 0.95
-    assert np.array_equal(model.labels_, model.unit_labels_[model.som_.predict(X)])
     assert np.array_equal(model.labels_, model.predict(X))
 
 
@@ -87,10 +79,12 @@ def test_one_lump_is_one_cluster(shape, law):
         SOM((8, 8), init="sample", n_epochs=0, random_state=0),
     ],
 )
-def test_every_cluster_is_one_piece_on_the_map(som):
-    X, _ = make_blobs(400, 6, centers=9, cluster_std=2, random_state=0)
+def test_no_row_changes_its_cluster_for_the_sake_of_the_picture(som):
+    X, truth = make_blobs(400, 6, centers=7, random_state=0)
     model = SOMClustering(7, som=som).fit(X)
-    assert count_pieces(model) == model.n_clusters_ == len(set(model.labels_)) == 7
+    assert adjusted_rand_score(truth, model.labels_) > 0.95
+    commonest = pd.Series(model.labels_).groupby(model.som_.predict(X)).agg(lambda own: own.mode()[0])
+    np.testing.assert_array_equal(model.unit_labels_[commonest.index], commonest)
 
 
 @pytest.mark.parametrize(("load", "n_clusters"), [(load_wine, 3), (load_breast_cancer, 2)])
@@ -101,17 +95,17 @@ def test_finds_round_groups_that_overlap(load, n_clusters):
     assert adjusted_rand_score(truth, model.labels_) > 0.65
 
 
-def test_one_lump_in_many_columns_has_no_humps():
+def test_one_lump_in_many_columns_is_no_mixture():
     rng = np.random.default_rng(0)
     turn, noise = np.linalg.qr(rng.normal(size=(8, 8)))[0], rng.normal(size=(1500, 8))
     angles = rng.uniform(0, np.pi, (1500, 1))
     skewed = np.exp(0.6 * (noise + rng.normal(size=(1500, 1))))
     bent = np.hstack([np.cos(angles), np.sin(angles)]) @ turn[:2] + 0.06 * noise
     for lump in skewed, bent, rng.uniform(size=(1500, 8)) @ turn:
-        assert two_humps(lump, np.ones(len(lump))) is None
-    assert two_humps(noise + 3.5 * turn[0] * (angles < 1), np.ones(len(noise))).share == pytest.approx(
-        0.5, abs=0.2
-    )
+        assert two_components(lump, np.ones(len(lump))) is None
+    second = angles < 1
+    mixture = two_components(noise + 3.5 * turn[0] * second, np.ones(len(noise)))
+    assert adjusted_rand_score(second.ravel(), mixture.log_odds > 0) > 0.7
 
 
 def test_clusters_are_numbered_from_the_largest():
@@ -202,7 +196,7 @@ def test_limits_hold_for_more_rows_than_are_sampled():
     model = SOMClustering(40, som=SOM((8, 8), scale=None), max_size=1000).fit(X)
     assert np.bincount(model.labels_).tolist() == [1000] * 40
     # In the cheapest assignment no two rows gain by trading places, in the thin tail or elsewhere.
-    costs = np.square(X[:, None] - model.groups_.centres).sum(axis=2)
+    costs = np.square(X[:, None] - model.clusters_.groups.centres).sum(axis=2)
     moves = np.array([(costs - costs[:, [own]])[model.labels_ == own].min(axis=0) for own in range(40)])
     assert (moves + moves.T).min() > -0.01
 
@@ -256,6 +250,7 @@ def test_assign_keeps_the_limits_for_new_rows():
         ({"min_size": 110, "max_size": 120}, "2 hold at most 240, and 3 need 330"),
         ({"min_size": 9, "max_size": 8}, "min_size, 9, is more than max_size, 8"),
         ({"max_size": 0.5}, "max_size must be a whole number"),
+        ({"method": "best"}, "method must be one of auto, density"),
         ({"n_clusters": "many"}, "n_clusters.*not 'many'"),
     ],
 )

@@ -6,7 +6,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score
 
 from somkit import SOM, SOMClustering, load, save
-from somkit.clustering import graph
+from somkit.clustering import sample
 from somkit.columns import chunked
 
 ROWS, TRUTH = make_blobs([150, 100, 50], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
@@ -42,7 +42,7 @@ def test_the_map_and_the_borders_both_follow_the_weights(form, light):
 
 def test_a_long_table_is_sampled_by_weight_a_stretch_at_a_time(monkeypatch):
     monkeypatch.setattr(chunked, "CHUNK_ROWS", 64)
-    monkeypatch.setattr(graph, "_MOST_ROWS", 200)
+    monkeypatch.setattr(sample, "MOST_ROWS", 200)
     X, weights = with_weightless_rows()
     assert adjusted_rand_score(TRUTH, SOMClustering().fit(X, sample_weight=weights).labels_[600:]) == 1
 

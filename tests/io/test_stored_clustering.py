@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.frozen import FrozenEstimator
-from somkit.io.stored_clustering import from_state, to_state
 
 from somkit import SOM, SOMClustering, load, save
 
@@ -27,10 +26,13 @@ def test_a_loaded_clustering_gives_the_same_answers(som, max_size, tmp_path):
 
 
 def test_the_file_holds_nothing_for_each_row(tmp_path):
-    model = SOMClustering(2, som=SOM((4, 5))).fit(table(3000))
-    save(model, tmp_path / "clusters.som")
-    save(model.som_, tmp_path / "map.som")
-    assert (tmp_path / "clusters.som").stat().st_size < (tmp_path / "map.som").stat().st_size + 2500
+    def bytes_beyond_the_map(n_rows):
+        model = SOMClustering(2, som=SOM((4, 5))).fit(table(n_rows))
+        save(model, tmp_path / "clusters.som")
+        save(model.som_, tmp_path / "map.som")
+        return (tmp_path / "clusters.som").stat().st_size - (tmp_path / "map.som").stat().st_size
+
+    assert bytes_beyond_the_map(3000) < bytes_beyond_the_map(300) + 100
 
 
 @pytest.mark.parametrize(
@@ -39,16 +41,16 @@ def test_the_file_holds_nothing_for_each_row(tmp_path):
         {"som": None},
         {"unit_labels": np.full(20, 2)},
         {"unit_labels": np.zeros(19, int)},
-        {"unit_regions": np.zeros(20, int)},
+        {"unit_regions": np.full(20, -1)},
         {"regions": np.array([1, 0])},
         {"centres": np.full((2, 3), np.nan)},
         {"means": np.zeros((2, 2))},
-        {"sizes": np.array([0, 0])},
-        {"parameters": {"n_clusters": 3}},
-        {"parameters": {"max_size": "many"}},
+        {"clusters": np.array([0, 0])},
+        {"names": ["a", 2]},
+        {"stability": {"overall": 1.0, "by_cluster": np.ones(3)}},
     ],
 )
 def test_a_state_that_does_not_fit_together_is_refused(damage):
-    state = to_state(SOMClustering(2, som=SOM((4, 5))).fit(table()))
-    with pytest.raises(ValueError, match=r"clusters|max_size"):
-        from_state(state | damage)
+    state = SOMClustering(2, som=SOM((4, 5))).fit(table()).to_state()
+    with pytest.raises(ValueError, match=r"clusters|no map"):
+        SOMClustering.from_state(state | damage)

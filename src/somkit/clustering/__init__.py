@@ -1,1 +1,1 @@
-"""Clusters on a trained map: where to cut it, keeping each in one piece, and limits on their size."""
+"""Clusters on a trained map: the methods that find them, limits on their size, their stability and names."""

@@ -1,86 +1,57 @@
-"""From a trained map and its rows to clusters."""
+"""From a method and a whole table to its clusters, within limits on their size."""
 
-import heapq
-from dataclasses import dataclass
-from itertools import islice, takewhile
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..columns.chunked import looked_up
-from ..grid import Grid
-from .graph import unit_graph
-from .groups import Groups, share_out, within
-from .regions import in_one_piece
-from .rows import Floats, Indices, Placed, means_by_label
-from .valleys import Cut, divide, labels_after
+from ..columns.chunked import counts, looked_up
+from .groups import Groups
+from .kmeans import lloyd
+from .limits import Limits, assign, share_out
+from .methods import Clusterer, heaviest_first
+from .rows import Column, Placed, group_means
+from .sample import MOST_ROWS
 
 # Regions guide the groups only while the limits drive no more than this share of the rows out of them.
 _MOST_DISPLACED = 0.1
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The fewest and the most rows of a cluster."""
-
-    low: int
-    high: int
-
-    def are_tight(self, n_rows: int, n_clusters: int) -> bool:
-        """Whether the clusters must be of nearly equal size, which cuts made without valleys are not."""
-        return self.high * n_clusters < 1.25 * n_rows or self.low * n_clusters > 0.8 * n_rows
-
-    def allot(self, sizes: Indices, n_clusters: int | None) -> Indices:
-        """How many clusters each region gets: one, and each further one goes where they are largest."""
-        if n_clusters is None:
-            n_clusters = min((-(-sizes // self.high)).sum(), sizes.sum() // self.low)
-        counts = np.ones(len(sizes), np.intp)
-        queue = sorted((-float(size), region) for region, size in enumerate(sizes))
-        for _ in range(n_clusters - len(sizes)):
-            region = queue[0][1]
-            counts[region] += 1
-            heapq.heapreplace(queue, (-sizes[region] / counts[region], region))
-        return counts
-
-    def displaced(self, sizes: Indices, counts: Indices) -> int:
-        """How many rows must leave their region if the regions have `counts` clusters."""
-        return max((sizes - counts * self.high).clip(0).sum(), (counts * self.low - sizes).clip(0).sum())
+_MOST_POLISHED_CELLS = 1 << 20
 
 
 def partition(
-    rows: Placed, grid: Grid, one_hot: NDArray[np.bool_], n_clusters: int | None, limits: Limits
-) -> tuple[Groups, Any]:
-    """The clusters, and a column of their labels. `one_hot` marks categories; the limits must be possible."""
-    graph, hits, masses = unit_graph(rows, one_hot), rows.hits, rows.masses
+    clusterer: Clusterer, table: Placed, n_clusters: int | None, limits: Limits, by_size: bool
+) -> tuple[Groups, Column, bool]:
+    """The clusters, a column of their labels, and whether they are as they would be without the limits.
 
-    def regions(cuts: list[Cut]) -> Indices:
-        labels = labels_after(cuts, len(graph.sizes))[graph.node_of_unit]
-        return _largest_first(in_one_piece(labels, masses, grid, rows.search), masses)
+    The limits must be possible. `by_size` numbers the clusters by the whole table, and not by the sample.
+    """
+    # Clusters that follow no borders would not come out as even as tight limits want them.
+    is_tight = n_clusters is not None and limits.are_tight(len(table), n_clusters)
+    if not is_tight or len(clusterer.regions(n_clusters, borders_only=True)) == n_clusters:
+        groups = _polished(clusterer.groups(n_clusters), table)
+        labels = table.labels(groups.predict)
+        if n_clusters in (None, k := groups.n_clusters) and limits.hold(counts(labels, k)):
+            numbers = heaviest_first(table.masses_by(labels, k)) if by_size else np.arange(k)
+            return groups.renumbered(numbers), looked_up(numbers, labels), True
 
-    offered = divide(graph, limits.low)
-    if n_clusters is None or limits.are_tight(len(rows), n_clusters):
-        offered = takewhile(lambda cut: cut.in_valley, offered)
-    cuts = list(islice(offered, n_clusters and n_clusters - 1))
-    unit_regions, n_regions = regions(cuts), len(cuts) + 1
-    if n_clusters in (None, n_regions) and within(
-        np.bincount(unit_regions, hits, n_regions), limits.low, limits.high
-    ):
-        labels = looked_up(unit_regions, rows.winners)
-        centres = means_by_label(rows, labels, n_regions, keep=rows.search.codebook[:1])
-        return Groups(unit_regions, np.arange(n_regions), centres), labels
-
-    cuts = list(takewhile(lambda cut: cut.in_valley, cuts))
-    while cuts:
-        sizes = np.bincount(labels_after(cuts, len(graph.sizes)), graph.sizes).astype(np.intp)
-        if limits.displaced(sizes, limits.allot(sizes, n_clusters)) <= _MOST_DISPLACED * len(rows):
+    regions = clusterer.regions(n_clusters, borders_only=True)
+    while True:
+        n_centres = limits.allot(sizes := counts(table.labels(regions.of), len(regions)), n_clusters)
+        if len(regions) == 1 or limits.displaced(sizes, n_centres) <= _MOST_DISPLACED * len(table):
             break
-        cuts.pop()
-    unit_regions = regions(cuts)
-    counts = limits.allot(np.bincount(unit_regions, hits).astype(np.intp), n_clusters)
-    groups = share_out(rows, unit_regions, counts, limits.low, limits.high)
-    return groups, groups.assign(rows, limits.low, limits.high)
+        regions = clusterer.regions(len(regions) - 1, borders_only=True)
+    groups = share_out(table, regions, n_centres, limits)
+    return groups, assign(groups, table, limits), False
 
 
-def _largest_first(labels: Indices, masses: Floats) -> Indices:
-    return np.argsort(np.argsort(-np.bincount(labels, masses), kind="stable"))[labels]
+def _polished(groups: Groups, table: Placed) -> Groups:
+    """With the centres fitted to more rows than the sample has, so that they owe less to its draw."""
+    most = _MOST_POLISHED_CELLS // max(table.source.n_features, len(groups.homes))
+    if len(groups.homes) == len(groups.regions) or min(most, len(table)) < 2 * MOST_ROWS:
+        return groups
+    rows, weights = table.drawn(most)
+    values, starts = rows.all_completed(), rows.as_points(groups.centres)[None]
+    labels = lloyd(rows.as_points(values), weights, groups.regions.of(rows), starts, groups.homes[None])[2][0]
+    taken, labels = np.unique(labels, return_inverse=True)
+    centres = groups.centres.copy()
+    centres[taken] = group_means(values, labels, weights)
+    return replace(groups, centres=centres)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from ..columns.chunked import counts, each, kept, nth_rows, sampled_places, total
+from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampled_places, total
 from ..engine.chunks import SourceChunks
 from ..engine.kernels.exact import MetricParams
 from ..engine.search import Search
@@ -17,6 +18,8 @@ from ..engine.statistics import UnitSums
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Column = Indices | ChunkedColumn
 
 # Of the mean weight. Leaving out more rows hides narrow gaps; keeping lighter ones splits single lumps.
 _LIGHT = 0.25
@@ -29,6 +32,11 @@ class Rows:
     search: Search
     source: Source
     winners: Indices
+
+    @classmethod
+    def of_units(cls, search: Search) -> "Rows":
+        """The units' own vectors."""
+        return cls(search, Source(search.codebook), np.arange(len(search.codebook)))
 
     def __len__(self) -> int:
         return len(self.winners)
@@ -51,23 +59,25 @@ class Rows:
 
     def as_points(self, values: Floats) -> Floats:
         """Scaled, and moved to where the codebook is near the origin and of a size near 1."""
-        ruler = self._ruler[0]
-        return np.clip((values - ruler.origin) * ruler.scale, -1e15, 1e15)
+        params = self._params[0]
+        return np.clip((values - params.origin) * params.scale, -1e15, 1e15)
 
-    @property
-    def zoom(self) -> float:
-        """What `as_points` multiplies the map's distances by."""
-        return self._ruler[1]
+    def nearest(self, targets: Floats, k: int = 1) -> tuple[Indices, Floats]:
+        """Each row's `k` nearest targets by the map's metric, and how far they are, as points."""
+        near, lengths = Search(targets, self.search.space).winners(self.source, k)
+        return near, np.sqrt(2 * lengths) if self.search.space.metric == "cosine" else lengths * self._params[
+            1
+        ]
 
     @cached_property
-    def _ruler(self) -> tuple[MetricParams, float]:
+    def _params(self) -> tuple[MetricParams, float]:
         return self.search.space.params_around(self.search.codebook)
 
 
 class Placed:
     """A table of any length on a map. Its length and its places count only the rows that have a winner.
 
-    `winners` is a column, in the sense of `features.long_columns`, with -1 for the other rows.
+    `winners` is a column, in the sense of `columns.chunked`, with -1 for the other rows.
     """
 
     def __init__(self, search: Search, source: Source) -> None:
@@ -81,13 +91,17 @@ class Placed:
     @cached_property
     def masses(self) -> Floats:
         """`hits`, with each row counted by its weight. A row of the mean weight among those above 0 is 1."""
+        return self.masses_by(self.winners, len(self.hits))
+
+    def masses_by(self, labels: Column, n_labels: int) -> Floats:
+        """`masses`, by any labels of the rows."""
         if (weights := self.source.weights) is None:
-            return self.hits.astype(np.float64)
+            return counts(labels, n_labels).astype(np.float64)
 
-        def add(winners: Indices, own: Floats) -> Any:
-            return np.bincount(winners + 1, own, len(self.hits) + 1)[1:]
+        def add(some: Indices, own: Floats) -> Floats:
+            return np.bincount(some + 1, own, n_labels + 1)[1:]
 
-        return total(add, self.winners, weights) * (np.count_nonzero(weights) / weights.sum())
+        return total(add, labels, weights) * (np.count_nonzero(weights) / weights.sum())
 
     def drawn(self, about: int) -> tuple[Rows, Floats]:
         """At most `about` rows or so that stand for the table, and how much each counts, from 1 up.
@@ -111,11 +125,11 @@ class Placed:
         source = self.source if len(rows) == self.source.n_rows else self.source.take(rows)
         return Rows(self.search, source.ready_for_many_passes(), self.winners[rows])
 
-    def labels(self, label: Callable[[Rows], Indices], at_once: bool = False) -> Any:
-        """A column of what `label` gives, and -1 for a row with no winner. `at_once` shows it all rows."""
+    def labels(self, label: Callable[[Rows], NDArray[Any]], at_once: bool = False, absent: float = -1) -> Any:
+        """A column of what `label` gives, and `absent` for a row with no winner. `at_once`: in one call."""
 
-        def spread(source: Source, winners: Indices) -> Indices:
-            labels, usable = np.full(len(winners), -1, np.intp), np.flatnonzero(winners >= 0)
+        def spread(source: Source, winners: Indices) -> NDArray[Any]:
+            labels, usable = np.full(len(winners), absent), np.flatnonzero(winners >= 0)
             if len(usable):
                 labels[usable] = label(Rows(self.search, source, winners).take(usable))
             return labels
@@ -125,11 +139,18 @@ class Placed:
         return kept(spread, SourceChunks(self.source), self.winners, task="Clustering")
 
 
-def means_by_label(rows: Rows | Placed, labels: Any, n_labels: int, keep: Floats) -> Floats:
-    """The weighted mean of the rows of each label as they were given, and `keep` where they have no value."""
-    origin = rows.search.origin
+def sums_by_label(rows: Rows | Placed, labels: Column, n_labels: int) -> UnitSums:
+    """The weighted sums of the rows of each label, as they were given."""
 
     def add(block: Block) -> UnitSums:
-        return UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True)
+        return UnitSums.of(block, labels[block.span], n_labels, rows.search.origin, gaps=True)
 
-    return rows.source.total(add).means(np.broadcast_to(keep, (n_labels, len(origin))))
+    return rows.source.total(add)
+
+
+def group_means(values: Floats, groups: Indices, weights: Floats) -> Floats:
+    """The weighted mean of the rows of each group; 0 for a group with no weight."""
+    totals = np.bincount(groups, weights)
+    return (
+        csr_array((weights / np.where(totals, totals, 1)[groups], (groups, np.arange(len(groups))))) @ values
+    )

@@ -1,47 +1,55 @@
-"""Clusters of any shape on a self-organizing map, as a scikit-learn estimator."""
+"""Clusters on a self-organizing map, as a scikit-learn estimator."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import ClusterMixin, clone
 from sklearn.frozen import FrozenEstimator
 
 from .. import checks
-from ..clustering import stored
-from ..clustering.groups import Groups
-from ..clustering.partition import Limits, partition
-from ..clustering.profiles import Profiles
-from ..clustering.rows import Placed, Rows, means_by_label
-from ..columns.chunked import counts, pair_counts
-from ..engine.source import Source
-from ..engine.statistics import measure
+from ..clustering import edits
+from ..clustering.clusters import Clusters
+from ..clustering.edits import Edits, Key
+from ..clustering.limits import Limits, assign
+from ..clustering.methods import METHODS, Clusterer
+from ..clustering.partition import partition
+from ..clustering.rows import Column, Floats, Indices, Placed
+from ..clustering.sample import Sample
+from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhouette, compare, stability_of
+from ..columns.chunked import looked_up
 from ..engine.threads import serial_blas
 from ..migrations.models import State
 from .lazy import lazy_on_dask
 from .on_map import OnMap
 from .som import SOM
 
-Labels = NDArray[np.intp]
-
 
 class SOMClustering(ClusterMixin, OnMap):
-    """Cuts a map into connected clusters of any shape, where few rows lie between many.
+    """Divides a table's rows into clusters, and draws them on a map.
 
     `X` is anything that `SOM` takes. A row with no usable value gets the label -1 and counts in no size.
 
     Parameters
     ----------
     n_clusters : int or "auto"
-        "auto" makes every cut that the rows give clear evidence for, which can leave one cluster,
-        and as many more clusters as `max_size` calls for.
+        With the methods "auto" and "density", "auto" cuts at every natural border, which can leave one
+        cluster. With the others it takes the number from 2 to 12 with the best silhouette. It adds as many
+        clusters as `max_size` calls for.
+    method : "auto", "density", "kmeans", "ward", "average" or "consensus"
+        "auto" cuts at deep natural borders, where few rows lie between many, and divides the rest by
+        k-means. "density" makes every cut where it is narrowest (Shi and Malik 2000). "ward" and "average"
+        join the units from the bottom up (Vesanto and Alhoniemi 2000), and "consensus" does so over
+        resampled units, as FlowSOM does (Van Gassen et al. 2015).
     som : SOM, FrozenEstimator or None
         The map to train, or in a `FrozenEstimator` one that is trained already.
         None is ``SOM(random_state=0)``; nothing else here is random.
     min_size, max_size : int or None
-        The fewest and the most of the fitted rows in a cluster, whatever their weights. They always hold,
-        even where a cluster must then be in several pieces on the map.
+        The fewest and the most of the fitted rows in a cluster, whatever their weights. They always hold.
+    stability : bool
+        Whether to find the clusters again on resamples of the rows, for `stability_`.
 
     Attributes
     ----------
@@ -50,31 +58,37 @@ class SOMClustering(ClusterMixin, OnMap):
     labels_ : (n_rows,) array
         The cluster of each fitted row. The model file does not keep it.
     unit_labels_ : (n_units,) array
-        The cluster of each unit; where size limits divide a unit's rows, that of most of them.
+        The cluster of most of each unit's rows. A border can run through a unit.
+    cluster_names_ : list of str
     cluster_sizes_ : (n_clusters,) array
     cluster_centers_ : (n_clusters, n_features) array
-        The weighted mean of each cluster's rows, with the columns of ``som_.codebook_``.
+        The weighted mean of each cluster's rows, with the columns of ``som_.codebook_``. A transformed
+        column is averaged on its transformed scale.
+    stability_ : Stability or None
+        Its `overall`, `by_cluster` and `shaky`. None unless asked for, for a single cluster, where size
+        limits bind, and after a merge or a drawn segment.
     """
 
     KIND = "SOMClustering"
 
-    n_clusters_: int
-    unit_labels_: Labels
-    groups_: Groups
-    profiles_: Profiles
+    clusters_: Clusters
 
     def __init__(
         self,
         n_clusters: int | str = "auto",
         *,
+        method: str = "auto",
         som: Any = None,
         min_size: int | None = None,
         max_size: int | None = None,
+        stability: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
+        self.method = method
         self.som = som
         self.min_size = min_size
         self.max_size = max_size
+        self.stability = stability
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Train the map, unless it is frozen, and find its clusters. `y` is ignored.
@@ -82,85 +96,196 @@ class SOMClustering(ClusterMixin, OnMap):
         `sample_weight` bears on the map, the borders and the means. Only its ratios matter. Every row gets a
         label, even at weight 0, and counts once in the sizes and their limits.
         """
-        n_clusters = self._wanted_count()
-        self._limits(1)  # refuses bad limits before the map is trained
+        n_clusters = self._checked_count()
         (som, frozen), data = self._given_map(), self._dataset(X, None, sample_weight)
         som = som if frozen else clone(som).fit(data, sample_weight=data.weights)
-        rows = Placed(som.search_, som.rows(data, data.weights))
-        if not len(rows):
-            raise ValueError("No row has a usable value.")
-        if not rows.masses.any():
-            raise ValueError("Every row that has a usable value has the weight 0.")
-        limits = self._limits(len(rows))
-        if obstacle := _obstacle(len(rows), n_clusters, limits.low, limits.high):
-            raise ValueError(obstacle)
-        one_hot = np.isin(som.features_.owners, list(som.features_.categories))
-        with serial_blas():
-            groups, labels = partition(rows, som.grid_, one_hot, n_clusters, limits)
-        k, overall = len(groups.regions), measure(rows.source)
-        means = means_by_label(rows, labels, k, keep=np.full((1, 1), np.nan))
-        profiles = Profiles(counts(labels, k), means, overall.mean, overall.deviation)
-        self.set_fitted(som, groups, _unit_labels(groups, rows, labels), profiles)
-        self._labels = labels
+        found = self._find(som, _placed(som, data, data.weights), n_clusters)
+        self._set_map(som)
+        self.clusters_, self._labels = found
         return self
 
     @lazy_on_dask
-    def predict(self, X: Any) -> Labels:
+    def predict(self, X: Any) -> Indices:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
-        self.require_fitted()
-        return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=False)[:]
+        return self.label_column(self.placed(X), within_limits=False)[:]
 
-    def assign(self, X: Any) -> Labels:
+    def assign(self, X: Any) -> Indices:
         """The cluster of each row, with `min_size` and `max_size` holding for these rows together.
 
         For the fitted table this gives `labels_`. Too many or too few rows for the limits are refused.
         """
-        self.require_fitted()
-        return self.label_column(Placed(self.som_.search_, self.som_.rows(X)), within_limits=True)[:]
+        return self.label_column(self.placed(X), within_limits=True)[:]
 
-    def label_column(self, rows: Placed, within_limits: bool) -> Any:
-        """`assign` or `predict`, for rows whose winners are known and which may be too many for memory."""
-        if not within_limits:
-            return rows.labels(self.groups_.nearest)
-        if obstacle := self.why_not_assign(len(rows)):
-            raise ValueError(obstacle)
-        with serial_blas():
-            return self.groups_.assign(rows, self.min_size or 0, self._limits(len(rows)).high)
+    def firmness(self, X: Any) -> Floats:
+        """How firmly each row belongs to the cluster that `predict` gives: 0 on a border, up to 1.
 
-    def why_not_assign(self, n_rows: int) -> str | None:
-        """Why this many rows cannot meet the size limits in the fitted clusters, or None if they can."""
-        return _obstacle(n_rows, self.n_clusters_, self.min_size or 0, self._limits(n_rows).high)
+        It is 1 less the ratio of the row's distances to its own cluster and to the nearest other.
+        """
+        return self.placed(X).labels(self.clusters_.groups.firmness, absent=np.nan)[:]
 
     def describe(self, n_traits: int = 3) -> pd.DataFrame:
-        """A row for each cluster: its `size`, its `share` of the rows, and in `traits` what sets it apart.
+        """A row for each cluster: its `name`, `size`, `share` of the rows, `traits` and any `stability`.
 
         The traits are the columns in which it differs most from the whole table, in their own units.
         """
         self.require_fitted()
-        return self.profiles_.describe(self.som_.features_, checks.whole_number("n_traits", n_traits, 1))
+        sizes, n_traits = self.cluster_sizes_, checks.whole_number("n_traits", n_traits, 1)
+        columns = {"name": self.cluster_names_, "size": sizes, "share": sizes / sizes.sum()}
+        columns["traits"] = self.clusters_.profiles.in_words(self.som_.features_, n_traits)
+        if self.stability_:
+            columns["stability"] = self.stability_.by_cluster
+        return pd.DataFrame(columns).rename_axis("cluster")
+
+    def compare_counts(self, X: Any, counts: Sequence[int] = COUNTS, sample_weight: Any = None) -> Comparison:
+        """The explained variance, silhouette and stability of this method with 2 to 12 clusters, as `.table`.
+
+        The map stays as it is, and size limits play no part. A long table is sampled.
+        """
+        wanted = [checks.whole_number("Each of the counts", count, 2) for count in counts]
+        with serial_blas():
+            return compare(self._clusterer(self.som_, self.placed(X, sample_weight), 1), wanted)
+
+    def rename(self, names: Mapping[Key, str]) -> Self:
+        """Name clusters, each given by its number or its present name: ``rename({0: "Big spenders"})``."""
+        return self.edit({"names": names})
+
+    def merge(self, *clusters: Key) -> Self:
+        """Make one cluster of these, given by number or name. Later clusters get lower numbers."""
+        return self.edit({"merge": [clusters]})
+
+    def edit(self, changes: Mapping[str, Any], X: Any = None, sample_weight: Any = None) -> Self:
+        """Apply the report's edits, all or none: `n_clusters`, `names`, `merge` and `segments`.
+
+        Another number of clusters, or a segment drawn by hand, needs the rows `X`.
+        """
+        self.require_fitted()
+        wanted, clusters, labels = Edits.of(changes), self.clusters_, vars(self).get("_labels")
+        wanted.check(self.som_.grid_.shape, X is not None, bool(self.min_size or self.max_size))
+        table = self.placed(X, sample_weight) if wanted.needs_rows else None
+        if table is not None and wanted.n_clusters is not None:
+            count = checks.whole_number("n_clusters", wanted.n_clusters, 1)
+            clusters, labels = self._find(self.som_, table, count, as_compared=True)
+        clusters, labels = edits.applied(wanted, clusters, self.som_.features_, table, labels)
+        self.n_clusters = wanted.n_clusters or self.n_clusters
+        return self._set_clusters(clusters, labels)
+
+    def match(self, earlier: Any, X: Any, earlier_X: Any = None) -> dict[int, int]:
+        """Take the numbers and names of the `earlier` model's clusters that hold the same rows of `X`.
+
+        Two clusters match if they share over half of the rows that are in either. Returns the earlier number
+        of each cluster that has a match. `earlier_X` is the same rows as the earlier model reads them, if
+        that differs.
+        """
+        old = getattr(earlier, "clustering_", earlier)
+        if not isinstance(old, SOMClustering):
+            raise ValueError("The earlier model has no clusters to match.")
+        old_labels = old.label_column(old.placed(X if earlier_X is None else earlier_X), within_limits=False)
+        new_labels = self.label_column(self.placed(X), within_limits=False)
+        pairs = edits.matches(new_labels, old_labels, self.n_clusters_, old.n_clusters_)
+        numbers, names, labels = (
+            edits.keeping(pairs, self.n_clusters_),
+            old.cluster_names_,
+            vars(self).get("_labels"),
+        )
+        clusters = edits.named(self.clusters_, {own: names[other] for own, other in pairs.items()})
+        self._set_clusters(
+            clusters.renumbered(numbers), None if labels is None else looked_up(numbers, labels)
+        )
+        return dict(sorted((int(numbers[own]), other) for own, other in pairs.items()))
+
+    def placed(self, X: Any, sample_weight: Any = None) -> Placed:
+        """The rows with their winners. The other methods take that as `X`, and so save a search."""
+        self.require_fitted()
+        return _placed(self.som_, X, sample_weight)
+
+    def label_column(self, rows: Placed, within_limits: bool) -> Column:
+        """`assign` or `predict`, for rows which may be too many for memory."""
+        if not within_limits:
+            return rows.labels(self.clusters_.groups.predict)
+        if obstacle := self.why_not_assign(len(rows)):
+            raise ValueError(obstacle)
+        with serial_blas():
+            return assign(self.clusters_.groups, rows, self._limits(len(rows), 0))
+
+    def why_not_assign(self, n_rows: int) -> str | None:
+        """Why this many rows cannot meet the size limits in the fitted clusters, or None if they can."""
+        return self._limits(n_rows, 0).obstacle(n_rows, self.n_clusters_)
 
     @property
-    def labels_(self) -> Labels:
+    def labels_(self) -> Indices:
         """Those of a long table wait in a temporary file until they are asked for."""
         if not isinstance(self._labels, np.ndarray):
             self._labels = self._labels[:]
         return self._labels
 
     @property
-    def cluster_sizes_(self) -> Labels:
-        return self.profiles_.sizes
+    def n_clusters_(self) -> int:
+        return len(self.clusters_)
 
     @property
-    def cluster_centers_(self) -> NDArray[np.float64]:
-        return self.som_.features_.to_own_units(self.profiles_.means)
+    def unit_labels_(self) -> Indices:
+        return self.clusters_.unit_labels
 
-    def _wanted_count(self) -> int | None:
+    @property
+    def cluster_names_(self) -> list[str]:
+        return self.clusters_.profiles.names(self.som_.features_, self.clusters_.names)
+
+    @property
+    def cluster_sizes_(self) -> Indices:
+        return self.clusters_.profiles.sizes
+
+    @property
+    def cluster_centers_(self) -> Floats:
+        return self.som_.features_.to_own_units(self.clusters_.profiles.means)
+
+    @property
+    def stability_(self) -> Stability | None:
+        return self.clusters_.stability
+
+    def _find(
+        self, som: SOM, table: Placed, n_clusters: int | None, as_compared: bool = False
+    ) -> tuple[Clusters, Column]:
+        """`as_compared` numbers the clusters as `compare_counts` does, which sees only a sample."""
+        limits = self._limits(len(table), 1)
+        with serial_blas():
+            clusterer = self._clusterer(som, table, limits.low)
+            if obstacle := limits.obstacle(len(table), n_clusters):
+                raise ValueError(obstacle)
+            if n_clusters is None and not clusterer.finds_borders:
+                n_clusters = best_by_silhouette(clusterer)
+                n_clusters = None if limits.obstacle(len(table), n_clusters) else n_clusters
+            groups, labels, is_free = partition(clusterer, table, n_clusters, limits, not as_compared)
+            clusters = Clusters.of(groups, table, labels)
+            if self.stability and is_free and len(clusters) > 1:
+                clusters = replace(clusters, stability=stability_of(clusterer, groups, n_clusters))
+        return clusters, labels
+
+    def _clusterer(self, som: SOM, table: Placed, min_size: int) -> Clusterer:
+        if not len(table):
+            raise ValueError("No row has a usable value.")
+        if not table.masses.any():
+            raise ValueError("Every row that has a usable value has the weight 0.")
+        one_hot = np.isin(som.features_.owners, list(som.features_.categories))
+        return Clusterer(Sample.of(table, one_hot), self.method, min_size, table)
+
+    def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:
+        edits.refuse_equal_names(clusters)
+        self.clusters_ = clusters
+        if labels is not None:
+            self._labels = labels
+        return self
+
+    def _checked_count(self) -> int | None:
+        """Refuses bad parameters before the map is trained."""
+        self._limits(1, 1)
+        if not isinstance(self.method, str) or self.method not in METHODS:
+            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         if checks.is_auto(self.n_clusters):
             return None
         return checks.whole_number("n_clusters, unless it is 'auto',", self.n_clusters, 1)
 
-    def _limits(self, n_rows: int) -> Limits:
-        low = 1 if self.min_size is None else checks.whole_number("min_size", self.min_size, 1)
+    def _limits(self, n_rows: int, least: int) -> Limits:
+        low = least if self.min_size is None else checks.whole_number("min_size", self.min_size, 1)
         if self.max_size is None:
             return Limits(low, max(n_rows, low))
         if (high := checks.whole_number("max_size", self.max_size, 1)) < low:
@@ -169,12 +294,6 @@ class SOMClustering(ClusterMixin, OnMap):
 
     def _default_map(self) -> SOM:
         return SOM(random_state=0)
-
-    def set_fitted(self, som: SOM, groups: Groups, unit_labels: Labels, profiles: Profiles) -> Self:
-        self._set_map(som)
-        self.groups_, self.unit_labels_, self.profiles_ = groups, unit_labels, profiles
-        self.n_clusters_ = len(groups.regions)
-        return self
 
     def _parameter_state(self) -> State:
         return {
@@ -191,48 +310,11 @@ class SOMClustering(ClusterMixin, OnMap):
         return state["parameters"] | {"som": FrozenEstimator(state["som"]) if state["frozen"] else given}
 
     def _fitted_state(self) -> State:
-        return {
-            "som": self.som_,
-            "unit_labels": self.unit_labels_,
-            **vars(self.groups_),
-            **vars(self.profiles_),
-        }
+        return {"som": self.som_, **self.clusters_.to_state()}
 
     def _restore(self, state: State) -> None:
-        som = self._set_map(state["som"])
-        self.set_fitted(som, *stored.clusters_from(state, *som.search_.codebook.shape))
+        self.clusters_ = Clusters.from_state(state, *self._set_map(state["som"]).search_.codebook.shape)
 
 
-def _obstacle(n_rows: int, n_clusters: int | None, low: int, high: int) -> str | None:
-    """Why the limits cannot be met, with the numbers, or None if they can."""
-    if n_clusters is None:
-        if n_rows < low:
-            return f"min_size is {low:,}, but there are only {n_rows:,} rows."
-        if (most := n_rows // low) * high < n_rows:
-            return (
-                f"No number of clusters of {low:,} to {high:,} rows holds {n_rows:,} rows: "
-                f"{most:,} hold at most {most * high:,}, and {most + 1:,} need {(most + 1) * low:,}."
-            )
-    elif n_clusters * high < n_rows:
-        return (
-            f"{n_clusters:,} clusters of at most {high:,} rows hold {n_clusters * high:,}, but there are "
-            f"{n_rows:,} rows. That takes {-(-n_rows // high):,} clusters, "
-            f"or a max_size of {-(-n_rows // n_clusters):,}."
-        )
-    elif n_clusters * low > n_rows:
-        return (
-            f"{n_clusters:,} clusters of at least {low:,} need {n_clusters * low:,} rows, "
-            f"but there are only {n_rows:,} (n_samples={n_rows})."
-        )
-    return None
-
-
-def _unit_labels(groups: Groups, rows: Placed, labels: Any) -> Labels:
-    """The commonest label among each unit's rows; for a unit with none, the group that it lies in."""
-    codebook, k = rows.search.codebook, len(groups.regions)
-    unit_labels = groups.nearest(Rows(rows.search, Source(codebook), np.arange(len(codebook)))).copy()
-    units, votes, sizes = pair_counts(rows.winners, labels, k)
-    order = np.argsort(-sizes, kind="stable")
-    units, firsts = np.unique(units[order], return_index=True)
-    unit_labels[units] = votes[order][firsts]
-    return unit_labels
+def _placed(som: SOM, X: Any, sample_weight: Any) -> Placed:
+    return X if isinstance(X, Placed) else Placed(som.search_, som.rows(X, sample_weight))

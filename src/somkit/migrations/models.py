@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ..columns.names import fold
 
 State = dict[str, Any]
@@ -74,9 +76,24 @@ def _regressor_from_2(state: State) -> State:
     return _predictor_from_2(state) | {"targets": ["y0"], "multiples": [[]]}
 
 
+def _clustering_from_2(state: State) -> State:
+    """Each unit lay in one region, each group was a cluster, and the density cut was the only method."""
+    sizes, means = np.asarray(state["sizes"]), np.asarray(state["means"], np.float64)
+    return state | {
+        "parameters": state["parameters"] | {"method": "density"},
+        "anchors": means[:0],
+        "anchor_regions": sizes[:0],
+        "clusters": np.arange(len(sizes)),
+        "weights": np.where(np.isnan(means), 0.0, sizes[:, None]),
+        "names": [""] * len(sizes),
+        "stability": None,
+    }
+
+
 _STEPS: dict[tuple[str, int], Callable[[State], State]] = {
     ("SOM", 1): _map_from_1,
     ("SOM", 2): _map_from_2,
+    ("SOMClustering", 2): _clustering_from_2,
     ("SOMClassifier", 1): _predictor_from_1,
     ("SOMRegressor", 1): _predictor_from_1,
     ("SOMClassifier", 2): _predictor_from_2,

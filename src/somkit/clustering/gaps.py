@@ -1,0 +1,53 @@
+"""Empty ground between rows. Evidence is minus the log of a chance, in multiples of log(rows)."""
+
+import numpy as np
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from .rows import Floats, Indices, Mask
+
+# The evidence that an island and a gap need. Above 1, one lump is expected to have none.
+_ISLAND, CLEAR_GAP = 1.5, 2.5
+_N_WIDEST = 4
+
+
+def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
+    """For a row in a small group that lies far from all other rows, the group's first row; else -1.
+
+    If rows lay at random, the chance that the m nearest of one were all within a share s of the way to the
+    next would be s ** (m * dimension). They span m dimensions at most.
+    """
+    names, usual = np.full(len(near), -1), np.median(lengths, axis=0)
+    for size in range(near.shape[1] - 1, 2, -1):
+        extent = np.maximum(lengths[:, size - 1], usual[size - 1])
+        groups = near[
+            lengths[:, size] > extent * len(near) ** (_ISLAND / min(dimension, size - 1) / (size - 1)), :size
+        ]
+        for group in np.unique(np.sort(groups), axis=0):
+            if np.isin(near[group, :size], group).all():
+                names[group] = group[0]
+    return names
+
+
+def widest_gaps(distances: Floats, sizes: Floats) -> list[Mask]:
+    """The branches of the single-linkage tree that have the most rows behind the widest gaps."""
+    members, totals, branches = [[node] for node in range(len(sizes))], sizes.tolist(), []
+    for first, second, gap, _ in linkage(squareform(distances, checks=False), "single").tolist():
+        lesser, greater = sorted((int(first), int(second)), key=totals.__getitem__)
+        members.append(members[lesser] + members[greater])
+        totals.append(totals[lesser] + totals[greater])
+        if totals[lesser] > 2:
+            branches.append((gap**2 * totals[lesser], lesser))
+    return [np.isin(np.arange(len(sizes)), members[branch]) for _, branch in sorted(branches)[-_N_WIDEST:]]
+
+
+def gap_evidence(first: Floats, second: Floats) -> float:
+    """How surely two sides are parted, given how much farther each row is from the other than from its own.
+
+    If rows lay evenly, the chance that the m nearest to the other side all missed the gap would be
+    (1 - gap / the m-th margin) ** (m - 1). A gap that many rows line on both sides is the surest.
+    """
+    if (gap := min(first.min(), second.min())) <= 0:
+        return 0.0
+    sides = (np.arange(len(side)) * -np.log(1.001 - gap / np.sort(side)) for side in (first, second))
+    return float(min(side.max() for side in sides) / np.log(len(first) + len(second)))

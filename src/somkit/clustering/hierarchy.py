@@ -1,0 +1,82 @@
+"""Agglomerative clustering of the units: Ward's, average linkage, and FlowSOM's consensus."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import pdist, squareform
+
+from ..engine.search import Search
+from ..engine.source import Source
+from .rows import Floats, Indices, group_means
+from .sample import are_handfuls, pooled
+
+# Those of FlowSOM (Van Gassen et al. 2015).
+_N_RESAMPLES, _RESAMPLED_SHARE = 100, 0.9
+_SCIPY_METRICS = {"manhattan": "cityblock", "cosine": "euclidean"}
+
+
+class Hierarchy:
+    """A tree whose leaves are the units that have rows, each at the mean of its rows and weighed by them.
+
+    Attributes
+    ----------
+    leaves : the leaf of each unit; for a unit with no rows, the nearest one
+    """
+
+    def __init__(self, search: Search, means: Floats, hits: Floats, masses: Floats, method: str) -> None:
+        used, self._method = np.flatnonzero(masses), method
+        pools = pooled(search, used)
+        self._hits, self._masses = np.bincount(pools, hits[used]), np.bincount(pools, masses[used])
+        means = search.space.normalize_units(group_means(means[used], pools, masses[used]))
+        self.leaves = Search(means, search.space).predict(Source(search.codebook)).clip(0)
+        self.leaves[used] = pools
+        metric = "euclidean" if method == "ward" else search.space.metric
+        self._distances = squareform(pdist(means * search.space.scale, _SCIPY_METRICS.get(metric, metric)))
+
+    def cut(self, n_clusters: int) -> Indices:
+        """The cluster of each unit. There are fewer than asked for only if the leaves do not suffice."""
+        if min(n_clusters, len(self._masses)) == 1:
+            return np.zeros(len(self.leaves), np.intp)
+        if self._method != "consensus":
+            return self._cut(*self._tree, n_clusters)[self.leaves]
+        # Monti et al. (2003): how often two leaves are parted, of the resamples that hold both.
+        parted, met = np.zeros((2, *self._distances.shape))
+        for tree, leaves in self._resampled_trees:
+            labels, present = self._cut(tree, leaves, n_clusters), np.bincount(leaves, minlength=len(met)) > 0
+            met += (both := present[:, None] & present)
+            parted += both & (labels[:, None] != labels)
+        ties = 1e-6 * self._distances / (self._distances.max() or 1)
+        tree = linkage(squareform(parted / met.clip(1) + ties), "average")
+        return self._cut(tree, np.arange(len(met)), n_clusters)[self.leaves]
+
+    @cached_property
+    def _tree(self) -> tuple[Floats, Indices]:
+        return self._grow(np.arange(len(self._masses)))
+
+    @cached_property
+    def _resampled_trees(self) -> list[tuple[Floats, Indices]]:
+        rng, n = np.random.default_rng(0), len(self._masses)
+        return [self._grow(rng.permutation(n)[: round(_RESAMPLED_SHARE * n)]) for _ in range(_N_RESAMPLES)]
+
+    def _grow(self, leaves: Indices) -> tuple[Floats, Indices]:
+        """The tree, and its leaves. SciPy takes no weights, so a heavy leaf is given several times."""
+        leaves = leaves.repeat(np.ceil(2 * self._masses[leaves] / self._masses.mean()).astype(np.intp))
+        distances = squareform(self._distances[leaves][:, leaves], checks=False)
+        return linkage(distances, "ward" if self._method == "ward" else "average"), leaves
+
+    def _cut(self, tree: Floats, leaves: Indices, n_clusters: int) -> Indices:
+        """Each leaf's cluster. Those of outliers are not counted, and go with the nearest leaf of another."""
+        for count in [*range(n_clusters, len(self._masses)), n_clusters]:
+            labels = np.zeros(len(self._masses), np.intp)
+            labels[leaves] = fcluster(tree, count, "maxclust")
+            counted = ~are_handfuls(
+                np.bincount(labels, self._hits), np.bincount(labels, self._masses), n_clusters
+            )
+            if np.count_nonzero(counted[1:]) >= n_clusters:
+                break
+        else:
+            counted[:] = True
+        kept = counted[labels] & (labels > 0)
+        labels[~kept] = labels[kept][self._distances[~kept][:, kept].argmin(axis=1)]
+        return np.unique(labels, return_inverse=True)[1]

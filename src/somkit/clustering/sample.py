@@ -1,0 +1,95 @@
+"""The rows from which clusters are found."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..engine.copies import distinct_rows
+from ..engine.search import Search
+from ..engine.source import Source
+from ..sampling import stratified
+from .rows import Floats, Indices, Mask, Placed, Rows
+
+MOST_ROWS = 10_000
+MOST_UNITS = 500  # as many as the default map for that many rows has
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Rows that stand for a table. Copies of a row are one heavier row.
+
+    Attributes
+    ----------
+    weights : how much each row counts
+    sizes : how many rows of the table each stands for
+    one_hot : which features are categories
+    """
+
+    rows: Rows
+    weights: Floats
+    sizes: Floats
+    one_hot: Mask
+
+    @classmethod
+    def of(cls, table: Placed, one_hot: Mask, most_rows: int | None = None) -> "Sample":
+        rows, weights = table.drawn(most_rows or MOST_ROWS)
+        sample = cls(rows, weights, np.full(len(rows), len(table) / len(rows)), one_hot)
+        # On a coarse lattice, such as ages alone, rows coincide by chance and each is evidence of its own.
+        if np.log1p(np.ptp(sample.values, axis=0) / sample.steps).sum() <= np.log(len(rows)):
+            return sample
+        firsts, places = distinct_rows(sample.given)
+        if len(firsts) == len(rows):
+            return sample
+        return cls(
+            rows.take(firsts), np.bincount(places, weights), np.bincount(places, sample.sizes), one_hot
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, chosen: Indices) -> "Sample":
+        rows, sizes = self.rows.take(chosen), self.sizes[chosen] * len(self) / len(chosen)
+        return replace(self, rows=rows, weights=self.weights[chosen], sizes=sizes)
+
+    @property
+    def given(self) -> Floats:
+        """The rows as the map sees them, with their missing cells."""
+        return self.rows.search.space.normalize(self.rows.source.all_rows())
+
+    @cached_property
+    def values(self) -> Floats:
+        return self.rows.all_completed()
+
+    @cached_property
+    def points(self) -> Floats:
+        return self.rows.as_points(self.values)
+
+    @cached_property
+    def steps(self) -> Floats:
+        """The least difference between two values of each feature; infinite where there is only one."""
+        differences = np.diff(np.sort(self.given, axis=0).astype(np.float64), axis=0)
+        return differences.min(axis=0, initial=np.inf, where=differences > 0)
+
+    @cached_property
+    def units(self) -> Indices:
+        """Each row's winner, numbered from 0 without a break. On a large map, near units are pooled."""
+        units, places = np.unique(self.rows.winners, return_inverse=True)
+        return pooled(self.rows.search, units)[places]
+
+
+def pooled(search: Search, units: Indices) -> Indices:
+    """Each of these units' pool, numbered from 0. There are at most `MOST_UNITS` pools of near units."""
+    if len(units) <= MOST_UNITS:
+        return np.arange(len(units))
+    vectors, n_far = search.codebook[units], MOST_UNITS // 10
+    seats = vectors[stratified(len(units), MOST_UNITS - n_far)]
+    # The units that those seats serve worst get their own, so that no rare group is lost.
+    far = np.argsort(Search(seats, search.space).winners(Source(vectors))[1][:, 0])[-n_far:]
+    pools = Search(np.vstack([seats, vectors[far]]), search.space).predict(Source(vectors))
+    return np.unique(pools, return_inverse=True)[1]
+
+
+def are_handfuls(n_rows: Floats, masses: Floats, n_clusters: int) -> Mask:
+    """Which parts of a table are outliers: a few distinct rows, with under a tenth of an equal share."""
+    return (n_rows <= np.ceil(np.log(n_rows.sum()))) & (10 * n_clusters * masses < masses.sum())

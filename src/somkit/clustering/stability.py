@@ -1,0 +1,147 @@
+"""How sure a clustering is: its stability over resamples, and other numbers of clusters beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from ..engine import threads
+from ..sampling import stratified
+from .groups import Groups
+from .methods import Clusterer
+from .rows import Floats, Indices, group_means
+from .sample import Sample
+
+COUNTS = range(2, 13)
+SHAKY = 0.75  # Hennig's (2007) bound for a stable cluster
+_N_RESAMPLES, _RESAMPLED_SHARE = 4, 0.8
+_MOST_SILHOUETTE_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Stability:
+    """How well the clusters come back when they are found again from 80% of the rows. 1 is exactly.
+
+    Attributes
+    ----------
+    overall : the mean adjusted Rand index between the clusters and those of a resample
+    by_cluster : for each cluster, the mean Jaccard index of its best match in a resample (Hennig 2007)
+    """
+
+    overall: float
+    by_cluster: Floats
+
+    @property
+    def shaky(self) -> list[int]:
+        """The clusters that often do not come back."""
+        return np.flatnonzero(self.by_cluster < SHAKY).tolist()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Clusterings of one table with different numbers of clusters.
+
+    Attributes
+    ----------
+    table : indexed by `n_clusters`, with `explained_variance`, `silhouette` and `stability`
+    partitions : for each number, the rule that labels rows
+    """
+
+    table: pd.DataFrame
+    partitions: dict[int, Groups]
+
+    def most_stable(self, count: int = 3) -> list[int]:
+        """The numbers of clusters that hold best over resamples, in rising order."""
+        return sorted(self.table["stability"].nlargest(count).index)
+
+
+def stability_of(clusterer: Clusterer, groups: Groups, n_clusters: int | None) -> Stability:
+    """That of `groups`, which `clusterer` found when asked for `n_clusters`."""
+    labels = groups.predict(clusterer.sample.rows)
+    return _agreement(clusterer.sample, labels, groups.n_clusters, _resampled(clusterer, [n_clusters])[:, 0])
+
+
+def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
+    """Numbers of clusters that the distinct rows do not suffice for are left out."""
+    sample, partitions = clusterer.sample, _partitions(clusterer, counts)
+    labels = np.array([groups.predict(sample.rows) for groups in partitions.values()], np.intp)
+    resampled = _resampled(clusterer, list(partitions))
+    figures = {
+        "explained_variance": [_explained_variance(sample, own) for own in labels],
+        "silhouette": _silhouettes(sample, labels),
+        "stability": [
+            _agreement(sample, labels[i], k, resampled[:, i]).overall for i, k in enumerate(partitions)
+        ],
+    }
+    return Comparison(
+        pd.DataFrame(figures, pd.Index(list(partitions), int, name="n_clusters"), dtype=float), partitions
+    )
+
+
+def best_by_silhouette(clusterer: Clusterer) -> int:
+    partitions = _partitions(clusterer, COUNTS)
+    labels = np.array([groups.predict(clusterer.sample.rows) for groups in partitions.values()], np.intp)
+    return list(partitions)[int(np.argmax(_silhouettes(clusterer.sample, labels)))] if partitions else 1
+
+
+def jaccard(table: Floats) -> Floats:
+    """From a cross table: for each pair of clusters, the rows in both over those in either."""
+    return table / (table.sum(axis=0) + table.sum(axis=1)[:, None] - table).clip(1e-300)
+
+
+def _partitions(clusterer: Clusterer, counts: Sequence[int]) -> dict[int, Groups]:
+    return {k: groups for k in counts if (groups := clusterer.groups(k)).n_clusters == k}
+
+
+def _resampled(clusterer: Clusterer, counts: Sequence[int | None]) -> Indices:
+    """The labels of all the sample's rows, by resample and number of clusters. The map stays as it is."""
+    sample = clusterer.sample
+
+    def once(seed: int) -> list[list[Indices]]:
+        drawn = np.random.default_rng(seed).permutation(len(sample))[: round(_RESAMPLED_SHARE * len(sample))]
+        again = Clusterer(sample.take(np.sort(drawn)), clusterer.method, clusterer.min_size)
+        return [[again.groups(count).predict(sample.rows) for count in counts]]
+
+    return np.array(threads.total(once, _N_RESAMPLES, sample.rows.source.n_jobs), np.intp)
+
+
+def _agreement(sample: Sample, labels: Indices, n_clusters: int, resampled: Indices) -> Stability:
+    tables = [_crosstab(labels, other, sample.weights, n_clusters) for other in resampled]
+    matches = [jaccard(table).max(axis=1) for table in tables]
+    return Stability(float(np.mean(list(map(_adjusted_rand, tables)))), np.mean(matches, axis=0))
+
+
+def _crosstab(first: Indices, second: Indices, weights: Floats, n_first: int) -> Floats:
+    width = second.max() + 1
+    return np.bincount(first * width + second, weights, n_first * width).reshape(n_first, width)
+
+
+def _adjusted_rand(table: Floats) -> float:
+    """Hubert and Arabie's (1985), from shares of pairs, since scikit-learn's takes no weights."""
+    both, first, second = (
+        np.square(part / table.sum()).sum() for part in (table, table.sum(1), table.sum(0))
+    )
+    room = (first + second) / 2 - first * second
+    return float((both - first * second) / room) if room > 1e-12 else 1.0
+
+
+def _explained_variance(sample: Sample, labels: Indices) -> float:
+    centred = sample.points - np.average(sample.points, 0, sample.weights)
+    between = np.bincount(labels, sample.weights) @ np.square(group_means(centred, labels, sample.weights))
+    return float(between.sum() / (sample.weights @ np.square(centred)).sum())
+
+
+def _silhouettes(sample: Sample, labellings: Indices) -> list[float]:
+    """Rousseeuw's (1987) mean silhouette of each labelling, on rows drawn by their weight."""
+    from sklearn.metrics import silhouette_score
+
+    rows = np.unique(stratified(len(sample), _MOST_SILHOUETTE_ROWS, weights=sample.weights))
+    distances = cdist(sample.points[rows], sample.points[rows])
+    return [
+        silhouette_score(distances, own[rows], metric="precomputed")
+        if 1 < len(set(own[rows])) < len(rows)
+        else 0.0
+        for own in labellings
+    ]
