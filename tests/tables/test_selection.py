@@ -84,6 +84,15 @@ def test_a_model_reads_each_column_as_in_training(opened):
     assert table.notes == ["In 'code', the model does not know '3', read as missing."]
 
 
+def test_spellings_that_training_joins_are_joined_for_a_model(opened):
+    table = opened("sex,x\nMALE.,1\n\uff4d\uff41\uff4c\uff45,2\nFemale,3\n")
+    assert model_features(table, ["sex"], {0: ["female", "male"]})["sex"].tolist() == [
+        "male",
+        "male",
+        "female",
+    ]
+
+
 def test_a_model_names_the_columns_that_it_lacks(opened):
     with pytest.raises(ValueError, match=r"lacks: 'b', 'c'\. It has 'a', 'd'"):
         model_features(opened("a,d\n1,2\n"), ["a", "b", "c"], {})
@@ -152,7 +161,7 @@ def test_an_empty_column_of_a_model_gets_a_note(opened):
     assert table.notes == ["No row has a value in 'y', so the results rest on the other columns."]
 
 
-@pytest.mark.parametrize("name", ["Phone", "customer_phone", "ISBN"])
+@pytest.mark.parametrize("name", ["Phone", "customer_phone", "ISBN", "GEOCODE"])
 def test_phone_numbers_and_their_like_are_no_measurements(opened, name):
     table = opened(f"{name},has_phone,income\n4915883467767,1,2500000\n4915761697857,0,1300000\n")
     assert choose_features(table).left_out == {name: "identifier"}

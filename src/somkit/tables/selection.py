@@ -299,7 +299,7 @@ def _objection_to_numbers(name: str, values: np.ndarray, follows: np.ndarray) ->
         return None
     if follows.sum() >= 7 and (np.diff(values.astype(np.float64)) == 1)[follows].mean() >= 0.9:
         return "row counter"
-    if words[-1] in _ID_WORDS or words[0] == "id":
+    if words[-1] in _ID_WORDS or words[0] == "id" or (words[-1].endswith("code") and values.min() >= 10_000):
         return "identifier"
     if words[-1] in _ID_WORDS_IF_LONG and set(words[:-1]) <= _ID_OWNERS and values.min() >= _SHORTEST_LONG_ID:
         return "identifier"

@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns.names import fold, listed
-from .cells import Cells, as_text, flags, holds_numbers, in_threads, is_text
+from .cells import Cells, flags, holds_numbers, in_threads, is_text
 from .findings import Findings
 from .inference.categories import USUAL_MARKS, clean_text
 from .inference.column import Column
 from .inference.dates import parse_dates
 from .inference.evidence import Evidence
-from .inference.numbers import NumberFormat, Parsed, is_number, parse_numbers, parse_plain, without_marks
+from .inference.numbers import NumberFormat, Parsed, is_number, without_marks
 from .options import CENSORED, TableOptions
 from .readers.advice import skip_rows
 from .written import WrittenTable
@@ -115,12 +115,7 @@ class Table(WrittenTable):
             exact = cells.type == pa.float32() or pa.types.is_integer(cells.type)
             values = np.asarray(cells if exact else cells.cast(pa.float64()))
             return Parsed(without_marks(values, self.options.missing))
-        style = self.findings.ask(self, name, Evidence.number_format)
-        decimal = self._decimal_mark(name, style)
-        plain = None if style.unit or style.usual_sign else self.column(name).plain(decimal)
-        return plain or parse_numbers(
-            self.column(name).cells, style._replace(decimal=decimal), self.options.missing
-        )
+        return self.column(name).parse(self._number_format(name))
 
     def stored(self, name: str) -> pa.ChunkedArray:
         """A column for a file with types: as numbers if they say all that its cells do, else as written."""
@@ -129,14 +124,10 @@ class Table(WrittenTable):
             return cells
         if (kind := self.findings.ask(self, name, Evidence.stored_type)) is None:
             return cells
-        style = self.findings.ask(self, name, Evidence.number_format)
+        words = [mark for mark in self.options.missing if not is_number(mark)]  # a mark such as -200 stays
+        column = self.column(name) if len(words) == len(self.options.missing) else Column(cells, words)
         with suppress(ValueError):  # its decimal mark is in doubt
-            decimal, parsed = self._decimal_mark(name, style), self.parse(name)
-            if any(map(is_number, self.options.missing)):  # a mark such as -200 stays
-                words = [mark for mark in self.options.missing if not is_number(mark)]
-                parsed = parse_plain(cells, decimal, words) or parse_numbers(
-                    cells, style._replace(decimal=decimal), words
-                )
+            parsed = column.parse(self._number_format(name))
             numbers = pa.array(parsed.values, from_pandas=True)
             return cells if len(parsed.words) else pa.chunked_array([numbers.cast(kind)])
         return cells
@@ -221,15 +212,16 @@ class Table(WrittenTable):
         )
         return self._cell_error(name, positions[0], what)
 
-    def _decimal_mark(self, name: str, style: NumberFormat) -> str:
-        if self._positions[name] in self.cells.stored_numbers:
-            return "."
-        if mark := self.options.decimal or style.decimal:
-            return mark
-        # Every cell is like 1,234 or 1.234, so the other columns must tell.
-        if len(shown := self._marks_shown(self.names)) == 1:
-            return shown.pop()
-        cells = as_text(self.written(name))
+    def _number_format(self, name: str) -> NumberFormat:
+        style = self.findings.ask(self, name, Evidence.number_format)
+        stated = "." if self._positions[name] in self.cells.stored_numbers else self.options.decimal
+        return style._replace(decimal=stated or style.decimal or self._mark_of_others(name))
+
+    def _mark_of_others(self, name: str) -> str:
+        """Where every cell of a column is like 1,234 or 1.234, the other columns must tell."""
+        if len(shown := self._all_marks_shown) == 1:
+            return next(iter(shown))
+        cells = self.column(name).cells
         has_comma = flags(pc.match_substring_regex(cells, r"\d,\d"))
         is_plain = not shown and self.cells.delimiter != ";"
         marked = has_comma if is_plain else has_comma | flags(pc.match_substring_regex(cells, r"\d\.\d"))
@@ -247,6 +239,10 @@ class Table(WrittenTable):
             position,
         )
 
+    @cached_property
+    def _all_marks_shown(self) -> set[str]:
+        return self._marks_shown(self.names)
+
     def _marks_shown(self, names: Iterable[str]) -> set[str]:
         written = (n for n in list(names)[:_COLUMNS_CONSULTED] if is_text(self.written(n)))
         free = (name for name in written if self._positions[name] not in self.cells.stored_numbers)
@@ -257,7 +253,7 @@ class Table(WrittenTable):
         """The decimal mark for numbers that are added to these cells."""
         if not self.cells.delimiter or self.options.decimal:
             return (self.cells.delimiter and self.options.decimal) or "."
-        shown = self._marks_shown(self.findings.measured) or self._marks_shown(self.names)
+        shown = self._marks_shown(self.findings.measured) or self._all_marks_shown
         return "," if shown == {","} else "."
 
 

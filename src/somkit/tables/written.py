@@ -120,11 +120,6 @@ class WrittenTable:
             self._columns[name] = Column(self.written(name), self.options.missing)
         return self._columns[name]
 
-    @property
-    def plain(self) -> set[str]:
-        """The columns that have been found to hold nothing but numbers with a decimal point."""
-        return {name for name, column in self._columns.items() if column.is_plain}
-
 
 def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """One column, of the type that holds them all; failing that, of text."""

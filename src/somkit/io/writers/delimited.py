@@ -118,7 +118,7 @@ def _csv_of_chunks(
             fields = _fields(pa.chunked_array([pa.array(header, pa.string())]), delimiter, decimal)
             yield (delimiter.join(fields.to_pylist()) + "\n").encode()
         columns = [*(map(table.written, names) if table else ()), *added.values()]
-        plain = {place for place, name in enumerate(names) if table and name in table.plain}
+        plain = {place for place, name in enumerate(names) if table and table.column(name).is_plain}
         yield from _csv_blocks(columns, plain, delimiter, decimal)
 
 

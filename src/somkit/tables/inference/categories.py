@@ -55,15 +55,25 @@ def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd
     usual = {} if usual is None else usual
     changes = {}
     for text in texts.value_counts().index:
-        plain = text in (text.lower(), text.upper(), text.title(), text.capitalize())
-        key = unicodedata.normalize("NFKC", text).lower().removesuffix(".")
-        if plain and (len(key) > 2 or key == "no") and usual.setdefault(key, text) != text:
+        if (key := _spelling_key(text)) and usual.setdefault(key, text) != text:
             changes[text] = usual[key]
     return texts.map(changes).fillna(texts).astype(TEXT) if changes else texts
+
+
+def _spelling_key(text: str) -> str | None:
+    """What the spellings of one category share; None for a text that must stay as it is."""
+    is_plain = text in (text.lower(), text.upper(), text.title(), text.capitalize())
+    key = unicodedata.normalize("NFKC", text).lower().removesuffix(".")
+    return key if is_plain and (len(key) > 2 or key == "no") else None
 
 
 def respelled(texts: pd.Series, known: Sequence[str]) -> pd.Series:
     """Each text as the known category that it equals, such as "1" for "1.0"; the others as they are."""
     distinct = texts.dropna().unique().tolist()
     spelled = spelled_as(distinct, list(known))
+    if unknown := set(spelled).difference(known):
+        by_key = {key: text for text in known if (key := _spelling_key(text))}
+        spelled = [
+            by_key.get(_spelling_key(text) or "", text) if text in unknown else text for text in spelled
+        ]
     return texts if spelled == distinct else texts.map(dict(zip(distinct, spelled, strict=True))).astype(TEXT)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..cells import as_text
-from .numbers import Parsed, parse_plain
+from .numbers import NumberFormat, Parsed, parse_numbers, parse_plain
 
 _TRIAL = 256
 
@@ -18,6 +18,7 @@ class Column:
     def __init__(self, written: pa.ChunkedArray, missing: Sequence[str]) -> None:
         self.written, self.missing = written, missing
         self._plain: dict[str, Parsed | None] = {}
+        self._parsed: dict[NumberFormat, Parsed] = {}
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
@@ -35,6 +36,13 @@ class Column:
         if decimal not in self._plain:
             self._plain[decimal] = parse_plain(self.cells, decimal, self.missing)
         return self._plain[decimal]
+
+    def parse(self, style: NumberFormat) -> Parsed:
+        """The values, with as much cleaning as the cells need."""
+        if style not in self._parsed:
+            plain = None if style.unit or style.usual_sign else self.plain(style.decimal or ".")
+            self._parsed[style] = plain or parse_numbers(self.cells, style, self.missing)
+        return self._parsed[style]
 
     @property
     def is_plain(self) -> bool:

@@ -163,6 +163,8 @@ def _swap_marks(cells: pa.Array) -> pa.Array:
 
 
 def _dressed_numbers(cells: pa.Array, decimal: str) -> pa.Array:
+    if (values := plain_numbers(pa.chunked_array([cells]), decimal)) is not None:
+        return pa.array(values)
     cells = pc.utf8_normalize(cells, "NFKC")  # no-break spaces and full-width digits
     cells = pc.if_else(pc.match_substring_regex(cells, NUMBER[decimal]), cells, pa.scalar(None, cells.type))
     grouping = "," if decimal == "." else "."
