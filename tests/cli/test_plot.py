@@ -11,7 +11,7 @@ OPTIONS = {
     "tiles": "--tile 2x2",
     "drift": "--reference birds.csv",
     "variable": "--column mass",
-    "planes": "--features WING,site --order similarity",
+    "planes": "--features WING,site --order similarity --cmap cividis --limits wing=-1:400 --log",
 }
 # Matplotlib writes each text of an SVG file into a comment.
 TITLES = {
@@ -89,7 +89,7 @@ def test_dates_are_shown_as_dates_and_values_in_their_own_units(somkit, birds):
     assert sum(text.startswith("2024-") for text in texts) == 2
     assert (
         max(float(text) for text in texts if text.replace(".", "").isdigit())
-        > birds.wing.astype(float).median()
+        > birds.wing.replace("NA", None).astype(float).median()
     )
 
 

@@ -116,10 +116,47 @@ def test_a_plane_is_in_original_units(ax):
     np.testing.assert_array_equal(
         plot.plane(som, "MASS", ax=ax).collections[-1].get_array(), som.codebook_[:, 0]
     )
-    ends = [f"{end:,.0f}" for end in (som.codebook_[:, 0].min(), som.codebook_[:, 0].max())]
     shown = list(texts(plot.planes(som, ["mass", "sex"])).values())
-    assert shown[:3] == ["mass", *ends]
+    masses, ends = som.codebook_[:, 0], [float(end.replace(",", "")) for end in shown[1:3]]
+    assert ends == pytest.approx([masses.min(), masses.max()], abs=0.02 * np.ptp(masses))
     assert shown[3::3] == ["sex=high", "sex=low"]
+
+
+def test_the_colours_of_a_transformed_column_follow_its_transform(ax):
+    som = SOM((5, 8), transforms="log").fit(np.exp(3 * X[:, :1]))
+    painted, logs = plot.plane(som, 0, ax=ax).collections[-1], np.log(som.codebook_[:, 0])
+    np.testing.assert_allclose(
+        painted.norm(painted.get_array()), (logs - logs.min()) / np.ptp(logs), atol=1e-9
+    )
+    linear = plot.plane(som, 0, log=False, limits=(0, 10), cmap="cividis", ax=ax).collections[-1]
+    assert (linear.norm(2.5), linear.cmap.name) == (0.25, "cividis")
+
+
+@pytest.mark.parametrize("low", [0, 1])
+def test_a_log_scale_takes_any_column(ax, low):
+    som = SOM.from_codebook([[low], [10], [100], [1000]], (2, 2))
+    assert 0.4 < plot.plane(som, 0, log=True, ax=ax).collections[-1].norm(100) < 0.7
+
+
+def test_a_far_cell_does_not_wash_out_the_others(ax):
+    som = SOM.from_codebook(np.r_[:99, 1e6][:, None], (10, 10))
+    assert plot.plane(som, 0, ax=ax).collections[-1].norm.vmax < 100
+    assert list(texts(plot.planes(som)).values())[2].startswith("\N{GREATER-THAN OR EQUAL TO}9")
+
+
+def test_long_names_of_planes_do_not_collide():
+    names = [f"WWW_MMM_WWW_MMM_WWW_MMM_{n}"[-length:] for n, length in enumerate([12, 20, 25, 25] * 3)]
+    ax = plot.planes(SOM.from_codebook(np.eye(12), (3, 4), feature_names=names))
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_a_long_list_of_categories_shows_its_commonest():
+    frame = pd.DataFrame({"shop": list("a" * 12 + "b" * 10 + "c" * 8 + "defghijklm")})
+    som = SOM((3, 4)).fit(frame)
+    assert list(texts(plot.planes(som)).values())[::3] == ["shop=a", "shop=b", "shop=c"]
+    assert len(plot.planes(som, ["shop"]).texts) == 3 * 13
 
 
 @pytest.mark.parametrize("shape", [(4, 6), (50, 70)])
@@ -127,7 +164,7 @@ def test_planes_keep_the_map_upright(shape):
     grid = Grid(shape)
     ax = plot.planes(SOM.from_codebook(grid.positions[:, 1:], shape))
     x, top = next(iter(texts(ax)))
-    column = colors_at(ax, [(x, top + step) for step in np.linspace(0.17, 0.6, 5) * shape[1]])
+    column = colors_at(ax, [(x, top + step) for step in np.linspace(0.05, 0.5, 5) * shape[1]])
     assert column[0] == pytest.approx(VALUES(0.0)[:3], abs=0.2)
     assert column[-1, 1] > column[0, 1] + 0.4
 

@@ -205,3 +205,8 @@ def test_the_file_names_that_map_wrote_are_no_feature(opened):
 def test_limits_without_a_measurement_are_no_feature(opened):
     left_out = choose_features(opened("x,Cd\n1.5,<0.01\n2.5,<0.02\n")).left_out
     assert left_out == {"Cd": "never above its limit of detection"}
+
+
+def test_a_column_that_differs_mostly_in_its_limits_is_left_out(opened):
+    table = opened("Cr,Cu,As\n" + "<0.02,<0.01,<6\n<0.002,<0.01,<0.5\n" * 4 + "<0.02,<0.01,9\n0.03,0.05,70\n")
+    assert choose_features(table).left_out == {"Cr": "mostly below limits of detection that differ"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -104,14 +104,6 @@ def with_requests(schema: Schema, requests: list[Request], sample: Values) -> Sc
 
 def _without(transform: Transform, places: set[int]) -> Transform | None:
     """A transform less some of its columns. One over a set of columns goes as a whole."""
-    stays = [number for number, place in enumerate(transform.columns) if place not in places]
-    if len(stays) == len(transform.columns):
+    if len(stays := set(transform.columns) - places) == len(transform.columns):
         return transform
-    if not stays or transform.JOINT:
-        return None
-    by_column: dict[str, Any] = {
-        name: tuple(values[n] for n in stays)
-        for name, values in vars(transform).items()
-        if isinstance(values, tuple)
-    }
-    return replace(transform, **by_column)
+    return transform.only(stays) if stays and not transform.JOINT else None

@@ -191,6 +191,10 @@ class Schema:
         """What is done to the column at `place`, in order."""
         return [transform for transform in self.transforms if place in transform.columns]
 
+    def axis_of(self, place: int) -> list[Transform]:
+        """Changes to the column at `place` alone, in order, that give its axis the map's proportions."""
+        return [transform.axis(place) for transform in self.transforms_of(place)]
+
 
 def is_among(values: NDArray[Any], marks: Sequence[float]) -> NDArray[np.bool_]:
     """Which values are one of the marks, to the precision that they are stored in."""

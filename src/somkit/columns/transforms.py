@@ -1,7 +1,8 @@
 """Invertible changes to numeric columns, made before they are scaled. A missing cell stays missing."""
 
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -37,6 +38,20 @@ class Transform(ABC):
     def label(self) -> str:
         """Its name as a user would ask for it."""
         return self.KIND
+
+    def only(self, places: Collection[int]) -> Self:
+        """The same change to those of its columns that are at these places."""
+        stays = [number for number, place in enumerate(self.columns) if place in places]
+        by_column: dict[str, Any] = {
+            name: tuple(values[number] for number in stays)
+            for name, values in vars(self).items()
+            if isinstance(values, tuple)
+        }
+        return replace(self, **by_column)
+
+    def axis(self, place: int) -> "Transform":
+        """The change to one column alone that stretches an axis as this stretches the column."""
+        return self.only([place])
 
     def to_state(self) -> dict[str, Any]:
         return {"kind": self.KIND, **asdict(self)}
@@ -193,6 +208,9 @@ class Hellinger(Transform):
     def inverse(self, values: Values) -> Values:
         return _shares(np.maximum(values, 0) ** 2) * self.total
 
+    def axis(self, place: int) -> Transform:
+        return SquareRoot((place,))
+
 
 @dataclass(frozen=True)
 class CentredLogRatio(Transform):
@@ -217,6 +235,9 @@ class CentredLogRatio(Transform):
 
     def inverse(self, values: Values) -> Values:
         return _shares(np.exp(values)) * self.total
+
+    def axis(self, place: int) -> Transform:
+        return Log((place,), (0.0,), self.only([place]).floors)
 
 
 KINDS: dict[str, type[Transform]] = {

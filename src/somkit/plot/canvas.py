@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -115,9 +116,11 @@ def set_title(ax: Axes, title: object) -> None:
     ax.set_title(plain(title, 70), fontsize="medium", y=1)
 
 
-def add_color_bar(ax: Axes, colors: ScalarMappable, label: str = "", whole_numbers: bool = False) -> Any:
+def add_color_bar(
+    ax: Axes, colors: ScalarMappable, label: str = "", whole_numbers: bool = False, extend: str = "neither"
+) -> Colorbar:
     """A colour bar as tall as the map."""
-    bar = ax.figure.colorbar(colors, cax=ax.inset_axes((1.03, 0.05, 0.03, 0.9)))
+    bar = ax.figure.colorbar(colors, cax=ax.inset_axes((1.03, 0.05, 0.03, 0.9)), extend=extend)
     bar.set_label(plain(label, 40), fontsize="small")
     bar.ax.set_frame_on(False)
     bar.ax.tick_params(labelsize="small", length=2)

@@ -1,11 +1,14 @@
 """Component planes: the map coloured by one feature, in the user's own units."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from textwrap import wrap
 from typing import Any, Literal
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
+from matplotlib.colors import Colormap
+from matplotlib.ticker import FuncFormatter
 from numpy.typing import NDArray
 
 from ..columns.dates import date_text, holds_dates
@@ -14,28 +17,63 @@ from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
-from .canvas import FAINT, extent_of, new_figure, shortened
+from .axis import ColorAxis, Limits, number_text
+from .canvas import FAINT, add_color_bar, extent_of, new_figure, shortened
 from .colors import INK, VALUES
-from .lettering import scaled_text
+from .lettering import scaled_text, width_in_ems
 from .painter import add_cluster_borders, add_thumbnail, cells
 
 MAX_PLANES = 400
 _SHEET_RATIO = 1.45
 # As shares of a panel's width.
-_MARGIN, _TITLE, _KEY = 0.09, 0.15, 0.19
+_MARGIN, _TITLE, _KEY = 0.09, 0.19, 0.17
+_LETTERS_IN_A_LINE = 20
+_MOST_CATEGORIES = 6
+_TICKS = np.linspace(0.04, 0.96, 6)
 
 
-def plane(model: Any, feature: str | int, *, ax: Axes | None = None) -> Axes:
-    """One feature, by name or place, with a colour bar. A category ("sex=male") shows its share."""
+def plane(
+    model: Any,
+    feature: str | int,
+    *,
+    cmap: str | Colormap = VALUES,
+    limits: Limits | None = None,
+    log: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One feature, by name or place, in its own units. A category ("sex=male") shows its share.
+
+    Parameters
+    ----------
+    cmap : a matplotlib colormap, or its name
+    limits : the values at the ends of the colour bar; by default a few far cells are cut off
+    log : whether the colours follow the logarithm; by default they follow the column's transform
+    """
     som = map_of(model)
     places = feature_places(som, [feature])
     names = [som.features_.feature_names[place] for place in places]
     if len(places) > 1:
         raise ValueError(f"{feature!r} has a plane for each category. Choose from {listed(names)}.")
     values = som.codebook_[:, places[0]]
-    caption = "days since 1970" if holds_dates(som.features_, places[0], values) else None
-    ax = cells(som, values, ax=ax, title=names[0], colorbar=caption or True)
+    axis = _axis(som, places[0], values, limits, log)
+    ax = cells(som, values, ax=ax, cmap=_colormap(cmap), norm=axis.norm, title=names[0], colorbar=False)
+    caption = "days since 1970" if holds_dates(som.features_, places[0], values) else ""
+    extend = ("neither", "min", "max", "both")[axis.cut[0] + 2 * axis.cut[1]]
+    bar = add_color_bar(ax, ax.collections[-1], caption, extend=extend)
+    if axis.stretch:
+        bar.set_ticks([axis.round_value(place, 0.04) for place in _TICKS])
+        bar.formatter = FuncFormatter(lambda value, _: number_text(value))
     return add_cluster_borders(model, ax)
+
+
+def _axis(som: SOM, feature: int, values: NDArray[Any], limits: Limits | None, log: bool | None) -> ColorAxis:
+    return ColorAxis.over(values, som.features_.axis_of(som.features_.owners[feature]), limits, log)
+
+
+def _colormap(cmap: str | Colormap) -> Colormap:
+    if isinstance(cmap, str) and cmap not in colormaps:
+        raise ValueError(f"{cmap!r} is none of matplotlib's colormaps, such as viridis, cividis or RdBu_r.")
+    return colormaps.get_cmap(cmap)
 
 
 def planes(
@@ -43,14 +81,20 @@ def planes(
     features: Sequence[str | int] | None = None,
     *,
     order: Literal["given", "similarity"] = "given",
+    cmap: str | Colormap = VALUES,
+    limits: Limits | Mapping[str, Limits] | None = None,
+    log: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A small map for each feature, or for the chosen ones, each over a key from its lowest to its highest.
+    """A small map for each feature, or for the chosen ones, each over a key in its own units.
 
+    Unless it is chosen, a column of more than six categories shows only the three most widespread.
     Features that look alike are related. ``order="similarity"`` puts those, and opposites, side by side.
+    `cmap`, `limits` and `log` are as in `plane`; `limits` may also be given by feature.
     """
     parts = Model.of(model)
-    som, grid, places = parts.som_, parts.som_.grid_, feature_places(parts.som_, features)
+    som, grid = parts.som_, parts.som_.grid_
+    places = _usual_features(som) if features is None else feature_places(som, features)
     if order not in ("given", "similarity"):
         raise ValueError(f"order must be 'given' or 'similarity', not {order!r}.")
     if not 0 < len(places) <= MAX_PLANES:
@@ -61,8 +105,10 @@ def planes(
         patterns = som.search_.codebook[:, places].T
         patterns = patterns / np.maximum(np.ptp(patterns, axis=1, keepdims=True), 1e-300)
         places = [places[rank] for rank in similarity_order(patterns, np.ones(grid.n_units, np.intp))]
+    by_name = limits if isinstance(limits, Mapping) else {}
+    ends = {place: pair for name, pair in by_name.items() for place in feature_places(som, [name])}
     corner, (width, height), panel = _panel(grid)
-    pitch = np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
+    pitch, colors = plane_pitch(grid), _colormap(cmap)
     n_across = _columns(len(places), pitch, _SHEET_RATIO if ax is None else ax.bbox.width / ax.bbox.height)
     sheet = pitch * [n_across, -(-len(places) // n_across)]
     if ax is None:
@@ -75,19 +121,29 @@ def planes(
     codebook = som.codebook_
     for number, place in enumerate(places):
         left, top = pitch * divmod(number, n_across)[::-1]
-        values, name = codebook[:, place], shortened(som.features_.feature_names[place], 26)
-        size = panel * min(0.09, 1.65 / max(len(name), 1))
-        scaled_text(ax, left + panel / 2, top + panel * _TITLE * 0.5, name, size, color=INK)
+        values = codebook[:, place]
+        axis = _axis(som, place, values, ends.get(place) if isinstance(limits, Mapping) else limits, log)
+        _add_name(ax, som.features_.feature_names[place], (left, top), panel)
         origin = np.array([left + (panel - width) / 2, top + panel * _TITLE]) - corner
-        add_thumbnail(ax, grid, VALUES(Normalize()(som.search_.codebook[:, place])), origin, groups)
-        _add_key(
-            ax,
-            values,
-            holds_dates(som.features_, place, values),
-            (left, top + panel * _TITLE + height),
-            panel,
-        )
+        add_thumbnail(ax, grid, colors(axis.norm(values)), origin, groups)
+        below = (left, top + panel * _TITLE + height)
+        _add_key(ax, axis, colors, holds_dates(som.features_, place, values), below, panel)
     return ax
+
+
+def _usual_features(som: SOM) -> list[int]:
+    shares, shown = som.search_.codebook.mean(axis=0), np.ones(len(som.features_.owners), bool)
+    for place, categories in som.features_.categories.items():
+        if len(categories) > _MOST_CATEGORIES:
+            span = som.features_.span(place)
+            shown[span][np.argsort(-shares[span], kind="stable")[_MOST_CATEGORIES // 2 :]] = False
+    return np.flatnonzero(shown).tolist()
+
+
+def plane_pitch(grid: Grid) -> NDArray[np.float64]:
+    """The width and height, in cells, that a plane takes on a sheet with its name and its key."""
+    _, (_, height), panel = _panel(grid)
+    return np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
 
 
 def _panel(grid: Grid) -> tuple[NDArray[Any], NDArray[Any], float]:
@@ -102,23 +158,35 @@ def _columns(n_panels: int, pitch: NDArray[Any], ratio: float) -> int:
     return int(across[np.maximum(across * pitch[0] / ratio, -(-n_panels // across) * pitch[1]).argmin()])
 
 
-def _add_key(ax: Axes, values: NDArray[Any], dated: bool, corner: tuple[float, float], panel: float) -> None:
-    (left, top), low, high = corner, values.min(), values.max()
-    ends = [date_text(low), date_text(high)] if dated else _ends(low, high)
-    box = (left + 0.1 * panel, left + 0.9 * panel, top + 0.055 * panel, top + 0.025 * panel)
-    ax.imshow(VALUES(np.linspace(0, high > low, 64))[None], extent=box, interpolation="nearest")
-    for x, text, side in zip(box[:2], ends, ("left", "right"), strict=True):
-        size = panel * min(0.07, 0.6 / len(text))
-        scaled_text(ax, x, top + 0.105 * panel, text, size, color=FAINT, ha=side)
+def _add_name(ax: Axes, name: str, corner: tuple[float, float], panel: float) -> None:
+    """A long name takes two lines, broken after an underscore or at a space."""
+    name = shortened(name, 2 * _LETTERS_IN_A_LINE)
+    width = max(_LETTERS_IN_A_LINE, len(name) // 2 + 1)
+    first = (wrap(name.replace("_", "_ "), width) or [""])[0].replace("_ ", "_")
+    is_long = len(name) > _LETTERS_IN_A_LINE
+    lines = [first, name[len(first) :].strip()] if is_long else [name]
+    size = panel * min(0.07 if is_long else 0.09, 0.96 / max(*map(width_in_ems, lines), 1))
+    x, y = corner[0] + panel / 2, corner[1] + panel * (_TITLE - 0.01)
+    scaled_text(ax, x, y, "\n".join(lines), size, color=INK, va="bottom", linespacing=1)
 
 
-def _ends(low: float, high: float) -> list[str]:
-    """Two numbers with enough digits to tell them apart, and few more."""
-    largest = max(abs(low), abs(high))
-    step = int(np.floor(np.log10(high - low if high - low > 1e-12 * largest else largest or 1))) - 1
-    if largest >= 1e12 or 0 < largest < 1e-4:
-        return [f"{end:.{max(int(np.log10(largest)) - step, 1)}e}" for end in (low, high)]
-    return [f"{end:z,.{max(-step, 0)}f}" for end in (low, high)]
+def _add_key(
+    ax: Axes, axis: ColorAxis, colors: Colormap, dated: bool, corner: tuple[float, float], panel: float
+) -> None:
+    """The ends of the axis and, where it is stretched, its middle."""
+    left, top = corner
+    box = (left + 0.05 * panel, left + 0.95 * panel, top + 0.055 * panel, top + 0.025 * panel)
+    ax.imshow(colors(np.linspace(0, axis.high > axis.low, 64))[None], extent=box, interpolation="nearest")
+    marks = {0.0: ("\N{LESS-THAN OR EQUAL TO}" * axis.cut[0], "left"), 0.5: ("", "center")}
+    marks[1.0] = ("\N{GREATER-THAN OR EQUAL TO}" * axis.cut[1], "right")
+    if dated or not axis.stretch:
+        del marks[0.5]
+    for place, (sign, side) in marks.items():
+        text = sign + (
+            date_text(axis.round_value(place, 0)) if dated else number_text(axis.round_value(place))
+        )
+        size = panel * min(0.07, 1.3 / len(marks) / len(text))
+        scaled_text(ax, box[0] + place * 0.9 * panel, top + 0.105 * panel, text, size, color=FAINT, ha=side)
 
 
 def feature_places(som: SOM, wanted: Sequence[str | int] | None) -> list[int]:

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.textpath import TextPath
+from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D
 
 from ..grid import Grid
@@ -53,6 +53,11 @@ def _outline(line: str, font: FontProperties) -> Path:
     points = np.asarray(letters.vertices)
     across = points[letters.codes != Path.CLOSEPOLY, 0]
     return Path(points - [(across.min() + across.max()) / 2, 0.37], letters.codes)
+
+
+def width_in_ems(line: str) -> float:
+    font = FontProperties(size=100)
+    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 100
 
 
 def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> _ScaledText:

@@ -167,4 +167,12 @@ def add_thumbnail(ax: Axes, grid: Grid, colors: NDArray[Any], origin: NDArray[An
     else:
         add_pixels(ax, grid, (255 * colors).astype(np.uint8), origin)
     if groups is not None:
-        _add_borders(ax, grid, np.asarray(groups), origin, color="white", linewidth=0.8)
+        _add_borders(
+            ax,
+            grid,
+            np.asarray(groups),
+            origin,
+            color="white",
+            linewidth=min(0.6, 10 / max(grid.shape)),
+            alpha=0.8,
+        )

@@ -10,11 +10,12 @@ from matplotlib.ticker import MaxNLocator
 from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
 from ..metrics.shifts import remembered_hits
-from . import classes, components, glyphs, maps
+from . import classes, glyphs, maps
 from .canvas import Picture, chart_axes, frame_of, set_title
 from .colors import class_colors
+from .components import plane_pitch, planes
 
-_MOST_PLANES = 16
+_MOST_PLANES = 18
 _MOST_FEATURES_FOR_PLANES = 60
 _WIDTH_INCHES = 10.0
 
@@ -40,7 +41,7 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figure:
-    """The U-matrix beside the features; with them hits, predictions and clusters, where there are any.
+    """The U-matrix with hits, predictions and clusters, where there are any, and the features below.
 
     It needs no rows. Unless a `figure` is given, pyplot is not involved: the result shows itself in a
     notebook, and `save` writes it.
@@ -53,22 +54,19 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
         panels.append(lambda ax: maps.predictions(model, ax=ax))
     if parts.clustering_ is not None:
         panels.append(lambda ax: classes.clusters(model, ax=ax))
-    panels.append(lambda ax: _features(model, ax))
     _, (width, height) = frame_of(som.grid_)
-    heights = [min(0.39 * _WIDTH_INCHES * height / width, 4.5) + 0.6] * -(-len(panels) // 2)
-    if len(panels) % 2:
-        heights[-1] *= 1.2 if som.search_.codebook.shape[1] > 4 else 0.75
-    beside = len(panels) == 2 and som.search_.codebook.shape[1] > 4
-    heights[-1] = max(heights[-1], 4.2) if beside else heights[-1]
+    n_across = 3 if len(panels) == 3 and parts.predictor_ is None else min(len(panels), 2)
+    heights = [min(0.78 / max(n_across, 2) * _WIDTH_INCHES * height / width, 4.5) + 0.6]
+    heights = heights * -(-len(panels) // n_across) + [_height_of_features(som)]
     figure = Picture() if figure is None else figure
     figure.set_size_inches(_WIDTH_INCHES, sum(heights) + 0.3)
     figure.set_layout_engine("constrained")
-    slots = figure.add_gridspec(
-        len(heights), 2, height_ratios=heights, width_ratios=[1, 1.7 if beside else 1]
-    )
+    slots = figure.add_gridspec(len(heights), n_across, height_ratios=heights)
     for number, panel in enumerate(panels):
-        row, column = divmod(number, 2)
+        row, column = divmod(number, n_across)
         panel(figure.add_subplot(slots[row, column:] if number == len(panels) - 1 else slots[row, column]))
+    # In a figure of their own, the planes are not narrowed by the keys of the panels above.
+    _features(som, figure.add_subfigure(slots[-1, :]).add_subplot())
     n_rows, n_columns = som.grid_.shape
     figure.suptitle(f"{n_rows} x {n_columns} {som.grid_.topology} map of {_counted(som)}", fontsize="medium")
     return figure
@@ -79,14 +77,20 @@ def _counted(som: SOM) -> str:
     return f"{som.n_features_in_:,} {noun}{'s' if som.n_features_in_ > 1 else ''}"
 
 
-def _features(model: Any, ax: Axes) -> Axes:
+def _height_of_features(som: SOM) -> float:
+    """In inches, for rows of four to six planes."""
+    n_planes, (width, height) = min(som.search_.codebook.shape[1], _MOST_PLANES), plane_pitch(som.grid_)
+    n_across = int(np.clip(-(-n_planes // 3), 4, 6))
+    return -(-n_planes // n_across) * _WIDTH_INCHES / n_across * height / width + 0.3
+
+
+def _features(som: SOM, ax: Axes) -> Axes:
     """The planes that vary most over the map or, for a long unscaled vector, the vectors themselves."""
-    som = map_of(model)
     n_features = som.search_.codebook.shape[1]
     if n_features > _MOST_FEATURES_FOR_PLANES and som.scale is None and not som.features_.categories:
         return glyphs.lines(som, ax=ax)
     spreads = som.search_.codebook.std(axis=0) * som.space_.scale
-    components.planes(model, np.sort(np.argsort(-spreads, kind="stable")[:_MOST_PLANES]).tolist(), ax=ax)
+    planes(som, np.sort(np.argsort(-spreads, kind="stable")[:_MOST_PLANES]).tolist(), ax=ax)
     if n_features > _MOST_PLANES:
         set_title(ax, f"The {_MOST_PLANES} of {n_features:,} features that vary most")
     return ax

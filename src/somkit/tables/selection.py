@@ -21,6 +21,7 @@ from .readers.advice import skip_rows
 from .table import Table, frame_of
 from .totals import refuse_totals
 
+_MOSTLY_CENSORED = 0.8
 _USUAL_CATEGORIES = 100  # a column with more is a feature only if asked for
 _ID_WORDS = {"id", "uid", "uuid", "zip", "zipcode", "postcode", "plz"}
 _ID_WORDS_IF_DISTINCT = {"no", "nr", "num", "number", "key", "code", "idx", "#"}
@@ -254,8 +255,10 @@ def _objection(table: Table, name: str, column: pd.Series) -> str | None:
     """Why a column is no feature unless asked for."""
     if _is_category(column):
         return _objection_to_text(column.dropna(), len(column))
-    if table.is_unmeasured(name):
+    if (censored := table.censored_share(name)) == 1:
         return "never above its limit of detection"
+    if censored > _MOSTLY_CENSORED and len(np.unique((parsed := table.parse(name)).values[parsed.below])) > 1:
+        return "mostly below limits of detection that differ"  # the map would sort the rows by laboratory
     values, positions = column.to_numpy(), table.positions
     # In a sample, only some rows follow each other as they do in the table.
     follows = np.ones(len(values), bool) if positions is None else np.diff(positions, prepend=0) == 1
@@ -299,7 +302,9 @@ def _objection_to_numbers(name: str, values: np.ndarray, follows: np.ndarray) ->
         return None
     if follows.sum() >= 7 and (np.diff(values.astype(np.float64)) == 1)[follows].mean() >= 0.9:
         return "row counter"
-    if words[-1] in _ID_WORDS or words[0] == "id" or (words[-1].endswith("code") and values.min() >= 10_000):
+    if words[-1] in _ID_WORDS or words[0] == "id":
+        return "identifier"
+    if words[-1].endswith("code") and np.median(values) >= 10_000:
         return "identifier"
     if words[-1] in _ID_WORDS_IF_LONG and set(words[:-1]) <= _ID_OWNERS and values.min() >= _SHORTEST_LONG_ID:
         return "identifier"

@@ -150,9 +150,9 @@ class Table(WrittenTable):
                     findings.limits[other] = next(filter(np.isfinite, (stated, measured, 0.0)))
         return findings.limits[name]
 
-    def is_unmeasured(self, name: str) -> bool:
-        """Whether a column has limits of detection, and no measurement."""
-        return is_text(self.written(name)) and self.findings.ask(self, name, Evidence.is_all_censored)
+    def censored_share(self, name: str) -> float:
+        """The share of a column's numbers that are limits of detection."""
+        return self.findings.ask(self, name, Evidence.censored_share) if is_text(self.written(name)) else 0
 
     def _uncensored(self, name: str, parsed: Parsed) -> np.ndarray:
         if not any(map(len, (parsed.below, parsed.above, parsed.undetected))):

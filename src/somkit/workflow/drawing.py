@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from .. import plot as draw
 from ..estimators.model import Model
 from ..estimators.som import SOM
+from ..plot.axis import Limits
 from ..tables import Table, TableLike, TableOptions
 from .answers import as_labels, label_texts, remembered
 from .reading import opened, read_for_model
@@ -47,7 +48,7 @@ def draw_table(
         "expanded": lambda: draw.u_matrix(model, expanded=True),
         "u-star": lambda: draw.u_star_matrix(model, X),
         "p-matrix": lambda: draw.p_matrix(model, X),
-        "planes": lambda: draw.planes(model, features, order=options["order"] or "given"),
+        "planes": lambda: _planes(model, features, options),
         "hits": lambda: draw.hits(model, X),
         "labels": lambda: draw.labels(model, X, values),
         "pies": lambda: draw.pies(model, X, values),
@@ -62,6 +63,19 @@ def draw_table(
         "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
         "history": lambda: draw.history(model),
     }[kind]()
+
+
+def _planes(model: Model, features: list[str] | None, options: Mapping[str, Any]) -> Artist:
+    style = {name: options[name] for name in ("order", "cmap", "log") if options[name] is not None}
+    limits: dict[str, Limits] = {}
+    for text in options["limits"] or ():
+        name, _, pair = text.rpartition("=")
+        try:
+            low, high = (float(end) if end else None for end in pair.split(":"))
+        except ValueError:
+            raise ValueError(f"--limits needs two numbers, such as 0:50 or As=0:50, not {text!r}.") from None
+        limits |= dict.fromkeys([name] if name else model.schema.feature_names, (low, high))
+    return draw.planes(model, features, limits=limits, **style)
 
 
 def _feature_names(som: SOM, given: tuple[str, ...] | None) -> list[str] | None:

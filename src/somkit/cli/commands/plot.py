@@ -21,7 +21,7 @@ _NEED_ROWS = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", 
 _KINDS_WITH_OPTION = {
     "column": ("labels", "pies", "variable"),
     "features": ("planes", "net"),
-    "order": ("planes",),
+    **dict.fromkeys(("order", "cmap", "limits", "log"), ("planes",)),
     "tile": ("tiles",),
     "reference": ("drift",),
 }
@@ -38,6 +38,9 @@ def plot(
     column: Annotated[str | None, Parameter(name=("--column", "--label"))] = None,
     features: tuple[str, ...] | None = None,
     order: Literal["given", "similarity"] | None = None,
+    cmap: str | None = None,
+    limits: Annotated[tuple[str, ...] | None, Parameter(allow_leading_hyphen=True)] = None,
+    log: Annotated[bool | None, Parameter(negative="--linear")] = None,
     tile: str | None = None,
     reference: Path | None = None,
     dpi: int = 150,
@@ -63,6 +66,12 @@ def plot(
         The features to show (several with commas), for planes and net.
     order
         For planes: similarity puts related features side by side.
+    cmap
+        For planes: a colormap of matplotlib, such as cividis.
+    limits
+        For planes: the ends of the colour axis, such as 0:50, or of one feature's, such as As=0:50.
+    log
+        For planes: a logarithmic colour axis, or a linear one; by default it follows the transform.
     tile
         For tiles: the image that a row holds, such as 28x28 or 8x8x3; by default a square.
     reference
@@ -70,7 +79,9 @@ def plot(
     dpi
         Pixels per inch.
     """
+    options: dict[str, Any]
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
+    options |= {"cmap": cmap, "limits": limits, "log": log}
     _check(kind, table, options, dpi)
     check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
 

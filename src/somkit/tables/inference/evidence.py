@@ -253,8 +253,8 @@ class Evidence:
         """Whether the column has ND, and no other sign that it has a limit of detection."""
         return all(form.may_mean_no_data for form in self._forms if form.is_censored)
 
-    def is_all_censored(self) -> bool:
-        return self.n_censored() == self._forms.total() > 0
+    def censored_share(self) -> float:
+        return self.n_censored() / max(self._forms.total(), 1)
 
 
 def _is_digits(form: Form) -> bool:
