@@ -22,6 +22,11 @@ def square_positions(shape):
     return np.indices(shape).reshape(2, -1).T.astype(np.float64)
 
 
+def hexagonal_positions(shape):
+    row, column = square_positions(shape).T
+    return np.column_stack([row * 3**0.5 / 2, column + row % 2 / 2])
+
+
 def errors(rows, codebook, positions):
     """Quantization and topographic error. Units touch within 1.5: 8 do on squares, 6 on hexagons."""
     found, distances = two_nearest(rows, codebook)
