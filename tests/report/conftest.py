@@ -86,76 +86,181 @@ def browser():
         yield playwright.chromium.launch(executable_path=chromium)
 
 
+SETTLED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+UNTIL = """([selector, text]) => new Promise((done, fail) => {
+  const found = () => document.querySelector(selector)?.textContent.includes(text);
+  const check = () => (found() ? done() : setTimeout(check, 10));
+  setTimeout(() => fail(new Error(`No ${selector} with "${text}"`)), 20000);
+  check();
+})"""
+BOX = """([selector, text, scroll]) => {
+  const node = [...document.querySelectorAll(selector)].find((some) => some.textContent.includes(text));
+  if (scroll) node.scrollIntoView({ block: "nearest" });
+  return node.getBoundingClientRect().toJSON();
+}"""
+
+
 class Opened:
-    """A report in the browser."""
+    """A report in a browser, used through a real pointer and real keys."""
 
     def __init__(self, page, grid):
         self.page, self.grid = page, grid
 
-    def text(self, selector):
-        return self.page.locator(selector).text_content()
+    def each(self, selector, expression):
+        """A JavaScript expression's value for each `node` that matches."""
+        function = f"(selector) => [...document.querySelectorAll(selector)].map((node) => {expression})"
+        return self.page.evaluate(function, selector)
 
     def texts(self, selector):
-        return self.page.locator(selector).all_text_contents()
+        return self.each(selector, "node.textContent")
+
+    def text(self, selector):
+        (text,) = self.texts(selector)
+        return text
+
+    def until(self, selector, text=""):
+        self.page.evaluate(UNTIL, [selector, text])
+
+    def settle(self):
+        self.page.evaluate(SETTLED)
+
+    def box(self, selector, text="", scroll=True):
+        return self.page.evaluate(BOX, [selector, text, scroll])
+
+    def within(self, selector, across=0.5, down=0.5, text=""):
+        box = self.box(selector, text)
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def spot(self, x, y, view="#map .view"):
         """The pixel of a point on the map's plane."""
         corners = (self.grid.positions[:, None] + self.grid.outline).reshape(-1, 2)
-        box = self.page.locator(view).first.bounding_box()
-        across, down = ([x, y] - corners.min(axis=0)) / np.ptp(corners, axis=0)
-        return box["x"] + across * box["width"], box["y"] + down * box["height"]
+        return self.within(view, *([x, y] - corners.min(axis=0)) / np.ptp(corners, axis=0))
 
     def at(self, unit, view="#map .view"):
         return self.spot(*self.grid.positions[unit], view)
 
+    def drag(self, first, *others, holding=None):
+        if holding:
+            self.page.keyboard.down(holding)
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for pixel in others:
+            self.page.mouse.move(*pixel)
+        self.page.mouse.up()
+        if holding:
+            self.page.keyboard.up(holding)
+
+    def click(self, selector, text=""):
+        self.drag(self.within(selector, text=text))
+
+    def click_cell(self, unit, holding=None):
+        self.drag(self.at(unit), holding=holding)
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def type(self, selector, text):
+        self.each(selector, "(node.focus(), node.select())")
+        self.page.keyboard.type(text)
+
+    def choose(self, selector, text):
+        chosen = f"[...node.options].find((option) => option.text === {json.dumps(text)})"
+        self.each(selector, f"(node.value = {chosen}.value, node.dispatchEvent(new Event('change')))")
+
     def search(self, query):
-        self.page.fill("#search", query)
-        self.page.get_by_text(f"Search for “{query}”").wait_for()
+        self.type("#search", query)
+        self.until("#selection-title", f"Search for “{query}”")
 
     def differences(self):
         """For each line of the comparison, the selected rows' figure and the others'."""
-        names, here, rest = (self.texts(f".difference > {part}") for part in ("button", ".here", ".rest"))
+        names, here, rest = (self.texts(f".difference {part}") for part in (".column", ".here", ".rest"))
         return dict(zip(names, zip(here, rest, strict=True), strict=True))
 
-    def download(self):
-        with self.page.expect_download() as started:
-            self.page.click("#download")
-        with started.value.path().open(encoding="utf-8-sig", newline="") as file:
+    def saved(self, selector, text=""):
+        """The file that a click saves."""
+        for old in self.page.downloads.iterdir():
+            old.unlink()
+        self.click(selector, text)
+        for _ in range(1000):
+            found = list(self.page.downloads.iterdir())
+            if (
+                len(found) == 1
+                and found[0].suffix not in (".part", ".crdownload")
+                and found[0].stat().st_size
+            ):
+                return found[0]
+            self.settle()
+        raise AssertionError(f"A click on {selector} saved nothing.")
+
+    def download(self, selector="#download"):
+        with self.saved(selector).open(encoding="utf-8-sig", newline="") as file:
             header, *rows = csv.reader(file)
         return pd.DataFrame(rows, columns=header)
 
+    def selected(self):
+        return list(self.download().table_row.astype(int))
+
+
+def chromium_tab(browser, **options):
+    """A page that keeps what it logs and what it asks for."""
+    page = browser.new_page(**options)
+    page.set_default_timeout(20_000)
+    page.faults, page.requests = [], []
+    page.on("pageerror", lambda error: page.faults.append(error))
+    page.on("console", lambda message: page.faults.append(message.text))
+    page.on("dialog", lambda dialog: (page.faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: page.requests.append(request.url))
+    return page
+
 
 @pytest.fixture(scope="session")
-def tab(browser):
+def chromium(browser, tmp_path_factory):
     """One tab for all tests, since opening one takes longer than most of them."""
-    page = browser.new_page()
-    page.set_default_timeout(20_000)
+    page = chromium_tab(browser)
+    page.downloads = tmp_path_factory.mktemp("downloads")
+    page.on("download", lambda saved: saved.path().rename(page.downloads / saved.suggested_filename))
     return page
+
+
+@pytest.fixture(scope="session")
+def phone(browser):
+    """A dark screen that is used by touch."""
+    return chromium_tab(browser, has_touch=True, is_mobile=True, color_scheme="dark")
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("These tests need Firefox on PATH (Debian: apt-get install firefox-esr).")
+    from firefox import firefox_tab
+
+    downloads = tmp_path_factory.mktemp("downloads")
+    with firefox_tab(program, tmp_path_factory.mktemp("profile"), downloads) as page:
+        page.downloads = downloads
+        yield page
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def tab(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture
 def opened(tab, written):
     """Open a report. A test fails if the page logs an error, shows a dialog or asks for anything."""
-    faults, requests = [], []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "console": lambda message: faults.append(message.text),
-        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
-        "request": lambda request: requests.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
+    tab.faults.clear()
+    tab.requests.clear()
 
-    def open_report(model, X, width=1300, color_scheme="light", **options):
+    def open_report(model, X, width=1300, **options):
         tab.set_viewport_size({"width": width, "height": 1000})
-        tab.emulate_media(media="null", color_scheme=color_scheme)
         tab.mouse.move(0, 0)
         tab.goto(written(model, X, **options).path.as_uri())
-        tab.wait_for_selector("body[data-ready]")
-        return Opened(tab, getattr(model, "som_", model).grid_)
+        report = Opened(tab, getattr(model, "som_", model).grid_)
+        report.until("body[data-ready]")
+        return report
 
     yield open_report
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
-    assert [url for url in requests if not re.match(r"file:.*/report\.html$|data:|blob:", url)] == []
+    assert tab.faults == []
+    assert [url for url in tab.requests if not re.match(r"file:.*/report\.html$|data:|blob:", url)] == []

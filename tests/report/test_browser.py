@@ -8,8 +8,6 @@ from sklearn.frozen import FrozenEstimator
 from somkit import SOM, SOMClustering, metrics
 
 PLACE = ["unit", "row", "column", "novelty"]
-PAINTED = """(canvases) => canvases.map((canvas) =>
-  canvas.getContext("2d", { willReadFrequently: true }).getImageData(0, 0, 99, 99).data.some(Boolean))"""
 
 
 def number(text):
@@ -28,7 +26,7 @@ def test_pointing_marks_the_cell_in_every_plane_and_shows_its_values(som, birds,
         assert "coast" in site
         for place in range(4):
             plane = f"#planes figure:nth-child({place + 1}) .view"
-            box = report.page.locator(f"{plane} use.cursor").last.bounding_box()
+            box = report.box(f"{plane} use.cursor", scroll=False)
             centre = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
             assert centre == pytest.approx(report.at(unit, plane), abs=2)
 
@@ -36,10 +34,8 @@ def test_pointing_marks_the_cell_in_every_plane_and_shows_its_values(som, birds,
 def test_clicking_compares_all_rows_of_the_cells_with_the_rest(som, birds, opened):
     report, units = opened(som, birds, rows=45), som.predict(birds)
     first, second = np.argsort(-metrics.hits(som, birds).ravel())[:2]
-    report.page.mouse.click(*report.at(first))
-    report.page.keyboard.down("Shift")
-    report.page.mouse.click(*report.at(second))
-    report.page.keyboard.up("Shift")
+    report.click_cell(first)
+    report.click_cell(second, holding="Shift")
     inside = np.isin(units, [first, second])
     assert report.text("#selection-title").startswith(f"2 cells: {inside.sum()} rows")
     for name, precision in [("wing", 0.06), ("mass", 0.6)]:
@@ -51,11 +47,7 @@ def test_clicking_compares_all_rows_of_the_cells_with_the_rest(som, birds, opene
 def test_a_lasso_downloads_its_rows_with_every_digit(som, birds, opened):
     report, units = opened(som, birds, y="species", show="ring"), som.predict(birds)
     corners = [report.spot(x, y) for x, y in [(0.75, 0.4), (3.25, 0.4), (3.25, 3), (0.75, 3)]]
-    report.page.mouse.move(*corners[0])
-    report.page.mouse.down()
-    for corner in corners[1:]:
-        report.page.mouse.move(*corner)
-    report.page.mouse.up()
+    report.drag(*corners)
     x, y = som.transform(birds).T
     inside = (x > 0.75) & (x < 3.25) & (y > 0.4) & (y < 3)
     table = report.download()
@@ -71,10 +63,10 @@ def test_a_cluster_is_its_rows_even_where_size_limits_divide_a_cell(som, birds, 
     model = SOMClustering(4, som=FrozenEstimator(som), max_size=60).fit(birds)
     assert (model.labels_ != model.unit_labels_[som.predict(birds)]).sum() > 1
     report, inside = opened(model, birds), model.labels_ == 1
-    report.page.locator("#legend button", has_text="Cluster 1").click()
-    assert report.text("#selection-title").startswith(f"Cluster 1: {inside.sum()} rows")
+    report.click("#legend button:nth-child(2)")
+    assert report.text("#selection-title").endswith(f": {inside.sum()} rows (25%)")
     assert number(report.differences()["mass"][0]) == pytest.approx(birds.mass[inside].mean(), abs=0.6)
-    assert list(report.download().table_row.astype(int)) == list(np.flatnonzero(inside))
+    assert report.selected() == list(np.flatnonzero(inside))
 
 
 def test_search_finds_a_row_by_name_number_or_value(som, birds, opened):
@@ -106,25 +98,27 @@ def test_rows_found_in_a_sample_are_compared_within_it(som, birds, opened):
 def test_planes_and_rows_can_be_ordered_and_a_plane_enlarged(som, birds, opened):
     report = opened(som, birds)
     assert report.texts("#planes button") == ["wing", "noise", "mass", "site"]
-    report.page.select_option("#order", "similarity")
+    report.choose("#order", "Similar ones together")
     order = report.texts("#planes button")
     assert abs(order.index("wing") - order.index("mass")) == 1
-    report.page.locator("#planes button", has_text="mass").click()
+    report.click("#planes button", "mass")
     assert report.text("#map-title") == "The map: mass"
-    report.page.locator("#row-table th button", has_text="mass").dblclick()
+    report.click("#row-table th button", "mass")
+    report.click("#row-table th button", "mass")
     assert report.texts("#row-table td:first-child")[0] == str(birds.mass.argmax())
 
 
 def test_the_keyboard_moves_selects_and_clears(som, birds, opened):
     report, hits = opened(som, birds), metrics.hits(som, birds)
-    report.page.locator("#tabs button").last.focus()
-    for key in ("Tab", "ArrowUp", "ArrowLeft", "Enter"):
-        report.page.keyboard.press(key)
+    report.each("#tabs button:last-child", "node.focus()")
+    report.press("Tab", "ArrowUp", "ArrowLeft", "Enter")
     assert report.text("#readout").startswith(f"Cell (1, 3): {hits[1, 3]} row")
     assert report.text("#selection-title").startswith("Cell (1, 3)")
-    report.page.keyboard.press("Shift+ArrowLeft")
+    report.page.keyboard.down("Shift")
+    report.press("ArrowLeft")
+    report.page.keyboard.up("Shift")
     assert report.text("#selection-title").startswith(f"2 cells: {hits[1, 2:4].sum()} row")
-    report.page.keyboard.press("Escape")
+    report.press("Escape")
     assert report.text("#selection-title") == "What sets rows apart"
 
 
@@ -133,12 +127,12 @@ def test_users_text_stays_text(opened):
     odd += ["@SUM(A1)", "-2+3", 'a,"b"\nc', "__proto__", "<!--", "naïve 日本"]
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(44, 11)), columns=odd).assign(row=odd * 4)
     report = opened(SOM((3, 3), random_state=0).fit(X), X, y=X.row.rename("<b>"), title=odd[0])
-    assert report.page.title() == report.text("h1") == odd[0]
+    assert report.text("head title") == report.text("h1") == odd[0]
     assert report.texts("#planes button") == ["<b>", *odd, "row"]
     assert sorted(report.texts("#legend bdi")) == sorted(odd)
-    report.page.mouse.click(*report.at(4))
-    assert report.page.locator("img, b").count() == 0
-    report.page.click("#clear")
+    report.click_cell(4)
+    assert report.texts("img, b") == []
+    report.click("#clear")
     table, inert = report.download(), [f"'{text}" if text[0] in "=@-" else text for text in odd]
     assert list(table)[2:] == [*inert, "row", "unit", "som_row", "column", "novelty"]
     assert list(table.row) == inert * 4
@@ -147,9 +141,9 @@ def test_users_text_stays_text(opened):
 
 def test_a_report_without_rows_selects_whole_pools(som, birds, opened):
     report, units = opened(som, birds, y="species", rows=False), som.predict(birds)
-    assert report.page.locator("#search, #rows").count() == 0
+    assert report.texts("#search, #rows") == []
     hits = metrics.hits(som, birds).ravel()
-    report.page.mouse.click(*report.at(np.where(hits > 0, hits, 99).argmin()))
+    report.click_cell(np.where(hits > 0, hits, 99).argmin())
     assert int(report.text("#selection-title").split(": ")[1].split()[0]) >= 5
     assert "mass" in report.differences()
     counts = report.texts("#legend small")
@@ -160,34 +154,12 @@ def test_a_figure_that_is_withheld_says_so(som, birds, opened):
     units = som.predict(birds)
     bonus = np.where(np.arange(240) % 4, np.nan, birds.noise * 100)
     report = opened(som, birds, show={"bonus": bonus, "prize": np.eye(240)[7] * 900}, rows=False)
-    report.page.mouse.click(*report.at(units[7]))
+    report.click_cell(units[7])
     assert report.differences()["prize"] == ("withheld", "withheld")
     assert report.texts("#planes .value")[-1] == "withheld"
-    average, _, _, _, _, *prize = report.texts("#column-table td")[-8:]
+    average, _, _, _, *prize = report.texts("#column-table td")[-7:]
     assert number(average) == pytest.approx(np.nanmean(bonus), abs=0.6)
     assert prize == ["withheld"] * 3
-
-
-def test_a_dark_narrow_screen_fits_and_prints_every_plane_in_light(opened):
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 40))).add_prefix("a_very_long_name_" * 4)
-    report = opened(SOM((4, 4), random_state=0).fit(X), X, width=340, color_scheme="dark")
-    page = report.page
-
-    def brightness():
-        color = page.evaluate("getComputedStyle(document.body).backgroundColor")
-        return int(color.removeprefix("rgb(").split(",")[0])
-
-    page.locator(".suggestions button").first.click()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    assert brightness() < 50
-    assert not all(page.locator("#planes canvas").evaluate_all(PAINTED))
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    assert all(page.locator("#planes canvas").evaluate_all(PAINTED))
-    assert brightness() > 200
-    page.evaluate("dispatchEvent(new Event('afterprint'))")
-    assert brightness() < 50
-    page.click("#theme")
-    assert brightness() > 200
 
 
 @pytest.mark.parametrize(
@@ -198,21 +170,65 @@ def test_each_row_is_found_in_its_cell_on_any_grid(opened, shape, options):
     X = np.column_stack([np.random.default_rng(0).normal(size=(30, 2)), np.ones(30)])
     som = SOM(shape, n_epochs=3, random_state=0, **options).fit(X)
     report, units = opened(som, X, y=np.arange(30) % 2), som.predict(X)
-    report.page.mouse.click(*report.at(units[0]))
+    report.click_cell(units[0])
     assert report.text("#selection-title").startswith("Cell ({}, {})".format(*divmod(units[0], shape[1])))
     assert report.texts("#row-table td:first-child") == list(map(str, np.flatnonzero(units == units[0])))[:12]
     assert "NaN" not in report.text("main")
 
 
-def test_long_names_that_begin_alike_show_where_they_differ(opened):
-    names = [f"Population on 31 December, aged {ages}" for ages in ("18-24", "25-34")] + [
-        "Population density"
-    ]
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=names)
-    report = opened(SOM((3, 3), random_state=0).fit(X), X)
-    assert report.texts("#planes button") == ["Popula…18-24", "Popula…25-34", "Population density"]
-
-
 def test_a_long_number_keeps_its_whole_digits_in_the_table(som, birds, opened):
     report = opened(som, birds, show={"turnover": np.full(len(birds), 4915883467767.25)})
     assert "4915883467767.25" in report.texts("td")
+
+
+def test_the_click_after_a_shift_click_is_not_lost(som, birds, opened):
+    report = opened(som, birds)
+    report.click_cell(0)
+    before = report.box("#selection", scroll=False)["y"]
+    report.click_cell(1, holding="Shift")
+    assert report.box("#selection", scroll=False)["y"] == before
+    assert report.each(".hints p", "getComputedStyle(node).visibility").count("visible") == 1
+    report.click("#clear")
+    assert report.text("#selection-title") == "What sets rows apart"
+
+
+def test_a_class_keeps_to_its_rows_when_a_cell_is_taken_out_and_legend_entries_add_up(som, birds, opened):
+    sex, units = np.array(["f", "m", "juvenile"])[np.arange(240) % 3], som.predict(birds)
+    report = opened(som, birds, y=sex)
+    report.click("#legend button", "juvenile")
+    report.click("#legend button", "f")
+    chosen = (sex != "m") & (units >= 0)
+    assert report.text("#selection-title").startswith(f"label = juvenile or f: {chosen.sum()} rows")
+    report.click_cell(units[0], holding="Shift")
+    assert report.selected() == list(np.flatnonzero(chosen & (units != units[0])))
+
+
+def test_names_are_whole_keys_have_every_colour_and_years_no_decimals(opened):
+    names = [
+        f"Population on 31 December of the year, by age, in percent: {ages}" for ages in ("18-24", "25-34")
+    ]
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(90, 2)), columns=names).assign(year=rng.integers(2007, 2010, 90))
+    towns = ["München", "Flensburg \N{EN DASH} Schleswig", "Gießen", *"abcdef"]
+    report = opened(SOM((3, 3), random_state=0).fit(X), X, show={"town": towns * 10})
+    assert report.texts("#planes button")[:2] == names
+    assert sorted(report.texts("#planes .key bdi")) == sorted(towns)
+    for query in ("Muenchen", "munchen", "flensburg-schleswig", "giessen"):
+        report.search(query)
+        assert report.text("#selection-title").endswith(": 10 rows")
+    report.click("#row-table td button")
+    assert report.differences()["year"][0] == str(X.year[2])
+    assert 0 <= round(report.box("#map", scroll=False)["y"]) < 500
+    assert not any(
+        report.each("button.wrapped, th button, #column-table td", "node.scrollWidth > node.clientWidth + 1")
+    )
+
+
+def test_escape_in_the_search_for_a_column_keeps_the_selection(opened):
+    X = np.random.default_rng(0).normal(size=(40, 21))
+    report = opened(SOM((3, 3), random_state=0).fit(X), X)
+    report.click_cell(0)
+    report.type("#plane-filter", "x20")
+    assert report.texts("#planes figure:not([hidden]) button") == ["x20"]
+    report.press("Escape")
+    assert report.text("#selection-title").startswith("Cell (0, 0)")

@@ -58,7 +58,7 @@ def test_planes_keep_their_digits_beside_a_large_offset(written):
     X = 1.7e9 + np.random.default_rng(0).normal(size=(60, 2))
     som = SOM((3, 4), random_state=0).fit(X)
     column = written(som, X).columns["x1"]
-    shown = column["mean"] + column["deviation"] * column["plane"].astype(float)
+    shown = column["origin"] + column["deviation"] * column["plane"].astype(float)
     np.testing.assert_allclose(shown, som.codebook_[:, 1], rtol=0, atol=1e-3)
 
 

@@ -25,7 +25,8 @@ def test_a_column_is_added_only_by_name(som, birds, written):
 def figures(column):
     """Every number in the page that stands for a value of this column."""
     means = column["sums"][column["present"] > 0] / column["present"][column["present"] > 0]
-    standardized = np.concatenate([[0], column["plane"], means]).astype(float)
+    plane = column["plane"] + (column["origin"] - column["mean"]) / (column["deviation"] or 1)
+    standardized = np.concatenate([[0], plane, means]).astype(float)
     return column["mean"] + column["deviation"] * standardized[~np.isnan(standardized)]
 
 
@@ -53,7 +54,7 @@ def test_without_rows_outliers_rare_names_and_lone_values_are_withheld(written):
     X.loc[::2, "job"] = "nurse"
     X.loc[7, ["income", "job"]] = 8765, "astronaut"
     X["bonus"] = np.where(X.index == 9, 4321.0, np.nan)
-    som = SOM((5, 5), random_state=0).fit(X)
+    som = SOM((5, 5), scale="standard", random_state=0).fit(X)
     assert "8765" in str(metrics.diagnose(som, X))
     labels = np.where(X.index == 11, "leprosy", "well")
     report = written(som, X, y=labels, show={"name": [f"person {k}" for k in X.index]}, rows=False)

@@ -165,7 +165,7 @@ def _truth(name: str, given: Any, regression: bool, classes: list[str]) -> Colum
 def _clusters(clustering: Any, placed: Placed) -> Column:
     # Size limits were set for a table of the fitted size; for another one they may be impossible.
     labels = clustering.label_column(placed, within_limits=len(placed) == clustering.cluster_sizes_.sum())
-    names = [str(number) for number in range(clustering.n_clusters_)]
+    names = [f"Cluster {number}" for number in range(clustering.n_clusters_)]
     return Column("cluster", "cluster", "category", labels, names, clustering.unit_labels_)
 
 
@@ -176,12 +176,21 @@ def _outside(name: str, role: Role, values: Any) -> Column:
         if any(each(lambda some: np.isinf(some).any(), numbers)):
             raise ValueError(f"Column {name!r} holds infinity. Use NaN for a missing value.")
         return Column(name, role, "number", numbers)
-    if values.dtype.kind not in "Mm":
+    if values.dtype.kind == "M":
+        return Column(name, role, "date", derived(_days, values))
+    if values.dtype.kind != "m":
         with suppress(TooManyValuesError):
             codes, categories = _coded(values, [])
             if len(categories) <= min(1000, max(2, len(values) / 2)):
                 return Column(name, role, "category", codes, categories)
     return Column(name, role, "text", values)
+
+
+def _days(moments: pd.Series) -> NDArray[np.float64]:
+    """Days since 1970, by the clock on the wall."""
+    return (
+        (moments.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1).as_unit("s")
+    ).to_numpy(np.float64)
 
 
 def _coded(values: Any, known: list[str]) -> tuple[Any, list[str]]:

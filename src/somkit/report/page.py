@@ -1,36 +1,53 @@
 """Putting the page together."""
 
-import base64
-import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
+from dataclasses import asdict, dataclass
 from numbers import Integral
 from typing import Any
 
-import jinja2
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .. import metrics
 from ..atomic import replacing
 from ..clustering.rows import Placed
-from ..columns.chunked import ChunkedColumn
+from ..columns.chunked import ChunkedColumn, chunks
 from ..data import adapters, scans
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
-from . import privacy, summary
+from . import privacy, summary, views
 from . import rows as row_table
 from .columns import gather
 from .disclosure import FEWEST_ROWS
 from .packing import pack
 from .payload import Overview, check_size
+from .space import Axis, MapSpace
+from .template import render
 
-# They share one scope, so each may use what those before it define.
-SCRIPTS = (
-    *("data", "format", "dom", "colors", "geometry", "layers", "state", "selection", "view"),
-    *("pointer", "map", "planes", "compare", "csv", "search", "table", "main"),
-)
+
+@dataclass(frozen=True)
+class Page:
+    """A page's HTML, and what it takes to tell which rows of the table its reader has selected."""
+
+    html: str
+    overview: Overview
+    listed: NDArray[np.intp]  # the places in the table of the rows that the page lists
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        with replacing(path) as draft:
+            draft.write_text(self.html, encoding="utf-8", errors="replace", newline="\n")
+
+    def rows_in(self, buckets: Sequence[int]) -> NDArray[np.intp]:
+        """The places in the table of all rows in these buckets of the overview, listed or not."""
+        found, first = [np.empty(0, np.intp)], 0
+        for split in self.overview.splits:
+            own = [bucket - first for bucket in buckets if 0 <= bucket - first < split.n_buckets]
+            found += [
+                start + np.flatnonzero(np.isin(some, own)) for start, some in chunks(split.buckets) if own
+            ]
+            first += split.n_buckets
+        return np.sort(np.concatenate(found))
 
 
 def write_report(
@@ -73,37 +90,72 @@ def write_report(
     -------
     The number of rows that the page lists.
     """
+    page = compose(som, X, y, show, rows, title, row_numbers, sample_weight, diagnosis)
+    page.write(path)
+    return len(page.listed)
+
+
+def compose(
+    som: Any,
+    X: Any,
+    y: Any = None,
+    show: str | Sequence[str] | Mapping[str, Any] = (),
+    rows: bool | int = True,
+    title: str | None = None,
+    row_numbers: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    diagnosis: Diagnosis | None = None,
+) -> Page:
+    """The page that `write_report` writes."""
     if not isinstance(rows, Integral | np.bool_) or rows < 0:
         raise ValueError(f"rows must be True, False or the most rows to list, not {rows!r}.")
-    parts = Model.of(som)
-    check_size(parts.som_)
-    with replacing(path) as draft:
-        show = [show] if isinstance(show, str) else show
-        names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
-        is_files = adapters.adapter_name(X) == "scans"
-        X = scans.read(X, parts.schema, None, None, names) if is_files else parts.som_.dataset(X)
-        placed = Placed(parts.som_.search_, parts.som_.rows(X))
-        units = placed.winners
-        _check_placed(len(placed), private=not rows)
-        numbers = _row_numbers(row_numbers, len(units))
-        columns = gather(parts, X, placed, y, show)
-        overview = Overview.of(parts.som_, placed, columns, private=not rows)
-        size = row_table.affordable(columns, len(units)) if rows is True or rows is np.True_ else int(rows)
-        chosen = row_table.sample(placed, size)
-        scores = row_table.scores(parts, placed, chosen) if rows else []
-        diagnosis = diagnosis or metrics.diagnose(parts.som_, X, sample_weight)
-        page = _render(
-            overview,
-            title=title or "Self-organizing map",
-            diagnosis=diagnosis,
-            findings=diagnosis.findings if rows else list(map(privacy.without_values, diagnosis.findings)),
-            measures=summary.measures(diagnosis, overview, weighted=sample_weight is not None),
-            n_rows=len(units),
-            n_listed=len(chosen),
-            rows=pack(row_table.listing(columns, scores, chosen, units, numbers)) if rows else None,
+    model = Model.of(som)
+    check_size(model.som_)
+    show = [show] if isinstance(show, str) else show
+    names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
+    is_files = adapters.adapter_name(X) == "scans"
+    data = scans.read(X, model.schema, None, None, names) if is_files else model.som_.dataset(X)
+    placed = Placed(model.som_.search_, model.som_.rows(data))
+    _check_placed(len(placed), private=not rows)
+    numbers = _row_numbers(row_numbers, len(data))
+    columns = gather(model, data, placed, y, show)
+    overview = Overview.of(model.som_, placed, columns, private=not rows)
+    size = row_table.affordable(columns, len(data)) if rows is True or rows is np.True_ else int(rows)
+    chosen = row_table.sample(placed, size)
+    space = MapSpace(model.som_, placed, overview.columns, chosen)
+    listing = None
+    if rows:
+        listing = row_table.listing(
+            columns, row_table.scores(model, placed, chosen), chosen, placed.winners, numbers
         )
-        draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
-    return len(chosen)
+        listing["space"] = space.distances()
+    diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
+    html = render(
+        overview,
+        title=title or "Self-organizing map",
+        diagnosis=diagnosis,
+        findings=diagnosis.findings if rows else list(map(privacy.without_values, diagnosis.findings)),
+        measures=summary.measures(diagnosis, overview, weighted=sample_weight is not None),
+        n_rows=len(data),
+        n_listed=len(chosen),
+        data=pack(_page_data(overview, space)),
+        rows=listing and pack(listing),
+        other_clusters=None,
+    )
+    return Page(html, overview, chosen)
+
+
+def _page_data(overview: Overview, space: MapSpace) -> dict[str, Any]:
+    """Everything but the rows. Without them, nothing is added that comes from the codebook."""
+    data = overview.payload() | {"clustering": {"counts": []}}
+    if overview.private:
+        axes = {place: Axis.compressing(overview.own_plane(place)) for place in space.transformed()}
+    else:
+        axes = space.axes()
+        data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som, overview.hits)}
+    for place, axis in axes.items():
+        data["columns"][place]["axis"] = axis and asdict(axis)
+    return data
 
 
 def _check_placed(n_placed: int, private: bool) -> None:
@@ -123,32 +175,3 @@ def _row_numbers(given: ArrayLike | None, n_rows: int) -> Any:
     if numbers.shape != (n_rows,) or numbers.dtype.kind not in "iu":
         raise ValueError(f"row_numbers needs a whole number for each of {n_rows:,} rows.")
     return numbers
-
-
-def _render(overview: Overview, **facts: Any) -> str:
-    folder = files(__package__)
-    style = "\n".join(
-        (folder / "style" / f"{name}.css").read_text("utf-8") for name in ("page", "map", "print")
-    )
-    script = "\n".join((folder / "script" / f"{name}.js").read_text("utf-8") for name in SCRIPTS)
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(counted=summary.counted, digest=_digest)
-    return environment.from_string((folder / "page.html").read_text("utf-8")).render(
-        som=overview.som,
-        grid=overview.som.grid_,
-        features=[column.name for column in overview.columns if column.role == "feature"],
-        n_placed=int(overview.hits.sum()),
-        fewest_rows=FEWEST_ROWS,
-        observations=summary.observations(overview),
-        overview=pack(overview.payload()),
-        style=style,
-        script=script,
-        **facts,
-    )
-
-
-def _digest(source: str) -> str:
-    """How a content security policy names the one script or style that may run."""
-    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

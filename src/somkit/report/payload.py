@@ -27,7 +27,7 @@ MAX_CELL_VALUES = 25_000_000
 
 _MOST_CATEGORIES = 30
 _MOST_GROUPS = 200
-_GROUPING_ROLES = ("cluster", "label", "prediction")
+_GROUPING_ROLES = ("cluster", "label", "prediction", "extra")
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,10 @@ class Overview:
         both = zip(self.columns, self.tallies, strict=True)
         return [planes.plane(column, summed, self.pools.of_cells) for column, summed in both]
 
+    def own_plane(self, place: int) -> NDArray[np.float64]:
+        """A numeric column's plane in its own units."""
+        return self.tallies[place].mean + self.planes[place] * (self.tallies[place].deviation or 1)
+
     @cached_property
     def patterns(self) -> NDArray[np.float64]:
         return np.array(list(map(planes.pattern, self.columns, self.planes)))
@@ -131,7 +135,7 @@ class Overview:
                 "withheld": summed.withheld,
                 "similarityRank": ranks[place],
                 "firstBucket": first_buckets.get(place),
-                "plane": coarse(values) if column.numeric else values,
+                **(_packed_plane(values, summed) if column.numeric else {"plane": values}),
                 "present": summed.present.astype(np.intp),
                 "sums": summed.sums,
             }
@@ -139,6 +143,12 @@ class Overview:
                 zip(self.columns, self.tallies, self.planes, strict=True)
             )
         ]
+
+
+def _packed_plane(values: NDArray[np.float64], summed: Tally) -> dict[str, Any]:
+    """Steps of a standard deviation from the middle cell, which keep their digits beside far outliers."""
+    middle = float(np.median(known)) if len(known := values[~np.isnan(values)]) else 0.0
+    return {"origin": summed.mean + middle * (summed.deviation or 1), "plane": coarse(values - middle)}
 
 
 def _private_pools(grid: Grid, placed: Placed, columns: list[Column]) -> Pools:

@@ -77,7 +77,9 @@ def _texts(column: Column, rows: Units) -> list[str]:
     if column.kind == "text":
         return cell_texts(values)
     if column.kind == "date":
-        return cell_texts(pd.to_datetime(np.round(values * 86_400), unit="s"))
+        return cell_texts(pd.to_datetime(np.round(values * 86_400_000), unit="ms"))
     if column.numeric:
         return cell_texts(values + 0)  # booleans become numbers
+    if column.role == "cluster":  # the page has their names, which its reader can change
+        return [str(code) if code >= 0 else "" for code in values.tolist()]
     return [column.categories[code] if code >= 0 else "" for code in values.tolist()]

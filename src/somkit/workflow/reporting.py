@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from .. import tables
 from ..data.dataset import Dataset
@@ -11,10 +11,14 @@ from ..metrics.diagnosis import Diagnosis
 from ..tables.chunks import FILE_NAME
 from ..tables.selection import COORDINATE
 from .answers import as_labels, label_texts, remembered
-from .options import PageOptions
+from .options import PageOptions, names_of, reading_from, taken_from
 from .outputs import check_outputs
 from .reading import inputs_of, opened, read_for_model
 from .weights import remembered_weight_cells, with_weights
+
+if TYPE_CHECKING:
+    from ..report.explorer import Explorer
+    from ..report.page import Page
 
 _SHOWN = "shown: "
 
@@ -42,6 +46,49 @@ def report_table(
     check_outputs([output], inputs_of(model, table))
     page.check(output)
     whole = opened(model, jobs)
+    return write_page(whole, *_read(whole, table, page, reading, columns), output, page)
+
+
+def explore(
+    model: object,
+    table: tables.TableLike,
+    *,
+    height: int = 900,
+    columns: Sequence[str] | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> "Explorer":
+    """The report as a widget for a notebook, whose selection can be read in Python.
+
+    Parameters
+    ----------
+    model : any fitted model, or the path of a saved one
+    table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
+    height : of the widget, in pixels
+    columns, jobs : as in `map_table`
+    options : `show`, `no_rows`, `max_rows` and `title`, as in ``somkit report``, and those of `read_table`
+
+    Examples
+    --------
+    >>> explorer = somkit.explore(model, wines)  # doctest: +SKIP
+    >>> wines.iloc[explorer.selected_rows]  # doctest: +SKIP
+    """
+    from ..report.explorer import Explorer
+
+    page, reading = taken_from(options, PageOptions), reading_from(options, "explore")
+    page.check(Path("explorer.html"))
+    whole = opened(model, jobs)
+    return Explorer(_composed(whole, *_read(whole, table, page, reading, names_of(columns)), page), height)
+
+
+def _read(
+    whole: Model,
+    table: tables.TableLike,
+    page: PageOptions,
+    reading: tables.TableOptions,
+    columns: Sequence[str],
+) -> tuple[Dataset, tables.Table, Any]:
+    """The rows with what the page shows beside them, the table's first rows, and any known answers."""
 
     def aside(chunk: tables.Table) -> dict[str, Any]:
         cells = page_cells(page, chunk, whole.schema.left_out) | remembered_weight_cells(whole, chunk)
@@ -54,7 +101,7 @@ def report_table(
     data, top = read_for_model(whole, table, reading, columns, aside)
     label = data.columns.get("label")
     y = data.columns.get("target") if label is None else as_labels(label, whole, top)
-    return write_page(whole, with_weights(data, top), top, y, output, page)
+    return with_weights(data, top), top, y
 
 
 def page_cells(page: PageOptions, chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Any]:
@@ -78,21 +125,8 @@ def write_page(
     diagnosis: Diagnosis | None = None,
 ) -> ReportFacts:
     """Write the report on a table that was read with `page_cells`."""
-    from ..report import write_report
-
-    shown = {key.removeprefix(_SHOWN): cells for key, cells in data.columns.items() if key.startswith(_SHOWN)}
-    listed = write_report(
-        model,
-        data,
-        path,
-        y=y,
-        show=shown,
-        rows=page.max_rows or not page.no_rows,
-        title=page.title or f"A map of {Path(top.source).name}",
-        row_numbers=data.columns["row numbers"],
-        sample_weight=data.weights,
-        diagnosis=diagnosis,
-    )
+    composed, shown = _composed(model, data, top, y, page, diagnosis), _shown(data)
+    composed.write(path)
     absent = [
         name
         for name, why in model.schema.left_out.items()
@@ -102,6 +136,33 @@ def write_page(
         report=str(path),
         bytes=path.stat().st_size,
         rows=len(data),
-        rows_in_report=listed,
+        rows_in_report=len(composed.listed),
         not_in_report=absent,
+    )
+
+
+def _shown(data: Dataset) -> dict[str, Any]:
+    return {key.removeprefix(_SHOWN): cells for key, cells in data.columns.items() if key.startswith(_SHOWN)}
+
+
+def _composed(
+    model: Model,
+    data: Dataset,
+    top: tables.Table,
+    y: Any,
+    page: PageOptions,
+    diagnosis: Diagnosis | None = None,
+) -> "Page":
+    from ..report.page import compose
+
+    return compose(
+        model,
+        data,
+        y=y,
+        show=_shown(data),
+        rows=page.max_rows or not page.no_rows,
+        title=page.title or f"A map of {Path(top.source).name}",
+        row_numbers=data.columns["row numbers"],
+        sample_weight=data.weights,
+        diagnosis=diagnosis,
     )

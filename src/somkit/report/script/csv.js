@@ -1,4 +1,4 @@
-// The selected rows as a file.
+// Tables as files.
 
 const FORMULA = /^[\s\ufeff]*[=+\-@＝＋－＠]|^[\t\r]/;
 const HARMLESS = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$|^[+-]$/i;
@@ -10,12 +10,22 @@ function csvField(text) {
   return /[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 
-function csvText(rows) {
+function saveCsv(name, lines) {
+  const text = lines
+    .map((fields) => `${fields.map((field) => csvField(String(field))).join(",")}\n`)
+    .join("");
+  // The byte order mark tells Excel that the file is UTF-8.
+  saveFile(name, new Blob(["\ufeff", text], { type: "text/csv" }));
+}
+
+function rowLines(rows) {
   const { numbers, cells, columns } = state.listed;
   const own = columns.filter((column) => !fromModel(column));
   const taken = new Set(own.map(({ name }) => name.toLowerCase()));
   const unused = (name) => (taken.has(name.toLowerCase()) ? unused(`som_${name}`) : name);
-  const added = columns.filter(fromModel);
+  // Once the clusters are changed, the model's numbers for them no longer hold.
+  const added = columns.filter((column) => fromModel(column) && !(column.role === "cluster" && state.edits));
+  if (state.clusters) added.unshift({ name: "cluster_name", texts: clusterTexts() });
   const header = [
     unused("table_row"),
     ...own.map(({ name }) => name),
@@ -25,14 +35,7 @@ function csvText(rows) {
     const cell = cells[row];
     const place = cell < 0 ? [cell, "", ""] : [cell, cellRow(cell), cellColumn(cell)];
     const text = ({ texts }) => texts[row];
-    return [String(numbers[row]), ...own.map(text), ...place.map(String), ...added.map(text)];
+    return [numbers[row], ...own.map(text), ...place, ...added.map(text)];
   };
-  return [header, ...rows.map(line)].map((fields) => `${fields.map(csvField).join(",")}\n`).join("");
-}
-
-function download(rows) {
-  // The byte order mark tells Excel that the file is UTF-8.
-  const href = URL.createObjectURL(new Blob(["\ufeff", csvText(rows)], { type: "text/csv" }));
-  element("a", { href, download: state.selection ? "selection.csv" : "rows.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return [header, ...rows.map(line)];
 }

@@ -32,6 +32,13 @@ const nPlaced = data.hits.reduce((total, count) => total + count, 0);
 for (const column of data.columns) {
   column.numeric = column.kind !== "category";
   column.width = column.sums.length / column.present.length || 1;
+  if (column.numeric) {
+    column.plane = Float64Array.from(column.plane, (step) => column.origin + step * (column.deviation || 1));
+  } else if (column.firstBucket !== null) {
+    column.bucketsOf = (code) => [column.firstBucket + code];
+  } else if (column.role === "cluster") {
+    column.bucketsOf = (code) => range(data.nPools).filter((pool) => column.sums[pool * column.width + code]);
+  }
 }
 
 // What disclosure.py says of a pool in a column's `withheld`; a higher number names a set of pools.
@@ -44,4 +51,7 @@ const cellsWhere = (test) => range(nCells).filter(test);
 const hasEmptyCells = data.hits.includes(0);
 const mostlyEmpty = cellsWhere((cell) => data.hits[cell]).length < nCells / 2;
 const fromModel = ({ role }) => ["cluster", "prediction", "score"].includes(role);
+const modelClusters = data.columns.find(({ role }) => role === "cluster");
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const originalUnits = (column, standardized) => column.mean + standardized * (column.deviation || 1);

@@ -18,5 +18,32 @@ function svgElement(tag, attributes, ...children) {
 
 const button = (className, onclick, ...children) =>
   element("button", { type: "button", className, onclick }, ...children);
-const clipped = (text, tag = "bdi") => element(tag, { className: "clipped", title: text }, text);
 const swatch = (color) => element("span", { className: "swatch", style: { background: cssColor(color) } });
+const named = (text, tag = "bdi") => element(tag, { className: "wrapped" }, text);
+const option = (value, text) => element("option", { value }, text);
+const numberCell = (...children) => element("td", { className: "number" }, ...children);
+
+// Buttons of which one is pressed. `choices` has a name and a value for each.
+function showTabs(box, choices, current, choose) {
+  const names = choices.map(([name]) => name);
+  // They are kept where they can be, or the one just pressed would lose the focus.
+  if (names.join("\n") !== [...box.children].map((tab) => tab.textContent).join("\n")) {
+    box.replaceChildren(...names.map((name) => button("wrapped", null, name)));
+  }
+  choices.forEach(([, value], place) =>
+    Object.assign(box.children[place], { ariaPressed: value === current, onclick: () => choose(value) }),
+  );
+}
+
+// A list to choose one of `columns` from. Returns a function that gives the chosen one.
+function columnChooser(select, columns, onchange) {
+  select.append(...columns.map((column, place) => option(place, column.name)));
+  select.onchange = onchange;
+  return () => columns[select.value];
+}
+
+function saveFile(name, blob) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

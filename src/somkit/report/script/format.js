@@ -8,6 +8,7 @@ function withDecimals(value, decimals) {
   decimalFormats[decimals] ??= new Intl.NumberFormat("en", {
     minimumFractionDigits: decimals,
     maximumFractionDigits: decimals,
+    trailingZeroDisplay: "stripIfInteger",
     signDisplay: "negative",
     useGrouping: "min2", // a year stays 2024
   });
@@ -46,5 +47,16 @@ function valueText(column, value) {
         .replace("T", " ");
 }
 
-const categoryName = (column, code) =>
-  column.role === "cluster" ? `Cluster ${column.categories[code]}` : column.categories[code];
+const averageText = (column, average) =>
+  average === WITHHELD
+    ? WITHHELD
+    : Number.isNaN(average)
+      ? MISSING
+      : column.numeric
+        ? valueText(column, originalUnits(column, average))
+        : percent(average);
+
+// Such as "sex = male". A cluster's name says enough alone.
+const categoryPhrase = (column, codes) =>
+  (column.role === "cluster" ? "" : `${column.name} = `) +
+  codes.map((code) => column.categories[code]).join(" or ");

@@ -18,10 +18,13 @@ const bounds = {
 // A long thin map is drawn thicker than it is, or its colours would be a hairline.
 const aspect = Math.min(Math.max(bounds.width / bounds.height, 1 / 6), 10);
 const stretched = aspect !== bounds.width / bounds.height;
-const fractions = (cell) => [
-  (cellX(cell) - bounds.x) / bounds.width,
-  (cellY(cell) - bounds.y) / bounds.height,
+
+// How far right and down a cell lies in `frame`, the part of the map that is in view.
+const fractions = (cell, frame) => [
+  (cellX(cell) - frame.x) / frame.width,
+  (cellY(cell) - frame.y) / frame.height,
 ];
+const viewBox = ({ x, y, width, height }) => `${x} ${y} ${width} ${height}`;
 
 // Each side's two corners, and the step to the cell across it.
 const sides = grid.outline.map((from, i) => {
@@ -60,15 +63,14 @@ function borderPath(cells, divides) {
   return path;
 }
 
-function cellsInside(polygon) {
-  const crossingsByRow = range(grid.rows).map((row) => {
-    const y = row * grid.rowSpacing;
-    return polygon.flatMap(([x1, y1], i) => {
-      const [x2, y2] = polygon.at(i - 1);
-      return y1 > y !== y2 > y ? [x1 + ((y - y1) / (y2 - y1)) * (x2 - x1)] : [];
-    });
-  });
-  return cellsWhere((cell) => crossingsByRow[cellRow(cell)].filter((x) => x < cellX(cell)).length % 2);
+function encloses(polygon, x, y) {
+  let inside = false;
+  for (let i = 0; i < polygon.length; i++) {
+    const [from, to] = [polygon[i], polygon.at(i - 1)];
+    if (from[1] > y === to[1] > y) continue;
+    if (x > from[0] + ((y - from[1]) / (to[1] - from[1])) * (to[0] - from[0])) inside = !inside;
+  }
+  return inside;
 }
 
 // The codes, with each -1 replaced by the code of the nearest cell that has one.

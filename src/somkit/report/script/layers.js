@@ -14,42 +14,47 @@ function scaleEnds(values, middle) {
   return { low, high, cutLow: low > sorted[0], cutHigh: high < sorted.at(-1) };
 }
 
-// A scale's `place` runs from 0 to 1 along its ramp.
+// A scale's `place` runs from 0 to 1 along its ramp. Its ends, `text` and `placeWarped` are in warped units.
 function sequentialScale(values, text) {
   const ends = scaleEnds(values);
-  return {
-    ...ends,
-    text,
-    ramp: "sequential",
-    place: (value) => (value - ends.low) / (ends.high - ends.low || 1),
-  };
+  const place = (value) => (value - ends.low) / (ends.high - ends.low || 1);
+  return { ...ends, text, ramp: "sequential", place, placeWarped: place };
 }
 
-// The average is in the middle. Differences too slight to matter stay pale.
-function divergingScale(values, text) {
-  const ends = scaleEnds(values, 0);
-  const [below, above] = [Math.max(-ends.low, 0.5), Math.max(ends.high, 0.5)];
+// The average is in the middle, and differences too slight to matter stay pale. Where the map compresses a
+// column, the colours are compressed in the same way, about the typical cell.
+function divergingScale(column) {
+  const warped = column.plane.map((value) => warp(column, value));
+  const filled = cellsWhere((cell) => data.hits[cell] && !Number.isNaN(warped[cell]));
+  const typical =
+    sum(filled.map((cell) => warped[cell] * data.hits[cell])) / sum(filled.map((cell) => data.hits[cell]));
+  const [middle, least] = column.axis ? [typical, 0] : [warp(column, column.mean), column.deviation / 2];
+  const ends = scaleEnds(warped, middle);
+  const [below, above] = [middle - ends.low, ends.high - middle].map((span) => Math.max(span, least) || 1);
+  const placeWarped = (value) => 0.5 + (value - middle) / (value < middle ? below : above) / 2;
   return {
     ...ends,
-    text,
     ramp: "diverging",
-    place: (value) => 0.5 + value / (value < 0 ? below : above) / 2,
+    compressed: Boolean(column.axis),
+    text: (value) => valueText(column, unwarp(column, value)),
+    placeWarped,
+    place: (value) => placeWarped(warp(column, value)),
   };
 }
 
 function numberLayer(column) {
-  const text = (value) => valueText(column, originalUnits(column, value));
-  const mean = column.withheld?.includes(UNPUBLISHED) ? WITHHELD : text(0);
+  const mean = column.withheld?.includes(UNPUBLISHED) ? WITHHELD : valueText(column, column.mean);
   const average = column.present.some(Boolean) ? ` The average of all rows is ${mean}.` : "";
+  const compressed = column.axis ? " Far values are drawn closer together." : "";
   let scale;
   return {
     column,
     name: column.name,
-    caption: `The typical ${column.name} of each cell.${average}`,
+    caption: `The typical ${column.name} of each cell.${average}${compressed}`,
     values: column.plane,
-    cellText: (cell) => (isWithheld(column, cell) ? WITHHELD : text(column.plane[cell])),
+    cellText: (cell) => (isWithheld(column, cell) ? WITHHELD : valueText(column, column.plane[cell])),
     get scale() {
-      return (scale ??= divergingScale(column.plane, text));
+      return (scale ??= divergingScale(column));
     },
   };
 }
@@ -66,7 +71,7 @@ function categoryCounts(column, cell) {
 function leadingCategory(column, cell) {
   const counts = categoryCounts(column, cell);
   const own = column.plane[cell];
-  return counts.length
+  return counts.length && column.role !== "cluster"
     ? counts.reduce((best, count, code) => (count > counts[best] ? code : best), Math.max(own, 0))
     : own;
 }
@@ -92,9 +97,9 @@ function categoryLayer(column) {
     },
     cellText(cell) {
       const code = this.codes[cell];
-      if (isWithheld(column, cell)) return code < 0 ? WITHHELD : `most often ${categoryName(column, code)}`;
+      if (isWithheld(column, cell)) return code < 0 ? WITHHELD : `most often ${column.categories[code]}`;
       const share = categoryCounts(column, cell)[code] / column.present[data.pools[cell]];
-      return code < 0 ? MISSING : categoryName(column, code) + (share < 1 ? ` (${percent(share)})` : "");
+      return code < 0 ? MISSING : column.categories[code] + (share < 1 ? ` (${percent(share)})` : "");
     },
   };
 }
@@ -120,18 +125,13 @@ const bordersLayer = {
 const columnLayers = data.columns.map(
   (column) => (column.layer = (column.numeric ? numberLayer : categoryLayer)(column)),
 );
-const outcomeLayers = columnLayers.filter(({ column }) => !["feature", "extra"].includes(column.role));
-const mainLayers = [...outcomeLayers, bordersLayer, hitsLayer];
+const answerLayers = columnLayers.filter(({ column }) => ["label", "prediction"].includes(column.role));
+const outcomeLayers = () => (state.clusters ? [state.clusters.layer, ...answerLayers] : answerLayers);
 
-function scaleLegend({ low, high, cutLow, cutHigh, ramp, place, text, words }) {
-  if (Number.isNaN(low)) return element("div", { className: "scale" }, data.pooled ? "no values, or withheld" : "no values");
-  const colors = range(21).map((step) =>
-    cssColor(THEMES[state.theme][ramp][rampStep(place(low + ((high - low) * step) / 20))]),
-  );
-  const [first, last] = words ?? [(cutLow ? "≤ " : "") + text(low), (cutHigh ? "≥ " : "") + text(high)];
-  const bar = element("span", {
-    className: "ramp",
-    style: { background: `linear-gradient(90deg, ${colors})` },
-  });
-  return element("div", { className: "scale" }, element("span", {}, first), bar, element("span", {}, last));
+// A layer's colour for a number or a category's code; undefined where there is no value.
+function layerColor({ scale }, value) {
+  if (scale) return theme()[scale.ramp][rampStep(scale.place(value))];
+  return value >= 0 ? categoryColor(value) : undefined;
 }
+
+const cellColor = (layer, cell) => layerColor(layer, (layer.values ?? layer.regions)[cell]);

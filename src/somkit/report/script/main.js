@@ -12,14 +12,19 @@ function startTheme() {
   byId("print").onclick = () => print();
   addEventListener("beforeprint", () => {
     update({ theme: "light" });
+    panelNode("planes").hidden = false;
     paintPlanes(planes);
   });
-  addEventListener("afterprint", () => update({ theme: onScreen }));
+  addEventListener("afterprint", () => {
+    panelNode("planes").hidden = state.panel.id !== "planes";
+    update({ theme: onScreen });
+  });
 }
 
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") update({ selection: null });
-  if (event.key === "/" && byId("search") && !event.target.matches("input")) {
+  if (event.target.matches("input:not(#search), select")) return;
+  if (event.key === "Escape") update(state.selection ? { selection: null } : { pinned: null });
+  if (event.key === "/" && byId("search") && event.target !== byId("search")) {
     event.preventDefault();
     byId("search").focus();
   }
@@ -30,11 +35,15 @@ byId("loading").remove();
 startTheme();
 startMarks();
 startMap();
+startPanels();
 startPlanes();
 startComparison();
 showColumnTable();
 if (byId("row-data")) {
-  await startRows();
+  await loadRows();
+  startTable();
   startSearch();
+  startSimilar();
 }
+if (window.name === NOTEBOOK_FRAME) startNotebook();
 document.body.dataset.ready = "";

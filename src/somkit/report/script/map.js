@@ -1,87 +1,71 @@
-// The large map, with its tabs and its legend.
+// The large map, with its tabs, its tools and its legend.
 
-const MOST_REGION_NAMES = 40;
-
-function categoryChips(column) {
-  const { sums, withheld } = everything.columns[data.columns.indexOf(column)];
-  const chips = range(column.categories.length)
-    .filter((code) => sums[code] || withheld)
-    .map((code) => {
-      const parts = [
-        swatch(categoryColor(code)),
-        clipped(categoryName(column, code)),
-        element("small", {}, withheld ? WITHHELD : whole(sums[code])),
-      ];
-      return Object.assign(
-        button("", () => toggleCategory(column, code), ...parts),
-        { value: code },
-      );
-    });
-  return element("div", { className: "chips" }, ...chips);
+function showMapHeading() {
+  const { layer } = state;
+  const choices = [...outcomeLayers(), bordersLayer, hitsLayer].map((some) => [some.name, some]);
+  showTabs(byId("tabs"), choices, layer, (chosen) => update({ layer: chosen }));
+  byId("map-title").replaceChildren("The map: ", element("bdi", {}, layer.name));
+  byId("map-caption").textContent = layer.caption;
+  byId("legend").replaceChildren(layer.values ? scaleLegend(layer.scale) : categoryChips(layer.column));
 }
 
-function regionNames({ column, regions }) {
-  return [...regionHearts(regions)]
-    .filter(([, { size }]) => size >= Math.min(3, nCells / 20))
-    .sort(([, a], [, b]) => b.size - a.size)
-    .slice(0, MOST_REGION_NAMES)
-    .map(([code, { cell }]) => {
-      const [left, top] = fractions(cell).map((fraction) => `${100 * fraction}%`);
-      return element(
-        "bdi",
-        { className: "region-name clipped", style: { left, top } },
-        column.categories[code],
-      );
-    });
-}
-
-// Names come largest region first, and one that would cover an earlier one gives way.
-function hideOverlaps(names) {
-  const shown = [];
-  for (const name of names) {
-    const box = name.getBoundingClientRect();
-    const covers = (other) =>
-      box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom;
-    name.style.visibility = shown.some(covers) ? "hidden" : "";
-    if (!name.style.visibility) shown.push(box);
+function pressChips() {
+  const { column, codes } = state.selection ?? {};
+  for (const chip of byId("legend").querySelectorAll("button")) {
+    chip.ariaPressed = column === state.layer.column && codes.includes(Number(chip.value));
   }
+}
+
+function showTools() {
+  const tools = [
+    ["Select", "select"],
+    ["Add or remove", "add"],
+    ["Move", "move"],
+  ];
+  showTabs(byId("tools"), tools, state.tool, (tool) => update({ tool }));
+  byId("tools").lastChild.disabled = state.frame === bounds;
+  byId("map").dataset.tool = state.tool;
+  Object.assign(byId("names"), {
+    hidden: !state.listed?.names,
+    ariaPressed: state.showsNames,
+    onclick: () => update({ showsNames: !state.showsNames }),
+  });
 }
 
 function startMap() {
   const view = createView();
-  const names = view.node.appendChild(element("div"));
-  const tabs = mainLayers.map((layer) => button("clipped", () => update({ layer }), layer.name));
+  const over = view.node.appendChild(svgElement("svg", { "font-family": PICTURE_FONT, "aria-hidden": true }));
+  const annotate = () => over.replaceChildren(...annotations(view.node.clientWidth));
   const repaint = () => {
     // Faded values would no longer match their legend, but faded categories are still plain.
     const bright = state.layer.codes && state.selection?.cells.size ? state.selection.cells : null;
-    paint(view.canvas, state.layer, view.node.clientWidth, bright);
-    hideOverlaps(names.children);
+    view.marks.setAttribute("viewBox", viewBox(state.frame));
+    paint(view.canvas, state.layer, view.node.clientWidth, state.frame, bright);
   };
+  const picture = (width = Math.max(view.node.clientWidth, 300)) =>
+    mapPicture(state.layer, width, state.frame, annotations(width));
   byId("map").append(view.node);
-  byId("tabs").append(...tabs);
-  followPointer(view, () => state.layer);
+  byId("save-map").append(...saveButtons("map", picture));
+  followPointer(
+    view,
+    () => state.layer,
+    () => state.frame,
+  );
   followKeys(byId("map"));
-  watch(["layer", "theme"], () => {
-    const { layer } = state;
-    tabs.forEach((tab, place) => (tab.ariaPressed = mainLayers[place] === layer));
-    byId("map-title").replaceChildren("The map: ", element("bdi", {}, layer.name));
-    byId("map-caption").textContent = layer.caption;
-    byId("legend").replaceChildren(layer.values ? scaleLegend(layer.scale) : categoryChips(layer.column));
-    names.replaceChildren(...(layer.codes ? regionNames(layer) : []));
-  });
-  watch(["layer", "theme", "selection"], () => {
-    const { column, code } = state.selection ?? {};
-    for (const chip of byId("legend").querySelectorAll("button")) {
-      chip.ariaPressed = column === state.layer.column && code === Number(chip.value);
-    }
+  startZoom(view.node);
+  watch(["layer", "theme", "clusters"], showMapHeading);
+  watch(["tool", "frame", "showsNames", "listed"], showTools);
+  watch(["layer", "theme", "clusters", "selection"], pressChips);
+  watch(["layer", "theme", "selection", "frame"], repaint);
+  watch(["layer", "theme", "selection", "frame", "showsNames", "similar", "path"], annotate);
+  new ResizeObserver(() => {
+    if (view.canvas.width === Math.round(view.node.clientWidth * PIXEL_RATIO)) return;
     repaint();
-  });
-  new ResizeObserver(
-    () => view.canvas.width === Math.round(view.node.clientWidth * PIXEL_RATIO) || repaint(),
-  ).observe(view.node);
+    annotate();
+  }).observe(view.node);
 }
 
 function enlarge(layer) {
   update({ layer });
-  byId("map").scrollIntoView({ block: "nearest" });
+  reveal();
 }

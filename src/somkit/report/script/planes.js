@@ -1,53 +1,29 @@
 // One small map for each column. Only those in sight are painted.
 
-const MOST_IN_KEY = 6;
-const NARROWEST_PLANE = 140;
-const LETTERS_IN_SIGHT = 15;
-const shortNames = shortenAlike(columnLayers.map((layer) => layer.name));
 const planes = columnLayers.filter(({ column }) => !fromModel(column)).map(createPlane);
-
-// Long names that begin alike would all be clipped to the same words, so what they share gives way.
-function shortenAlike(names) {
-  const sorted = names.map((name) => [...name]).sort((a, b) => (a.join("") < b.join("") ? -1 : 1));
-  const shared = (letters, other = []) => {
-    const place = letters.findIndex((letter, at) => letter !== other[at]);
-    return place < 0 ? letters.length - 1 : place;
-  };
-  return new Map(
-    sorted.map((letters, at) => {
-      const alike = Math.max(shared(letters, sorted[at - 1]), shared(letters, sorted[at + 1]));
-      const from = Math.max(letters.lastIndexOf(" ", alike) + 1, alike - 6);
-      const short = alike < LETTERS_IN_SIGHT ? letters : [...letters.slice(0, 6), "…", ...letters.slice(from)];
-      return [letters.join(""), short.join("")];
-    }),
-  );
-}
 
 function createPlane(layer) {
   const title = Object.assign(
-    button("plain clipped", () => enlarge(layer), shortNames.get(layer.name)),
-    { title: `Enlarge ${layer.name}`, ariaLabel: layer.name },
+    button("plain wrapped", () => enlarge(layer), layer.name),
+    { title: "Enlarge" },
   );
-  const value = element("bdi", { className: "value clipped" });
+  const value = element("bdi", { className: "value" });
   const view = createView();
   const legend = element("div");
-  const node = element("figure", {}, element("figcaption", {}, title, value), view.node, legend);
-  followPointer(view, () => layer);
+  const foot = element("div", { className: "foot" }, legend, value);
+  const node = element("figure", {}, element("figcaption", {}, title), view.node, foot);
+  followPointer(
+    view,
+    () => layer,
+    () => bounds,
+  );
   view.marks.remove();
   return { layer, title, value, view, legend, node, inSight: false, painted: null };
 }
 
-function categoryKey({ column, codes }) {
-  const drawn = [...new Set(codes)].filter((code) => code >= 0).sort((a, b) => a - b);
-  const entry = (code) =>
-    element("bdi", { className: "clipped" }, swatch(categoryColor(code)), column.categories[code]);
-  const more = drawn.length > MOST_IN_KEY ? [`and ${drawn.length - MOST_IN_KEY} more`] : [];
-  return element("div", { className: "key" }, ...drawn.slice(0, MOST_IN_KEY).map(entry), ...more);
-}
-
 function paintPlanes(chosen = planes.filter((plane) => plane.inSight)) {
   // All are equally wide, and measuring each would lay the page out again every time.
-  const width = chosen.find((plane) => !plane.node.hidden)?.view.node.clientWidth;
+  const width = chosen.find((plane) => !plane.node.hidden)?.view.node.clientWidth ?? 0;
   for (const plane of width ? chosen : []) {
     const { layer, view } = plane;
     if (!view.marks.isConnected) view.node.append(view.marks);
@@ -68,7 +44,7 @@ const isConstant = (column) => column.numeric && !column.deviation;
 
 function orderPlanes() {
   const effects = new Map(
-    (state.selection ? differences(state.selection) : []).map((found) => [
+    (state.selection ? differences(state.selection, state.pinned) : []).map((found) => [
       found.column,
       Math.abs(found.effect),
     ]),
@@ -88,11 +64,19 @@ function orderPlanes() {
 function arrangePlanes() {
   const box = byId("planes");
   const width = box.offsetWidth;
-  const room = byId("map-card").offsetHeight + 210;
+  if (!width) return;
+  const narrowest = sum(planes.map(({ layer }) => layer.name.length)) > 50 * planes.length ? 200 : 140;
+  const room = byId("map-card").offsetHeight + 170;
   const height = (abreast) => Math.ceil(planes.length / abreast) * ((width / abreast - 16) / aspect + 56);
   let abreast = 2;
-  while (height(abreast) > room && width / (abreast + 1) >= NARROWEST_PLANE) abreast++;
+  while (height(abreast) > room && width / (abreast + 1) >= narrowest) abreast++;
   box.style.setProperty("--abreast", abreast);
+}
+
+function planesPicture() {
+  const shown = [...byId("planes").children].filter((node) => !node.hidden);
+  const layers = shown.map((node) => planes.find((plane) => plane.node === node).layer);
+  return sheetOf(layers.map((layer) => mapPicture(layer, 240)));
 }
 
 function startPlanes() {
@@ -112,6 +96,7 @@ function startPlanes() {
   );
   arrangePlanes();
   addEventListener("resize", arrangePlanes);
+  byId("save-planes").append(...saveButtons("small maps", planesPicture));
   orderPlanes();
   for (const { node } of planes) sight.observe(node);
   new ResizeObserver(() => paintPlanes()).observe(byId("planes"));
@@ -121,8 +106,9 @@ function startPlanes() {
     const wanted = target.value.trim().toLowerCase();
     for (const { node, layer } of planes) node.hidden = !layer.name.toLowerCase().includes(wanted);
   };
+  watch(["panel"], arrangePlanes);
   watch(["theme"], paintPlanes);
   watch(["cursor"], showPlaneValues);
-  watch(["selection"], () => byId("order").value === "selection" && orderPlanes());
+  watch(["selection", "pinned"], () => byId("order").value === "selection" && orderPlanes());
   watch(["layer"], () => planes.forEach(({ title, layer }) => (title.ariaPressed = layer === state.layer)));
 }

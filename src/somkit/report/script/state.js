@@ -4,9 +4,18 @@ const darkScreen = matchMedia("(prefers-color-scheme: dark)");
 
 const state = {
   theme: darkScreen.matches ? "dark" : "light",
-  layer: mainLayers[0], // how the large map is coloured
+  layer: modelClusters?.layer ?? answerLayers[0] ?? bordersLayer, // how the large map is coloured
+  frame: bounds, // the part of the large map that is in view
+  tool: "select", // what the pointer does: "select", "add" or "move"
+  showsNames: false,
   cursor: -1, // the cell being pointed at
   selection: null,
+  pinned: null, // an earlier selection to compare with, in place of all other rows
+  similar: [], // the listed rows most like the one that is selected
+  path: [], // cells in the order of time
+  panel: null, // what is shown beside the map
+  clusters: modelClusters, // a column of categories, which follows the reader's `edits`
+  edits: null,
   listed: null, // the rows in the page, once they are unpacked
 };
 

@@ -16,7 +16,7 @@ function cellText({ kind, texts }, row) {
 
 function tableRow(row) {
   const { numbers, cells } = state.listed;
-  const select = () => update({ selection: rowSelection([row], `Row ${numbers[row]}`) });
+  const select = () => showRow(row);
   const pointAtRow = () => point(cells[row]);
   const value = (column) =>
     element("td", { className: column.kind, title: column.texts[row] }, cellText(column, row));
@@ -28,7 +28,7 @@ function tableRow(row) {
       {},
       Object.assign(button("plain", select, numbers[row]), {
         onfocus: pointAtRow,
-        title: "Show this row on the map",
+        title: "Show this row on the map, with the rows most like it",
       }),
     ),
     element("td", {}, cells[row] < 0 ? MISSING : cellName(cells[row])),
@@ -55,7 +55,8 @@ function showPage(first) {
 function showRows() {
   const { selection, listed } = state;
   const { sortedBy, direction } = table;
-  table.rows = range(listed.cells.length).filter((row) => !selection || selection.hasRow(row));
+  for (const column of table.columns) if (column.role === "cluster") column.texts = clusterTexts();
+  table.rows = selection?.rows.slice() ?? range(listed.cells.length);
   if (sortedBy) {
     const { kind, texts } = sortedBy;
     const { compare } = new Intl.Collator(undefined, { numeric: true });
@@ -83,20 +84,20 @@ function sortingHead(column) {
   return head;
 }
 
-async function startRows() {
-  const listed = await unpack("row-data");
-  listed.sampled = listed.cells.length < listed.total;
-  const drawn = listed.columns.filter(({ kind }) => kind !== "text");
-  data.columns.forEach((column, place) => (column.texts = drawn[place].texts));
+function startTable() {
+  const { listed } = state;
   // First what names a row, then what is known and predicted of it, then its values.
   const rank = ({ kind, role }) => (kind === "text" ? 0 : role === "feature" || role === "extra" ? 2 : 1);
-  table.columns = listed.columns.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_TABLE_COLUMNS);
-  update({ listed });
+  table.columns = listed.columns
+    .toSorted((a, b) => rank(a) - rank(b))
+    .slice(0, MOST_TABLE_COLUMNS)
+    .map((column) => ({ ...column }));
   byId("row-table").tHead.append(
     element("tr", {}, element("th", {}, "Row"), element("th", {}, "Cell"), ...table.columns.map(sortingHead)),
   );
   byId("previous").onclick = () => showPage(table.first - PAGE_ROWS);
   byId("next").onclick = () => showPage(table.first + PAGE_ROWS);
-  byId("download").onclick = () => download(table.rows);
-  watch(["selection"], showRows);
+  byId("download").onclick = () =>
+    saveCsv(state.selection ? "selection.csv" : "rows.csv", rowLines(table.rows));
+  watch(["selection", "clusters"], showRows);
 }

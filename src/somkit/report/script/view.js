@@ -7,16 +7,17 @@ const RING_STEPS = 255;
 const rasters = new Map();
 
 // For each pixel: its cell, and how far out in the cell it is (1 at the edge).
-function raster(width) {
-  if (rasters.has(width)) return rasters.get(width);
+function raster(width, frame) {
+  const key = `${width} ${viewBox(frame)}`;
+  if (rasters.has(key)) return rasters.get(key);
   if (rasters.size > 4) rasters.clear();
   const height = Math.max(1, Math.round(width / aspect));
-  const scale = Math.min(width / bounds.width, height / bounds.height);
+  const scale = Math.min(width / frame.width, height / frame.height);
   const cells = new Int32Array(width * height);
   const reach = new Float32Array(cells.length);
   for (let pixel = 0; pixel < cells.length; pixel++) {
-    const x = bounds.x + (((pixel % width) + 0.5) / width) * bounds.width;
-    const y = bounds.y + ((Math.floor(pixel / width) + 0.5) / height) * bounds.height;
+    const x = frame.x + (((pixel % width) + 0.5) / width) * frame.width;
+    const y = frame.y + ((Math.floor(pixel / width) + 0.5) / height) * frame.height;
     const cell = (cells[pixel] = cellAt(x, y));
     if (cell < 0) continue;
     const [right, down] = [x - cellX(cell), y - cellY(cell)];
@@ -24,7 +25,7 @@ function raster(width) {
     for (const side of sides) farthest = Math.max(farthest, right * side.stepX + down * side.stepY);
     reach[pixel] = 2 * farthest;
   }
-  rasters.set(width, {
+  rasters.set(key, {
     width,
     height,
     scale,
@@ -32,34 +33,33 @@ function raster(width) {
     reach,
     shaped: scale >= SMALLEST_SHAPED_CELL * PIXEL_RATIO,
   });
-  return rasters.get(width);
+  return rasters.get(key);
 }
 
 const packColor = ([red, green, blue]) => red | (green << 8) | (blue << 16);
 
 // A mixed cell is a ring for each category, as large as its share, with the commonest outside.
-// This gives the colour for each part of its area, from the centre out.
-function rings(counts, leading) {
-  const total = counts.reduce((sum, count) => sum + count, 0);
-  if (!total || counts[leading] === total) return undefined;
-  const colors = new Int32Array(RING_STEPS + 1);
-  const codes = range(counts.length).filter((code) => counts[code] && code !== leading);
+// This gives each one's code and the share of the area within its outer edge, from the centre out.
+function rings({ column, codes }, cell) {
+  const counts = categoryCounts(column, cell);
+  const [total, leading] = [sum(counts), codes[cell]];
+  if (!total || counts[leading] === total) return [];
+  const others = range(counts.length).filter((code) => counts[code] && code !== leading);
   let inside = 0;
-  for (const code of [...codes.sort((a, b) => counts[a] - counts[b]), leading]) {
-    colors.fill(packColor(categoryColor(code)), Math.round((RING_STEPS * inside) / total));
-    inside += counts[code];
-  }
-  return colors;
+  return [...others.sort((a, b) => counts[a] - counts[b]), leading].map((code) => [
+    code,
+    (inside += counts[code]) / total,
+  ]);
 }
 
-// Each cell's colour, or undefined where it has no value.
-function cellColorer({ values, scale, regions, column }) {
-  if (values) {
-    const colors = THEMES[state.theme][scale.ramp].map(packColor);
-    return (cell) => colors[rampStep(scale.place(values[cell]))];
-  }
-  const colors = column.categories.map((_, code) => packColor(categoryColor(code)));
-  return (cell) => colors[regions[cell]];
+// The colour for each part of a mixed cell's area.
+function ringColors(layer, cell) {
+  const found = rings(layer, cell);
+  if (!found.length) return undefined;
+  const colors = new Int32Array(RING_STEPS + 1);
+  for (const [code, share] of found.reverse())
+    colors.fill(packColor(categoryColor(code)), 0, Math.round(RING_STEPS * share) + 1);
+  return colors;
 }
 
 // A cell without rows is drawn smaller or, where categories are too small for that, paler.
@@ -71,22 +71,22 @@ function cellLooks(layer, { scale, shaped }, bright) {
   ];
   const mixtures = new Array(nCells);
   const full = 1 - Math.min(0.09, (1.6 * PIXEL_RATIO) / scale);
-  const [colorOf, grey, { codes }] = [cellColorer(layer), packColor(THEMES[state.theme].empty), layer];
+  const { codes } = layer;
   for (let cell = 0; cell < nCells; cell++) {
-    const color = colorOf(cell);
+    const color = cellColor(layer, cell);
     const empty = !data.hits[cell] && layer !== bordersLayer;
-    const pale = empty && codes && color !== undefined && (!shaped || codes[cell] < 0);
-    colors[cell] = color ?? grey;
-    sizes[cell] = !shaped ? 2 : !empty ? full : color === undefined ? 0.4 : mostlyEmpty ? 0.7 : 0.55;
+    const pale = empty && codes && color && (!shaped || codes[cell] < 0);
+    colors[cell] = packColor(color ?? theme().empty);
+    sizes[cell] = !shaped ? 2 : !empty ? full : !color ? 0.4 : mostlyEmpty ? 0.7 : 0.55;
     opacities[cell] = (pale ? 0.4 : 1) * (!bright || bright.has(cell) ? 255 : 165);
-    if (shaped && codes) mixtures[cell] = rings(categoryCounts(layer.column, cell), codes[cell]);
+    if (shaped && codes) mixtures[cell] = ringColors(layer, cell);
   }
   return { colors, sizes, opacities, mixtures };
 }
 
 // Cells outside `bright`, if it is given, fade.
-function paint(canvas, layer, cssWidth, bright) {
-  const pixels = raster(Math.max(1, Math.round(cssWidth * PIXEL_RATIO)));
+function paint(canvas, layer, cssWidth, frame = bounds, bright = null) {
+  const pixels = raster(Math.max(1, Math.round(cssWidth * PIXEL_RATIO)), frame);
   const { cells, reach, scale } = pixels;
   const { colors, sizes, opacities, mixtures } = cellLooks(layer, pixels, bright);
   const image = new ImageData(pixels.width, pixels.height);
@@ -107,18 +107,18 @@ function paint(canvas, layer, cssWidth, bright) {
   return pixels;
 }
 
-// A canvas under the marks. Every view shows the same three paths, so one change marks them all.
+// A canvas under the marks. Every view shows the same few paths, so one change marks them all.
 function createView() {
   const mark = (path, className) => svgElement("use", { href: `#${path}-path`, class: className });
   const marks = svgElement(
     "svg",
     {
-      viewBox: `${bounds.x} ${bounds.y} ${bounds.width} ${bounds.height}`,
+      viewBox: viewBox(bounds),
       preserveAspectRatio: "none",
       "aria-hidden": true,
     },
     mark("cluster", "clusters"),
-    ...["selection", "cursor"].flatMap((path) => [mark(path, `halo ${path}`), mark(path, path)]),
+    ...["pinned", "selection", "cursor"].flatMap((path) => [mark(path, `halo ${path}`), mark(path, path)]),
   );
   const canvas = element("canvas");
   return { canvas, marks, node: element("div", { className: "view" }, canvas, marks) };
@@ -138,15 +138,18 @@ function outlinePath(cells) {
   return borderPath(cells, (_, other) => !cells.has(other)) + rings;
 }
 
+function clusterPath() {
+  const codes = state.clusters?.plane;
+  return codes
+    ? borderPath(range(nCells), (cell, other) => other > cell && codes[other] !== codes[cell])
+    : "";
+}
+
 function startMarks() {
-  const draw = (id, path) => byId(id).setAttribute("d", path);
-  const clusters = data.columns.find((column) => column.role === "cluster")?.plane;
+  const draw = (name, path) => byId(`${name}-path`).setAttribute("d", path);
   document.documentElement.style.setProperty("--aspect", aspect);
-  if (clusters)
-    draw(
-      "cluster-path",
-      borderPath(range(nCells), (cell, other) => other > cell && clusters[other] !== clusters[cell]),
-    );
-  watch(["selection"], () => draw("selection-path", outlinePath(state.selection?.cells ?? new Set())));
-  watch(["cursor"], () => draw("cursor-path", state.cursor < 0 ? "" : outlinePath(new Set([state.cursor]))));
+  watch(["clusters"], () => draw("cluster", clusterPath()));
+  watch(["pinned"], () => draw("pinned", outlinePath(state.pinned?.cells ?? new Set())));
+  watch(["selection"], () => draw("selection", outlinePath(state.selection?.cells ?? new Set())));
+  watch(["cursor"], () => draw("cursor", state.cursor < 0 ? "" : outlinePath(new Set([state.cursor]))));
 }

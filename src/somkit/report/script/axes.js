@@ -1,0 +1,39 @@
+// Where the map compresses a column, so do its colours and its charts. Such a column has an `axis`:
+// rising `values` in its own units, and the `places` that the map gives them.
+
+// The piecewise linear function through the points (from, to), which goes straight on past both ends.
+function interpolate(from, to, value) {
+  let [low, high] = [0, from.length - 1];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (from[middle] <= value) low = middle;
+    else high = middle;
+  }
+  return to[low] + ((value - from[low]) / (from[high] - from[low])) * (to[high] - to[low]);
+}
+
+const warp = ({ axis }, value) => (axis ? interpolate(axis.values, axis.places, value) : value);
+const unwarp = ({ axis }, place) => (axis ? interpolate(axis.places, axis.values, place) : place);
+
+// Round values at which to mark a column's axis, between two warped ends.
+function ticks(column, low, high, about) {
+  if (!(high > low)) return [unwarp(column, low)];
+  const rough = (high - low) / about;
+  const even = range(about + 1).map((step) => low + step * rough);
+  if (column.axis) {
+    const rounded = even.map((place) => Number(unwarp(column, place).toPrecision(1)));
+    return [...new Set(rounded)].filter((value) => warp(column, value) >= low && warp(column, value) <= high);
+  }
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const dateSteps = [1, 5, 15, 30, 60, 180, 360, 720, 1440].map((minutes) => minutes / 1440);
+  const steps = column.kind === "date" && rough < 1 ? dateSteps : [1, 2, 5, 10].map((times) => times * power);
+  const step = steps.find((some) => some >= rough);
+  const first = Math.ceil(low / step);
+  return range(Math.max(Math.floor(high / step) - first + 1, 0)).map((place) => (first + place) * step);
+}
+
+function quantile(sorted, share) {
+  const place = (sorted.length - 1) * share;
+  const below = Math.floor(place);
+  return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+}

@@ -1,0 +1,58 @@
+// What sets some rows apart from others, in numbers and in words.
+
+const NOTABLE_EFFECT = 0.3;
+
+// The tallies of a selection and of `other`, or else of all other rows. Rows found in a sample are compared
+// within the sample, or the unseen matches would count as others.
+function bothSides(selection, other) {
+  const sampled = selection.sampled || other?.sampled;
+  const tallyOf = (some) => (sampled ? some.listedTally : some.tally);
+  const inside = tallyOf(selection);
+  return { sampled, inside, outside: other ? tallyOf(other) : tallyWithout(tallyOf(allRows), inside) };
+}
+
+// The listed rows of both sides.
+const bothRows = (selection, other) => [
+  selection.rows,
+  other?.rows ?? state.listed.placed.filter((row) => !selection.hasRow(row)),
+];
+
+// For each column, the average or share on both sides, the most telling first. `effect` is their
+// difference in standard deviations.
+function differences(selection, other) {
+  const { inside, outside } = bothSides(selection, other);
+  const outdated = (column) => column === modelClusters && column !== state.clusters;
+  return data.columns
+    .map((column, place) => difference(column, inside.columns[place], outside.columns[place]))
+    .filter((found) => found && found.column !== selection.column && !outdated(found.column))
+    .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
+}
+
+function difference(column, inside, outside) {
+  if (!inside.present && !inside.withheld) return null;
+  const options = range(column.width).map((code) => {
+    const [here, rest] = [averageOf(inside, code), averageOf(outside, code)];
+    // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
+    const effect = (here - rest) * (column.numeric ? 1 : 2) || 0;
+    return { column, code, here, rest, effect, inside, outside };
+  });
+  return options.reduce((best, next) =>
+    (next.effect - best.effect || next.here - best.here) > 0 ? next : best,
+  );
+}
+
+const differenceName = ({ column, code, here }) =>
+  column.numeric || here === WITHHELD ? column.name : categoryPhrase(column, [code]);
+
+// Such as "high mass, low depth, mostly sex = male".
+function traits(selection, other) {
+  const word = ({ column, here, effect }) => {
+    if (!column.numeric) return here > 0.5 ? "mostly" : "more often";
+    return (column.kind === "date" ? ["early", "late"] : ["low", "high"])[Number(effect > 0)];
+  };
+  return differences(selection, other)
+    .filter(({ column, effect }) => column.role === "feature" && Math.abs(effect) >= NOTABLE_EFFECT)
+    .slice(0, 3)
+    .map((found) => `${word(found)} ${differenceName(found)}`)
+    .join(", ");
+}

@@ -1,0 +1,96 @@
+// The table of clusters by columns.
+
+// The code, the selection and the tally of each cluster that has rows.
+function clusterParts() {
+  const { clusters } = state;
+  const sizes = categorySizes(clusters);
+  clusters.parts ??= range(clusters.width)
+    .filter((code) => sizes[code])
+    .map((code) => ({ code, selection: categorySelection(clusters, [code]) }));
+  return clusters.parts;
+}
+
+const profileIsSampled = () => clusterParts().some(({ selection }) => selection.sampled);
+
+// A line for each number, and for each category. Its averages are those of the clusters, then of all rows.
+function profileLines() {
+  const tallies = [
+    ...clusterParts().map(({ selection }) => selection.tally),
+    profileIsSampled() ? allRows.listedTally : allRows.tally,
+  ];
+  const lines = data.columns.flatMap((column, place) =>
+    range(column.role === "cluster" ? 0 : column.numeric ? 1 : column.categories.length).map((code) => ({
+      column,
+      name: column.numeric ? column.name : categoryPhrase(column, [code]),
+      averages: tallies.map((tally) => averageOf(tally.columns[place], code)),
+    })),
+  );
+  return { lines, sizes: tallies.map(({ size }) => size) };
+}
+
+function profileRow({ column, name, averages }) {
+  const cell = (average) => {
+    const effect = (average - averages.at(-1)) * (column.numeric ? 1 : 2) || 0;
+    const tint = `color-mix(in srgb, var(--${effect > 0 ? "high" : "low"}) ${Math.min(45 * Math.abs(effect), 60)}%, transparent)`;
+    return element("td", { className: "number", style: { background: tint } }, averageText(column, average));
+  };
+  const heading = element(
+    "th",
+    { scope: "row" },
+    button("plain wrapped", () => enlarge(column.layer), name),
+  );
+  return element("tr", {}, heading, ...averages.map(cell));
+}
+
+function showProfile() {
+  const { lines, sizes } = profileLines();
+  const heading = ({ code }) =>
+    element(
+      "th",
+      { className: "number" },
+      swatch(categoryColor(code)),
+      " ",
+      named(state.clusters.categories[code]),
+    );
+  const { tHead, tBodies } = byId("profile");
+  tHead.replaceChildren(
+    element(
+      "tr",
+      {},
+      element("td"),
+      ...clusterParts().map(heading),
+      element("th", { className: "number" }, "All"),
+    ),
+  );
+  tBodies[0].replaceChildren(
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, "Rows"),
+      ...sizes.map((size) => numberCell(whole(size))),
+    ),
+    ...lines.map(profileRow),
+  );
+  byId("profile-note").textContent =
+    `Averages and shares: orange above those of all rows, blue below.${profileIsSampled() ? sampleNote() : ""}`;
+}
+
+function downloadProfile() {
+  const { lines, sizes } = profileLines();
+  const figure = (column, average) => {
+    if (average === WITHHELD || column.kind === "date") return averageText(column, average);
+    if (Number.isNaN(average)) return "";
+    if (!column.numeric) return Number(average.toPrecision(6));
+    // The sums in the page have seven digits, counted from the column's standard deviation.
+    const decimals = clamp(5 - Math.floor(Math.log10(column.deviation || 1e-10)), 0, 100);
+    return Number(originalUnits(column, average).toFixed(decimals));
+  };
+  saveCsv("clusters.csv", [
+    ["column", ...clusterParts().map(({ code }) => state.clusters.categories[code]), "All"],
+    [profileIsSampled() ? "rows in the sample" : "rows", ...sizes],
+    ...lines.map(({ column, name, averages }) => [
+      name,
+      ...averages.map((average) => figure(column, average)),
+    ]),
+  ]);
+}

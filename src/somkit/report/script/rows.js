@@ -1,0 +1,45 @@
+// The rows that the page lists. A row is its place in `state.listed`.
+
+async function loadRows() {
+  const listed = await unpack("row-data");
+  listed.sampled = listed.cells.length < listed.total;
+  listed.placed = range(listed.cells.length).filter((row) => listed.cells[row] >= 0);
+  listed.names = listed.columns.find(({ kind }) => kind === "text")?.texts;
+  const drawn = listed.columns.filter(({ kind }) => kind !== "text");
+  data.columns.forEach((column, place) => (column.texts = drawn[place].texts));
+  update({ listed });
+}
+
+const parseDate = (text) => Date.parse(text.replace(" ", "T") + (text.length > 10 ? "Z" : "")) / DAY_MS;
+
+function parserOf(column) {
+  if (column.kind === "date") return parseDate;
+  if (column.kind === "number" || column.role === "cluster") return Number;
+  const codes = new Map(column.categories.map((name, code) => [name, code]));
+  return (text) => codes.get(text) ?? column.width - 1; // the last stands for the rare ones
+}
+
+// Each listed row's number, or its category's code; NaN if it has none.
+function valuesOf(column) {
+  if (!column.listedValues) {
+    const parse = parserOf(column);
+    column.listedValues = new Float64Array(column.texts.map((text) => (text === "" ? NaN : parse(text))));
+  }
+  return column.listedValues;
+}
+
+function sortedValues(column, rows) {
+  const values = valuesOf(column);
+  return new Float64Array(rows.map((row) => values[row]).filter((value) => !Number.isNaN(value))).sort();
+}
+
+const rowName = (row) => state.listed.names?.[row] || `Row ${state.listed.numbers[row]}`;
+const clusterTexts = () =>
+  Array.from(valuesOf(state.clusters), (code) => state.clusters.categories[code] ?? "");
+const sampleNote = () => (state.listed?.sampled ? " From the sample of rows in this file." : "");
+
+// Select one row, and bring its cell into view.
+function showRow(row) {
+  update({ selection: rowSelection([row], rowName(row)) });
+  reveal(state.listed.cells[row]);
+}
