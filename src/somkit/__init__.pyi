@@ -20,4 +20,5 @@ from .tables import read_table as read_table
 from .tables.options import TableOptions as TableOptions
 from .workflow.evaluation import evaluate as evaluate
 from .workflow.mapping import map_table as map_table
+from .workflow.monitoring import calibrate as calibrate
 from .workflow.training import train as train

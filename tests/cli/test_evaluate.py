@@ -25,9 +25,9 @@ def test_the_figures_are_the_librarys(somkit, trained, table):
 
 
 def test_a_bad_map_gets_advice(somkit, birds):
-    somkit("train birds.csv -o big.som --shape 20x20")
+    somkit("train birds.csv -o big.som --epochs 1")
     printed = somkit("evaluate big.som birds.csv").out
-    assert "too large for the data" in printed
+    assert "undertrained" in printed
     assert "Advice" in printed
 
 

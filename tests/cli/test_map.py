@@ -93,4 +93,4 @@ def test_jobs_limits_the_search_and_the_reading(somkit, trained, monkeypatch, co
     monkeypatch.setattr(threads, "total", lambda *given: counts.append(given[2]) or total(*given))
     assert somkit(f"{command} birds.som birds.csv --jobs 3").status == 0
     assert counts[:2] == [3, 3]
-    assert set(counts) == {3}
+    assert set(counts) <= {1, 3}  # a search inside a block stays on that block's thread

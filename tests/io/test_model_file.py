@@ -75,9 +75,9 @@ def test_a_stored_classifier_gives_the_same_results(version, tmp_path):
         np.testing.assert_allclose(model.som_.novelty(expected), expected.novelty)
 
 
-def test_spreads_that_do_not_fit_are_refused(path):
-    rewrite(path, lambda _, __, tensors: tensors.update({"model.spreads.sizes": np.ones((11, 6))}))
-    with pytest.raises(ValueError, match="spreads are not"):
+def test_centres_that_do_not_fit_are_refused(path):
+    rewrite(path, lambda _, __, tensors: tensors.update({"model.novelty.centres": np.ones((11, 99))}))
+    with pytest.raises(ValueError, match="centres of its novelty"):
         load(path)
 
 

@@ -158,7 +158,6 @@ def test_align_mirrors_hexagons_at_no_loss():
     assert agreement(som, mirrored, X) < -0.9 < 0.9 < agreement(aligned, mirrored, X)
     assert metrics.quantization_error(aligned, X) < 1.05 * metrics.quantization_error(som, X)
     assert metrics.topographic_error(aligned, X) < metrics.topographic_error(som, X) + 0.02
-    assert aligned.spreads_ is not None
     assert np.mean(aligned.novelty(np.random.default_rng(1).random((3000, 2))) > 0.99) < 0.03
 
 

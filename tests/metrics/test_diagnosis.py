@@ -27,7 +27,8 @@ ORDINARY = {
 
 
 def codes(som, X):
-    return [finding.code for finding in metrics.diagnose(som, X).findings]
+    """The faults of the map. Whether its columns are related is a matter of the table."""
+    return [finding.code for finding in metrics.diagnose(som, X).findings if finding.code != "no_structure"]
 
 
 @pytest.mark.parametrize("name", ORDINARY)
@@ -68,22 +69,20 @@ def test_one_twist_in_a_map_that_fits_closely():
         ("twisted", {"init": "sample", "radius": 0.4}, BLOBS),
         ("undertrained", {"n_epochs": 0}, BLOBS),
         ("undertrained", {"radius": (6, 3)}, SQUARE),
-        ("too_large", {"shape": (20, 20)}, SQUARE[:60]),
-        ("too_small", {"shape": (2, 2)}, BLOBS),
         ("dominant_column", {"scale": None}, WINE),
     ],
 )
 def test_a_bad_map_gets_its_finding_alone(code, parameters, X):
-    diagnosis = metrics.diagnose(SOM(random_state=0, **parameters).fit(X), X)
-    assert [finding.code for finding in diagnosis.findings] == [code]
+    diagnosis = metrics.diagnose(som := SOM(random_state=0, **parameters).fit(X), X)
+    assert codes(som, X) == [code]
     assert not diagnosis.good
     assert diagnosis.findings[0].advice in str(diagnosis)
 
 
-def test_a_sound_map_of_noise_is_called_rough():
+def test_a_map_of_noise_has_found_nothing():
     noise = ORDINARY["noise"]
-    assert "rough" in metrics.diagnose(SOM().fit(noise), noise).verdict
-    assert "rough" not in metrics.diagnose(SOM().fit(WINE), WINE).verdict
+    assert "no more structure" in metrics.diagnose(SOM().fit(noise), noise).verdict
+    assert "is sound" in metrics.diagnose(SOM().fit(WINE), WINE).verdict
 
 
 def test_the_dominant_column_is_named():
@@ -95,7 +94,7 @@ def test_one_wrong_cell_is_found_even_outside_the_sample(n_rows):
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(n_rows, 3)), columns=["a", "age", "c"])
     clean = SOM((10, 10)).fit(X)
     X.loc[17, "age"] = -99999
-    (finding,) = metrics.diagnose(SOM((10, 10)).fit(X), X).findings
+    (finding,) = metrics.diagnose(SOM((10, 10), scale="standard").fit(X), X).findings
     assert finding.code == "outliers"
     assert "'age'" in finding.message
     assert "-99999" in finding.message
@@ -105,7 +104,7 @@ def test_one_wrong_cell_is_found_even_outside_the_sample(n_rows):
 def test_rows_that_are_far_out_in_all_columns():
     X = np.random.default_rng(0).normal(size=(1000, 5))
     X[:8] += 35
-    assert codes(SOM().fit(X), X) == ["outliers"]
+    assert codes(SOM(scale="standard").fit(X), X) == ["outliers"]
 
 
 def test_a_sound_map_is_not_blamed_for_foreign_rows():
@@ -117,8 +116,8 @@ def test_a_few_new_rows_do_not_make_a_map_too_large():
     assert codes(som, BLOBS[:5]) == codes(som, BLOBS[:40]) == []
 
 
-def test_measures_are_the_public_ones_and_the_model_is_untouched():
-    model = SOMClassifier().fit(WINE, datasets.load_wine().target)
+def test_measures_of_new_rows_are_the_public_ones_and_the_model_is_untouched():
+    model = SOMClassifier().fit(WINE[::2], datasets.load_wine().target[::2])
     codebook, found = model.som_.codebook_.copy(), metrics.diagnose(model, WINE)
     for name in ("quantization_error", "topographic_error", "explained_variance"):
         assert found.measures[name] == pytest.approx(getattr(metrics, name)(model, WINE))

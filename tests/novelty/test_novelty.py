@@ -1,14 +1,12 @@
+import pickle
+
 import naive
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
-from somkit import SOM
-from somkit.novelty import scores
-from somkit.novelty.rescaling import as_if_new
-from somkit.novelty.spreads import strangeness
-from somkit.training import fitting
+from somkit import SOM, load, save
 
 
 @pytest.mark.parametrize("options", [{}, {"n_epochs": 10}, {"algorithm": "online"}, {"metric": "manhattan"}])
@@ -65,18 +63,6 @@ def test_a_row_is_judged_by_how_much_its_own_region_varies():
     assert (som.novelty(rows[::2]) > 0.99).mean() > 0.9
     assert (som.novelty(rows[1::2]) > 0.99).mean() < 0.04
     assert (som.novelty_by_column(rows[::2]).argmax(axis=1) == 0).all()
-    assert np.median(som.winners(rows[::2])[1]) < np.quantile(som.normal_distances_, 0.99)
-
-
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_strangeness_is_the_mean_square_in_spreads_over_the_cells_present(metric):
-    rows = naive.with_gaps(naive.blobs(300, 4), 0.15)
-    rows[7] = np.nan
-    som = SOM((4, 5), metric=metric).fit(rows)
-    units, space, sizes = som.predict(rows), som.space_, som.spreads_.sizes
-    gaps = (space.normalize(rows) - space.normalize_units(som.codebook_)[units]) * space.scale
-    expected = np.sqrt(np.ma.masked_invalid((gaps / sizes[units]) ** 2).mean(axis=1).filled(np.nan))
-    np.testing.assert_allclose(strangeness(som.search_, sizes, som.rows(rows), units), expected)
 
 
 def test_false_alarms_stay_rare_with_categories_gaps_and_heavy_tails():
@@ -114,56 +100,16 @@ def test_false_alarms_stay_rare_where_single_rows_set_the_scale_of_columns(make,
     assert 0 < np.mean([som.novelty(rows[900:]) > 0.99 for som in maps]) < 0.025
 
 
-@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_a_cell_that_sways_its_column_is_put_where_the_scaling_of_the_other_rows_would(form, weighted):
-    rng = np.random.default_rng(0)
-    rows, weights = rare_amounts(rng, (60, 40)), rng.uniform(0.5, 2, 60) if weighted else None
-    outset = fitting.set_out(SOM(), form(rows), weights, rng)
-    sample = outset.source.drawn_by_weight(60)
-    given, moved = sample.matrix[:], as_if_new(sample, outset, "standard").matrix[:]
-    assert (moved != given).sum() > 20
-    for row, feature in np.argwhere(moved != given):
-        others = rows[:, feature] != given[row, feature]
-        column, their = rows[others, feature], weights[others] if weighted else None
-        mean = np.average(column, weights=their)
-        deviation = np.average((column - mean) ** 2, weights=their) ** 0.5 or 1
-        score = (moved[row, feature] - mean) * outset.plan.space.scale[feature]
-        assert score == pytest.approx((given[row, feature] - mean) / deviation)
-
-
-@pytest.mark.parametrize("n_categories", [5, 400])
-def test_a_rare_category_is_left_where_it_is(n_categories):
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {"kind": np.arange(500).clip(0, n_categories).astype(str), "a": rng.normal(size=500)}
-    )
-    frame.loc[0, "a"] = 100
-    outset = fitting.set_out(SOM(), frame, None, rng)
-    changed = as_if_new(outset.source, outset, "standard").matrix[:] != outset.source.matrix[:]
-    assert np.argwhere(changed).tolist() == [[0, n_categories + 1]]
-
-
 def test_heavy_tails_in_a_short_table_do_not_raise_the_bar_too_far():
     rows = np.random.default_rng(0).lognormal(0, 1.5, (4000, 10))
     faulty = rows[-200:] + 250 * np.eye(10)[0]
-    maps = [SOM().fit(rows[start : start + 80]) for start in range(0, 3200, 80)]
+    maps = [SOM(scale="standard").fit(rows[start : start + 80]) for start in range(0, 3200, 80)]
     assert np.mean([som.novelty(faulty) > 0.99 for som in maps]) > 0.55
 
 
 def test_a_column_that_never_varied_still_raises_the_alarm():
     rows = np.column_stack([naive.blobs(200, 4), np.zeros(200)])
     assert (SOM().fit(rows).novelty(rows[:20] + 5 * np.eye(5)[4]) > 0.99).all()
-
-
-def test_spreads_go_when_the_units_move_and_calibrating_brings_them_back():
-    rows = naive.blobs(6000, 4)
-    streamed, turned = SOM((5, 5)).fit(rows[:1000]).partial_fit(rows[:10]), SOM((5, 5)).fit(rows[:1000])
-    turned.codebook_ = turned.codebook_[::-1]
-    for som in streamed, turned:
-        assert som.spreads_ is None
-        assert som.calibrate_novelty(rows[1000:3000]).spreads_ is not None
-        assert (som.novelty(rows[3000:]) > 0.9).mean() == pytest.approx(0.1, abs=0.025)
 
 
 @pytest.mark.parametrize("factor", [1e-200, 1e200])
@@ -176,32 +122,104 @@ def test_the_size_of_the_numbers_does_not_matter(factor):
 @pytest.mark.parametrize("rows", [np.ones((30, 3)), np.random.default_rng(0).normal(size=(30, 1100))])
 def test_equal_or_very_long_rows_go_by_plain_distance(rows):
     som = SOM((2, 2)).fit(rows)
-    assert som.spreads_ is None
+    assert som.detector_.is_plain
     assert som.novelty(rows[:1] + 9) > 0.99
 
 
-def test_a_table_of_categories_alone_is_ranked_by_plain_distance():
-    frame = pd.DataFrame(np.random.default_rng(0).choice(list("abcd"), (700, 6)))
-    som = SOM(random_state=0).fit(frame[:500])
-    by_distance = scores.scores(som.winners(frame[500:])[1][:, 0], som.normal_distances_)
-    np.testing.assert_allclose(som.novelty(frame[500:]), by_distance, atol=0.005)
+def related(n_rows, seed):
+    """Three groups, in which the last column follows the first closely."""
+    rows = naive.blobs(n_rows, 7, 0)[np.random.default_rng(seed).permutation(n_rows)]
+    return np.column_stack([rows, rows[:, 0] + np.random.default_rng(seed).normal(0, 0.01, n_rows)])
+
+
+def test_a_broken_correlation_is_unusual_although_each_value_is_usual():
+    rows = related(1500, 0)
+    som, broken = SOM().fit(rows[:1000]), rows[1000:] + 0.2 * np.eye(8)[7]
+    assert (som.novelty(broken) > 0.99).mean() > 0.95
+    assert set(som.novelty_by_column(broken).argmax(axis=1)) == {0, 7}
+    assert (som.novelty(naive.with_gaps(rows[1000:], 0.2)) > 0.99).mean() < 0.04
+
+
+def test_a_row_between_two_groups_is_unusual_although_a_unit_lies_there():
+    rows = np.random.default_rng(0).normal(size=(1000, 2)) + np.repeat([[0, 0], [20, 20]], 500, axis=0)
+    som = SOM((10, 10), radius=(3, 1)).fit(rows)
+    between = som.codebook_[np.abs(som.codebook_[:, 0] - 10).argmin()]
+    assert abs(between[0] - 10) < 4
+    assert som.novelty([between]) > 0.99
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_distances_and_shares_are_those_of_the_plain_definition(metric):
+    rows = related(400, 0)
+    som, new = SOM((4, 5), metric=metric).fit(rows[:300]), rows[300:]
+    known = som.detector_
+    space, centres = known.space, known.space.normalize_units(known.centres)
+    residuals = (space.normalize(som.rows(new).all_rows())[:, None] - centres) * space.scale
+    nearest = ((residuals @ known.whitening) ** 2).sum(axis=2).argmin(axis=1)
+    residuals, matrices = residuals[np.arange(100), nearest], known.whitening / known.spreads[nearest, None]
+    parts = np.einsum("ni,nik,njk,nj->ni", residuals, matrices, matrices, residuals)
+    np.testing.assert_allclose(known.distances(som.rows(new)) ** 2, parts.mean(axis=1), rtol=1e-6)
+    shares = parts.clip(0) / parts.clip(0).sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(som.novelty_by_column(new), shares, atol=1e-6)
+
+
+def test_one_cloud_gets_hotellings_statistic_over_the_cells_present():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(550, 12)) @ (rng.normal(size=(12, 12)) * np.geomspace(1, 0.01, 12)[:, None])
+    som, new = SOM().fit(rows[:500]), naive.with_gaps(rows[500:], 0.2)
+    new[7] = np.nan
+    known, expected = som.detector_, np.full(50, np.nan)
+    covariance = np.linalg.inv(known.whitening @ known.whitening.T) / np.outer(*[known.space.scale] * 2)
+    np.testing.assert_allclose(covariance, np.cov(rows[:500].T), rtol=0.01, atol=1e-3)
+    for number, row in enumerate(new - rows[:500].mean(axis=0)):
+        if (has := ~np.isnan(row)).any():
+            expected[number] = row[has] @ np.linalg.solve(covariance[np.ix_(has, has)], row[has]) / has.sum()
+    np.testing.assert_allclose(known.distances(som.rows(new)) ** 2, expected, rtol=1e-6)
+    assert np.isnan(som.novelty_by_column(new)[7]).all()
 
 
 @pytest.mark.parametrize(
-    ("metric", "power", "has_spreads"),
-    [("manhattan", 2, True), ("euclidean", 2, False), ("manhattan", 1, False), ("chebyshev", 1e9, False)],
+    "repeat", [lambda rows: np.repeat(rows, 5, axis=0), lambda rows: np.tile(rows, (20, 1))]
 )
-def test_columns_share_out_the_distance(metric, power, has_spreads):
-    frame = pd.DataFrame(naive.with_gaps(naive.blobs(200, 3), 0.1), columns=list("abc"))
-    frame["kind"] = ["x", "y"] * 100
-    frame.iloc[5] = np.nan
-    som = SOM((3, 3), metric=metric).fit(frame)
-    units, rows = som.predict(frame), som.rows(frame)
-    gaps = np.nan_to_num(np.abs(rows.block(0, 200).rows - som.codebook_[units]) * som.space_.scale)
-    if has_spreads:
-        gaps /= som.spreads_.sizes[units]
-    else:
-        som.spreads_ = None
-    with np.errstate(invalid="ignore"):
-        parts = np.add.reduceat((gaps / gaps.max(axis=1, keepdims=True)) ** power, range(4), axis=1)
-    np.testing.assert_allclose(som.novelty_by_column(rows), parts / parts.sum(axis=1, keepdims=True))
+def test_copies_of_a_row_count_as_one_heavier_row(repeat):
+    rows = naive.blobs(3200, 5)
+    single, copied = (SOM((8, 8)).fit(some).novelty(rows[200:]) for some in (rows[:200], repeat(rows[:200])))
+    assert (copied > 0.99).mean() < 0.02
+    assert np.abs(copied - single).mean() < 0.05
+
+
+def test_in_a_short_questionnaire_copies_are_normal_and_a_new_pattern_is_not():
+    answers = np.random.default_rng(0).integers(3, size=(900, 2))
+    frame = pd.DataFrame(answers[:, [0, 0, 1]], columns=list("abc")).astype(str)
+    som = SOM().fit(frame)
+    assert som.novelty(frame).max() < 0.99 < som.novelty(frame.head(1).assign(a="0", b="1"))
+
+
+def test_a_stream_takes_over_from_the_fit_only_when_it_is_long_enough():
+    rows = naive.blobs(6000, 4)
+    som = SOM((5, 5)).fit(rows[:1000])
+    before = som.novelty(rows[3000:])
+    np.testing.assert_array_equal(som.partial_fit(rows[1000:1010]).novelty(rows[3000:]), before)
+    assert som.partial_fit(rows[1010:2000]).detector_.is_plain
+    assert not som.calibrate_novelty(rows[2000:4000]).detector_.is_plain
+    assert (som.novelty(rows[4000:]) > 0.9).mean() == pytest.approx(0.1, abs=0.03)
+
+
+def test_the_table_may_change_after_the_fit_and_no_row_of_it_is_stored(tmp_path):
+    rows = naive.blobs(300, 4)
+    expected, som = SOM().fit(rows).novelty(rows), SOM().fit(spoiled := rows.copy())
+    spoiled[:] = 0
+    pickled = pickle.dumps(som)
+    assert not any(row.tobytes() in pickled for row in rows)
+    save(som, tmp_path / "map.som")
+    for copy in som, pickle.loads(pickled), load(tmp_path / "map.som"):
+        np.testing.assert_array_equal(copy.novelty(rows), expected)
+
+
+def test_huge_values_are_unusual_and_infinite_ones_are_refused():
+    som = SOM().fit(naive.blobs(300, 3))
+    assert som.novelty([[1e300, 0, np.nan], [0, -1e300, 0]]).min() > 0.999
+    with pytest.raises(ValueError, match=r"Row 1 .* infinity"):
+        som.novelty([[0, 0, 0], [0, np.inf, 0]])
+    with pytest.raises(ValueError, match="No row has a usable value"):
+        som.calibrate_novelty(np.full((5, 3), np.nan))

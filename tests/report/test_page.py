@@ -23,7 +23,7 @@ def test_the_summary_names_the_rows_the_columns_and_the_verdict(som, birds, writ
 
 def test_a_poor_map_gets_its_advice(birds, written):
     X = birds[["wing", "mass"]]
-    som = SOM((30, 30), random_state=0).fit(X)
+    som = SOM(n_epochs=1).fit(X)
     words = written(som, X).words
     assert "Take care" in words
     assert metrics.diagnose(som, X).findings[-1].advice in words

@@ -24,7 +24,7 @@ def test_a_broken_run_ends_with_the_same_map(tmp_path, n_epochs):
     snapshots = list(som.set_params(n_jobs=1).iter_fit(ROWS, checkpoint=path, n_snapshots=1))
     assert sum(np.isnan(snapshot.learning_rate) for snapshot in snapshots) == 33 - min(n_epochs, 32)
     np.testing.assert_array_equal(som.codebook_, whole.codebook_)
-    np.testing.assert_array_equal(som.normal_distances_, whole.normal_distances_)
+    np.testing.assert_array_equal(som.detector_.normal, whole.detector_.normal)
     np.testing.assert_equal(som.history_, whole.history_)
 
 

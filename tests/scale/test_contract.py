@@ -141,7 +141,7 @@ def test_the_map_is_the_one_from_memory(place, case):
     assert score == pytest.approx(expected.score(rows, sample_weight=weights), rel=1e-3)
     if not place.is_narrow:  # sums in float32 move a few rows to another winner
         np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
-        np.testing.assert_allclose(som.normal_distances_, expected.normal_distances_, atol=1e-7)
+        np.testing.assert_allclose(som.detector_.normal, expected.detector_.normal, atol=1e-7)
 
 
 def test_novelty_and_drift_are_those_from_memory(place, short_stretches):

@@ -17,6 +17,7 @@ COMMANDS = [
     "train",
     "map_",
     "evaluate",
+    "calibrate",
     "plot",
     "report",
     "info",

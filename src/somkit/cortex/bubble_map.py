@@ -123,8 +123,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
             search = Search(sphere.lower(synapses), som.space_)
             record(som.history_, lateral.width, rate, rows.mean_of(search.winners(rows)[1][:, 0]))
             progress.report("Training", len(gains), len(stages))
-        som.move_units(search.codebook)
-        som.normal_distances_ = np.empty(0)
+        som.set_fitted(som.features_, grid, search, som.history_)
         self.som_, self.gains_ = som, np.array(gains)
         return self
 

@@ -17,11 +17,13 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
 from ..migrations.models import State
-from ..novelty.spreads import Spreads
+from ..novelty.calibration import Calibration
+from ..novelty.detector import Detector
 from ..training.parameters import Parameters, storable
 from ..training.plan import History, empty_history
 from .base import ShownAsPicture
 from .summary import Summary
+from .training_rows import TrainingRows
 
 Floats = NDArray[np.float64]
 
@@ -39,8 +41,9 @@ class FittedMap(ShownAsPicture):
     search_: Search  # its codebook is among the transformed features
     history_: History
     n_steps_: int | None
-    normal_distances_: Floats
-    spreads_: Spreads | None
+    training_rows_: TrainingRows | None
+    _novelty: Calibration | Detector | None
+    _stream_distances: Floats  # of the last rows that `partial_fit` took, before it learned from them
     summary_: Summary | None
     metadata_: dict[str, Any]
     n_features_in_: int
@@ -76,7 +79,22 @@ class FittedMap(ShownAsPicture):
 
     def move_units(self, codebook: Floats) -> None:
         """Put the units at these points among the transformed features."""
-        self.search_, self.spreads_ = Search(codebook, self.space_), None
+        self.search_ = Search(codebook, self.space_)
+
+    @property
+    def detector_(self) -> Detector | None:
+        """It is learned when it is first asked for, so a fit does not pay for novelty that nobody uses."""
+        self.require_fitted()
+        if isinstance(known := self._novelty, Calibration):
+            known = self._novelty = known.detector
+        return known
+
+    def require_detector(self) -> Detector:
+        if (detector := self.detector_) is None:
+            raise ValueError(
+                "This map knows no normal rows. Give it some with calibrate_novelty or `somkit calibrate`."
+            )
+        return detector
 
     @property
     def space_(self) -> Space:
@@ -101,7 +119,8 @@ class FittedMap(ShownAsPicture):
             raise ValueError("The codebook does not fit the grid and the columns.")
         self.features_, self.grid_, self.search_, self.n_steps_ = schema, grid, search, n_steps
         self.history_ = history or empty_history()
-        self.normal_distances_, self.spreads_, self.summary_ = np.empty(0), None, None
+        self.training_rows_ = self._novelty = self.summary_ = None
+        self._stream_distances = np.empty(0)
         self.metadata_ = {}
         if schema.reading:
             self.metadata_ |= {"missing": list(schema.missing), "arcsinh": schema.reading.get("arcsinh")}
@@ -129,8 +148,9 @@ class FittedMap(ShownAsPicture):
             "codebook": self.search_.codebook,
             "history": {name: np.array(values) for name, values in self.history_.items()},
             "n_steps": self.n_steps_,
-            "normal_distances": self.normal_distances_,
-            "spreads": self.spreads_ and {"sizes": self.spreads_.sizes, "normal": self.spreads_.normal},
+            "training_rows": self.training_rows_ and asdict(self.training_rows_),
+            "novelty": self.detector_ and self.detector_.to_state(),
+            "stream_distances": self._stream_distances,
             "summary": self.summary_ and asdict(self.summary_),
             "metadata": self.metadata_,
         }
@@ -148,11 +168,9 @@ class FittedMap(ShownAsPicture):
         self.set_fitted(
             schema, grid, Search(codebook, Space(state["metric"], scale, shares)), history, n_steps
         )
-        self.normal_distances_ = np.array(state["normal_distances"], np.float64).ravel()
-        if spreads := state["spreads"]:
-            sizes, normal = (np.array(spreads[name], np.float64) for name in ("sizes", "normal"))
-            if sizes.shape != codebook.shape or not ((sizes > 0) & (sizes < np.inf)).all():
-                raise ValueError("Its spreads are not positive numbers, one for each weight.")
-            self.spreads_ = Spreads(sizes, normal.ravel())
+        rows, novelty, n_features = state["training_rows"], state["novelty"], codebook.shape[1]
+        self.training_rows_ = rows and TrainingRows.from_state(rows, n_features)
+        self._novelty = novelty and Detector.from_state(novelty, n_features)
+        self._stream_distances = np.array(state["stream_distances"], np.float64).ravel()
         self.summary_ = state["summary"] and Summary(**state["summary"])
         self.metadata_ = dict(state["metadata"])

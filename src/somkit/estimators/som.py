@@ -19,7 +19,10 @@ from ..engine.space import Space
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..grid import Grid
-from ..novelty import scores as novelty
+from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
+from ..novelty.detector import Detector
+from ..novelty.history import checked_window
+from ..novelty.sample import Sample
 from ..schedules import Schedule
 from ..training import defaults, fitting
 from ..training.online import continue_online
@@ -27,6 +30,7 @@ from ..training.parameters import Ends
 from ..training.plan import History, Snapshot, empty_history
 from .fitted import FittedMap
 from .lazy import lazy_on_dask
+from .training_rows import TrainingRows
 
 Path = str | os.PathLike[str]
 Floats = NDArray[np.float64]
@@ -71,6 +75,9 @@ class SOM(TransformerMixin, FittedMap):
         weight 0 does not affect the winners.
     conscience : bool or float
         End `fit` with DeSieno's rule, which evens out how often the units win. True is a strength of 1.
+    window : int
+        For rows that follow each other in time: `novelty` also weighs the mean of this many recent rows,
+        in which a small but lasting change stands out. The map and its winners do not depend on it.
     device : "cpu", "cuda", "cuda:1", "mps" or "torch:cpu"
         Where batch epochs and searches run. All but "cpu" need PyTorch. It is not saved with the map.
     n_jobs : int or None
@@ -92,8 +99,8 @@ class SOM(TransformerMixin, FittedMap):
     summary_ : Summary or None
         What `somkit.train` measured.
     space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
-    normal_distances_ : how far new, normal rows lie from their winners
-    spreads_ : how far they stray from each unit in each feature; None once the units have moved
+    detector_ : what `novelty` knows of normal rows; None for a map that has seen none
+    training_rows_ : their number, and each feature's mean and deviation; None if unknown
     metadata_ : dict
         Anything that JSON can hold, saved with the map.
     n_steps_ : int or None
@@ -118,6 +125,7 @@ class SOM(TransformerMixin, FittedMap):
         transforms: Requested = None,
         feature_weights: Any = None,
         conscience: bool | float = False,
+        window: int = 1,
         device: str = "cpu",
         n_jobs: int | None = None,
         random_state: Any = None,
@@ -138,6 +146,7 @@ class SOM(TransformerMixin, FittedMap):
         self.transforms = transforms
         self.feature_weights = feature_weights
         self.conscience = conscience
+        self.window = window
         self.device = device
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -194,17 +203,17 @@ class SOM(TransformerMixin, FittedMap):
         self, X: Any, sample_weight: Any, n_snapshots: int, checkpoint: Path | None
     ) -> Iterator[tuple[Schema, Snapshot]]:
         parameters, rng = self.training_parameters, checks.generator(self.random_state)
-        history, n_printed = empty_history(), 0
+        history, n_printed, window = empty_history(), 0, checked_window(self.window)
         with serial_blas():
             state = fitting.set_out(parameters, adapters.read(X, weights=sample_weight), rng)
             plan = state.plan
             for last in fitting.train(parameters, state, rng, history, n_snapshots, checkpoint):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
-            search, finished = Search(last.codebook, plan.space), fitting.finishes(parameters, plan.grid)
-            normal = novelty.from_training(search, state, last.radius, finished, self.scale)
+        search, sample = Search(last.codebook, plan.space), Sample.of(state.source, window)
         self.set_fitted(state.schema, plan.grid, search, history)
-        self.normal_distances_, self.spreads_ = normal
+        self.training_rows_ = TrainingRows.of(state.source, state.moments)
+        self._novelty = Calibration(sample, search, plan.grid, window, state.schema if self.scale else None)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take one online step for each row, in their order, whatever `algorithm` is.
@@ -227,7 +236,7 @@ class SOM(TransformerMixin, FittedMap):
         codebook, errors = continue_online(source, self.search_.codebook, plan, steps, rng, self.history_)
         self._print_epochs(self.history_, len(self.history_["radius"]) - 1)
         self.move_units(codebook)
-        self.normal_distances_ = np.append(self.normal_distances_, errors)[-novelty.N_REFERENCE :]
+        self._follow_stream(errors)
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
@@ -261,24 +270,48 @@ class SOM(TransformerMixin, FittedMap):
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
         return self._decoded(X, missing_only=True)
 
+    def novelty(self, X: Any, *, previous: Any = None) -> Floats:
+        """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99.
+
+        A row is measured from the nearest centre of normal rows, in units of how those vary and covary
+        there. Under a `window`, `previous` are the rows just before `X`, so that a run may come in chunks.
+        """
+        if (detector := self.require_detector()).window == 1:
+            return self._novelty_without_history(X)
+        return detector.scores(self.rows(X, device="cpu"), self._last_rows(previous))
+
     @lazy_on_dask
-    def novelty(self, X: Any) -> Floats:
-        """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99."""
-        source = self.rows(X)
-        if self.spreads_ is None:
-            return novelty.scores(self.search_.winners(source)[1][:, 0], self.normal_distances_)
-        return self.spreads_.scores(self.search_, source, self.search_.predict(source))
+    def _novelty_without_history(self, X: Any) -> Floats:
+        return self.require_detector().scores(self.rows(X))
 
-    def novelty_by_column(self, X: Any) -> Floats:
+    def novelty_by_column(self, X: Any, *, previous: Any = None) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns)."""
-        return novelty.column_shares(self.rows(X), self.search_, self.spreads_, self.features_)
+        detector, source = self.require_detector(), self.rows(X, device="cpu")
+        return detector.column_shares(source, self.features_.owners, self._last_rows(previous))
 
-    def calibrate_novelty(self, X: Any) -> Self:
-        """Measure `novelty` against these rows, which should be normal and not trained on."""
-        self.normal_distances_, self.spreads_ = novelty.from_new_rows(
-            self.rows(X), self.search_, self.grid_, self.spreads_
-        )
+    def _last_rows(self, previous: Any) -> NDArray[np.floating] | None:
+        return None if previous is None else self.require_detector().remembered(self.rows(previous))
+
+    def calibrate_novelty(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
+        """Rank `novelty` among these rows, which should be normal and not trained on: 1% of them pass 0.99.
+
+        A map that knows no normal rows, knows them only from a stream, or has been given another `window`
+        since, learns them from `X`.
+        """
+        source, window = self.rows(X, sample_weight, device="cpu"), checked_window(self.window)
+        known = self.detector_
+        if known and known.window == window and not (known.is_plain and len(self._stream_distances)):
+            self._novelty = recalibrated(known, source)
+        else:
+            self._novelty = Calibration(Sample.of(source, window), self.search_, self.grid_, window).detector
+        self._stream_distances = np.empty(0)
         return self
+
+    def _follow_stream(self, distances: Floats) -> None:
+        """Novelty goes by the stream's own distances once those are as many as it was calibrated on."""
+        recent = self._stream_distances = np.append(self._stream_distances, distances)[-N_REFERENCE:]
+        if self.window == 1 and len(recent) >= (len(self.detector_.normal) if self.detector_ else 1):
+            self._novelty = Detector(self.space_, self.search_.codebook, recent)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the quantization error, so that higher is better."""

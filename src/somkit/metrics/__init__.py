@@ -2,18 +2,23 @@
 
 from .alignment import align
 from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity, u_matrix, u_star_matrix
-from .diagnosis import Diagnosis, Finding, diagnose
+from .changes import Change
+from .diagnosis import Diagnosis, diagnose
 from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
+from .finding import Finding
 from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
+from .regions import Region
 from .scores import prediction_scores
-from .shifts import Drift, Region, drift, remember_hits
+from .shifts import Drift, Episode, drift, remember_hits
 from .summary import measures
 from .tuning import Trial, Tuning, tune
 
 __all__ = [
+    "Change",
     "Diagnosis",
     "Drift",
+    "Episode",
     "Finding",
     "Matching",
     "Region",

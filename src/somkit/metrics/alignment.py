@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -49,8 +48,6 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
             _settle(aligned, X)
         aligned.metadata_.pop("hits", None)
         aligned.metadata_.pop("weighted_hits", None)
-    # Last, since a new codebook clears them. Settling moves the units too little to spoil them.
-    aligned.spreads_ = som.spreads_ and replace(som.spreads_, sizes=som.spreads_.sizes[origins])
     return aligned
 
 

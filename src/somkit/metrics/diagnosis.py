@@ -7,8 +7,12 @@ from numpy.typing import ArrayLike
 
 from ..engine.threads import serial_blas
 from ..estimators.model import map_of
+from .column_faults import dominant_columns
 from .evidence import Evidence
-from .findings import Finding, find_faults
+from .finding import HEADLINES, Finding
+from .findings import FEWEST_ROWS_TO_TELL, about_the_size, find_faults
+
+_ROUGH_VARIANCE, _ROUGH_TOPOGRAPHIC_ERROR = 0.6, 0.4
 
 
 @dataclass(frozen=True)
@@ -17,10 +21,10 @@ class Diagnosis:
 
     Attributes
     ----------
-    verdict : one or two plain sentences
+    verdict : a few plain sentences
     findings : causes before their effects; empty for a good map
-    measures : "quantization_error", "topographic_error", "explained_variance", "order",
-        "rows_per_unit", and "rows_measured", the size of the sample that they come from
+    measures : "quantization_error", "topographic_error" and "explained_variance", all for rows that the
+        map has not seen; "order", "rows_per_unit", and "rows_measured", the size of the sample
     """
 
     verdict: str
@@ -29,50 +33,57 @@ class Diagnosis:
 
     @property
     def good(self) -> bool:
+        """Whether no fault was found."""
         return not self.findings
 
     def __str__(self) -> str:
         return "\n".join([self.verdict, *(f"- {found.message} {found.advice}" for found in self.findings)])
 
 
-_HEADLINES = {
-    "outliers": "is distorted by a few extreme rows",
-    "dominant_column": "reflects too few of the columns",
-    "unfamiliar_rows": "does not fit these rows",
-    "twisted": "is twisted",
-    "undertrained": "is undertrained",
-    "too_large": "is too large for the data",
-    "too_small": "is too small for the data",
-}
+def diagnose(model: object, X: Any, sample_weight: ArrayLike | None = None) -> Diagnosis:
+    """Say whether a map can be trusted, and if not, what to change.
 
-
-def diagnose(model: Any, X: Any, sample_weight: ArrayLike | None = None) -> Diagnosis:
-    """Judge a map on the rows that it was trained on, or on others like them.
-
-    A table of more than 10,000 rows is judged on a fixed sample, so the result is repeatable.
+    Parameters
+    ----------
+    model : a fitted map, or any model built on one
+    X : its training rows, whose figures are then cross-validated, or others like them. Of more than 10,000
+        a fixed sample is judged.
+    sample_weight : how much each row counts
     """
     som = map_of(model)
     with serial_blas():
         seen = Evidence(som, som.rows(X, sample_weight))
         findings = find_faults(seen)
-    measures = {
-        "quantization_error": seen.quantization_error,
-        "topographic_error": seen.topographic_error,
-        "explained_variance": seen.explained_variance,
-        "order": seen.order,
-        "rows_per_unit": seen.n_rows / som.grid_.n_units,
-        "rows_measured": len(seen.rows),
-    }
-    return Diagnosis(_verdict(seen, findings), tuple(findings), measures)
+        measures = seen.held_out._asdict() | {
+            "order": seen.order,
+            "rows_per_unit": seen.n_rows / som.grid_.n_units,
+            "rows_measured": seen.n_measured,
+        }
+        return Diagnosis(_verdict(seen, findings), tuple(findings), measures)
 
 
 def _verdict(seen: Evidence, findings: list[Finding]) -> str:
-    figures = (
-        f"It captures {max(seen.explained_variance, 0):.0%} of the variation in the rows, and for "
-        f"{1 - seen.topographic_error:.0%} of them the two best cells are neighbours."
+    figures = seen.held_out
+    rows = "rows that it has not seen" if seen.is_training else "these rows"
+    sentences = [
+        f"The map {_headline(seen, findings)}.",
+        f"In {rows} it captures {max(figures.explained_variance, 0):.0%} of the variation, and for "
+        f"{1 - figures.topographic_error:.0%} of them the two best cells are neighbours.",
+        None if findings else about_the_size(seen),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _headline(seen: Evidence, findings: list[Finding]) -> str:
+    if findings:
+        *others, last = (HEADLINES[found.code] for found in findings)
+        return f"{', '.join(others)}{' and ' if others else ''}{last}"
+    if dominant := dominant_columns(seen):
+        return f"shows little but {dominant[0]}, as the weights of the columns ask"
+    if len(seen.rows) < FEWEST_ROWS_TO_TELL:
+        return f"cannot be judged on {len(seen.rows)} different rows"
+    figures = seen.held_out
+    is_rough = (
+        figures.explained_variance < _ROUGH_VARIANCE or figures.topographic_error > _ROUGH_TOPOGRAPHIC_ERROR
     )
-    if not findings:
-        rough = seen.explained_variance < 0.6 or seen.topographic_error > 0.25
-        return f"The map is sound{', but only a rough summary of these data' if rough else ''}. {figures}"
-    *others, last = (_HEADLINES[found.code] for found in findings)
-    return f"The map {', '.join(others)}{' and ' if others else ''}{last}. {figures}"
+    return "is sound, but only a rough summary of these data" if is_rough else "is sound"

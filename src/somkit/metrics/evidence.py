@@ -1,54 +1,141 @@
-"""The measurements behind a verdict, all but one pass of them made on a sample."""
+"""The measurements behind a verdict. All but one pass of them are made on a sample."""
 
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import progress
+from ..engine.copies import merge_copies
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.som import SOM
+from ..estimators.training_rows import TrainingRows
+from ..novelty import history
+from ..sampling import stratified
+from .distances import squared
 from .errors import Fit, explained_variance, topographic_error
 from .tuning import resized
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
 
-_MOST_ROWS = 10_000
-_FEWEST_ROWS = 1000
-_MOST_CELLS = 1 << 20
-_TRIAL_ROWS = 1500
-_TRIAL_UNITS = 150
-_TRIAL_EPOCHS = 10
-_FURTHER_EPOCHS = 4
-_FURTHER_RADII = (0.55, 0.8)
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 1 << 20
+_FOLDS, _ENOUGH_HELD_OUT = 5, 600
+_ROWS_PER_UNIT_WITHOUT_BIAS = 200
+_TRIAL_ROWS, _TRIAL_UNITS, _TRIAL_EPOCHS = 1500, 150, 10
+_MOST_EPOCHS_TO_REPEAT = 50
+_FURTHER_EPOCHS, _FURTHER_RADII = 4, (0.55, 0.8)
+_LONGEST_SHUFFLED_SIDE = 6
 _PAIRS = 3000
 _UNITS_TO_CHECK = 2000
 
 
-class Evidence:
-    """A map and a sample of rows. What needs a trial map is measured only when it is asked for."""
+class Figures(NamedTuple):
+    quantization_error: float
+    topographic_error: float
+    explained_variance: float
 
-    def __init__(self, som: SOM, X: Any) -> None:
-        self.som, self.source = som, som.rows(X)
-        self.moments = measure(self.source)
+
+class Evidence:
+    """A map and a sample of usable `rows`, in their order, with copies merged into `weights`.
+
+    What needs a trial map is measured only when it is asked for.
+    """
+
+    def __init__(self, som: SOM, source: Source) -> None:
+        self.som, self.source, self.moments = som, source, measure(source)
+        size = min(max(_MOST_CELLS // source.n_features, _FEWEST_ROWS), _MOST_ROWS)
+        self.is_sample = source.n_rows > size
+        sample = source.sample_by_weight(size) if self.is_sample else source
+        rows, weights = (
+            sample.all_rows(),
+            np.ones(sample.n_rows) if sample.weights is None else sample.weights,
+        )
+        fit = Fit(som, Source(rows, weights, source.n_jobs))
+        self.direct = Figures(
+            fit.tally.quantization_error, fit.tally.topographic_error, fit.explained_variance
+        )
+        usable = np.flatnonzero((fit.winners[:] >= 0) & (weights > 0))
+        firsts, merged = merge_copies(rows[usable], weights[usable])
+        kept, self.weights = usable[firsts], merged / merged.mean()
+        self.rows, self.units, self.distances = rows[kept], fit.winners[:][kept], fit.distances[:][kept]
+        self.n_rows, self.n_measured = round(source.n_rows * len(kept) / sample.n_rows), len(usable)
+        self.is_training = bool(
+            som.training_rows_ and som.training_rows_.are(TrainingRows.of(source, self.moments))
+        )
         rng = np.random.default_rng(0)
-        size = min(max(_MOST_CELLS // self.source.n_features, _FEWEST_ROWS), _MOST_ROWS)
-        sample = self.source.sample_by_weight(size, rng)
-        # Shuffled, so that any slice of them is a fair sample too.
-        rows = rng.permutation(sample.all_rows())
-        fit = Fit(som, Source(rows, n_jobs=sample.n_jobs))
-        units, distances = fit.winners[:], fit.distances[:]
-        usable = units >= 0
-        self.is_sample = sample.n_rows < self.source.n_rows
-        self.rows, self.units, self.distances = rows[usable], units[usable], distances[usable]
-        self.n_rows = round(self.source.n_rows * usable.mean())
-        if self.source.weights is not None and not self.is_sample:
-            fit = Fit(som, self.source)  # rows drawn by weight would only come near the true figures
-        self.quantization_error = fit.tally.quantization_error
-        self.topographic_error = fit.tally.topographic_error
-        self.explained_variance = fit.explained_variance
-        self._pairs = rng.integers(len(self.rows), size=(2, min(_PAIRS, size)))
+        self._shuffled = rng.permutation(len(kept))  # so that any slice of it is a fair sample
+        self._pairs = rng.integers(len(kept), size=(2, _PAIRS))
+
+    @cached_property
+    def held_out(self) -> Figures:
+        """The figures for rows that the map has not seen.
+
+        A map flatters its training rows. By how much is measured by cross-validating maps of the same
+        settings, with as many rows for each unit: on a long table, smaller maps on the sample.
+        """
+        grid, direct = self.som.grid_, self.direct
+        if (
+            not self.is_training
+            or len(self.rows) < _FOLDS
+            or self.n_rows > _ROWS_PER_UNIT_WITHOUT_BIAS * grid.n_units
+        ):
+            return direct
+        # Past a unit for each row, more units change nothing.
+        shape = resized(grid, min(len(self.rows) / self.n_rows, 2 * len(self.rows) / grid.n_units, 1)).shape
+        settings = self.som.get_params() | {
+            "shape": shape,
+            "init": "pca",
+            "device": "cpu",
+            "window": 1,
+            "verbose": False,
+        }
+        if isinstance(self.som.n_epochs, int):
+            settings["n_epochs"] = min(self.som.n_epochs, _MOST_EPOCHS_TO_REPEAT)
+        seen, unseen = np.zeros((2, 4))
+        for held in self._folds(_FOLDS)[: -(-_ENOUGH_HELD_OUT * _FOLDS // len(self.rows))]:
+            rest = np.delete(np.arange(len(self.rows)), held)
+            trial = self._trial(rest, **settings)
+            seen, unseen = seen + self._sums(trial, rest), unseen + self._sums(trial, held)
+        distance, folded, square = (unseen[:3] / unseen[3] - seen[:3] / seen[3]).clip(0).tolist()
+        variance = float(np.average(squared(self.som.space_, self._from_the_mean), weights=self.weights))
+        return Figures(
+            direct.quantization_error + distance,
+            min(direct.topographic_error + folded, 1),
+            direct.explained_variance - (square / variance if variance else 0),
+        )
+
+    @cached_property
+    def gain_over_shuffled(self) -> tuple[float, float]:
+        """How much nearer held-out rows lie to a small map than to one of shuffled columns, and its error.
+
+        Both are shares of the distance. Shuffling keeps each column's values and breaks all links between
+        columns, as in parallel analysis (Horn 1965).
+        """
+        some, rng = np.sort(self._shuffled[:_TRIAL_ROWS]), np.random.default_rng(0)
+        side, owners = (
+            int(np.clip(len(some) ** 0.5 / 2, 2, _LONGEST_SHUFFLED_SIDE)),
+            self.som.features_.owners,
+        )
+        found = []
+        for held in history.folds(len(some), 3, serial=False):
+            rest, held = np.delete(some, held), some[held]
+            drawn = rest[stratified(len(rest), len(rest), rng, self.weights[rest])]
+            picks = rng.permuted(np.tile(drawn, (owners[-1] + 1, 1)), axis=1)[owners].T
+            mixed = np.take_along_axis(self._scaled, picks, axis=0)
+            maps = (
+                self._trial(rest, shape=(side, side), wrap=False),
+                self._fitted(mixed, None, shape=(side, side), wrap=False),
+            )
+            found.append([*(each.winners(self._scaled[held])[1][:, 0] for each in maps), self.weights[held]])
+            real, shuffled, weights = np.nan_to_num(np.hstack(found))
+            whole, gains = max(weights @ shuffled, 1e-300), weights * (shuffled - real)
+            gain, error = gains.sum() / whole, gains.std() * len(gains) ** 0.5 / whole
+            if gain > 0.05 + 4 * error:  # beyond doubt
+                break
+        return float(gain), float(error)
 
     @cached_property
     def order(self) -> float:
@@ -59,59 +146,85 @@ class Evidence:
     def fresh_order(self) -> tuple[float, float]:
         """`order` and the topographic error of a small, freshly trained map of the same proportions."""
         grid = self.som.grid_
-        shape = resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape
-        n_learned = min(_TRIAL_ROWS, 2 * len(self.rows) // 3)
-        fit = Fit(self._trial(self._scaled[:n_learned], shape=shape), self._scaled)
+        learned, others = np.split(self._shuffled, [min(_TRIAL_ROWS, 2 * len(self.rows) // 3)])
+        trial = self._trial(learned, shape=resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape)
         # The map under judgement may not have seen these rows, so neither has its yardstick.
-        touching = fit.som.grid_.touching(fit.winners[n_learned:], fit.seconds[n_learned:])
-        return self._order(fit.som, fit.winners[:]), float(1 - touching.mean())
+        _, folded, _, weight = self._sums(trial, others)
+        return self._order(trial, trial.predict(self._scaled)), folded / weight
 
     @cached_property
     def folded_share(self) -> float:
         """The topographic error of the rows' winners, taken as rows themselves. Noise does not raise it."""
-        winners = Source(self.som.search_.codebook[self.units[:_UNITS_TO_CHECK]], n_jobs=self.source.n_jobs)
-        return topographic_error(self.som, winners)
+        winners = self.som.search_.codebook[self.units[self._shuffled[:_UNITS_TO_CHECK]]]
+        return topographic_error(self.som, Source(winners, n_jobs=self.source.n_jobs))
 
-    def after_more_training(self, hold_out: bool) -> tuple[float, float]:
+    def after_more_training(self) -> tuple[float, float]:
         """The explained variance before and after a few more epochs at a small radius."""
-        learn, test = (self._scaled[::2], self._scaled[1::2]) if hold_out else (self._scaled,) * 2
-        start = {"init": self._scale(self.som.search_.codebook), "shape": self.som.grid_.shape}
+        # Other rows than the map was trained on, learned by heart, would always seem a gain.
+        has_all = self.is_training and not self.is_sample
+        learn, test = (self._shuffled,) * 2 if has_all else (self._shuffled[::2], self._shuffled[1::2])
+        start = {"init": self.som.search_.codebook * self.som.space_.scale, "shape": self.som.grid_.shape}
         last = float(np.clip([np.inf, *self.som.history_["radius"]][-1], *_FURTHER_RADII))
         before = self._trial(learn, **start, n_epochs=0)
         after = self._trial(learn, **start, radius=(1.5 * last, last), n_epochs=_FURTHER_EPOCHS)
-        return explained_variance(before, test), explained_variance(after, test)
+        return self._explained(before, test), self._explained(after, test)
 
     def with_more_units(self, side: int) -> float:
         """The variance that a square map explains in rows that it has not seen."""
-        trial = self._trial(self._scaled[::2][:_TRIAL_ROWS], shape=(side, side), wrap=False)
-        return explained_variance(trial, self._scaled[1::2])
+        trial = self._trial(self._shuffled[::2][:_TRIAL_ROWS], shape=(side, side), wrap=False)
+        return self._explained(trial, self._shuffled[1::2])
+
+    def _folds(self, n_folds: int) -> list[Indices]:
+        residuals = self._scaled - self.som.search_.codebook[self.units] * self.som.space_.scale
+        return history.folds(len(self.rows), n_folds, history.follow_each_other(self.rows, residuals))
 
     @cached_property
     def _scaled(self) -> Floats:
-        return self._scale(self.rows)
+        return self.rows * self.som.space_.scale
 
-    def _scale(self, rows: NDArray[Any]) -> Floats:
-        return rows * self.som.space_.scale
+    @cached_property
+    def _from_the_mean(self) -> Floats:
+        mean = np.where(self.moments.weight > 0, self.moments.mean, 0)
+        filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
+        return self.som.space_.between(filled, np.broadcast_to(mean, filled.shape))
 
-    def _trial(self, rows: Floats, **changes: Any) -> SOM:
-        grid = self.som.grid_
-        settings = {"topology": grid.topology, "wrap": grid.wrap, "n_epochs": _TRIAL_EPOCHS, **changes}
+    def _trial(self, rows: Indices, **changes: object) -> SOM:
+        return self._fitted(self._scaled[rows], self.weights[rows], **changes)
+
+    def _fitted(self, rows: Floats, weights: Floats | None, **changes: object) -> SOM:
+        som, space = self.som, self.som.space_
+        settings = {
+            "topology": som.grid_.topology,
+            "wrap": som.grid_.wrap,
+            "n_epochs": _TRIAL_EPOCHS,
+        } | changes
+        settings |= {"metric": space.metric, "scale": None, "transforms": None, "feature_weights": None}
         # A column may have no value in these few rows, which a fit refuses.
-        absent = np.isnan(rows).all(axis=0)
-        rows = (
-            np.where(absent, self._scale(self.som.search_.codebook.mean(axis=0)), rows)
-            if absent.any()
-            else rows
+        rows = np.where(np.isnan(rows).all(axis=0), som.search_.codebook.mean(axis=0) * space.scale, rows)
+        with progress.reporting(None):
+            return (
+                SOM()
+                .set_params(**settings | {"n_jobs": som.n_jobs, "random_state": 0})
+                .fit(rows, None, weights)
+            )
+
+    def _explained(self, trial: SOM, rows: Indices) -> float:
+        return explained_variance(trial, self._scaled[rows], self.weights[rows])
+
+    def _sums(self, trial: SOM, rows: Indices) -> Floats:
+        """The weighted sums of the distances, the folded rows, the squared distances and the rows."""
+        units, distances = trial.winners(self._scaled[rows], min(2, trial.grid_.n_units))
+        folded, nearest = ~trial.grid_.touching(units[:, 0], units[:, -1]), distances[:, 0]
+        return (
+            np.array([nearest, folded, squared(trial.space_, nearest), units[:, 0] >= 0]) @ self.weights[rows]
         )
-        space, n_jobs = self.som.space_, self.som.n_jobs
-        return SOM(metric=space.metric, scale=None, n_jobs=n_jobs, random_state=0, **settings).fit(rows)
 
     @cached_property
     def _pair_distances(self) -> Floats:
         filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
         return self.som.space_.between(*filled[self._pairs])
 
-    def _order(self, som: SOM, units: NDArray[np.intp]) -> float:
+    def _order(self, som: SOM, units: Indices) -> float:
         on_grid = som.grid_.distances(*units[self._pairs])
         if np.ptp(on_grid) == 0 or np.ptp(self._pair_distances) == 0:
             return np.nan

@@ -1,71 +1,67 @@
-"""Drift: which regions of a map have gained or lost rows since it was trained."""
+"""Drift: what has changed in new rows since a map was trained, when, and where on the map."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtri
 
-from ..columns.chunked import total
-from ..engine.chunks import SourceChunks
 from ..engine.source import Source
+from ..engine.statistics import measure
+from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..estimators.model import map_of
 from ..estimators.som import SOM
-from ..grid import Grid
-from ..novelty import scores as novelty
-from .cells import count_hits, hits
-from .errors import Fit
-from .shares import Shares, weighted_hits
+from ..estimators.training_rows import TrainingRows
+from ..novelty.detector import UNUSUAL, Detector
+from ..novelty.episodes import episodes
+from ..novelty.sample import Sample
+from .cells import column_of, hits
+from .changes import Change, changed_columns
+from .regions import Region, Shares, changed_regions
 
 Floats = NDArray[np.float64]
 
-_FALSE_ALARMS = 0.005  # for each of two smoothings
-_EDGE_SCORE = 1.5
-_LEAST_CHANGE = 0.01
-_LEAST_RATIO = 1.25
 _MOST_UNUSUAL = 0.05
+_COLUMNS_TO_PRINT = 5
 
 
 @dataclass(frozen=True)
-class Region:
-    """Touching cells whose share of the rows has changed by more than chance explains.
+class Episode:
+    """Consecutive rows of which far more than 1% are unusual.
 
     Attributes
     ----------
-    units : its units
-    centre : the (row, column) where the change is clearest
-    before, after : its share of the rows
-    traits : what sets it apart on the map, such as ("high mass", "low depth")
+    first, last : its first and its last row, counting from 0
+    unusual : the share of its rows whose novelty passes 0.99
+    since, until : the times of those two rows, as text, if times were given
     """
 
-    units: NDArray[np.intp]
-    centre: tuple[int, int]
-    before: float
-    after: float
-    traits: tuple[str, ...]
+    first: int
+    last: int
+    unusual: float
+    since: str | None = None
+    until: str | None = None
 
     def __str__(self) -> str:
-        traits = f" ({', '.join(self.traits)})" if self.traits else ""
-        way = "Up" if self.after > self.before else "Down"
-        return (
-            f"{way} from {self.before:.1%} to {self.after:.1%} of the rows around "
-            f"row {self.centre[0]}, column {self.centre[1]}{traits}."
-        )
+        times = f" ({self.since} to {self.until})" if self.since else ""
+        rows = f"From row {self.first:,} to row {self.last:,}"
+        return f"{rows}{times}, {self.unusual:.0%} of the rows are unusual."
 
 
 @dataclass(frozen=True)
 class Drift:
-    """What `drift` found. Printing it gives the verdict and the regions.
+    """What `drift` found. Printing it gives the verdict, the columns and the regions.
 
     Attributes
     ----------
-    regions : those that gained or lost, the largest change first
+    drifted : whether any of `episodes`, `columns` and `regions` has entries, or too many rows are unusual
+    episodes : when rows were unusual, the strongest episode first
+    columns : what has changed, the greatest change first: in the strongest episode, or else in all rows
+    regions : the parts of the map that gained or lost rows, the largest change first
     change : (rows, columns); each cell's share of the new rows minus its share of the earlier ones
     radius : the width in cells of a smoothing that evens out chance in `change`
     unusual : the share of the new rows whose novelty passes 0.99; NaN for a map that has no novelty
-    drifted : whether any region has changed, or too many rows are unusual
     """
 
     regions: tuple[Region, ...]
@@ -74,49 +70,108 @@ class Drift:
     unusual: float
     drifted: bool
     verdict: str
+    episodes: tuple[Episode, ...]
+    columns: tuple[Change, ...]
 
     def __str__(self) -> str:
-        return "\n".join([self.verdict, *(f"- {region}" for region in self.regions)])
+        details = *self.columns[:_COLUMNS_TO_PRINT], *self.regions
+        return "\n".join([self.verdict, *(f"- {detail}" for detail in details)])
 
 
-def remember_hits(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> None:
+def remember_hits(som: object, X: Any, sample_weight: ArrayLike | None = None) -> None:
     """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    som = map_of(som)
-    source = som.rows(X, sample_weight)
-    som.metadata_["hits"] = hits(som, source).ravel().tolist()
-    remember_weights(som, source)
+    fitted = map_of(som)
+    source = fitted.rows(X, sample_weight)
+    fitted.metadata_["hits"] = hits(fitted, source).ravel().tolist()
+    remember_weights(fitted, source)
 
 
 def remember_weights(som: SOM, source: Source) -> None:
     """Keep, beside the hits, how much the rows of each unit weigh, unless they all count the same."""
     som.metadata_.pop("weighted_hits", None)
     if source.weights is not None:
-        som.metadata_["weighted_hits"] = weighted_hits(som, source).tolist()
+        som.metadata_["weighted_hits"] = _weighted_hits(som, source).tolist()
 
 
-def remembered_hits(som: Any) -> NDArray[np.intp] | None:
-    som = map_of(som)
-    if (stored := som.metadata_.get("hits")) is None:
+def remembered_hits(som: object) -> NDArray[np.intp] | None:
+    fitted = map_of(som)
+    if (stored := fitted.metadata_.get("hits")) is None:
         return None
     counts = np.asarray(stored)
-    if counts.shape != (som.grid_.n_units,) or counts.dtype.kind != "i" or counts.min() < 0:
+    if counts.shape != (fitted.grid_.n_units,) or counts.dtype.kind != "i" or counts.min() < 0:
         raise ValueError("The hits stored with this map do not fit its grid.")
-    return counts.reshape(som.grid_.shape)
+    return counts.reshape(fitted.grid_.shape)
 
 
 def drift(
-    som: Any,
+    som: object,
     X: Any,
     reference: Any = None,
     sample_weight: ArrayLike | None = None,
     reference_weight: ArrayLike | None = None,
+    *,
+    times: ArrayLike | None = None,
 ) -> Drift:
-    """Compare where the rows `X` land with where the `reference` rows do, each row by its weight.
+    """Say what has changed in new rows, when, and where on the map.
 
-    Without `reference`, the counts kept by `remember_hits` or `somkit train` stand for it.
+    Where the training rows followed each other in time, the new ones are taken to do so too, and to leave
+    that much more to chance.
+
+    Parameters
+    ----------
+    som : a fitted map, or any model built on one
+    X : the new rows, in order
+    reference : the rows to compare with; by default those of `remember_hits` or `somkit train`
+    sample_weight, reference_weight : how much each row of the two counts
+    times : a time for each row of `X`, by which to name the episodes
     """
-    fit = Fit(som, X, sample_weight, k=1)
-    return drift_of(fit, None if reference is None else fit.som.rows(reference, reference_weight))
+    fitted = map_of(som)
+    source, detector = fitted.rows(X, sample_weight), fitted.detector_
+    if reference is None:
+        before, normal = _remembered_shares(fitted), fitted.training_rows_
+    else:
+        earlier = fitted.rows(reference, reference_weight)
+        before, normal = (
+            Shares.of(_weighted_hits(fitted, earlier)),
+            TrainingRows.of(earlier, measure(earlier)),
+        )
+    sums, run = _weighted_hits(fitted, source), detector.correlation_time if detector else 1.0
+    before, after = before.in_runs(run), Shares.of(sums).in_runs(run)
+    with serial_blas():
+        regions, radius = changed_regions(fitted, before, after)
+    unusual, too_many, found, shares, n_rows = np.nan, False, tuple[Episode, ...](), None, after.n_rows
+    if detector:
+        alarms = detector.alarms(source) & (source.weights is None or source.weights > 0)
+        unusual = float(
+            (alarms.sum() if source.weights is None else alarms @ source.weights) / sums[:, 0].sum()
+        )
+        too_many = too_many_unusual(detector, unusual, after.n_rows)
+        found = _episodes(alarms, detector, times)
+        if found and (length := found[0].last + 1 - found[0].first) < source.n_rows:
+            source, n_rows = source.take(np.arange(found[0].first, found[0].last + 1)), max(length / run, 1)
+        if found or too_many:
+            shares = Sample.of(source, detector.window).blame(detector, fitted.features_.owners)
+    columns = changed_columns(
+        fitted, normal, measure(source), (1 / before.n_rows + 1 / n_rows) ** 0.5, shares
+    )
+    verdict = _verdict(found, unusual if too_many else None, columns, regions)
+    change = (after.shares - before.shares).reshape(fitted.grid_.shape)
+    drifted = bool(found or too_many or columns or regions)
+    return Drift(regions, change, radius, unusual, drifted, verdict, found, columns)
+
+
+def too_many_unusual(detector: Detector, share: float, n_rows: float) -> bool:
+    """Whether this share of rows, worth `n_rows` independent ones, is more than calibration may be off by."""
+    n_normal = max(len(detector.normal) / detector.correlation_time, 1)
+    return bool(share > _MOST_UNUSUAL + 4 * np.sqrt((1 - UNUSUAL) * (1 / n_rows + 1 / n_normal)))
+
+
+def _weighted_hits(som: SOM, source: Source) -> Floats:
+    """(n_units, 2): the sum of the weights of each unit's rows, and that of their squares."""
+    sums = squares = tally(som.search_, source).hits
+    if source.weights is not None:
+        squares = tally(som.search_, replace(source, weights=source.weights**2)).hits
+    return np.column_stack([sums, squares])
 
 
 def _remembered_shares(som: SOM) -> Shares:
@@ -130,91 +185,36 @@ def _remembered_shares(som: SOM) -> Shares:
     return Shares.of(sums)
 
 
-def drift_of(fit: Fit, reference: Source | None) -> Drift:
-    som, grid = fit.som, fit.som.grid_
-    before = _remembered_shares(som) if reference is None else Shares.of(weighted_hits(som, reference))
-    if fit.source.weights is None:
-        after = Shares.of_counts(count_hits(grid, fit.winners))
-    else:
-        after = Shares.of(weighted_hits(som, fit.source))
-    radius = _smoothing_radius(grid, min(before.n_rows, after.n_rows))
-    # A broad change in few rows stands out only under a wider smoothing.
-    attempts = (_regions(som, before, after, width) for width in (radius, 2 * radius))
-    with serial_blas():
-        regions = next(filter(None, attempts), ())
-    unusual, too_many = unusual_share(som, fit.source, fit.winners, fit.distances)
+def _episodes(alarms: NDArray[np.bool_], detector: Detector, times: ArrayLike | None) -> tuple[Episode, ...]:
+    column = None if times is None else column_of(times, len(alarms), "times")
+
+    def episode(rows: range) -> Episode:
+        ends = rows[0], rows[-1]
+        names = [] if column is None else [str(next(iter(column[end : end + 1]))) for end in ends]
+        return Episode(*ends, float(alarms[rows.start : rows.stop].mean()), *names)
+
+    return tuple(map(episode, episodes(alarms, detector.run_length)))
+
+
+def _verdict(
+    found: tuple[Episode, ...],
+    unusual: float | None,
+    columns: tuple[Change, ...],
+    regions: tuple[Region, ...],
+) -> str:
     sentences = []
+    if found:
+        others = len(found) - 1
+        sentences += [
+            str(found[0]),
+            *[f"So are many in {others} other stretch{'es' * (others > 1)}."] * (others > 0),
+        ]
+    elif unusual is not None:
+        sentences.append(f"{unusual:.0%} of the rows are unlike any that the map knows; 1% would be normal.")
+    if columns:
+        sentences.append(f"{columns[0].name} has changed the most.")
     if regions:
         changes = np.array([region.after - region.before for region in regions])
         moved = max(changes.clip(0).sum(), -changes.clip(None, 0).sum())
-        sentences.append(
-            f"The rows have shifted: about {moved:.0%} of them lie in other regions than before."
-        )
-    if too_many:
-        sentences.append(f"{unusual:.0%} of the rows are unlike any that the map knows; 1% would be normal.")
-    verdict = " ".join(sentences) or "No drift: the rows are spread over the map as before, within chance."
-    change = (after.shares - before.shares).reshape(grid.shape)
-    return Drift(regions, change, radius, unusual, bool(sentences), verdict)
-
-
-def unusual_share(som: SOM, source: Source, winners: Any, distances: Any) -> tuple[float, bool]:
-    """The share of these rows whose novelty passes 0.99, and whether that is too many."""
-    if not len(normal := som.normal_distances_):
-        return np.nan, False
-
-    def count(rows: Source, units: NDArray[np.intp], lengths: Floats) -> Floats:
-        scores = novelty.of_rows(
-            rows, som.search_, som.spreads_, som.normal_distances_, np.ascontiguousarray(units), lengths
-        )
-        weights = (units >= 0) * (1.0 if rows.weights is None else rows.weights)
-        return np.array([weights[scores > novelty.UNUSUAL].sum(), weights.sum(), (weights**2).sum()])
-
-    unusual, known, squares = total(count, SourceChunks(source), winners, distances)
-    share, n_known = float(unusual / known), known**2 / squares  # unequal weights are worth fewer rows
-    chance = 4 * np.sqrt((1 - novelty.UNUSUAL) * (1 / n_known + 1 / len(normal)))
-    return share, bool(share > _MOST_UNUSUAL + chance)
-
-
-def _smoothing_radius(grid: Grid, n_rows: float) -> float:
-    """Wide enough to even out chance in single cells, the more so where they hold few rows."""
-    if min(grid.shape) == 1:
-        return max(1.0, grid.n_units / 40, 4 * grid.n_units / n_rows)
-    return max(1.0, grid.n_units**0.5 / 20, (2 * grid.n_units / n_rows) ** 0.5)
-
-
-def _regions(som: SOM, earlier: Shares, later: Shares, radius: float) -> tuple[Region, ...]:
-    grid, sizes, before, after = som.grid_, (earlier.n_rows, later.n_rows), earlier.shares, later.shares
-    pooled = (before * sizes[0] + after * sizes[1]) / sum(sizes)
-    change, mass = grid.blur(np.column_stack([after - before, pooled]), radius).T
-    # A Gaussian squared is a narrower Gaussian. The row added keeps a few stray ones from counting.
-    spread = grid.blur(pooled[:, None], radius / 2**0.5)[:, 0] - mass**2 + 1 / sum(sizes)
-    scores = change / np.sqrt(spread * (earlier.grain(grid, radius) + later.grain(grid, radius)))
-    clear = -ndtri(_FALSE_ALARMS / 2 / max(grid.n_units / radius**2, 1))
-    signs = np.sign(scores) * (
-        (np.abs(scores) > _EDGE_SCORE) & (np.abs(change) > mass * (_LEAST_RATIO - 1) / 2)
-    )
-    pieces, regions = grid.pieces(signs), []
-    for patch in np.unique(pieces[(np.abs(scores) > clear) & (signs != 0)]):
-        units = np.flatnonzero(pieces == patch)
-        old, new = float(before[units].sum()), float(after[units].sum())
-        if (new - old) * signs[units[0]] >= _LEAST_CHANGE and max(old, new) >= _LEAST_RATIO * min(old, new):
-            centre = divmod(int(units[np.abs(scores[units]).argmax()]), grid.shape[1])
-            traits = _traits(som, before, units, (after if new > old else before)[units])
-            regions.append(Region(units, centre, old, new, traits))
-    return tuple(sorted(regions, key=lambda region: -abs(region.after - region.before)))
-
-
-def _traits(som: SOM, shares: Floats, units: NDArray[np.intp], weights: Floats) -> tuple[str, ...]:
-    """Up to three features in which these units lie at least half a deviation from the whole map."""
-    features, offsets = som.features_, som.search_.codebook - shares @ som.search_.codebook
-    deviations = np.sqrt(shares @ offsets**2)
-    varies = (np.ptp(som.search_.codebook, axis=0) > 0) & (deviations > 0)
-    scores = np.average(offsets[units], axis=0, weights=weights) / np.where(varies, deviations, np.inf)
-    categorical = np.isin(features.owners, list(features.categories))
-    sizes = np.where(categorical, scores, np.abs(scores))
-    return tuple(
-        ("" if categorical[place] else "high " if scores[place] > 0 else "low ")
-        + features.feature_names[place]
-        for place in np.argsort(-sizes, kind="stable")[:3]
-        if sizes[place] >= 0.5
-    )
+        sentences.append(f"About {moved:.0%} of the rows lie in other regions of the map than before.")
+    return " ".join(sentences) or "No drift: the rows are spread over the map as before, within chance."

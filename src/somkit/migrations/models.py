@@ -56,7 +56,25 @@ def _map_from_2(state: State) -> State:
         if cofactor and places:
             sizes = {"cofactors": (cofactor,) * len(places), "centres": (0.0,) * len(places)}
             schema["transforms"] = [{"kind": "arcsinh", "columns": tuple(places), **sizes}]
-    return state | {"schema": schema, "summary": summary, "metadata": metadata}
+    return state | _novelty_from_2(state) | {"schema": schema, "summary": summary, "metadata": metadata}
+
+
+def _novelty_from_2(state: State) -> State:
+    """The units are the centres of the normal rows, and nothing is whitened."""
+    spreads, distances = state.pop("spreads"), state.pop("normal_distances")
+    novelty = {name: state[name] for name in ("metric", "scale", "shares")} | {
+        "centres": state["codebook"],
+        "normal": spreads["normal"] if spreads else distances,
+        "spreads": spreads and spreads["sizes"],
+        "whitening": None,
+        "window": 1,
+        "correlation_time": 1,
+    }
+    return {
+        "novelty": novelty if len(novelty["normal"]) else None,
+        "stream_distances": [] if state["n_steps"] is None else distances,
+        "training_rows": None,
+    }
 
 
 def _predictor_from_1(state: State) -> State:

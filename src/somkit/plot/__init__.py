@@ -7,6 +7,7 @@ from .components import plane, planes
 from .cortex import activity, lateral_synapses
 from .glyphs import bars, lines, tiles
 from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
+from .monitoring import control_chart
 from .nets import net
 from .painter import borders, cells
 from .paths import trajectory
@@ -20,6 +21,7 @@ __all__ = [
     "borders",
     "cells",
     "clusters",
+    "control_chart",
     "drift",
     "history",
     "hits",

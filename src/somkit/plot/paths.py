@@ -3,23 +3,43 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib import dates
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
 from matplotlib.patheffects import withStroke
+from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike, NDArray
 
+from ..checks import whole_number
 from ..estimators.model import map_of
 from ..grid import Grid
-from .canvas import map_axes
+from ..metrics.cells import column_of
+from .canvas import map_axes, plain
 from .colors import INK, VALUES
 from .painter import cells, grid_of
 
+Floats = NDArray[np.float64]
+
 _MOST_STEPS = 10_000
 _MOST_ARROWS = 200
+_READABLE_STEPS = 40
+_TIME_COLORS = ListedColormap(VALUES(np.linspace(0, 0.9, 256)))
 
 
 def trajectory(
-    model: Any, X: Any = None, *, units: ArrayLike | None = None, ax: Axes | None = None, color: Any = None
+    model: object,
+    X: Any = None,
+    *,
+    units: ArrayLike | None = None,
+    times: ArrayLike | None = None,
+    rows: slice | None = None,
+    smooth: int | None = None,
+    ax: Axes | None = None,
+    color: ColorType | None = None,
 ) -> Axes:
     """The path of consecutive rows over the map, from a ring to a square.
 
@@ -29,6 +49,10 @@ def trajectory(
     Parameters
     ----------
     X : the rows, in order; or else give their winners as `units`
+    times : a number or a date for each row, for the time scale; by default its number
+    rows : the stretch to draw, such as ``slice(140, 220)``
+    smooth : how many rows make one point of the path, by their mean position. By default it is 1, or
+        what leaves 40 points of a path of over 200 steps.
     color : one colour, to tell several paths apart; by default it runs from dark to light with time
     """
     if (X is None) == (units is None):
@@ -37,35 +61,89 @@ def trajectory(
     visited = np.ravel(map_of(model).predict(X) if units is None else units)
     if len(visited) and (visited.dtype.kind not in "iu" or visited.max() >= grid.n_units):
         raise ValueError(f"units must be whole numbers below {grid.n_units}.")
-    times = np.flatnonzero(visited >= 0)
-    arrivals = np.flatnonzero(np.diff(visited[times], prepend=-1))
+    when, name, are_dates = times_of(times, len(visited))
+    visited, when = visited[rows or slice(None)], when[rows or slice(None)]
+    visited, when = visited[visited >= 0].astype(np.intp), when[visited >= 0]
+    if smooth is None:
+        smooth = (
+            -(-len(visited) // _READABLE_STEPS) if np.count_nonzero(np.diff(visited)) > _MOST_ARROWS else 1
+        )
+    points = _mean_positions(grid, visited, whole_number("smooth", smooth, 1))
+    arrivals = np.flatnonzero(np.diff(points, axis=0, prepend=np.nan).any(axis=1))
     if len(arrivals) > _MOST_STEPS:
         raise ValueError(
-            f"The path has {len(arrivals):,} steps, past the limit of {_MOST_STEPS:,}. Draw part of the rows."
+            f"The path has {len(arrivals):,} steps, past the limit of {_MOST_STEPS:,}. "
+            "Draw part of the rows, or smooth more."
         )
     ax = map_axes(grid, ax) if ax is not None and ax.has_data() else cells(grid, ax=ax, title="Trajectory")
-    if len(times):
-        progress = times[arrivals] / max(len(visited) - 1, 1)
-        colors = VALUES(0.9 * progress) if color is None else [color] * len(arrivals)
-        _draw_path(ax, grid, visited[times[arrivals]], np.diff(arrivals, append=len(times)), np.array(colors))
+    if len(arrivals):
+        scale = ScalarMappable(Normalize(when.min(), when.max()), _TIME_COLORS)
+        colors = (
+            scale.to_rgba(when[::smooth][arrivals])
+            if color is None
+            else to_rgba_array([color] * len(arrivals))
+        )
+        _draw_path(ax, grid, points[arrivals], np.diff(arrivals, append=len(points)), colors)
+        if color is None and len(arrivals) > 1:
+            bar = ax.figure.colorbar(
+                scale, cax=ax.inset_axes((0.15, -0.12, 0.7, 0.025)), orientation="horizontal"
+            )
+            time_axis(bar.ax.xaxis, name + f" (a point for {smooth:,} rows)" * (smooth > 1), are_dates)
     return ax
 
 
-def _draw_path(ax: Axes, grid: Grid, stops: NDArray[np.intp], stays: NDArray[np.intp], colors: Any) -> None:
-    points = grid.positions[stops]
-    steps = np.diff(points, axis=0)
-    period = np.array([grid.shape[1], grid.shape[0] * grid.row_spacing])
-    jumps = np.round(steps / period) * period * [bool(grid.wrap), grid.wrap is True]
+def times_of(times: ArrayLike | None, n_rows: int) -> tuple[Floats, str, bool]:
+    """A number on an axis for each row, the name of that axis, and whether the numbers are dates."""
+    if times is None:
+        return np.arange(n_rows, dtype=np.float64), "row", False
+    column = pd.Series(column_of(times, n_rows, "times")[:])
+    if are_dates := column.dtype.kind not in "fiu":
+        column = pd.to_datetime(column, errors="coerce").dt.tz_localize(None)
+    if column.isna().any():
+        raise ValueError("times must hold a number or a date for every row.")
+    numbers = dates.date2num(column.to_numpy()) if are_dates else column.to_numpy(np.float64)
+    return numbers, str(getattr(times, "name", None) or "time"), are_dates
+
+
+def time_axis(axis: Axis, name: str, are_dates: bool) -> None:
+    axis.set_label_text(plain(name), fontsize="small")
+    axis.set_tick_params(labelsize="small")
+    if are_dates:
+        axis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))
+        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
+def _period(grid: Grid) -> Floats:
+    return np.array([grid.shape[1], grid.shape[0] * grid.row_spacing])
+
+
+def _wraps(grid: Grid) -> NDArray[np.bool_]:
+    return np.array([bool(grid.wrap), grid.wrap is True])
+
+
+def _mean_positions(grid: Grid, units: NDArray[np.intp], count: int) -> Floats:
+    """The mean position of each `count` consecutive units; along a wrapped side, the circular mean."""
+    points, starts, period = grid.positions[units], np.arange(0, len(units), count), _period(grid)
+    if count == 1 or not len(units):
+        return points
+    turns = np.angle(np.add.reduceat(np.exp(2j * np.pi * points / period), starts)) / (2 * np.pi)
+    means = np.add.reduceat(points, starts) / np.diff(starts, append=len(units))[:, None]
+    return np.where(_wraps(grid), (turns * period + 0.25) % period - 0.25, means)
+
+
+def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: NDArray[np.intp], colors: Floats) -> None:
+    steps, period = np.diff(points, axis=0), _period(grid)
+    jumps = np.round(steps / period) * period * _wraps(grid)
     steps, crosses = steps - jumps, jumps.any(axis=1)
     # A step over the edge is drawn twice: leaving on one side, and arriving on the other.
     starts = np.vstack([points[:-1], (points[1:] - steps)[crosses]])
     segments: Any = np.stack([starts, starts + np.vstack([steps, steps[crosses]])], axis=1)
-    width = 2 if len(stops) <= _MOST_ARROWS else 0.7
+    width = 2 if len(points) <= _MOST_ARROWS else 0.7
     shades = np.concatenate([colors[:-1], colors[:-1][crosses]]).tolist()
     for line_colors, line_width in (("white", 1.8 * width), (shades, width)):
         path = LineCollection(segments, colors=line_colors, linewidths=line_width, capstyle="round", zorder=5)
         ax.add_collection(path, autolim=False)
-    if 1 < len(stops) <= _MOST_ARROWS:
+    if 1 < len(points) <= _MOST_ARROWS:
         middle, heading = points[:-1] + steps / 2, steps / np.linalg.norm(steps, axis=1)[:, None]
         head: dict[str, Any] = {"headwidth": 5, "headlength": 5.5, "headaxislength": 5, "width": 0.02}
         ax.quiver(

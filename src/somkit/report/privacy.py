@@ -21,7 +21,7 @@ from .tallies import Split, Tally
 Indices = NDArray[np.intp]
 
 # The findings that are known to quote no value and no category.
-_DISCREET_FINDINGS = {"unfamiliar_rows", "twisted", "undertrained", "too_large", "too_small"}
+_DISCREET_FINDINGS = {"unfamiliar_rows", "twisted", "undertrained", "no_structure"}
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,9 @@ def scores(parts: Model, placed: Placed, chosen: Units) -> list[Column]:
     found = {}
     if parts.classifier:
         found["probability"] = parts.classifier.predict_proba(rows).max(axis=1)
-    if len(parts.som_.normal_distances_):
-        found["novelty"] = parts.som_.novelty(rows)
+    if detector := parts.som_.detector_:
+        scores = detector.scores(rows if detector.window == 1 else placed.source)
+        found["novelty"] = scores if detector.window == 1 else scores[chosen]
     return [Column(name, "score", "number", values.astype(float).round(4)) for name, values in found.items()]
 
 

@@ -12,8 +12,8 @@ from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.cells import as_texts, count_hits
 from ..metrics.errors import Fit
-from ..metrics.findings import Finding
-from ..metrics.shifts import Drift, drift_of, remembered_hits
+from ..metrics.finding import Finding
+from ..metrics.shifts import Drift, remembered_hits
 from ..metrics.summary import measures_of
 from .answers import (
     as_labels,
@@ -24,6 +24,7 @@ from .answers import (
     targets_in,
     true_targets,
 )
+from .monitoring import time_cells
 from .options import names_of, reading_from
 from .reading import opened, read_for_model
 from .weights import ROLE, read_reference, remembered_weight_cells, weight_cells, with_weights
@@ -64,7 +65,10 @@ class Evaluation:
             "drifted": self.drift.drifted,
             "verdict": self.drift.verdict,
             "unusual": self.drift.unusual,
-            "regions": [{**vars(region), "summary": str(region)} for region in self.drift.regions],
+            **{
+                name: [{**vars(one), "summary": str(one)} for one in getattr(self.drift, name)]
+                for name in ("episodes", "columns", "regions")
+            },
         }
         facts = {name: value for name, value in vars(self).items() if name != "measures"}
         return facts | self.measures | {"findings": list(map(asdict, self.findings)), "drift": drift}
@@ -78,6 +82,7 @@ def evaluate(
     target: str | None = None,
     sample_weight: str | None = None,
     reference: tables.TableLike | None = None,
+    time: str | None = None,
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
     **reading: Any,
@@ -90,6 +95,7 @@ def evaluate(
     table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
     label, target, sample_weight : the names of those columns; by default the ones named in training
     reference : a table to measure drift from; by default the training rows, as the model remembers them
+    time : the column that says when each row was taken; by default the first of dates, if any
     columns : the table's column for each of the model's features, in order, if their names differ
     jobs : the number of threads
     reading : the options of `read_table`
@@ -97,12 +103,14 @@ def evaluate(
     options, whole, columns = reading_from(reading, "evaluate"), opened(model, jobs), names_of(columns)
     if target and whole.regressor is None:
         raise ValueError("--target is for a model that predicts a number, and this one does not.")
-    aside = partial(_true_cells, whole, label, target, sample_weight)
+    aside = partial(_true_cells, whole, label, target, sample_weight, time)
     data, top = read_for_model(whole, table, options, columns, aside)
     data, (labels, answers) = with_weights(data, top), _truth(whole, data, top)
     earlier = None if reference is None else read_reference(whole, reference, options, columns, sample_weight)
     fit, diagnosis = Fit(whole.som_, data, data.weights), metrics.diagnose(whole, data, data.weights)
-    drift = None if earlier is None and remembered_hits(whole) is None else drift_of(fit, earlier)
+    drift = None
+    if earlier is not None or remembered_hits(whole) is not None:
+        drift = metrics.drift(whole, fit.source, earlier, times=data.columns.get("time"))
     if drift and earlier is None and answers is not None and abs(drift.change).max() < 1e-12:
         warnings.warn(
             "These are the training rows, so the scores are higher than new rows would get.", stacklevel=2
@@ -121,12 +129,17 @@ def evaluate(
 
 
 def _true_cells(
-    model: Model, label: str | None, target: str | None, weight: str | None, chunk: tables.Table
+    model: Model,
+    label: str | None,
+    target: str | None,
+    weight: str | None,
+    time: str | None,
+    chunk: tables.Table,
 ) -> dict[str, Any]:
     label = chunk.find(label) if label else remembered(model, chunk, "label")
     cells = {"label": label_texts(model, chunk, label)} if label else {}
     cells |= weight_cells(chunk, weight) or remembered_weight_cells(model, chunk)
-    return cells | true_targets(model, chunk, target)
+    return cells | true_targets(model, chunk, target) | time_cells(chunk, time)
 
 
 def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:

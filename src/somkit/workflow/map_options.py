@@ -59,6 +59,8 @@ class MapOptions:
         Make a column count more or less, such as mass=2.
     conscience
         Even out how often the units win.
+    window
+        For rows in time order: novelty also weighs this many recent rows, such as 10.
     preset
         One of Kohonen's textbook algorithms. The options above override its settings.
     presentations
@@ -86,6 +88,7 @@ class MapOptions:
     transform: tuple[str, ...] | None = None
     weight: tuple[str, ...] | None = None
     conscience: bool | None = None
+    window: int | None = None
     preset: Literal["epochwise", "stepwise"] | None = None
     presentations: int | None = None
     constant: float | None = None

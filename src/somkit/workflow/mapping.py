@@ -20,9 +20,10 @@ from ..data.torch import check_device
 from ..estimators.model import Model
 from ..io import writers
 from ..metrics.matching import Matching, matching_weights
-from ..novelty.scores import UNFAMILIAR_SHARE, UNUSUAL
+from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables.limits import SHEET_ROWS
+from .monitoring import unusual_columns
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
 from .placements import placements
@@ -163,9 +164,15 @@ class _Placer:
         return pd.concat([frame, columns.set_axis(frame.index)], axis="columns")
 
     def _placed(self, chunks: Iterable[tables.Table], totals: Mapped) -> Iterator[tuple[tables.Table, Added]]:
+        som, previous = self.model.som_, None
         for chunk in chunks:
             features = chunk_features(chunk, self.model.schema, self.columns)
-            totals.count(added := placements(self.model, dataset_for(self.model, features, self.table)))
+            data = dataset_for(self.model, features, self.table)
+            totals.count(added := placements(self.model, data, previous))
+            if detector := som.detector_:
+                source, novelty = som.rows(data, device="cpu"), np.ma.filled(added["novelty"], 0)
+                added["unusual_columns"] = unusual_columns(som, source, novelty, previous)
+                previous = detector.remembered(source, previous) if detector.memory else None
             if self.matching:
                 added["weight"] = looked_up(self.matching.unit_weights, added["unit"], absent=0)
                 totals.unmatched, totals.effective_rows = (

@@ -8,14 +8,13 @@ from ..data.dataset import Dataset
 from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
 from ..estimators.predictors import SOMRegressor
-from ..novelty import scores as novelty
 from ..supervised.targets import read_levels
 
 
-def placements(model: Model, data: Dataset) -> dict[str, np.ndarray]:
+def placements(model: Model, data: Dataset, previous: np.ndarray | None = None) -> dict[str, np.ndarray]:
     """`unit`, `row`, `column` and `distance`; where it can, also its prediction, cluster and novelty.
 
-    A row without a winner has unit -1 and the others masked.
+    A row without a winner has unit -1 and the others masked. `previous` is as in `Detector.scores`.
     """
     som = model.som_
     found = som.winners(data)
@@ -30,10 +29,8 @@ def placements(model: Model, data: Dataset) -> dict[str, np.ndarray]:
         known |= _numbers(model.regressor, data)
     if model.clustering_:
         known["cluster"] = _clusters(model.clustering_, data, int((units >= 0).sum()))
-    if len(normal := som.normal_distances_):
-        known["novelty"] = novelty.of_rows(
-            som.rows(data), som.search_, som.spreads_, normal, units, distances
-        )
+    if detector := som.detector_:
+        known["novelty"] = detector.scores(som.rows(data), previous)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
 
 

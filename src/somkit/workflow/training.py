@@ -205,7 +205,8 @@ class Training:
                 SOMClassifier if purpose.target is None else partial(SOMRegressor, quantiles=purpose.levels)
             )
             predictor = kind(FrozenEstimator(som), method=purpose.method or "smooth")
-            validation = cross_validated_score(predictor, data, answers, weights)
+            serial = som.require_detector().correlation_time > 1
+            validation = cross_validated_score(predictor, data, answers, weights, serial=serial)
             if (
                 weights is not None and purpose.label
             ):  # or a label that only rows of weight 0 have would be a class

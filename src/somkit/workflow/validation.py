@@ -13,6 +13,7 @@ from ..data.dataset import Dataset
 from ..estimators.model import Predictor
 from ..estimators.predictors import SOMClassifier
 from ..estimators.summary import CrossValidation
+from ..novelty import history
 from ..sampling import stratified
 from ..supervised import targets
 
@@ -23,12 +24,15 @@ _MOST_ROWS = 10_000
 _MOST_ROWS_FOR_ALL_FOLDS = 1000
 
 
-def cross_validated_score(model: Predictor, X: Any, y: Any, weights: Any = None) -> CrossValidation | None:
+def cross_validated_score(
+    model: Predictor, X: Any, y: Any, weights: Any = None, *, serial: bool = False
+) -> CrossValidation | None:
     """Train copies of `model` without some rows, and score them on those.
 
     Its map should be frozen: that has seen the features of all rows, but none of their answers.
     None where fewer than ten rows have an answer. A large table is sampled, which makes the score a cautious
-    one. Weights count in both the training and the score.
+    one. Weights count in both the training and the score. Rows that follow each other in time are `serial`,
+    and are held out in blocks, since their neighbours would give the answer away.
     """
     data, trainee = _with_answers(adapters.read(X, None, y, weights)), clone(model)
     if len(data) < _FEWEST_ROWS:
@@ -44,16 +48,23 @@ def cross_validated_score(model: Predictor, X: Any, y: Any, weights: Any = None)
             return None
         order = np.lexsort((truth[:, 0], *np.isnan(truth).T)).argsort()
         trainee.set_params(quantiles=None)
-    rows = np.random.default_rng(0).permutation(len(data))
-    rows = rows[np.argsort(order[rows], kind="stable")]  # so each fold has its share of each answer
     data = data.beside(truth, None if weights is None else np.asarray(data.weights))
-    is_short = len(rows) <= _MOST_ROWS_FOR_ALL_FOLDS
+    is_short = len(data) <= _MOST_ROWS_FOR_ALL_FOLDS
     n_parts, n_folds = (_FOLDS, _FOLDS) if is_short else (_PARTS_FOR_A_HOLD_OUT, 1)
-    folds = [np.arange(len(rows)) % n_parts == fold for fold in range(n_folds)]
+    if serial:
+        parts = history.folds(len(data), n_parts, serial)
+    else:
+        rows = np.random.default_rng(0).permutation(len(data))
+        rows = rows[np.argsort(order[rows], kind="stable")]  # so each fold has its share of each answer
+        parts = [rows[fold::n_parts] for fold in range(n_parts)]
+    rests = [np.delete(np.arange(len(data)), held) for held in parts[:n_folds]]
     said = np.concatenate(
-        [_predict(trainee, data.take(rows[~held]), data.take(rows[held])) for held in folds]
+        [
+            _predict(trainee, data.take(rest), data.take(held))
+            for rest, held in zip(rests, parts, strict=False)
+        ]
     )
-    scored = np.concatenate([rows[held] for held in folds])
+    scored = np.concatenate(parts[:n_folds])
     wanted, counted = truth[scored], part(data.weights, scored)
     if measure == "r2":
         score, guessing = targets.r_squared(wanted, said.reshape(wanted.shape), counted), 0.0

@@ -10,7 +10,7 @@ from ..options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTableP
 from ..progress import progress_bar
 from ..terminal import Fields, inert, print_fields, print_json
 
-_MOST_REGIONS = 6
+_MOST_LINES = {"columns": 5, "regions": 3}
 _MOST_CLASSES_IN_A_MATRIX = 24
 _MOST_CONFUSIONS = 12
 
@@ -43,12 +43,13 @@ def evaluate(
     target: str | None = None,
     sample_weight: str | None = None,
     reference: Path | None = None,
+    time: str | None = None,
     columns: FeatureColumns = None,
     jobs: Jobs = None,
     json: Json = False,
     reading: TableReading = AUTOMATIC_READING,
 ) -> None:
-    """Judge a map on a table: a verdict, measures, drift, and how well it predicts.
+    """Judge a map on a table: what has changed and when, a verdict, measures, and how well it predicts.
 
     Parameters
     ----------
@@ -60,6 +61,8 @@ def evaluate(
         The column that says how much each row counts; by default the one named in training.
     reference
         A table to measure drift from; by default the training rows, as the model remembers them.
+    time
+        The column that says when each row was taken; by default the first column of dates.
     """
     from ...workflow import evaluation
 
@@ -68,6 +71,7 @@ def evaluate(
         "target": target,
         "sample_weight": sample_weight,
         "reference": reference,
+        "time": time,
     }
     with progress_bar():
         found = evaluation.evaluate(model, table, columns=columns, jobs=jobs, **named, **vars(reading))
@@ -80,15 +84,22 @@ def evaluate(
         _print_confusion(facts["scores"]["classes"], facts["scores"]["confusion"])
 
 
+def _drift_fields(drift: Mapping[str, Any]) -> Fields:
+    fields: Fields = [("Drift", drift["verdict"])]
+    for name, most in _MOST_LINES.items():
+        lines = [one["summary"] for one in drift[name][:most]]
+        if (n_more := len(drift[name]) - most) > 0:
+            lines.append(f"And {n_more} more, which --json lists.")
+        fields += [("" if place else name.title(), line) for place, line in enumerate(lines)]
+    return fields
+
+
 def _fields(facts: Mapping[str, Any]) -> Fields:
-    fields = [("Rows", rows_text(facts)), ("Row weights", facts["sample_weight"]), *verdict_fields(facts)]
-    if drift := facts["drift"]:
-        fields.append(("Drift", drift["verdict"]))
-        fields += [("", region["summary"]) for region in drift["regions"][:_MOST_REGIONS]]
-        if (n_more := len(drift["regions"]) - _MOST_REGIONS) > 0:
-            fields.append(("", f"{n_more} smaller regions have changed too; --json lists all."))
     return [
-        *fields,
+        ("Rows", rows_text(facts)),
+        ("Row weights", facts["sample_weight"]),
+        *(_drift_fields(facts["drift"]) if facts["drift"] else ()),
+        *verdict_fields(facts),
         *error_fields(facts),
         *_figures(facts, _MEASURES),
         *_figures(facts["scores"] or {}, _SCORES),

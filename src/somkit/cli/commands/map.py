@@ -46,7 +46,7 @@ def map_(
     """
     check_not_both_printed(output, json)
 
-    from ...novelty.scores import UNUSUAL
+    from ...novelty.detector import UNUSUAL
     from ...workflow.mapping import map_table
 
     with progress_bar():

@@ -1,0 +1,38 @@
+"""What a map remembers of the rows that it was trained on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..engine.source import Source
+from ..engine.statistics import Moments
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """Their number, whether they had weights, and the mean and the standard deviation of each feature."""
+
+    n_rows: int
+    weighted: bool
+    mean: NDArray[np.float64]
+    deviation: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, source: Source, moments: Moments) -> Self:
+        mean, deviation = np.nan_to_num([moments.mean, moments.deviation])
+        return cls(source.n_rows, source.weights is not None, mean, deviation)
+
+    def are(self, other: "TrainingRows") -> bool:
+        """Whether `other` tells of the same rows, in any order and precision, with or without weights."""
+        is_near = np.abs(other.mean - self.mean) <= 1e-5 * self.deviation + 1e-6 * np.abs(self.mean)
+        return self.n_rows == other.n_rows and bool(self.weighted != other.weighted or is_near.all())
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
+        moments = np.array([state["mean"], state["deviation"]], np.float64)
+        if moments.shape != (2, n_features):
+            raise ValueError("What it remembers of its training rows does not fit its columns.")
+        return cls(int(state["n_rows"]), bool(state["weighted"]), *moments)

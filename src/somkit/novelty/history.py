@@ -1,0 +1,81 @@
+"""Rows that follow each other in time: their recent history, and how long they resemble one another."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from ..checks import whole_number
+from ..engine.space import Space
+
+Floats = NDArray[np.float64]
+
+MOST_WINDOW = 100
+N_BLOCKS = 20
+WINDOWS_IN_A_BLOCK = 5
+# Below it, neighbouring rows share too little to flatter a model that has seen one of them.
+_LEAST_AUTOCORRELATION = 0.05
+
+
+def checked_window(window: object) -> int:
+    if (n_rows := whole_number("window", window, 1)) > MOST_WINDOW:
+        raise ValueError(f"window must be at most {MOST_WINDOW} rows. For a longer time, average rows first.")
+    return n_rows
+
+
+def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
+    """Each row's mean with the rows just before it, over the cells present; NaN until a window is full."""
+    means, present = np.full(values.shape, np.nan), ~np.isnan(values)
+    if len(values) >= window:
+        sums, counts = (
+            sliding_window_view(cells, window, axis=0).sum(axis=-1, dtype=np.float64)
+            for cells in (np.where(present, values, 0), present)
+        )
+        np.divide(sums, counts, out=means[window - 1 :], where=counts > 0)
+    return means
+
+
+def with_history(rows: NDArray[np.floating], window: int) -> Floats:
+    """Each row, and beside it its `moving_mean`, in which a small but lasting shift stands out."""
+    return np.hstack([rows, moving_mean(rows, window)])
+
+
+def space_with_history(space: Space) -> Space:
+    return Space("euclidean", np.tile(space.scale, 2), np.tile(space.shares, 2) / 2)
+
+
+def follow_each_other(rows: NDArray[np.floating], residuals: Floats) -> bool:
+    """Whether a row's residual from its winner resembles that of the row before, by more than chance.
+
+    Rows sorted by class resemble their neighbours too, but only in what the map explains. A column that
+    the table is sorted by does not count.
+    """
+    steps = np.diff(rows, axis=0)
+    residuals = np.nan_to_num(residuals[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)])
+    if not residuals.any():
+        return False
+    residuals /= np.abs(residuals).max()
+    residuals -= residuals.mean(axis=0)
+    products = (residuals[1:] * residuals[:-1]).sum(axis=1)
+    least = _LEAST_AUTOCORRELATION * (residuals**2).sum()
+    return bool(products.sum() > max(least, 3 * np.linalg.norm(products)))
+
+
+def folds(n_rows: int, n_folds: int, serial: bool, window: int = 1) -> list[NDArray[np.intp]]:
+    """The row numbers of each fold: drawn at random, or in blocks of consecutive rows if `serial`."""
+    if serial:
+        n_blocks = np.clip(n_rows // (WINDOWS_IN_A_BLOCK * window), n_folds, N_BLOCKS)
+        numbers = np.arange(n_rows) * n_blocks // n_rows % n_folds
+    else:
+        numbers = np.random.default_rng(0).permutation(n_rows) % n_folds
+    return [np.flatnonzero(numbers == fold) for fold in np.unique(numbers)]
+
+
+def correlation_time(values: Floats, n_rows: int) -> float:
+    """How many consecutive rows tell as much about the mean of a column as one independent row, at most.
+
+    `values` are an even sample of `n_rows` rows. The method is that of batch means (Schmeiser 1982).
+    """
+    blocks = np.array_split(values, min(N_BLOCKS, len(values)))
+    between, overall = np.var([block.mean(axis=0) for block in blocks], axis=0, ddof=1), values.var(axis=0)
+    ratio = np.divide(between, overall, out=np.zeros(len(overall)), where=overall > 1e-12).max()
+    return max(1.0, float(1 + n_rows * (ratio / len(blocks) - 1 / len(values))))
