@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from somkit import SOM, load, save
+from somkit import SOM, SOMClassifier, SOMRegressor, load, save
 
 ROWS = np.random.default_rng(0).normal(size=(500, 5))
 
@@ -13,6 +13,11 @@ ROWS = np.random.default_rng(0).normal(size=(500, 5))
 @pytest.fixture
 def torch():
     return pytest.importorskip("torch", reason="PyTorch is not installed; it is not part of the dev extra")
+
+
+@pytest.fixture
+def device(torch):
+    return "torch:cpu"
 
 
 def hide_torch(monkeypatch):
@@ -60,3 +65,27 @@ def test_the_device_settles_the_rows_itself_even_under_autocast(torch, monkeypat
     som = SOM.from_codebook(codebook, (20, 20), device="torch:cpu")
     with torch.autocast("cpu", torch.bfloat16):
         naive.assert_winners(som.winners(ROWS, 2), ROWS, codebook)
+
+
+@pytest.mark.parametrize("free", [0, -(1 << 30)])
+def test_a_device_past_its_recommended_memory_still_trains(device, free, monkeypatch):
+    monkeypatch.setattr("somkit.engine.torch.Device.free_bytes", lambda _: free)
+    som, expected = SOM((3, 3), n_epochs=2, device=device).fit(ROWS), SOM((3, 3), n_epochs=2).fit(ROWS)
+    np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-9)
+
+
+def test_running_out_of_memory_names_the_remedy(device):
+    rows = SOM((2, 2), n_epochs=1, device=device).fit(ROWS).rows(ROWS)
+    with pytest.raises(MemoryError, match=r"is full\. Free some"):
+        rows.add_up(lambda block: block.rows.planes.new_empty(1 << 56))
+
+
+@pytest.mark.parametrize("estimator", [SOMClassifier, SOMRegressor])
+def test_targets_and_weights_may_be_on_the_device(torch, device, estimator):
+    arrays = ROWS, (ROWS[:, 0] > 0) + 1.0, 1.0 + np.arange(500) % 3
+    # NumPy refuses a tensor with a gradient as it does one on a card.
+    tensors = [torch.tensor(one, device=device.removeprefix("torch:"), requires_grad=True) for one in arrays]
+    expected = estimator(SOM((3, 3), n_epochs=2), random_state=0).fit(*arrays)
+    model = estimator(SOM((3, 3), n_epochs=2, device=device), random_state=0).fit(*tensors)
+    np.testing.assert_allclose(model.predict(tensors[0]), expected.predict(ROWS), atol=1e-4)
+    assert model.score(*tensors) == pytest.approx(expected.score(*arrays), abs=1e-4)

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from ..columns import Schema
 from .dataset import Dataset
+from .torch import as_array
 
 # The module in this package that reads the objects of each library; `arrays` reads all others.
 _BY_LIBRARY = {"dask": "dask", "scipy": "sparse", "torch": "torch"}
@@ -25,6 +26,7 @@ def read(X: Any, schema: Schema | None = None, y: Any = None, weights: Any = Non
 
     `y` and `weights` have a value for each row, or name the column of `X` that has. It is then no feature.
     """
+    y, weights = on_host(y), on_host(weights)
     if not isinstance(X, Dataset):
         name = adapter_name(X)
         return _adapter(name).read(X, schema, y, weights)
@@ -33,6 +35,11 @@ def read(X: Any, schema: Schema | None = None, y: Any = None, weights: Any = Non
     if (schema.n_columns, schema.names, schema.categories) == _encoding(X.schema):
         return X.under(schema).beside(y, weights)
     return replace(read(X.table, schema, y, weights), columns=X.columns)
+
+
+def on_host(values: Any) -> Any:
+    """A tensor from any device as a NumPy array, and anything else as it is."""
+    return as_array(values) if _for_type(values.__class__) == "torch" else values
 
 
 def adapter_name(X: Any) -> str:

@@ -1,6 +1,7 @@
 """Rows on a PyTorch device: a CUDA card, Apple's GPU, or Torch's own CPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -18,7 +19,21 @@ from .space import Space
 Floats = NDArray[np.float64]
 
 _UPLOAD_CELLS = 1 << 24
+_LEAST_WORK_BYTES = 1 << 24
 _MOST_WORK_BYTES = {"cpu": 1 << 25, "mps": 1 << 29, "cuda": 1 << 31}
+
+
+@contextmanager
+def _naming_the_remedy() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        # Only CUDA's allocator has a class for it.
+        if not any(words in str(error) for words in ("out of memory", "can't allocate memory")):
+            raise
+        raise MemoryError(
+            "The device is full. Free some of its memory, or choose a smaller shape or the device 'cpu'."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -76,6 +91,7 @@ class TorchSource(Source):
     device: Device
     resident: torch.Tensor | None = None
 
+    @_naming_the_remedy()
     def ready_for_many_passes(self) -> Source:
         """Move the rows to the device for good, if they leave half of its memory free."""
         first, step = self._planes(0, 1), max(1, _UPLOAD_CELLS // self.n_features)
@@ -86,14 +102,17 @@ class TorchSource(Source):
             resident[:, start : start + step] = self._planes(start, start + step)
         return replace(self, resident=resident)
 
+    @_naming_the_remedy()
     def take(self, rows: NDArray[np.intp]) -> Source:
         chosen: Any = super().take(rows)
         if self.resident is None:
             return chosen
         return replace(chosen, resident=self.resident[:, self.device.put(rows)])
 
+    @_naming_the_remedy()
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
-        room = min(self.device.free_bytes() // 2, _MOST_WORK_BYTES[self.device.place.type])
+        room = max(self.device.free_bytes() // 2, _LEAST_WORK_BYTES)  # a Mac can have less than none free
+        room = min(room, _MOST_WORK_BYTES[self.device.place.type])
         row_bytes = 16 * row_cost // self.n_features + 64 * self.n_features
         n_blocks = min(1 + self.n_rows * row_bytes // room, self.n_rows)
         return self._total(function, self._held, n_blocks, 1, task)
