@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .layers import balanced
 from .names import match_columns
 from .schema import Schema
 
@@ -36,7 +37,13 @@ def column_weights(features: Schema, given: Any) -> Floats:
 
 
 def scale_factors(
-    features: Schema, method: str | None, metric: str, weights: Floats, deviation: Floats, extent: Floats
+    features: Schema,
+    method: str | None,
+    metric: str,
+    weights: Floats,
+    deviation: Floats,
+    extent: Floats,
+    balance: bool,
 ) -> tuple[Floats, Floats]:
     """What each feature is multiplied by, and its share of a row.
 
@@ -46,13 +53,19 @@ def scale_factors(
     spread = {"range": extent, None: np.ones(len(extent))}.get(method, deviation).copy()
     divisors = _own_divisors(features, deviation) if method == "auto" else {}
     spread[[features.span(place).start for place in divisors]] = list(divisors.values())
+    for layer in features.layers.values():
+        if layer.pooled:
+            pooled = np.array(features.firsts)[layer.places]
+            spread[pooled] = np.sqrt(np.mean(spread[pooled] ** 2))
     for place in features.categories:
         span = features.span(place)
         apart = np.linalg.norm(deviation[span]) / 2**0.5 if method in ("auto", "standard") else 1.0
         spread[span] = divisors.get(place, apart) / _ONE_HOT.get(metric, 0.5**0.5)
     owners = features.owners
     shares = ((weights > 0) / np.bincount(owners))[owners]
-    return weights[owners] / np.where(spread > 1e-300, spread, 1), shares / shares.sum()
+    spread = np.where(spread > 1e-300, spread, 1)
+    variances = (deviation / spread * (shares > 0)) ** 2 if balance and features.layers else None
+    return balanced(features, weights[owners] / spread, shares, variances)
 
 
 def _own_divisors(schema: Schema, deviation: Floats) -> dict[int, float]:

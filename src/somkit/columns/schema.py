@@ -24,6 +24,27 @@ class Decision(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Layer:
+    """A set of columns that counts as a whole, such as the channels of a spectrum. See `SOM`'s `layers`.
+
+    Parameters
+    ----------
+    columns : a name, a place, a pattern such as "nm*", or a list of these. None takes all that are left.
+    weight : its part of the squared distance between two rows, beside the other layers' weights
+    pooled : whether its columns are in one unit of measure, and so share one scale
+    """
+
+    columns: Any = None
+    weight: float = 1.0
+    pooled: bool = False
+
+    @property
+    def places(self) -> list[int]:
+        """Where its columns are, once it is part of a schema."""
+        return list(self.columns or ())
+
+
+@dataclass(frozen=True)
 class Schema:
     """The columns that a map was trained on. Every way into a model applies it to the rows.
 
@@ -38,6 +59,7 @@ class Schema:
     missing : marks of a missing value in any column, as written, such as "-200" or "unknown"
     codes : numbers that mark a missing value in one column, by the column's place
     decisions : why `scale="auto"` treated some columns otherwise than "standard" does
+    layers : the layers by name, which hold each column once between them; or none
     dates : the names of the columns that are dates, counted in days since 1970
     limits : the limit of detection of each column that had censored values, by its name
     roles : the table's "label", "target" or "sample_weight" column, by that role
@@ -52,6 +74,7 @@ class Schema:
     missing: tuple[str, ...] = ()
     codes: dict[int, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
+    layers: dict[str, Layer] = field(default_factory=dict)
     dates: tuple[str, ...] = ()
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
@@ -66,16 +89,21 @@ class Schema:
         changed = [*self.codes, *(place for transform in self.transforms for place in transform.columns)]
         if not all(0 <= place < self.n_columns and place not in self.categories for place in changed):
             raise ValueError("Transforms and missing codes must belong to numeric columns.")
+        layered = sorted(place for layer in self.layers.values() for place in layer.places)
+        if self.layers and layered != list(range(self.n_columns)):
+            raise ValueError("Each column must be in one layer.")
 
     def to_state(self) -> dict[str, Any]:
         state = {part.name: getattr(self, part.name) for part in fields(self)}
         state["decisions"] = list(map(tuple, self.decisions))
+        state["layers"] = {name: vars(layer) for name, layer in self.layers.items()}
         return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> Self:
         state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
         state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
+        state["layers"] = {name: Layer(**layer) for name, layer in state.get("layers", {}).items()}
         schema = cls(**state)
         texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
         if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):

@@ -12,6 +12,7 @@ from .. import checks
 from ..columns import Schema
 from ..columns.decoding import decode
 from ..columns.frames import Frame
+from ..columns.layers import RequestedLayers
 from ..columns.requests import Requested
 from ..data import adapters
 from ..engine.search import Search
@@ -73,6 +74,11 @@ class SOM(TransformerMixin, FittedMap):
     feature_weights : mapping by column name, sequence or None
         Multiplies each scaled column, so in a squared distance a weight of 2 counts four times. A column of
         weight 0 does not affect the winners.
+    layers : mapping by name, "prefix" or None
+        Sets of columns that each count as a whole, such as ``{"spectrum": "nm*", "heat": Layer("T", 2)}``.
+        Any other columns make the layer "other". "prefix" makes one of "a.1", "a.2", and one of "b.1", ...
+    balance_layers : bool
+        Give each layer the same variance before it is weighted, however many columns it has.
     conscience : bool or float
         End `fit` with DeSieno's rule, which evens out how often the units win. True is a strength of 1.
     window : int
@@ -124,6 +130,8 @@ class SOM(TransformerMixin, FittedMap):
         scale: str | None = "auto",
         transforms: Requested = None,
         feature_weights: Any = None,
+        layers: RequestedLayers = None,
+        balance_layers: bool = True,
         conscience: bool | float = False,
         window: int = 1,
         device: str = "cpu",
@@ -145,6 +153,8 @@ class SOM(TransformerMixin, FittedMap):
         self.scale = scale
         self.transforms = transforms
         self.feature_weights = feature_weights
+        self.layers = layers
+        self.balance_layers = balance_layers
         self.conscience = conscience
         self.window = window
         self.device = device
@@ -162,9 +172,10 @@ class SOM(TransformerMixin, FittedMap):
         """
         parameters.setdefault("scale", None)
         som = cls(shape, **parameters)
-        if som.scale is not None or som.feature_weights is not None or som.transforms:
+        if som.scale is not None or som.feature_weights is not None or som.transforms or som.layers:
             raise ValueError(
-                "from_codebook has no rows to scale by, so it takes no scale, transforms or feature_weights."
+                "from_codebook has no rows to scale by, so it takes no scale, transforms, layers or "
+                "feature_weights."
             )
         grid = Grid(shape, som.topology, som.wrap)
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")

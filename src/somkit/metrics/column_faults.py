@@ -111,7 +111,11 @@ def dominant_columns(seen: Evidence) -> tuple[str, str] | None:
 
 
 def dominant_column(seen: Evidence) -> Finding | None:
-    if seen.som.feature_weights is not None or not (found := dominant_columns(seen)):
+    if (
+        seen.som.feature_weights is not None
+        or seen.som.features_.layers
+        or not (found := dominant_columns(seen))
+    ):
         return None
     return Finding(
         "dominant_column",

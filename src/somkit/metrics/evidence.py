@@ -199,6 +199,7 @@ class Evidence:
             "n_epochs": _TRIAL_EPOCHS,
         } | changes
         settings |= {"metric": space.metric, "scale": None, "transforms": None, "feature_weights": None}
+        settings["layers"] = None
         # A column may have no value in these few rows, which a fit refuses.
         rows = np.where(np.isnan(rows).all(axis=0), som.search_.codebook.mean(axis=0) * space.scale, rows)
         with progress.reporting(None):

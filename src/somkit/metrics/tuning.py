@@ -82,7 +82,9 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
-    base = clone(som).set_params(scale=None, transforms=None, feature_weights=None, verbose=False)
+    base = clone(som).set_params(
+        scale=None, transforms=None, feature_weights=None, layers=None, verbose=False
+    )
     base.set_params(random_state=int(rng.integers(2**31)))
     candidates, trials = _candidates(som, outset), []
     for done, (shape, radius) in enumerate(candidates):

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from .. import checks, progress
 from ..columns import SCALES, Schema, column_weights, scale_factors
+from ..columns.layers import with_layers
 from ..columns.names import listed
 from ..data.dataset import Dataset
 from ..data.torch import check_device, on_device
@@ -55,6 +56,7 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     if isinstance(parameters.init, str):
         checks.one_of("init", parameters.init, ("pca", "sample", "uniform"))
     check_device(parameters.device)
+    data = data.under(with_layers(data.schema, parameters.layers))
     weights = column_weights(data.schema, parameters.feature_weights)
     schema, source, moments = prepared(data, parameters, partial(_in_fastest_form, parameters))
     _refuse_columns(schema, moments.weight == 0, "has no values. Leave it out")
@@ -64,7 +66,15 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     spread = moments.high - moments.low
     space = Space(
         parameters.metric,
-        *scale_factors(schema, parameters.scale, parameters.metric, weights, moments.deviation, spread),
+        *scale_factors(
+            schema,
+            parameters.scale,
+            parameters.metric,
+            weights,
+            moments.deviation,
+            spread,
+            parameters.balance_layers,
+        ),
     )
     grid, codebook = _place_units(parameters, schema, source, space, moments.mean, extent, rng)
     return FitState(

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..columns.layers import RequestedLayers
 from ..columns.requests import Requested
+from ..columns.schema import Layer
 from ..schedules import Schedule
 
 Ends = tuple[float, float] | float | str  # at the start and the end of a run, one for both, or "auto"
@@ -32,6 +34,8 @@ class Parameters:
     scale: str | None
     transforms: Requested
     feature_weights: Any
+    layers: RequestedLayers
+    balance_layers: bool
     conscience: bool | float
     device: str
     n_jobs: int | None
@@ -45,4 +49,14 @@ def storable(parameters: Mapping[str, Any]) -> dict[str, Any]:
         plain["random_state"] = None
     if not isinstance(plain["init"], str):
         plain["init"] = np.asarray(plain["init"], np.float64)
+    if isinstance(plain["layers"], Mapping):
+        plain["layers"] = {name: _storable_layer(layer) for name, layer in plain["layers"].items()}
     return plain | {name: dict(value.items()) for name, value in plain.items() if hasattr(value, "items")}
+
+
+def _storable_layer(layer: object) -> object:
+    """A `Layer` as the mapping of its fields, and a range or an index of columns as a list."""
+    if isinstance(layer, Layer | Mapping):
+        given = vars(layer) if isinstance(layer, Layer) else layer
+        return {name: _storable_layer(value) for name, value in given.items()}
+    return np.array(layer, object).tolist()
