@@ -19,6 +19,7 @@ from .schedules import Schedule as Schedule
 from .tables import read_table as read_table
 from .tables.options import TableOptions as TableOptions
 from .workflow.evaluation import evaluate as evaluate
+from .workflow.grouping import group_table as group_table
 from .workflow.mapping import map_table as map_table
 from .workflow.monitoring import calibrate as calibrate
 from .workflow.training import train as train

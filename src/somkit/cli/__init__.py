@@ -16,6 +16,7 @@ from .terminal import print_error, print_note
 COMMANDS = [
     "train",
     "map_",
+    "groups",
     "evaluate",
     "calibrate",
     "plot",

@@ -34,6 +34,11 @@ def loosely(name: str) -> str:
     return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
 
 
+def natural_order(name: str) -> list[str | int]:
+    """A key that sorts part.2 before part.10."""
+    return [int(run) if place % 2 else run for place, run in enumerate(re.split(r"(\d+)", name))]
+
+
 def find(wanted: Sequence[str], offered: Sequence[str]) -> list[list[int]]:
     """For each wanted name, where it stands among the offered: exactly or, failing that, folded."""
     exact = _places(offered)

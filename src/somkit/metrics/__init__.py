@@ -6,15 +6,18 @@ from .changes import Change
 from .diagnosis import Diagnosis, diagnose
 from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
 from .finding import Finding
+from .groups import ByGroup, by_group, equal_weights
 from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
 from .regions import Region
 from .scores import prediction_scores
 from .shifts import Drift, Episode, drift, remember_hits
 from .summary import measures
+from .tree import SpanningTree, spanning_tree
 from .tuning import Trial, Tuning, tune
 
 __all__ = [
+    "ByGroup",
     "Change",
     "Diagnosis",
     "Drift",
@@ -22,9 +25,11 @@ __all__ = [
     "Finding",
     "Matching",
     "Region",
+    "SpanningTree",
     "Trial",
     "Tuning",
     "align",
+    "by_group",
     "cell_means",
     "class_counts",
     "continuity",
@@ -32,6 +37,7 @@ __all__ = [
     "distortion",
     "drift",
     "empty_share",
+    "equal_weights",
     "explained_variance",
     "hits",
     "kaski_lagus_error",
@@ -42,6 +48,7 @@ __all__ = [
     "purity",
     "quantization_error",
     "remember_hits",
+    "spanning_tree",
     "topographic_error",
     "topographic_product",
     "trustworthiness",

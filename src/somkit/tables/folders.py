@@ -11,6 +11,8 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from ..columns.names import natural_order
+
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _HIDDEN = ("_", ".")  # Spark and Dask put _SUCCESS, _temporary/ and checksums beside the data
@@ -83,11 +85,7 @@ def _matches(root: Path, pattern: str) -> list[Path]:
     hidden = () if any(name.startswith(_HIDDEN) for name in Path(pattern).parts) else _HIDDEN
     found = map(Path, glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
     shown = [root / at for at in found if not any(name.startswith(hidden) for name in at.parts)]
-    if not (files := sorted(filter(Path.is_file, shown), key=_natural_order)):
+    files = sorted(filter(Path.is_file, shown), key=lambda file: (natural_order(file.as_posix()), file))
+    if not files:
         raise FileNotFoundError(f"There is no file like {root / pattern}.")
     return files
-
-
-def _natural_order(file: Path) -> tuple[list[str | int], Path]:
-    runs = re.split(r"(\d+)", file.as_posix())
-    return [int(run) if place % 2 else run for place, run in enumerate(runs)], file

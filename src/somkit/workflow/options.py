@@ -26,12 +26,19 @@ class ColumnOptions:
         Also use these columns, although they look like identifiers, dates or free text.
     sample_weight
         The column that says how much each row counts: 2 as two rows, 0 not at all. It is never a feature.
+    group
+        The column that says which group a row is in, such as its shop or season; by default its file.
+        It is never a feature.
+    balance
+        Give each group the same weight in training, however many rows it has.
     """
 
     columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     sample_weight: str | None = None
+    group: str | None = None
+    balance: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,7 +70,7 @@ def read_for_training(
         reserved: dict[str, str] = {}
         for role, name in roles.items():
             for found in chunk.find_all([name]) if role == "target" else [chunk.find(name)]:
-                if (other := reserved.setdefault(found, role)) != role:
+                if (other := reserved.setdefault(found, role)) != role and role != "group":
                     option = role.replace("_", "-")
                     raise chunk.error(f"Column {found!r} cannot be both --{other} and --{option}.")
         selection = tables.choose_features(

@@ -26,6 +26,7 @@ from ..metrics.errors import both_errors
 from ..metrics.shifts import remember_weights
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
+from .grouping import GROUP, group_cells
 from .map_options import MapOptions
 from .options import (
     ColumnOptions,
@@ -115,10 +116,10 @@ class Training:
             local, data, top = self._read()
             answers, can_learn = read_answers(local.columns, top)
             with _asking():
-                som, tuning = self._fitted_map(data)
+                som, tuning = self._fitted_map(self._balanced(data))
             is_here, data = local is data, data.under(som.features_).for_many_passes()
             local = data if is_here else som.dataset(local, None, local.weights)
-            model, validation = self._built_on(som, local, answers if can_learn else None)
+            model, validation = self._built_on(som, self._balanced(local), answers if can_learn else None)
             diagnosis = _judge(model.som_, data, tuning, validation)  # only now, as LVQ moves the units
             if self.output is not None:
                 save(model, self.output)
@@ -155,12 +156,14 @@ class Training:
 
     def _read(self) -> tuple[Dataset, Dataset, tables.Table]:
         """The rows on this machine, the rows to train the map on, and a sample of the table."""
-        purpose, weight = self.purpose, self.choice.sample_weight
-        given = {"label": purpose.label, "target": purpose.target, "sample_weight": weight}
+        purpose, weight, group = self.purpose, self.choice.sample_weight, self.choice.group
+        given = {"label": purpose.label, "target": purpose.target, "sample_weight": weight, GROUP: group}
         roles = {role: name for role, name in given.items() if name is not None}
 
         def aside(chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Any]:
             cells = answer_cells(chunk, purpose) | weight_cells(chunk, weight)
+            if group or self.choice.balance or self.report:
+                cells |= group_cells(chunk, group, needed=self.choice.balance)
             return cells | (page_cells(self.page, chunk, left_out) if self.report else {})
 
         is_remote = self.resources.scheduler is not None
@@ -181,6 +184,12 @@ class Training:
         if is_remote and not is_only_remote:
             return replace(scans.dataset_of(rows.features, schema), **beside), data, rows.sample
         return data, data, rows.sample
+
+    def _balanced(self, data: Dataset) -> Dataset:
+        """The rows to learn from. The verdict and the report are about the table as it is."""
+        if not self.choice.balance:
+            return data
+        return data.beside(data.y, metrics.equal_weights(data.columns[GROUP], data.weights))
 
     def _fitted_map(self, data: Dataset) -> tuple[SOM, TuningChoice | None]:
         som, choice = self.settings.unfitted_map(data, data.weights), None

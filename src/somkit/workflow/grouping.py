@@ -1,0 +1,112 @@
+"""From a model and a table to what each group of its rows holds."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .. import tables
+from ..columns.chunked import factorized, pair_counts
+from ..data.dataset import Dataset
+from ..estimators.model import Model
+from ..io import writers
+from ..metrics.groups import by_group, group_codes
+from ..tables.chunks import FILE_NAME
+from .answers import remembered
+from .options import FilePath, names_of, reading_from
+from .outputs import check_outputs
+from .reading import inputs_of, opened, read_for_model
+from .weights import remembered_weight_cells, with_weights
+
+GROUP = "group"
+
+
+def group_cells(chunk: tables.Table, name: str | None, needed: bool = False) -> dict[str, pd.Series]:
+    """Each row's group under its role, from a chunk: the column `name`, or else the row's file, if any."""
+    files = (column for column, why in chunk.cells.not_features.items() if why == FILE_NAME)
+    if (found := chunk.find(name) if name else next(files, None)) is not None:
+        return {GROUP: chunk.text(found).rename(found)}
+    if needed:
+        raise chunk.error("Its rows are from one file, so name the column of their groups with --group.")
+    return {}
+
+
+def group_table(
+    model: object,
+    table: tables.TableLike,
+    *,
+    output: FilePath | None = None,
+    group: str | None = None,
+    by: Literal["cluster", "unit"] | None = None,
+    medians: bool = False,
+    compare: str | None = None,
+    paired: str | None = None,
+    columns: Sequence[str] | None = None,
+    jobs: int | None = None,
+    **reading: Any,
+) -> pd.DataFrame:
+    """The count and the share of each group's rows in each cluster or unit, as `somkit groups` writes them.
+
+    Parameters
+    ----------
+    model : any fitted model, or the path of a saved one
+    table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
+    output : a .csv, .tsv, .parquet or .xlsx file to write the result to as well
+    group : the column that says which group a row is in; by default that of training, or else its file
+    by : by default "cluster" if the model has clusters, and else "unit"
+    medians : whether to add the median of each numeric feature
+    compare : a column that puts each group in one of two conditions. The result then has a row for each
+        cluster, with its change and a rank test over the groups; see `metrics.ByGroup.compare`.
+    paired : with `compare`, the column that ties a group of one condition to one of the other
+    columns, jobs, reading : as in `map_table`
+    """
+    options, path = reading_from(reading, "group_table"), None if output is None else Path(output)
+    if (paired and not compare) or (medians and compare):
+        raise ValueError("--paired needs --compare, and --medians does not go with it.")
+    check_outputs([path], inputs_of(model, table, reading.get("samples")))
+    if path is not None:
+        writers.check_table_output(path)
+    whole = opened(model, jobs)
+    data = read_groups(whole, table, options, names_of(columns), group, compare=compare, paired=paired)
+    found = by_group(whole, data, data.columns[GROUP], by=by, sample_weight=data.weights)
+    if compare:
+        result = found.compare(of_groups(data, "compare"), of_groups(data, "paired")).reset_index()
+    else:
+        result = found.table(medians)
+    if path is not None:
+        writers.write_columns(dict(result.items()), path)
+    return result
+
+
+def read_groups(
+    model: Model,
+    table: tables.TableLike,
+    reading: tables.TableOptions,
+    columns: Sequence[str],
+    group: str | None,
+    **others: str | None,
+) -> Dataset:
+    """A table with its weights and groups. `others` names further columns of text, by their role."""
+
+    def aside(chunk: tables.Table) -> dict[str, pd.Series]:
+        texts = {role: chunk.text(chunk.find(name)).rename(name) for role, name in others.items() if name}
+        groups = group_cells(chunk, group or remembered(model, chunk, GROUP), needed=True)
+        return texts | groups | remembered_weight_cells(model, chunk)
+
+    return with_weights(*read_for_model(model, table, reading, columns, aside))
+
+
+def of_groups(data: Dataset, role: str) -> Any:
+    """Each group's value in a column that `read_groups` has read, in order of appearance; or None."""
+    if (column := data.columns.get(role)) is None:
+        return None
+    (codes, names), (places, values) = group_codes(data.columns[GROUP], len(data)), factorized(column)
+    places, codes, _ = pair_counts(places, codes, len(names))
+    if (n_values := np.bincount(codes, minlength=1)).max() > 1:
+        raise ValueError(
+            f"The group {names[n_values.argmax()]!r} has several values in {column.name!r}. Each needs one, "
+            "since the test is over groups. --group names their column."
+        )
+    return pd.Series(np.asarray(values)[places], names[codes])
