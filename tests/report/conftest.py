@@ -47,6 +47,7 @@ class Written:
         unpacked = {name: zlib.decompress(base64.b64decode(text)) for name, text in blobs.items()}
         self.overview = self._read(unpacked["overview-data"])
         self.rows = self._read(unpacked["row-data"]) if "row-data" in blobs else None
+        self.other_clusters = self._read(unpacked["cluster-data"]) if "cluster-data" in blobs else None
         self.columns = {column["name"]: column for column in self.overview["columns"]}
         # Everything that someone could dig out of the file.
         self.all_text = self.html + "".join(data.partition(b"\n")[0].decode() for data in unpacked.values())
@@ -248,19 +249,27 @@ def tab(request):
 
 
 @pytest.fixture
-def opened(tab, written):
-    """Open a report. A test fails if the page logs an error, shows a dialog or asks for anything."""
-    tab.faults.clear()
-    tab.requests.clear()
+def visit():
+    """Open a report in a tab. A test fails if the page logs an error, shows a dialog or asks for anything."""
+    used = set()
 
-    def open_report(model, X, width=1300, **options):
+    def open_report(tab, path, model, width=1300):
+        used.add(tab)
         tab.set_viewport_size({"width": width, "height": 1000})
         tab.mouse.move(0, 0)
-        tab.goto(written(model, X, **options).path.as_uri())
+        tab.goto(path.as_uri())
         report = Opened(tab, getattr(model, "som_", model).grid_)
         report.until("body[data-ready]")
         return report
 
     yield open_report
-    assert tab.faults == []
-    assert [url for url in tab.requests if not re.match(r"file:.*/report\.html$|data:|blob:", url)] == []
+    for tab in used:
+        faults, requests = tab.faults[:], tab.requests[:]
+        del tab.faults[:], tab.requests[:]
+        assert faults == []
+        assert [url for url in requests if not re.match(r"file:.*/report\.html$|data:|blob:", url)] == []
+
+
+@pytest.fixture
+def opened(tab, visit, written):
+    return lambda model, X, width=1300, **options: visit(tab, written(model, X, **options).path, model, width)

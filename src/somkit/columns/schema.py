@@ -22,6 +22,16 @@ class Decision(NamedTuple):
     column: int
     value: float | None = None
 
+    @property
+    def words(self) -> str:
+        return {
+            "code": "{:.10g} read as missing",
+            "skewed": "skewed, so compressed by arcsinh",
+            "wild": "a few wild cells drawn in",
+            "rare": "rare values given less weight",
+            "noise": "only rounding noise, so ignored",
+        }[self.rule].format(self.value)
+
 
 @dataclass(frozen=True)
 class Layer:

@@ -26,6 +26,7 @@ from ..columns.chunked import (
 from ..columns.dates import holds_dates
 from ..columns.frames import Frame
 from ..columns.names import find
+from ..columns.transforms import Transform
 from ..data.dataset import Dataset
 from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
@@ -46,6 +47,7 @@ class Column:
         For a streamed table this is a long column, so it is read only through `features.long_columns`.
     unit_values : the model's own value for each unit, coded in the same way, if it has one
     merged : whether the last category stands for several
+    stretch : the transforms that give a numeric feature's axis the map's proportions
     """
 
     name: str
@@ -55,10 +57,17 @@ class Column:
     categories: list[str] = field(default_factory=list)
     unit_values: NDArray[Any] | None = None
     merged: bool = False
+    stretch: Sequence[Transform] = ()
 
     @property
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
+
+    def stretched(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        stretched = np.asarray(values, np.float64)[:, None]
+        for transform in self.stretch:
+            stretched = transform.forward(stretched)
+        return stretched[:, 0]
 
     def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> "Column":
         """The column with the categories that stay, and one more that stands for all the others."""
@@ -121,9 +130,9 @@ def _features(som: SOM, data: Dataset) -> list[Column]:
             codes, categories = _coded(table.column(place), features.categories[own])
             columns.append(Column(name, "feature", "category", codes, categories, weights.argmax(axis=1)))
         else:
-            dated = holds_dates(features, features.span(own).start, weights)
-            values = data.numbers(own)
-            columns.append(Column(name, "feature", "date" if dated else "number", values, [], weights[:, 0]))
+            kind: Any = "date" if holds_dates(features, features.span(own).start, weights) else "number"
+            values, stretch = data.numbers(own), features.axis_of(own)
+            columns.append(Column(name, "feature", kind, values, [], weights[:, 0], stretch=stretch))
     return columns
 
 
@@ -165,8 +174,9 @@ def _truth(name: str, given: Any, regression: bool, classes: list[str]) -> Colum
 def _clusters(clustering: Any, placed: Placed) -> Column:
     # Size limits were set for a table of the fitted size; for another one they may be impossible.
     labels = clustering.label_column(placed, within_limits=len(placed) == clustering.cluster_sizes_.sum())
-    names = [f"Cluster {number}" for number in range(clustering.n_clusters_)]
-    return Column("cluster", "cluster", "category", labels, names, clustering.unit_labels_)
+    return Column(
+        "cluster", "cluster", "category", labels, clustering.cluster_names_, clustering.unit_labels_
+    )
 
 
 def _outside(name: str, role: Role, values: Any) -> Column:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-def pack(data: dict[str, Any]) -> str:
+def pack(data: dict[Any, Any]) -> str:
     """Base 64 of deflated JSON, a line break, and the bytes of the arrays that the JSON points to.
 
     No character of the user's text reaches the page's markup this way.

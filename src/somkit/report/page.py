@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -16,13 +16,13 @@ from ..columns.chunked import ChunkedColumn, chunks
 from ..data import adapters, scans
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
-from . import privacy, summary, views
+from . import clusters, privacy, space, summary, views
 from . import rows as row_table
 from .columns import gather
 from .disclosure import FEWEST_ROWS
-from .packing import pack
+from .packing import coarse, pack
 from .payload import Overview, check_size
-from .space import Axis, MapSpace
+from .tallies import tally_stretched
 from .template import render
 
 
@@ -122,13 +122,19 @@ def compose(
     overview = Overview.of(model.som_, placed, columns, private=not rows)
     size = row_table.affordable(columns, len(data)) if rows is True or rows is np.True_ else int(rows)
     chosen = row_table.sample(placed, size)
-    space = MapSpace(model.som_, placed, overview.columns, chosen)
-    listing = None
+    page_data, listing, others = overview.payload(), None, clusters.OtherCounts()
     if rows:
-        listing = row_table.listing(
-            columns, row_table.scores(model, placed, chosen), chosen, placed.winners, numbers
-        )
-        listing["space"] = space.distances()
+        scored = row_table.scores(model, placed, chosen)
+        listing = row_table.listing(columns, scored, chosen, placed.winners, numbers)
+        listing["space"] = space.distances(model.som_, placed, overview.columns, chosen)
+        _add_details(page_data, overview, placed, chosen)
+    else:
+        _add_discreet_details(page_data, overview, model)
+    if clustering := model.clustering_:
+        if rows:
+            weighted = placed if sample_weight is None else clustering.placed(data, sample_weight)
+            others = clusters.OtherCounts.of(clustering, weighted, chosen)
+        page_data["clustering"] = clusters.facts(clustering, page_data["columns"][0]["categories"], others)
     diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
     html = render(
         overview,
@@ -138,24 +144,28 @@ def compose(
         measures=summary.measures(diagnosis, overview, weighted=sample_weight is not None),
         n_rows=len(data),
         n_listed=len(chosen),
-        data=pack(_page_data(overview, space)),
+        data=pack(page_data),
         rows=listing and pack(listing),
-        other_clusters=None,
+        other_clusters=others.labels and pack(others.labels),
     )
     return Page(html, overview, chosen)
 
 
-def _page_data(overview: Overview, space: MapSpace) -> dict[str, Any]:
-    """Everything but the rows. Without them, nothing is added that comes from the codebook."""
-    data = overview.payload() | {"clustering": {"counts": []}}
-    if overview.private:
-        axes = {place: Axis.compressing(overview.own_plane(place)) for place in space.transformed()}
-    else:
-        axes = space.axes()
-        data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som, overview.hits)}
-    for place, axis in axes.items():
-        data["columns"][place]["axis"] = axis and asdict(axis)
-    return data
+def _add_details(data: dict[str, Any], overview: Overview, placed: Placed, chosen: NDArray[np.intp]) -> None:
+    """What only a page with rows may hold: it comes from the codebook, or from sums that no rule checks."""
+    data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som, overview.hits)}
+    for place, tally in tally_stretched(overview.columns, overview.splits, placed.source.n_jobs).items():
+        if axis := space.axis(overview.columns[place], chosen):
+            stretched = {"mean": tally.mean, "deviation": tally.deviation or 1, "sums": coarse(tally.sums)}
+            data["columns"][place] |= {"axis": axis, "stretched": stretched}
+
+
+def _add_discreet_details(data: dict[str, Any], overview: Overview, model: Model) -> None:
+    for place, column in enumerate(overview.columns):
+        if column.stretch:
+            data["columns"][place]["axis"] = space.axis_for_plane(overview.own_plane(place))
+    if model.clustering_:
+        data["columns"][0]["categories"] = clusters.discreet_names(model.clustering_, overview.columns)
 
 
 def _check_placed(n_placed: int, private: bool) -> None:

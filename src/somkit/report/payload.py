@@ -128,6 +128,7 @@ class Overview:
                 "role": column.role,
                 "kind": column.kind,
                 "categories": column.categories,
+                "merged": column.merged,
                 "mean": summed.mean,
                 "deviation": summed.deviation,
                 "deviationKnown": summed.deviation_known,

@@ -1,10 +1,5 @@
-"""How the map sees the columns, so that the page's colours, axes and distances agree with it.
+"""How the map sees the columns, so that the page's colours, axes and distances agree with it."""
 
-The page is not told the transforms. It gets points of the curve from a column's own units to the map's, which
-serves for any transform of a single column.
-"""
-
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,81 +7,55 @@ from numpy.typing import NDArray
 
 from ..clustering.rows import Placed
 from ..columns.chunked import part
+from ..columns.transforms import Arcsinh
 from ..estimators.som import SOM
 from .columns import Column
 
 Floats = NDArray[np.float64]
+Axis = dict[str, Any]  # as script/axes.js reads it
 
 _STEPS = 64  # with a logarithm, the curve is then off by about a thousandth of a standard deviation
 
 
-@dataclass(frozen=True)
-class Axis:
-    """Rising values in a column's own units, and the rising places that the map gives them."""
-
-    values: list[float]
-    places: list[float]
-
-    @classmethod
-    def through(cls, values: Floats, places: Floats) -> "Axis | None":
-        """The first and the last of these points in each of some equal steps; None if they are all alike."""
-        known = np.flatnonzero(np.isfinite(values + places))
-        known = known[np.unique(values[known], return_index=True)[1]]
-        known = known[np.unique(np.maximum.accumulate(places[known]), return_index=True)[1]]
-        if len(known) < 2:
-            return None
-        values, places = values[known], places[known]
-        steps = np.floor((places - places[0]) / np.ptp(places) * _STEPS)
-        kept = (np.diff(steps, prepend=-1) > 0) | (np.diff(steps, append=np.inf) > 0)
-        return cls(values[kept].tolist(), places[kept].tolist())
-
-    @classmethod
-    def compressing(cls, values: Floats) -> "Axis | None":
-        """An arcsinh made from these values alone. A transform's own numbers can be those of a single row."""
-        sizes = np.abs(values[np.abs(values) > 1e-6 * np.abs(np.nan_to_num(values)).max()])
-        return cls.through(values, np.arcsinh(values / np.quantile(sizes, 0.25))) if len(sizes) else None
+def axis(column: Column, chosen: NDArray[np.intp]) -> Axis | None:
+    """A transformed column's arcsinh or, for any other transform, points of its curve."""
+    match column.stretch:
+        case [Arcsinh(centres=[centre], cofactors=[cofactor])]:
+            return {"centre": centre, "cofactor": cofactor}
+    values = np.unique(np.append(column.unit_values, part(column.values, chosen)))  # type: ignore[arg-type]
+    values = values[np.isfinite(values)]
+    places, firsts = np.unique(np.maximum.accumulate(column.stretched(values)), return_index=True)
+    if len(places) < 2:
+        return None
+    # The first and the last point in each of some equal steps.
+    steps = np.floor((places - places[0]) / np.ptp(places) * _STEPS)
+    kept = (np.diff(steps, prepend=-1) > 0) | (np.diff(steps, append=np.inf) > 0)
+    return {"values": values[firsts[kept]].tolist(), "places": places[kept].tolist()}
 
 
-class MapSpace:
-    """The features of the listed rows and of the units, as the map compares them."""
+def axis_for_plane(values: Floats) -> Axis | None:
+    """An arcsinh made from these values alone, since a transform's own numbers can be a single row's."""
+    if not len(values := values[~np.isnan(values)]):
+        return None
+    low, middle, high = np.quantile(values, [0, 0.5, 1]).tolist()
+    centre = low if high - middle > middle - low else high
+    sizes = np.abs(values - centre)
+    sizes = sizes[sizes > 1e-4 * (high - low)]
+    return {"centre": centre, "cofactor": float(np.median(sizes))} if len(sizes) else None
 
-    def __init__(self, som: SOM, placed: Placed, columns: list[Column], chosen: NDArray[np.intp]) -> None:
-        self._som, self._chosen, self._columns = som, chosen, columns
-        self._places = [place for place, column in enumerate(columns) if column.role == "feature"]
-        self._rows = np.empty((0, len(som.space_.scale)))
-        if som.features_.transforms and len(chosen):
-            self._rows = np.asarray(placed.source.take(chosen).block(0, len(chosen)).rows, np.float64)
 
-    def transformed(self) -> dict[int, int]:
-        """For the place of each column that is transformed on its own, that of its feature."""
-        schema = self._som.features_
-        return {
-            place: schema.span(own).start
-            for own, place in enumerate(self._places)
-            if (some := schema.transforms_of(own)) and not any(transform.JOINT for transform in some)
-        }
-
-    def axes(self) -> dict[int, Axis | None]:
-        """By the column's place."""
-        own, mapped = self._som.codebook_, np.vstack([self._som.search_.codebook, self._rows])
-        return {
-            place: Axis.through(
-                np.append(own[:, feature], part(self._columns[place].values, self._chosen)),
-                mapped[:, feature],
-            )
-            for place, feature in self.transformed().items()
-        }
-
-    def distances(self) -> dict[str, Any]:
-        """What script/distances.js needs. A column that is transformed with others has its `points`."""
-        schema, space, columns = self._som.features_, self._som.space_, []
-        for own, place in enumerate(self._places):
-            span = schema.span(own)
-            found = {"place": place, "scales": space.scale[span].tolist(), "share": space.shares[span].sum()}
-            if own in schema.categories:
-                found["categories"] = schema.categories[own]
-            elif any(transform.JOINT for transform in schema.transforms_of(own)):
-                points = self._rows[:, span.start].round(5)
-                found["points"] = np.where(np.isnan(points), None, points).tolist()  # type: ignore[call-overload]
-            columns.append(found)
-        return {"metric": space.metric, "columns": columns}
+def distances(som: SOM, placed: Placed, columns: list[Column], chosen: NDArray[np.intp]) -> dict[str, Any]:
+    """What script/distances.js needs. A column that is transformed with others has its `points`."""
+    schema, space, found = som.features_, som.space_, []
+    joint = {own for transform in schema.transforms if transform.JOINT for own in transform.columns}
+    rows = placed.source.take(chosen).block(0, len(chosen)).rows if joint else np.empty(0)
+    for own, place in enumerate(p for p, column in enumerate(columns) if column.role == "feature"):
+        span = schema.span(own)
+        one = {"place": place, "scales": space.scale[span].tolist(), "share": space.shares[span].sum()}
+        if own in schema.categories:
+            one["categories"] = schema.categories[own]
+        elif own in joint:
+            points = rows[:, span.start].astype(float).round(5).tolist()
+            one["points"] = [None if np.isnan(point) else point for point in points]
+        found.append(one)
+    return {"metric": space.metric, "columns": found}

@@ -70,6 +70,26 @@ def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> lis
     return [next(numeric) if column.numeric else _tally_categories(column, splits) for column in columns]
 
 
+def tally_stretched(columns: list[Column], splits: list[Split], n_jobs: int | None) -> dict[int, Tally]:
+    """By its place, a tally of each transformed column as the map sees it."""
+    stretched = {place: _Stretched(column) for place, column in enumerate(columns) if column.stretch}
+    return dict(zip(stretched, _tally_numbers(list(stretched.values()), splits, n_jobs), strict=True))
+
+
+@dataclass(frozen=True)
+class _Stretched:
+    """Transforms a block at a time, so that a long column is not copied."""
+
+    column: Column
+    dtype = np.dtype(np.float64)
+
+    def __len__(self) -> int:
+        return len(self.column.values)
+
+    def __getitem__(self, rows: Any) -> Floats:
+        return self.column.stretched(self.column.values[rows])
+
+
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:
     sizes = np.vstack([split.count(column.values, max(len(column.categories), 1)) for split in splits])
     return Tally(sizes.sum(axis=1), sizes, column.n_missing())

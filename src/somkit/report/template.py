@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from . import summary
+from . import changes, summary
 from .disclosure import FEWEST_ROWS
 from .payload import Overview
 
@@ -39,6 +39,8 @@ def render(overview: Overview, **facts: Any) -> str:
         som=overview.som,
         grid=overview.som.grid_,
         features=[column.name for column in overview.columns if column.role == "feature"],
+        changes=changes.changes(overview.som.features_, overview.private),
+        scale=changes.scale_words(overview.som.scale),
         n_placed=int(overview.hits.sum()),
         fewest_rows=FEWEST_ROWS,
         observations=summary.observations(overview),

@@ -1,5 +1,5 @@
 // Where the map compresses a column, so do its colours and its charts. Such a column has an `axis`:
-// rising `values` in its own units, and the `places` that the map gives them.
+// the `centre` and `cofactor` of an arcsinh, or rising `values` and the `places` that the map gives them.
 
 // The piecewise linear function through the points (from, to), which goes straight on past both ends.
 function interpolate(from, to, value) {
@@ -12,8 +12,24 @@ function interpolate(from, to, value) {
   return to[low] + ((value - from[low]) / (from[high] - from[low])) * (to[high] - to[low]);
 }
 
-const warp = ({ axis }, value) => (axis ? interpolate(axis.values, axis.places, value) : value);
-const unwarp = ({ axis }, place) => (axis ? interpolate(axis.places, axis.values, place) : place);
+function warp({ axis }, value) {
+  if (!axis) return value;
+  if (axis.cofactor) return Math.asinh((value - axis.centre) / axis.cofactor);
+  return interpolate(axis.values, axis.places, value);
+}
+
+function unwarp({ axis }, place) {
+  if (!axis) return place;
+  if (axis.cofactor) return Math.sinh(place) * axis.cofactor + axis.centre;
+  return interpolate(axis.places, axis.values, place);
+}
+
+// The shortest number that lies within `slack` of a warped place.
+function roundValue(column, place, slack) {
+  const exact = unwarp(column, place);
+  const rounded = [0, ...range(15).map((digits) => Number(exact.toPrecision(digits + 1)))];
+  return rounded.find((value) => Math.abs(warp(column, value) - place) <= slack) ?? exact;
+}
 
 // Round values at which to mark a column's axis, between two warped ends.
 function ticks(column, low, high, about) {
@@ -21,7 +37,7 @@ function ticks(column, low, high, about) {
   const rough = (high - low) / about;
   const even = range(about + 1).map((step) => low + step * rough);
   if (column.axis) {
-    const rounded = even.map((place) => Number(unwarp(column, place).toPrecision(1)));
+    const rounded = even.map((place) => roundValue(column, place, rough / 5));
     return [...new Set(rounded)].filter((value) => warp(column, value) >= low && warp(column, value) <= high);
   }
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -31,6 +47,8 @@ function ticks(column, low, high, about) {
   const first = Math.ceil(low / step);
   return range(Math.max(Math.floor(high / step) - first + 1, 0)).map((place) => (first + place) * step);
 }
+
+const median = (values) => quantile(values.filter((value) => !Number.isNaN(value)).sort(), 0.5);
 
 function quantile(sorted, share) {
   const place = (sorted.length - 1) * share;

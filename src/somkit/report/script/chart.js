@@ -5,14 +5,15 @@ const CHART_MARGINS = { left: 58, right: 14, top: 8, bottom: 24 };
 // An axis lays a column's warped values from `low` to `high` over the pixels from `start` to `end`.
 function chartAxis(column, low, high, start, end) {
   const span = high - low || 1;
-  const tickColumn = { ...column, deviation: column.axis ? 0 : span / 4 };
+  const tickColumn = { ...column, deviation: span / 4 };
+  const plain = column.axis && column.kind !== "date";
   return {
     start,
     end,
     pixel: (value) => start + ((warp(column, value) - low) / span) * (end - start),
     value: (pixel) => unwarp(column, low + ((pixel - start) / (end - start)) * span),
     ticks: (room) => ticks(column, low, high, Math.max(2, Math.floor(Math.abs(end - start) / room))),
-    text: column.text ?? ((value) => valueText(tickColumn, value)),
+    text: column.text ?? (plain ? exactAmount : (value) => valueText(tickColumn, value)),
     room: column.kind === "date" ? 130 : 80,
   };
 }

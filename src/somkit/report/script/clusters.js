@@ -4,7 +4,7 @@ const hundredths = (value) => (value === null ? MISSING : value.toFixed(2));
 
 function startCounts() {
   const { counts } = data.clustering;
-  const choice = ({ count, stability, explained }) => {
+  const choice = ({ n_clusters: count, stability, explained_variance: explained }) => {
     const bar = element(
       "span",
       { className: "gauge" },
@@ -45,7 +45,7 @@ function clusterLine({ code, selection }, mergeable) {
   };
   const merge = element("select", {
     ariaLabel: `Merge cluster ${code} into another`,
-    hidden: !mergeable.includes(code) || mergeable.length < 2,
+    hidden: !mergeable.includes(code) || mergeable.length < 2 || data.clustering.onlyNames,
   });
   merge.append(
     option("", "Merge into…"),
@@ -56,7 +56,7 @@ function clusterLine({ code, selection }, mergeable) {
   const stability = unchanged && data.clustering.stabilities?.[code];
   const facts = [
     counted(categorySizes(clusters)[code], "row"),
-    stability && `stability ${hundredths(stability)}`,
+    Number.isFinite(stability) && `stability ${hundredths(stability)}`,
     traits(selection),
   ];
   const choose = button(
@@ -84,12 +84,13 @@ function showClusterList() {
     if (input !== document.activeElement) input.value = state.clusters.categories[parts[place].code];
   });
   for (const choice of list.querySelectorAll("option:not([value=''])"))
-    choice.textContent = state.clusters.categories[choice.value];
+    choice.textContent = shortName(state.clusters, choice.value);
 }
 
 function startClusters() {
   let shown;
   startCounts();
+  byId("draw-segment").hidden = data.clustering.onlyNames; // other edits would break limits on the sizes
   byId("draw-segment").onclick = drawSegment;
   byId("undo").onclick = undoEdit;
   byId("save-edits").onclick = () =>

@@ -11,8 +11,8 @@ const COLUMN_USES = {
 // A mean, or the commonest category with its share.
 function usualText(column, total) {
   if (total.withheld || !total.present || column.numeric) return averageText(column, averageOf(total));
-  const commonest = total.sums.indexOf(Math.max(...total.sums));
-  return `${column.categories[commonest]} (${percent(averageOf(total, commonest))})`;
+  const commonest = total.sums.indexOf(Math.max(...ownCodes(column).map((code) => total.sums[code])));
+  return `${shortName(column, commonest)} (${percent(averageOf(total, commonest))})`;
 }
 
 function deviationText(column, { present, withheld }) {

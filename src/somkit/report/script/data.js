@@ -52,6 +52,7 @@ const hasEmptyCells = data.hits.includes(0);
 const mostlyEmpty = cellsWhere((cell) => data.hits[cell]).length < nCells / 2;
 const fromModel = ({ role }) => ["cluster", "prediction", "score"].includes(role);
 const modelClusters = data.columns.find(({ role }) => role === "cluster");
+if (modelClusters) modelClusters.chosenNames = data.clustering.chosenNames;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const originalUnits = (column, standardized) => column.mean + standardized * (column.deviation || 1);

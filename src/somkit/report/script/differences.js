@@ -28,13 +28,25 @@ function differences(selection, other) {
     .sort((a, b) => Math.abs(b.effect) - Math.abs(a.effect));
 }
 
+// How far one tally of a column lies above another, in standard deviations.
+function effectOf(column, inside, outside, code) {
+  const plain = averageOf(inside, code) - averageOf(outside, code) || 0;
+  // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
+  if (!column.numeric) return 2 * plain;
+  if (!column.stretched) return plain;
+  // A few far rows can set a skewed column's average. If that points the other way, neither side is higher.
+  const seen = inside.stretched / inside.present - outside.stretched / outside.present;
+  return seen * plain > 0 ? seen : 0;
+}
+
+// The last category may stand for all the rare ones, and then it describes nothing.
+const ownCodes = ({ width, merged }) => range(width - (merged && width > 1));
+
 function difference(column, inside, outside) {
   if (!inside.present && !inside.withheld) return null;
-  const options = range(column.width).map((code) => {
+  const options = ownCodes(column).map((code) => {
     const [here, rest] = [averageOf(inside, code), averageOf(outside, code)];
-    // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
-    const effect = (here - rest) * (column.numeric ? 1 : 2) || 0;
-    return { column, code, here, rest, effect, inside, outside };
+    return { column, code, here, rest, effect: effectOf(column, inside, outside, code), inside, outside };
   });
   return options.reduce((best, next) =>
     (next.effect - best.effect || next.here - best.here) > 0 ? next : best,

@@ -79,7 +79,9 @@ function startDistribution() {
     const end = (input, open) => (input.value ? input.valueAsNumber / unit() : open);
     if (low.value || high.value) choose(end(low, -Infinity), end(high, Infinity), addsToSelection(event));
   };
-  low.onkeydown = high.onkeydown = ({ key }) => key === "Enter" && byId("range").click();
+  low.onkeydown = high.onkeydown = ({ key }) => {
+    if (key === "Enter") byId("range").click();
+  };
   let shown;
   return () => {
     if (state.layer.column?.numeric)

@@ -2,10 +2,16 @@
 
 const byId = (id) => document.getElementById(id);
 
+// A browser breaks no line at an underscore, so a name such as CASH_ADVANCE would break within a word.
+function breakable(child) {
+  if (typeof child !== "string") return child;
+  return child.split(/(?<=_)/).flatMap((part) => [part, document.createElement("wbr")]).slice(0, -1);
+}
+
 function element(tag, { style, ...properties } = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   Object.assign(node.style, style);
-  node.append(...children);
+  node.append(...(node.classList.contains("wrapped") ? children.flatMap(breakable) : children));
   return node;
 }
 

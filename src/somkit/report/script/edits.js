@@ -10,13 +10,14 @@ async function unedited(count) {
   if (!count)
     return {
       names: modelClusters.categories,
+      chosen: modelClusters.chosenNames,
       cells: modelClusters.plane,
       rows: state.listed && valuesOf(modelClusters),
     };
   otherLabels ??= await unpack("cluster-data");
   const { cells, offsets } = otherLabels[count];
   const rows = state.listed.cells.map((cell, row) => (cell < 0 ? NaN : cells[cell] + offsets[row]));
-  return { names: range(count).map((code) => `Cluster ${code}`), cells, rows };
+  return { names: range(count).map((code) => `Cluster ${code}`), chosen: [], cells, rows };
 }
 
 // Each pool's rows in each new cluster. `relabel` gives the new cluster for a cell and an old cluster.
@@ -46,16 +47,20 @@ async function editedClusters({ n_clusters: count, merge, names, segments }) {
     segments.flatMap(({ units }, place) => units.map((cell) => [cell, merged.length + place])),
   );
   const relabel = (cell, code) => drawn.get(cell) ?? merged[code] ?? code;
-  const categories = [
-    ...start.names.map((name, code) => names[code] ?? name),
-    ...segments.map(({ name }) => name),
-  ];
+  const chosen = start.names.map((name, code) => names[code] ?? (start.chosen[code] ? name : null));
+  // The traits that a cluster was named for no longer hold once it is merged.
+  const unnamed = (code) => {
+    const group = merge.find((some) => some.includes(code));
+    return group ? `Clusters ${group.join(" + ")}` : start.names[code];
+  };
+  const categories = [...chosen.map((name, code) => name ?? unnamed(code)), ...segments.map(({ name }) => name)];
   const width = categories.length;
   const sums = editedSums(start, relabel, width, count);
   const pools = range(data.nPools);
   const column = {
     ...{ name: "cluster", role: "cluster", kind: "category", numeric: false, categories, width, sums },
     nUndrawn: merged.length,
+    chosenNames: chosen.map(Boolean),
     plane: start.cells.map((code, cell) => relabel(cell, code)),
     present: pools.map((pool) => sum(sums.subarray(pool * width, (pool + 1) * width))),
     sizes: range(width).map((code) => sum(pools.map((pool) => sums[pool * width + code]))),
@@ -107,15 +112,17 @@ function renameCluster(code, name) {
   );
 }
 
-// The merged cluster goes by the name of the one that was merged into.
+// The merged cluster keeps a name that someone chose, first that of the one that was merged into.
 function mergeClusters(code, into) {
   const { merge, names } = state.edits ?? NO_EDITS;
   const touches = (group) => group.includes(code) || group.includes(into);
   const joined = [...new Set([code, into, ...merge.filter(touches).flat()])].sort((a, b) => a - b);
   const others = Object.entries(names).filter(([old]) => !joined.includes(Number(old)));
+  const { categories, chosenNames } = state.clusters;
+  const kept = [into, code].filter((one) => chosenNames[one]).slice(0, 1);
   return edit({
     merge: [...merge.filter((group) => !touches(group)), joined],
-    names: { ...Object.fromEntries(others), [joined[0]]: state.clusters.categories[into] },
+    names: Object.fromEntries([...others, ...kept.map((one) => [joined[0], categories[one]])]),
   });
 }
 

@@ -36,6 +36,13 @@ function amount(value, spread = value) {
   return withDecimals(value, Math.min(decimals, 15));
 }
 
+// A number that is round already, with all its digits.
+function exactAmount(value) {
+  const [digits, power] = value.toExponential().split("e");
+  const decimals = (digits.split(".")[1]?.length ?? 0) - Number(power);
+  return decimals > 7 || Math.abs(value) >= 1e15 ? amount(value) : withDecimals(value, Math.max(decimals, 0));
+}
+
 function valueText(column, value) {
   if (column.kind !== "date") return amount(value, column.deviation);
   const date = new Date(value * DAY_MS);
@@ -55,6 +62,18 @@ const averageText = (column, average) =>
       : column.numeric
         ? valueText(column, originalUnits(column, average))
         : percent(average);
+
+// A cluster that nobody has named goes by its traits. Where these are long, the first or its number stands in.
+const LONGEST_TRAITS = 36;
+const isNamedByTraits = ({ chosenNames }, code) => chosenNames?.[code] === false;
+
+function shortName(column, code) {
+  const name = column.categories[code];
+  if (!isNamedByTraits(column, code) || name.length <= LONGEST_TRAITS) return name;
+  const [first] = name.split(", ");
+  const tellsApart = column.categories.filter((other) => other.startsWith(first)).length === 1;
+  return tellsApart && first.length <= LONGEST_TRAITS + 4 ? `${first}…` : `Cluster ${code}`;
+}
 
 // Such as "sex = male". A cluster's name says enough alone.
 const categoryPhrase = (column, codes) =>

@@ -8,7 +8,7 @@ function regionLabels(layer) {
   return layer.hearts
     .filter(([, { size }]) => size >= Math.min(3, nCells / 20))
     .map(([code, { cell }]) => ({
-      text: layer.column.categories[code],
+      text: shortName(layer.column, code),
       cell,
       strong: true,
       shifts: [0, 1, -1],
@@ -22,8 +22,7 @@ function rowLabels(cellHeight) {
     const shifts = range(2 * reach + 1).map((step) => (step % 2 ? step + 1 : -step) / 2);
     return { text, cell: listed.cells[row], strong, shifts };
   };
-  const ranked = similar.length ? [selection.rows[0], ...similar.map(({ row }) => row)] : [];
-  const labels = ranked.map((row, rank) => label(rank ? String(rank) : rowName(row), row, true, 2));
+  const labels = similar.map((row, rank) => label(rank ? String(rank) : rowName(row), row, true, 2));
   if (!showsNames) return labels;
   const inView = (row) => fractions(listed.cells[row], state.frame).every((share) => share > 0 && share < 1);
   const rows = [...new Set([...(selection?.rows ?? []), ...listed.placed])]

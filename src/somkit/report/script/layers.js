@@ -25,10 +25,8 @@ function sequentialScale(values, text) {
 // column, the colours are compressed in the same way, about the typical cell.
 function divergingScale(column) {
   const warped = column.plane.map((value) => warp(column, value));
-  const filled = cellsWhere((cell) => data.hits[cell] && !Number.isNaN(warped[cell]));
-  const typical =
-    sum(filled.map((cell) => warped[cell] * data.hits[cell])) / sum(filled.map((cell) => data.hits[cell]));
-  const [middle, least] = column.axis ? [typical, 0] : [warp(column, column.mean), column.deviation / 2];
+  const middle = column.stretched?.mean ?? warp(column, column.axis ? median(column.plane) : column.mean);
+  const least = (column.axis ? (column.stretched?.deviation ?? 0) : column.deviation) / 2;
   const ends = scaleEnds(warped, middle);
   const [below, above] = [middle - ends.low, ends.high - middle].map((span) => Math.max(span, least) || 1);
   const placeWarped = (value) => 0.5 + (value - middle) / (value < middle ? below : above) / 2;
@@ -36,7 +34,10 @@ function divergingScale(column) {
     ...ends,
     ramp: "diverging",
     compressed: Boolean(column.axis),
-    text: (value) => valueText(column, unwarp(column, value)),
+    text: (value) =>
+      column.axis && column.kind === "number"
+        ? exactAmount(roundValue(column, value, (ends.high - ends.low) / 100))
+        : valueText(column, unwarp(column, value)),
     placeWarped,
     place: (value) => placeWarped(warp(column, value)),
   };
@@ -45,7 +46,7 @@ function divergingScale(column) {
 function numberLayer(column) {
   const mean = column.withheld?.includes(UNPUBLISHED) ? WITHHELD : valueText(column, column.mean);
   const average = column.present.some(Boolean) ? ` The average of all rows is ${mean}.` : "";
-  const compressed = column.axis ? " Far values are drawn closer together." : "";
+  const compressed = column.axis ? " The colours are spaced as the map sees this column." : "";
   let scale;
   return {
     column,

@@ -8,6 +8,7 @@ function scaleParts({ low, high, cutLow, cutHigh, ramp, placeWarped, text, words
   return { colors, first, last, middle: compressed ? text(at(0.5)) : "" };
 }
 
+const LONGEST_OPEN_KEY = 10;
 const NO_VALUES = data.pooled ? "no values, or withheld" : "no values";
 
 function scaleLegend(scale) {
@@ -36,7 +37,9 @@ function drawnCodes({ column, codes }) {
 function categoryKey(layer) {
   const entry = (code) => element("bdi", {}, swatch(categoryColor(code)), layer.column.categories[code]);
   const entries = drawnCodes(layer).map(entry);
-  return element("div", { className: "key" }, ...(entries.length ? entries : [NO_VALUES]));
+  const key = element("div", { className: "key" }, ...(entries.length ? entries : [NO_VALUES]));
+  if (entries.length <= LONGEST_OPEN_KEY) return key;
+  return element("details", {}, element("summary", { className: "quiet" }, `${entries.length} colours`), key);
 }
 
 // How many rows each category has.
@@ -51,10 +54,8 @@ function categoryChips(column) {
   const chip = (code) => {
     const size = element("small", {}, sizes[code] === WITHHELD ? WITHHELD : whole(sizes[code]));
     const choose = (event) => toggleCategory(column, code, addsToSelection(event));
-    return Object.assign(
-      button("", choose, swatch(categoryColor(code)), named(column.categories[code]), size),
-      { value: code },
-    );
+    const node = button("", choose, swatch(categoryColor(code)), named(shortName(column, code)), size);
+    return Object.assign(node, { value: code, title: column.categories[code] });
   };
   const chips = range(column.categories.length)
     .filter((code) => sizes[code])

@@ -23,14 +23,15 @@ function profileLines() {
       column,
       name: column.numeric ? column.name : categoryPhrase(column, [code]),
       averages: tallies.map((tally) => averageOf(tally.columns[place], code)),
+      effects: tallies.map((tally) => effectOf(column, tally.columns[place], tallies.at(-1).columns[place], code)),
     })),
   );
   return { lines, sizes: tallies.map(({ size }) => size) };
 }
 
-function profileRow({ column, name, averages }) {
-  const cell = (average) => {
-    const effect = (average - averages.at(-1)) * (column.numeric ? 1 : 2) || 0;
+function profileRow({ column, name, averages, effects }) {
+  const cell = (average, place) => {
+    const effect = effects[place];
     const tint = `color-mix(in srgb, var(--${effect > 0 ? "high" : "low"}) ${Math.min(45 * Math.abs(effect), 60)}%, transparent)`;
     return element("td", { className: "number", style: { background: tint } }, averageText(column, average));
   };
@@ -47,10 +48,10 @@ function showProfile() {
   const heading = ({ code }) =>
     element(
       "th",
-      { className: "number" },
+      { className: "number", title: state.clusters.categories[code] },
       swatch(categoryColor(code)),
       " ",
-      named(state.clusters.categories[code]),
+      named(shortName(state.clusters, code)),
     );
   const { tHead, tBodies } = byId("profile");
   tHead.replaceChildren(

@@ -34,8 +34,8 @@ function sortedValues(column, rows) {
 }
 
 const rowName = (row) => state.listed.names?.[row] || `Row ${state.listed.numbers[row]}`;
-const clusterTexts = () =>
-  Array.from(valuesOf(state.clusters), (code) => state.clusters.categories[code] ?? "");
+const clusterTexts = (names = state.clusters.categories) =>
+  Array.from(valuesOf(state.clusters), (code) => names[code] ?? "");
 const sampleNote = () => (state.listed?.sampled ? " From the sample of rows in this file." : "");
 
 // Select one row, and bring its cell into view.

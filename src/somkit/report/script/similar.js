@@ -33,7 +33,8 @@ function startSimilar() {
     const [row, ...more] = state.selection?.rows ?? [];
     const single = state.listed.cells[row] >= 0 && !more.length && state.selection.tally.size === 1;
     const similar = single ? nearestRows(row, MOST_SIMILAR) : [];
-    if (similar.length || state.similar.length) update({ similar });
+    if (similar.length || state.similar.length) 
+      update({ similar: single ? [row, ...similar.map((found) => found.row)] : [] });
     byId("similar").hidden = !similar.length;
     if (!similar.length) return;
     byId("similar-name").textContent = rowName(row);

@@ -11,7 +11,7 @@ const state = {
   cursor: -1, // the cell being pointed at
   selection: null,
   pinned: null, // an earlier selection to compare with, in place of all other rows
-  similar: [], // the listed rows most like the one that is selected
+  similar: [], // the one row that is selected, and then the listed rows most like it
   path: [], // cells in the order of time
   panel: null, // what is shown beside the map
   clusters: modelClusters, // a column of categories, which follows the reader's `edits`

@@ -55,7 +55,6 @@ function showPage(first) {
 function showRows() {
   const { selection, listed } = state;
   const { sortedBy, direction } = table;
-  for (const column of table.columns) if (column.role === "cluster") column.texts = clusterTexts();
   table.rows = selection?.rows.slice() ?? range(listed.cells.length);
   if (sortedBy) {
     const { kind, texts } = sortedBy;
@@ -79,7 +78,7 @@ function sortingHead(column) {
   const head = element(
     "th",
     { className: column.kind, title: column.name },
-    button("plain", sort, column.name),
+    button("plain wrapped", sort, column.name),
   );
   return head;
 }
@@ -99,5 +98,9 @@ function startTable() {
   byId("next").onclick = () => showPage(table.first + PAGE_ROWS);
   byId("download").onclick = () =>
     saveCsv(state.selection ? "selection.csv" : "rows.csv", rowLines(table.rows));
+  watch(["clusters"], () => {
+    const names = state.clusters?.categories.map((_, code) => shortName(state.clusters, code));
+    for (const column of table.columns) if (column.role === "cluster") column.texts = clusterTexts(names);
+  });
   watch(["selection", "clusters"], showRows);
 }

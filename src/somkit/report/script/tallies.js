@@ -1,7 +1,9 @@
 // A tally sums some rows: their `size`, and for each column `present`, `sums` and whether they are `withheld`.
+// A transformed column also has the sum of its standardized values as the map sees them, `stretched`.
 
 function emptyTally(size) {
-  return { size, columns: data.columns.map(({ width }) => ({ present: 0, sums: new Float64Array(width) })) };
+  const empty = ({ width }) => ({ present: 0, sums: new Float64Array(width), stretched: 0 });
+  return { size, columns: data.columns.map(empty) };
 }
 
 // Whether these pools' sums in a column are all known. Some are published only together with others.
@@ -16,11 +18,12 @@ function isPublished({ withheld }, pools) {
 function tallyBuckets(buckets) {
   const tally = emptyTally(sum(buckets.map((bucket) => data.sizes[bucket])));
   data.columns.forEach((column, place) => {
-    const { present, sums, width } = column;
+    const { present, sums, width, stretched } = column;
     const total = tally.columns[place];
     total.withheld = !isPublished(column, buckets);
     for (const bucket of total.withheld ? [] : buckets) {
       total.present += present[bucket];
+      if (stretched) total.stretched += stretched.sums[bucket];
       for (let k = 0; k < width; k++) total.sums[k] += sums[bucket * width + k];
     }
   });
@@ -30,10 +33,11 @@ function tallyBuckets(buckets) {
 function tallyRows(rows) {
   const tally = emptyTally(rows.length);
   data.columns.forEach((column, place) => {
-    const [total, values] = [tally.columns[place], valuesOf(column)];
+    const [total, values, { stretched }] = [tally.columns[place], valuesOf(column), column];
     for (const row of rows) {
       if (Number.isNaN(values[row])) continue;
       total.present += 1;
+      if (stretched) total.stretched += (warp(column, values[row]) - stretched.mean) / stretched.deviation;
       if (column.numeric) total.sums[0] += (values[row] - column.mean) / (column.deviation || 1);
       else total.sums[values[row]] += 1;
     }
@@ -42,7 +46,8 @@ function tallyRows(rows) {
 }
 
 function tallyWithout(all, part) {
-  const columns = all.columns.map(({ present, sums, withheld }, place) => ({
+  const columns = all.columns.map(({ present, sums, stretched, withheld }, place) => ({
+    stretched: stretched - part.columns[place].stretched,
     present: present - part.columns[place].present,
     sums: sums.map((total, code) => total - part.columns[place].sums[code]),
     withheld: withheld || part.columns[place].withheld,
