@@ -31,9 +31,10 @@ EVERY_KERNEL = """
 import naive, numpy as np
 from somkit import SOM
 from somkit.engine.kernels.vector import LANES
-from somkit.engine import plain
+from somkit.engine import plain, pruning
 plain.budget = plain.Budget(0)
-for n_features in (3, 70):
+for n_features, is_pruned in (3, False), (70, False), (9, True):
+    pruning.may_pay = lambda *_: is_pruned
     rows = naive.blobs(3000, n_features)
     for metric in ("euclidean", "cosine", "manhattan", "chebyshev"):
         for given in (rows, naive.with_gaps(rows, 0.05)):

@@ -1,5 +1,6 @@
 import tracemalloc
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import naive
 import numpy as np
@@ -7,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from somkit.engine import plain
-from somkit.engine.pruning import Pivots, pays
+from somkit import SOM
+from somkit.engine import index, plain, pruning
+from somkit.engine.kernels.vector import LANES
 from somkit.engine.search import Search
-from somkit.engine.source import Block, Source
+from somkit.engine.source import Source
 from somkit.engine.space import Space
 from somkit.engine.statistics import UnitSums, measure
 
@@ -31,6 +33,13 @@ def in_numpy():
         plain.budget = before
 
 
+def always_pruned():
+    def fits(n_rows, n_units, n_features, k, *_):
+        return k <= min(-(-n_units // LANES), LANES // 2)
+
+    return patch.object(pruning, "may_pay", fits)
+
+
 def searcher(codebook, metric="euclidean", scale=None):
     n_features = np.shape(codebook)[1]
     scale = np.ones(n_features) if scale is None else scale
@@ -38,13 +47,15 @@ def searcher(codebook, metric="euclidean", scale=None):
 
 
 def check(rows, codebook, metric="euclidean", k=3, scale=None):
-    """With and without distances, against brute force; and NumPy must give the kernel's very bits."""
+    """With and without distances, against brute force; NumPy and pruning must give the very same bits."""
     search, source, k = searcher(codebook, metric, scale), Source(rows), min(k, len(codebook))
     found = search.winners(source, k)
     for result in search.predict(source), found:
         naive.assert_winners(result, rows, codebook, metric, 1.0 if scale is None else scale)
-    with in_numpy():
-        np.testing.assert_array_equal(search.winners(source, k), found)
+    for way in in_numpy, always_pruned:
+        with way():
+            np.testing.assert_array_equal(search.winners(source, k), found)
+            np.testing.assert_array_equal(search.predict(source), found[0][:, 0])
 
 
 @settings(max_examples=120, deadline=None, derandomize=True, database=None)
@@ -182,19 +193,25 @@ def test_rows_are_summed_by_winner_with_the_same_bits_in_numpy(n_features, dtype
 
 
 @pytest.mark.parametrize("metric", METRICS)
-@pytest.mark.parametrize("k", [1, 4])
-def test_a_large_map_is_pruned_without_loss(metric, k):
-    points = naive.blobs(12_000, 12, n_groups=20, spread=6)
-    rows, codebook = naive.with_gaps(points[:8000], 0.005).astype(np.float32), points[8000:]
-    rows[0], rows[111] = np.nan, 1e4
-    search = searcher(codebook, metric)
-    block = search.normalized(Block.of(rows))
-    assert pays(0.75, len(rows), *codebook.shape)
-    assert Pivots(search.units, search.params).pay_for(block.rows, k)
-    units, distances = search.find(block, k)
-    naive.assert_winners((units[::111], distances[::111]), rows[::111], codebook, metric)
-    few_at_a_time = [search.find(Block.of(some), k)[0] for some in np.split(block.rows, 4)]
-    np.testing.assert_array_equal(units, np.vstack(few_at_a_time))
+@pytest.mark.parametrize("missing", [0, 0.01])
+def test_a_trained_map_is_pruned_without_loss(metric, missing):
+    points = naive.blobs(5000, 12, n_groups=20, spread=6)
+    som = SOM((50, 41), scale=None, n_epochs=3, radius=(9, 2)).fit(points)
+    rows = naive.with_gaps(points, missing).astype(np.float32)
+    rows[0], rows[111] = np.nan if missing else 1, 1e4
+    search, source = Search(som.codebook_, Space.unscaled(12, metric), som.grid_), Source(rows)
+
+    def results():
+        return *search.winners(source, 4), search.predict(source), vars(search.accumulate(source))
+
+    with patch("somkit.engine.index.search_patches", wraps=index.search_patches) as kernel:
+        search.predict(source)
+    assert kernel.called != (metric == "cosine" and missing > 0)
+    with always_pruned():
+        found = results()
+    with patch.object(pruning, "may_pay", return_value=False):
+        np.testing.assert_equal(results(), found)
+    naive.assert_winners((found[0][::111], found[1][::111]), rows[::111], som.codebook_, metric)
 
 
 def test_memory_does_not_grow_with_rows_times_units():

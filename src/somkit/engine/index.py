@@ -1,18 +1,21 @@
-"""A codebook laid out for the search kernel, and the calls to that kernel."""
+"""A codebook laid out for the search kernels, and the calls to them."""
 
 import threading
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import pruning
 from .buffers import aligned
-from .kernels import search as kernels
-from .kernels.exact import COSINE, MetricParams
+from .kernels.exact import COSINE, MetricParams, Rows
+from .kernels.patches import Patches, search_patches
 from .kernels.refine import Found
 from .kernels.screen import relative_error
+from .kernels.search import search
 from .kernels.sums import Totals
-from .kernels.tables import BIAS, RADIUS, Quantized, fill_floats, fill_integers
+from .kernels.tables import BIAS, RADIUS, Quantized, Units, fill_floats, fill_integers
 from .kernels.tile import Scratch
 from .kernels.vector import HAS_INT16_PRODUCTS, LANES, PANEL
 from .source import as_kernel_rows
@@ -24,48 +27,63 @@ _INTEGER_FEATURES = range(4, 1 << 20)
 # Neighbouring units must be this many times as far apart as rounding moves them, or most are close calls.
 _RESOLUTION = 4
 _MOST_VECTORS_TO_KEEP = 1 << 15
-_ANY_UNIT = np.zeros(1, np.intp), np.full(1, np.inf, np.float32), np.empty((0, 0), np.float32)
+_INTEGER_SPEEDUP = 1.5
 NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 _of_thread = threading.local()
 
 
 class Index:
-    """The `units`, scaled and centred, in float32 and, where that suits them, in int16."""
+    """The `units` of a grid with `n_columns`, scaled and centred: in float32, in int16 and in patches."""
 
-    def __init__(self, units: Floats, params: MetricParams) -> None:
+    def __init__(self, units: Floats, params: MetricParams, n_columns: int) -> None:
         n_units, n_features = units.shape
-        self._frame = np.array([params.origin, params.scale])
+        self._frame, self._n_columns = np.array([params.origin, params.scale]), n_columns
         self._narrow_frame = _narrowed(self._frame)
-        table = np.empty((n_units + 1, n_features + 2), np.float32)
-        longest = fill_floats(_with_direction(units, params), self._frame, table)
-        table[-1, :BIAS], table[-1, BIAS:] = 0, np.inf
+        table = np.empty((n_units + PANEL, n_features + 2), np.float32)
+        self._longest = fill_floats(_with_direction(units, params), self._frame, table) ** 0.5
+        table[n_units:, :BIAS], table[n_units:, BIAS:] = 0, np.inf
         if params.metric == COSINE:
             table[-1, :BIAS] = 2 * self._frame[0] * self._frame[1]  # the zero vector, for `_score_angles`
-        self._units = kernels.Units(units, params, table, relative_error(n_features))
-        suits = HAS_INT16_PRODUCTS and params.metric <= COSINE and n_features in _INTEGER_FEATURES
-        self.quantized = _quantized(table, longest**0.5 / RADIUS) if suits and longest > 1e-30 else None
+        self._units = Units(units, params, table, relative_error(n_features))
+        self._in_integers = HAS_INT16_PRODUCTS and params.metric <= COSINE and n_features in _INTEGER_FEATURES
+        self._n_probes: dict[int, float] = {}
 
-    def search(
-        self,
-        rows: NDArray[np.floating],
-        found: Found,
-        totals: Totals,
-        measure_every: int,
-        shortlists: kernels.Shortlists | None = None,
-    ) -> bool:
-        """Runs the kernel of that name, by default with all units for every row."""
-        (n_units, n_features), frame, quantized = self._units.codebook.shape, self._frame, self.quantized
+    def search(self, rows: Rows, found: Found, totals: Totals, measure_every: int) -> bool:
+        """As the kernel of that name, by the quickest way. Every way gives the same result."""
+        (n_units, n_features), frame, k = self._units.codebook.shape, self._frame, found[0].shape[1]
         if rows.dtype == np.float32 and self._narrow_frame is not None:
             frame = self._narrow_frame
         elif rows.dtype == np.float32:
             rows = as_kernel_rows(rows.astype(np.float64))
-        if self._units.params.metric == COSINE and np.isnan(rows.sum()):
-            quantized = None  # missing cells give each unit another length
-        shortlists = shortlists or kernels.Shortlists(np.array([len(rows)]), *_ANY_UNIT)
-        scratch = _scratch_for(n_units, n_features, found[0].shape[1])
-        return kernels.search(
-            rows, frame, self._units, quantized, shortlists, scratch, found, totals, measure_every
-        )
+        # Under the cosine, missing cells give each unit another length for each row.
+        are_points = self._units.params.metric != COSINE or not np.isnan(rows.sum())
+        if are_points and (patches := self.patches_for(rows, k)):
+            scratch = _kept(_new_scratch, len(patches.radii), n_features, k, True)
+            chunk = _kept(pruning.new_chunk, len(patches.radii), n_features)
+            return search_patches(
+                rows, frame, self._units, patches, scratch, chunk, found, totals, measure_every
+            )
+        quantized = self._quantized if are_points else None
+        scratch = _kept(_new_scratch, n_units, n_features, k, k > 1)
+        return search(rows, frame, self._units, quantized, scratch, found, totals, measure_every)
+
+    def patches_for(self, rows: Rows, k: int) -> Patches | None:
+        """The patches, if the pruned search is the quicker one for these rows."""
+        job = len(rows), *self._units.codebook.shape, k, _INTEGER_SPEEDUP if self._in_integers else 1
+        if not (pruning.may_pay(*job) and (patches := self._patches)):
+            return None
+        if k not in self._n_probes:
+            self._n_probes[k] = pruning.count_probes(patches, rows, self._frame, self._units.params.metric, k)
+        return patches if pruning.may_pay(*job, self._n_probes[k]) else None
+
+    @cached_property
+    def _patches(self) -> Patches | None:
+        return pruning.in_patches(self._units, self._n_columns)
+
+    @cached_property
+    def _quantized(self) -> Quantized | None:
+        suits = self._in_integers and self._longest > 1e-15
+        return _quantized(self._units.table, self._longest / RADIUS) if suits else None
 
 
 def _narrowed(frame: Floats) -> NDArray[np.float32] | None:
@@ -93,33 +111,32 @@ def _quantized(floats: NDArray[np.float32], step: float) -> Quantized | None:
     n_features = floats.shape[1] - 2
     table = np.empty((len(floats), (n_features + 1) // 2 + n_features + 2), np.int32)
     error = fill_integers(floats, step, table, table.view(np.int16))
-    table[-1, :BIAS], table[-1, BIAS:] = 0, 2**31 - 1
+    table[-PANEL:, :BIAS], table[-PANEL:, BIAS:] = 0, 2**31 - 1
     stride = len(floats) // 16 | 1
-    ways = floats[1:-1:stride, :BIAS] - floats[:-2:stride, :BIAS]
+    ways = floats[1:-PANEL:stride, :BIAS] - floats[: -PANEL - 1 : stride, :BIAS]
     is_close = np.einsum("ij,ij->i", ways, ways) < (2 * _RESOLUTION * error * step) ** 2
     return None if 2 * np.count_nonzero(is_close) > len(ways) else Quantized(table, step, error)
 
 
-def _scratch_for(n_units: int, n_features: int, k: int) -> Scratch:
-    """This thread's working memory."""
+def _kept[T](new: Callable[..., T], n_units: int, n_features: int, *options: int) -> T:
+    """This thread's working memory of the kind that `new` makes."""
     if n_units + n_features > _MOST_VECTORS_TO_KEEP:
-        return _new_scratch(n_units, n_features, k)
-    if not hasattr(_of_thread, "scratch"):
-        _of_thread.scratch = lru_cache(maxsize=4)(_new_scratch)
-    return _of_thread.scratch(n_units, n_features, k)
+        return new(n_units, n_features, *options)
+    if new.__name__ not in vars(_of_thread):
+        setattr(_of_thread, new.__name__, lru_cache(maxsize=4)(new))
+    return getattr(_of_thread, new.__name__)(n_units, n_features, *options)
 
 
-def _new_scratch(n_units: int, n_features: int, k: int) -> Scratch:
+def _new_scratch(n_units: int, n_features: int, k: int, keeps_scores: bool) -> Scratch:
     n_panels, n_terms = -(-n_units // PANEL), n_features + (n_features + 1) // 2
     return Scratch(
         starts=np.empty(LANES, np.intp),
-        listed=np.zeros(n_units + PANEL, np.uint32),
         cells=aligned((n_features + 1, LANES)),
         words=aligned((n_terms, LANES), np.int32),
         terms=np.empty(n_terms, np.uint32),
         panel_lows=aligned((n_panels, LANES)),
         slot_lows=aligned((PANEL, LANES)),
-        scores=aligned((n_panels * PANEL * (k > 1), LANES)),
+        scores=aligned((n_panels * PANEL * keeps_scores, LANES)),
         lows=aligned((k + 1, LANES)),
         places=aligned((2 * k + 1, LANES)),
         candidates=np.empty((n_panels * PANEL + 1, 2), np.int64),

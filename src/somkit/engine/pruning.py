@@ -1,80 +1,99 @@
-"""Spares a large map's search the units that cannot win, by the triangle inequality (Orchard 1991).
+"""A codebook laid out in patches for the pruned search, and whether that search pays."""
 
-Some of the units serve as pivots. For a row at the distance r from its nearest pivot, the winner is within
-2 r of that pivot. Rows are searched in order of pivot and r, so that those in a tile need the same units.
-"""
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..sampling import stratified
-from .index import NO_TOTALS, Index
-from .kernels.exact import COSINE, MetricParams, Rows
-from .kernels.refine import Found
-from .kernels.search import Shortlists
-from .kernels.vector import LANES
-from .source import as_kernel_rows
+from .buffers import aligned
+from .kernels.exact import COSINE
+from .kernels.patches import Chunk, Patches
+from .kernels.tables import BIAS, Units
+from .kernels.vector import LANES, PANEL
 
-Floats = NDArray[np.float64]
-
-_RUN = 64  # rows that share a list of units
-_SCIPY_METRICS = "euclidean", "euclidean", "cityblock", "chebyshev"
-
-
-def pays(spared: float, n_rows: int, n_units: int, n_features: int) -> bool:
-    """Whether sparing this share of the units repays the sorting. Costs are in terms of a distance."""
-    # Each pivot leaves lanes empty in its last tile, and its distances cost about as much as a whole one.
-    gain = spared - (2 - spared) * LANES * n_units**0.5 / n_rows
-    return gain * n_units * (n_features + 6) > 15_000 + 400 * n_features
+_STRIP = 4  # rows of the grid that a patch spans
+_NORMS = 2, 2, 1, np.inf  # by metric
+_MOST_PATCHES = 1 << 16  # whose numbers leave a score enough digits
+_MOST_ERROR = 1e-3
+_NEVER = 1e37  # above every score, but with bits to spare, unlike infinity
+_ROWS_TO_JUDGE = 32
+_ROWS_IN_A_CHUNK = 512
 
 
-class Pivots:
-    """About the square root of the `units`, and how far each of them is from every unit."""
+def may_pay(n_rows: int, n_units: int, n_features: int, k: int, speedup: float, n_probes: float = 2) -> bool:
+    """Whether rows that need `n_probes` patches each are searched sooner than with all the units.
 
-    def __init__(self, units: Floats, params: MetricParams) -> None:
-        from scipy.spatial.distance import cdist
+    Costs are in multiplications of float32, of which the full search does `speedup` at a time.
+    """
+    n_patches = -(-n_units // LANES)
+    centres, probes = n_patches * (n_features + 14), n_probes * LANES * (n_features + 9)
+    pruned = (centres + probes + 4 * n_features + 1800) * (k + 3) / 4
+    layout = (50 * n_units * n_features + 5e6) / max(n_rows, 1)
+    fits = k <= min(n_patches, LANES // 2) and n_patches <= _MOST_PATCHES
+    return fits and pruned + layout < n_units * (n_features / speedup + 3 + 2 * k)
 
-        chosen = stratified(len(units), int(len(units) ** 0.5))
-        self._index, self._metric = Index(as_kernel_rows(units[chosen]), params), params.metric
-        points, self._shape = (units - params.origin) * params.scale, units.shape
-        self._apart = np.full((len(chosen), len(units) + LANES), np.inf, np.float32)
-        self._apart[:, :-LANES] = cdist(points[chosen], points, _SCIPY_METRICS[params.metric])
-        self._kth_nearest = {1: np.zeros(len(chosen), np.float32)}
-        # Under the cosine, a unit with no direction obeys no triangle.
-        self._hold = params.metric != COSINE or units.any(axis=1).all()
 
-    def pay_for(self, rows: Rows, k: int) -> bool:
-        """Judged on a few of the rows. The winners are the same either way."""
-        homes, reaches = self._reaches(as_kernel_rows(rows[:: len(rows) // 32 + 1]), k)
-        spared = (self._apart[homes] > 1.1 * reaches[:, None]).mean()  # a run needs more than its mean row
-        return bool(self._hold) and pays(spared, len(rows), *self._shape)
+def in_patches(units: Units, n_columns: int) -> Patches | None:
+    """The units of a grid with `n_columns` in patches; None where the triangle inequality is of no use."""
+    (n_units, n_features), metric = units.codebook.shape, units.params.metric
+    if units.error > _MOST_ERROR or (metric == COSINE and not units.codebook.any(axis=1).all()):
+        return None
+    members = _members(n_units, n_columns)
+    table, everyone = units.table.take(members, axis=0), np.arange(len(members))
+    table[-1, members[-1] == n_units] = table[-1, 0]
+    points = table[..., :BIAS]
+    central = _lengths(points - points.mean(axis=1, keepdims=True), metric).argmin(axis=1)
+    centres = units.table.take(np.r_[members[everyone, central], [n_units] * PANEL], axis=0)
+    radii = _lengths(points - centres[:-PANEL, None, :BIAS], metric).max(axis=1)
+    # For the rounding of these lengths, of the units, and of the scores that they are compared with.
+    radii = (radii + 2.0**-21 * np.sqrt(n_features * centres[:-PANEL, BIAS])) * (1 + 9 * units.error)
+    table[-1, members[-1] == n_units, BIAS:] = _NEVER
+    in_lanes = aligned((len(members), n_features + 2, LANES))
+    in_lanes[:] = table.transpose(0, 2, 1)
+    return Patches(members, in_lanes, centres, radii, (1 << (len(members) - 1).bit_length()) - 1)
 
-    def search(self, index: Index, rows: Rows, found: Found, measure_every: int) -> bool:
-        """As `Index.search`, without sums."""
-        homes, reaches = self._reaches(rows, found[0].shape[1])
-        order = np.argsort(homes.astype(np.int64) << 32 | reaches.view(np.int32))
-        ends = np.cumsum(np.bincount(homes))
-        places_left = ends.repeat(np.diff(ends, prepend=0)) - np.arange(1, len(rows) + 1)
-        lasts = np.flatnonzero(places_left % _RUN == 0)
-        lists = Shortlists(lasts + 1, homes[order[lasts]], reaches[order[lasts]], self._apart)
-        rows, in_order = (
-            as_kernel_rows(rows.take(order, 0)),
-            (np.empty_like(found[0]), np.empty_like(found[1])),
-        )
-        has_far_rows = index.search(rows, in_order, NO_TOTALS, min(measure_every, 1), lists)
-        for results, part in zip(found, in_order[: 1 + bool(measure_every)], strict=False):
-            results[order] = part
-        return has_far_rows
 
-    def _reaches(self, rows: Rows, k: int) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-        """Each row's nearest pivot, and how far from that its first k units can be."""
-        homes, distances = found = np.empty((len(rows), 1), np.intp), np.empty((len(rows), 1))
-        self._index.search(rows, found, NO_TOTALS, 1)
-        homes, lengths = homes[:, 0].clip(0), np.sqrt(2 * distances) if self._metric == COSINE else distances
-        if k not in self._kth_nearest:
-            self._kth_nearest[k] = np.partition(self._apart, k - 1)[:, k - 1].copy()
-        kth = self._kth_nearest[k].take(homes)
-        with np.errstate(all="ignore"):
-            reaches = ((2 * lengths[:, 0] + kth) * (1 + 1e-5) + 1e-12).astype(np.float32)
-            reaches[np.isnan(rows @ np.zeros(rows.shape[1], rows.dtype) + reaches)] = np.inf  # missing cells
-        return homes, reaches
+@lru_cache(maxsize=8)
+def _members(n_units: int, n_columns: int) -> NDArray[np.intp]:
+    """The units along strips of the grid, to and fro."""
+    row, column = np.divmod(np.arange(n_units), n_columns)
+    strip = row // _STRIP
+    order = np.lexsort((row, np.where(strip % 2, -column, column), strip))
+    return np.append(order, np.full(-n_units % LANES, n_units)).reshape(-1, LANES)
+
+
+def _lengths(ways: NDArray[np.float32], metric: int) -> NDArray[np.float32]:
+    """Of differences between rows of a table, which holds -2 w."""
+    if metric <= COSINE:
+        return np.sqrt(np.einsum("...i,...i", ways, ways)) / 2
+    return np.linalg.norm(ways, _NORMS[metric], axis=-1) / 2
+
+
+def count_probes(
+    patches: Patches, rows: NDArray[np.floating], frame: NDArray[np.floating], metric: int, k: int
+) -> float:
+    """About how many patches a row needs, judged on a few. The winners do not depend on it."""
+    with np.errstate(all="ignore"):
+        points = ((rows[:: len(rows) // _ROWS_TO_JUDGE + 1] - frame[0]) * frame[1]).astype(np.float32)
+        ways = patches.centres[:-PANEL, :BIAS] + 2 * points[:, None]
+        ways[np.isnan(ways)] = 0
+        distances = _lengths(ways, metric)
+        reaches = np.partition(distances, k - 1)[:, k - 1 : k]
+        return np.count_nonzero(distances <= reaches + patches.radii) / len(points)
+
+
+def new_chunk(n_patches: int, n_features: int) -> Chunk:
+    """Working memory for the pruned search."""
+    n_rows = _ROWS_IN_A_CHUNK
+    probes, lows = np.zeros((n_patches, n_rows // 64), np.uint64), aligned((n_rows + 1, 2, LANES))
+    return Chunk(
+        points=aligned((n_rows + 1, n_features)),
+        halves=aligned((n_rows + 1, n_features)),
+        squares=aligned((n_rows + 1,)),
+        margins=aligned((n_rows + 1,)),
+        probes=probes,
+        tile_probes=probes.view(f"u{LANES // 8}"),
+        listed=np.zeros(n_rows + PANEL, np.uint32),
+        lows=lows,
+        tags=lows.view(np.int32),
+    )

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import plain, pruning
+from ..grid import Grid
+from . import plain
 from .buffers import reused
 from .index import NO_TOTALS, Index
 from .kernels.exact import COSINE
-from .kernels.sums import Totals, add_to_units
+from .kernels.sums import Totals
 from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
@@ -21,7 +22,6 @@ Found = tuple[Units, Floats]
 
 _EVERY_ROW = 1
 _NO_ROW = 0
-_LIKELY_SPARED = 0.75  # by pruning, on real tables
 _DOUBTFUL_CELLS = 1 << 21
 
 
@@ -32,9 +32,12 @@ def error_step(source: Source) -> int:
 
 
 class Search:
-    """Finds the winners of one codebook, (n_units, n_features) in the user's own units, in one space."""
+    """Finds the winners of one codebook, (n_units, n_features) in the user's own units, in one space.
 
-    def __init__(self, codebook: Floats, space: Space) -> None:
+    The units' `grid` changes no result. It says which units lie together, by which a large map is pruned.
+    """
+
+    def __init__(self, codebook: Floats, space: Space, grid: Grid | None = None) -> None:
         if codebook.ndim != 2 or codebook.size == 0 or codebook.shape[1:] != space.scale.shape:
             raise ValueError(
                 f"A codebook of shape {codebook.shape} does not fit {len(space.scale)} features."
@@ -42,13 +45,13 @@ class Search:
         if space.metric == "cosine" and not np.isfinite(codebook).all():  # elsewhere the space notices
             raise ValueError("The codebook holds NaN or infinity.")
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
-        self.space = space
+        self.space, self.grid = space, grid
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
         self.params, self._zoom = space.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Search, (self.codebook, self.space)
+        return Search, (self.codebook, self.space, self.grid)
 
     @property
     def origin(self) -> Floats:
@@ -140,13 +143,7 @@ class Search:
             refuse_infinity(rows)
             plain.search(rows, self.units, self.params, found)
             return plain.add_to_units(rows, found[0], totals) if len(totals.sums) else None
-        may_pay = pruning.pays(_LIKELY_SPARED, len(rows), *self.codebook.shape)
-        if may_pay and self._pivots.pay_for(rows, found[0].shape[1]):
-            has_far_rows = self._pivots.search(self._index, rows, found, measure_every)
-            if len(totals.sums):
-                add_to_units(rows, found[0], totals)
-        else:
-            has_far_rows = self._index.search(rows, found, totals, measure_every)
+        has_far_rows = self._index.search(rows, found, totals, measure_every)
         if has_far_rows or self.space.ignores_features:  # times 0, an infinity would pass for a missing cell
             refuse_infinity(rows)
 
@@ -163,8 +160,4 @@ class Search:
 
     @cached_property
     def _index(self) -> Index:
-        return Index(self.units, self.params)
-
-    @cached_property
-    def _pivots(self) -> pruning.Pivots:
-        return pruning.Pivots(self.units, self.params)
+        return Index(self.units, self.params, self.grid.shape[1] if self.grid else 1)

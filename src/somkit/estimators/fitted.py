@@ -79,7 +79,7 @@ class FittedMap(ShownAsPicture):
 
     def move_units(self, codebook: Floats) -> None:
         """Put the units at these points among the transformed features."""
-        self.search_ = Search(codebook, self.space_)
+        self.search_ = Search(codebook, self.space_, self.grid_)
 
     @property
     def detector_(self) -> Detector | None:
@@ -166,7 +166,7 @@ class FittedMap(ShownAsPicture):
         history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
         n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
         self.set_fitted(
-            schema, grid, Search(codebook, Space(state["metric"], scale, shares)), history, n_steps
+            schema, grid, Search(codebook, Space(state["metric"], scale, shares), grid), history, n_steps
         )
         rows, novelty, n_features = state["training_rows"], state["novelty"], codebook.shape[1]
         self.training_rows_ = rows and TrainingRows.from_state(rows, n_features)

@@ -180,7 +180,9 @@ class SOM(TransformerMixin, FittedMap):
         grid = Grid(shape, som.topology, som.wrap)
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")
         features = Schema(weights.shape[1], None if feature_names is None else list(map(str, feature_names)))
-        return som.set_fitted(features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric)))
+        return som.set_fitted(
+            features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric), grid)
+        )
 
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Path | None = None
@@ -221,7 +223,7 @@ class SOM(TransformerMixin, FittedMap):
             for last in fitting.train(parameters, state, rng, history, n_snapshots, checkpoint):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
-        search, sample = Search(last.codebook, plan.space), Sample.of(state.source, window)
+        search, sample = Search(last.codebook, plan.space, plan.grid), Sample.of(state.source, window)
         self.set_fitted(state.schema, plan.grid, search, history)
         self.training_rows_ = TrainingRows.of(state.source, state.moments)
         self._novelty = Calibration(sample, search, plan.grid, window, state.schema if self.scale else None)
@@ -240,7 +242,7 @@ class SOM(TransformerMixin, FittedMap):
             with serial_blas():
                 state = fitting.set_out(parameters, adapters.read(X, weights=sample_weight), rng)
             source, plan = state.source, state.plan
-            self.set_fitted(state.schema, plan.grid, Search(state.codebook, plan.space), n_steps=0)
+            self.set_fitted(state.schema, plan.grid, Search(state.codebook, plan.space, plan.grid), n_steps=0)
         length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
         first_step = length if self.n_steps_ is None else self.n_steps_
         steps = range(first_step, length)

@@ -26,7 +26,7 @@ def train_batch(
 ) -> Iterator[Snapshot]:
     """Run the `epochs` after the first `n_done`."""
     for number, (radius, rows, pullers) in enumerate(epochs[n_done:], n_done):
-        search = Search(codebook, plan.space)
+        search = Search(codebook, plan.space, plan.grid)
         if pullers:
             codebook, sums = finish(search, radius, rows, pullers, plan.grid, has_missing)
         else:

@@ -53,7 +53,7 @@ def even_out(
 def _follow_crowds(sample: Source, codebook: Floats, plan: Plan) -> Floats:
     weights = np.ones(sample.n_rows)
     for radius in _RADII:
-        search = Search(codebook, plan.space)
+        search = Search(codebook, plan.space, plan.grid)
         units = search.predict(sample) + 1
         weights *= np.bincount(units)[units] ** _CROWDING_POWER
         weights = np.maximum(weights / weights.max(), 1e-6)

@@ -48,10 +48,8 @@ class IntegerBound(NamedTuple):
 
 
 @inlined
-def screen_integers(
-    tile: Tile, units: Quantized, listed: Pointer, n_panels: int, scratch: Scratch
-) -> IntegerBound:
-    """Score the `listed` units by ``(|w|^2 / 2 - x.w) / stride``."""
+def screen_integers(tile: Tile, units: Quantized, scratch: Scratch) -> IntegerBound:
+    """Score the units by ``(|w|^2 / 2 - x.w) / stride``."""
     cells, words, terms = address(scratch.cells, 0), address(scratch.words, 0), address(scratch.terms, 0)
     n_features = len(scratch.cells) - 1
     lengths = divide(sqrt(tile.squares), units.step * RADIUS)
@@ -81,7 +79,7 @@ def screen_integers(
         store(words, n_terms * LANES, pack(to_int(whole[0]), to_int(whole[1])))
         terms[n_terms] = word
         n_terms += lanes_at_most(sizes, 0.0) != ALL_LANES  # zeros add nothing
-    score_products(words, terms, n_terms, shifts, panels_of(units.table, listed, n_panels, scratch))
+    score_products(words, terms, n_terms, shifts, panels_of(units.table, scratch))
     error = multiply(fma(sqrt(errors), 1.01, 0.02), stride)  # with the rounding of float32
     return IntegerBound(stride, multiply(squares, stride), error, slack)
 

@@ -1,4 +1,4 @@
-"""Scores a tile against a list of units, a panel of six at a time, with the sums in registers.
+"""Scores a tile against a table's units, a panel of six at a time, with the sums in registers.
 
 The lowest score of each panel is kept, and that of each slot, or place within the panels. The winner is
 where the lowest panel and the lowest slot cross, and the runner-up is the second of one or the other.
@@ -35,7 +35,6 @@ class Panels(NamedTuple):
 
     table: Pointer
     width: int
-    listed: Pointer  # the units, and after them the table's padding, to fill the last panel
     n_panels: int
     panel_lows: Pointer
     slot_lows: Pointer
@@ -44,10 +43,10 @@ class Panels(NamedTuple):
 
 
 @inlined
-def panels_of(table: NDArray[np.number], listed: Pointer, n_panels: int, scratch: Scratch) -> Panels:
+def panels_of(table: NDArray[np.number], scratch: Scratch) -> Panels:
     lows = address(scratch.panel_lows, 0), address(scratch.slot_lows, 0)
-    scores, keeps_scores = address(scratch.scores, 0), len(scratch.lows) > 2
-    return Panels(address(table, 0), table.shape[1], listed, n_panels, lows[0], lows[1], scores, keeps_scores)
+    scores, n_panels = address(scratch.scores, 0), len(scratch.panel_lows)
+    return Panels(address(table, 0), table.shape[1], n_panels, *lows, scores, len(scratch.scores) > 0)
 
 
 @called
@@ -61,7 +60,7 @@ def score_products(
     stay_apart()
     lows = sixfold(splat(vectors, np.inf if shifts is None else 2**31 - 1))
     for panel in range(panels.n_panels):
-        units = rows_of(panels, panel)
+        units = units_of(panels, panel)
         sums = spread(vectors, load_each(units, panels.width + BIAS))
         if shifts is not None:
             sums = shift_right(sums, shifts)
@@ -74,16 +73,21 @@ def score_products(
 
 
 @inlined
-def rows_of(panels: Panels, panel: int) -> tuple[Pointer, ...]:
+def units_of(panels: Panels, panel: int) -> tuple[Pointer, ...]:
     """Where the table's rows for the six units of a panel begin."""
-    table, width, units = panels.table, panels.width, address(panels.listed, panel * PANEL)
+    return rows_of(address(panels.table, panel * PANEL * panels.width), panels.width, (0, 1, 2, 3, 4, 5))
+
+
+@inlined
+def rows_of(table: Pointer, width: int, six: Pointer) -> tuple[Pointer, ...]:
+    """Where the rows with these `six` numbers begin."""
     return (
-        address(table, units[0] * width),
-        address(table, units[1] * width),
-        address(table, units[2] * width),
-        address(table, units[3] * width),
-        address(table, units[4] * width),
-        address(table, units[5] * width),
+        address(table, six[0] * width),
+        address(table, six[1] * width),
+        address(table, six[2] * width),
+        address(table, six[3] * width),
+        address(table, six[4] * width),
+        address(table, six[5] * width),
     )
 
 

@@ -28,8 +28,9 @@ Found = tuple[NDArray[np.intp], Floats]
 
 
 @inlined
-def find_lowest(n_panels: int, scratch: Scratch) -> None:
-    """Put each lane's k + 1 lowest scores in `lows`, and where the first k are listed in `places`."""
+def find_lowest(scratch: Scratch) -> None:
+    """Put each lane's k + 1 lowest scores in `lows`, and the units of the first k in `places`."""
+    n_panels = len(scratch.panel_lows)
     if len(scratch.lows) > 2:
         return _sort_lowest(n_panels, scratch)
     low, other_panel, panel = _two_lowest(scratch.panel_lows, n_panels)
@@ -85,21 +86,21 @@ def close_calls(margin: Vector, scratch: Scratch) -> int:
 
 
 @inlined
-def write_units(listed: Pointer, count: int, scratch: Scratch, units: Pointer) -> None:
-    """Give the tile's `count` rows the units at their `places`."""
+def write_units(count: int, scratch: Scratch, units: Pointer) -> None:
+    """Give the tile's `count` rows the units in their `places`."""
     k = len(scratch.lows) - 1
     for rank in range(k):
         places = address(scratch.places, rank * LANES)
         for lane in range(count):
-            units[lane * k + rank] = listed[np.int32(places[lane])]
+            units[lane * k + rank] = np.int32(places[lane])
 
 
 @inlined
-def list_candidates(lanes: int, limit: Vector, n_panels: int, scratch: Scratch) -> np.intp:
-    """Fill `candidates` with the places that may score within the limit in these lanes, and count them."""
+def list_candidates(lanes: int, limit: Vector, scratch: Scratch) -> np.intp:
+    """Fill `candidates` with the units that may score within the limit in these lanes, and count them."""
     scores, stride = (scratch.scores, PANEL) if len(scratch.lows) > 2 else (scratch.slot_lows, 0)
     count = np.uintp(0)
-    for panel in range(n_panels):
+    for panel in range(len(scratch.panel_lows)):
         near = lanes & lanes_at_most(load(scratch.panel_lows, panel * LANES), limit)
         if near:
             for slot in range(PANEL):
@@ -115,17 +116,16 @@ def rank_exactly(
     first: int,
     codebook: Floats,
     params: MetricParams,
-    listed: Pointer,
     candidates: NDArray[np.int64],
     found: Found,
 ) -> None:
     """Enter the `candidates` of the tile that begins at the row `first`, whose rows have no units yet."""
     for number in range(len(candidates)):
-        unit, lanes = np.intp(listed[candidates[number, 0]]), candidates[number, 1]
+        unit, lanes = candidates[number, 0], candidates[number, 1]
         while lanes and unit < len(codebook):
             row = first + lowest_lane(lanes)
             lanes &= lanes - 1
-            _enter(np.uintp(row), unit, exact_score(rows, row, codebook, unit, params), found)
+            enter(np.uintp(row), unit, exact_score(rows, row, codebook, unit, params), found)
 
 
 @inlined
@@ -140,7 +140,7 @@ def clear(first: int, lanes: int, found: Found) -> None:
 
 
 @inlined
-def _enter(row: np.uintp, unit: int, score: float, found: Found) -> None:
+def enter(row: np.uintp, unit: int, score: float, found: Found) -> None:
     """Put a unit in its place among a row's best. Ties go to the lower unit."""
     units, scores = found
     for rank in range(units.shape[1]):

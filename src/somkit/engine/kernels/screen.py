@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
 from .memory import address, load, load_each, store
-from .panels import Panels, Six, note, panels_of, rows_of, score_products, sixfold, spread
+from .panels import Panels, Six, note, panels_of, score_products, sixfold, spread, units_of
 from .tables import FLOOR
 from .tile import Scratch, Tile
 from .vector import (
@@ -49,17 +49,11 @@ def relative_error(n_terms: int) -> float:
 
 @inlined
 def screen_floats(
-    tile: Tile,
-    metric: int,
-    table: NDArray[np.float32],
-    error: float,
-    listed: Pointer,
-    n_panels: int,
-    scratch: Scratch,
+    tile: Tile, metric: int, table: NDArray[np.float32], error: float, scratch: Scratch
 ) -> FloatBound:
-    """Score the `listed` units. `error` is the `relative_error` for the number of features."""
+    """Score the table's units. `error` is the `relative_error` for the number of features."""
     n_features, cells = table.shape[1] - 2, address(scratch.cells, 0)
-    panels, rest = panels_of(table, listed, n_panels, scratch), tile.squares
+    panels, rest = panels_of(table, scratch), tile.squares
     if tile.has_missing and metric == COSINE:
         rest = _score_angles(cells, address(table, table.size - table.shape[1]), panels)
     elif tile.has_missing or metric > COSINE:
@@ -70,10 +64,16 @@ def screen_floats(
         n_terms = _drop_zeros(cells, n_features, terms)
         score_products(cells, terms, n_terms, None, panels)
         error -= _ROUNDOFF * (n_features - n_terms)
+    return FloatBound(row_margin(tile, metric, error, n_features), 3 * error, rest)
+
+
+@inlined
+def row_margin(tile: Tile, metric: int, error: float, n_features: int) -> Vector:
+    """The part of a `FloatBound` that is the same for all units."""
     # A unit at distance D is no longer than |x| + D, so the terms of |x|^2 + |w|^2 - 2 x.w add up to
     # at most 6 |x|^2 + 3 D^2. The other metrics round each cell, and the cells sum to sqrt(n) |x|.
     size = multiply(tile.squares, 6.0) if metric <= COSINE else sqrt(multiply(tile.squares, n_features))
-    return FloatBound(fma(size, error, tile.slack), 3 * error, rest)
+    return fma(size, error, tile.slack)
 
 
 @inlined
@@ -102,7 +102,7 @@ def _score_differences(cells: Pointer, has_missing: bool, metric: int, panels: P
     stay_apart()
     lows = sixfold(splat(cells, np.inf))
     for panel in range(panels.n_panels):
-        units = rows_of(panels, panel)
+        units = units_of(panels, panel)
         sums = spread(cells, load_each(units, panels.width + FLOOR))
         if metric == MANHATTAN:
             for feature in range(panels.width - 2):
@@ -136,7 +136,7 @@ def _score_angles(cells: Pointer, zero: Pointer, panels: Panels) -> Vector:
     stay_apart()
     worst, lows = splat(cells, 0.0), sixfold(splat(cells, np.inf))
     for panel in range(panels.n_panels):
-        units = rows_of(panels, panel)
+        units = units_of(panels, panel)
         floors = spread(cells, load_each(units, panels.width + FLOOR))
         products = squares = minimum(floors, 1e-30)
         for feature in range(panels.width - 2):

@@ -1,13 +1,13 @@
-"""The tables that the screens read: a row for each unit, and one for padding, which never wins."""
+"""The tables that the screens read: a row for each unit, and a panel of padding, which never wins."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .exact import Floats, MetricParams
 from .jit import kernel
-
-Floats = NDArray[np.float64]
+from .vector import PANEL
 
 # The last two columns of a table: where a score starts, and the least that it can be.
 BIAS, FLOOR = -2, -1
@@ -15,6 +15,15 @@ BIAS, FLOOR = -2, -1
 RADIUS = 32000
 # A missing cell takes its term out of the bias: half a unit's square, as HIGH * a + LOW * b.
 HIGH, LOW = 1 << 14, 1 << 7
+
+
+class Units(NamedTuple):
+    """A codebook as the searches read it."""
+
+    codebook: Floats
+    params: MetricParams
+    table: NDArray[np.float32]
+    error: float  # the relative rounding error of a sum over the features in float32
 
 
 class Quantized(NamedTuple):
@@ -52,7 +61,7 @@ def fill_integers(
 ) -> float:
     """Write the table of `Quantized`, of which `halves` is a view, from that of floats. Returns its error."""
     n_features, factor, worst = floats.shape[1] - 2, np.float32(0.5 / step), np.float32(0)
-    for unit in range(len(floats) - 1):
+    for unit in range(len(floats) - PANEL):
         row, words, terms = floats[unit], halves[unit], table[unit, (n_features + 1) // 2 :]
         words[n_features] = 0  # pads an odd number of features
         squares, moved = np.int32(0), np.float32(0)

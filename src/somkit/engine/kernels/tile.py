@@ -18,16 +18,15 @@ class Scratch(NamedTuple):
     """One thread's working memory. A vector takes LANES items."""
 
     starts: NDArray[np.intp]  # where each lane's row begins
-    listed: NDArray[np.uint32]  # the units to score
     cells: NDArray[np.float32]  # a vector for each feature, and a spare one
     words: NDArray[np.int32]  # the vectors that the integer screen multiplies
     terms: NDArray[np.uint32]  # the column of the table that goes with each vector
     panel_lows: NDArray[np.float32]  # the lowest score in each panel
     slot_lows: NDArray[np.float32]  # the lowest score in each of the six places of a panel
-    scores: NDArray[np.float32]  # every score, where more than the winner is wanted
+    scores: NDArray[np.float32]  # every score, unless only the winner is wanted
     lows: NDArray[np.float32]  # (k + 1, LANES): the lowest scores of all
-    places: NDArray[np.float32]  # where those are in the list of units, and k spare vectors
-    candidates: NDArray[np.int64]  # (units, 2): a place in the list of units, and lanes as bits
+    places: NDArray[np.float32]  # the units that have them, and k spare vectors
+    candidates: NDArray[np.int64]  # (units, 2): a unit, and lanes as bits
 
 
 class Tile(NamedTuple):
