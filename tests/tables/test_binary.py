@@ -58,7 +58,7 @@ def test_npy(tmp_path):
     array = np.asfortranarray([[1.5, np.nan], [3, 4]], dtype=">f8")
     np.save(tmp_path / "a.npy", array)
     np.testing.assert_array_equal(read_table(tmp_path / "a.npy"), array)
-    for refused in (np.zeros((2, 2, 2)), np.array([{}], dtype=object)):
+    for refused in (np.zeros((2, 2, 2, 2)), np.array([{}], dtype=object)):
         np.save(tmp_path / "a.npy", refused)
         with pytest.raises(ValueError, match="of numbers"):
             read_table(tmp_path / "a.npy")

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .field import Field
 from .frames import Frame
 from .names import match_columns
 from .transforms import Transform, Values
@@ -70,6 +71,7 @@ class Schema:
     codes : numbers that mark a missing value in one column, by the column's place
     decisions : why `scale="auto"` treated some columns otherwise than "standard" does
     layers : the layers by name, which hold each column once between them; or none
+    gridded : the variables, grid, mask and areas of gridded data, whose cells the columns are; or None
     dates : the names of the columns that are dates, counted in days since 1970
     limits : the limit of detection of each column that had censored values, by its name
     roles : the table's "label", "target" or "sample_weight" column, by that role
@@ -85,6 +87,7 @@ class Schema:
     codes: dict[int, tuple[float, ...]] = field(default_factory=dict)
     decisions: tuple[Decision, ...] = ()
     layers: dict[str, Layer] = field(default_factory=dict)
+    gridded: Field | None = None
     dates: tuple[str, ...] = ()
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
@@ -102,11 +105,14 @@ class Schema:
         layered = sorted(place for layer in self.layers.values() for place in layer.places)
         if self.layers and layered != list(range(self.n_columns)):
             raise ValueError("Each column must be in one layer.")
+        if self.gridded and len(self.gridded.areas) != self.n_columns:
+            raise ValueError("Each cell of the field must be one column.")
 
     def to_state(self) -> dict[str, Any]:
         state = {part.name: getattr(self, part.name) for part in fields(self)}
         state["decisions"] = list(map(tuple, self.decisions))
         state["layers"] = {name: vars(layer) for name, layer in self.layers.items()}
+        state["gridded"] = self.gridded and self.gridded.to_state()
         return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
     @classmethod
@@ -114,6 +120,7 @@ class Schema:
         state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
         state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
         state["layers"] = {name: Layer(**layer) for name, layer in state.get("layers", {}).items()}
+        state["gridded"] = state.get("gridded") and Field.from_state(state["gridded"])
         schema = cls(**state)
         texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
         if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):
@@ -129,7 +136,9 @@ class Schema:
 
     @cached_property
     def column_names(self) -> list[str]:
-        """`names`, or "x0", "x1", ... where there are none."""
+        """`names`, or those of a field's cells, or "x0", "x1", ... where there are none."""
+        if self.gridded:
+            return self.gridded.cell_names
         return self.names or [f"x{place}" for place in range(self.n_columns)]
 
     @cached_property

@@ -6,12 +6,15 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Protocol
 
+import numpy as np
+
 from ..columns import Schema
 from .dataset import Dataset
+from .fields import names_field
 from .torch import as_array
 
 # The module in this package that reads the objects of each library; `arrays` reads all others.
-_BY_LIBRARY = {"dask": "dask", "scipy": "sparse", "torch": "torch"}
+_BY_LIBRARY = {"dask": "dask", "scipy": "sparse", "torch": "torch", "xarray": "xarray"}
 
 
 class Adapter(Protocol):
@@ -45,7 +48,9 @@ def on_host(values: Any) -> Any:
 def adapter_name(X: Any) -> str:
     """Which adapter reads `X`."""
     first = X[0] if isinstance(X, list) and X else X
-    return "scans" if isinstance(first, str | os.PathLike) else _for_type(X.__class__)
+    if isinstance(first, str | os.PathLike):
+        return "xarray" if names_field(first) else "scans"
+    return "rasters" if isinstance(X, np.ndarray) and X.ndim == 3 else _for_type(X.__class__)
 
 
 @cache

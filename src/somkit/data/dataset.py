@@ -14,6 +14,7 @@ from ..columns.chunked import derived, part
 from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
 from ..engine.source import Source
+from .samples import Samples
 
 
 @dataclass(eq=False)
@@ -31,6 +32,7 @@ class Dataset:
     y : the column of labels or targets, or None
     weights : how much each row counts, as given, or None
     columns : further columns by name, such as those that a report shows
+    samples : where the rows lie, if they are the samples of a field or the pixels of a raster
     """
 
     schema: Schema
@@ -39,6 +41,7 @@ class Dataset:
     y: Any = None
     weights: Any = None
     columns: Mapping[str, Any] = field(default_factory=dict)
+    samples: Samples | None = None
 
     def __len__(self) -> int:
         return self.raw.n_rows

@@ -14,6 +14,7 @@ from ..tables.remembered import fingerprint
 from . import arrays
 from .dataset import Dataset
 from .files import Scan, TableRows, read_features
+from .samples import Samples
 from .spool import Spool, SpooledRows
 
 
@@ -26,6 +27,9 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any, shown: Sequence[st
     names = [name for name in (y, weights, *shown) if isinstance(name, str)]
     rows = replace(scan, options=options).read(schema, names)
     data = dataset_of(rows.features, schema)
+    if (raster := rows.sample.cells.raster) and raster.height * raster.width == len(data):
+        data.samples = Samples((raster.height, raster.width))
+        y, weights = data.samples.flat(y), data.samples.flat(weights)
     y, weights = (rows.aside[one] if isinstance(one, str) else one for one in (y, weights))
     schema = schema or with_reading(data.schema, rows, scan.options)
     return replace(data, schema=schema, y=y, weights=weights, columns=rows.aside)

@@ -22,7 +22,7 @@ from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhou
 from ..columns.chunked import looked_up
 from ..engine.threads import serial_blas
 from ..migrations.models import State
-from .lazy import lazy_on_dask
+from .lazy import lazy_on_dask, shaped
 from .on_map import OnMap
 from .som import SOM
 
@@ -103,6 +103,11 @@ class SOMClustering(ClusterMixin, OnMap):
         self._set_map(som)
         self.clusters_, self._labels = found
         return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Indices:
+        """Train, and return `labels_`; for a field or a raster, in its shape."""
+        data = self._dataset(X, None, sample_weight)
+        return shaped(self, "predict", self.fit(data, None, data.weights).labels_, data)
 
     @lazy_on_dask
     def predict(self, X: Any) -> Indices:

@@ -5,12 +5,15 @@ from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity
 from .changes import Change
 from .diagnosis import Diagnosis, diagnose
 from .errors import distortion, explained_variance, kaski_lagus_error, quantization_error, topographic_error
+from .fields import composites, patterns
 from .finding import Finding
 from .groups import ByGroup, by_group, equal_weights
 from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
+from .projection import sammon
 from .regions import Region
 from .scores import prediction_scores
+from .sequences import Transitions, frequencies, transitions
 from .shifts import Drift, Episode, drift, remember_hits
 from .summary import measures
 from .tree import SpanningTree, spanning_tree
@@ -26,12 +29,14 @@ __all__ = [
     "Matching",
     "Region",
     "SpanningTree",
+    "Transitions",
     "Trial",
     "Tuning",
     "align",
     "by_group",
     "cell_means",
     "class_counts",
+    "composites",
     "continuity",
     "diagnose",
     "distortion",
@@ -39,18 +44,22 @@ __all__ = [
     "empty_share",
     "equal_weights",
     "explained_variance",
+    "frequencies",
     "hits",
     "kaski_lagus_error",
     "matching_weights",
     "measures",
     "p_matrix",
+    "patterns",
     "prediction_scores",
     "purity",
     "quantization_error",
     "remember_hits",
+    "sammon",
     "spanning_tree",
     "topographic_error",
     "topographic_product",
+    "transitions",
     "trustworthiness",
     "tune",
     "u_matrix",

@@ -5,12 +5,15 @@ from .canvas import save
 from .classes import clusters, labels, pies
 from .components import plane, planes
 from .cortex import activity, lateral_synapses
+from .fields import fields
 from .glyphs import bars, lines, tiles
 from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
 from .monitoring import control_chart
-from .nets import net
+from .nets import net, sammon
 from .painter import borders, cells
 from .paths import trajectory
+from .sequences import frequencies, transitions
+from .sites import sites
 from .summaries import history, overview
 
 __all__ = [
@@ -23,6 +26,8 @@ __all__ = [
     "clusters",
     "control_chart",
     "drift",
+    "fields",
+    "frequencies",
     "history",
     "hits",
     "labels",
@@ -35,9 +40,12 @@ __all__ = [
     "plane",
     "planes",
     "predictions",
+    "sammon",
     "save",
+    "sites",
     "tiles",
     "trajectory",
+    "transitions",
     "u_matrix",
     "u_star_matrix",
     "variable",

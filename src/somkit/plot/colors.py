@@ -5,6 +5,8 @@ from matplotlib import colormaps
 from matplotlib.colors import ListedColormap, to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 
+from ..grid import Grid
+
 
 def _part(name: str, start: float, stop: float) -> ListedColormap:
     return ListedColormap(colormaps[name](np.linspace(start, stop, 256)), f"somkit_{name}")
@@ -25,6 +27,8 @@ _CLASSES = to_rgba_array(
     ]
 )
 N_CLASS_COLORS = len(_CLASSES)
+# The map's corners, row by row. They differ in lightness too, for colour-blind readers.
+_CORNERS = np.array([[0.99, 0.87, 0.25], [0.84, 0.24, 0.12], [0.3, 0.78, 0.85], [0.16, 0.1, 0.5]])
 
 
 def class_colors(n_classes: int) -> NDArray[np.float64]:
@@ -41,3 +45,11 @@ def ink_on(colors: NDArray[np.float64]) -> list[str]:
     """Black or white, whichever is easier to read on each colour."""
     luminance = colors[:, :3] ** 2.2 @ [0.2126, 0.7152, 0.0722]
     return [INK if light else "white" for light in luminance > 0.22]
+
+
+def place_colors(grid: Grid) -> NDArray[np.float64]:
+    """A colour for each unit, which changes smoothly over the map and across any joined edges."""
+    shares = grid.positions / np.maximum(grid.positions.max(axis=0), 1e-9)
+    wraps = [bool(grid.wrap), grid.wrap is True]
+    x, y = np.where(wraps, 1 - np.abs(2 * shares - 1), shares).T
+    return np.column_stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y]) @ _CORNERS

@@ -7,19 +7,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from .. import metrics
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.start import principal_plane
-from .canvas import chart_axes, plain, set_title
-from .colors import INK, class_colors
+from .canvas import FAINT, chart_axes, plain, set_title
+from .colors import INK, class_colors, ink_on, place_colors
 from .components import feature_places
 
 Floats = NDArray[np.float64]
 
 _MOST_POINTS = 5000
+_MOST_NUMBERED = 64
 
 
 def net(
@@ -51,6 +53,22 @@ def net(
     ax.set(xlabel=plain(names[0]), ylabel=plain(names[1]))
     ax.spines[["top", "right"]].set_visible(False)
     set_title(ax, "The net over the data" if X is not None else "The net")
+    return ax
+
+
+def sammon(model: Any, *, ax: Axes | None = None) -> Axes:
+    """The net with its units as far apart as they truly are. A flat net, with no folds, is a good map."""
+    grid, (points, stress) = map_of(model).grid_, metrics.sammon(model)
+    ax, are_few = chart_axes(ax, (6, 5)), grid.n_units <= _MOST_NUMBERED
+    ax.plot(*links(grid, points), color=FAINT, linewidth=np.clip(14 / len(points) ** 0.5, 0.2, 1))
+    colors = place_colors(grid)
+    ax.scatter(*points.T, s=230 if are_few else np.clip(6000 / len(points), 4, 40), c=colors, lw=0, zorder=3)
+    for unit, ink in enumerate(ink_on(colors) if are_few else ()):
+        ax.text(*points[unit], str(unit), color=ink, size="x-small", ha="center", va="center_baseline")
+    ax.set_aspect("equal", "datalim")
+    ax.yaxis.set_inverted(True)  # row 0 is at the top, as on the map
+    ax.set_axis_off()
+    set_title(ax, f"Sammon projection (stress {stress:.3f})")
     return ax
 
 

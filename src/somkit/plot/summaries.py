@@ -1,6 +1,6 @@
 """The course of training, and a map at a glance."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,9 +11,10 @@ from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
 from ..metrics.shifts import remembered_hits
 from . import classes, glyphs, maps
-from .canvas import Picture, chart_axes, frame_of, set_title
+from .canvas import Picture, chart_axes, frame_of, set_title, without_pyplot
 from .colors import class_colors
 from .components import plane_pitch, planes
+from .fields import fields, has_panel
 
 _MOST_PLANES = 18
 _MOST_FEATURES_FOR_PLANES = 60
@@ -43,10 +44,12 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
 def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figure:
     """The U-matrix with hits, predictions and clusters, where there are any, and the features below.
 
-    It needs no rows. Unless a `figure` is given, pyplot is not involved: the result shows itself in a
-    notebook, and `save` writes it.
+    For a map of gridded fields it is the panel that `fields` draws. It needs no rows. Unless a `figure` is
+    given, pyplot is not involved: the result shows itself in a notebook, and `save` writes it.
     """
     parts = Model.of(model)
+    if has_panel(parts.som_):
+        return _overview_of_fields(parts, X, figure)
     som, panels = parts.som_, [lambda ax: maps.u_matrix(model, ax=ax)]
     if X is not None or remembered_hits(som) is not None:
         panels.append(lambda ax: maps.hits(model, X, ax=ax))
@@ -70,6 +73,14 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
     n_rows, n_columns = som.grid_.shape
     figure.suptitle(f"{n_rows} x {n_columns} {som.grid_.topology} map of {_counted(som)}", fontsize="medium")
     return figure
+
+
+def _overview_of_fields(model: Model, X: Any, figure: Figure | None) -> Figure:
+    if figure is not None:
+        fields(model, X, ax=figure.add_subplot())
+        return figure
+    with without_pyplot():
+        return cast(Figure, fields(model, X).figure)
 
 
 def _counted(som: SOM) -> str:

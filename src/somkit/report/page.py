@@ -31,7 +31,7 @@ class Page:
     """A page's HTML, and what it takes to tell which rows of the table its reader has selected."""
 
     html: str
-    overview: Overview
+    overview: Overview | None  # the page about a field has none, and nothing to select
     listed: NDArray[np.intp]  # the places in the table of the rows that the page lists
 
     def write(self, path: str | os.PathLike[str]) -> None:
@@ -41,7 +41,7 @@ class Page:
     def rows_in(self, buckets: Sequence[int]) -> NDArray[np.intp]:
         """The places in the table of all rows in these buckets of the overview, listed or not."""
         found, first = [np.empty(0, np.intp)], 0
-        for split in self.overview.splits:
+        for split in self.overview.splits if self.overview else ():
             own = [bucket - first for bucket in buckets if 0 <= bucket - first < split.n_buckets]
             found += [
                 start + np.flatnonzero(np.isin(some, own)) for start, some in chunks(split.buckets) if own
@@ -110,6 +110,14 @@ def compose(
     if not isinstance(rows, Integral | np.bool_) or rows < 0:
         raise ValueError(f"rows must be True, False or the most rows to list, not {rows!r}.")
     model = Model.of(som)
+    if model.schema.gridded:
+        from .fields import field_page  # it brings in matplotlib
+
+        if not rows:
+            raise ValueError("The page about a field shows its units as they are, so it takes no --no-rows.")
+        data = model.som_.dataset(X)
+        diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
+        return Page(field_page(model, data, title or "Self-organizing map", diagnosis), None, np.arange(0))
     check_size(model.som_)
     show = [show] if isinstance(show, str) else show
     names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -27,15 +28,10 @@ SCRIPTS = (
 
 def render(overview: Overview, **facts: Any) -> str:
     """page.html, filled with `facts` and with what the overview says."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(counted=summary.counted, digest=_digest)
-    return environment.get_template("page.html").render(
+    return filled(
+        "page.html",
+        STYLES,
+        SCRIPTS,
         som=overview.som,
         grid=overview.som.grid_,
         features=[column.name for column in overview.columns if column.role == "feature"],
@@ -44,8 +40,22 @@ def render(overview: Overview, **facts: Any) -> str:
         n_placed=int(overview.hits.sum()),
         fewest_rows=FEWEST_ROWS,
         observations=summary.observations(overview),
-        style=_joined([f"style/{name}.css" for name in STYLES]),
-        script=_joined([f"script/{name}.js" for name in SCRIPTS]),
+        **facts,
+    )
+
+
+def filled(template: str, styles: Sequence[str], scripts: Sequence[str], **facts: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(counted=summary.counted, digest=_digest)
+    return environment.get_template(template).render(
+        style=_joined([f"style/{name}.css" for name in styles]),
+        script=_joined([f"script/{name}.js" for name in scripts]),
         **facts,
     )
 

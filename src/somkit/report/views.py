@@ -1,37 +1,24 @@
 """What the page needs for its other views of the rows: their sites, and the tree of cells."""
 
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
+from ..columns.places import coordinate_pair
 from ..estimators.som import SOM
 from .columns import Column
 from .packing import coarse
 
-# North, east, and whether they are degrees.
-_COORDINATES = [("lat|latitude", "lon|long|lng|longitude", True), ("northings?", "eastings?", False)]
 # Past these a tree is too plain or too tangled to be worth a look.
 _FEWEST_NODES, _MOST_NODES = 4, 625
 
 
 def sites(columns: list[Column]) -> dict[str, Any] | None:
     """The places of two columns that are named as coordinates, if there are any."""
-
-    def named(words: str) -> int | None:
-        word = re.compile(rf"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:{words})(?![a-z])")
-        places = (
-            p for p, column in enumerate(columns) if column.kind == "number" and word.search(column.name)
-        )
-        return next(places, None)
-
-    for north, east, degrees in _COORDINATES:
-        found = {"north": named(north), "east": named(east)}
-        if None not in found.values() and found["north"] != found["east"]:
-            return found | {"degrees": degrees}
-    return None
+    pair = coordinate_pair([column.name if column.kind == "number" else "" for column in columns])
+    return None if pair is None else pair._asdict()
 
 
 def tree(som: SOM, hits: NDArray[np.intp]) -> dict[str, Any] | None:

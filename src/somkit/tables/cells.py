@@ -13,6 +13,16 @@ from .limits import check_shape
 
 NO_TEXT = pa.scalar(None, pa.string())
 REMARKS = ("# ", "##", "```")  # how the lines start that are not part of a table
+COORDINATE = "coordinate"  # why such a column is no feature; a report shows it all the same
+
+
+class Raster(NamedTuple):
+    """The scene whose pixels are a table's rows. `georeference` holds keywords for `rasterio.open`."""
+
+    height: int
+    width: int
+    nodata: float | None
+    georeference: dict[str, object]
 
 
 class Row(NamedTuple):
@@ -43,6 +53,7 @@ class Cells:
     key: str | None = None  # the column that the format numbers its rows by
     keywords: dict[str, str] = field(default_factory=dict)  # an FCS file's; readers/fcs.py interprets them
     stored_schema: pa.Schema | None = None  # a Parquet file's, to write its metadata and lists back
+    raster: Raster | None = None
     header_rows: int = 1
     notes: list[str] = field(default_factory=list)  # what a user should check
     is_first: bool = True  # whether these rows begin their file, and end it, where it is read in chunks

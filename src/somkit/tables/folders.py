@@ -51,6 +51,11 @@ def table_files(paths: Paths) -> list[File]:
     ]
 
 
+def is_zarr(path: Path) -> bool:
+    """Whether this is a Zarr store, a folder that counts as one file."""
+    return path.suffix.lower() == ".zarr" or any((path / name).exists() for name in ("zarr.json", ".zgroup"))
+
+
 def _partition(file: Path) -> dict[str, str]:
     pairs = (name.partition("=") for name in file.parts[:-1])
     return {unquote(key): unquote(value) for key, equals, value in pairs if key and equals}
@@ -65,7 +70,7 @@ def _partition_column(texts: Sequence[str]) -> pa.Array:
 def _found(paths: Paths) -> Iterator[tuple[Path, list[Path]]]:
     """For each path, the folder that it names outright, and its files."""
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        if (path := Path(path).expanduser()).is_dir():
+        if (path := Path(path).expanduser()).is_dir() and not is_zarr(path):
             files = _matches(path, "**/*")
             if len(kinds := {file.suffix.lower(): file for file in files}) > 1:
                 one, other, *_ = kinds.values()

@@ -25,6 +25,7 @@ from .readers.arff import is_arff, read_arff
 from .readers.binary import read_arrow, read_npy, read_parquet
 from .readers.failures import UTF16_MARKS, why_not_text
 from .readers.fcs import read_fcs
+from .readers.geotiff import TIFF, read_geotiff
 from .readers.som_data import is_lrn, is_som_pak, read_dat, read_lrn
 from .readers.statistical import read_sas, read_spss, read_stata
 from .readers.text import read_text
@@ -45,6 +46,7 @@ _SIGNATURES: dict[bytes, Reader] = {
     rb"PAR1\x15": read_parquet,
     rb"ARROW1\0\0|\xff{4}..\0\0": read_arrow,
     rb"\x93NUMPY": read_npy,
+    TIFF: read_geotiff,
     rb"FCS[23]\.\d  ": read_fcs,
     rb"MATLAB 5\.0 MAT|(?!MATLAB 7).{124}(\0\x01IM|\x01\0MI)": read_mat,
     rb"RD[AX][23]\r?\n[AX]\r?\n|X\n\0\0\0": read_r,

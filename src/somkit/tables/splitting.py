@@ -1,5 +1,6 @@
 """Cutting a large file into chunks that any process can read without the rest."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from .limits import ALWAYS_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
 from .readers.binary import arrow_cells, list_lengths, npy_cells, read_npy, read_parquet
 from .readers.failures import reading_as
+from .readers.geotiff import TIFF, open_geotiff, pixel_cells, read_geotiff
 from .readers.text import count_rows, read_more_text, read_text
 from .reading import TOP_BYTES, naming, open_table, packing_of, read_block, reader_for
 from .remembered import has_layout, read_as_in_training
@@ -40,6 +42,9 @@ def size_in_memory(file: Path) -> int:
         return 0
     with file.open("rb") as opened:
         top = opened.read(16)
+    if re.match(TIFF, top):
+        with naming(file), open_geotiff(file) as scene:
+            return 8 * scene.height * scene.width * (scene.count + 3)
     size = file.stat().st_size * (4 if packing_of(top) else 1)
     if not top.startswith(b"PAR1"):
         return size
@@ -61,6 +66,8 @@ def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Ite
     reader, is_small = reader_for(file, top, options), file.stat().st_size <= CHUNK_BYTES
     if reader is read_parquet and not packing:
         return _parquet_parts(file, options, only)
+    if reader is read_geotiff and not packing:
+        return _raster_parts(file, options)
     if reader is read_npy and not packing and not is_small:
         return _npy_parts(file, options)
     # In UTF-16 a byte that looks like a line end may be half of a letter.
@@ -152,6 +159,24 @@ def _wanted(names: list[str], only: Sequence[str]) -> list[str] | None:
     return [name for name, key in zip(names, own, strict=True) if key in keys]
 
 
+def _raster_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
+    """A part is whole lines of the file's tiles, so that each tile is unpacked once."""
+    with open_geotiff(file) as scene:
+        height, tile = scene.height, scene.block_shapes[0][0]
+        n_lines = max(CHUNK_CELLS // (scene.width * (scene.count + 2)), 1)
+    step = -(-n_lines // tile) * tile
+    for top in range(0, height, step):
+        lines = range(top, min(top + step, height), n_lines)
+        yield partial(_raster_chunks, file, lines, options), lines.stop / height
+
+
+def _raster_chunks(file: Path, lines: range, options: TableOptions) -> Iterator[Table]:
+    with naming(file), open_geotiff(file) as scene:
+        for top in lines:
+            cells = pixel_cells(scene, top, min(top + lines.step, lines.stop))
+            yield from _table(cells, file, options, top * scene.width)
+
+
 def _npy_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
     with reading_as("a .npy file of numbers"):
         array = np.load(file, mmap_mode="r")
@@ -162,8 +187,9 @@ def _npy_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]
 
 def _npy_chunk(file: Path, start: int, n_rows: int, options: TableOptions) -> Iterator[Table]:
     with naming(file):  # mapped anew each time, so that the pages read do not stay resident
-        cells = npy_cells(np.load(file, mmap_mode="r")[start : start + n_rows])
-    return _table(cells, file, options, start)
+        cells = npy_cells((array := np.load(file, mmap_mode="r"))[start : start + n_rows])
+    cells.raster = cells.raster and cells.raster._replace(height=len(array))
+    return _table(cells, file, options, start * (cells.raster.width if cells.raster else 1))
 
 
 def _text_parts(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,9 @@ import pyarrow as pa
 from .. import tables
 from ..columns.chunked import looked_up
 from ..columns.names import free_names
+from ..data.dataset import Dataset
 from ..data.files import chunk_features
+from ..data.samples import Samples
 from ..data.torch import check_device
 from ..estimators.model import Model
 from ..io import writers
@@ -23,6 +25,8 @@ from ..metrics.matching import Matching, matching_weights
 from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables.limits import SHEET_ROWS
+from .fields import is_field_for
+from .gridded_output import Writer, check_gridded_output, gridded_writer
 from .monitoring import unusual_columns
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
@@ -70,6 +74,8 @@ def map_table(
     *,
     output: FilePath | None = None,
     resemble: tables.TableLike | None = None,
+    composite: Any = None,
+    bands: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     device: str | None = None,
     jobs: int | None = None,
@@ -82,7 +88,10 @@ def map_table(
     model : any fitted model, or the path of a saved one
     table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
     output : a .csv, .tsv, .parquet or .xlsx file to write instead, which a table of any size can be
+        For gridded data also .nc, which gets the units' patterns too, and for a raster also .tif.
     resemble : another table. A column `weight` then makes these rows spread over the map as its rows do.
+    composite : for .nc, other gridded data, whose mean in each unit is added
+    bands : for .tif, the added columns to write; by default the prediction, the cluster or else the unit
     columns : the table's column for each of the model's features, in order, if their names differ
     device, jobs : where to search for winners, and on how many threads
     reading : the options of `read_table`
@@ -93,13 +102,22 @@ def map_table(
     can say. A pandas frame keeps its index. With `output`, the counts of what was written.
     """
     options, path = reading_from(reading, "map_table"), None if output is None else Path(output)
-    check_outputs([path], inputs_of(model, table, resemble))
-    is_workbook = path is not None and writers.check_table_output(path) == ".xlsx"
+    check_outputs([path], inputs_of(model, table, resemble, composite))
+    is_gridded = check_gridded_output(path, table, composite, bands)
+    is_workbook = path is not None and not is_gridded and writers.check_table_output(path) == ".xlsx"
     check_device(device or "cpu")
     whole = opened(model, jobs, device)
     columns = names_of(columns)
     matching = None if resemble is None else _matching(whole, table, resemble, options, columns)
-    placer = _Placer(whole, as_written(whole, table), options.for_model(whole.schema), columns, matching)
+    field = None
+    if is_field_for(whole, table, columns):
+        field = read_for_model(whole, table, options)[0]
+        table, options = cast(Samples, field.samples).frame(), tables.TableOptions()
+    placer = _Placer(
+        whole, as_written(whole, table), options.for_model(whole.schema), columns, matching, field
+    )
+    if path is not None and is_gridded:
+        return placer.write(path, writer=gridded_writer(whole, field, composite, names_of(bands)))
     if path is not None:
         return placer.write(path, is_workbook)
     if isinstance(table, pd.DataFrame):
@@ -136,14 +154,15 @@ class _Placer:
     options: tables.TableOptions
     columns: Sequence[str]
     matching: Matching | None
+    field: Dataset | None  # the features of gridded data, whose samples are the table's rows
 
-    def write(self, path: Path, is_workbook: bool = False) -> Mapped:
+    def write(self, path: Path, is_workbook: bool = False, writer: Writer | None = None) -> Mapped:
         def work(chunks: tables.Chunks) -> Mapped:
             totals, watched, coming = Mapped(), copy_context(), iter(chunks)
             # The progress shown is that through the file, not that of each step on each chunk.
             with reporting(None):
                 placed = self._placed(iter(lambda: watched.run(next, coming, None), None), totals)
-                totals.added_columns = writers.write_chunks(placed, path)
+                totals.added_columns = (writer or writers.write_chunks)(placed, path)
             _tell_of(chunks, totals)
             return totals
 
@@ -166,8 +185,9 @@ class _Placer:
     def _placed(self, chunks: Iterable[tables.Table], totals: Mapped) -> Iterator[tuple[tables.Table, Added]]:
         som, previous = self.model.som_, None
         for chunk in chunks:
-            features = chunk_features(chunk, self.model.schema, self.columns)
-            data = dataset_for(self.model, features, self.table)
+            if (data := self.field) is None:
+                features = chunk_features(chunk, self.model.schema, self.columns)
+                data = dataset_for(self.model, features, self.table)
             totals.count(added := placements(self.model, data, previous))
             if detector := som.detector_:
                 source, novelty = som.rows(data, device="cpu"), np.ma.filled(added["novelty"], 0)

@@ -31,6 +31,10 @@ class ColumnOptions:
         It is never a feature.
     balance
         Give each group the same weight in training, however many rows it has.
+    samples
+        For NetCDF or Zarr, whose columns are variables: the dimensions of the samples; time by default.
+    area
+        For NetCDF or Zarr: the variable with each cell's area, or none. By default it follows from latitude.
     """
 
     columns: tuple[str, ...] = ()
@@ -39,6 +43,8 @@ class ColumnOptions:
     sample_weight: str | None = None
     group: str | None = None
     balance: bool = False
+    samples: tuple[str, ...] = ()
+    area: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from ..data.files import Aside, TableRows, read_features, survey
 from ..data.twice import refuse_transformed
 from ..estimators.model import Model
 from ..io.models import load
+from .fields import is_field_for, read_field
 from .options import ColumnOptions
 from .resources import use_threads
 
@@ -64,6 +65,8 @@ def read_for_training(
     `roles` names the columns with another job, such as {"label": "species"}, which are never features.
     `aside` reads other columns from each chunk, given why those were left out. See `survey` for the rest.
     """
+    if choice.samples or choice.area:
+        raise ValueError("--samples and --area are for gridded data, such as a NetCDF file, not for a table.")
     left_out: dict[str, str] = {}
 
     def choose(chunk: tables.Table) -> tables.Selection:
@@ -97,6 +100,8 @@ def read_for_model(
     `columns` names the table's column for each of the model's features, in order, where names differ.
     `aside` reads other columns from each chunk, which become the dataset's `columns`.
     """
+    if is_field_for(model, table, columns):
+        return read_field(table, reading, aside, model.schema)
     rows = read_features(
         as_written(model, table), reading.for_model(model.schema), model.schema, columns, aside
     )

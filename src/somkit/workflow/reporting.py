@@ -127,11 +127,15 @@ def write_page(
     """Write the report on a table that was read with `page_cells`."""
     composed, shown = _composed(model, data, top, y, page, diagnosis), _shown(data)
     composed.write(path)
-    absent = [
-        name
-        for name, why in model.schema.left_out.items()
-        if why not in ("label", "target", "empty") and top.match(name) not in (None, *shown)
-    ]
+    absent = (
+        []
+        if model.schema.gridded
+        else [
+            name
+            for name, why in model.schema.left_out.items()
+            if why not in ("label", "target", "empty") and top.match(name) not in (None, *shown)
+        ]
+    )
     return ReportFacts(
         report=str(path),
         bytes=path.stat().st_size,

@@ -26,6 +26,7 @@ from ..metrics.errors import both_errors
 from ..metrics.shifts import remember_weights
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
+from .fields import is_field, read_field
 from .grouping import GROUP, group_cells
 from .map_options import MapOptions
 from .options import (
@@ -62,7 +63,7 @@ def train(
 
     Parameters
     ----------
-    table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
+    table : a path, a folder, a glob or a list of these, a pandas or Polars frame, or xarray's data
     output : where to save the model, if anywhere
     tune : whether to choose the size and the final radius on held-out rows
     report, animate : where to write an interactive page, and a GIF of the training
@@ -150,6 +151,10 @@ class Training:
             raise ValueError("--scheduler trains on the workers' CPUs, so it takes no --device.")
         if run.scheduler is not None and (not is_files(self.table) or str(self.table) == "-"):
             raise ValueError("The workers of --scheduler cannot read standard input or a frame. Name a file.")
+        if run.scheduler is not None and is_field(self.table):
+            raise ValueError(
+                "--scheduler is for tables. Gridded data of any size is trained on this machine."
+            )
         if run.scheduler is not None and self.purpose.has_size_limits:
             raise ValueError("Size limits need all the rows in memory, so they take no --scheduler.")
         check_device(run.device)
@@ -166,6 +171,13 @@ class Training:
                 cells |= group_cells(chunk, group, needed=self.choice.balance)
             return cells | (page_cells(self.page, chunk, left_out) if self.report else {})
 
+        if is_field(self.table):
+            data, top = read_field(self.table, self.reading, partial(aside, left_out={}), None, self.choice)
+            named = {role: top.find_all([name])[0] for role, name in roles.items()}
+            reasons = data.schema.left_out | {name: role for role, name in named.items()}
+            schema = replace(data.schema, roles=named, left_out=reasons)
+            data = replace(data, schema=schema, weights=read_weights(data.columns, top))
+            return data, data, top
         is_remote = self.resources.scheduler is not None
         is_only_remote = is_remote and not (
             self.report or purpose.has_clusters or purpose.label or purpose.target

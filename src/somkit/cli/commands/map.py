@@ -27,6 +27,8 @@ def map_(
     *,
     output: Output,
     resemble: Path | None = None,
+    composite: Path | None = None,
+    bands: tuple[str, ...] | None = None,
     columns: FeatureColumns = None,
     device: str = "cpu",
     jobs: Jobs = None,
@@ -39,8 +41,13 @@ def map_(
     ----------
     output
         The table to write: .csv, .tsv, .parquet or .xlsx; - is standard output.
+        For gridded data also .nc, and for a raster also .tif.
     resemble
         Add a column `weight`, under which the rows spread over the map as those of this other table do.
+    composite
+        For .nc: other gridded data, whose mean in each unit is added.
+    bands
+        For .tif: what to write, such as unit,cluster,novelty; by default the prediction, cluster or unit.
     device
         Where to search for winners: cpu, cuda, cuda:1 or mps.
     """
@@ -55,6 +62,8 @@ def map_(
             table,
             output=output,
             resemble=resemble,
+            composite=composite,
+            bands=bands,
             columns=columns,
             device=device,
             jobs=jobs,

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..cells import Cells
+from ..cells import Cells, Raster
 from ..limits import check_shape, check_unpacked
 from ..options import TableOptions
 from .failures import reading_as
@@ -104,6 +104,11 @@ def npy_cells(array: NDArray[Any]) -> Cells:
     """Cells from what a .npy file holds."""
     if array.dtype.names and array.ndim == 1:
         return array_cells(list(array.dtype.names), [array[name] for name in array.dtype.names])
+    if array.ndim == 3 and array.size and array.dtype.kind in "biuf":
+        cells = _matrix_cells(array.reshape(-1, array.shape[2]))
+        cells.raster = Raster(array.shape[0], array.shape[1], None, {})
+        cells.notes.append(f"The array was read as height x width x bands, with {array.shape[2]:,} bands.")
+        return cells
     if array.ndim not in (1, 2) or array.dtype.kind not in "biufU" or not array.size:
         raise ValueError(f"A table needs rows and columns of numbers, not {array.shape} of {array.dtype}.")
     return _matrix_cells(array.reshape(len(array), -1))

@@ -15,8 +15,8 @@ _OTHER_FORMATS = {
         "a MATLAB 7.3 file",
         "In MATLAB, save it again with the flag '-v7'.",
     ),
-    rb"\x89HDF\r\n": ("an HDF5 file", _EXPORT),
-    rb"CDF[\x01\x02\x05]": ("a NetCDF file", _EXPORT),
+    rb"\x89HDF\r\n": ("an HDF5 file", f"If it is NetCDF, end its name in .nc. {_EXPORT}"),
+    rb"CDF[\x01\x02\x05]": ("a NetCDF file", "With a name that ends in .nc, it is read as a field."),
     rb"SQLite format 3\0": ("an SQLite database", _EXPORT),
     rb".{8}DUCK.\0": ("a DuckDB database", _EXPORT),
     rb"\0\x01\0\0Standard (Jet|ACE)": ("an Access database", _EXPORT),
@@ -28,7 +28,7 @@ _OTHER_FORMATS = {
     rb"%PDF-": ("a PDF document", _EXPORT),
     rb"\x28\xb5\x2f\xfd": ("a Zstandard archive", _UNPACK),
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]": ("an archive (7z, RAR or tar)", _UNPACK),
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP": (
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP": (
         "a picture",
         "`somkit palette` and `somkit compress` take pictures.",
     ),

@@ -1,0 +1,68 @@
+"""Naming gridded data, and telling it from a table, without importing xarray."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..tables.folders import is_zarr
+
+NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
+EXTENSIONS = (*NETCDF, ".zarr")
+
+
+@dataclass(frozen=True)
+class FieldScan:
+    """Gridded data and how to read it. `scan_field` makes one."""
+
+    ADAPTER = "xarray"
+
+    data: Any
+    samples: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    missing: tuple[float, ...] = ()
+    area: Any = True
+
+
+def scan_field(
+    data: Any,
+    samples: str | Sequence[str] = (),
+    *,
+    variables: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    missing: float | Sequence[float] = (),
+    area: Any = True,
+) -> FieldScan:
+    """Say how `SOM.fit` is to read gridded data. Where the defaults suit, the data itself will do as `X`.
+
+    Parameters
+    ----------
+    data : an xarray DataArray or Dataset, a Zarr store, or the path, glob or list of NetCDF files
+    samples : the dimensions that the samples run along; by default time. The others form the grid.
+    variables, ignore : the variables to use, and those to leave out; by default all on a grid are used
+    missing : numbers that mark a missing value, besides those that the file declares
+    area : True weighs the cells of a latitude-longitude grid by their area, and False weighs all alike.
+        A DataArray over the grid, or the name of a variable or coordinate, gives each cell's area.
+    """
+    samples, variables, ignore = (
+        (names,) if isinstance(names, str) else tuple(names) for names in (samples, variables, ignore)
+    )
+    marks = missing if isinstance(missing, Sequence) and not isinstance(missing, str) else [missing]
+    return FieldScan(data, samples, variables, ignore, tuple(map(float, marks)), area)
+
+
+def names_field(path: str | os.PathLike[str]) -> bool:
+    """Whether this is a NetCDF file, a glob or a folder of them, or a Zarr store."""
+    if (path := Path(path).expanduser()).suffix.lower() in EXTENSIONS:
+        return True
+    return path.is_dir() and (is_zarr(path) or any(file.suffix.lower() in NETCDF for file in path.iterdir()))
+
+
+def require_xarray() -> Any:
+    try:
+        import xarray
+    except ImportError:
+        raise ImportError("Gridded data needs an extra: pip install 'somkit[fields]'") from None
+    return xarray

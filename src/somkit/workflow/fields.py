@@ -1,0 +1,67 @@
+"""Gridded data in the workflow: its cells are the features, and its samples' coordinates the table."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .. import tables
+from ..columns import Schema
+from ..data import adapters
+from ..data.dataset import Dataset
+from ..data.fields import FieldScan
+from ..estimators.model import Model
+from .options import ColumnOptions
+
+
+def is_field(table: object) -> bool:
+    return adapters.adapter_name(table) == "xarray"
+
+
+def is_field_for(model: Model, table: object, columns: Sequence[str]) -> bool:
+    """Whether a model's rows are gridded data, as they must be if it was trained on such."""
+    if model.schema.gridded and not is_field(table):
+        raise ValueError(
+            "This map was trained on gridded data, so it takes NetCDF, Zarr or xarray's objects."
+        )
+    if columns and is_field(table):
+        raise ValueError("--columns is for tables. Give the variables the names that they had in training.")
+    return is_field(table)
+
+
+def read_field(
+    given: Any,
+    reading: tables.TableOptions,
+    aside: Callable[[tables.Table], Mapping[str, Any]],
+    schema: Schema | None = None,
+    choice: ColumnOptions | None = None,
+) -> tuple[Dataset, tables.Table]:
+    """The rows under a model's `schema` or, to train, by the `choice`; and their coordinates as a table."""
+    choice = choice or ColumnOptions()
+    options = {name: value for name, value in reading.to_remember().items() if value} | {
+        "include": choice.include
+    }
+    if odd := [name for name, value in options.items() if value and name != "missing"]:
+        raise ValueError(f"--{odd[0].replace('_', '-')} is for tables, not for gridded data.")
+    try:
+        missing = tuple(map(float, reading.missing))
+    except ValueError:
+        raise ValueError("In gridded data, --missing needs a number.") from None
+    scan = given if isinstance(given, FieldScan) else FieldScan(given)
+    scan = replace(
+        scan,
+        samples=_split(choice.samples) or scan.samples,
+        variables=_split(choice.columns) or scan.variables,
+        ignore=_split(choice.ignore) or scan.ignore,
+        missing=missing or scan.missing,
+        area=scan.area if choice.area is None else choice.area != "none" and choice.area,
+    )
+    data = adapters.read(scan, schema)
+    assert data.samples is not None
+    [top] = tables.Chunks(data.samples.frame(), tables.TableOptions(), whole=True)
+    top.source = str(scan.data) if isinstance(scan.data, str | os.PathLike) else "the field"
+    return replace(data, columns=aside(top)), top
+
+
+def _split(names: Sequence[str]) -> tuple[str, ...]:
+    return tuple(part.strip() for name in names for part in name.split(","))
