@@ -57,7 +57,7 @@ def test_a_missing_layer_is_predicted_from_the_others(table):
 
 
 def test_layers_survive_files_pickles_and_clones(table, tmp_path):
-    som = SOM((3, 3), layers={"light": Layer(table.columns[:40], 2), "rest": {"weight": 3}}).fit(table)
+    som = SOM((3, 3), layers={"light": Layer(table.columns[:40], 2), "other": {"weight": 3}}).fit(table)
     somkit.save(som, tmp_path / "map.som")
     for other in somkit.load(tmp_path / "map.som"), pickle.loads(pickle.dumps(som)):
         assert other.features_.layers == som.features_.layers
@@ -72,7 +72,8 @@ def test_layers_survive_files_pickles_and_clones(table, tmp_path):
         ({"a": Layer("heat", -1)}, "weight of 0 or more"),
         ({"a": Layer("*", 0)}, "weight above 0"),
         ({"a": {"column": "heat"}}, "may have only columns"),
-        ({"a": "*", "b": None}, "No column is left"),
+        ({"a": "*", "other": None}, "No column is left"),
+        ({"cold": None}, "begins with 'cold'"),
         ({"other": "heat"}, "'other' is taken"),
         (["heat"], "must map names"),
     ],

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import pdist, squareform
 
+from ..engine.block_space import BlockSpace
 from ..engine.search import Search
 from ..engine.source import Source
 from .rows import Floats, Indices, group_means
@@ -31,6 +32,10 @@ class Hierarchy:
         means = search.space.normalize_units(group_means(means[used], pools, masses[used]))
         self.leaves = Search(means, search.space).predict(Source(search.codebook)).clip(0)
         self.leaves[used] = pools
+        if isinstance(space := search.space, BlockSpace):
+            apart = np.nan_to_num(space.pairwise(means, means))
+            self._distances = squareform(squareform(apart, checks=False))
+            return
         metric = "euclidean" if method == "ward" else search.space.metric
         self._distances = squareform(pdist(means * search.space.scale, _SCIPY_METRICS.get(metric, metric)))
 

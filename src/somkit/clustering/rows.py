@@ -71,7 +71,7 @@ class Rows:
 
     @cached_property
     def _params(self) -> tuple[MetricParams, float]:
-        return self.search.space.params_around(self.search.codebook)
+        return self.search.space.stand_in.params_around(self.search.codebook)
 
 
 class Placed:

@@ -1,7 +1,7 @@
 """Layers: named sets of columns, each of which counts as a whole (Wehrens and Kruisselbrink, 2018)."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 
@@ -18,18 +18,21 @@ Floats = NDArray[np.float64]
 RequestedLayers = str | Mapping[str, object] | None
 
 REST = "other"  # the layer of the columns that are in no other
+PREFIX = "prefix"  # alone, or as a name with None, it makes a layer of each prefix
 
 
 def with_layers(schema: Schema, requested: RequestedLayers) -> Schema:
     """The schema with the layers that a user asks for, or with those that it has if there are none."""
     if requested is None:
         return schema
-    if requested == "prefix":
-        requested = by_prefix(schema)
+    if isinstance(requested, str) and requested == PREFIX:
+        requested = {PREFIX: None}
     if not isinstance(requested, Mapping):
         raise ValueError(
             f"layers must map names to columns, like {{'spectra': 'nm*'}}, or be 'prefix', not {requested!r}."
         )
+    if requested.get(PREFIX, "") is None:
+        requested = {**by_prefix(schema), **{name: one for name, one in requested.items() if name != PREFIX}}
     layers: dict[str, Layer] = {}
     owners: dict[int, str] = {}
     for name, given in requested.items():
@@ -40,21 +43,20 @@ def with_layers(schema: Schema, requested: RequestedLayers) -> Schema:
                     f"Column {schema.column_names[place]!r} is in two layers, {other!r} and {name!r}."
                 )
     rest = tuple(place for place in range(schema.n_columns) if place not in owners)
-    unfilled = [name for name, layer in layers.items() if layer.columns is None]
-    if rest and not unfilled and REST in layers:
+    if (other_layer := layers.get(REST, Layer())).columns is None and rest:
+        layers[REST] = replace(other_layer, columns=rest)
+    elif rest:
         names = listed([schema.column_names[place] for place in rest])
         raise ValueError(f"The layer {REST!r} is taken, so give a layer to each of {names}.")
-    for name in unfilled or [REST] * bool(rest):
-        if not rest:
-            raise ValueError(f"No column is left for the layer {name!r}.")
-        layers[name], rest = replace(layers.get(name, Layer()), columns=rest), ()
+    elif REST in layers and other_layer.columns is None:
+        raise ValueError(f"No column is left for the layer {REST!r}.")
     return replace(schema, layers=layers)
 
 
 def by_prefix(schema: Schema) -> dict[str, list[int]]:
     """The columns by what stands before the first point, colon or underscore in their names."""
     if schema.names is None:
-        raise ValueError("layers='prefix' goes by the names of the columns, and these have none.")
+        raise ValueError("A layer by prefix goes by the names of the columns, and these have none.")
     groups: dict[str, list[int]] = {}
     for place, name in enumerate(schema.names):
         groups.setdefault(re.split(r"(?<=.)[.:_]", name, maxsplit=1)[0], []).append(place)
@@ -70,9 +72,14 @@ def _matched(schema: Schema, name: str, given: object) -> Layer:
     layer = layer if isinstance(layer, Layer) else Layer(layer)
     if not (isinstance(layer.weight, Real) and 0 <= layer.weight < np.inf):
         raise ValueError(f"The layer {name!r} needs a weight of 0 or more, not {layer.weight!r}.")
-    if layer.columns is None:
+    columns = layer.columns
+    if columns is None and name == REST:
         return replace(layer, weight=float(layer.weight))
-    keys: list[Hashable] = np.array(layer.columns, object).ravel().tolist()
+    if columns is None and (columns := by_prefix(schema).get(name)) is None:
+        raise ValueError(
+            f"The layer {name!r} is given no columns, and the name of none begins with {name!r}."
+        )
+    keys: list[Hashable] = np.array(columns, object).ravel().tolist()
     places: set[int] = set()
     known: dict[Hashable, int] = {place: place for place in range(schema.n_columns)}
     known |= {text: place for place, text in enumerate(schema.names or ())}
@@ -97,6 +104,8 @@ def balanced(
 
     `variances` are those of the scaled features. Without them a layer is only multiplied by its weight.
     """
+    if not schema.layers:
+        return scale, shares
     scale, shares = scale.copy(), shares.copy()
     for layer, features in zip(schema.layers.values(), features_by_layer(schema).values(), strict=True):
         scale[features] *= layer.weight**0.5
@@ -107,3 +116,34 @@ def balanced(
     if not shares.any():
         raise ValueError("At least one layer needs a weight above 0.")
     return scale, shares / shares.sum()
+
+
+def only_layers(schema: Schema, names: Sequence[str]) -> Schema:
+    """The schema of these layers' columns alone."""
+    if unknown := [name for name in names if name not in schema.layers]:
+        known = f"Its layers are {listed(list(schema.layers))}." if schema.layers else "It has none."
+        raise ValueError(f"The map has no layer {unknown[0]!r}. {known}")
+    places = sorted({place for name in names for place in schema.layers[name].places})
+    moved = {place: number for number, place in enumerate(places)}
+    transforms = []
+    for transform in schema.transforms:
+        if kept := [place for place in transform.columns if place in moved]:
+            if transform.JOINT and len(kept) < len(transform.columns):
+                raise ValueError(f"The {transform.KIND} transform ties these layers to others.")
+            transforms.append(replace(transform.only(kept), columns=tuple(moved[place] for place in kept)))
+    return replace(
+        schema,
+        n_columns=len(places),
+        names=schema.names and [schema.names[place] for place in places],
+        categories={moved[place]: known for place, known in schema.categories.items() if place in moved},
+        transforms=tuple(transforms),
+        codes={moved[place]: codes for place, codes in schema.codes.items() if place in moved},
+        decisions=tuple(
+            one._replace(column=moved[one.column]) for one in schema.decisions if one.column in moved
+        ),
+        layers={
+            name: replace(layer, columns=tuple(moved[place] for place in layer.places))
+            for name, layer in schema.layers.items()
+            if name in names
+        },
+    )

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .layers import balanced
 from .names import match_columns
 from .schema import Schema
 
@@ -37,13 +36,7 @@ def column_weights(features: Schema, given: Any) -> Floats:
 
 
 def scale_factors(
-    features: Schema,
-    method: str | None,
-    metric: str,
-    weights: Floats,
-    deviation: Floats,
-    extent: Floats,
-    balance: bool,
+    features: Schema, method: str | None, metric: str, weights: Floats, deviation: Floats, extent: Floats
 ) -> tuple[Floats, Floats]:
     """What each feature is multiplied by, and its share of a row.
 
@@ -63,9 +56,7 @@ def scale_factors(
         spread[span] = divisors.get(place, apart) / _ONE_HOT.get(metric, 0.5**0.5)
     owners = features.owners
     shares = ((weights > 0) / np.bincount(owners))[owners]
-    spread = np.where(spread > 1e-300, spread, 1)
-    variances = (deviation / spread * (shares > 0)) ** 2 if balance and features.layers else None
-    return balanced(features, weights[owners] / spread, shares, variances)
+    return weights[owners] / np.where(spread > 1e-300, spread, 1), shares / shares.sum()
 
 
 def _own_divisors(schema: Schema, deviation: Floats) -> dict[int, float]:

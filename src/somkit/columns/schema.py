@@ -1,6 +1,6 @@
 """What a model knows of its table's columns, and how their values become its features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import pairwise
@@ -40,13 +40,16 @@ class Layer:
 
     Parameters
     ----------
-    columns : a name, a place, a pattern such as "nm*", or a list of these. None takes all that are left.
+    columns : a name, a place, a pattern such as "nm*", or a list of these. By default those whose names
+        begin with the layer's own; for the layer "other", all that are in no layer.
     weight : its part of the squared distance between two rows, beside the other layers' weights
+    metric : its own distance, as `SOM` takes it; by default the map's
     pooled : whether its columns are in one unit of measure, and so share one scale
     """
 
     columns: Any = None
     weight: float = 1.0
+    metric: str | Callable[[Values, Values], float] | None = None
     pooled: bool = False
 
     @property

@@ -133,6 +133,22 @@ class SquareRoot(Transform):
 
 
 @dataclass(frozen=True)
+class Presence(Transform):
+    """1 for any value above 0, as in a table of which species occur where."""
+
+    KIND = "presence"
+
+    def forward(self, values: Values) -> Values:
+        return np.where((values > 0) & (values < np.inf), 1, values)
+
+    def inverse(self, values: Values) -> Values:
+        return values
+
+    def axis(self, place: int) -> Transform:
+        return SquareRoot((place,))
+
+
+@dataclass(frozen=True)
 class Rank(Transform):
     """The share of the training values below a value, from 0 to 1. Equal values take their middle rank."""
 
@@ -241,7 +257,7 @@ class CentredLogRatio(Transform):
 
 
 KINDS: dict[str, type[Transform]] = {
-    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio, Tails)
+    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio, Tails, Presence)
 }
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..grid import Grid
 from . import plain
+from .block_space import BlockSpace
 from .buffers import reused
 from .index import NO_TOTALS, Index
 from .kernels.exact import COSINE
@@ -47,7 +48,7 @@ class Search:
         self.codebook = as_kernel_rows(np.asarray(codebook, np.float64))
         self.space, self.grid = space, grid
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
-        self.params, self._zoom = space.params_around(self.units)
+        self.params, self._zoom = space.stand_in.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -94,7 +95,7 @@ class Search:
         """
         shape = len(block.rows), min(k, len(self.codebook))
         units, distances = found = reused("units", shape, np.intp), reused("distances", shape, np.float64)
-        if isinstance(block.rows, np.ndarray):
+        if isinstance(block.rows, np.ndarray) and self.space.has_kernel:
             sums = UnitSums.zeros(len(self.codebook), self.origin, has_missing)
             self._search(block, found, measure_every, sums.totals_for(block))
         else:
@@ -139,6 +140,10 @@ class Search:
         if not isinstance(block.rows, np.ndarray):
             return self._search_held(block.rows, found, measure_every)
         rows = block.rows
+        if isinstance(self.space, BlockSpace):
+            refuse_infinity(rows)
+            self.space.search(rows, self.units, found)
+            return np.copyto(found[1], found[1] * self._zoom)
         if self.params.metric != COSINE and plain.budget.allows(len(rows) * self.codebook.size):
             refuse_infinity(rows)
             plain.search(rows, self.units, self.params, found)
@@ -150,7 +155,8 @@ class Search:
     def _search_held(self, rows: HeldRows, found: Found, measure_every: int) -> None:
         """What the rows' own screen leaves in doubt is refined by the kernel that defines a winner."""
         units, distances = found
-        doubtful = rows.screen(self, units, distances, measure_every)
+        is_tuned = self.space.has_kernel
+        doubtful = rows.screen(self, units, distances, measure_every) if is_tuned else np.arange(len(units))
         step = max(1, _DOUBTFUL_CELLS // self.codebook.shape[1])
         for start in range(0, len(doubtful), step):
             some = doubtful[start : start + step]

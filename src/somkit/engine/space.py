@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ class Space:
     shares : how much of a row each feature is, for the rescaling when cells are missing; they sum to 1
     """
 
+    has_kernel: ClassVar[bool] = True  # see `BlockSpace` for the other kind
+
     metric: str
     scale: Floats
     shares: Floats
@@ -40,6 +42,22 @@ class Space:
     @classmethod
     def unscaled(cls, n_features: int, metric: str = "euclidean") -> "Space":
         return cls(metric, np.ones(n_features), np.full(n_features, 1 / n_features))
+
+    @property
+    def stand_in(self) -> "Space":
+        """The space whose coordinates kernels work in."""
+        return self
+
+    def require_kernel(self, subject: str) -> None:
+        """Refuse a distance that is searched in blocks. `subject` begins the sentence."""
+        if not self.has_kernel:
+            raise ValueError(
+                f"{subject} needs one of the {', '.join(METRICS)} metrics, and with layers the euclidean. "
+                f"This map's is {self.metric}."
+            )
+
+    def to_state(self) -> dict[str, Any]:
+        return {"metric": self.metric, "scale": self.scale, "shares": self.shares}
 
     def check_width(self, n_features: int) -> None:
         if n_features != len(self.scale):

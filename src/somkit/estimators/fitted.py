@@ -12,6 +12,7 @@ from ..data import adapters
 from ..data.dataset import Dataset
 from ..data.torch import on_device
 from ..data.twice import refuse_transformed
+from ..engine.block_space import space_from_state
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
@@ -132,19 +133,23 @@ class FittedMap(ShownAsPicture):
 
     def storable_parameters(self) -> State:
         """The parameters in forms that a file can hold."""
-        return storable(self.get_params(deep=False))
+        parameters = storable(self.get_params(deep=False))
+        layers = parameters["layers"].values() if isinstance(parameters["layers"], dict) else ()
+        if any(isinstance(one, dict) and callable(one.get("metric")) for one in (parameters, *layers)):
+            raise ValueError(
+                "A map whose metric is a Python function cannot be saved, as a model file holds no code. "
+                "Choose a metric by name, or pickle the map."
+            )
+        return parameters
 
     def _parameter_state(self) -> State:
         return {"parameters": self.storable_parameters()}
 
     def _fitted_state(self) -> State:
-        space = self.space_
         return {
             "grid": asdict(self.grid_),
             "schema": self.features_.to_state(),
-            "metric": space.metric,
-            "scale": space.scale,
-            "shares": space.shares,
+            **self.space_.to_state(),
             "codebook": self.search_.codebook,
             "history": {name: np.array(values) for name, values in self.history_.items()},
             "n_steps": self.n_steps_,
@@ -158,16 +163,11 @@ class FittedMap(ShownAsPicture):
     def _restore(self, state: State) -> None:
         grid, schema = Grid(**state["grid"]), Schema.from_state(state["schema"])
         codebook = checks.given_codebook(state["codebook"], grid.shape, "The codebook")
-        scale, shares = (np.array(state[name], np.float64) for name in ("scale", "shares"))
-        if not all(((values >= 0) & (values < np.inf)).all() and values.any() for values in (scale, shares)):
-            raise ValueError("Its scaling is not made of positive numbers.")
         if schema.n_columns > codebook.shape[1]:
             raise ValueError("Its columns do not fit its codebook.")
         history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
         n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
-        self.set_fitted(
-            schema, grid, Search(codebook, Space(state["metric"], scale, shares), grid), history, n_steps
-        )
+        self.set_fitted(schema, grid, Search(codebook, space_from_state(state), grid), history, n_steps)
         rows, novelty, n_features = state["training_rows"], state["novelty"], codebook.shape[1]
         self.training_rows_ = rows and TrainingRows.from_state(rows, n_features)
         self._novelty = novelty and Detector.from_state(novelty, n_features)

@@ -6,17 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import TransformerMixin
+from sklearn.base import TransformerMixin, clone
 
 from .. import checks
 from ..columns import Schema
 from ..columns.decoding import decode
 from ..columns.frames import Frame
-from ..columns.layers import RequestedLayers
+from ..columns.layers import RequestedLayers, features_by_layer, only_layers
 from ..columns.requests import Requested
 from ..data import adapters
+from ..engine.block_space import only_features
 from ..engine.search import Search
-from ..engine.space import Space
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..grid import Grid
@@ -25,9 +25,9 @@ from ..novelty.detector import Detector
 from ..novelty.history import checked_window
 from ..novelty.sample import Sample
 from ..schedules import Schedule
-from ..training import defaults, fitting
+from ..training import defaults, fitting, spaces
 from ..training.online import continue_online
-from ..training.parameters import Ends
+from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from .fitted import FittedMap
 from .lazy import lazy_on_dask
@@ -52,7 +52,9 @@ class SOM(TransformerMixin, FittedMap):
     wrap : False, True or "columns"
         A flat sheet, a torus or a cylinder; "none", "torus" and "cylinder" say the same.
     algorithm : "batch" or "online"
-    metric : "euclidean", "cosine", "manhattan" or "chebyshev"
+    metric : a name, or a function of two vectors
+        "euclidean", "cosine", "manhattan" and "chebyshev" are the fastest. "correlation", "braycurtis",
+        "jaccard", "tanimoto" and the other names that SciPy's `cdist` knows need batch training.
     neighborhood : "gaussian", "bubble", "cone", "epanechnikov" or "mexican_hat"
     radius : (start, end) or "auto"
         In grid steps; for the Gaussian, its standard deviation.
@@ -120,7 +122,7 @@ class SOM(TransformerMixin, FittedMap):
         topology: str = "hexagonal",
         wrap: bool | str = False,
         algorithm: str = "batch",
-        metric: str = "euclidean",
+        metric: Distance = "euclidean",
         neighborhood: str = "gaussian",
         radius: Ends = "auto",
         learning_rate: Ends = "auto",
@@ -180,8 +182,9 @@ class SOM(TransformerMixin, FittedMap):
         grid = Grid(shape, som.topology, som.wrap)
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")
         features = Schema(weights.shape[1], None if feature_names is None else list(map(str, feature_names)))
+        space = spaces.unscaled(features, som.metric)
         return som.set_fitted(
-            features, grid, Search(weights, Space.unscaled(weights.shape[1], som.metric), grid)
+            spaces.as_metrics_read(features, som.metric), grid, Search(weights, space, grid)
         )
 
     def fit(
@@ -242,6 +245,7 @@ class SOM(TransformerMixin, FittedMap):
             with serial_blas():
                 state = fitting.set_out(parameters, adapters.read(X, weights=sample_weight), rng)
             source, plan = state.source, state.plan
+            plan.space.require_kernel("Online training")
             self.set_fitted(state.schema, plan.grid, Search(state.codebook, plan.space, plan.grid), n_steps=0)
         length = (plan.schedule.steps_per_unit or defaults.STREAM_STEPS_PER_UNIT) * plan.grid.n_units
         first_step = length if self.n_steps_ is None else self.n_steps_
@@ -330,6 +334,17 @@ class SOM(TransformerMixin, FittedMap):
         """Minus the quantization error, so that higher is better."""
         source = self.rows(X, sample_weight)
         return -tally(self.search_, source).quantization_error
+
+    def layer(self, *names: str) -> Self:
+        """The same units with only the columns of these layers, to draw them or to place rows by them."""
+        self.require_fitted()
+        schema = only_layers(self.features_, names)
+        features = np.sort(
+            np.concatenate([features_by_layer(self.features_)[name] for name in schema.layers])
+        )
+        search = Search(self.search_.codebook[:, features], only_features(self.space_, features), self.grid_)
+        view = clone(self).set_params(layers=schema.layers, init="pca", transforms=None, feature_weights=None)
+        return view.set_fitted(schema, self.grid_, search, self.history_)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives."""

@@ -39,7 +39,7 @@ def extremes(seen: Evidence) -> Finding | None:
     # Extremes that are only in these rows, and were not in training, have done the map no harm.
     reached = seen.is_training | (np.ptp(som.search_.codebook, axis=0) > 2.5 * (bulk.high - bulk.low))
     stretched = np.flatnonzero(reached & (whole > 0.3 * whole.mean()) & (stretch > _SOME_STRETCH))
-    if not len(stretched) or som.space_.metric == "cosine":
+    if not len(stretched) or som.space_.metric == "cosine" or not som.space_.has_kernel:
         return None
     lost = (whole[stretched] ** 2 @ (1 - stretch[stretched] ** -2.0)) / (whole @ whole)
     worst, n_more = stretched[stretch[stretched].argmax()], len(stretched) - 1
@@ -96,7 +96,7 @@ def dominant_columns(seen: Evidence) -> tuple[str, str] | None:
     schema, learned = seen.som.features_, seen.som.training_rows_ or seen.moments
     spreads = np.nan_to_num(learned.deviation) * seen.som.space_.scale
     variances = np.bincount(schema.owners, (spreads / (spreads.max() or 1)) ** 2)
-    if (n_varying := np.count_nonzero(variances)) < 2:
+    if (n_varying := np.count_nonzero(variances)) < 2 or schema.layers or not seen.som.space_.has_kernel:
         return None
     largest = np.argsort(-variances)[: np.clip(n_varying // 4, 1, 3)]
     shares = np.cumsum(variances[largest]) / variances.sum()
@@ -111,11 +111,7 @@ def dominant_columns(seen: Evidence) -> tuple[str, str] | None:
 
 
 def dominant_column(seen: Evidence) -> Finding | None:
-    if (
-        seen.som.feature_weights is not None
-        or seen.som.features_.layers
-        or not (found := dominant_columns(seen))
-    ):
+    if seen.som.feature_weights is not None or not (found := dominant_columns(seen)):
         return None
     return Finding(
         "dominant_column",

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import whole_number
+from ..engine.block_space import BlockSpace
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..estimators.som import SOM
@@ -35,16 +36,18 @@ def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[sl
     """Add up ``use(some rows, their distances to all points)`` over parts of bounded size."""
     space = som.space_
     targets = as_kernel_rows(space.normalize_units(points))
-    ruler, zoom = space.params_around(targets)
+    ruler, zoom = space.stand_in.params_around(targets)
     height = max(1, _BLOCK_CELLS // len(points))
 
     def run(block: Block) -> Any:
         total = 0
         for first in range(0, len(block.rows), height):
             part = space.normalize(block.rows[first : first + height])
-            distances = np.empty((len(part), len(points)))
-            fill_distances(part, targets, ruler, distances)
-            distances /= zoom
+            if isinstance(space, BlockSpace):
+                distances = space.pairwise(part, targets)
+            else:
+                fill_distances(part, targets, ruler, distances := np.empty((len(part), len(points))))
+                distances /= zoom
             total += use(slice(block.start + first, block.start + first + len(part)), distances)
         return total
 
@@ -72,4 +75,6 @@ def between_rows(som: SOM, rows: Floats) -> Floats:
 
 def squared(space: Space, distances: Floats) -> Floats:
     """Under the cosine the distance is half the square of the chord already, so it is only doubled."""
+    if isinstance(space, BlockSpace):
+        return space.as_score(distances)
     return 2 * distances if space.metric == "cosine" else distances**2

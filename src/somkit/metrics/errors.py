@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..columns.chunked import kept_together, total
+from ..engine.block_space import BlockSpace
 from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
@@ -144,17 +145,30 @@ class Fit:
         weights = neighborhood_weights(som.neighborhood, apart, radius)
         weights = np.where(np.abs(weights) > _NEGLIGIBLE_WEIGHT, weights, 0)[table]
         units, reached = as_kernel_rows(space.normalize_units(som.search_.codebook)), weights.any(axis=(0, 2))
-        ruler, zoom = space.params_around(units)
+        ruler, zoom = space.stand_in.params_around(units)
 
         def distortions(source: Source, found: Units) -> Floats:
             values, winners = np.empty(source.n_rows), np.ascontiguousarray(found)
 
             def fill(block: Block) -> int:
                 rows, here = space.normalize(block.rows), block.span
-                fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
+                if isinstance(space, BlockSpace):
+                    values[here] = _in_blocks(som, space, rows, winners[here], weights) * zoom**2
+                else:
+                    fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
                 return len(rows)
 
             source.total(fill, np.count_nonzero(weights[0]) * units.shape[1] * 4)
             return values
 
         return self._mean(distortions, SourceChunks(self.source), self.winners) / zoom / zoom
+
+
+def _in_blocks(som: SOM, space: BlockSpace, rows: Floats, winners: Units, weights: Floats) -> Floats:
+    """As `fill_distortions`, for a distance that has no kernel."""
+    values, everyone = np.full(len(rows), np.nan), np.arange(som.grid_.n_units)
+    for unit in np.unique(winners[winners >= 0]):
+        around = weights.take(som.grid_.offset_places(unit, everyone))
+        distances = space.pairwise(rows[winners == unit], som.search_.units[around != 0])
+        values[winners == unit] = space.as_score(distances) @ around[around != 0]
+    return values

@@ -124,12 +124,12 @@ class Evidence:
             rest, held = np.delete(some, held), some[held]
             drawn = rest[stratified(len(rest), len(rest), rng, self.weights[rest])]
             picks = rng.permuted(np.tile(drawn, (owners[-1] + 1, 1)), axis=1)[owners].T
-            mixed = np.take_along_axis(self._scaled, picks, axis=0)
+            mixed = np.take_along_axis(self.rows, picks, axis=0)
             maps = (
                 self._trial(rest, shape=(side, side), wrap=False),
                 self._fitted(mixed, None, shape=(side, side), wrap=False),
             )
-            found.append([*(each.winners(self._scaled[held])[1][:, 0] for each in maps), self.weights[held]])
+            found.append([*(each.winners(self.rows[held])[1][:, 0] for each in maps), self.weights[held]])
             real, shuffled, weights = np.nan_to_num(np.hstack(found))
             whole, gains = max(weights @ shuffled, 1e-300), weights * (shuffled - real)
             gain, error = gains.sum() / whole, gains.std() * len(gains) ** 0.5 / whole
@@ -150,7 +150,7 @@ class Evidence:
         trial = self._trial(learned, shape=resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape)
         # The map under judgement may not have seen these rows, so neither has its yardstick.
         _, folded, _, weight = self._sums(trial, others)
-        return self._order(trial, trial.predict(self._scaled)), folded / weight
+        return self._order(trial, trial.predict(self.rows)), folded / weight
 
     @cached_property
     def folded_share(self) -> float:
@@ -163,7 +163,7 @@ class Evidence:
         # Other rows than the map was trained on, learned by heart, would always seem a gain.
         has_all = self.is_training and not self.is_sample
         learn, test = (self._shuffled,) * 2 if has_all else (self._shuffled[::2], self._shuffled[1::2])
-        start = {"init": self.som.search_.codebook * self.som.space_.scale, "shape": self.som.grid_.shape}
+        start = {"init": self.som.search_.codebook, "shape": self.som.grid_.shape}
         last = float(np.clip([np.inf, *self.som.history_["radius"]][-1], *_FURTHER_RADII))
         before = self._trial(learn, **start, n_epochs=0)
         after = self._trial(learn, **start, radius=(1.5 * last, last), n_epochs=_FURTHER_EPOCHS)
@@ -175,12 +175,8 @@ class Evidence:
         return self._explained(trial, self._shuffled[1::2])
 
     def _folds(self, n_folds: int) -> list[Indices]:
-        residuals = self._scaled - self.som.search_.codebook[self.units] * self.som.space_.scale
+        residuals = (self.rows - self.som.search_.codebook[self.units]) * self.som.space_.scale
         return history.folds(len(self.rows), n_folds, history.follow_each_other(self.rows, residuals))
-
-    @cached_property
-    def _scaled(self) -> Floats:
-        return self.rows * self.som.space_.scale
 
     @cached_property
     def _from_the_mean(self) -> Floats:
@@ -189,7 +185,7 @@ class Evidence:
         return self.som.space_.between(filled, np.broadcast_to(mean, filled.shape))
 
     def _trial(self, rows: Indices, **changes: object) -> SOM:
-        return self._fitted(self._scaled[rows], self.weights[rows], **changes)
+        return self._fitted(self.rows[rows], self.weights[rows], **changes)
 
     def _fitted(self, rows: Floats, weights: Floats | None, **changes: object) -> SOM:
         som, space = self.som, self.som.space_
@@ -198,10 +194,10 @@ class Evidence:
             "wrap": som.grid_.wrap,
             "n_epochs": _TRIAL_EPOCHS,
         } | changes
-        settings |= {"metric": space.metric, "scale": None, "transforms": None, "feature_weights": None}
+        settings |= {"metric": space, "scale": None, "transforms": None, "feature_weights": None}
         settings["layers"] = None
         # A column may have no value in these few rows, which a fit refuses.
-        rows = np.where(np.isnan(rows).all(axis=0), som.search_.codebook.mean(axis=0) * space.scale, rows)
+        rows = np.where(np.isnan(rows).all(axis=0), som.search_.codebook.mean(axis=0), rows)
         with progress.reporting(None):
             return (
                 SOM()
@@ -210,11 +206,11 @@ class Evidence:
             )
 
     def _explained(self, trial: SOM, rows: Indices) -> float:
-        return explained_variance(trial, self._scaled[rows], self.weights[rows])
+        return explained_variance(trial, self.rows[rows], self.weights[rows])
 
     def _sums(self, trial: SOM, rows: Indices) -> Floats:
         """The weighted sums of the distances, the folded rows, the squared distances and the rows."""
-        units, distances = trial.winners(self._scaled[rows], min(2, trial.grid_.n_units))
+        units, distances = trial.winners(self.rows[rows], min(2, trial.grid_.n_units))
         folded, nearest = ~trial.grid_.touching(units[:, 0], units[:, -1]), distances[:, 0]
         return (
             np.array([nearest, folded, squared(trial.space_, nearest), units[:, 0] >= 0]) @ self.weights[rows]

@@ -76,8 +76,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     if source.weights is not None and not source.weights.all():
         source = source.take(np.flatnonzero(source.weights))
     sample = source.sample(_MOST_ROWS, rng)
-    # Scaled once, so that all candidates and folds are measured with one ruler.
-    rows = sample.all_rows() * outset.plan.space.scale
+    rows = sample.all_rows()
     order = rng.permutation(np.flatnonzero(~np.isnan(outset.plan.space.normalize(rows)).all(axis=1)))
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
@@ -85,7 +84,8 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     base = clone(som).set_params(
         scale=None, transforms=None, feature_weights=None, layers=None, verbose=False
     )
-    base.set_params(random_state=int(rng.integers(2**31)))
+    # All candidates and folds are measured in one space.
+    base.set_params(metric=outset.plan.space, random_state=int(rng.integers(2**31)))
     candidates, trials = _candidates(som, outset), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):
@@ -125,9 +125,9 @@ def _held_out_errors(som: SOM, rows: Any, weights: Any) -> tuple[float, float]:
     errors, n_folds = [], min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))
     for fold in range(n_folds):
         held = np.arange(len(rows)) % _FOLDS == fold
-        learned = ~np.isnan(rows[~held]).all(axis=0)
-        som.fit(rows[np.ix_(~held, learned)], sample_weight=part(weights, ~held))
-        fit = both_errors(som, rows[np.ix_(held, learned)], part(weights, held))
+        unlearned = np.isnan(rows[~held]).all(axis=0)
+        som.fit(np.where(unlearned, 0, rows[~held]), sample_weight=part(weights, ~held))
+        fit = both_errors(som, np.where(unlearned, np.nan, rows[held]), part(weights, held))
         errors.append((fit.quantization_error, fit.topographic_error))
     loose, torn = np.mean(errors, axis=0)
     return float(loose), float(torn)

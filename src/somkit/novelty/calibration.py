@@ -58,7 +58,7 @@ class Calibration:
             serial = self.window > 1 or self._follow_each_other(whole)
             folds = history.folds(len(kept), _FOLDS, serial, self.window)
             mixtures, ridge = self._without_each(whole, folds), 1.0
-            if whole.source.n_features <= MOST_FEATURES_TO_WHITEN:
+            if whole.source.n_features <= MOST_FEATURES_TO_WHITEN and whole.space.has_kernel:
                 whole, mixtures, ridge = _likeliest(whole, mixtures, folds)
             distances = np.empty(len(kept))
             for mixture, held in zip(mixtures, folds, strict=True):

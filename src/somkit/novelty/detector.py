@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.block_space import BlockSpace, space_from_state
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
 from ..engine.space import Space
@@ -169,6 +170,8 @@ class Detector:
         if self.whitening is not None:
             gradients = standard if self.spreads is None else standard / self.spreads[nearest]
             parts = residuals * (gradients @ self.whitening.T) * ~missing
+        elif isinstance(self.space, BlockSpace):
+            parts = self.space.blame(rows, self._search.units[nearest])
         else:
             sizes = np.abs(standard)
             widest = np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
@@ -227,8 +230,7 @@ class Detector:
 
     def to_state(self) -> dict[str, Any]:
         names = "centres", "normal", "whitening", "spreads", "window", "correlation_time"
-        space = {"metric": self.space.metric, "scale": self.space.scale, "shares": self.space.shares}
-        return space | {name: getattr(self, name) for name in names}
+        return self.space.to_state() | {name: getattr(self, name) for name in names}
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
@@ -249,7 +251,7 @@ class Detector:
         if not (window >= 1 and 1 <= time < np.inf):
             raise ValueError("The window and the correlation time of its novelty must be at least 1.")
         return cls(
-            Space(state["metric"], numbers("scale", width, least=0), numbers("shares", width, least=0)),
+            space_from_state({**state, "scale": numbers("scale", width)}),
             numbers("centres", n_centres, width),
             numbers("normal", len(state["normal"]), least=0),
             None if state["whitening"] is None else numbers("whitening", width, width),

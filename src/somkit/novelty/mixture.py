@@ -46,7 +46,8 @@ class Mixture:
     def detector(self, ridge: float) -> Detector:
         """A detector that still lacks its `normal` distances."""
         used, n_features = self._hits > 0, self.source.n_features
-        if n_features > MOST_FEATURES_FOR_SPREADS or self._centres.size > _MOST_SPREADS or not self._extent:
+        is_large = n_features > MOST_FEATURES_FOR_SPREADS or self._centres.size > _MOST_SPREADS
+        if is_large or not (self.space.has_kernel and self._extent):
             return Detector(self.space, self._centres[used])
         residuals, whitening = self._residuals, None
         if n_features <= MOST_FEATURES_TO_WHITEN:

@@ -20,6 +20,7 @@ def tune(search: Search, labels: NDArray[np.intp], examples: Examples, rng: np.r
 
     A winner moves towards a row of its own class, and away from any other.
     """
+    search.space.require_kernel("LVQ")
     space, size = search.space, -(-_STEPS_PER_UNIT * len(labels) // _N_BATCHES)
     codebook = np.array(space.normalize_units(search.codebook))
     batches = rng.choice(

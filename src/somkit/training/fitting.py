@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import checks, progress
-from ..columns import SCALES, Schema, column_weights, scale_factors
+from ..columns import SCALES, Schema, column_weights
 from ..columns.layers import with_layers
 from ..columns.names import listed
 from ..data.dataset import Dataset
 from ..data.torch import check_device, on_device
-from ..engine.kernels.exact import METRICS
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
@@ -30,6 +29,7 @@ from .parameters import Parameters
 from .plan import History, Plan, Snapshot
 from .preparing import prepared
 from .shortcuts import Epoch, Shortcuts, full_epochs
+from .spaces import as_metrics_read, space_for
 
 Floats = NDArray[np.float64]
 
@@ -51,31 +51,18 @@ class FitState:
 def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> FitState:
     """Learn the columns and their scaling, choose the grid, and place the units."""
     checks.one_of("algorithm", parameters.algorithm, ("batch", "online"))
-    checks.one_of("metric", parameters.metric, METRICS)
     checks.one_of("scale", parameters.scale, SCALES)
     if isinstance(parameters.init, str):
         checks.one_of("init", parameters.init, ("pca", "sample", "uniform"))
     check_device(parameters.device)
-    data = data.under(with_layers(data.schema, parameters.layers))
+    data = data.under(as_metrics_read(with_layers(data.schema, parameters.layers), parameters.metric))
     weights = column_weights(data.schema, parameters.feature_weights)
     schema, source, moments = prepared(data, parameters, partial(_in_fastest_form, parameters))
     _refuse_columns(schema, moments.weight == 0, "has no values. Leave it out")
     too_large = np.maximum(-moments.low, moments.high) > _LARGEST_VALUE
     _refuse_columns(schema, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")
     extent = np.array([moments.low, moments.high])
-    spread = moments.high - moments.low
-    space = Space(
-        parameters.metric,
-        *scale_factors(
-            schema,
-            parameters.scale,
-            parameters.metric,
-            weights,
-            moments.deviation,
-            spread,
-            parameters.balance_layers,
-        ),
-    )
+    space = space_for(parameters, schema, weights, source, moments)
     grid, codebook = _place_units(parameters, schema, source, space, moments.mean, extent, rng)
     return FitState(
         schema, source, moments, plan_for(parameters, grid, space, extent), space.normalize_units(codebook)
@@ -231,6 +218,7 @@ def _batch_stages(source: Source, plan: Plan, n_epochs: int | None, finishing: b
 
 def plan_to_continue(parameters: Parameters, grid: Grid, search: Search, source: Source) -> Plan:
     """The plan for more rows on a fitted map, whose extent covers both."""
+    search.space.require_kernel("Online training")
     moments = measure(source)
     low = np.minimum(moments.low, search.codebook.min(axis=0))
     high = np.maximum(moments.high, search.codebook.max(axis=0))

@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 from ..columns.layers import RequestedLayers
 from ..columns.requests import Requested
 from ..columns.schema import Layer
+from ..engine.metrics import Between
+from ..engine.space import Space
 from ..schedules import Schedule
 
 Ends = tuple[float, float] | float | str  # at the start and the end of a run, one for both, or "auto"
+Distance = str | Between | Space  # a space is taken as it is, with its scaling
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Parameters:
     topology: str
     wrap: bool | str
     algorithm: str
-    metric: str
+    metric: Distance
     neighborhood: str
     radius: Ends
     learning_rate: Ends

@@ -17,6 +17,7 @@ from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..engine.statistics import Moments, measure
 from .parameters import Parameters
+from .spaces import keeping_their_shape
 
 Floats = NDArray[np.float64]
 
@@ -45,9 +46,7 @@ def prepared(
         moments = measure(source := source_of(data := data.under(schema)))
     if parameters.scale == "auto" and not schema.decisions and not data.is_sparse:
         named |= {place for transform in schema.transforms for place in transform.columns}
-        named |= {place for layer in schema.layers.values() if layer.pooled for place in layer.places}
-        # Under the cosine a column's origin matters, which the transforms would move.
-        named |= set(range(schema.n_columns)) if parameters.metric == "cosine" else set()
+        named |= keeping_their_shape(schema, parameters.metric)
         schema = _automatic(data, source, moments, untouched, named)
     if changes:
         schema = with_requests(

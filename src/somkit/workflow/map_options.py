@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, Self
 
+from .layer_options import as_options, layers_from
 from .options import taken_from
 
 if TYPE_CHECKING:
@@ -37,7 +38,8 @@ class MapOptions:
     algorithm
         Update from all rows at once (the default) or row by row.
     metric
-        The distance that picks the winner; euclidean by default.
+        The distance that picks the winner: euclidean (the default), cosine, manhattan, chebyshev,
+        correlation, braycurtis, jaccard, tanimoto, or another that SciPy's cdist knows.
     neighborhood
         How an update falls off around the winner; gaussian by default.
     radius
@@ -57,6 +59,17 @@ class MapOptions:
         missing:-999 or none; or a set of columns, such as 'a,b,c=clr' or '*=hellinger'. Repeat it for more.
     weight
         Make a column count more or less, such as mass=2.
+    layer
+        Make a set of columns count as a whole, such as 'spectrum=nm*' or 'soil=pH,clay'. Repeat it for more;
+        the remaining columns are the layer "other". With --layer prefix, a.1 and a.2 are the layer a.
+    layer_weight
+        A layer's part of the squared distance, such as soil=2. Each has 1 by default.
+    layer_metric
+        A layer's own distance, such as species=braycurtis.
+    pooled
+        A layer whose columns are in one unit of measure, and are to share one scale.
+    unbalanced
+        Let a layer count by how many columns it has and how they vary.
     conscience
         Even out how often the units win.
     window
@@ -77,7 +90,7 @@ class MapOptions:
     topology: Topology | None = None
     wrap: Wrap | None = None
     algorithm: Literal["batch", "online"] | None = None
-    metric: Literal["euclidean", "cosine", "manhattan", "chebyshev"] | None = None
+    metric: str | None = None
     neighborhood: Literal["gaussian", "bubble", "cone", "epanechnikov", "mexican_hat"] | None = None
     radius: str | None = None
     learning_rate: str | None = None
@@ -87,6 +100,11 @@ class MapOptions:
     scale: Literal["auto", "standard", "range", "none"] | None = None
     transform: tuple[str, ...] | None = None
     weight: tuple[str, ...] | None = None
+    layer: tuple[str, ...] | None = None
+    layer_weight: tuple[str, ...] | None = None
+    layer_metric: tuple[str, ...] | None = None
+    pooled: tuple[str, ...] | None = None
+    unbalanced: bool | None = None
     conscience: bool | None = None
     window: int | None = None
     preset: Literal["epochwise", "stepwise"] | None = None
@@ -101,6 +119,10 @@ class MapOptions:
         keywords |= {option: keywords.pop(name) for option, name in _PARAMETERS.items() if name in keywords}
         if keywords.get("scale", "") is None:
             keywords["scale"] = "none"
+        if "layers" in keywords:
+            keywords |= as_options(keywords.pop("layers"))
+        if "balance_layers" in keywords:
+            keywords["unbalanced"] = not keywords.pop("balance_layers")
         return taken_from(keywords, cls)
 
     def parameters(self) -> dict[str, Any]:
@@ -110,6 +132,10 @@ class MapOptions:
         given = {name: value for name, value in vars(self).items() if value is not None}
         if given.pop("preset", None) is None and {"presentations", "constant"} & given.keys():
             raise ValueError("--presentations and --constant are for --preset.")
+        if layers := layers_from(given):
+            given["layers"] = layers
+        if given.pop("unbalanced", False):
+            given["balance_layers"] = False
         if self.weight is not None:
             given["weight"] = _weights(self.weight)
         if self.transform is not None:

@@ -76,7 +76,7 @@ def losses(som: SOM, scaled: bool, topologies: Iterable[str]) -> list[str]:
             "The units are in transformed columns (scaled, one for each category, or by log). For the same "
             f"winners, convert the rows: `somkit convert MODEL a.dat --table TABLE{' --scaled' * scaled}`."
         )
-    if metric in ("manhattan", "chebyshev"):
+    if metric not in ("euclidean", "cosine"):
         notes.append(
             f"The format cannot hold the {metric} metric. For the same winners, set it in the other tool."
         )
