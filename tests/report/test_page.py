@@ -22,8 +22,8 @@ def test_the_summary_names_the_rows_the_columns_and_the_verdict(som, birds, writ
 
 
 def test_a_poor_map_gets_its_advice(birds, written):
-    X = birds[["wing", "mass"]]
-    som = SOM(n_epochs=1).fit(X)
+    som = SOM((4, 4), random_state=0).fit(birds[["wing", "mass"]])
+    X = birds.assign(mass=birds.mass * 1000)
     words = written(som, X).words
     assert "Take care" in words
     assert metrics.diagnose(som, X).findings[-1].advice in words

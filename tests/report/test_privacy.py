@@ -61,7 +61,7 @@ def test_without_rows_outliers_rare_names_and_lone_values_are_withheld(written):
     for secret in ("astronaut", "leprosy", "person 1", "4321.0"):
         assert secret not in report.all_text
     assert "8765" not in report.words
-    assert "a few extreme rows" in report.words
+    assert "The details could show single values." in report.words
     assert figures(report.columns["income"]).max() < 60
     assert report.columns["income"]["deviation"] < 10
     assert report.overview["borders"].max() < 10 * np.median(report.overview["borders"])
