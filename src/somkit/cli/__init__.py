@@ -18,6 +18,7 @@ COMMANDS = [
     "map_",
     "groups",
     "evaluate",
+    "clusters",
     "calibrate",
     "plot",
     "report",
@@ -32,6 +33,7 @@ COMMANDS = [
 # The library's names for the same steps: typing one gets a pointer to the command.
 _SYNONYMS = {
     "train": ("fit", "cluster", "tune"),
+    "clusters": ("profile", "rename", "merge"),
     "map_": ("predict", "transform", "classify", "novelty"),
     "evaluate": ("diagnose", "score", "drift"),
 }

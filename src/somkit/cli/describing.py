@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, get_args
 
 from ..workflow.map_options import Wrap
+from .clusters import cluster_facts, cluster_fields
 from .terminal import Fields, joined
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ _DECISIONS = {
     "rare": "rare values given less weight",
     "noise": "only rounding noise, so ignored",
 }
-_MOST_CLUSTERS_SHOWN = 20
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
 
@@ -29,9 +29,6 @@ def describe_model(model: "Model") -> dict[str, Any]:
 
     som, schema, summary = model.som_, model.schema, model.summary_
     names = schema.names or [f"column {place + 1}" for place in range(schema.n_columns)]
-    clusters = model.clustering_ and model.clustering_.describe().rename_axis(
-        "cluster"
-    ).reset_index().to_dict("records")
     return {
         "shape": list(som.grid_.shape),
         "units": som.grid_.n_units,
@@ -52,7 +49,7 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "left_out": schema.left_out,
         **{name: value for name, value in (asdict(summary) if summary else {}).items() if value is not None},
         "classes": model.classifier and model.classifier.classes_.tolist(),
-        "clusters": clusters,
+        **cluster_facts(model.clustering_),
     }
 
 
@@ -154,14 +151,7 @@ def _purpose_fields(facts: Mapping[str, Any]) -> Fields:
         if "guessing" in check and 1 - check["score"] > _ERRORS_OF_A_GUESS * (1 - check["guessing"]):
             guess = f"the commonest class ({check['guessing']:.1%})" if facts["classes"] else "the mean"
             fields.append(("  Problem", f"That is no better, or hardly, than always predicting {guess}."))
-    clusters = facts["clusters"] or []
-    fields.append(("Clusters", len(clusters) or None))
-    for cluster in clusters[:_MOST_CLUSTERS_SHOWN]:
-        traits = f": {cluster['traits']}" if cluster["traits"] else ""
-        fields.append((f"  {cluster['cluster']}", f"{cluster['size']:,} rows{traits}"))
-    if len(clusters) > _MOST_CLUSTERS_SHOWN:
-        fields.append(("", f"and {len(clusters) - _MOST_CLUSTERS_SHOWN} more; --json lists all"))
-    return fields
+    return fields + cluster_fields(facts)
 
 
 def report_fields(facts: Mapping[str, Any]) -> Fields:

@@ -19,6 +19,7 @@ class Clusters:
     ----------
     unit_labels : the cluster of most of each unit's rows
     names : the name that each cluster was given, or "" for none
+    stable_counts : where no natural border was found, the most stable numbers of clusters
     """
 
     groups: Groups
@@ -26,6 +27,7 @@ class Clusters:
     profiles: Profiles
     names: tuple[str, ...]
     stability: Stability | None = None
+    stable_counts: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, groups: Groups, table: Placed, labels: Column) -> "Clusters":
@@ -43,7 +45,7 @@ class Clusters:
         if measured and len(names) == len(self):
             stability = Stability(measured.overall, measured.by_cluster[np.argsort(numbers)])
         groups, profiles = self.groups.renumbered(numbers), self.profiles.renumbered(numbers)
-        return Clusters(groups, numbers[self.unit_labels], profiles, names, stability)
+        return Clusters(groups, numbers[self.unit_labels], profiles, names, stability, self.stable_counts)
 
     def to_state(self) -> dict[str, Any]:
         groups, regions = self.groups, self.groups.regions
@@ -57,6 +59,7 @@ class Clusters:
             "unit_labels": self.unit_labels,
             "names": list(self.names),
             "stability": self.stability and vars(self.stability),
+            "stable_counts": list(self.stable_counts),
             **vars(self.profiles),
         }
 
@@ -87,10 +90,13 @@ class Clusters:
             _whole(state, "sizes", k, np.inf),
             *(_real(state, name, (k, n_features)) for name in ("means", "weights")),
             *(_real(state, name, (n_features,)) for name in ("overall", "deviation")),
+            _real(state, "own_means", (k, n_features)),
+            _real(state, "medians", (k + 1, n_features)),
         )
         measured = state["stability"]
         stability = measured and Stability(float(measured["overall"]), _real(measured, "by_cluster", (k,)))
-        return cls(groups, _whole(state, "unit_labels", n_units, k), profiles, names, stability)
+        stable = tuple(_whole(state, "stable_counts", len(state["stable_counts"]), np.inf, 2).tolist())
+        return cls(groups, _whole(state, "unit_labels", n_units, k), profiles, names, stability, stable)
 
 
 def _whole(state: dict[str, Any], name: str, length: int, bound: float, least: int = 0) -> Indices:

@@ -26,7 +26,7 @@ class Hierarchy:
     """
 
     def __init__(self, search: Search, means: Floats, hits: Floats, masses: Floats, method: str) -> None:
-        used, self._method = np.flatnonzero(masses), method
+        used, self._method = np.flatnonzero(masses), method if method in ("average", "consensus") else "ward"
         pools = pooled(search, used)
         self._hits, self._masses = np.bincount(pools, hits[used]), np.bincount(pools, masses[used])
         means = search.space.normalize_units(group_means(means[used], pools, masses[used]))
@@ -36,15 +36,25 @@ class Hierarchy:
             apart = np.nan_to_num(space.pairwise(means, means))
             self._distances = squareform(squareform(apart, checks=False))
             return
-        metric = "euclidean" if method == "ward" else search.space.metric
+        metric = "euclidean" if self._method == "ward" else search.space.metric
         self._distances = squareform(pdist(means * search.space.scale, _SCIPY_METRICS.get(metric, metric)))
 
     def cut(self, n_clusters: int) -> Indices:
         """The cluster of each unit. There are fewer than asked for only if the leaves do not suffice."""
         if min(n_clusters, len(self._masses)) == 1:
             return np.zeros(len(self.leaves), np.intp)
+        return self._cut(*self._tree_for(n_clusters), n_clusters)[self.leaves]
+
+    def tree(self, n_clusters: int) -> tuple[Floats, Indices]:
+        """The linkage matrix that `cut` cuts, and the place of each unit among its leaves."""
+        if len(self._masses) < 2:
+            raise ValueError("All the rows lie on one unit, so there is no tree.")
+        tree, leaves = self._tree_for(n_clusters)
+        return tree, np.searchsorted(leaves, self.leaves)
+
+    def _tree_for(self, n_clusters: int) -> tuple[Floats, Indices]:
         if self._method != "consensus":
-            return self._cut(*self._tree, n_clusters)[self.leaves]
+            return self._tree
         # Monti et al. (2003): how often two leaves are parted, of the resamples that hold both.
         parted, met = np.zeros((2, *self._distances.shape))
         for tree, leaves in self._resampled_trees:
@@ -52,8 +62,7 @@ class Hierarchy:
             met += (both := present[:, None] & present)
             parted += both & (labels[:, None] != labels)
         ties = 1e-6 * self._distances / (self._distances.max() or 1)
-        tree = linkage(squareform(parted / met.clip(1) + ties), "average")
-        return self._cut(tree, np.arange(len(met)), n_clusters)[self.leaves]
+        return linkage(squareform(parted / met.clip(1) + ties), "average"), np.arange(len(met))
 
     @cached_property
     def _tree(self) -> tuple[Floats, Indices]:

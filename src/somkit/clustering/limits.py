@@ -154,7 +154,7 @@ def share_out(rows: Placed, regions: Regions, n_centres: Indices, limits: Limits
     now = flow.first_fit(partial(_quote, groups, sample, reaches), len(sample), np.zeros(n_groups), low, high)
     for _ in range(np.clip(_MOST_ROUNDS * _SAMPLE_ROWS // len(sample), 3, _MOST_ROUNDS)):
         before, now = now, flow.improve(partial(_quote, groups, sample, reaches), now, low, high, 1)
-        centres = sums_by_label(sample, now.labels, n_groups).means(groups.centres)
+        centres = sums_by_label(sample.source, now.labels, n_groups, rows.search.origin).means(groups.centres)
         if np.array_equal(before.labels, now.labels) and np.array_equal(centres, groups.centres):
             break
         groups = replace(groups, centres=centres)

@@ -52,7 +52,7 @@ class Clusterer:
         if self.method == "kmeans" or n_clusters == 1 or len(self.sample) == 1:
             return Regions.by_unit(search, np.zeros(len(search.codebook), np.intp))
         if not self.finds_borders and n_clusters:
-            return Regions.by_unit(search, self._hierarchy.cut(n_clusters))
+            return Regions.by_unit(search, self.hierarchy.cut(n_clusters))
         cuts = self._chosen_cuts(n_clusters, bool(n_clusters) and (borders_only or self.method == "auto"))
         return _on_map(self._graph, labels_after(self._graph, cuts))
 
@@ -92,11 +92,13 @@ class Clusterer:
         return Graph(self.sample)
 
     @cached_property
-    def _hierarchy(self) -> Hierarchy:
+    def hierarchy(self) -> Hierarchy:
         rows, table = self.sample.rows, self._table
         codebook = rows.search.codebook
         if table is not None and len(table) > MOST_ROWS:
-            means = sums_by_label(table, table.winners, len(codebook)).means(codebook)
+            means = sums_by_label(table.source, table.winners, len(codebook), rows.search.origin).means(
+                codebook
+            )
             return Hierarchy(rows.search, means, table.hits.astype(np.float64), table.masses, self.method)
         hits, masses = (np.bincount(rows.winners, own) for own in (np.ones(len(rows)), self.sample.weights))
         means = group_means(self.sample.values, rows.winners, self.sample.weights)

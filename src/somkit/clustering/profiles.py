@@ -1,6 +1,8 @@
-"""What sets each cluster apart, in words."""
+"""What sets each cluster apart, in words and in true figures of its rows."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from .rows import Column, Floats, Indices, Placed, sums_by_label
 
 # In standard deviations of the whole table; Cohen's bound for a small effect.
 _LEAST_DIFFERENCE = 0.2
+_MOST_CELLS_FOR_MEDIANS = 1 << 22
 
 
 class Trait(NamedTuple):
@@ -24,9 +27,15 @@ class Trait(NamedTuple):
 
 @dataclass(frozen=True)
 class Profiles:
-    """The size and the feature means of each cluster, and the mean and deviation of all the rows.
+    """What the fitted rows of each cluster were like.
 
-    `weights` has the weight behind each of the `means`.
+    Attributes
+    ----------
+    means, overall, deviation : of each cluster and of all rows, as the map compares them. They rank traits
+    weights : the weight behind each of the `means`
+    own_means : the clusters' means in the columns' own units
+    medians : of each cluster and, last, of all rows. They are NaN but for transformed columns, where a mean
+        says little, and for a table too large to sort or a merged cluster
     """
 
     sizes: Indices
@@ -34,20 +43,41 @@ class Profiles:
     weights: Floats
     overall: Floats
     deviation: Floats
+    own_means: Floats
+    medians: Floats
 
     @classmethod
     def of(cls, table: Placed, labels: Column, n_clusters: int) -> "Profiles":
-        sums, whole = sums_by_label(table, labels, n_clusters), measure(table.source)
-        means = sums.means(np.full((n_clusters, len(whole.mean)), np.nan))
-        return cls(counts(labels, n_clusters), means, sums.weights.copy(), whole.mean, whole.deviation)
+        sums, whole = (
+            sums_by_label(table.source, labels, n_clusters, table.search.origin),
+            measure(table.source),
+        )
+        unknown = np.full((n_clusters + 1, len(whole.mean)), np.nan)
+        means = own_means = sums.means(unknown[1:])
+        if table.data is not None and (schema := table.data.schema).transforms:
+            raw, origin = table.data.values(table.source.n_jobs), np.zeros(len(whole.mean))
+            changed = [schema.firsts[place] for transform in schema.transforms for place in transform.columns]
+            own_means = means.copy()
+            own_means[:, changed] = sums_by_label(raw, labels, n_clusters, origin).means(means)[:, changed]
+            if raw.n_rows * len(changed) <= _MOST_CELLS_FOR_MEDIANS:
+                cells = np.vstack(raw.total(lambda block: [block.rows[:, changed]]))
+                unknown[:, changed] = quantiles_by(cells, labels[:], n_clusters, raw.weights, [0.5])[..., 0]
+        sizes = counts(labels, n_clusters)
+        return cls(sizes, means, sums.weights.copy(), whole.mean, whole.deviation, own_means, unknown)
 
     def renumbered(self, numbers: Indices) -> "Profiles":
         """Cluster i becomes ``numbers[i]``, so those of one number are merged."""
         members = numbers == np.arange(numbers.max() + 1)[:, None]
-        weights = members @ self.weights
-        sums = members @ np.nan_to_num((self.means - self.overall) * self.weights)
-        means = self.overall + sums / np.where(weights > 0, weights, np.nan)
-        return Profiles(members @ self.sizes, means, weights, self.overall, self.deviation)
+        medians = self.medians[[*(members * self.sizes).argmax(axis=1), -1]]
+        medians[:-1][np.count_nonzero(members * self.sizes, axis=1) != 1] = np.nan
+        means, own_means = self._pooled(self.means, members), self._pooled(self.own_means, members)
+        sizes, weights = members @ self.sizes, members @ self.weights
+        return replace(self, sizes=sizes, means=means, weights=weights, own_means=own_means, medians=medians)
+
+    def _pooled(self, means: Floats, members: np.ndarray) -> Floats:
+        weights, origin = members @ self.weights, np.nan_to_num(np.fmin.reduce(means))
+        sums = members @ np.nan_to_num((means - origin) * self.weights)
+        return origin + sums / np.where(weights > 0, weights, np.nan)
 
     @property
     def effects(self) -> Floats:
@@ -55,6 +85,15 @@ class Profiles:
         return np.nan_to_num(
             (self.means - self.overall) / np.where(self.deviation > 0, self.deviation, np.inf)
         )
+
+    @property
+    def own_overall(self) -> Floats:
+        """The mean of all rows, in the columns' own units."""
+        return self._pooled(self.own_means, np.ones((1, len(self.sizes))))[0]
+
+    def telling(self) -> Indices:
+        """The features, first those of whose variance the clusters explain most."""
+        return np.argsort(-(self.sizes @ self.effects**2), kind="stable")
 
     def in_words(self, features: Schema, n_traits: int) -> list[str]:
         """For each cluster its traits, with their figures."""
@@ -69,36 +108,40 @@ class Profiles:
         ]
 
     def names(self, features: Schema, given: tuple[str, ...]) -> list[str]:
-        """The `given` names, and for an empty one the cluster's strongest traits. No two are equal."""
-        names = list(given)
-        for cluster, traits in enumerate(self._traits(features, 3)):
-            words = [trait.words for trait in traits] or ["average" if len(names) > 1 else "all rows"]
-            choices = ", ".join(words[:2]), ", ".join(words), f"{', '.join(words[:2])} ({cluster})"
-            names[cluster] = names[cluster] or next(
-                (name for name in choices if name not in names), choices[-1]
-            )
+        """The `given` names, and for an empty one the cluster's strongest traits. No two are alike."""
+        names, taken = list(given), {frozenset(name.split(", ")) for name in given}
+        for cluster, traits in enumerate(self._traits(features, 4)):
+            if not names[cluster]:
+                words = [trait.words for trait in traits] or ["average" if len(names) > 1 else "all rows"]
+                choices = [*combinations(words, min(2, len(words))), (f"{', '.join(words[:2])} ({cluster})",)]
+                choice = next((some for some in choices if frozenset(some) not in taken), choices[-1])
+                names[cluster] = ", ".join(choice)
+                taken.add(frozenset(choice))
         return names
 
     def _traits(self, features: Schema, n_traits: int) -> list[list[Trait]]:
-        points = np.vstack([self.overall, self.overall + self.deviation, self.means])
-        usual, above, *own = features.to_own_units(points)
+        usual = self.own_overall
         categorical, effects = np.isin(features.owners, list(features.categories)), self.effects
+        by_median = (self.medians[:-1] - self.medians[-1]) * effects > 0
         # A cluster is better told by the category that it has than by one that it lacks.
         strengths = np.where(categorical, effects, np.abs(effects))
+        # A few huge cells can put a mean on the other side, and then no figure would bear the trait out.
+        strengths *= by_median | ((self.own_means - usual) * effects > 0)
 
         def trait(cluster: int, feature: int) -> Trait:
-            name, pair = features.feature_names[feature], (own[cluster][feature], usual[feature])
+            name, pair = features.feature_names[feature], (self.own_means[cluster, feature], usual[feature])
             if categorical[feature]:
                 return Trait(name, "{:.0%} against {:.0%}".format(*pair))
-            is_above = bool(effects[cluster, feature] > 0)
+            if is_median := bool(by_median[cluster, feature]):
+                pair = self.medians[cluster, feature], self.medians[-1, feature]
+            is_above, kind = bool(pair[0] > pair[1]), "median " * is_median
             if holds_dates(features, feature, pair[1]):
-                return Trait(f"{('early', 'late')[is_above]} {name}", " against ".join(map(date_text, pair)))
-            # On a compressed scale the values that matter are far smaller than a deviation above the mean.
-            spread = max(abs(above[feature] - pair[1]), 1e-300)
-            if features.transforms_of(int(features.owners[feature])):
-                spread = min(spread, max(min(map(abs, pair)), spread / 1000))
-            figures = " against ".join(_rounded(value, spread) for value in pair)
-            return Trait(f"{('low', 'high')[is_above]} {name}", figures)
+                words, figures = ("early", "late"), map(date_text, pair)
+            elif features.transforms_of(int(features.owners[feature])):
+                words, figures = ("low", "high"), (_rounded(v, min(abs(v), np.ptp(pair))) for v in pair)
+            else:
+                words, figures = ("low", "high"), (_rounded(v, self.deviation[feature]) for v in pair)
+            return Trait(f"{words[is_above]} {name}", kind + " against ".join(figures))
 
         def strongest(cluster: int) -> list[Trait]:
             order = np.argsort(-strengths[cluster], kind="stable")
@@ -109,8 +152,35 @@ class Profiles:
         return [strongest(cluster) for cluster in range(len(self.sizes))]
 
 
+def quantiles_by(
+    cells: Floats, labels: Indices, n_labels: int, weights: Floats | None, levels: Sequence[float]
+) -> Floats:
+    """The quantiles of each label's rows and, last, of all with a label: (labels + 1, columns, levels).
+
+    Missing cells are left out. They are pandas' quantiles or, with weights, the inverse of the distribution.
+    """
+    order = np.argsort(labels.astype(np.min_scalar_type(-n_labels)), kind="stable")
+    bounds, columns = np.searchsorted(labels[order], np.arange(n_labels + 1)), cells[order].T.copy()
+    found = np.full((n_labels + 1, len(columns), len(levels)), np.nan)
+    for label, rows in enumerate([*map(slice, bounds, bounds[1:]), slice(bounds[0], None)]):
+        if not (own := columns[:, rows]).size:
+            continue
+        if weights is None:
+            own.sort(axis=1)
+            places = (np.count_nonzero(~np.isnan(own), axis=1) - 1).clip(0)[:, None] * np.array(levels)
+            low, high = (np.take_along_axis(own, end(places).astype(int), 1) for end in (np.floor, np.ceil))
+            found[label] = low + places % 1 * (high.astype(np.float64) - low)
+        else:
+            ranks = np.argsort(own, axis=1)
+            own = np.take_along_axis(own, ranks, 1)
+            running = np.where(np.isnan(own), 0, weights[order[rows]][ranks]).cumsum(axis=1)
+            places = np.column_stack([(running < level * running[:, -1:]).sum(axis=1) for level in levels])
+            found[label] = np.where(running[:, -1:] > 0, np.take_along_axis(own, places, 1), np.nan)
+    return found
+
+
 def _rounded(value: float, deviation: float) -> str:
     """With the digits that the column's spread makes meaningful, however large its offset."""
-    decimals = 1 - int(np.floor(np.log10(deviation / 2)))
+    decimals = 1 - int(np.floor(np.log10(deviation / 2))) if deviation else 0
     commas = "," if abs(value) >= 10_000 else ""  # a year has none
     return f"{value:z{commas}.{max(decimals, 0)}f}" if -12 < decimals < 9 else f"{value:.6g}"

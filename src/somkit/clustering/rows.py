@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampled_places, total
+from ..data.dataset import Dataset
 from ..engine.chunks import SourceChunks
 from ..engine.kernels.exact import MetricParams
 from ..engine.search import Search
@@ -77,11 +78,12 @@ class Rows:
 class Placed:
     """A table of any length on a map. Its length and its places count only the rows that have a winner.
 
-    `winners` is a column, in the sense of `columns.chunked`, with -1 for the other rows.
+    `winners` is a column, in the sense of `columns.chunked`, with -1 for the other rows. `data` has the
+    same rows in the columns' own units.
     """
 
-    def __init__(self, search: Search, source: Source) -> None:
-        self.search, self.source = search, source.ready_for_many_passes()
+    def __init__(self, search: Search, source: Source, data: Dataset | None = None) -> None:
+        self.search, self.source, self.data = search, source.ready_for_many_passes(), data
         self.winners = kept(search.predict, SourceChunks(self.source), task="Finding winners")
         self.hits = counts(self.winners, len(search.codebook))
 
@@ -139,13 +141,9 @@ class Placed:
         return kept(spread, SourceChunks(self.source), self.winners, task="Clustering")
 
 
-def sums_by_label(rows: Rows | Placed, labels: Column, n_labels: int) -> UnitSums:
-    """The weighted sums of the rows of each label, as they were given."""
-
-    def add(block: Block) -> UnitSums:
-        return UnitSums.of(block, labels[block.span], n_labels, rows.search.origin, gaps=True)
-
-    return rows.source.total(add)
+def sums_by_label(source: Source, labels: Column, n_labels: int, origin: Floats) -> UnitSums:
+    """The weighted sums of the rows of each label, measured from `origin`."""
+    return source.total(lambda block: UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True))
 
 
 def group_means(values: Floats, groups: Indices, weights: Floats) -> Floats:

@@ -20,6 +20,7 @@ from ..clustering.rows import Column, Floats, Indices, Placed
 from ..clustering.sample import Sample
 from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhouette, compare, stability_of
 from ..columns.chunked import looked_up
+from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..migrations.models import State
 from .lazy import lazy_on_dask, shaped
@@ -62,11 +63,12 @@ class SOMClustering(ClusterMixin, OnMap):
     cluster_names_ : list of str
     cluster_sizes_ : (n_clusters,) array
     cluster_centers_ : (n_clusters, n_features) array
-        The weighted mean of each cluster's rows, with the columns of ``som_.codebook_``. A transformed
-        column is averaged on its transformed scale.
+        The weighted mean of each cluster's rows, in the columns and the units of ``som_.codebook_``.
     stability_ : Stability or None
         Its `overall`, `by_cluster` and `shaky`. None unless asked for, for a single cluster, where size
         limits bind, and after a merge or a drawn segment.
+    stable_counts_ : list of int
+        Where "auto" finds no natural border and `stability` is asked for, the most stable numbers.
     """
 
     KIND = "SOMClustering"
@@ -131,12 +133,15 @@ class SOMClustering(ClusterMixin, OnMap):
     def describe(self, n_traits: int = 3) -> pd.DataFrame:
         """A row for each cluster: its `name`, `size`, `share` of the rows, `traits` and any `stability`.
 
-        The traits are the columns in which it differs most from the whole table, in their own units.
+        The traits are the columns in which it differs most from the whole table. Their figures are the means
+        of its rows and of all rows, or medians where they say so. `metrics.profile` has every column.
         """
         self.require_fitted()
         sizes, n_traits = self.cluster_sizes_, checks.whole_number("n_traits", n_traits, 1)
         columns = {"name": self.cluster_names_, "size": sizes, "share": sizes / sizes.sum()}
         columns["traits"] = self.clusters_.profiles.in_words(self.som_.features_, n_traits)
+        if len(sizes) == 1 and checks.is_auto(self.n_clusters):
+            columns["traits"] = ["the whole table, with no natural border; a number of clusters divides it"]
         if self.stability_:
             columns["stability"] = self.stability_.by_cluster
         return pd.DataFrame(columns).rename_axis("cluster")
@@ -149,6 +154,15 @@ class SOMClustering(ClusterMixin, OnMap):
         wanted = [checks.whole_number("Each of the counts", count, 2) for count in counts]
         with serial_blas():
             return compare(self._clusterer(self.som_, self.placed(X, sample_weight), 1), wanted)
+
+    def tree(self, X: Any, sample_weight: Any = None) -> tuple[Floats, Indices]:
+        """The units' tree as a SciPy linkage matrix, and each unit's leaf.
+
+        It is the tree that this method cuts, or else Ward's.
+        """
+        with serial_blas():
+            clusterer = self._clusterer(self.som_, self.placed(X, sample_weight), 1)
+            return clusterer.hierarchy.tree(self.n_clusters_)
 
     def rename(self, names: Mapping[Key, str]) -> Self:
         """Name clusters, each given by its number or its present name: ``rename({0: "Big spenders"})``."""
@@ -241,11 +255,15 @@ class SOMClustering(ClusterMixin, OnMap):
 
     @property
     def cluster_centers_(self) -> Floats:
-        return self.som_.features_.to_own_units(self.clusters_.profiles.means)
+        return self.clusters_.profiles.own_means
 
     @property
     def stability_(self) -> Stability | None:
         return self.clusters_.stability
+
+    @property
+    def stable_counts_(self) -> list[int]:
+        return list(self.clusters_.stable_counts)
 
     def _find(
         self, som: SOM, table: Placed, n_clusters: int | None, as_compared: bool = False
@@ -263,6 +281,8 @@ class SOMClustering(ClusterMixin, OnMap):
             clusters = Clusters.of(groups, table, labels)
             if self.stability and is_free and len(clusters) > 1:
                 clusters = replace(clusters, stability=stability_of(clusterer, groups, n_clusters))
+            elif self.stability and is_free and n_clusters is None:
+                clusters = replace(clusters, stable_counts=tuple(compare(clusterer).most_stable()))
         return clusters, labels
 
     def _clusterer(self, som: SOM, table: Placed, min_size: int) -> Clusterer:
@@ -322,4 +342,9 @@ class SOMClustering(ClusterMixin, OnMap):
 
 
 def _placed(som: SOM, X: Any, sample_weight: Any) -> Placed:
-    return X if isinstance(X, Placed) else Placed(som.search_, som.rows(X, sample_weight))
+    if isinstance(X, Placed):
+        return X
+    if isinstance(X, Source):
+        return Placed(som.search_, som.rows(X, sample_weight))
+    data = som.dataset(X, None, sample_weight)
+    return Placed(som.search_, som.rows(data, data.weights), data)

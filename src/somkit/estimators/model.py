@@ -104,3 +104,10 @@ class Model:
 def map_of(model: object) -> SOM:
     """The map of any fitted model."""
     return Model.of(model).som_
+
+
+def clustering_of(model: object) -> SOMClustering:
+    """The clusters of any fitted model that has some."""
+    if (clustering := Model.of(model).clustering_) is None:
+        raise ValueError("This model has no clusters. Train it with some: --clusters 5, say.")
+    return clustering

@@ -40,7 +40,7 @@ def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> li
     if extension == ".umx":
         esom.write_umx(som, path)
     elif extension in CODEBOOK_TABLES:
-        codebook_table.write_codebook(som, path, scaled)
+        codebook_table.write_codebook(Model.of(model), path, scaled)
     else:
         notes = (som_pak.write_cod if extension == ".cod" else esom.write_wts)(som, path, scaled)
         if Model.of(model).estimator is not som:

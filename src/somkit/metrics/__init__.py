@@ -10,6 +10,7 @@ from .finding import Finding
 from .groups import ByGroup, by_group, equal_weights
 from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
+from .profiles import profile
 from .projection import sammon
 from .regions import Region
 from .scores import prediction_scores
@@ -52,6 +53,7 @@ __all__ = [
     "p_matrix",
     "patterns",
     "prediction_scores",
+    "profile",
     "purity",
     "quantization_error",
     "remember_hits",

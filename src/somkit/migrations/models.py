@@ -105,6 +105,9 @@ def _clustering_from_2(state: State) -> State:
         "weights": np.where(np.isnan(means), 0.0, sizes[:, None]),
         "names": [""] * len(sizes),
         "stability": None,
+        "stable_counts": [],
+        "own_means": state["som"].features_.to_own_units(means),
+        "medians": np.full((len(means) + 1, *means.shape[1:]), np.nan),
     }
 
 

@@ -12,6 +12,7 @@ from .monitoring import control_chart
 from .nets import net, sammon
 from .painter import borders, cells
 from .paths import trajectory
+from .segments import boxes, cluster_counts, dendrogram, profile
 from .sequences import frequencies, transitions
 from .sites import sites
 from .summaries import history, overview
@@ -22,9 +23,12 @@ __all__ = [
     "animate_training",
     "bars",
     "borders",
+    "boxes",
     "cells",
+    "cluster_counts",
     "clusters",
     "control_chart",
+    "dendrogram",
     "drift",
     "fields",
     "frequencies",
@@ -40,6 +44,7 @@ __all__ = [
     "plane",
     "planes",
     "predictions",
+    "profile",
     "sammon",
     "save",
     "sites",

@@ -134,11 +134,13 @@ def add_color_bar(
     return bar
 
 
-def add_legend(ax: Axes, names: Sequence[object], colors: Any, title: object = None) -> None:
+def add_legend(
+    ax: Axes, names: Sequence[object], colors: Any, title: object = None, longest: int = 24
+) -> None:
     """A list of names and their colours, to the right of the map."""
     ax.legend(
         [Patch(facecolor=color) for color in colors],
-        [plain(name, 24) for name in names],
+        [plain(name, longest) for name in names],
         title=None if title is None else plain(title, 24),
         ncols=-(-len(names) // 16) or 1,
         loc="center left",

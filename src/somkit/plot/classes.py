@@ -15,6 +15,7 @@ from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .lettering import write_in_cells
 from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense, per_unit
+from .segments import numbered
 
 Codes = NDArray[np.intp]
 
@@ -86,18 +87,22 @@ def _wedges(counts: Codes) -> tuple[Codes, Codes, NDArray[np.float64]]:
 
 def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
     """The model's clusters, or any `groups` with one for each unit, as outlined and named regions."""
-    grid = grid_of(model)
+    grid, titles = grid_of(model), []
     if groups is None:
         if isinstance(model, Grid) or (clustering := Model.of(model).clustering_) is None:
             raise ValueError("This model has no clusters. Train it with some, or give a group for each unit.")
-        groups = clustering.unit_labels_
+        groups, titles = clustering.unit_labels_, numbered(clustering.cluster_names_)
     given = per_unit(grid, groups, "groups")
     codes, names = pd.factorize(
         np.where(given < 0, np.nan, given) if given.dtype.kind == "i" else given, sort=True
     )
+    if titles:  # a cluster keeps its colour even if it has the most rows on no unit
+        codes, names = given, np.arange(len(titles))
     colors = np.vstack([paler(class_colors(len(names)), 0.75), np.full(4, np.nan)])
     ax = borders(grid, codes, ax=cells(grid, colors[codes], ax=ax, title="Clusters"))
     _name_regions(ax, grid, codes, as_texts(names))
+    if 0 < len(titles) <= N_CLASS_COLORS:
+        add_legend(ax, titles, colors[:-1], longest=48)
     return ax
 
 

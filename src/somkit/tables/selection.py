@@ -34,7 +34,7 @@ _SHORT_COORDINATES = {"lat": "lat", "lon": "lon", "long": "lon", "lng": "lon"}
 # What `map` adds to a table, with som_ before any name that was taken.
 _ADDED_BY_MAP = re.compile(
     r"(?<![^\n])unit\nrow\ncolumn\ndistance"
-    r"(\n((prediction|quantile_0\.\d+)(_.+)?|probability|cluster|novelty(\nunusual_columns)?(\nweight)?)(?![^\n]))*(?![^\n])"
+    r"(\n((prediction|quantile_0\.\d+)(_.+)?|probability|cluster(_name)?|firmness|novelty(\nunusual_columns)?(\nweight)?)(?![^\n]))*(?![^\n])"
 )
 
 COORDINATE = "coordinate"  # why such a column is left out; a report shows it all the same

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib.artist import Artist
 
+from .. import metrics
 from .. import plot as draw
 from ..estimators.model import Model
 from ..estimators.som import SOM
@@ -13,6 +14,7 @@ from ..plot.axis import Limits
 from ..tables import Table, TableLike, TableOptions
 from .answers import as_labels, label_texts, remembered
 from .reading import opened, read_for_model
+from .segments import others_of, read_with_others
 from .weights import read_reference, read_weights, remembered_weight_cells
 
 _SHOW_A_COLUMN = ("labels", "pies", "variable")
@@ -30,6 +32,10 @@ def draw_table(
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
     values: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options["reference"]
+    if kind == "boxes" and table is not None:
+        data = read_with_others(model, table, reading, columns, others=bool(options["features"]))
+        profile = metrics.profile(model, data, data.weights, others=others_of(data))
+        return draw.boxes(model, profile, _feature_names(model.som_, options["features"]))
     if table is not None:
         X, top = read_for_model(
             model, table, reading, columns, partial(_cells, kind, model, options["column"])
@@ -55,6 +61,9 @@ def draw_table(
         "variable": lambda: draw.variable(model, X, values),
         "predictions": lambda: draw.predictions(model, target=options["column"] if several_targets else None),
         "clusters": lambda: draw.clusters(model),
+        "profile": lambda: draw.profile(model),
+        "dendrogram": lambda: draw.dendrogram(model, X, weights),
+        "cluster-counts": lambda: draw.cluster_counts(model, X, weights),
         "lines": lambda: draw.lines(model),
         "bars": lambda: draw.bars(model),
         "tiles": lambda: draw.tiles(model, tile or None),
@@ -85,7 +94,7 @@ def _feature_names(som: SOM, given: tuple[str, ...] | None) -> list[str] | None:
 
 def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str, Any]:
     """The column to show or the weights, if this kind needs either, from a chunk of a table."""
-    if kind == "drift":
+    if kind in ("drift", "dendrogram", "cluster-counts"):
         return remembered_weight_cells(model, table)
     if kind not in _SHOW_A_COLUMN:
         return {}

@@ -65,6 +65,8 @@ class PurposeOptions:
         How the units predict: all by nearness (the default), the winner alone, or after Kohonen's LVQ.
     clusters
         Cut the map into this many clusters, or "auto".
+    cluster_method
+        How to find them. The default, auto, cuts at natural borders and divides the rest by k-means.
     max_size
         The most rows in a cluster.
     min_size
@@ -77,6 +79,7 @@ class PurposeOptions:
     unlabelled: str | None = None
     method: Literal["smooth", "vote", "lvq"] | None = None
     clusters: str | None = None
+    cluster_method: Literal["auto", "density", "kmeans", "ward", "average", "consensus"] | None = None
     max_size: int | None = None
     min_size: int | None = None
 
@@ -86,7 +89,7 @@ class PurposeOptions:
 
     @property
     def has_clusters(self) -> bool:
-        return bool(self.clusters) or self.has_size_limits
+        return bool(self.clusters or self.cluster_method) or self.has_size_limits
 
     @property
     def has_size_limits(self) -> bool:

@@ -28,7 +28,7 @@ def placements(model: Model, data: Dataset, previous: np.ndarray | None = None) 
     elif model.regressor:
         known |= _numbers(model.regressor, data)
     if model.clustering_:
-        known["cluster"] = _clusters(model.clustering_, data, int((units >= 0).sum()))
+        known |= _clusters(model.clustering_, data)
     if detector := som.detector_:
         known["novelty"] = detector.scores(som.rows(data), previous)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
@@ -49,13 +49,19 @@ def _numbers(regressor: SOMRegressor, data: Dataset) -> dict[str, np.ndarray]:
     }
 
 
-def _clusters(clustering: SOMClustering, data: Dataset, n_rows: int) -> np.ndarray:
-    """Within the size limits, wherever this many rows can meet them."""
-    if clustering.min_size is None and clustering.max_size is None:
-        return clustering.predict(data)
-    if not clustering.why_not_assign(n_rows):
-        return clustering.assign(data)
-    count = clustering.n_clusters_
-    message = f"{n_rows:,} rows cannot meet the size limits in {count} clusters, so each gets its nearest."
-    warnings.warn(message, stacklevel=3)
-    return clustering.predict(data)
+def _clusters(clustering: SOMClustering, data: Dataset) -> dict[str, np.ndarray]:
+    """Within the size limits, wherever this many rows can meet them. A row that they move is not firm."""
+    rows = clustering.placed(data)
+    labels, firmness = clustering.predict(rows), clustering.firmness(rows)
+    if clustering.min_size or clustering.max_size:
+        if clustering.why_not_assign(len(rows)):
+            warnings.warn(
+                f"{len(rows):,} rows cannot meet the size limits in {clustering.n_clusters_} clusters, "
+                "so each gets its nearest.",
+                stacklevel=3,
+            )
+        else:
+            nearest, labels = labels, clustering.assign(rows)
+            firmness[labels != nearest] = 0
+    names = np.array(clustering.cluster_names_, object)
+    return {"cluster": labels, "cluster_name": names[labels], "firmness": firmness}

@@ -15,8 +15,7 @@ from ..columns.chunked import derived
 from ..data import scans
 from ..data.dataset import Dataset
 from ..data.torch import check_device
-from ..estimators.clustering import SOMClustering
-from ..estimators.model import Model
+from ..estimators.model import Model, clustering_of
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
 from ..estimators.summary import CrossValidation, StoredFinding, Summary, TuningChoice
@@ -39,9 +38,10 @@ from .options import (
     taken_from,
 )
 from .outputs import check_outputs
-from .reading import inputs_of, is_files, read_for_training
+from .reading import inputs_of, is_files, opened, read_for_training
 from .reporting import ReportFacts, page_cells, write_page
 from .resources import connected, on_cluster, use_threads
+from .segments import as_before, fit_clusters
 from .validation import cross_validated_score
 from .weights import read_weights, weight_cells
 
@@ -55,6 +55,7 @@ def train(
     tune: bool = False,
     report: FilePath | None = None,
     animate: FilePath | None = None,
+    previous: object = None,
     **options: Any,
 ) -> Model:
     """Train a model on a table, as `somkit train` does: choose the columns, train the map, and judge it.
@@ -67,6 +68,7 @@ def train(
     output : where to save the model, if anywhere
     tune : whether to choose the size and the final radius on held-out rows
     report, animate : where to write an interactive page, and a GIF of the training
+    previous : an earlier model or its path. Clusters that match its own keep their numbers and names
     options
         The other options of `somkit train`, with _ for -, and with numbers, tuples, lists and dicts where
         the command takes text: ``label="species"``, ``clusters=3``, ``ignore=["id"]``, ``shape=(10, 12)``,
@@ -83,7 +85,9 @@ def train(
     contents, run = taken_from(options, PageOptions), taken_from(options, RunOptions)
     reading = reading_from(options, "train")
     return (
-        Training(table, written, tune, page, film, purpose, contents, choice, settings, run, reading)
+        Training(
+            table, written, tune, page, film, purpose, contents, choice, settings, run, reading, previous
+        )
         .run()
         .model
     )
@@ -109,8 +113,15 @@ class Training:
     settings: MapOptions
     resources: RunOptions
     reading: tables.TableOptions
+    previous: object = None
 
     def run(self) -> Trained:
+        if self.previous is not None:
+            earlier = clustering_of(opened(self.previous))
+            return replace(self, purpose=as_before(self.purpose, earlier), previous=earlier)._run()
+        return self._run()
+
+    def _run(self) -> Trained:
         self._check()
         use_threads(self.settings.jobs)
         with connected(self.resources.scheduler):
@@ -234,9 +245,7 @@ class Training:
                 answers = derived(lambda given, weight: given.where(weight > 0), answers, weights)
             som = predictor.fit(data, answers, weights).som_
         if purpose.has_clusters:
-            count = "auto" if purpose.clusters in (None, "auto") else int(str(purpose.clusters))
-            limits = {"min_size": purpose.min_size, "max_size": purpose.max_size}
-            clustering = SOMClustering(count, som=FrozenEstimator(som), **limits).fit(data, None, weights)
+            clustering = fit_clusters(purpose, som, data, self.previous)
         return Model(som, predictor, clustering), validation
 
 

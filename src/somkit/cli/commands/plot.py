@@ -15,12 +15,14 @@ from ..terminal import print_fields, print_json
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
     "predictions", "clusters", "lines", "bars", "tiles", "net", "trajectory", "drift", "history",
+    "profile", "boxes", "dendrogram", "cluster-counts",
 ]  # fmt: skip
 
-_NEED_ROWS = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", "drift")
+_NEED_ROWS: tuple[str, ...] = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", "drift")
+_NEED_ROWS += ("boxes", "dendrogram", "cluster-counts")
 _KINDS_WITH_OPTION = {
     "column": ("labels", "pies", "variable"),
-    "features": ("planes", "net"),
+    "features": ("planes", "net", "boxes"),
     **dict.fromkeys(("order", "cmap", "limits", "log"), ("planes",)),
     "tile": ("tiles",),
     "reference": ("drift",),
@@ -63,7 +65,7 @@ def plot(
         The table's column to show, for labels, pies and variable; by default the label or the target.
         For predictions, one of several targets.
     features
-        The features to show (several with commas), for planes and net.
+        The features to show (several with commas), for planes, net and boxes.
     order
         For planes: similarity puts related features side by side.
     cmap

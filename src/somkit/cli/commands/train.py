@@ -33,6 +33,7 @@ def train(
     tune: Flag = False,
     report: Path | None = None,
     animate: Path | None = None,
+    previous: Path | None = None,
     json: Json = False,
     purpose: Purpose = NO_PURPOSE,
     page: Page = DEFAULT_PAGE,
@@ -53,10 +54,14 @@ def train(
         Also write an interactive page, such as report.html.
     animate
         Also write a GIF of the net unfolding over the rows.
+    previous
+        An earlier model. Clusters are found as they were, and those that match keep their numbers and names.
     """
     from ...workflow.training import Training
 
-    training = Training(table, output, tune, report, animate, purpose, page, choice, settings, run, reading)
+    training = Training(
+        table, output, tune, report, animate, purpose, page, choice, settings, run, reading, previous
+    )
     with progress_bar():
         model, written = training.run()
     facts = {"model": str(output), **describe_model(model)}
