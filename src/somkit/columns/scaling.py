@@ -14,12 +14,15 @@ Floats = NDArray[np.float64]
 SCALES = ("auto", "standard", "range", None)
 # Two categories differ in two features. These make that difference 1 under each metric.
 _ONE_HOT = {"manhattan": 0.5, "chebyshev": 1.0}
+_POWER_OF_AREA = {"manhattan": 1.0, "chebyshev": 0.0}
 
 
 def column_weights(features: Schema, given: Any) -> Floats:
     """One weight a column, from None, a sequence, or a mapping by name in which the unnamed weigh 1."""
     weights = np.ones(features.n_columns)
-    if isinstance(given, Mapping) or hasattr(given, "to_dict"):
+    if features.gridded and (isinstance(given, Mapping) or hasattr(given, "dims")):
+        weights = features.gridded.weights_by_variable(given)
+    elif isinstance(given, Mapping) or hasattr(given, "to_dict"):
         by_name = {str(name): weight for name, weight in given.items()}
         names = features.names or [str(place) for place in range(features.n_columns)]
         try:
@@ -47,7 +50,8 @@ def scale_factors(
     divisors = _own_divisors(features, deviation) if method == "auto" else {}
     spread[[features.span(place).start for place in divisors]] = list(divisors.values())
     for layer in features.layers.values():
-        if layer.pooled:
+        # A field's cells get a scale each where "standard" or "range" asks for that.
+        if layer.pooled and (method == "auto" or not features.gridded):
             pooled = np.array(features.firsts)[layer.places]
             spread[pooled] = np.sqrt(np.mean(spread[pooled] ** 2))
     for place in features.categories:
@@ -56,7 +60,11 @@ def scale_factors(
         spread[span] = divisors.get(place, apart) / _ONE_HOT.get(metric, 0.5**0.5)
     owners = features.owners
     shares = ((weights > 0) / np.bincount(owners))[owners]
-    return weights[owners] / np.where(spread > 1e-300, spread, 1), shares / shares.sum()
+    scale = weights[owners] / np.where(spread > 1e-300, spread, 1)
+    if features.gridded:  # a cell adds to the distance in proportion to its area
+        areas = features.gridded.areas
+        scale, shares = scale * areas ** _POWER_OF_AREA.get(metric, 0.5), shares * areas
+    return scale, shares / shares.sum()
 
 
 def _own_divisors(schema: Schema, deviation: Floats) -> dict[int, float]:

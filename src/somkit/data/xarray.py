@@ -114,10 +114,9 @@ def _learn(
 
 def _ends(rows: Matrix) -> NDArray[Any]:
     """The least and the greatest value of each column, NaN where it has none."""
-    ends = np.full((2, rows.shape[1]), np.nan)
-    for block in field_rows.blocks_of(rows):
-        ends = np.array([np.fmin(ends[0], np.fmin.reduce(block)), np.fmax(ends[1], np.fmax.reduce(block))])
-    return ends
+    found = Source(rows).total(lambda block: [(np.fmin.reduce(block.rows), np.fmax.reduce(block.rows))])
+    lows, highs = zip(*found, strict=True)
+    return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)], np.float64)
 
 
 def _codes_in(name: str, values: NDArray[np.float64], known: tuple[float, ...]) -> list[float]:

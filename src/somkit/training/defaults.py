@@ -13,6 +13,8 @@ LEARNING_RATE = (0.5, 0.01)
 ONLINE_STEPS_PER_UNIT = 500
 FEWEST_ONLINE_EPOCHS = 10
 STREAM_STEPS_PER_UNIT = 100
+# Gives about 35 units, as each unit of a map of fields is looked at as a geographic map.
+MOST_FIELDS_COUNTED = 49
 
 # Reached at four million rows. Beyond, a larger map would make time grow faster than the rows.
 _MOST_UNITS = 10_000

@@ -103,9 +103,9 @@ def _place_units(
     if init == "pca" or checks.is_auto(shape):
         plane = start.principal_plane(source, space, mean)
     if checks.is_auto(shape):
-        shape = defaults.shape(
-            defaults.count_rows(source), plane.deviations, parameters.topology, parameters.wrap
-        )
+        n_rows = defaults.count_rows(source)
+        n_rows = min(n_rows, defaults.MOST_FIELDS_COUNTED) if schema.gridded else n_rows
+        shape = defaults.shape(n_rows, plane.deviations, parameters.topology, parameters.wrap)
     grid = Grid(shape, parameters.topology, parameters.wrap)
     if grid.n_units * source.n_features > MAX_WEIGHTS:
         raise ValueError(
