@@ -29,6 +29,7 @@ def describe_model(model: "Model") -> dict[str, Any]:
 
     som, schema, summary = model.som_, model.schema, model.summary_
     names = schema.names or [f"column {place + 1}" for place in range(schema.n_columns)]
+    names, variables = (schema.column_names, schema.gridded.variables) if schema.gridded else (names, {})
     return {
         "shape": list(som.grid_.shape),
         "units": som.grid_.n_units,
@@ -36,7 +37,8 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "wrap": next(name for name in get_args(Wrap) if WRAPS[name] == som.grid_.wrap),
         "metric": som.metric,
         "scale": som.scale or "none",
-        "features": names,
+        "features": list(variables) or names,
+        **({"grids": {name: one.description for name, one in variables.items()}} if variables else {}),
         "categories": {names[place]: list(values) for place, values in schema.categories.items()},
         **{role: schema.roles.get(role) for role in ("label", "target", "sample_weight")},
         "targets": model.regressor and model.regressor.targets_,
@@ -85,6 +87,7 @@ def model_fields(facts: Mapping[str, Any]) -> Fields:
 def _map_fields(facts: Mapping[str, Any]) -> Fields:
     categories = facts["categories"]
     features = [f"{n} ({len(categories[n])} categories)" if n in categories else n for n in facts["features"]]
+    features = [f"{name} ({grid})" for name, grid in facts.get("grids", {}).items()] or features
     wrap = "" if facts["wrap"] == "none" else f" on a {facts['wrap']}"
     changes = [f"{change['kind']}: {joined(change['columns'], 12)}" for change in facts["transforms"]]
     sample = facts.get("sample_rows")  # only in models of release 0.1.0

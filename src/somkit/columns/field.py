@@ -54,6 +54,14 @@ class Variable:
             raise ValueError("The area of each cell that has values must be finite and not negative.")
         return replace(self, areas=own / own.mean())
 
+    @property
+    def description(self) -> str:
+        """Such as "450 of 540 cells along lat x lon, weighted by area"."""
+        n_cells, n_present = self.present.size, self.present.sum()
+        cells = f"{n_present:,} of " * (n_present < n_cells).item() + f"{n_cells:,} cells"
+        weighted = "" if self.areas is None else ", weighted by area"
+        return f"{cells} along {' x '.join(self.dims)}{weighted}" if self.dims else "one number"
+
     def on_grid(self, values: NDArray[Any]) -> Floats:
         """(..., its columns) as (..., *its grid), with NaN in the masked cells."""
         grid = np.full((*values.shape[:-1], self.present.size), np.nan)

@@ -31,7 +31,7 @@ def with_layers(schema: Schema, requested: RequestedLayers) -> Schema:
         raise ValueError(
             f"layers must map names to columns, like {{'spectra': 'nm*'}}, or be 'prefix', not {requested!r}."
         )
-    if requested.get(PREFIX, "") is None:
+    if requested.get(PREFIX, "") is None or (schema.gridded and requested.keys() <= schema.layers.keys()):
         requested = {**by_prefix(schema), **{name: one for name, one in requested.items() if name != PREFIX}}
     layers: dict[str, Layer] = {}
     owners: dict[int, str] = {}
@@ -54,7 +54,9 @@ def with_layers(schema: Schema, requested: RequestedLayers) -> Schema:
 
 
 def by_prefix(schema: Schema) -> dict[str, list[int]]:
-    """The columns by what stands before the first point, colon or underscore in their names."""
+    """The columns by what stands before the first . or : or _ in their names; a field's by variable."""
+    if schema.gridded:
+        return {name: list(range(span.start, span.stop)) for name, span in schema.gridded.spans.items()}
     if schema.names is None:
         raise ValueError("A layer by prefix goes by the names of the columns, and these have none.")
     groups: dict[str, list[int]] = {}

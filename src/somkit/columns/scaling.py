@@ -49,11 +49,11 @@ def scale_factors(
     spread = {"range": extent, None: np.ones(len(extent))}.get(method, deviation).copy()
     divisors = _own_divisors(features, deviation) if method == "auto" else {}
     spread[[features.span(place).start for place in divisors]] = list(divisors.values())
-    for layer in features.layers.values():
-        # A field's cells get a scale each where "standard" or "range" asks for that.
-        if layer.pooled and (method == "auto" or not features.gridded):
-            pooled = np.array(features.firsts)[layer.places]
-            spread[pooled] = np.sqrt(np.mean(spread[pooled] ** 2))
+    pools = [np.array(features.firsts)[layer.places] for layer in features.layers.values() if layer.pooled]
+    if features.gridded:  # its cells get a scale each only where "standard" or "range" asks for that
+        pools = [np.r_[span] for span in features.gridded.spans.values() if method == "auto"]
+    for pooled in pools:
+        spread[pooled] = np.sqrt(np.mean(spread[pooled] ** 2))
     for place in features.categories:
         span = features.span(place)
         apart = np.linalg.norm(deviation[span]) / 2**0.5 if method in ("auto", "standard") else 1.0

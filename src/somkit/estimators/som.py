@@ -30,7 +30,7 @@ from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from .fitted import FittedMap
-from .lazy import lazy_on_dask
+from .lazy import lazy_on_dask, shaped
 from .training_rows import TrainingRows
 
 Path = str | os.PathLike[str]
@@ -266,7 +266,7 @@ class SOM(TransformerMixin, FittedMap):
     def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[np.intp]:
         """Train, and return the winners of the same rows."""
         data = adapters.read(X, weights=sample_weight)
-        return self.fit(data, sample_weight=data.weights).predict(data)
+        return shaped(self, "predict", self.fit(data, sample_weight=data.weights).predict(data), data)
 
     @lazy_on_dask
     def transform(self, X: Any) -> Floats:

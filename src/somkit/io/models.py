@@ -10,7 +10,7 @@ from .model_file import KINDS, read_model, write_model
 
 MAPS = (".som", ".cod", ".wts")
 CODEBOOK_TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
-EXPORTS_ONLY = (".umx", *CODEBOOK_TABLES)
+EXPORTS_ONLY = (".umx", ".nc", *CODEBOOK_TABLES)
 EXTENSIONS = (*MAPS, *EXPORTS_ONLY)
 
 
@@ -18,9 +18,9 @@ def save(model: Any, path: str | os.PathLike[str], *, scaled: bool = False) -> N
     """Write a fitted model. An existing file is replaced only once the new one is whole.
 
     The extension picks the format: SOM_PAK's .cod, ESOM's .wts or .umx (the U-matrix), the codebook as a
-    .csv, .tsv, .parquet or .xlsx table, and otherwise somkit's own, which alone holds everything.
-    A warning names what another tool's format loses. `scaled` writes the codebook as the map compares
-    it rather than in the user's own units.
+    .csv, .tsv, .parquet or .xlsx table, a field's patterns as .nc, and otherwise somkit's own, which alone
+    holds everything. A warning names what another tool's format loses. `scaled` writes the codebook as
+    the map compares it rather than in the user's own units.
     """
     for note in export(model, path, scaled):
         warnings.warn(f"{path}: {note}", stacklevel=2)
@@ -34,11 +34,17 @@ def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> li
             raise ValueError("A .som file holds its own scaling; only the other formats can be scaled.")
         write_model(model, path)
         return []
+    from ..metrics import patterns
     from .interop import codebook_table, esom, som_pak  # they bring in the table readers
+    from .netcdf import write_netcdf
 
     som = map_of(model)
     if extension == ".umx":
         esom.write_umx(som, path)
+    elif extension == ".nc":
+        if scaled:
+            raise ValueError("NetCDF holds the patterns in their own units, so it cannot be scaled.")
+        write_netcdf(patterns(som), path)
     elif extension in CODEBOOK_TABLES:
         codebook_table.write_codebook(Model.of(model), path, scaled)
     else:

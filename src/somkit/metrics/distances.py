@@ -17,6 +17,7 @@ Floats = NDArray[np.float64]
 
 MAX_SAMPLE = 10_000
 _BLOCK_CELLS = 1 << 20
+_FEATURES_FOR_A_PRODUCT = 1024  # from here on its speed is worth the last digits of short distances
 
 
 def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, NDArray[np.intp], float]:
@@ -59,6 +60,10 @@ def between_rows(som: SOM, rows: Floats) -> Floats:
     if len(rows) > MAX_SAMPLE:
         raise ValueError(f"A sample of {len(rows):,} rows is past the limit of {MAX_SAMPLE:,}.")
     matrix, gaps = np.empty((len(rows), len(rows))), np.isnan(rows)
+    if som.space_.metric == "euclidean" and rows.shape[1] >= _FEATURES_FOR_A_PRODUCT and not gaps.any():
+        scaled = (rows - np.median(rows[:: len(rows) // 15 | 1], axis=0)) * som.space_.scale
+        squares = (products := scaled @ scaled.T).diagonal()
+        return np.sqrt((squares + squares[:, None] - 2 * products).clip(0))
     patterns = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True)[1].ravel()
     for pattern in range(patterns.max() + 1):
         # The engine's points are complete, so the cells that these lack are hidden in the rows instead.

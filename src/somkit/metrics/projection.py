@@ -31,7 +31,7 @@ def sammon(model: Any) -> tuple[Floats, float]:
     if not (size := apart.max()):
         return np.zeros((n_units, 2)), 0.0
     apart /= size
-    weights = np.divide(1 / apart.sum(), apart, out=np.zeros_like(apart), where=apart > 1e-9)
+    weights = np.divide(1 / apart.sum(), apart, out=np.zeros_like(apart), where=apart > 1e-6)
 
     def stress(flat: Floats) -> tuple[float, Floats]:
         points = flat.reshape(-1, 2)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..checks import one_of
 from ..columns.frames import Frame
-from ..data import adapters, scans
+from ..data import adapters
 from ..data.arrays import place_of
 from ..estimators.model import Model
 
@@ -67,6 +67,8 @@ class History:
         one_of("of", of, ("units", "clusters"))
         whole = Model.of(model)
         if isinstance(times, str) and adapters.adapter_name(X) == "scans":
+            from ..data import scans  # it brings in the table readers
+
             data = scans.read(X, whole.schema, None, None, [times])
             times = data.columns[times][:]
         else:

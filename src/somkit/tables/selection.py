@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..columns.names import TEXT, fold, listed
-from .cells import in_threads
+from .cells import COORDINATE, in_threads
 from .chunks import FILE_NAME
 from .inference.categories import merge_spellings, respelled
 from .inference.dates import days
@@ -36,8 +36,6 @@ _ADDED_BY_MAP = re.compile(
     r"(?<![^\n])unit\nrow\ncolumn\ndistance"
     r"(\n((prediction|quantile_0\.\d+)(_.+)?|probability|cluster(_name)?|firmness|novelty(\nunusual_columns)?(\nweight)?)(?![^\n]))*(?![^\n])"
 )
-
-COORDINATE = "coordinate"  # why such a column is left out; a report shows it all the same
 
 
 @dataclass

@@ -44,7 +44,7 @@ def prepared(
     )
     if schema.codes != data.schema.codes:
         moments = measure(source := source_of(data := data.under(schema)))
-    if parameters.scale == "auto" and not schema.decisions and not data.is_sparse:
+    if parameters.scale == "auto" and not schema.decisions and not (data.is_sparse or schema.gridded):
         named |= {place for transform in schema.transforms for place in transform.columns}
         named |= keeping_their_shape(schema, parameters.metric)
         schema = _automatic(data, source, moments, untouched, named)

@@ -4,7 +4,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast, overload
 
@@ -117,6 +117,8 @@ def map_table(
         whole, as_written(whole, table), options.for_model(whole.schema), columns, matching, field
     )
     if path is not None and is_gridded:
+        # It takes longer than the search, and a raster holds only the bands that are asked for.
+        placer = replace(placer, with_novelty=field is not None or "novelty" in ",".join(names_of(bands)))
         return placer.write(path, writer=gridded_writer(whole, field, composite, names_of(bands)))
     if path is not None:
         return placer.write(path, is_workbook)
@@ -155,6 +157,7 @@ class _Placer:
     columns: Sequence[str]
     matching: Matching | None
     field: Dataset | None  # the features of gridded data, whose samples are the table's rows
+    with_novelty: bool = True
 
     def write(self, path: Path, is_workbook: bool = False, writer: Writer | None = None) -> Mapped:
         def work(chunks: tables.Chunks) -> Mapped:
@@ -188,8 +191,8 @@ class _Placer:
             if (data := self.field) is None:
                 features = chunk_features(chunk, self.model.schema, self.columns)
                 data = dataset_for(self.model, features, self.table)
-            totals.count(added := placements(self.model, data, previous))
-            if detector := som.detector_:
+            totals.count(added := placements(self.model, data, previous, self.with_novelty))
+            if self.with_novelty and (detector := som.detector_):
                 source, novelty = som.rows(data, device="cpu"), np.ma.filled(added["novelty"], 0)
                 added["unusual_columns"] = unusual_columns(som, source, novelty, previous)
                 previous = detector.remembered(source, previous) if detector.memory else None

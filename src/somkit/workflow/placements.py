@@ -11,7 +11,9 @@ from ..estimators.predictors import SOMRegressor
 from ..supervised.targets import read_levels
 
 
-def placements(model: Model, data: Dataset, previous: np.ndarray | None = None) -> dict[str, np.ndarray]:
+def placements(
+    model: Model, data: Dataset, previous: np.ndarray | None = None, with_novelty: bool = True
+) -> dict[str, np.ndarray]:
     """`unit`, `row`, `column` and `distance`; where it can, also its prediction, cluster and novelty.
 
     A row without a winner has unit -1 and the others masked. `previous` is as in `Detector.scores`.
@@ -29,7 +31,7 @@ def placements(model: Model, data: Dataset, previous: np.ndarray | None = None) 
         known |= _numbers(model.regressor, data)
     if model.clustering_:
         known |= _clusters(model.clustering_, data)
-    if detector := som.detector_:
+    if with_novelty and (detector := som.detector_):
         known["novelty"] = detector.scores(som.rows(data), previous)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
 

@@ -29,8 +29,8 @@ def convert(
     Parameters
     ----------
     output
-        A map (.som, .cod, .wts), its U-matrix (.umx), its codebook (.csv, .xlsx, .parquet), or, with
-        --table, the winners (.bm) or the rows in the map's columns (.dat, .lrn).
+        A map (.som, .cod, .wts), its U-matrix (.umx), its codebook (.csv, .xlsx, .parquet; .nc for a field),
+        or, with --table, the winners (.bm) or the rows in the map's columns (.dat, .lrn).
     table
         The rows for a .bm, .dat or .lrn file: a table, a folder or a quoted glob.
     scaled

@@ -25,10 +25,9 @@ def write_geotiff(
     table, added = first = next(others)
     if (raster := table.cells.raster) is None or FILE_NAME in table.cells.not_features.values():
         raise table.error(f"Only one raster can be mapped to {path}. For a table, write .csv or .parquet.")
-    if unknown := [band for band in bands if band not in added]:
-        raise ValueError(
-            f"This model gives no {listed(unknown)}. The bands can be {listed(list(added), 20)}."
-        )
+    known = [name for name, values in added.items() if values.dtype.kind in "fiub"]
+    if unknown := [band for band in bands if band not in known]:
+        raise ValueError(f"This model gives no {listed(unknown)}. The bands can be {listed(known, 20)}.")
     dtype, nodata = np.dtype(np.float32), np.nan
     if all(added[band].dtype.kind == "i" for band in bands):
         # The scene's own mark stays unless it could be an answer, as 0 is.
