@@ -76,7 +76,7 @@ def test_a_stored_classifier_gives_the_same_results(version, tmp_path):
 
 
 def test_centres_that_do_not_fit_are_refused(path):
-    rewrite(path, lambda _, __, tensors: tensors.update({"model.novelty.centres": np.ones((11, 99))}))
+    rewrite(path, lambda _, __, tensors: tensors.update({"model.novelty.of_rows.centres": np.ones((11, 99))}))
     with pytest.raises(ValueError, match="centres of its novelty"):
         load(path)
 

@@ -152,15 +152,18 @@ def test_a_row_between_two_groups_is_unusual_although_a_unit_lies_there():
 def test_distances_and_shares_are_those_of_the_plain_definition(metric):
     rows = related(400, 0)
     som, new = SOM((4, 5), metric=metric).fit(rows[:300]), rows[300:]
-    known = som.detector_
+    known = som.detector_.of_rows
     space, centres = known.space, known.space.normalize_units(known.centres)
     residuals = (space.normalize(som.rows(new).all_rows())[:, None] - centres) * space.scale
     nearest = ((residuals @ known.whitening) ** 2).sum(axis=2).argmin(axis=1)
-    residuals, matrices = residuals[np.arange(100), nearest], known.whitening / known.spreads[nearest, None]
-    parts = np.einsum("ni,nik,njk,nj->ni", residuals, matrices, matrices, residuals)
-    np.testing.assert_allclose(known.distances(som.rows(new)) ** 2, parts.mean(axis=1), rtol=1e-6)
-    shares = parts.clip(0) / parts.clip(0).sum(axis=1, keepdims=True)
-    np.testing.assert_allclose(som.novelty_by_column(new), shares, atol=1e-6)
+    squares, gains = np.empty(100), np.empty((100, 8))
+    for row, centre in enumerate(nearest):
+        matrix = known.whitening / known.spreads[centre]
+        squares[row] = (whitened := residuals[row, centre] @ matrix) @ whitened
+        for feature, direction in enumerate(matrix):  # the least that is left once this feature may move
+            gains[row, feature] = squares[row] - np.linalg.lstsq(direction[:, None], whitened)[1][0]
+    np.testing.assert_allclose(som.detector_.distances(som.rows(new)) ** 2, squares / 8, rtol=1e-6)
+    np.testing.assert_allclose(som.novelty_by_column(new), gains / gains.sum(axis=1)[:, None], atol=1e-6)
 
 
 def test_one_cloud_gets_hotellings_statistic_over_the_cells_present():
@@ -168,13 +171,13 @@ def test_one_cloud_gets_hotellings_statistic_over_the_cells_present():
     rows = rng.normal(size=(550, 12)) @ (rng.normal(size=(12, 12)) * np.geomspace(1, 0.01, 12)[:, None])
     som, new = SOM().fit(rows[:500]), naive.with_gaps(rows[500:], 0.2)
     new[7] = np.nan
-    known, expected = som.detector_, np.full(50, np.nan)
+    known, expected = som.detector_.of_rows, np.full(50, np.nan)
     covariance = np.linalg.inv(known.whitening @ known.whitening.T) / np.outer(*[known.space.scale] * 2)
     np.testing.assert_allclose(covariance, np.cov(rows[:500].T), rtol=0.01, atol=1e-3)
     for number, row in enumerate(new - rows[:500].mean(axis=0)):
         if (has := ~np.isnan(row)).any():
             expected[number] = row[has] @ np.linalg.solve(covariance[np.ix_(has, has)], row[has]) / has.sum()
-    np.testing.assert_allclose(known.distances(som.rows(new)) ** 2, expected, rtol=1e-6)
+    np.testing.assert_allclose(som.detector_.distances(som.rows(new)) ** 2, expected, rtol=1e-6)
     assert np.isnan(som.novelty_by_column(new)[7]).all()
 
 

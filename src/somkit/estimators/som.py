@@ -22,6 +22,7 @@ from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
 from ..novelty.detector import Detector
+from ..novelty.distance import MixtureDistance
 from ..novelty.history import checked_window
 from ..novelty.sample import Sample
 from ..schedules import Schedule
@@ -227,9 +228,9 @@ class SOM(TransformerMixin, FittedMap):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
         search, sample = Search(last.codebook, plan.space, plan.grid), Sample.of(state.source, window)
+        novelty = Calibration(sample, search, plan.grid, window, state.schema if self.scale else None)
         self.set_fitted(state.schema, plan.grid, search, history)
-        self.training_rows_ = TrainingRows.of(state.source, state.moments)
-        self._novelty = Calibration(sample, search, plan.grid, window, state.schema if self.scale else None)
+        self.training_rows_, self._novelty = TrainingRows.of(state.source, state.moments), novelty
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Take one online step for each row, in their order, whatever `algorithm` is.
@@ -328,7 +329,7 @@ class SOM(TransformerMixin, FittedMap):
         """Novelty goes by the stream's own distances once those are as many as it was calibrated on."""
         recent = self._stream_distances = np.append(self._stream_distances, distances)[-N_REFERENCE:]
         if self.window == 1 and len(recent) >= (len(self.detector_.normal) if self.detector_ else 1):
-            self._novelty = Detector(self.space_, self.search_.codebook, recent)
+            self._novelty = Detector(MixtureDistance(self.space_, self.search_.codebook), recent)
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the quantization error, so that higher is better."""

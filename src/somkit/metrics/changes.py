@@ -10,11 +10,12 @@ from ..engine.statistics import Moments
 from ..estimators.som import SOM
 from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import LEADING_SHARE
+from ..novelty.sample import Blame
 
 Floats = NDArray[np.float64]
 
 _FALSE_ALARMS = 0.005
-_LEAST_SHIFT = 0.5  # in standard deviations
+_LEAST_SHIFT, _PLAIN_SHIFT = 0.5, 1  # in standard deviations
 _LEAST_SPREAD = 2  # times the earlier standard deviation
 _MOST_COLUMNS = 20
 
@@ -30,6 +31,7 @@ class Change:
     shift : how far the mean has moved, in standard deviations of the normal rows
     spread : its standard deviation, over that of the normal rows
     novelty : its column's share of what makes the unusual rows so
+    offset : how far it lies, in those rows, above what the other columns suggest; 0 unless that is steady
     """
 
     name: str
@@ -38,6 +40,7 @@ class Change:
     shift: float
     spread: float
     novelty: float
+    offset: float
 
     def __str__(self) -> str:
         moved = f"from {self.before:.5g} to {self.after:.5g}"
@@ -48,19 +51,24 @@ class Change:
             facts.append(f"is {way} by {abs(self.shift):,.1f} standard deviations, {moved}")
         if self.spread >= _LEAST_SPREAD:
             facts.append(f"varies {self.spread:,.1f} times as widely")
+        if self.offset and self.novelty >= LEADING_SHARE and self.shift * np.sign(self.offset) < _PLAIN_SHIFT:
+            way = "higher" if self.offset > 0 else "lower"
+            return f"{self.name} is {abs(self.offset):.3g} {way} than the other columns suggest."
         return f"{self.name} {', and '.join(facts) or 'is out of step with the other columns'}."
 
 
 def changed_columns(
-    som: SOM, before: TrainingRows | None, after: Moments, chance: float, shares: Floats | None
+    som: SOM, before: TrainingRows | None, after: Moments, chance: float, blame: Blame | None
 ) -> tuple[Change, ...]:
     """The features that have changed, the greatest change first.
 
-    `chance` is the standard error of a difference of means, in standard deviations, and `shares` are those of
-    the columns in the novelty of the unusual rows, if there are too many of those.
+    `chance` is the standard error of a difference of means, in standard deviations. There is `blame` where
+    too many rows are unusual, and then the columns that make them so come first.
     """
     schema, means = som.features_, np.nan_to_num(after.mean)
-    novelty = np.zeros(len(means)) if shares is None else shares[schema.owners]
+    novelty, offsets = (
+        np.zeros((2, len(means))) if blame is None else (blame.shares[schema.owners], blame.offsets)
+    )
     earlier, shift, spread = means, np.zeros(len(means)), np.ones(len(means))
     if before is not None:
         earlier, differs = before.mean, (after.weight > 0) & ((after.deviation > 0) | (means != before.mean))
@@ -71,10 +79,15 @@ def changed_columns(
             )
     clear = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(means)) * chance
     # In a rare flag or a heavy tail, chance alone can multiply the spread. It counts where rows are unusual.
-    wider = (spread >= _LEAST_SPREAD) & (shares is not None)
-    moved = (np.abs(shift) >= np.maximum(clear * np.maximum(spread, 1), _LEAST_SHIFT)) & np.isfinite(spread)
-    blamed = (novelty >= LEADING_SHARE) & np.isin(np.arange(len(means)), schema.firsts)
+    wider = (spread >= _LEAST_SPREAD) & (blame is not None)
+    # A stretch of rows seldom has the mean of all, whatever is wrong with it.
+    least = np.maximum(clear * np.maximum(spread, 1), _LEAST_SHIFT if blame is None else _PLAIN_SHIFT)
+    moved, sizes = (np.abs(shift) >= least) & np.isfinite(spread), np.hypot(shift, spread)
+    blamed = novelty >= LEADING_SHARE
+    for place in schema.categories:  # the category that has changed the most stands for its column
+        blamed[schema.span(place)] &= np.arange(len(own := sizes[schema.span(place)])) == own.argmax()
     places = np.flatnonzero(((moved | wider) & (som.space_.scale > 0)) | blamed)
-    places = places[np.argsort(-np.hypot(shift, spread)[places], kind="stable")][:_MOST_COLUMNS]
-    figures = np.array([*schema.to_own_units(np.array([earlier, means])), shift, spread, novelty])
+    places = places[np.lexsort((-sizes[places], -(novelty * blamed)[places]))][:_MOST_COLUMNS]
+    earlier, now, likeliest = schema.to_own_units(np.array([earlier, means, means - offsets]))
+    figures = np.array([earlier, now, shift, spread, novelty, now - likeliest])
     return tuple(Change(schema.feature_names[place], *figures[:, place].tolist()) for place in places)

@@ -1,4 +1,7 @@
-"""Faults of the table that spoil a map: a code for a missing value, wild cells, a dominant column."""
+"""Faults of the table that spoil a map: a code for a missing value, wild cells, a dominant column.
+
+They are told by the tests of `scale="auto"`. What is measured here is whether they have done harm.
+"""
 
 import shlex
 from typing import NamedTuple
@@ -6,93 +9,118 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..columns.automatic import LONGEST_STEP
 from ..columns.names import listed
 from .evidence import Evidence
 from .finding import Finding
 
 Floats = NDArray[np.float64]
 
-_SAMPLE = 2000
-_FEWEST_VALUES = 4  # in the rest of a column, which is otherwise a flag or a grade
-_CODE_GAP = 2  # between a code and the rest of its column, in ranges of that rest
 # How many times wider a few cells make a column: enough to matter among few columns, and among any number.
 _SOME_STRETCH, _GREAT_STRETCH = 2, 5
-_LOST_SHARE = 0.05
+_SLIGHT_SPREAD = 0.3  # of the mean scaled deviation
+_LOST_SHARE, _RARE_SHARE = 0.05, 1 / 3
 _DOMINANT_SHARE, _DOMINANT_SHARE_OF_TWO = 0.9, 0.98
-_ROUNDING = 1e-13
+_REMEDIES = {"wild": "tails", "skewed": "arcsinh"}
 
 
 class _Bulk(NamedTuple):
-    """Each feature without its extremes: its ends, its deviation, and any code that recurs in it (or NaN)."""
+    """A column without its extremes: how many times wider those make it, and its ends."""
 
-    low: Floats
-    high: Floats
-    deviation: Floats
-    code: Floats
+    stretch: float
+    low: float
+    high: float
 
 
 def extremes(seen: Evidence) -> Finding | None:
-    """Columns whose spread is mostly due to one far value that recurs, or to the outermost 2% of cells."""
-    som, moments, bulk = seen.som, seen.moments, _bulk(seen)
-    whole = np.nan_to_num(moments.deviation) * som.space_.scale
-    stretch = np.divide(moments.deviation, bulk.deviation, out=np.ones(len(whole)), where=bulk.deviation > 0)
-    # Extremes that are only in these rows, and were not in training, have done the map no harm.
-    reached = seen.is_training | (np.ptp(som.search_.codebook, axis=0) > 2.5 * (bulk.high - bulk.low))
-    stretched = np.flatnonzero(reached & (whole > 0.3 * whole.mean()) & (stretch > _SOME_STRETCH))
-    if not len(stretched) or som.space_.metric == "cosine" or not som.space_.has_kernel:
-        return None
-    lost = (whole[stretched] ** 2 @ (1 - stretch[stretched] ** -2.0)) / (whole @ whole)
-    worst, n_more = stretched[stretch[stretched].argmax()], len(stretched) - 1
-    if lost < _LOST_SHARE and stretch[worst] < _GREAT_STRETCH:
-        return None
-    below = bulk.low[worst] - moments.low[worst] > moments.high[worst] - bulk.high[worst]
-    points = np.nan_to_num([bulk.low, bulk.high, moments.low if below else moments.high])
-    low, high, extreme = som.features_.to_own_units(points)[:, worst]
-    name, is_code = som.features_.feature_names[worst], not np.isnan(bulk.code[worst])
+    """Columns whose spread is mostly due to one far value that recurs, or to a few cells."""
+    schema, choices, spreads = seen.som.features_, seen.choices, seen.spreads
+    codes = {place: doubt.value for place, doubt in choices.doubts.items()}
+    codes |= {place: value for rule, place, value in choices.decisions if rule == "code" and value}
+    remedies = {place: _REMEDIES[rule] for rule, place, _ in choices.decisions if rule in _REMEDIES}
+    harmed, lost = dict[int, _Bulk](), 0.0
+    for place in {*codes, *remedies}:
+        feature = schema.firsts[place]
+        if spreads[feature] > _SLIGHT_SPREAD * spreads.mean() and (
+            bulk := _bulk(seen, feature, codes.get(place))
+        ):
+            harmed[place] = bulk
+            lost += spreads[feature] ** 2 * (1 - bulk.stretch**-2) / (spreads @ spreads)
+    if not harmed or (lost < _LOST_SHARE and max(harmed.values()).stretch < _GREAT_STRETCH):
+        return _rare_values(seen)
+    worst = max(harmed, key=lambda place: (place in codes, harmed[place]))
+    name, (_, low, high), feature = schema.column_names[worst], harmed[worst], schema.firsts[worst]
+    if worst in codes:
+        culprit = f"{codes[worst]:.10g} drowns"
+        option = shlex.quote(f"{name}=missing:{codes[worst]:.10g}")
+        advice = f"If {codes[worst]:.10g} marks a missing value, train with --transform {option}."
+    else:
+        ends = seen.moments.low[feature], seen.moments.high[feature]
+        culprit = f"a few reach {max(ends, key=lambda end: abs(end - (low + high) / 2)):.6g} and drown"
+        advice = f"Correct those rows, or train with --transform {shlex.quote(f'{name}={remedies[worst]}')}."
+    n_more = len(harmed) - 1
     others = f" The same goes for {n_more:,} more column{'s' if n_more > 1 else ''}." if n_more else ""
-    culprit = f"{extreme:.6g} recurs and drowns" if is_code else f"a few reach {extreme:.6g} and drown"
     return Finding(
         "outliers",
         f"In {name!r} most values lie between {low:.5g} and {high:.5g}, but {culprit} the differences "
-        f"among the rest.{others}",
-        f"If {extreme:.10g} stands for a missing value, train with --missing={extreme:.10g}. Otherwise "
-        f"correct those rows, or train with --transform {shlex.quote(f'{name}=rank')}.",
+        f"among them.{others}",
+        advice + " --scale auto treats all such columns." * (seen.som.scale != "auto"),
     )
 
 
-def _bulk(seen: Evidence) -> _Bulk:
-    rows = seen.rows[:: -(-len(seen.rows) // _SAMPLE)].astype(np.float64)
-    code = np.full(rows.shape[1], np.nan)
-    for end in seen.moments.low, seen.moments.high:
-        is_end = rows == end
-        rest = _trimmed(np.where(is_end, np.nan, rows))
-        is_far = np.maximum(rest.low - end, end - rest.high) > _CODE_GAP * (rest.high - rest.low)
-        # Many zeros are more often true than a code.
-        is_code = is_far & (rest.deviation > 0) & (is_end.sum(axis=0) > 1) & (end != 0)
-        rows, code = np.where(is_end & is_code, np.nan, rows), np.where(is_code, end, code)
-    return _trimmed(rows)._replace(code=code)
-
-
-def _trimmed(rows: Floats) -> _Bulk:
-    ordered = np.sort(rows, axis=0)
-    last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
-    trim = np.minimum(np.maximum(last // 50, 2), last // 4)
-    low, lower, upper, high = np.take_along_axis(
-        ordered, np.array([trim, last // 4, last - last // 4, last - trim]), 0
+def _bulk(seen: Evidence, feature: int, code: float | None) -> _Bulk | None:
+    """None where the extremes have done no harm."""
+    column = seen.rows[:, feature]
+    values = column[~np.isnan(column) & (code is None or column != column.dtype.type(code))].astype(
+        np.float64
     )
-    n_values = 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0)
-    # The middle 96% of a normal distribution span about four deviations, and the middle of a few rows
-    # fewer, which must not pass for a stretch. A column that mostly holds one value has no bulk.
-    width = np.interp(last, [4, 30, 100], [0.5, 2, 4])
-    has_bulk = (upper > lower) & (n_values >= _FEWEST_VALUES)
-    return _Bulk(low, high, np.where(has_bulk, (high - low) / width, 0), np.full(len(low), np.nan))
+    if len(values) < 2:
+        return None
+    tail = np.clip(3 / len(values), 0.05, 0.25)
+    low, high = np.quantile(values, [tail, 1 - tail], method="nearest")
+    # Extremes that are only in these rows, and were not in training, have not stretched the map.
+    reached = seen.is_training or np.ptp(seen.som.search_.codebook[:, feature]) > 2.5 * (high - low)
+    if not reached or low == high:
+        return None
+    stretch = seen.moments.deviation[feature] / values.clip(low, high).std()
+    return _Bulk(stretch, low, high) if stretch > _SOME_STRETCH else None
 
 
-def dominant_columns(seen: Evidence) -> tuple[str, str] | None:
-    """The names of up to three columns, no more than a quarter of all, that hold nearly all the variance.
+def _rare_values(seen: Evidence) -> Finding | None:
+    """Columns that nearly always hold one value, and whose other values scaling has made huge."""
+    schema, scale = seen.som.features_, seen.som.space_.scale
+    variances = np.bincount(schema.owners, seen.spreads**2)
+    longest = 1.5 * LONGEST_STEP * np.sqrt(variances.mean())
+    places = [
+        place
+        for rule, place, divisor in seen.choices.decisions
+        if rule == "rare" and divisor and LONGEST_STEP * divisor * scale[schema.firsts[place]] > longest
+    ]
+    if not seen.is_training or variances[places].sum() <= _RARE_SHARE * variances.sum():
+        return None
+    return Finding(
+        "outliers",
+        f"The few rows with a rare value in {listed([schema.column_names[place] for place in places], 4)} "
+        "lie so far from the others that they take up much of the map.",
+        "Train with --scale auto and without --transform for those columns, or leave them out with --ignore.",
+    )
 
-    With them comes a sentence that says so.
-    """
+
+def rounding_noise(seen: Evidence) -> Finding | None:
+    schema, spreads = seen.som.features_, seen.spreads
+    for rule, place, _ in seen.choices.decisions:
+        if rule == "noise" and spreads[schema.firsts[place]] > _SLIGHT_SPREAD * spreads.mean():
+            name = schema.column_names[place]
+            return Finding(
+                "rounding_noise",
+                f"The values of {name!r} differ only in their last digits, which scaling has blown up.",
+                f"Train with --ignore {shlex.quote(name)}.",
+            )
+    return None
+
+
+def dominant_columns(seen: Evidence) -> tuple[list[str], float] | None:
+    """Up to three columns, at most a quarter of all, that hold nearly all the variance; and their share."""
     schema, learned = seen.som.features_, seen.som.training_rows_ or seen.moments
     spreads = np.nan_to_num(learned.deviation) * seen.som.space_.scale
     variances = np.bincount(schema.owners, (spreads / (spreads.max() or 1)) ** 2)
@@ -103,33 +131,34 @@ def dominant_columns(seen: Evidence) -> tuple[str, str] | None:
     if not (enough := shares > (_DOMINANT_SHARE if n_varying > 2 else _DOMINANT_SHARE_OF_TWO)).any():
         return None
     count = int(enough.argmax()) + 1
-    names = listed([schema.column_names[place] for place in largest[:count]])
-    return (
-        names,
-        f"{names} {'makes' if count == 1 else 'make'} up {shares[count - 1]:.1%} of the spread between rows",
-    )
+    return [schema.column_names[place] for place in largest[:count]], shares[count - 1]
 
 
 def dominant_column(seen: Evidence) -> Finding | None:
     if seen.som.feature_weights is not None or not (found := dominant_columns(seen)):
         return None
+    (names, share), scale = found, "standard" if seen.som.scale == "auto" else "auto"
     return Finding(
         "dominant_column",
-        f"{found[1]}, so the other columns hardly count.",
-        "Unless that is what you want, train with --scale auto.",
+        f"{listed(names)} {'make' if names[1:] else 'makes'} up {share:.1%} of the spread between rows, "
+        "so the other columns hardly count.",
+        f"Unless that is what you want, train with --scale {scale}.",
     )
 
 
-def rounding_noise(seen: Evidence) -> Finding | None:
-    moments, spreads = seen.moments, np.nan_to_num(seen.moments.deviation) * seen.som.space_.scale
-    is_noise = (moments.high - moments.low < _ROUNDING * np.abs(moments.mean)) & (
-        spreads > 0.3 * spreads.mean()
-    )
-    if not is_noise.any():
-        return None
-    name = seen.som.features_.feature_names[is_noise.argmax()]
-    return Finding(
-        "rounding_noise",
-        f"The values of {name!r} differ only in their last digits, which scaling has blown up.",
-        f"Train with --ignore {shlex.quote(name)}.",
-    )
+def humped_columns(seen: Evidence) -> list[str]:
+    """The columns whose values fall into groups, with a valley between them that chance would not leave."""
+    schema, names = seen.som.features_, []
+    n_bins = int(np.clip(len(seen.rows) ** 0.5 / 2, 5, 40))
+    for name, column in zip(schema.column_names, seen.rows.T[schema.firsts], strict=True):
+        values = np.sort(column[~np.isnan(column)])
+        # Flags, grades and counts have gaps between their values, which are no groups.
+        if np.count_nonzero(np.diff(values)) >= min(3 * n_bins, len(values) / 2) > 0:
+            counts = np.histogram(
+                values, n_bins, tuple(values[[len(values) // 200, -1 - len(values) // 200]])
+            )[0]
+            peaks = np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+            # Square roots of counts have the standard error 1/2.
+            if ((2 * counts < peaks) & (np.sqrt(peaks) - np.sqrt(counts) > 3)).any():
+                names.append(name)
+    return names

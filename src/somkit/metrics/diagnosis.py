@@ -5,14 +5,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from ..columns.names import listed
 from ..engine.threads import serial_blas
 from ..estimators.model import map_of
-from .column_faults import dominant_columns
+from .column_faults import dominant_columns, humped_columns
 from .evidence import Evidence
 from .finding import HEADLINES, Finding
-from .findings import FEWEST_ROWS_TO_TELL, about_the_size, find_faults
+from .findings import FEWEST_ROWS_TO_TELL, about_the_size, columns_are_unrelated, find_faults
 
-_ROUGH_VARIANCE, _ROUGH_TOPOGRAPHIC_ERROR = 0.6, 0.4
+_ROUGH_VARIANCE = 0.6
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,17 @@ def diagnose(model: object, X: Any, sample_weight: ArrayLike | None = None) -> D
 
 
 def _verdict(seen: Evidence, findings: list[Finding]) -> str:
-    figures = seen.held_out
     rows = "rows that it has not seen" if seen.is_training else "these rows"
-    sentences = [
+    sentences: list[str | None] = [
         f"The map {_headline(seen, findings)}.",
-        f"In {rows} it captures {max(figures.explained_variance, 0):.0%} of the variation, and for "
-        f"{1 - figures.topographic_error:.0%} of them the two best cells are neighbours.",
-        None if findings else about_the_size(seen),
+        f"It captures {max(seen.held_out.explained_variance, 0):.0%} of the variation in {rows}.",
     ]
+    if not findings:
+        if columns_are_unrelated(seen):
+            sentences.append(
+                f"Its groups lie along {listed(humped_columns(seen), 4)}; the columns are unrelated."
+            )
+        sentences.append(about_the_size(seen))
     return " ".join(filter(None, sentences))
 
 
@@ -79,11 +83,8 @@ def _headline(seen: Evidence, findings: list[Finding]) -> str:
         *others, last = (HEADLINES[found.code] for found in findings)
         return f"{', '.join(others)}{' and ' if others else ''}{last}"
     if dominant := dominant_columns(seen):
-        return f"shows little but {dominant[0]}, as the weights of the columns ask"
+        return f"shows little but {listed(dominant[0])}, as the weights of the columns ask"
     if len(seen.rows) < FEWEST_ROWS_TO_TELL:
         return f"cannot be judged on {len(seen.rows)} different rows"
-    figures = seen.held_out
-    is_rough = (
-        figures.explained_variance < _ROUGH_VARIANCE or figures.topographic_error > _ROUGH_TOPOGRAPHIC_ERROR
-    )
+    is_rough = seen.held_out.explained_variance < _ROUGH_VARIANCE
     return "is sound, but only a rough summary of these data" if is_rough else "is sound"

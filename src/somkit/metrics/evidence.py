@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import progress
+from ..columns.automatic import Choices
 from ..engine.copies import merge_copies
 from ..engine.source import Source
 from ..engine.statistics import measure
 from ..estimators.som import SOM
 from ..estimators.training_rows import TrainingRows
 from ..novelty import history
+from ..novelty.sample import is_sparse
 from ..sampling import stratified
+from ..training.preparing import examined
 from .distances import squared
 from .errors import Fit, explained_variance, topographic_error
 from .tuning import resized
@@ -68,6 +71,21 @@ class Evidence:
         rng = np.random.default_rng(0)
         self._shuffled = rng.permutation(len(kept))  # so that any slice of it is a fair sample
         self._pairs = rng.integers(len(kept), size=(2, _PAIRS))
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """The scaled deviation of each feature."""
+        return np.nan_to_num(self.moments.deviation) * self.som.space_.scale
+
+    @cached_property
+    def choices(self) -> Choices:
+        """What `scale="auto"` would do to the columns that it has not treated, where it applies."""
+        schema, space = self.som.features_, self.som.space_
+        if space.metric == "cosine" or not space.has_kernel or is_sparse(self.source):
+            return Choices()
+        treated = {decision.column for decision in schema.decisions if decision.rule != "code"}
+        pooled = {place for layer in schema.layers.values() if layer.pooled for place in layer.places}
+        return examined(schema, self.source, self.moments, treated, pooled)
 
     @cached_property
     def held_out(self) -> Figures:

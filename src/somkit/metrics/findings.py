@@ -5,7 +5,7 @@ import numpy as np
 from ..checks import is_auto
 from ..novelty.detector import UNFAMILIAR_SHARE
 from ..novelty.sample import Sample
-from .column_faults import dominant_column, extremes, rounding_noise
+from .column_faults import dominant_column, dominant_columns, extremes, humped_columns, rounding_noise
 from .evidence import Evidence
 from .finding import Finding
 from .shifts import too_many_unusual
@@ -43,7 +43,7 @@ def _unfamiliar_rows(seen: Evidence) -> Finding | None:
     return Finding(
         "unfamiliar_rows",
         f"{share:.0%} of the rows lie farther from the map than nearly all that it was trained on.",
-        "Check that the columns have the same units as in training; if the data have changed, train again.",
+        "Check that the columns have the same units as in training; if the change is to stay, train again.",
     )
 
 
@@ -60,17 +60,24 @@ def _stray_rows(seen: Evidence) -> Finding | None:
     )
 
 
-def _no_structure(seen: Evidence) -> Finding | None:
-    schema, spreads = seen.som.features_, np.nan_to_num(seen.moments.deviation) * seen.som.space_.scale
+def columns_are_unrelated(seen: Evidence) -> bool:
+    """Whether the map would fit as well if each column were shuffled by itself."""
+    n_varying = len(np.unique(seen.som.features_.owners[seen.spreads > 0]))
     # A few new rows say too little about the table that the map has learned.
     if (
-        len(np.unique(schema.owners[spreads > 0])) < 2
-        or seen.som.feature_weights is not None
+        n_varying < 2
+        or len(seen.rows) < FEWEST_ROWS_TO_TELL
         or not seen.is_training
+        or dominant_columns(seen)
     ):
-        return None
+        return False
     gain, error = seen.gain_over_shuffled
-    if gain > _GAIN_FROM_LUCK + _STANDARD_ERRORS * error:
+    return gain <= _GAIN_FROM_LUCK + _STANDARD_ERRORS * error
+
+
+def _no_structure(seen: Evidence) -> Finding | None:
+    """Shuffling keeps the groups that lie along one column, and those are structure too."""
+    if not columns_are_unrelated(seen) or humped_columns(seen):
         return None
     return Finding(
         "no_structure",
@@ -133,7 +140,7 @@ def _undertrained(seen: Evidence) -> Finding | None:
         "undertrained",
         "A few more epochs at a small radius would raise the variation captured from "
         f"{max(before, 0):{style}} to {after:{style}}.",
-        "Train with more --epochs and a --radius that ends smaller, or without those and --neighborhood.",
+        "Leave out --epochs, --radius and --neighborhood, or train longer and end at a smaller radius.",
     )
 
 

@@ -139,7 +139,7 @@ def drift(
     before, after = before.in_runs(run), Shares.of(sums).in_runs(run)
     with serial_blas():
         regions, radius = changed_regions(fitted, before, after)
-    unusual, too_many, found, shares, n_rows = np.nan, False, tuple[Episode, ...](), None, after.n_rows
+    unusual, too_many, found, blame, n_rows = np.nan, False, tuple[Episode, ...](), None, after.n_rows
     if detector:
         alarms = detector.alarms(source) & (source.weights is None or source.weights > 0)
         unusual = float(
@@ -150,10 +150,8 @@ def drift(
         if found and (length := found[0].last + 1 - found[0].first) < source.n_rows:
             source, n_rows = source.take(np.arange(found[0].first, found[0].last + 1)), max(length / run, 1)
         if found or too_many:
-            shares = Sample.of(source, detector.window).blame(detector, fitted.features_.owners)
-    columns = changed_columns(
-        fitted, normal, measure(source), (1 / before.n_rows + 1 / n_rows) ** 0.5, shares
-    )
+            blame = Sample.of(source, detector.window).blame(detector, fitted.features_.owners)
+    columns = changed_columns(fitted, normal, measure(source), (1 / before.n_rows + 1 / n_rows) ** 0.5, blame)
     verdict = _verdict(found, unusual if too_many else None, columns, regions)
     change = (after.shares - before.shares).reshape(fitted.grid_.shape)
     drifted = bool(found or too_many or columns or regions)

@@ -62,13 +62,13 @@ def _map_from_2(state: State) -> State:
 def _novelty_from_2(state: State) -> State:
     """The units are the centres of the normal rows, and nothing is whitened."""
     spreads, distances = state.pop("spreads"), state.pop("normal_distances")
-    novelty = {name: state[name] for name in ("metric", "scale", "shares")} | {
-        "centres": state["codebook"],
+    of_rows = {name: state[name] for name in ("metric", "scale", "shares")}
+    novelty = {
+        "of_rows": of_rows
+        | {"centres": state["codebook"], "spreads": spreads and spreads["sizes"], "whitening": None},
         "normal": spreads["normal"] if spreads else distances,
-        "spreads": spreads and spreads["sizes"],
-        "whitening": None,
-        "window": 1,
-        "correlation_time": 1,
+        "of_means": None,
+        **dict.fromkeys(["window", "balance", "correlation_time"], 1),
     }
     return {
         "novelty": novelty if len(novelty["normal"]) else None,

@@ -9,17 +9,18 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri, stdtrit
 
 from ..columns import Schema
 from ..engine.copies import merge_copies
 from ..engine.search import Search
 from ..engine.source import Source, as_kernel_rows
-from ..engine.statistics import measure
 from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..sampling import stratified
 from . import history
-from .detector import Detector
+from .detector import UNUSUAL, Detector
+from .distance import MixtureDistance
 from .mixture import MOST_FEATURES_TO_WHITEN, RIDGES, Mixture
 from .sample import Sample
 
@@ -46,28 +47,59 @@ class Calibration:
     window: int
     scaled: Schema | None = None
 
+    def __post_init__(self) -> None:
+        self._refuse_too_few(self.sample.n_rows)
+
+    def _refuse_too_few(self, n_rows: int) -> None:
+        if self.window > 1 and n_rows < (fewest := 2 * _FOLDS * self.window):
+            raise ValueError(f"A window of {self.window} needs at least {fewest} rows to learn from.")
+
     @cached_property
     def detector(self) -> Detector:
         with serial_blas():
             kept, weights, units = self._distinct()
             if not len(kept):
                 raise ValueError("No row has a usable value.")
+            self._refuse_too_few(len(kept))
             if len(kept) < 2:
-                return Detector(self.search.space, self.search.codebook, np.zeros(1))
-            whole = self._mixture(kept, weights / weights.mean(), units)
+                return Detector(MixtureDistance(self.search.space, self.search.codebook), np.zeros(1))
+            whole = self._mixture(self.sample.source.take(kept), weights / weights.mean(), units)
             serial = self.window > 1 or self._follow_each_other(whole)
             folds = history.folds(len(kept), _FOLDS, serial, self.window)
-            mixtures, ridge = self._without_each(whole, folds), 1.0
-            if whole.source.n_features <= MOST_FEATURES_TO_WHITEN and whole.space.has_kernel:
-                whole, mixtures, ridge = _likeliest(whole, mixtures, folds)
-            distances = np.empty(len(kept))
-            for mixture, held in zip(mixtures, folds, strict=True):
-                distances[held] = mixture.detector(ridge).distances(whole.source.take(held))
-            detector = replace(whole.detector(ridge), window=self.window)
-        if (unbroken := self.sample.unbroken(detector.memory)[kept]).any():
-            distances = np.where(unbroken, detector.smoothed(distances), np.nan)
-        time = history.correlation_time(self.grid.positions[units], self.sample.n_rows) if serial else 1.0
-        return replace(detector, normal=_reference(distances, weights), correlation_time=time)
+            learned, lengths = _cross_validated(whole, self._without_each(whole, folds), folds)
+            time = history.correlation_time(self.grid.positions[units], self.sample.n_rows) if serial else 1.0
+            detector = Detector(learned[0], window=self.window, correlation_time=time)
+            if self.window == 1:
+                return replace(detector, normal=_reference(lengths, weights))
+            of_means, shifts = self._of_means(kept, whole, learned, folds)
+        detector, weights = (
+            replace(detector, of_means=of_means),
+            weights * self.sample.unbroken(detector.memory)[kept],
+        )
+        detector = _balanced(detector, detector.smoothed(lengths), detector.smoothed(shifts), weights)
+        return replace(detector, normal=_with_full_tail(detector.normal, len(kept) / (2 * self.window)))
+
+    def _of_means(
+        self, kept: Indices, rows: Mixture, learned: list[MixtureDistance], folds: list[Indices]
+    ) -> tuple[MixtureDistance, Floats]:
+        """The same for the means of windows. Few are independent, so they lean on the rows' covariance."""
+        full = np.flatnonzero(self.sample.unbroken(self.window - 1)[kept])
+        means = history.moving_mean(self.sample.source.all_rows(), self.window)[kept[full]]
+        source = Source(means, n_jobs=rows.source.n_jobs)
+        whole = self._mixture(
+            source, np.asarray(rows.source.weights)[full], self.search.predict(source).clip(0)
+        )
+        folds = [np.flatnonzero(np.isin(full, held)) for held in folds]
+        whole, *mixtures = (
+            replace(
+                whole.take(np.delete(np.arange(len(full)), held)), space=start.space, prior=start.whitening
+            )
+            for start, held in zip(learned, [full[:0], *folds], strict=True)
+        )
+        learned, lengths = _cross_validated(whole, mixtures, folds)
+        shifts = np.full(len(kept), np.nan)
+        shifts[full] = lengths
+        return learned[0], shifts
 
     def _distinct(self) -> tuple[Indices, Floats, Indices]:
         """The places, weights and winners of the usable rows. Without a window, copies are one row."""
@@ -81,17 +113,11 @@ class Calibration:
         firsts, weights = merge_copies(marks[kept], weights[kept])
         return kept[firsts], weights, units[kept[firsts], 0]
 
-    def _mixture(self, kept: Indices, weights: Floats, units: Indices) -> Mixture:
-        source, space, fallback = self.sample.source, self.search.space, self.search.units.mean(axis=0)
-        if self.window > 1:
-            rows = history.with_history(source.all_rows(), self.window)
-            rows[~self.sample.unbroken(self.window - 1), source.n_features :] = np.nan
-            source, space = replace(source, matrix=rows), history.space_with_history(space)
-            fallback = np.tile(fallback, 2)
-        source = replace(source.take(kept), weights=weights)
+    def _mixture(self, source: Source, weights: Floats, units: Indices) -> Mixture:
+        source, space = replace(source, weights=weights), self.search.space
         if type(source) is Source:
             source = replace(source, matrix=as_kernel_rows(space.normalize(source.all_rows())))
-        return Mixture(source, units, self.grid, space, fallback)
+        return Mixture(source, units, self.grid, space, self.search.units.mean(axis=0))
 
     def _follow_each_other(self, whole: Mixture) -> bool:
         if type(whole.source) is not Source:
@@ -105,21 +131,33 @@ class Calibration:
         A row that holds much of a column's variance has shrunk that column to suit itself. A new row cannot.
         """
         space, weights, mixtures = whole.space, np.asarray(whole.source.weights), []
-        before, is_rare = measure(whole.source).deviation, weights <= _COMMON * np.median(weights)
+        before, is_rare = whole.moments.deviation, weights <= _COMMON * np.median(weights)
         learned = (before > 0) & (space.metric != "cosine") & (self.scaled is not None)
         fixed = np.zeros_like(learned)
         if schema := self.scaled:  # the features of a categorical column have one scale between them
-            owners = np.resize(schema.owners, len(before))
+            owners = schema.owners
             learned &= ~np.isin(owners, list(schema.categories))
             fixed = np.isin(owners, [one.column for one in schema.decisions if one.rule in _FIXED_SCALE])
         for held in folds:
-            rest = np.delete(np.arange(len(weights)), held[is_rare[held]])
-            source = whole.source.take(rest).ready_for_many_passes()
-            after = measure(source).deviation
+            rest = whole.take(np.delete(np.arange(len(weights)), held[is_rare[held]]))
+            after = rest.moments.deviation
             scale = np.divide(space.scale * before, after, out=np.sign(space.scale), where=after > 0)
-            own = replace(space, scale=np.where(learned & ~(fixed & (after > 0)), scale, space.scale))
-            mixtures.append(replace(whole, source=source, units=whole.units[rest], space=own))
+            scale = np.where(learned & ~(fixed & (after > 0)), scale, space.scale)
+            mixtures.append(replace(rest, space=replace(space, scale=scale)))
         return mixtures
+
+
+def _cross_validated(
+    whole: Mixture, mixtures: list[Mixture], folds: list[Indices]
+) -> tuple[list[MixtureDistance], Floats]:
+    """The distance from all rows and those without each fold, and each row's length while it is held out."""
+    ridge, lengths = 1.0, np.empty(whole.source.n_rows)
+    if whole.source.n_features <= MOST_FEATURES_TO_WHITEN and whole.space.has_kernel:
+        whole, mixtures, ridge = _likeliest(whole, mixtures, folds)
+    learned = [mixture.distance(ridge) for mixture in (whole, *mixtures)]
+    for distance, held in zip(learned[1:], folds, strict=True):
+        lengths[held] = Detector(distance).distances(whole.source.take(held))
+    return learned, lengths
 
 
 def _likeliest(
@@ -148,8 +186,31 @@ def _likeliest(
 def recalibrated(detector: Detector, source: Source) -> Detector:
     """`detector`, ranking among these rows, which it was not learned from."""
     sample = Sample.of(source, detector.window)
-    distances = np.where(sample.unbroken(detector.memory), detector.distances(sample.source), np.nan)
-    return replace(detector, normal=_reference(distances, sample.weights))
+    if detector.window == 1:
+        return replace(detector, normal=_reference(detector.distances(sample.source), sample.weights))
+    with serial_blas():
+        charts = detector.charts(sample.source.all_rows())
+    return _balanced(detector, *charts, sample.weights * sample.unbroken(detector.memory))
+
+
+def _balanced(detector: Detector, noise: Floats, shift: Floats, weights: Floats) -> Detector:
+    """`detector`, with the same share of these heights above the line in either chart."""
+    limits = [np.quantile(_reference(chart, weights), UNUSUAL) for chart in (noise, shift)]
+    detector = replace(detector, balance=float(limits[0] / limits[1]) if all(limits) else 1.0)
+    return replace(detector, normal=_reference(detector.higher(noise, shift), weights))
+
+
+def _with_full_tail(normal: Floats, n_independent: float) -> Floats:
+    """Sorted distances, each at least the prediction limit of its rank for a lognormal distribution.
+
+    Windows overlap, so that few are independent, and the highest of those falls short of the 99% point.
+    """
+    middle, high = np.quantile(normal, [0.5, 0.9])
+    if not middle:
+        return normal
+    ranks = (np.arange(len(normal)) + 0.5) / len(normal)
+    limits = stdtrit(n_independent - 1, ranks) * np.sqrt(1 + 1 / n_independent) / ndtri(0.9)
+    return np.maximum(normal, middle * (high / middle) ** limits)
 
 
 def _reference(distances: Floats, weights: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A row's distance from the normal rows, its rank among theirs, and the columns behind it."""
+"""A row's novelty: its distance from normal, with its recent history, as a rank among normal rows."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,12 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.block_space import BlockSpace, space_from_state
-from ..engine.search import Search
-from ..engine.source import Block, Source, as_kernel_rows, refuse_infinity
-from ..engine.space import Space
+from ..engine.source import Block, Source, refuse_infinity
 from ..engine.threads import serial_blas
-from .history import moving_mean, with_history
+from .distance import FARTHEST, MixtureDistance, stored_numbers
+from .history import checked_window, moving_mean
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.floating]
@@ -21,33 +19,30 @@ Rows = NDArray[np.floating]
 UNUSUAL = 0.99  # 1% of normal rows score more
 UNFAMILIAR_SHARE = 0.3  # of unusual rows, from which the map does not stand for a table
 LEADING_SHARE = 0.15  # of a row's novelty, from which a column is named for it
-_FARTHEST = 1e100  # its square is still a number
 _TAIL_POWER = 4
 _SERIAL_RUN = 3
-_MOST_SOLVED_CELLS = 1 << 22
 
 
 @dataclass(frozen=True)
 class Detector:
     """What a map knows of normal rows. `calibration` makes it.
 
+    Under a window it keeps two charts, and goes by the higher. One has the recent rows' distances, in which
+    a rise in noise stands out, and the other the distance of their mean, in which a lasting shift does.
+
     Attributes
     ----------
-    space : the metric and the scaling
-    centres : (n_centres, n_features), the means of the normal rows around the units that won some
-    normal : the `distances` of normal rows that the rest was not learned from
-    whitening : (n_features, n_features) or None; it makes scaled residuals uncorrelated, of variance 1
-    spreads : like `centres`, or None; the usual size of a residual, after any whitening
-    window : the rows of history; above 1 the features are those of `history.with_history`
+    of_rows, of_means : the distance of a row, and under a window that of the mean of a window's rows
+    normal : the `distances` of normal rows that those were not learned from
+    balance : what the second chart is multiplied by, so that both have one alarm line
     correlation_time : how many consecutive normal rows are worth one independent row
     """
 
-    space: Space
-    centres: Floats
+    of_rows: MixtureDistance
     normal: Floats = field(default_factory=lambda: np.empty(0))
-    whitening: Floats | None = None
-    spreads: Floats | None = None
     window: int = 1
+    of_means: MixtureDistance | None = None
+    balance: float = 1.0
     correlation_time: float = 1.0
 
     @property
@@ -63,35 +58,27 @@ class Detector:
     @property
     def is_plain(self) -> bool:
         """Whether it goes by the map's own distance."""
-        return self.whitening is None and self.spreads is None and self.window == 1
+        return self.of_rows.is_plain and self.window == 1
 
     def scores(self, source: Source, previous: Rows | None = None) -> Floats:
         """Each row's novelty, from 0 to 1; NaN for a row with no usable value.
 
         `previous` are the rows just before these, of which a window needs the last `memory`.
         """
-        return self.rank(self.distances(source, previous))
+        return self._each(np.empty(source.n_rows), source, previous, self.rank)
+
+    def alarms(self, source: Source) -> NDArray[np.bool_]:
+        """Whether each row is `UNUSUAL`."""
+        return self._each(np.empty(source.n_rows, bool), source, None, lambda found: found > self.limit)
+
+    def distances(self, source: Source) -> Floats:
+        """How far each row lies from normal."""
+        return self._each(np.empty(source.n_rows), source, None, np.asarray)
 
     def remembered(self, source: Source, previous: Rows | None = None) -> Rows:
         """The `previous` for the rows that come after these."""
         last = source.block(max(source.n_rows - self.memory, 0), source.n_rows).rows
         return last if previous is None else np.vstack([previous, last])[-self.memory :]
-
-    def alarms(self, source: Source) -> NDArray[np.bool_]:
-        """Whether each row is `UNUSUAL`."""
-        if self.is_plain:
-            return self.scores(source) > UNUSUAL
-        found = np.empty(source.n_rows, bool)
-        self._fill(found, source, None, lambda rows: self.rank(self.smoothed(self._lengths(rows))) > UNUSUAL)
-        return found
-
-    def distances(self, source: Source, previous: Rows | None = None) -> Floats:
-        """How far each row lies from its nearest centre, by any whitening and spreads."""
-        if self.is_plain:
-            return self._search.winners(source)[1][:, 0]
-        found = np.empty(source.n_rows)
-        self._fill(found, source, previous, lambda rows: self.smoothed(self._lengths(rows)))
-        return found
 
     def rank(self, distances: Floats) -> Floats:
         """The share of `normal` below each distance, joined smoothly, and rising towards 1 beyond it."""
@@ -101,7 +88,7 @@ class Detector:
         scores[beyond] = 1 - (1 - ranks[-1]) * (known[-1] / distances[beyond]) ** _TAIL_POWER
         return scores
 
-    @property
+    @cached_property
     def limit(self) -> float:
         """The distance past which a row is `UNUSUAL`."""
         known, ranks = self._ranks
@@ -109,119 +96,73 @@ class Detector:
         return float(np.interp(UNUSUAL, ranks, known) * beyond)
 
     def column_shares(self, source: Source, owners: NDArray[np.intp], previous: Rows | None = None) -> Floats:
-        """Each column's share of each row's squared distance. `owners` gives the column of each feature.
-
-        A feature's part is its residual times the gradient there, which is its Shapley value (the partial
-        decomposition of Alcala and Qin 2011). Parts that lessen the distance count as 0.
-        """
+        """Each column's share of each row's `contributions`. `owners` gives the column of each feature."""
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
 
         def shares(rows: Rows) -> Floats:
-            parts = self._parts(rows)
-            if self.window > 1:
-                parts = parts[:, : len(owners)] + parts[:, len(owners) :]
-                parts = np.where(np.isnan(means := moving_mean(parts, self.window)), parts, means)
-            parts = np.add.reduceat(parts, starts, axis=1).clip(0)
+            parts = self.of_rows.contributions(rows)
+            unusable = np.isnan(parts[:, 0])
+            parts = self._recent(parts)
+            if self.of_means is not None:
+                noise, shift = self.charts(rows)
+                of_means = self._recent(self.of_means.contributions(moving_mean(rows, self.window)))
+                parts = np.where((shift * self.balance > noise)[:, None], of_means, parts)
+            parts = np.add.reduceat(parts, starts, axis=1)
             parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
-            parts[np.isnan(rows[:, : len(owners)]).all(axis=1)] = np.nan
+            parts[unusable] = np.nan
             return parts
 
-        self._fill(found := np.empty((source.n_rows, len(starts))), source, previous, shares)
-        return found
+        return self._fill(np.empty((source.n_rows, len(starts))), source, previous, shares)
 
-    def _lengths(self, rows: Rows) -> Floats:
-        """The root mean square of each row's residuals, over the cells present.
+    def charts(self, rows: Rows) -> tuple[Floats, Floats]:
+        """The heights of both charts for consecutive rows, before the `balance`."""
+        shift = np.full(len(rows), np.nan)
+        if self.of_means is not None:
+            shift = self.of_means.lengths(moving_mean(rows, self.window))
+        return self.smoothed(self.of_rows.lengths(rows)), self.smoothed(shift, self.balance)
 
-        The rows are normalized, and have their history if there is a window.
-        """
-        missing, present = np.isnan(rows), 1.0
-        _, standard, _ = self._residuals(rows, missing)
-        if missing.any():
-            present = np.where((shares := ~missing @ self.space.shares) > 0, shares, np.nan)
-        with np.errstate(over="ignore"):
-            return np.sqrt(np.einsum("ij,ij->i", standard, standard) / present / rows.shape[1])
+    def higher(self, noise: Floats, shift: Floats) -> Floats:
+        return np.maximum(noise, np.nan_to_num(shift) * self.balance)
 
-    def smoothed(self, lengths: Floats) -> Floats:
-        """The root mean square of `lengths` over the window, in which a small rise in noise stands out."""
+    def smoothed(self, lengths: Floats, factor: float = 1) -> Floats:
+        """Their root mean square over the window. Where it lacks rows, it has usual ones."""
+        usual = np.median(self.normal) / factor if len(self.normal) else np.nan
+        padded = np.concatenate([np.full(self.window - 1, usual), lengths.clip(0, FARTHEST)])
+        squares = moving_mean(np.where(np.isnan(padded), usual, padded) ** 2, self.window)
+        return np.where(np.isnan(lengths), np.nan, np.sqrt(squares[self.window - 1 :]))
+
+    def _recent(self, parts: Floats) -> Floats:
+        return (
+            parts
+            if self.window == 1
+            else np.where(np.isnan(means := moving_mean(parts, self.window)), parts, means)
+        )
+
+    def _each[T: np.generic](
+        self, found: NDArray[T], source: Source, previous: Rows | None, then: Callable[[Floats], NDArray[T]]
+    ) -> NDArray[T]:
+        """`found`, filled with what `then` makes of the distances."""
+        if self.is_plain:  # the search has ways of its own for sparse rows and for devices
+            return then(self.of_rows.search.winners(source)[1][:, 0])
         if self.window == 1:
-            return lengths
-        usual = np.full(self.window - 1, np.median(self.normal) if len(self.normal) else np.nan)
-        squares = moving_mean(np.concatenate([usual, lengths.clip(0, _FARTHEST)]) ** 2, self.window)
-        return np.where(np.isnan(lengths), np.nan, np.sqrt(squares[len(usual) :]))
+            return self._fill(found, source, None, lambda rows: then(self.of_rows.lengths(rows)))
+        return self._fill(found, source, previous, lambda rows: then(self.higher(*self.charts(rows))))
 
-    def _fill(
-        self, found: np.ndarray, source: Source, previous: Rows | None, measure: Callable[[Rows], np.ndarray]
-    ) -> None:
+    def _fill[T: np.generic](
+        self, found: NDArray[T], source: Source, previous: Rows | None, measure: Callable[[Rows], NDArray[T]]
+    ) -> NDArray[T]:
         def fill(block: Block) -> int:
             refuse_infinity(rows := block.rows)
             if self.window > 1:
                 rows = source.block(max(block.start - self.memory, 0), block.span.stop).rows
                 if previous is not None and block.start < self.memory:
                     rows = np.vstack([previous[block.start - self.memory :], rows])
-                rows = with_history(rows, self.window)
-            found[block.span] = measure(self.space.normalize(rows))[-len(block.rows) :]
+            found[block.span] = measure(rows)[-len(block.rows) :]
             return 0
 
         with serial_blas():
-            source.total(fill, self.centres.size, "Measuring novelty")
-
-    def _parts(self, rows: Rows) -> Floats:
-        residuals, standard, nearest = self._residuals(rows, missing := np.isnan(rows))
-        if self.whitening is not None:
-            gradients = standard if self.spreads is None else standard / self.spreads[nearest]
-            parts = residuals * (gradients @ self.whitening.T) * ~missing
-        elif isinstance(self.space, BlockSpace):
-            parts = self.space.blame(rows, self._search.units[nearest])
-        else:
-            sizes = np.abs(standard)
-            widest = np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
-            metric = self.space.metric if self.spreads is None else "euclidean"
-            parts = (sizes / widest) ** {"manhattan": 1, "chebyshev": np.inf}.get(metric, 2)
-        parts[nearest < 0] = np.nan
-        return parts
-
-    def _residuals(self, rows: Rows, missing: NDArray[np.bool_]) -> tuple[Floats, Floats, NDArray[np.intp]]:
-        """Each row's scaled residuals, the same whitened and in spreads, and its nearest centre."""
-        if self.whitening is None:
-            nearest = _nearest(self._search, rows)
-            with np.errstate(over="ignore"):
-                residuals = (rows - self._search.units[nearest]) * self.space.scale
-            standard = residuals = np.nan_to_num(residuals, copy=False)
-        else:
-            scaled = self._scaled(rows)
-            if len(holed := np.flatnonzero(missing.any(axis=1))):
-                start = self._scaled_centres[_nearest(self._search, rows[holed])]
-                scaled[holed] = start + _completed(scaled[holed] - start, self._precision)
-            standard = scaled @ self.whitening
-            nearest = _nearest(self._white_search, standard)
-            standard -= self._white_search.codebook[nearest]
-            residuals = np.subtract(scaled, self._scaled_centres[nearest], out=scaled)
-        if self.spreads is not None:
-            with np.errstate(over="ignore"):
-                standard = (standard / self.spreads[nearest]).clip(-_FARTHEST, _FARTHEST)
-        return residuals, standard, nearest
-
-    def _scaled(self, rows: Rows) -> Floats:
-        with np.errstate(over="ignore"):
-            scaled = (rows - self._search.units[0]) * self.space.scale
-        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
-
-    @cached_property
-    def _search(self) -> Search:
-        return Search(self.centres, self.space)
-
-    @cached_property
-    def _scaled_centres(self) -> Floats:
-        return self._scaled(self._search.units)
-
-    @cached_property
-    def _white_search(self) -> Search:
-        return Search(self._scaled_centres @ self.whitening, Space.unscaled(self.centres.shape[1]))
-
-    @cached_property
-    def _precision(self) -> Floats:
-        assert self.whitening is not None
-        return self.whitening @ self.whitening.T
+            source.total(fill, self.of_rows.centres.size, "Measuring novelty")
+        return found
 
     @cached_property
     def _ranks(self) -> tuple[Floats, Floats]:
@@ -229,51 +170,19 @@ class Detector:
         return known, (np.cumsum(counts) - counts) / (len(self.normal) + 1)
 
     def to_state(self) -> dict[str, Any]:
-        names = "centres", "normal", "whitening", "spreads", "window", "correlation_time"
-        return self.space.to_state() | {name: getattr(self, name) for name in names}
+        return {name: vars(self)[name] for name in ("normal", "window", "balance", "correlation_time")} | {
+            "of_rows": self.of_rows.to_state(),
+            "of_means": self.of_means and self.of_means.to_state(),
+        }
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
         """The inverse of `to_state`, for a map of `n_features`. It refuses what does not fit."""
-        window, time = int(state["window"]), float(state["correlation_time"])
-        width, n_centres = n_features * (2 if window > 1 else 1), len(state["centres"])
-
-        def numbers(name: str, *shape: int, least: float = -np.inf) -> Floats:
-            values = np.array(state[name], np.float64)
-            if (
-                values.shape != shape
-                or not values.size
-                or not (np.isfinite(values) & (values >= least)).all()
-            ):
-                raise ValueError(f"The {name} of its novelty do not fit the map.")
-            return values
-
-        if not (window >= 1 and 1 <= time < np.inf):
-            raise ValueError("The window and the correlation time of its novelty must be at least 1.")
         return cls(
-            space_from_state({**state, "scale": numbers("scale", width)}),
-            numbers("centres", n_centres, width),
-            numbers("normal", len(state["normal"]), least=0),
-            None if state["whitening"] is None else numbers("whitening", width, width),
-            None if state["spreads"] is None else numbers("spreads", n_centres, width, least=1e-308),
-            window,
-            time,
+            MixtureDistance.from_state(state["of_rows"], n_features),
+            stored_numbers(state, "normal", (len(state["normal"]),), least=0),
+            checked_window(state["window"]),
+            state["of_means"] and MixtureDistance.from_state(state["of_means"], n_features),
+            float(stored_numbers(state, "balance", (), least=1e-300)),
+            float(stored_numbers(state, "correlation_time", (), least=1)),
         )
-
-
-def _nearest(search: Search, rows: Rows) -> NDArray[np.intp]:
-    return search.predict(Source(as_kernel_rows(rows), n_jobs=1))
-
-
-def _completed(residuals: Floats, precision: Floats) -> Floats:
-    """Residuals with each missing one at its likeliest value, given the others of its row."""
-    missing = np.isnan(residuals)
-    residuals, n_missing = np.where(missing, 0, residuals), missing.sum(axis=1)
-    gradients = residuals @ precision
-    for count in np.unique(n_missing[n_missing < missing.shape[1]]):
-        alike = np.flatnonzero(n_missing == count)[:, None]
-        for rows in np.array_split(alike, 1 + len(alike) * count**2 // _MOST_SOLVED_CELLS):
-            cells = np.nonzero(missing[rows[:, 0]])[1].reshape(len(rows), count)
-            systems = precision[cells[:, :, None], cells[:, None, :]]
-            residuals[rows, cells] = -np.linalg.solve(systems, gradients[rows, cells, None])[:, :, 0]
-    return residuals

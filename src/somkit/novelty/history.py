@@ -5,7 +5,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..checks import whole_number
-from ..engine.space import Space
 
 Floats = NDArray[np.float64]
 
@@ -32,15 +31,6 @@ def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
         )
         np.divide(sums, counts, out=means[window - 1 :], where=counts > 0)
     return means
-
-
-def with_history(rows: NDArray[np.floating], window: int) -> Floats:
-    """Each row, and beside it its `moving_mean`, in which a small but lasting shift stands out."""
-    return np.hstack([rows, moving_mean(rows, window)])
-
-
-def space_with_history(space: Space) -> Space:
-    return Space("euclidean", np.tile(space.scale, 2), np.tile(space.shares, 2) / 2)
 
 
 def follow_each_other(rows: NDArray[np.floating], residuals: Floats) -> bool:

@@ -1,7 +1,7 @@
 """The rows that novelty learns from."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,13 @@ from .mixture import MOST_FEATURES_FOR_SPREADS
 
 _CELLS, _FEWEST_ROWS, _MOST_ROWS = 1 << 19, 2048, 16_384
 _MOST_DENSE_CELLS = 1 << 24
+
+
+class Blame(NamedTuple):
+    """Each column's mean share of the novelty, and each feature's mean offset, or 0 if its sign varies."""
+
+    shares: NDArray[np.float64]
+    offsets: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Sample:
     def of(cls, source: Source, window: int) -> Self:
         """A copy, so the table may change or go. It is all of a short table, and in runs under a `window`."""
         n_rows, n_features = source.n_rows, source.n_features
-        stays_sparse = n_features > MOST_FEATURES_FOR_SPREADS and window == 1 and _is_sparse(source)
+        stays_sparse = n_features > MOST_FEATURES_FOR_SPREADS and window == 1 and is_sparse(source)
         wanted = min(max(_CELLS // n_features, _FEWEST_ROWS), _MOST_ROWS)
         if not stays_sparse:
             wanted = min(wanted, max(_MOST_DENSE_CELLS // n_features, _FEWEST_ROWS // 8))
@@ -60,13 +67,21 @@ class Sample:
         n_rows = weights.sum() ** 2 / (weights @ weights) / detector.correlation_time
         return float(np.average(detector.alarms(self.source), weights=weights)), max(n_rows, 1.0)
 
-    def blame(self, detector: Detector, owners: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Each column's mean share of the novelty of the unusual rows among these."""
+    def blame(self, detector: Detector, owners: NDArray[np.intp]) -> Blame:
+        """What makes the unusual rows among these so."""
         weights = self.weights * detector.alarms(self.source) * self.unbroken(detector.memory)
-        return weights @ np.nan_to_num(detector.column_shares(self.source, owners)) / (weights.sum() or 1)
+        weights, distance = weights / (weights.sum() or 1), detector.of_rows
+        shares, offsets = (
+            weights @ np.nan_to_num(detector.column_shares(self.source, owners)),
+            np.zeros(len(owners)),
+        )
+        if distance.whitening is not None and distance.space.metric != "cosine":
+            each = np.nan_to_num(distance.offsets(self.source.all_rows()))
+            offsets = np.where(np.abs(weights @ np.sign(each)) > 0.8, weights @ each, 0)
+        return Blame(shares, offsets)
 
 
-def _is_sparse(source: Source) -> bool:
+def is_sparse(source: Source) -> bool:
     from ..engine.sparse import SparseSource
 
     return isinstance(source, SparseSource)

@@ -47,7 +47,7 @@ def prepared(
     if parameters.scale == "auto" and not schema.decisions and not (data.is_sparse or schema.gridded):
         named |= {place for transform in schema.transforms for place in transform.columns}
         named |= keeping_their_shape(schema, parameters.metric)
-        schema = _automatic(data, source, moments, untouched, named)
+        schema = _automatic(schema, examined(schema, source, moments, untouched, named), named)
     if changes:
         schema = with_requests(
             schema, changes, _with_ends(data.under(schema).values(parameters.n_jobs), schema)
@@ -71,11 +71,11 @@ def _with_ends(values: Source, schema: Schema) -> Floats:
     return np.array(sample[:, schema.firsts], np.float64)
 
 
-def _automatic(
-    data: Dataset, source: Source, moments: Moments, untouched: set[int], named: set[int]
-) -> Schema:
+def examined(
+    schema: Schema, source: Source, moments: Moments, untouched: set[int], named: set[int]
+) -> Choices:
     """`untouched` columns are left as they are, and `named` ones keep their shape but lose their codes."""
-    schema, choices, extent = data.schema, Choices(), np.array([moments.low, moments.high])
+    choices, extent = Choices(), np.array([moments.low, moments.high])
     firsts = np.array(schema.firsts)
     unusual = unusual_columns(
         _sample(source, _ROWS_TO_SCREEN, _CELLS_TO_SCREEN), moments.mean, moments.deviation, extent
@@ -96,6 +96,10 @@ def _automatic(
     for place in schema.categories.keys() - untouched:
         if 0 < np.linalg.norm(moments.deviation[schema.span(place)]) / 2**0.5 < 1 / LONGEST_STEP:
             choices.decisions.append(Decision("rare", place, 1 / LONGEST_STEP))
+    return choices
+
+
+def _automatic(schema: Schema, choices: Choices, named: set[int]) -> Schema:
     for place in choices.doubts.keys() - named:
         warnings.warn(_question(schema, place, choices.doubts[place]), DoubtfulValueWarning, stacklevel=2)
     if not choices.decisions:

@@ -42,7 +42,7 @@ def calibrate(
         after = monitoring.calibrate(before, table, output=output, columns=columns, **vars(reading))
     old, new = before.som_.detector_, after.som_.require_detector()
     # A detector that was learned anew measures other distances.
-    was = float((new.normal > old.limit).mean()) if old and old.centres is new.centres else None
+    was = float((new.normal > old.limit).mean()) if old and old.of_rows is new.of_rows else None
     if json:
         return print_json({"output": str(output), "unusual_before": was})
     earlier = "" if was is None else f"; it was {was:.1%}"
