@@ -9,6 +9,7 @@ from somkit.cli.commands.plot import Kind
 
 OPTIONS = {
     "tiles": "--tile 2x2",
+    "trajectory": "--rows 10:50 --smooth 4",
     "drift": "--reference birds.csv",
     "variable": "--column mass",
     "planes": "--features WING,site --order similarity --cmap cividis --limits wing=-1:400 --log",
@@ -31,9 +32,10 @@ TITLES = {
     "bars": "wing",
     "tiles": "Codebook",
     "net": "Principal axis 1",
-    "trajectory": "U-matrix",
+    "trajectory": "Trajectory",
     "drift": "Drift: none beyond chance",
     "history": "epoch",
+    "control-chart": "distance from normal",
 }
 
 

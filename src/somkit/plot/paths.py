@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import ListedColormap, Normalize, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba_array
 from matplotlib.patheffects import withStroke
 from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..checks import whole_number
 from ..estimators.model import map_of
 from ..grid import Grid
-from ..metrics.cells import column_of
+from ..metrics.cells import column_of, u_matrix
 from .canvas import map_axes, plain
 from .colors import INK, VALUES
 from .painter import cells, grid_of
@@ -26,7 +26,8 @@ Floats = NDArray[np.float64]
 
 _MOST_STEPS = 10_000
 _MOST_ARROWS = 200
-_READABLE_STEPS = 40
+_READABLE_STEPS, _MOST_PLAIN_STEPS = 40, 60
+_GROUND_COLORS = LinearSegmentedColormap.from_list("ground", ["0.96", "0.6"])
 _TIME_COLORS = ListedColormap(VALUES(np.linspace(0, 0.9, 256)))
 
 
@@ -43,8 +44,8 @@ def trajectory(
 ) -> Axes:
     """The path of consecutive rows over the map, from a ring to a square.
 
-    It is drawn over whatever `ax` shows already. Dots grow with the time spent in a cell, rows with no
-    winner are skipped, and on a wrapped map each step takes the short way round.
+    It is drawn over whatever `ax` shows already, or else over a grey U-matrix. Dots grow with the time spent
+    in a cell, rows with no winner are skipped, and on a wrapped map each step takes the short way round.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ def trajectory(
     times : a number or a date for each row, for the time scale; by default its number
     rows : the stretch to draw, such as ``slice(140, 220)``
     smooth : how many rows make one point of the path, by their mean position. By default it is 1, or
-        what leaves 40 points of a path of over 200 steps.
+        what leaves 40 points of a path of over 60 steps.
     color : one colour, to tell several paths apart; by default it runs from dark to light with time
     """
     if (X is None) == (units is None):
@@ -66,7 +67,9 @@ def trajectory(
     visited, when = visited[visited >= 0].astype(np.intp), when[visited >= 0]
     if smooth is None:
         smooth = (
-            -(-len(visited) // _READABLE_STEPS) if np.count_nonzero(np.diff(visited)) > _MOST_ARROWS else 1
+            -(-len(visited) // _READABLE_STEPS)
+            if np.count_nonzero(np.diff(visited)) > _MOST_PLAIN_STEPS
+            else 1
         )
     points = _mean_positions(grid, visited, whole_number("smooth", smooth, 1))
     arrivals = np.flatnonzero(np.diff(points, axis=0, prepend=np.nan).any(axis=1))
@@ -75,7 +78,10 @@ def trajectory(
             f"The path has {len(arrivals):,} steps, past the limit of {_MOST_STEPS:,}. "
             "Draw part of the rows, or smooth more."
         )
-    ax = map_axes(grid, ax) if ax is not None and ax.has_data() else cells(grid, ax=ax, title="Trajectory")
+    if ax is None or not ax.has_data():
+        heights = None if isinstance(model, Grid) else u_matrix(model)
+        ax = cells(grid, heights, ax=ax, title="Trajectory", cmap=_GROUND_COLORS, colorbar=False)
+    ax = map_axes(grid, ax)
     if len(arrivals):
         scale = ScalarMappable(Normalize(when.min(), when.max()), _TIME_COLORS)
         colors = (
@@ -109,6 +115,7 @@ def time_axis(axis: Axis, name: str, are_dates: bool) -> None:
     axis.set_label_text(plain(name), fontsize="small")
     axis.set_tick_params(labelsize="small")
     if are_dates:
+        axis.get_offset_text().set_fontsize("small")
         axis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=7))
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
 

@@ -162,7 +162,7 @@ class PhoneticMap(BaseEstimator):
             ax = plot.u_matrix(self.som_, ax=ax)
         else:
             ax = plot.predictions(self.predictor_, ax=ax)
-        return ax if sound is None else plot.trajectory(self.som_, units=shown, ax=ax)
+        return ax if sound is None else plot.trajectory(self.som_, units=shown, smooth=1, ax=ax)
 
     def _frames(self, sound: SoundLike) -> Frames:
         check_is_fitted(self)

@@ -1,5 +1,6 @@
 """From a model and a table to a picture."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -13,11 +14,13 @@ from ..estimators.som import SOM
 from ..plot.axis import Limits
 from ..tables import Table, TableLike, TableOptions
 from .answers import as_labels, label_texts, remembered
+from .monitoring import time_cells
 from .reading import opened, read_for_model
 from .segments import others_of, read_with_others
 from .weights import read_reference, read_weights, remembered_weight_cells
 
 _SHOW_A_COLUMN = ("labels", "pies", "variable")
+_FOLLOW_TIME = ("trajectory", "control-chart")
 
 
 def draw_table(
@@ -36,11 +39,13 @@ def draw_table(
         data = read_with_others(model, table, reading, columns, others=bool(options["features"]))
         profile = metrics.profile(model, data, data.weights, others=others_of(data))
         return draw.boxes(model, profile, _feature_names(model.som_, options["features"]))
+    times = None
     if table is not None:
         X, top = read_for_model(
-            model, table, reading, columns, partial(_cells, kind, model, options["column"])
+            model, table, reading, columns, partial(_cells, kind, model, options["column"] or options["time"])
         )
         values, weights = X.columns.get("values"), read_weights(X.columns, top)
+        times = X.columns.get("time")
         if values is not None and values.dtype.kind not in "fiub":
             values = as_labels(values, model, top)
     if reference is not None:
@@ -68,7 +73,10 @@ def draw_table(
         "bars": lambda: draw.bars(model),
         "tiles": lambda: draw.tiles(model, tile or None),
         "net": lambda: draw.net(model, X, features=features),
-        "trajectory": lambda: draw.trajectory(model, X, ax=draw.u_matrix(model)),
+        "trajectory": lambda: draw.trajectory(
+            model, X, times=times, rows=_stretch(options["rows"]), smooth=options["smooth"]
+        ),
+        "control-chart": lambda: draw.control_chart(model, X, times=times),
         "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
         "history": lambda: draw.history(model),
     }[kind]()
@@ -87,15 +95,23 @@ def _planes(model: Model, features: list[str] | None, options: Mapping[str, Any]
     return draw.planes(model, features, limits=limits, **style)
 
 
+def _stretch(text: str | None) -> slice:
+    if not (match := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text or ":")):
+        raise ValueError(f"--rows needs the first row and the end, such as 140:220, not {text!r}.")
+    return slice(*(end and int(end) for end in match.groups()))
+
+
 def _feature_names(som: SOM, given: tuple[str, ...] | None) -> list[str] | None:
     known = {*som.features_.column_names, *som.features_.feature_names}
     return [part for name in given or () for part in ([name] if name in known else name.split(","))] or None
 
 
 def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str, Any]:
-    """The column to show or the weights, if this kind needs either, from a chunk of a table."""
+    """The column to show, the weights or the times, if this kind needs any, from a chunk of a table."""
     if kind in ("drift", "dendrogram", "cluster-counts"):
         return remembered_weight_cells(model, table)
+    if kind in _FOLLOW_TIME:
+        return time_cells(table, given)
     if kind not in _SHOW_A_COLUMN:
         return {}
     label = remembered(model, table, "label")

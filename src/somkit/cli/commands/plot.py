@@ -15,17 +15,19 @@ from ..terminal import print_fields, print_json
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
     "predictions", "clusters", "lines", "bars", "tiles", "net", "trajectory", "drift", "history",
-    "profile", "boxes", "dendrogram", "cluster-counts",
+    "profile", "boxes", "dendrogram", "cluster-counts", "control-chart",
 ]  # fmt: skip
 
 _NEED_ROWS: tuple[str, ...] = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", "drift")
-_NEED_ROWS += ("boxes", "dendrogram", "cluster-counts")
+_NEED_ROWS += ("boxes", "dendrogram", "cluster-counts", "control-chart")
 _KINDS_WITH_OPTION = {
     "column": ("labels", "pies", "variable"),
     "features": ("planes", "net", "boxes"),
     **dict.fromkeys(("order", "cmap", "limits", "log"), ("planes",)),
     "tile": ("tiles",),
     "reference": ("drift",),
+    "time": ("trajectory", "control-chart"),
+    **dict.fromkeys(("rows", "smooth"), ("trajectory",)),
 }
 _MOST_DPI = 1200
 
@@ -45,6 +47,9 @@ def plot(
     log: Annotated[bool | None, Parameter(negative="--linear")] = None,
     tile: str | None = None,
     reference: Path | None = None,
+    time: str | None = None,
+    rows: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    smooth: int | None = None,
     dpi: int = 150,
     columns: FeatureColumns = None,
     jobs: Jobs = None,
@@ -78,12 +83,18 @@ def plot(
         For tiles: the image that a row holds, such as 28x28 or 8x8x3; by default a square.
     reference
         For drift: the table to compare with; by default the training rows.
+    time
+        For control-chart and trajectory: the column of times; by default the first of dates, if any.
+    rows
+        For trajectory: the stretch to draw, such as 140:220, counting from 0.
+    smooth
+        For trajectory: how many rows make one point; by default it follows from the length.
     dpi
         Pixels per inch.
     """
     options: dict[str, Any]
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
-    options |= {"cmap": cmap, "limits": limits, "log": log}
+    options |= {"cmap": cmap, "limits": limits, "log": log, "time": time, "rows": rows, "smooth": smooth}
     _check(kind, table, options, dpi)
     check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
 
