@@ -102,7 +102,7 @@ def test_names_reach_the_mapped_table_and_the_codebook(run):
 @pytest.mark.parametrize("name", ["p.csv", "p.xlsx"])
 def test_the_command_writes_the_profile(run, name):
     run(f"clusters m.som t.csv --profile {name}")
-    written = somkit.read_table(name)["all"]
+    written = somkit.read_table(name, categorical=["statistic"])["all"]
     expected = metrics.profile(somkit.load("m.som"), pd.read_csv("t.csv"))
     assert {"age", "town=Ash"} < set(expected.columns.levels[0])
     np.testing.assert_allclose(written, expected.loc["all"], rtol=1e-6)

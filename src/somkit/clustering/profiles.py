@@ -1,8 +1,8 @@
 """What sets each cluster apart, in words and in true figures of its rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from .rows import Column, Floats, Indices, Placed, sums_by_label
 # In standard deviations of the whole table; Cohen's bound for a small effect.
 _LEAST_DIFFERENCE = 0.2
 _MOST_CELLS_FOR_MEDIANS = 1 << 22
+_LONGEST_NAME = 42  # with its number, it fits a legend
 
 
 class Trait(NamedTuple):
@@ -113,8 +114,16 @@ class Profiles:
         for cluster, traits in enumerate(self._traits(features, 4)):
             if not names[cluster]:
                 words = [trait.words for trait in traits] or ["average" if len(names) > 1 else "all rows"]
-                choices = [*combinations(words, min(2, len(words))), (f"{', '.join(words[:2])} ({cluster})",)]
-                choice = next((some for some in choices if frozenset(some) not in taken), choices[-1])
+                pairs = [(words[0], other) for other in words[1:]]
+                # A second column that is named like the first, as CASH and CASH_COUNT are, adds little.
+                brief = [pair for pair in pairs if not _stems(pair[0]) & _stems(pair[1])]
+                choices = [
+                    *(pair for pair in brief if len("".join(pair)) <= _LONGEST_NAME),
+                    words[:1],
+                    *pairs,
+                ]
+                numbered = [f"{words[0]} ({cluster})"]
+                choice = next((some for some in choices if frozenset(some) not in taken), numbered)
                 names[cluster] = ", ".join(choice)
                 taken.add(frozenset(choice))
         return names
@@ -138,9 +147,13 @@ class Profiles:
             if holds_dates(features, feature, pair[1]):
                 words, figures = ("early", "late"), map(date_text, pair)
             elif features.transforms_of(int(features.owners[feature])):
-                words, figures = ("low", "high"), (_rounded(v, min(abs(v), np.ptp(pair))) for v in pair)
+                texts = (_rounded(value, min(abs(value), np.ptp(pair))) for value in pair)
+                words, figures = (
+                    ("low", "high"),
+                    (re.sub(r"\.0*$|(\.\d*?)0+$", r"\1", text) for text in texts),
+                )
             else:
-                words, figures = ("low", "high"), (_rounded(v, self.deviation[feature]) for v in pair)
+                words, figures = ("low", "high"), (_rounded(one, self.deviation[feature]) for one in pair)
             return Trait(f"{words[is_above]} {name}", kind + " against ".join(figures))
 
         def strongest(cluster: int) -> list[Trait]:
@@ -177,6 +190,10 @@ def quantiles_by(
             places = np.column_stack([(running < level * running[:, -1:]).sum(axis=1) for level in levels])
             found[label] = np.where(running[:, -1:] > 0, np.take_along_axis(own, places, 1), np.nan)
     return found
+
+
+def _stems(words: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]{4,}", words.lower())) - {"high", "early", "late"}
 
 
 def _rounded(value: float, deviation: float) -> str:
