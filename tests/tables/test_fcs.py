@@ -4,7 +4,7 @@ import pytest
 
 from somkit import read_table
 from somkit.tables import choose_features, open_table
-from somkit.tables.readers.fcs import channels, spillover
+from somkit.tables.readers.fcs import channels
 
 EVENTS = np.array([[1.5, -2], [30, 4], [5, 600]], "<f4")
 VALUES = {"A": [1.5, 30, 5], "B": [-2, 4, 600]}
@@ -30,7 +30,7 @@ def test_a_file_that_flowio_wrote(tmp_path):
     frame = read_table(path, arcsinh=5)
     assert frame["Time"].tolist() == [0, 1]
     np.testing.assert_allclose(frame["CD4"], np.arcsinh([10, -1]), rtol=1e-6)
-    assert list(choose_features(open_table(path)).frame) == ["FSC-A", "CD4"]
+    assert list(choose_features(open_table(path)).frame) == ["CD4"]
 
 
 def test_amplifiers_gains_masks_and_time_agree_with_flowio(saved):
@@ -81,9 +81,8 @@ def test_the_keywords_stay_with_the_cells(saved):
     cells = open_table(saved(fcs(P2S="CD4/CD8", CYT="Aurora", SPILLOVER="2,B,A,1,0.2,0.03,1"))).cells
     assert (cells.names, cells.keywords["$CYT"]) == (["A", "CD4/CD8"], "Aurora")
     assert channels(cells.keywords)[1][:3] == ("B", "CD4/CD8", 1024)
-    detectors, matrix = spillover(cells.keywords)
-    assert (detectors, matrix.tolist()) == (["B", "A"], [[1, 0.2], [0.03, 1]])
-    assert spillover({}) is spillover({"$SPILLOVER": "2,A,B"}) is None
+    assert cells.panel.applied == "2,B,A,1.0,0.2,0.03,1.0"
+    assert open_table(saved(fcs(SPILLOVER="2,A,B"))).cells.panel.applied is None
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,8 @@ def describe_model(model: "Model") -> dict[str, Any]:
         **{role: schema.roles.get(role) for role in ("label", "target", "sample_weight")},
         "targets": model.regressor and model.regressor.targets_,
         "arcsinh": schema.reading.get("arcsinh"),
+        "channels": {names[place]: kind for place, kind in schema.channels.items()},
+        "compensation": _compensation(schema),
         "missing": list(schema.missing),
         "transforms": _transforms(schema, names),
         "decisions": [
@@ -53,6 +55,17 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "classes": model.classifier and model.classifier.classes_.tolist(),
         **cluster_facts(model.clustering_),
     }
+
+
+def _compensation(schema: "Schema") -> str | None:
+    if schema.reading.get("compensated"):
+        is_own = schema.compensation in ("auto", "always")
+        return (
+            "by each file's own spillover matrix" if is_own else "by the given matrix, which the model keeps"
+        )
+    if "fluorescence" not in schema.channels.values():
+        return None
+    return "none" if schema.compensation == "none" else "none: it has been done, or the files have no matrix"
 
 
 def _transforms(schema: "Schema", names: list[str]) -> list[dict[str, Any]]:
@@ -90,6 +103,8 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
     features = [f"{name} ({grid})" for name, grid in facts.get("grids", {}).items()] or features
     wrap = "" if facts["wrap"] == "none" else f" on a {facts['wrap']}"
     changes = [f"{change['kind']}: {joined(change['columns'], 12)}" for change in facts["transforms"]]
+    changes += ["none: the channels have been transformed"] * ("transformed" in facts["channels"].values())
+    scale = "none for the channels" if facts["channels"] and facts["scale"] == "auto" else facts["scale"]
     sample = facts.get("sample_rows")  # only in models of release 0.1.0
     left_out: dict[str, list[str]] = {}
     for name, reason in facts["left_out"].items():
@@ -105,10 +120,11 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         ("Row weights", facts["sample_weight"]),
         *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
         ("Missing marks", joined(facts["missing"]) or None),
+        ("Compensation", facts["compensation"]),
         *(("" if position else "Transforms", change) for position, change in enumerate(changes)),
         *_decision_fields(facts["decisions"]),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),
-        ("Distance", f"{facts['metric']}, scaling: {facts['scale']}"),
+        ("Distance", f"{facts['metric']}, scaling: {scale}"),
         *error_fields(facts),
     ]
 

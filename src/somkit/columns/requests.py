@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .names import fold, listed, match_columns
-from .schema import Schema
+from .schema import FLUORESCENCE, MASS, Schema
 from .transforms import KINDS, Arcsinh, Transform, Values
 
 # A kind for all numeric columns, or kinds by column: a name, a place, a pattern, or a tuple of these.
@@ -39,6 +39,17 @@ def requests_for(schema: Schema, transforms: Requested) -> list[Request]:
     return requests
 
 
+def for_channels(schema: Schema, requests: list[Request]) -> list[Request]:
+    """Cytometry's usual transforms, for the channels that have no other."""
+    taken = {place for request in requests if request.kind != "missing" for place in request.columns}
+    taken.update(place for transform in schema.transforms for place in transform.columns)
+    return [
+        Request(transform, places, cofactor)
+        for kind, transform, cofactor in ((FLUORESCENCE, "arcsinh:noise", None), (MASS, "arcsinh", 5))
+        if (places := tuple(p for p, own in schema.channels.items() if own == kind and p not in taken))
+    ]
+
+
 def numeric_places(schema: Schema, key: Hashable, or_categories: bool = False) -> list[int]:
     """The columns that a name, a place, a pattern such as "CD*" or a tuple of these stands for."""
     if isinstance(key, tuple | range | frozenset):
@@ -64,6 +75,8 @@ def numeric_places(schema: Schema, key: Hashable, or_categories: bool = False) -
 
 def _kind_and_number(given: object) -> tuple[str, float | None]:
     text = ":".join(map(str, given)) if isinstance(given, tuple | list) else str(given)
+    if text in KINDS:
+        return text, None
     kind, _, digits = re.sub(r"[(=]", ":", text.strip().lower().removesuffix(")")).partition(":")
     if kind not in (*KINDS, "none", "missing") or (digits and kind not in ("arcsinh", "missing")):
         raise ValueError(

@@ -72,6 +72,7 @@ def _own_divisors(schema: Schema, deviation: Floats) -> dict[int, float]:
     divisors = {
         place: value for rule, place, value in schema.decisions if rule != "code" and value is not None
     }
+    divisors |= dict.fromkeys(schema.channels, 1.0)  # an unstained one would have its noise blown up
     for transform in schema.transforms:
         if transform.JOINT:  # its distance is the point of it, so its columns keep their proportions
             variances = deviation[np.array(schema.firsts)[list(transform.columns)]] ** 2

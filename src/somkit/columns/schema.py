@@ -1,5 +1,6 @@
 """What a model knows of its table's columns, and how their values become its features."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -14,6 +15,10 @@ from .field import Field
 from .frames import Frame
 from .names import match_columns
 from .transforms import Transform, Values
+
+# What a cytometer's channel holds: raw values of two kinds, or those that another program has transformed.
+FLUORESCENCE, MASS, TRANSFORMED = "fluorescence", "mass", "transformed"
+COMPENSATION = r"(auto|always|none)$|\d+,.+,[-+.e\d]+$"  # or a matrix, as the keyword $SPILLOVER has it
 
 
 class Decision(NamedTuple):
@@ -75,9 +80,11 @@ class Schema:
     decisions : why `scale="auto"` treated some columns otherwise than "standard" does
     layers : the layers by name, which hold each column once between them; or none
     gridded : the variables, grid, mask and areas of gridded data, whose cells the columns are; or None
+    channels : which columns are a cytometer's channels, by place: "fluorescence", "mass" or "transformed"
+    compensation : how FCS files are compensated as they are read: "auto", "always", "none", or by this matrix
     dates : the names of the columns that are dates, counted in days since 1970
     limits : the limit of detection of each column that had censored values, by its name
-    roles : the table's "label", "target" or "sample_weight" column, by that role
+    roles : the table's "label", "target", "sample_weight" or "group" column, by that role
     left_out : why each other column of the table is no feature, by its name
     reading : how `somkit.train` or `scan_table` read the table; empty for an array or a plain frame
     """
@@ -91,6 +98,8 @@ class Schema:
     decisions: tuple[Decision, ...] = ()
     layers: dict[str, Layer] = field(default_factory=dict)
     gridded: Field | None = None
+    channels: dict[int, str] = field(default_factory=dict)
+    compensation: str = "auto"
     dates: tuple[str, ...] = ()
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
@@ -102,7 +111,11 @@ class Schema:
             raise ValueError(f"There must be {self.n_columns} column names, all different.")
         if not all(0 <= place < self.n_columns and known for place, known in self.categories.items()):
             raise ValueError("Categories must belong to a column, and a column needs at least one.")
-        changed = [*self.codes, *(place for transform in self.transforms for place in transform.columns)]
+        changed = [
+            *self.codes,
+            *self.channels,
+            *(place for transform in self.transforms for place in transform.columns),
+        ]
         if not all(0 <= place < self.n_columns and place not in self.categories for place in changed):
             raise ValueError("Transforms and missing codes must belong to numeric columns.")
         layered = sorted(place for layer in self.layers.values() for place in layer.places)
@@ -128,6 +141,8 @@ class Schema:
         texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
         if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):
             raise ValueError("The names of its columns are not text.")
+        if not re.match(COMPENSATION, schema.compensation):  # anything else would be taken for a path
+            raise ValueError("Its compensation is not a matrix.")
         return schema
 
     @cached_property

@@ -8,9 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from .logicle import DECADES, inverse_logicle, logicle
+
 Values = NDArray[Any]  # floats, with a column for each of the transform's columns
 Numbers = tuple[float, ...]  # one for each of those columns
 
+LARGEST_TRANSFORMED = 20  # the arcsinh of a value some 200 million times its cofactor
+_MEDIAN_SIZE = 0.6745  # of standard normal values
 _RANK_KNOTS = 257
 
 
@@ -91,6 +95,60 @@ class Arcsinh(Transform):
 
     def inverse(self, values: Values) -> Values:
         return np.sinh(values) * self.cofactors + self.centres
+
+
+@dataclass(frozen=True)
+class NoiseArcsinh(Arcsinh):
+    """The arcsinh for compensated fluorescence, with each channel's noise as its cofactor.
+
+    The noise is the deviation of the unstained cells, which the negative values show. Any smaller cofactor
+    would split those cells into two humps, and a larger one hides dim populations.
+    """
+
+    KIND = "arcsinh:noise"
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        """A channel with few negative values takes the others' median; failing that, 150 in 262,144."""
+        top = np.max(sample, where=np.isfinite(sample), initial=0) or 1.0
+        lows = [-values[values < 0] for values in sample.T]
+        noise = {
+            n: np.median(low) / _MEDIAN_SIZE for n, low in enumerate(lows) if len(low) > len(sample) / 100
+        }
+        usual = np.median(list(noise.values())) if noise else top * 150 / 2**18
+        cofactors = tuple(float(max(noise.get(n, usual), top / 2**18)) for n in range(len(columns)))
+        return cls(columns, cofactors, (0.0,) * len(columns))
+
+    @property
+    def label(self) -> str:
+        return self.KIND
+
+
+@dataclass(frozen=True)
+class Logicle(Transform):
+    """Cytometry's scale for compensated fluorescence (Parks, Roederer and Moore 2006), 4.5 decades long.
+
+    It is linear for `widths` decades on both sides of 0, and logarithmic from there up to `tops`.
+    """
+
+    KIND = "logicle"
+    tops: Numbers
+    widths: Numbers
+
+    @classmethod
+    def learn(cls, columns: tuple[int, ...], sample: Values) -> Self:
+        """As in that paper, the linear part reaches the fifth percentile of a column's negative values."""
+        top = 2 ** np.ceil(np.log2(np.max(sample, where=np.isfinite(sample), initial=1)))
+        lows = [np.quantile(-values[values < 0], 0.95) if (values < 0).any() else 0 for values in sample.T]
+        with np.errstate(divide="ignore"):
+            widths = np.clip((DECADES + np.log10(np.divide(lows, top))) / 2, 0.5, DECADES / 2)
+        return cls(columns, (float(top),) * len(columns), tuple(widths.tolist()))
+
+    def forward(self, values: Values) -> Values:
+        return logicle(values, self.tops, self.widths)
+
+    def inverse(self, values: Values) -> Values:
+        return inverse_logicle(values, self.tops, self.widths)
 
 
 @dataclass(frozen=True)
@@ -257,7 +315,19 @@ class CentredLogRatio(Transform):
 
 
 KINDS: dict[str, type[Transform]] = {
-    kind.KIND: kind for kind in (Log, Arcsinh, SquareRoot, Rank, Hellinger, CentredLogRatio, Tails, Presence)
+    kind.KIND: kind
+    for kind in (
+        Log,
+        Arcsinh,
+        NoiseArcsinh,
+        Logicle,
+        SquareRoot,
+        Rank,
+        Hellinger,
+        CentredLogRatio,
+        Tails,
+        Presence,
+    )
 }
 
 

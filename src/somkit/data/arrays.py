@@ -1,6 +1,8 @@
 """The adapter for what is in memory: arrays, lists, and pandas or Polars frames."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,21 @@ from ..columns import Schema
 from ..columns.encoding import encode, learn_schema
 from ..columns.frames import Frame
 from ..columns.names import find, listed
+from ..columns.schema import TRANSFORMED
 from ..engine.source import Source
 from .dataset import Dataset
 
 
 def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
-    table = Frame.of(X)
+    is_from_a_file = isinstance(X, pd.DataFrame) and bool(X.attrs)
+    table = Frame.of(as_read_for(schema, X) if schema and is_from_a_file else X)
     if isinstance(y, str) or isinstance(weights, str):
         places = {name: place_of(name, table.names) for name in (y, weights) if isinstance(name, str)}
         y, weights = (table.column(places[one]) if isinstance(one, str) else one for one in (y, weights))
         table = table.without(list(places.values()))
-    schema = schema or learn_schema(table)
+    if schema is None:
+        asked = is_from_a_file and json.loads(X.attrs.get("fcs", "{}")).get("asked")
+        schema = replace(learn_schema(table), compensation=asked or "auto")
     if schema.reading and table.is_frame:
         table = _as_in_a_file(schema, table)
     raw = Source(encode(schema, table), names=schema.names and schema.feature_names)
@@ -38,8 +44,6 @@ def place_of(name: str, names: Sequence[str] | None) -> int:
 
 def _as_in_a_file(schema: Schema, table: Frame) -> Frame:
     """A frame for a model that was trained on a table: its dates, marks and other text are read alike."""
-    if isinstance(table.data, pd.DataFrame):
-        table = Frame(before_arcsinh(schema, table.data), table.names)
     places = schema.places_in(table)
     if all(own in schema.categories or table.holds_numbers(place) for own, place in enumerate(places)):
         return table
@@ -50,12 +54,17 @@ def _as_in_a_file(schema: Schema, table: Frame) -> Frame:
     return Frame.of(table.with_columns(numbers, keep_others=True))
 
 
-def before_arcsinh(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
-    """Undo `read_table(arcsinh=)`, which notes its work on the frame, if the schema will do it again."""
-    if not (schema.reading.get("arcsinh") and (cofactors := frame.attrs.get("arcsinh"))):
-        return frame
-    undone = frame.assign(
-        **{name: np.sinh(frame[name]) * size for name, size in cofactors.items() if name in frame}
-    )
-    undone.attrs = {}
-    return undone
+def as_read_for(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame on which `read_table` has noted its work, as the model would have read the file.
+
+    An arcsinh is undone if the schema will transform the values itself, and they get its compensation.
+    """
+    from ..tables.compensation import as_compensated
+
+    transforms_itself = schema.reading.get("arcsinh") or {*schema.channels.values()} - {TRANSFORMED}
+    if transforms_itself and (cofactors := frame.attrs.get("arcsinh")):
+        frame = frame.assign(
+            **{name: np.sinh(frame[name]) * size for name, size in cofactors.items() if name in frame}
+        )
+        del frame.attrs["arcsinh"]
+    return as_compensated(frame, schema.compensation)

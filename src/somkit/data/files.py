@@ -238,7 +238,8 @@ def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> 
 
 
 def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
-    names = table.find_all(columns) or [n for n in table.names if n not in table.cells.not_features]
+    unwanted = table.cells.not_measured | table.cells.not_features
+    names = table.find_all(columns) or [name for name in table.names if name not in unwanted]
     frame = table.frame([name for name in names if name not in map(table.find, aside)])
     learn_schema(Frame.of(frame))  # refuses what a map would refuse in memory
     return Selection(frame, {}, [])

@@ -7,8 +7,10 @@ from typing import Any
 import pandas as pd
 
 from ..columns import Schema
+from ..columns.schema import TRANSFORMED
 from ..columns.transforms import Arcsinh
 from ..engine.source import Source
+from ..tables.channels import look_transformed
 from ..tables.options import TableOptions
 from ..tables.remembered import fingerprint
 from . import arrays
@@ -54,7 +56,7 @@ def with_reading(schema: Schema, rows: TableRows, options: TableOptions) -> Sche
     )
     arcsinh = options.arcsinh and measurements and [Arcsinh.with_cofactor(measurements, options.arcsinh)]
     names_rows = options.sheet or options.skip_rows or options.keep_rows  # which fit that file alone
-    return replace(
+    schema = replace(
         schema,
         transforms=tuple(arcsinh or ()),
         missing=options.missing,
@@ -62,6 +64,27 @@ def with_reading(schema: Schema, rows: TableRows, options: TableOptions) -> Sche
         limits=selection.limits,
         left_out=selection.left_out,
         reading=options.to_remember() | ({"file": fingerprint(table.source)} if names_rows else {}),
+    )
+    return _with_channels(schema, rows, options)
+
+
+def _with_channels(schema: Schema, rows: TableRows, options: TableOptions) -> Schema:
+    """The schema with what a cytometer's files say of their channels."""
+    table, frame = rows.sample, rows.selection.frame
+    if (panel := table.cells.panel) is None:
+        if options.compensate not in (None, "auto", "none"):
+            raise table.error("--compensate is for FCS files.")
+        return replace(schema, compensation=options.compensate or "auto")
+    kinds = {name: kind for name, kind in panel.measured.items() if name in frame}
+    if look_transformed(frame[name].to_numpy() for name in kinds):
+        kinds = dict.fromkeys(kinds, TRANSFORMED)
+    panels = [part.cells.panel for part in table.parts or [table]]
+    known = {"detectors": panel.detectors, "compensated": any(one and one.applied for one in panels)}
+    return replace(
+        schema,
+        channels={place: kinds[name] for place, name in enumerate(schema.column_names) if name in kinds},
+        compensation=panel.asked or "auto",
+        reading=schema.reading | known,
     )
 
 

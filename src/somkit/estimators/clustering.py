@@ -43,7 +43,7 @@ class SOMClustering(ClusterMixin, OnMap):
         "auto" cuts at deep natural borders, where few rows lie between many, and divides the rest by
         k-means. "density" makes every cut where it is narrowest (Shi and Malik 2000). "ward" and "average"
         join the units from the bottom up (Vesanto and Alhoniemi 2000), and "consensus" does so over
-        resampled units, as FlowSOM does (Van Gassen et al. 2015).
+        resampled units, as FlowSOM does (Van Gassen et al. 2015). For FCS files "auto" is "consensus".
     som : SOM, FrozenEstimator or None
         The map to train, or in a `FrozenEstimator` one that is trained already.
         None is ``SOM(random_state=0)``; nothing else here is random.
@@ -291,7 +291,8 @@ class SOMClustering(ClusterMixin, OnMap):
         if not table.masses.any():
             raise ValueError("Every row that has a usable value has the weight 0.")
         one_hot = np.isin(som.features_.owners, list(som.features_.categories))
-        return Clusterer(Sample.of(table, one_hot), self.method, min_size, table)
+        method = "consensus" if self.method == "auto" and som.features_.channels else self.method
+        return Clusterer(Sample.of(table, one_hot), method, min_size, table)
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:
         edits.refuse_equal_names(clusters)

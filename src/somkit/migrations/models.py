@@ -35,6 +35,7 @@ def _map_from_2(state: State) -> State:
     roles = {role: metadata.get(role) for role in ("label", "target", "sample_weight")}
     schema = columns | {
         "transforms": [],
+        "compensation": "none",
         "roles": {role: name for role, name in roles.items() if isinstance(name, str)},
     }
     summary = None

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .channels import Panel
 from .limits import check_shape
 
 NO_TEXT = pa.scalar(None, pa.string())
@@ -51,13 +52,19 @@ class Cells:
     stored_numbers: set[int] = field(default_factory=set)  # columns whose decimal mark is known to be "."
     not_features: dict[str, str] = field(default_factory=dict)  # what the format itself says, by name
     key: str | None = None  # the column that the format numbers its rows by
-    keywords: dict[str, str] = field(default_factory=dict)  # an FCS file's; readers/fcs.py interprets them
+    keywords: dict[str, str] = field(default_factory=dict)  # an FCS file's
+    panel: Panel | None = None  # its channels, and their compensation
     stored_schema: pa.Schema | None = None  # a Parquet file's, to write its metadata and lists back
     raster: Raster | None = None
     header_rows: int = 1
     notes: list[str] = field(default_factory=list)  # what a user should check
     is_first: bool = True  # whether these rows begin their file, and end it, where it is read in chunks
     is_last: bool = True
+
+    @property
+    def not_measured(self) -> dict[str, str]:
+        """A cytometer's channels that are features only if asked for, such as scatter, with the reason."""
+        return self.panel.left_out if self.panel else {}
 
     def without_rows(self) -> "Cells":
         """The layout alone, for rows from the middle of the same file."""

@@ -15,18 +15,21 @@ from narwhals.typing import IntoFrame
 from ..columns.names import free_names, listed
 from ..progress import report
 from .cells import Cells
+from .channels import Panel
 from .findings import Findings, OverruledError
 from .folders import File, Paths, table_files
 from .options import TableOptions
 from .readers.binary import npy_cells
 from .reading import naming, open_table
-from .splitting import Part, parts_of_file, size_in_memory
+from .samples import described
+from .splitting import Part, in_common, parts_of_file, size_in_memory
 from .table import Table
 
 TableLike = Paths | IntoFrame | np.ndarray
 
 LARGE_BYTES = 1 << 28
 FILE_NAME = "file name"  # why the column `source` is no feature
+DESCRIBED = "from the sheet of samples"
 _MOST_NOTES = 12
 
 
@@ -81,6 +84,10 @@ class Chunks:
         if isinstance(table, str | os.PathLike | list | tuple):
             self._files = table_files(table)
             self.name = str(table) if isinstance(table, str | os.PathLike) else self.name
+        if options.samples is not None:
+            self._files = described(self._files, options.samples)
+        if len(self._files) > 1:
+            self._options = options = in_common([file.path for file in self._files], options)
         sizes = (size_in_memory(file.path) for file in self._files)
         self.is_one = whole or sum(sizes) <= LARGE_BYTES
         self._may_start_again = may_start_again
@@ -163,6 +170,8 @@ def _placed(chunk: Table, file: File, findings: Findings | None) -> Table:
     for name, cell in file.partition.items():
         if name not in chunk.names:
             chunk.add_column(name, cell)
+    for name, cell in file.description.items():
+        chunk.add_column(free_names([name], chunk.names)[0], cell, DESCRIBED)
     if file.source:
         chunk.add_column(free_names(["source"], chunk.names)[0], pa.scalar(file.source), FILE_NAME)
     return chunk
@@ -180,7 +189,8 @@ def _frame_cells(frame: TableLike) -> Cells:
         names, columns = arrow.column_names, arrow.columns
     else:
         raise TypeError(f"A table is a path, a list of paths or a frame, not a {type(frame).__name__}.")
-    return Cells(names, columns, np.arange(len(columns[0]) if columns else 0) + 1, typed=True)
+    rows = np.arange(len(columns[0]) if columns else 0) + 1
+    return Cells(names, columns, rows, typed=True, panel=Panel.from_attrs(frame))
 
 
 def _arrow_column(column: pd.Series) -> pa.ChunkedArray:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -20,11 +20,15 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class File(NamedTuple):
-    """One file of a table. `source` tells it from the others; `partition` is from folders like year=2024."""
+    """One file of a table. `source` tells it from the others; `partition` is from folders like year=2024.
+
+    `description` is its row in a sheet of samples.
+    """
 
     path: Path
     source: str | None
     partition: dict[str, pa.Scalar]
+    description: Mapping[str, pa.Scalar] = {}
 
 
 def files_of(paths: Paths) -> list[Path]:
@@ -72,6 +76,8 @@ def _found(paths: Paths) -> Iterator[tuple[Path, list[Path]]]:
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         if (path := Path(path).expanduser()).is_dir() and not is_zarr(path):
             files = _matches(path, "**/*")
+            # A cytometer's folder also holds its workspace, and often a sheet of the samples.
+            files = [file for file in files if file.suffix.lower() == ".fcs"] or files
             if len(kinds := {file.suffix.lower(): file for file in files}) > 1:
                 one, other, *_ = kinds.values()
                 raise ValueError(

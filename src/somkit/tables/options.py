@@ -59,6 +59,11 @@ class TableOptions:
         Whether 01/02/2024 has the day or the month first: "dmy" or "mdy".
     number_duplicates
         Tell columns of the same name apart: x, x (2), x (3).
+    samples
+        A table with a row for each file, by its name, whose other columns are added to that file's rows.
+    compensate
+        For FCS files: "auto" (the default) by each file's own spillover matrix unless that has been done,
+        "always", "none", or a CSV file with the matrix to use.
     arcsinh
         Turn each FCS channel, or each numeric column, into arcsinh(value / this cofactor).
     """
@@ -76,6 +81,8 @@ class TableOptions:
     categorical: tuple[str, ...] = ()
     date_order: str | None = None
     number_duplicates: bool = False
+    samples: str | None = None
+    compensate: str | None = None
     arcsinh: float | None = None
     training = Training()  # no option, so no field; `for_model` sets it
 
@@ -90,6 +97,10 @@ class TableOptions:
             raise ValueError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
         if self.arcsinh is not None and not 0 < self.arcsinh < float("inf"):
             raise ValueError(f"--arcsinh needs a positive cofactor, such as 5 or 150, not {self.arcsinh}.")
+        if self.compensate is not None:
+            from .compensation import as_option
+
+            object.__setattr__(self, "compensate", as_option(self.compensate))
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> Self:
@@ -114,17 +125,22 @@ class TableOptions:
 
     def to_remember(self) -> dict[str, Any]:
         """The options that were given, for a model's schema."""
-        given = {name: value for name, value in vars(self).items() if value != getattr(TableOptions, name)}
+        own = vars(replace(self, samples=None, compensate=None))
+        given = {name: value for name, value in own.items() if value != getattr(TableOptions, name)}
         return given | {"arcsinh": self.arcsinh}
 
     def for_training(self) -> Self:
         """The options to read a training table with. The arcsinh is left to the model's schema."""
         return replace(self, arcsinh=None)
 
+    def knowing(self, training: Training) -> "TableOptions":
+        """The same options, with what is known of other files that the next must agree with."""
+        return _OptionsForModel(**vars(self) | {"training": training})
+
     def for_model(self, schema: "Schema") -> "TableOptions":
         """The options to read a model's features with, given how its training table was read."""
-        training = Training(schema.names or (), schema.reading)
-        options = _OptionsForModel(**vars(self) | {"training": training})
+        options = self.knowing(Training(schema.names or (), schema.reading))
+        options = replace(options, compensate=self.compensate or schema.compensation)
         if not schema.reading:
             return options
         cofactor = schema.reading["arcsinh"]

@@ -19,12 +19,12 @@ import numpy as np
 import pandas as pd
 
 from .cells import Cells, is_text
+from .cytometry import read_fcs
 from .limits import check_unpacked
 from .options import TableOptions
 from .readers.arff import is_arff, read_arff
 from .readers.binary import read_arrow, read_npy, read_parquet
 from .readers.failures import UTF16_MARKS, why_not_text
-from .readers.fcs import read_fcs
 from .readers.geotiff import TIFF, read_geotiff
 from .readers.som_data import is_lrn, is_som_pak, read_dat, read_lrn
 from .readers.statistical import read_sas, read_spss, read_stata
@@ -37,6 +37,7 @@ from .totals import refuse_totals
 
 Reader = Callable[[bytes, TableOptions], Cells]
 
+FCS_SIGNATURE = rb"FCS[23]\.\d  "
 TOP_BYTES = 2**16  # of a file, from which `reader_for` tells its format
 
 # Formats are known by their first bytes or lines, which also works on standard input.
@@ -47,7 +48,7 @@ _SIGNATURES: dict[bytes, Reader] = {
     rb"ARROW1\0\0|\xff{4}..\0\0": read_arrow,
     rb"\x93NUMPY": read_npy,
     TIFF: read_geotiff,
-    rb"FCS[23]\.\d  ": read_fcs,
+    FCS_SIGNATURE: read_fcs,
     rb"MATLAB 5\.0 MAT|(?!MATLAB 7).{124}(\0\x01IM|\x01\0MI)": read_mat,
     rb"RD[AX][23]\r?\n[AX]\r?\n|X\n\0\0\0": read_r,
     rb"\$FL[23]@": read_spss,
@@ -80,10 +81,12 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     The layout is found from the file. Where that can be read in two ways, a ValueError names the place
     and the option that settles it. Each option is a keyword here, so `--header-row 5` is `header_row=5`:
     `sheet`, `delimiter`, `decimal`, `encoding`, `header_row`, `skip_rows`, `keep_rows`, `missing`,
-    `censored`, `numeric`, `categorical`, `date_order`, `number_duplicates` and `arcsinh`. `TableOptions`
-    describes them.
+    `censored`, `numeric`, `categorical`, `date_order`, `number_duplicates`, `compensate` and `arcsinh`.
+    `TableOptions` describes them.
     """
     table = open_table(path, TableOptions.from_keywords(**options))
+    if table.options.samples is not None:
+        raise TypeError("read_table reads one file, so it takes no sheet of samples.")
     frame = table.frame()
     refuse_totals(table, frame)
     for note in (*table.notes, *table.censored_notes()):
@@ -91,6 +94,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     columns = {name: table.transformed(name, values) for name, values in frame.items()}
     columns |= {name: _whole(values) for name, values in columns.items() if is_text(table.written(name))}
     result = frame_of(columns)
+    if table.cells.panel:
+        result.attrs = table.cells.panel.to_attrs()
     if cofactor := table.options.arcsinh:  # so that a model which applies it by itself can undo it first
         changed = [name for name in columns if frame[name].dtype.kind in "iuf" and table.is_measurement(name)]
         result.attrs["arcsinh"] = dict.fromkeys(changed, cofactor)

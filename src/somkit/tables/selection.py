@@ -62,7 +62,7 @@ def choose_features(
     from it. `reserved` maps columns that are never features, such as the label, to their role.
     """
     asked = dict.fromkeys(table.find_all([*columns, *include]))
-    unwanted = _added_by_map(table) | table.cells.not_features
+    unwanted = table.cells.not_measured | _added_by_map(table) | table.cells.not_features
     sources = {name: why for name, why in unwanted.items() if why == FILE_NAME}
     unwanted = dict.fromkeys(table.names, "not in --columns") if columns else unwanted
     reasons = {name: reason for name, reason in unwanted.items() if name not in asked} | sources

@@ -13,13 +13,14 @@ import pyarrow as pa
 
 from ..columns.names import loosely
 from .cells import Cells
+from .cytometry import Recording, for_study, mapped, read_fcs
 from .limits import ALWAYS_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
 from .readers.binary import arrow_cells, list_lengths, npy_cells, read_npy, read_parquet
 from .readers.failures import reading_as
 from .readers.geotiff import TIFF, open_geotiff, pixel_cells, read_geotiff
 from .readers.text import count_rows, read_more_text, read_text
-from .reading import TOP_BYTES, naming, open_table, packing_of, read_block, reader_for
+from .reading import FCS_SIGNATURE, TOP_BYTES, naming, open_table, packing_of, read_block, reader_for
 from .remembered import has_layout, read_as_in_training
 from .table import Table
 from .tidying import used_columns
@@ -70,6 +71,8 @@ def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Ite
         return _raster_parts(file, options)
     if reader is read_npy and not packing and not is_small:
         return _npy_parts(file, options)
+    if reader is read_fcs and not packing:
+        return _fcs_parts(file, options)
     # In UTF-16 a byte that looks like a line end may be half of a letter.
     is_text = reader is read_text and b"\0" not in top[:16]
     return _text_parts(file, options, packing) if is_text and (packing or not is_small) else iter(whole)
@@ -190,6 +193,39 @@ def _npy_chunk(file: Path, start: int, n_rows: int, options: TableOptions) -> It
         cells = npy_cells((array := np.load(file, mmap_mode="r"))[start : start + n_rows])
     cells.raster = cells.raster and cells.raster._replace(height=len(array))
     return _table(cells, file, options, start * (cells.raster.width if cells.raster else 1))
+
+
+def in_common(files: Sequence[Path], options: TableOptions) -> TableOptions:
+    """The options, with what each FCS file among these needs to know of the others."""
+    recordings = {}
+    for file in (file for file in files if file.is_file() and file.stat().st_size):
+        with naming(file), mapped(file) as data:
+            if re.match(FCS_SIGNATURE, data):
+                recordings[file] = Recording.of(data, options)
+    return for_study(recordings, options) if recordings else options
+
+
+def _fcs_parts(file: Path, options: TableOptions) -> Iterator[tuple[Part, float]]:
+    with mapped(file) as data:
+        recording = Recording.of(data, options)
+    sizes = {number: one.n_events for number, one in recording.data_sets.items()}
+    if not (n_events := sum(sizes.values())):
+        raise ValueError("The file has no events.")
+    step, n_before = max(CHUNK_CELLS // len(recording.stored.kinds), 256), 0
+    for number, size in sizes.items():
+        for start in range(0, size, step):
+            part = partial(
+                _fcs_chunk, file, recording, (number, slice(start, start + step)), n_before, options
+            )
+            n_before += min(step, size - start)
+            yield part, n_before / n_events
+
+
+def _fcs_chunk(
+    file: Path, recording: Recording, span: tuple[int, slice], n_before: int, options: TableOptions
+) -> Iterator[Table]:
+    with naming(file), mapped(file) as data:
+        return _table(recording.cells(data, [span]), file, options, n_before)
 
 
 def _text_parts(

@@ -15,6 +15,7 @@ FEWEST_ONLINE_EPOCHS = 10
 STREAM_STEPS_PER_UNIT = 100
 # Gives about 35 units, as each unit of a map of fields is looked at as a geographic map.
 MOST_FIELDS_COUNTED = 49
+CYTOMETRY_SHAPE = (10, 10)  # FlowSOM's
 
 # Reached at four million rows. Beyond, a larger map would make time grow faster than the rows.
 _MOST_UNITS = 10_000

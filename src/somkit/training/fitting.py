@@ -100,6 +100,8 @@ def _place_units(
                 "With an array as init, give shape too, or the array as (rows, columns, n_features)."
             )
         shape = np.shape(parameters.init)[:2]
+    if schema.channels and checks.is_auto(shape):
+        shape = defaults.CYTOMETRY_SHAPE
     if init == "pca" or checks.is_auto(shape):
         plane = start.principal_plane(source, space, mean)
     if checks.is_auto(shape):

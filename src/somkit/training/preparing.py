@@ -11,7 +11,7 @@ from ..columns import Schema
 from ..columns.automatic import LONGEST_STEP, Choices, unusual_columns
 from ..columns.codes import Suspect
 from ..columns.names import listed
-from ..columns.requests import requests_for, with_requests
+from ..columns.requests import for_channels, requests_for, with_requests
 from ..columns.schema import Decision
 from ..data.dataset import Dataset
 from ..engine.source import Source
@@ -35,8 +35,10 @@ def prepared(
 ) -> tuple[Schema, Source, Moments]:
     """The schema with the transforms asked for or chosen, and the rows and their moments under it."""
     schema, requests = data.schema, requests_for(data.schema, parameters.transforms)
+    requests += for_channels(schema, requests)
     moments = measure(source := source_of(data))
     untouched = {place for request in requests if request.kind == "none" for place in request.columns}
+    untouched.update(schema.channels)
     named = {place for request in requests if request.kind != "missing" for place in request.columns}
     changes = [request for request in requests if request.kind != "missing"]
     schema = with_requests(

@@ -28,6 +28,8 @@ def group_cells(chunk: tables.Table, name: str | None, needed: bool = False) -> 
     files = (column for column, why in chunk.cells.not_features.items() if why == FILE_NAME)
     if (found := chunk.find(name) if name else next(files, None)) is not None:
         return {GROUP: chunk.text(found).rename(found)}
+    if needed and chunk.match("source"):  # as `map` has written it
+        return group_cells(chunk, "source")
     if needed:
         raise chunk.error("Its rows are from one file, so name the column of their groups with --group.")
     return {}
@@ -65,7 +67,7 @@ def group_table(
     options, path = reading_from(reading, "group_table"), None if output is None else Path(output)
     if (paired and not compare) or (medians and compare):
         raise ValueError("--paired needs --compare, and --medians does not go with it.")
-    check_outputs([path], inputs_of(model, table, reading.get("samples")))
+    check_outputs([path], inputs_of(model, table, options.samples))
     if path is not None:
         writers.check_table_output(path)
     whole = opened(model, jobs)

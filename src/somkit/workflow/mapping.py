@@ -25,6 +25,7 @@ from ..metrics.matching import Matching, matching_weights
 from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables.limits import SHEET_ROWS
+from .fcs_output import fcs_writer
 from .fields import is_field_for
 from .gridded_output import Writer, check_gridded_output, gridded_writer
 from .monitoring import unusual_columns
@@ -89,6 +90,7 @@ def map_table(
     table : a path, a folder, a glob or a list of these, or a pandas or Polars frame
     output : a .csv, .tsv, .parquet or .xlsx file to write instead, which a table of any size can be
         For gridded data also .nc, which gets the units' patterns too, and for a raster also .tif.
+        FCS files can also go to a folder, as one FCS file each; a single one to an .fcs file.
     resemble : another table. A column `weight` then makes these rows spread over the map as its rows do.
     composite : for .nc, other gridded data, whose mean in each unit is added
     bands : for .tif, the added columns to write; by default the prediction, the cluster or else the unit
@@ -102,9 +104,13 @@ def map_table(
     can say. A pandas frame keeps its index. With `output`, the counts of what was written.
     """
     options, path = reading_from(reading, "map_table"), None if output is None else Path(output)
-    check_outputs([path], inputs_of(model, table, resemble, composite))
+    inputs = inputs_of(model, table, resemble, composite, options.samples)
+    if not (as_fcs := fcs_writer(path, table, inputs)):
+        check_outputs([path], inputs)
     is_gridded = check_gridded_output(path, table, composite, bands)
-    is_workbook = path is not None and not is_gridded and writers.check_table_output(path) == ".xlsx"
+    is_workbook = (
+        path is not None and not (is_gridded or as_fcs) and writers.check_table_output(path) == ".xlsx"
+    )
     check_device(device or "cpu")
     whole = opened(model, jobs, device)
     columns = names_of(columns)
@@ -121,7 +127,7 @@ def map_table(
         placer = replace(placer, with_novelty=field is not None or "novelty" in ",".join(names_of(bands)))
         return placer.write(path, writer=gridded_writer(whole, field, composite, names_of(bands)))
     if path is not None:
-        return placer.write(path, is_workbook)
+        return placer.write(path, is_workbook, as_fcs)
     if isinstance(table, pd.DataFrame):
         return placer.beside(table)
     with tempfile.TemporaryDirectory(prefix="somkit-") as folder:

@@ -110,13 +110,13 @@ def read_for_model(
 
 
 def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
-    """A frame without the arcsinh that `read_table` gave it, if the model will apply that itself."""
-    return arrays.before_arcsinh(model.schema, table) if isinstance(table, pd.DataFrame) else table
+    """A frame from `read_table` as the model would have read its file."""
+    return arrays.as_read_for(model.schema, table) if isinstance(table, pd.DataFrame) else table
 
 
 def dataset_for(model: Model, features: Any, table: tables.TableLike) -> Dataset:
     """The model's `features` in a `table`, or in a chunk of it, as a dataset."""
     data = scans.dataset_of(features, model.schema)
-    if not is_files(table):
+    if model.schema.channels or not is_files(table):
         refuse_transformed(data, model.som_.search_)
     return data.for_many_passes()

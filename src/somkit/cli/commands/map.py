@@ -41,7 +41,8 @@ def map_(
     ----------
     output
         The table to write: .csv, .tsv, .parquet or .xlsx; - is standard output.
-        For gridded data also .nc, and for a raster also .tif.
+        For gridded data also .nc, and for a raster also .tif. For FCS files also a folder, which gets one
+        FCS file for each.
     resemble
         Add a column `weight`, under which the rows spread over the map as those of this other table do.
     composite

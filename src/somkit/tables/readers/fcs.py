@@ -3,6 +3,7 @@
 FlowIO does not know the channel types of 3.2 or 24-bit integers, and NumPy reads the events in one call.
 """
 
+import mmap
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -10,17 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cells import Cells
 from ..limits import check_shape
-from ..options import TableOptions
-from .binary import array_cells
-from .choosing import named
 from .failures import reading_as
 
+Bytes = bytes | mmap.mmap
 Keywords = Mapping[str, str]  # in capitals, with the $ of the standard ones: $CYT, $P1N, SPILL
 
-_SPILLOVER_KEYWORDS = ("$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER")
+SPILLOVER_KEYWORDS = ("$SPILLOVER", "SPILL", "$SPILL", "SPILLOVER")
 _HEADER_BYTES = 58
+_BYTES_AT_ONCE = 1 << 19  # of events that are turned into columns; they stay in the cache
 
 
 class Channel(NamedTuple):
@@ -34,17 +33,38 @@ class Channel(NamedTuple):
     gain: float  # $PnG
 
 
-class Spillover(NamedTuple):
-    """`matrix[i, j]` is how much of the dye of `detectors[i]` shows in `detectors[j]`."""
+class DataSet(NamedTuple):
+    """One run of events, with its own keywords."""
 
-    detectors: list[str]
-    matrix: NDArray[np.float64]
-
-
-class _DataSet(NamedTuple):
     keywords: dict[str, str]
+    channels: list[Channel]
     header: bytes
     start: int  # in the file; its offsets count from here
+
+    @property
+    def spillover(self) -> str | None:
+        """The text of its spillover matrix."""
+        return max((self.keywords.get(key, "") for key in SPILLOVER_KEYWORDS), key=len) or None
+
+    @property
+    def layout(self) -> object:
+        """Data sets make one table if this is equal. An .lmd file has its events twice, in two versions."""
+        return self.header[:6], [channel[:2] for channel in self.channels], self.spillover
+
+    @property
+    def n_events(self) -> int:
+        with reading_as("an FCS file"):
+            return _extent(self, _record(self).itemsize)[1]
+
+    def events(self, data: Bytes, span: slice) -> list[NDArray[Any]]:
+        """The linear values of each channel."""
+        with reading_as("an FCS file"):
+            return _events(data, self, span)
+
+
+def data_sets(data: Bytes) -> list[DataSet]:
+    with reading_as("an FCS file"):
+        return list(_data_sets(data))
 
 
 def channels(keywords: Keywords) -> list[Channel]:
@@ -60,70 +80,22 @@ def channels(keywords: Keywords) -> list[Channel]:
     return [channel(n) for n in range(1, n_channels + 1)]
 
 
-def spillover(keywords: Keywords) -> Spillover | None:
-    """The spillover matrix that the file holds, if any."""
-    for key in _SPILLOVER_KEYWORDS:
-        count, *words = (word.strip() for word in keywords.get(key, "").split(","))
-        if count.isdecimal() and 0 < (n := int(count)) < len(words):  # some files name the detectors alone
-            with reading_as(f"a spillover matrix ({key})"):
-                return Spillover(words[:n], np.array(words[n:], dtype=np.float64).reshape(n, n))
-    return None
-
-
-def read_fcs(data: bytes, options: TableOptions) -> Cells:
-    """Read the events as linear values, not compensated. A channel is named by its marker if it has one."""
-    with reading_as("an FCS file"):
-        data_sets = dict(enumerate(_data_sets(data), 1))
-        panels = {number: _panel(one) for number, one in data_sets.items()}
-    if options.sheet is None:
-        chosen = [number for number in data_sets if panels[number] == panels[1]]
-    else:
-        chosen = [named(list(map(str, data_sets)), options.sheet, "data set") + 1]
-    keywords = data_sets[chosen[0]].keywords
-    with reading_as("an FCS file"):
-        events = [_events(data, data_sets[number]) for number in chosen]
-    own = channels(keywords)
-    markers = [channel.marker for channel in own]
-    names = [c.marker if c.marker and markers.count(c.marker) == 1 else c.detector for c in own]
-    arrays = events[0] if len(chosen) == 1 else [np.concatenate(parts) for parts in zip(*events, strict=True)]
-    cells = array_cells(names, arrays)
-    cells.keywords = keywords
-    cells.not_features = {name: "date or time" for name, c in zip(names, own, strict=True) if _is_time(c)}
-    if len(chosen) > 1:
-        cells.names.append("data set")
-        cells.columns += array_cells([""], [np.repeat(chosen, [len(one[0]) for one in events])]).columns
-        cells.not_features["data set"] = "the number of the data set in the file"
-    if options.sheet is None and len(data_sets) > 1:
-        read = f"all {len(chosen)}" if len(chosen) == len(data_sets) else f"{len(chosen)} of {len(data_sets)}"
-        cells.notes.append(
-            f"Read {read} data sets: those with the first one's channels. --sheet 2 takes one."
-        )
-    return cells
-
-
-def _panel(data_set: _DataSet) -> object:
-    """Data sets make one table if this is equal. An .lmd file has the same events twice, in two versions."""
-    keywords = data_set.keywords
-    names = [channel[:2] for channel in channels(keywords)]
-    return data_set.header[:6], names, [keywords.get(key) for key in _SPILLOVER_KEYWORDS]
-
-
 def _is_time(channel: Channel) -> bool:
     return channel.detector.lower() == "time"
 
 
-def _data_sets(data: bytes) -> Iterator[_DataSet]:
+def _data_sets(data: Bytes) -> Iterator[DataSet]:
     start = 0
-    while data.startswith(b"FCS", start):
+    while data[start : start + 3] == b"FCS":
         header = data[start : start + _HEADER_BYTES]
-        keywords = _keywords(data[start + int(header[10:18]) : start + int(header[18:26]) + 1])
+        keywords = _keywords(text := data[start + int(header[10:18]) : start + int(header[18:26]) + 1])
         if first := int(keywords.get("$BEGINSTEXT") or 0):
             more = data[start + first : start + int(keywords.get("$ENDSTEXT") or 0) + 1]
-            if more[:1] == data[start + int(header[10:18]) :][:1]:  # some instruments put other things there
+            if more[:1] == text[:1]:  # some instruments put other things there
                 keywords = _keywords(more) | keywords
         if lacking := [key for key in ("$PAR", "$DATATYPE", "$BYTEORD") if key not in keywords]:
             raise ValueError(f"it has no keyword {lacking[0]}")
-        yield _DataSet(keywords, header, start)
+        yield DataSet(keywords, channels(keywords), header, start)
         if (step := int(keywords.get("$NEXTDATA") or 0)) <= 0:
             return
         start += step
@@ -147,20 +119,28 @@ def _text(word: bytes) -> str:
         return word.decode("latin-1").strip()
 
 
-def _events(data: bytes, data_set: _DataSet) -> list[NDArray[Any]]:
-    """The linear values of each channel."""
-    keywords, own = data_set.keywords, channels(data_set.keywords)
+def _record(data_set: DataSet) -> np.dtype:
+    keywords, numbers = data_set.keywords, range(1, len(data_set.channels) + 1)
     if keywords.get("$MODE", "L").upper() != "L":
         raise ValueError("it holds histograms, not events")
     order = _byte_order(keywords["$BYTEORD"])
-    record = np.dtype([(str(n), _stored_type(keywords, n, order)) for n in range(1, len(own) + 1)])
+    return np.dtype([(str(n), _stored_type(keywords, n, order)) for n in numbers])
+
+
+def _events(data: Bytes, data_set: DataSet, span: slice) -> list[NDArray[Any]]:
+    keywords, record = data_set.keywords, _record(data_set)
     start, n_events = _extent(data_set, record.itemsize)
     if start + n_events * record.itemsize > len(data):
         raise ValueError(f"it is cut short, and ends before the last of its {n_events:,} events")
-    check_shape(n_events, len(own))
-    events = np.frombuffer(data, record, n_events, start)
-    step = float(keywords.get("$TIMESTEP") or 1)
-    return [_linear(events[str(n)], channel, order, step) for n, channel in enumerate(own, 1)]
+    events = np.frombuffer(data, record, n_events, start)[span]
+    check_shape(len(events), len(record))
+    fields = [events[name] for name in record.names or ()]
+    columns = [np.empty(field.shape, field.dtype.newbyteorder("=")) for field in fields]
+    for first in range(0, len(events), n_rows := _BYTES_AT_ONCE // record.itemsize + 1):
+        for column, field in zip(columns, fields, strict=True):
+            column[first : first + n_rows] = field[first : first + n_rows]
+    order, step = _byte_order(keywords["$BYTEORD"]), float(keywords.get("$TIMESTEP") or 1)
+    return [_linear(*pair, order, step) for pair in zip(columns, data_set.channels, strict=True)]
 
 
 def _byte_order(stated: str) -> str:
@@ -179,7 +159,7 @@ def _stored_type(keywords: Keywords, n: int, order: str) -> str:
     return "(3,)u1" if int(bits) == 24 else f"{order}u{int(bits) // 8}"
 
 
-def _extent(data_set: _DataSet, event_bytes: int) -> tuple[int, int]:
+def _extent(data_set: DataSet, event_bytes: int) -> tuple[int, int]:
     """Where the events start, and their number.
 
     The header and the keywords both give the offsets. The first pair that fits the number of events counts,
