@@ -167,6 +167,7 @@ def test_the_commands_agree_with_python(som, pressure, tmp_path, monkeypatch, ca
     table = somkit.map_table("m.som", pressure)
     assert np.array_equal(table.unit, units) and np.array_equal(table.time, units.time)
     assert somkit.evaluate("m.som", "p.nc").quantization_error == pytest.approx(-som.score(pressure))
+    assert main(["plot", "m.som", "p.nc", "--kind", "transitions", "-o", "t.png"]) == 0
     assert main(["convert", "m.som", "units.nc"]) == 0
     assert xr.load_dataarray("units.nc").equals(written.msl)
 

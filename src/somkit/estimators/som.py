@@ -44,6 +44,8 @@ class SOM(TransformerMixin, FittedMap):
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
     NaN is a missing value. After a fit on a frame, columns are matched by name. `X` may also be
     the path or glob of table files, a SciPy sparse matrix, a Dask array or frame, or a Torch tensor.
+    Gridded data (xarray, NetCDF, Zarr; see `scan_field`) and a raster of height x width x bands get
+    answers in the shape of their samples.
 
     Parameters
     ----------
@@ -75,8 +77,9 @@ class SOM(TransformerMixin, FittedMap):
         A key may be a pattern such as "CD*" or a tuple
         of columns, which "hellinger" and "clr" (centred log-ratio) take as one set.
     feature_weights : mapping by column name, sequence or None
-        Multiplies each scaled column, so in a squared distance a weight of 2 counts four times. A column of
-        weight 0 does not affect the winners.
+        Multiplies each scaled column, so in a squared distance a weight of 2 counts four times. To weigh by
+        area, pass the square root of cos(latitude); gridded data is weighted so already, and takes a weight
+        for each variable. A column of weight 0 does not affect the winners.
     layers : mapping by name, "prefix" or None
         Sets of columns that each count as a whole, such as ``{"spectrum": "nm*", "heat": Layer("T", 2)}``.
         Any other columns make the layer "other". "prefix" makes one of "a.1", "a.2", and one of "b.1", ...

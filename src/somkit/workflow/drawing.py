@@ -13,6 +13,7 @@ from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..plot.axis import Limits
 from ..tables import Table, TableLike, TableOptions
+from . import drawing_places
 from .answers import as_labels, label_texts, remembered
 from .monitoring import time_cells
 from .reading import opened, read_for_model
@@ -35,6 +36,9 @@ def draw_table(
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
     values: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options["reference"]
+    if kind in drawing_places.KINDS:
+        limits = _limits(model, options["limits"])
+        return drawing_places.draw_places(kind, model, table, options, limits, reading, columns)
     if kind == "boxes" and table is not None:
         data = read_with_others(model, table, reading, columns, others=bool(options["features"]))
         profile = metrics.profile(model, data, data.weights, others=others_of(data))
@@ -84,15 +88,19 @@ def draw_table(
 
 def _planes(model: Model, features: list[str] | None, options: Mapping[str, Any]) -> Artist:
     style = {name: options[name] for name in ("order", "cmap", "log") if options[name] is not None}
+    return draw.planes(model, features, limits=_limits(model, options["limits"]), **style)
+
+
+def _limits(model: Model, texts: Sequence[str] | None) -> dict[str, Limits]:
     limits: dict[str, Limits] = {}
-    for text in options["limits"] or ():
+    for text in texts or ():
         name, _, pair = text.rpartition("=")
         try:
             low, high = (float(end) if end else None for end in pair.split(":"))
         except ValueError:
             raise ValueError(f"--limits needs two numbers, such as 0:50 or As=0:50, not {text!r}.") from None
         limits |= dict.fromkeys([name] if name else model.schema.feature_names, (low, high))
-    return draw.planes(model, features, limits=limits, **style)
+    return limits
 
 
 def _stretch(text: str | None) -> slice:

@@ -36,7 +36,7 @@ def draw_places(
 
     def aside(chunk: Table) -> dict[str, Any]:
         if kind != "sites":
-            return {} if kind == "fields" or is_field(table) else time_cells(chunk, options["column"])
+            return {} if kind == "fields" or is_field(table) else time_cells(chunk, options["time"])
         if len(pair := chunk.find_all(names) or site_columns(chunk.names)) != 2:
             raise ValueError("For sites, --features names the east and the north coordinate, such as x,y.")
         return {role: chunk.numbers(name).rename(name) for role, name in zip("xy", pair, strict=True)}
@@ -58,7 +58,7 @@ def draw_places(
     assert X is not None
     if kind == "sites":
         return plot.sites(model, X, X.columns["x"], X.columns["y"], by=by)
-    times = options["column"] if is_field(table) else part(X.columns.get("time"), slice(None))
+    times = options["time"] if is_field(table) else part(X.columns.get("time"), slice(None))
     if kind == "frequencies":
         return plot.frequencies(model, X, by or "season", times)
     one_of("--by", by or "place", ("place", "cluster"))

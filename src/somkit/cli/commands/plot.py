@@ -16,17 +16,29 @@ Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
     "predictions", "clusters", "lines", "bars", "tiles", "net", "trajectory", "drift", "history",
     "profile", "boxes", "dendrogram", "cluster-counts", "control-chart",
+    "fields", "frequencies", "transitions", "sammon", "sites",
 ]  # fmt: skip
 
 _NEED_ROWS: tuple[str, ...] = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", "drift")
-_NEED_ROWS += ("boxes", "dendrogram", "cluster-counts", "control-chart")
+_NEED_ROWS += (
+    "boxes",
+    "dendrogram",
+    "cluster-counts",
+    "control-chart",
+    "frequencies",
+    "transitions",
+    "sites",
+)
 _KINDS_WITH_OPTION = {
     "column": ("labels", "pies", "variable"),
-    "features": ("planes", "net", "boxes"),
-    **dict.fromkeys(("order", "cmap", "limits", "log"), ("planes",)),
+    "features": ("planes", "net", "boxes", "fields", "sites"),
+    **dict.fromkeys(("order", "log"), ("planes",)),
+    **dict.fromkeys(("cmap", "limits"), ("planes", "fields")),
+    **dict.fromkeys(("composite", "anomalies"), ("fields",)),
+    "by": ("frequencies", "transitions", "sites"),
     "tile": ("tiles",),
     "reference": ("drift",),
-    "time": ("trajectory", "control-chart"),
+    "time": ("trajectory", "control-chart", "frequencies", "transitions"),
     **dict.fromkeys(("rows", "smooth"), ("trajectory",)),
 }
 _MOST_DPI = 1200
@@ -50,6 +62,9 @@ def plot(
     time: str | None = None,
     rows: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     smooth: int | None = None,
+    composite: Path | None = None,
+    anomalies: bool | None = None,
+    by: Literal["season", "month", "year", "cluster", "place"] | None = None,
     dpi: int = 150,
     columns: FeatureColumns = None,
     jobs: Jobs = None,
@@ -71,12 +86,13 @@ def plot(
         For predictions, one of several targets.
     features
         The features to show (several with commas), for planes, net and boxes.
+        For fields, the variable. For sites, the east and the north coordinate.
     order
         For planes: similarity puts related features side by side.
     cmap
-        For planes: a colormap of matplotlib, such as cividis.
+        For planes and fields: a colormap of matplotlib, such as cividis.
     limits
-        For planes: the ends of the colour axis, such as 0:50, or of one feature's, such as As=0:50.
+        For planes and fields: the ends of the colour axis, such as 0:50, or of one feature's: As=0:50.
     log
         For planes: a logarithmic colour axis, or a linear one; by default it follows the transform.
     tile
@@ -84,19 +100,28 @@ def plot(
     reference
         For drift: the table to compare with; by default the training rows.
     time
-        For control-chart and trajectory: the column of times; by default the first of dates, if any.
+        For the kinds that follow time: the column of times; by default the first of dates, if any.
     rows
         For trajectory: the stretch to draw, such as 140:220, counting from 0.
     smooth
         For trajectory: how many rows make one point; by default it follows from the length.
+    composite
+        For fields: other gridded data, whose mean in each unit is shown in place of the units.
+    anomalies
+        For fields: subtract the mean over the units.
+    by
+        For frequencies: season, month or year. For sites and transitions: cluster, or place on the map.
     dpi
         Pixels per inch.
     """
     options: dict[str, Any]
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
     options |= {"cmap": cmap, "limits": limits, "log": log, "time": time, "rows": rows, "smooth": smooth}
+    options |= {"composite": composite, "anomalies": anomalies, "by": by}
     _check(kind, table, options, dpi)
-    check_outputs([output], inputs=[model, *tables.files_of([path for path in (table, reference) if path])])
+    check_outputs(
+        [output], [model, *tables.files_of([path for path in (table, reference, composite) if path])]
+    )
 
     from ...plot import canvas
     from ...workflow.drawing import draw_table
