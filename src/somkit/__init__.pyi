@@ -4,6 +4,7 @@ from . import image as image
 from . import metrics as metrics
 from . import plot as plot
 from . import speech as speech
+from .columns.schema import Layer as Layer
 from .data.fields import scan_field as scan_field
 from .data.files import scan_table as scan_table
 from .estimators.clustering import SOMClustering as SOMClustering

@@ -6,8 +6,7 @@ import pytest
 from sklearn.base import clone
 
 import somkit
-from somkit import SOM
-from somkit.columns.schema import Layer
+from somkit import SOM, Layer
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import somkit
-from somkit import SOM
-from somkit.columns.schema import Layer
+from somkit import SOM, Layer
 
 RNG = np.random.default_rng(0)
 COUNTS = RNG.poisson(6 * np.exp(-(((RNG.uniform(size=(200, 1)) - np.linspace(0, 1, 12)) / 0.2) ** 2))) * 1.0

@@ -129,6 +129,8 @@ class Profiles:
         return names
 
     def _traits(self, features: Schema, n_traits: int) -> list[list[Trait]]:
+        if embedding := features.embedding:
+            return [[Trait(f"like {embedding.nearest_medoid(mean)}", "a medoid")] for mean in self.means]
         usual = self.own_overall
         categorical, effects = np.isin(features.owners, list(features.categories)), self.effects
         by_median = (self.medians[:-1] - self.medians[-1]) * effects > 0

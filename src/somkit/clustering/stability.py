@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 from ..engine import threads
+from ..engine.block_space import BlockSpace
 from ..sampling import stratified
 from .groups import Groups
 from .methods import Clusterer
@@ -138,7 +139,11 @@ def _silhouettes(sample: Sample, labellings: Indices) -> list[float]:
     from sklearn.metrics import silhouette_score
 
     rows = np.unique(stratified(len(sample), _MOST_SILHOUETTE_ROWS, weights=sample.weights))
-    distances = cdist(sample.points[rows], sample.points[rows])
+    if isinstance(space := sample.rows.search.space, BlockSpace):
+        distances = np.nan_to_num(space.pairwise(sample.values[rows], sample.values[rows]))
+        np.fill_diagonal(distances, 0)
+    else:
+        distances = cdist(sample.points[rows], sample.points[rows])
     return [
         silhouette_score(distances, own[rows], metric="precomputed")
         if 1 < len(set(own[rows])) < len(rows)

@@ -125,13 +125,17 @@ def only_layers(schema: Schema, names: Sequence[str]) -> Schema:
     if unknown := [name for name in names if name not in schema.layers]:
         known = f"Its layers are {listed(list(schema.layers))}." if schema.layers else "It has none."
         raise ValueError(f"The map has no layer {unknown[0]!r}. {known}")
-    places = sorted({place for name in names for place in schema.layers[name].places})
+    return only_columns(schema, sorted({place for name in names for place in schema.layers[name].places}))
+
+
+def only_columns(schema: Schema, places: Sequence[int]) -> Schema:
+    """The schema of the columns at these rising places, which hold all of a layer or none of it."""
     moved = {place: number for number, place in enumerate(places)}
     transforms = []
     for transform in schema.transforms:
         if kept := [place for place in transform.columns if place in moved]:
             if transform.JOINT and len(kept) < len(transform.columns):
-                raise ValueError(f"The {transform.KIND} transform ties these layers to others.")
+                raise ValueError(f"The {transform.KIND} transform ties these columns to others.")
             transforms.append(replace(transform.only(kept), columns=tuple(moved[place] for place in kept)))
     return replace(
         schema,
@@ -143,9 +147,12 @@ def only_layers(schema: Schema, names: Sequence[str]) -> Schema:
         decisions=tuple(
             one._replace(column=moved[one.column]) for one in schema.decisions if one.column in moved
         ),
+        errors={moved[place]: name for place, name in schema.errors.items() if place in moved},
+        channels={moved[place]: kind for place, kind in schema.channels.items() if place in moved},
+        gridded=None,
         layers={
             name: replace(layer, columns=tuple(moved[place] for place in layer.places))
             for name, layer in schema.layers.items()
-            if name in names
+            if layer.places[0] in moved
         },
     )

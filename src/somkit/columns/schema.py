@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .embedding import Embedding
 from .field import Field
 from .frames import Frame
 from .names import match_columns
@@ -82,6 +83,8 @@ class Schema:
     gridded : the variables, grid, mask and areas of gridded data, whose cells the columns are; or None
     channels : which columns are a cytometer's channels, by place: "fluorescence", "mass" or "transformed"
     compensation : how FCS files are compensated as they are read: "auto", "always", "none", or by this matrix
+    errors : the name of the column that holds a column's measurement errors, by the latter's place
+    embedding : how rows become coordinates under the precomputed and dtw metrics; or None
     dates : the names of the columns that are dates, counted in days since 1970
     limits : the limit of detection of each column that had censored values, by its name
     roles : the table's "label", "target", "sample_weight" or "group" column, by that role
@@ -100,6 +103,8 @@ class Schema:
     gridded: Field | None = None
     channels: dict[int, str] = field(default_factory=dict)
     compensation: str = "auto"
+    errors: dict[int, str] = field(default_factory=dict)
+    embedding: Embedding | None = None
     dates: tuple[str, ...] = ()
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
@@ -114,6 +119,7 @@ class Schema:
         changed = [
             *self.codes,
             *self.channels,
+            *self.errors,
             *(place for transform in self.transforms for place in transform.columns),
         ]
         if not all(0 <= place < self.n_columns and place not in self.categories for place in changed):
@@ -128,6 +134,7 @@ class Schema:
         state = {part.name: getattr(self, part.name) for part in fields(self)}
         state["decisions"] = list(map(tuple, self.decisions))
         state["layers"] = {name: vars(layer) for name, layer in self.layers.items()}
+        state["embedding"] = self.embedding and self.embedding.to_state()
         state["gridded"] = self.gridded and self.gridded.to_state()
         return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
@@ -137,6 +144,7 @@ class Schema:
         state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
         state["layers"] = {name: Layer(**layer) for name, layer in state.get("layers", {}).items()}
         state["gridded"] = state.get("gridded") and Field.from_state(state["gridded"])
+        state["embedding"] = state.get("embedding") and Embedding(**state["embedding"])
         schema = cls(**state)
         texts = [*(schema.names or []), *(text for known in schema.categories.values() for text in known)]
         if not all(isinstance(text, str) for text in (*texts, *schema.missing, *schema.roles.values())):
@@ -151,6 +159,20 @@ class Schema:
         widths = np.ones(self.n_columns, np.intp)
         widths[list(self.categories)] = [len(known) for known in self.categories.values()]
         return np.repeat(np.arange(self.n_columns), widths)
+
+    @cached_property
+    def axes(self) -> "Schema":
+        """The schema of what the map compares: this one, or that of the coordinates of its embedding."""
+        if self.embedding is None:
+            return self
+        return Schema(self.embedding.n_axes, [f"axis {axis + 1}" for axis in range(self.embedding.n_axes)])
+
+    def require_columns(self, subject: str) -> None:
+        """Refuse a map of dissimilarities. `subject` begins the sentence."""
+        if self.embedding is not None:
+            raise ValueError(
+                f"{subject} goes column by column, and the {self.embedding.metric} metric does not."
+            )
 
     @cached_property
     def column_names(self) -> list[str]:
@@ -206,7 +228,7 @@ class Schema:
     @cached_property
     def changes_values(self) -> bool:
         """Whether `to_features` does anything."""
-        return bool(self.transforms or self._marks or self.codes)
+        return bool(self.transforms or self._marks or self.codes or self.embedding)
 
     @cached_property
     def _marks(self) -> list[float]:
@@ -231,7 +253,8 @@ class Schema:
 
     def to_features(self, rows: NDArray[Any], at: Sequence[int] | None = None) -> Values:
         """Rows in the columns' own units, as the map compares them. `at` is as in `without_marks`."""
-        return self.transformed(self.without_marks(rows, at), at) if self.changes_values else rows
+        rows = self.transformed(self.without_marks(rows, at), at) if self.changes_values else rows
+        return self.embedding.forward(rows) if self.embedding else rows
 
     def transformed(self, rows: Values, at: Sequence[int] | None = None) -> Values:
         """`rows`, with the transforms applied in place."""
@@ -244,6 +267,7 @@ class Schema:
 
     def to_own_units(self, points: Values) -> Values:
         """Units, or other points among the features, in the columns' own units."""
+        points = self.embedding.inverse(points) if self.embedding else points
         if not self.transforms:
             return points
         points, places = np.array(points, np.float64), np.asarray(self.firsts)

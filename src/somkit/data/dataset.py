@@ -13,8 +13,10 @@ from ..columns import Schema
 from ..columns.chunked import derived, part
 from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
-from ..engine.source import Source
+from ..engine.source import Matrix, Source
 from .samples import Samples
+
+_CELLS_TO_EMBED = 1 << 21
 
 
 @dataclass(eq=False)
@@ -33,6 +35,7 @@ class Dataset:
     weights : how much each row counts, as given, or None
     columns : further columns by name, such as those that a report shows
     samples : where the rows lie, if they are the samples of a field or the pixels of a raster
+    errors : the measurement error of each of `raw`'s cells, or None; see `data.errors`
     """
 
     schema: Schema
@@ -42,6 +45,7 @@ class Dataset:
     weights: Any = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     samples: Samples | None = None
+    errors: Matrix | None = None
 
     def __len__(self) -> int:
         return self.raw.n_rows
@@ -53,7 +57,12 @@ class Dataset:
 
     @cached_property
     def _features(self) -> Source:
-        return self.raw.mapped(self.schema.to_features)
+        if self.schema.embedding is None:
+            return self.raw.mapped(self.schema.to_features)
+        # Coordinates are few beside the columns, and dear, so they are worked out once and kept.
+        step = max(_CELLS_TO_EMBED // self.raw.n_features, 1)
+        blocks = (self.raw.block(start, min(start + step, len(self))) for start in range(0, len(self), step))
+        return Source(np.vstack([self.schema.to_features(block.rows) for block in blocks]))
 
     def source(self, n_jobs: Any = None) -> Source:
         """The rows as the map compares them, with their weights."""
@@ -113,4 +122,8 @@ class Dataset:
         matrix = self.raw.matrix
         chosen = matrix.take(rows) if isinstance(matrix, EncodedRows) else self.raw.take(rows).all_rows()
         raw = Source(chosen, names=self.raw.names)
-        return Dataset(self.schema, raw, None, part(self.y, rows), part(self.weights, rows))
+        errors = None if self.errors is None else Source(self.errors).take(rows).all_rows()
+        some = Dataset(self.schema, raw, None, part(self.y, rows), part(self.weights, rows), errors=errors)
+        if self.schema.embedding:
+            some._features = self._features.take(rows)
+        return some

@@ -194,6 +194,8 @@ def chunk_features(chunk: Table, schema: Schema, columns: Sequence[str] = ()) ->
     limits = {theirs[name]: limit for name, limit in schema.limits.items()}
     frame = model_features(chunk, names or schema.n_columns, schema.categories, dates, limits)
     frame.columns = schema.names or range(schema.n_columns)
+    if errors := list(dict.fromkeys(schema.errors.values())):
+        frame[errors] = model_features(chunk, errors, {}, [], {}).to_numpy()
     return frame
 
 
@@ -214,7 +216,7 @@ class Scan:
             return {name: chunk.values(chunk.find(name)) for name in aside}
 
         names = (schema and schema.names) or self.columns
-        only = [*names, *aside] if names else []
+        only = [*names, *aside, *(schema.errors.values() if schema else ())] if names else []
         if schema is None:
             choose = partial(_plain_columns, self.columns, aside)
             rows = survey(self.paths, self.options, choose, others, only=only, merge=False)

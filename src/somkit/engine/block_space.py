@@ -1,14 +1,14 @@
 """The plain search, for distances that have no tuned kernel: all of them for a block of rows at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .kernels.exact import MetricParams
+from .kernels.exact import METRICS, MetricParams
 from .metrics import Between, Metric, metric_of
 from .space import Space
 
@@ -110,6 +110,12 @@ class BlockSpace(Space):
 
     parts: tuple[Part, ...] = ()
 
+    @classmethod
+    def of(cls, parts: Sequence[Part], scale: Floats, shares: Floats) -> Self:
+        """Named after its metrics, but never as a tuned space is."""
+        name = name_of(part.name for part in parts)
+        return cls(f"{name} by layer" if name in METRICS else name, scale, shares, tuple(parts))
+
     def __post_init__(self) -> None:
         for part in self.parts:
             width = len(part.features)
@@ -192,7 +198,7 @@ def only_features(space: Space, features: Indices) -> Space:
         return Space(space.metric, scale, shares / shares.sum())
     kept = [part for part in space.parts if part.features[0] in features]
     parts = tuple(replace(part, features=features.searchsorted(part.features)) for part in kept)
-    return BlockSpace(name_of(part.name for part in parts), scale, shares / shares.sum(), parts)
+    return BlockSpace.of(parts, scale, shares / shares.sum())
 
 
 def name_of(metrics: Iterable[str | Between]) -> str:

@@ -43,7 +43,8 @@ class SOMClustering(ClusterMixin, OnMap):
         "auto" cuts at deep natural borders, where few rows lie between many, and divides the rest by
         k-means. "density" makes every cut where it is narrowest (Shi and Malik 2000). "ward" and "average"
         join the units from the bottom up (Vesanto and Alhoniemi 2000), and "consensus" does so over
-        resampled units, as FlowSOM does (Van Gassen et al. 2015). For FCS files "auto" is "consensus".
+        resampled units, as FlowSOM does (Van Gassen et al. 2015). For FCS files "auto" is "consensus",
+        and under a distance such as Bray-Curtis it is "average".
     som : SOM, FrozenEstimator or None
         The map to train, or in a `FrozenEstimator` one that is trained already.
         None is ``SOM(random_state=0)``; nothing else here is random.
@@ -255,7 +256,8 @@ class SOMClustering(ClusterMixin, OnMap):
 
     @property
     def cluster_centers_(self) -> Floats:
-        return self.clusters_.profiles.own_means
+        schema, profiles = self.som_.features_, self.clusters_.profiles
+        return schema.to_own_units(profiles.means) if schema.embedding else profiles.own_means
 
     @property
     def stability_(self) -> Stability | None:
@@ -290,8 +292,11 @@ class SOMClustering(ClusterMixin, OnMap):
             raise ValueError("No row has a usable value.")
         if not table.masses.any():
             raise ValueError("Every row that has a usable value has the weight 0.")
-        one_hot = np.isin(som.features_.owners, list(som.features_.categories))
+        if self.method in ("density", "kmeans") or self.min_size or self.max_size:
+            som.space_.require_kernel("Clustering by density, by k-means or within size limits")
+        one_hot = np.isin(som.features_.axes.owners, list(som.features_.categories))
         method = "consensus" if self.method == "auto" and som.features_.channels else self.method
+        method = "average" if method == "auto" and not som.space_.has_kernel else method
         return Clusterer(Sample.of(table, one_hot), method, min_size, table)
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:

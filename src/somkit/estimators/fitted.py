@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import checks
 from ..columns import Schema
+from ..columns.embedding import Embedding
 from ..data import adapters
 from ..data.dataset import Dataset
+from ..data.errors import read_with_errors, with_errors
 from ..data.torch import on_device
 from ..data.twice import refuse_transformed
 from ..engine.block_space import space_from_state
@@ -35,6 +37,7 @@ class FittedMap(ShownAsPicture):
     KIND = "SOM"
 
     device: str
+    feature_weights: Any
     n_jobs: int | None
 
     features_: Schema
@@ -50,10 +53,10 @@ class FittedMap(ShownAsPicture):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
-    def dataset(self, X: Any, y: Any = None, sample_weight: Any = None) -> Dataset:
+    def dataset(self, X: Any, y: Any = None, sample_weight: Any = None, *, errors: Any = None) -> Dataset:
         """`X` read once, as this map reads it. Every method takes the result in place of `X`."""
         self.require_fitted()
-        data = adapters.read(X, self.features_, y, sample_weight)
+        data = read_with_errors(X, self.features_, y, sample_weight, errors)
         if self.features_.reading and not isinstance(X, Dataset) and adapters.adapter_name(X) != "scans":
             refuse_transformed(data, self.search_)
         return data
@@ -61,7 +64,10 @@ class FittedMap(ShownAsPicture):
     def rows(self, X: Any, sample_weight: Any = None, *, device: str | None = None) -> Source:
         """`X` as the engine reads it: columns matched by name, transformed, and categories one-hot coded."""
         if not isinstance(X, Source):
-            return on_device(self.dataset(X, None, sample_weight).source(self.n_jobs), device or self.device)
+            data = self.dataset(X, None, sample_weight)
+            if data.errors is not None:
+                return with_errors(data.source(self.n_jobs), data, self.space_, self.feature_weights)
+            return on_device(data.source(self.n_jobs), device or self.device)
         self.space_.check_width(X.n_features)
         if sample_weight is not None:
             X = X.for_job(checks.sample_weights(sample_weight, X.n_rows), X.n_jobs)
@@ -74,9 +80,25 @@ class FittedMap(ShownAsPicture):
 
     @codebook_.setter
     def codebook_(self, codebook: ArrayLike) -> None:
+        self.features_.require_columns("Setting the codebook")
         codebook = checks.given_codebook(codebook, self.grid_.shape, "The codebook")
         self.space_.check_width(codebook.shape[1])
         self.move_units(self.features_.transformed(codebook))
+
+    @property
+    def medoids_(self) -> NDArray[np.intp]:
+        return np.asarray(self._embedding.medoids)
+
+    @property
+    def medoid_names_(self) -> list[str]:
+        return list(self._embedding.names or ())
+
+    @property
+    def _embedding(self) -> Embedding:
+        self.require_fitted()
+        if self.features_.embedding is None:
+            raise AttributeError("Only a map of the precomputed or dtw metric has medoids.")
+        return self.features_.embedding
 
     def move_units(self, codebook: Floats) -> None:
         """Put the units at these points among the transformed features."""
@@ -116,7 +138,7 @@ class FittedMap(ShownAsPicture):
         n_steps: int | None = None,
     ) -> Self:
         """Set every fitted attribute at once, so that a failed fit leaves the earlier map whole."""
-        if search.codebook.shape != (grid.n_units, len(schema.owners)):
+        if search.codebook.shape != (grid.n_units, len(schema.axes.owners)):
             raise ValueError("The codebook does not fit the grid and the columns.")
         self.features_, self.grid_, self.search_, self.n_steps_ = schema, grid, search, n_steps
         self.history_ = history or empty_history()
@@ -163,7 +185,7 @@ class FittedMap(ShownAsPicture):
     def _restore(self, state: State) -> None:
         grid, schema = Grid(**state["grid"]), Schema.from_state(state["schema"])
         codebook = checks.given_codebook(state["codebook"], grid.shape, "The codebook")
-        if schema.n_columns > codebook.shape[1]:
+        if schema.axes.n_columns > codebook.shape[1]:
             raise ValueError("Its columns do not fit its codebook.")
         history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
         n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)

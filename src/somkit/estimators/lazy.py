@@ -16,7 +16,9 @@ def lazy_on_dask[Method: Callable[..., Any]](method: Method) -> Method:
     """Make a method that answers row by row lazy for a Dask collection, and `shaped` for other inputs."""
 
     @wraps(method)
-    def answer(model: Any, X: Any) -> Any:
+    def answer(model: Any, X: Any, **beside: Any) -> Any:
+        if any(given is not None for given in beside.values()):
+            return method(model, X, **beside)
         if (adapter := adapter_name(X)) in ("xarray", "rasters", "scans"):
             model.require_fitted()
             data = getattr(model, "som_", model).dataset(X)
@@ -32,7 +34,7 @@ def lazy_on_dask[Method: Callable[..., Any]](method: Method) -> Method:
             serial = copy.copy(model)
             serial.som_ = som
         som.features_.places_in(outline(X))
-        like = method(serial, Source(np.full((1, len(som.features_.owners)), np.nan)))[:0]
+        like = method(serial, Source(np.full((1, len(som.features_.axes.owners)), np.nan)))[:0]
         return lazily(partial(getattr(type(model), method.__name__), serial), X, like)
 
     return cast(Method, answer)

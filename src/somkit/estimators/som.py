@@ -11,11 +11,14 @@ from sklearn.base import TransformerMixin, clone
 from .. import checks
 from ..columns import Schema
 from ..columns.decoding import decode
+from ..columns.embedding import PRECOMPUTED, embeds
 from ..columns.frames import Frame
 from ..columns.layers import RequestedLayers, features_by_layer, only_layers
 from ..columns.requests import Requested
 from ..data import adapters
+from ..data.errors import read_with_errors
 from ..engine.block_space import only_features
+from ..engine.chi_square import ErrorSource
 from ..engine.search import Search
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
@@ -30,6 +33,7 @@ from ..training import defaults, fitting, spaces
 from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
+from ..training.relational import with_medoids
 from .fitted import FittedMap
 from .lazy import lazy_on_dask, shaped
 from .training_rows import TrainingRows
@@ -58,6 +62,8 @@ class SOM(TransformerMixin, FittedMap):
     metric : a name, or a function of two vectors
         "euclidean", "cosine", "manhattan" and "chebyshev" are the fastest. "correlation", "braycurtis",
         "jaccard", "tanimoto" and the other names that SciPy's `cdist` knows need batch training.
+        With "precomputed", `X` holds each row's dissimilarities from all the training rows. With "dtw", rows
+        are series, compared by dynamic time warping; "dtw:10" shifts them by ten steps at most.
     neighborhood : "gaussian", "bubble", "cone", "epanechnikov" or "mexican_hat"
     radius : (start, end) or "auto"
         In grid steps; for the Gaussian, its standard deviation.
@@ -103,6 +109,7 @@ class SOM(TransformerMixin, FittedMap):
     codebook_ : (n_units, n_features) array
         The units in the user's own units. A categorical column has one feature for each category,
         holding its share; ``features_.feature_names`` names them.
+    medoids_, medoid_names_ : for "precomputed" and "dtw", the training row that stands for each unit
     grid_ : Grid
     history_ : dict of lists
         "radius", "learning_rate" and "quantization_error" for each epoch or call of `partial_fit`.
@@ -192,12 +199,25 @@ class SOM(TransformerMixin, FittedMap):
         )
 
     def fit(
-        self, X: Any, y: Any = None, sample_weight: Any = None, *, checkpoint: Path | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        errors: Any = None,
+        checkpoint: Path | None = None,
     ) -> Self:
         """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
 
+        `errors` are the standard deviations of the cells, in the shape of `X`, or name its columns that hold
+        them: ``"*_err"``, a list, or ``{"u": "u_err"}``. The distance is then the root of chi-square, and a
+        cell pulls on its unit by its inverse variance. Named columns are read from every later table too.
+
         Each epoch is saved to the file `checkpoint`, from which the same call goes on after a break.
         """
+        if errors is not None:
+            X = read_with_errors(X, None, None, sample_weight, errors)
+            sample_weight = X.weights
         for _ in self._train(X, sample_weight, 1, checkpoint):
             pass
         return self
@@ -231,8 +251,10 @@ class SOM(TransformerMixin, FittedMap):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
         search, sample = Search(last.codebook, plan.space, plan.grid), Sample.of(state.source, window)
-        novelty = Calibration(sample, search, plan.grid, window, state.schema if self.scale else None)
-        self.set_fitted(state.schema, plan.grid, search, history)
+        schema = with_medoids(state.data, state.source, search) if state.schema.embedding else state.schema
+        is_scaled = self.scale and not schema.embedding and state.data.errors is None
+        novelty = Calibration(sample, search, plan.grid, window, schema if is_scaled else None)
+        self.set_fitted(schema, plan.grid, search, history)
         self.training_rows_, self._novelty = TrainingRows.of(state.source, state.moments), novelty
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
@@ -242,8 +264,12 @@ class SOM(TransformerMixin, FittedMap):
         fall over 100 rows a unit (see `Schedule`) and then stay; after `fit` they are at their ends.
         """
         parameters, rng = self.training_parameters, checks.generator(self.random_state)
+        if embeds(self.metric):
+            raise ValueError(f"The {self.metric} metric needs all the rows at once. Call fit.")
         if self.__sklearn_is_fitted__():
             source = self.rows(X, sample_weight, device="cpu")
+            if isinstance(source, ErrorSource):
+                raise ValueError("Measurement errors need batch training. Call fit.")
             plan = fitting.plan_to_continue(parameters, self.grid_, self.search_, source)
         else:
             with serial_blas():
@@ -262,14 +288,17 @@ class SOM(TransformerMixin, FittedMap):
         return self
 
     @lazy_on_dask
-    def predict(self, X: Any) -> NDArray[np.intp]:
+    def predict(self, X: Any, *, errors: Any = None) -> NDArray[np.intp]:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
-        source = self.rows(X)  # first, since it checks that the map is fitted
+        # First, since it checks that the map is fitted.
+        source = self.rows(X if errors is None else self.dataset(X, errors=errors))
         return self.search_.predict(source)
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> NDArray[np.intp]:
+    def fit_predict(
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, *, errors: Any = None
+    ) -> NDArray[np.intp]:
         """Train, and return the winners of the same rows."""
-        data = adapters.read(X, weights=sample_weight)
+        data = read_with_errors(X, None, None, sample_weight, errors)
         return shaped(self, "predict", self.fit(data, sample_weight=data.weights).predict(data), data)
 
     @lazy_on_dask
@@ -278,9 +307,9 @@ class SOM(TransformerMixin, FittedMap):
         units = self.predict(X)
         return np.vstack([self.grid_.positions, [np.nan, np.nan]]).take(units, axis=0)
 
-    def winners(self, X: Any, k: int = 1) -> tuple[NDArray[np.intp], Floats]:
+    def winners(self, X: Any, k: int = 1, *, errors: Any = None) -> tuple[NDArray[np.intp], Floats]:
         """Each row's `k` nearest units and their scaled distances, both (n, k), nearest first."""
-        source = self.rows(X)
+        source = self.rows(X if errors is None else self.dataset(X, errors=errors))
         return self.search_.winners(source, k)
 
     def quantize(self, X: Any) -> Any:
@@ -289,6 +318,8 @@ class SOM(TransformerMixin, FittedMap):
 
     def impute(self, X: Any) -> Any:
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
+        self.require_fitted()
+        self.features_.require_columns("impute")
         return self._decoded(X, missing_only=True)
 
     def novelty(self, X: Any, *, previous: Any = None) -> Floats:
@@ -308,6 +339,7 @@ class SOM(TransformerMixin, FittedMap):
     def novelty_by_column(self, X: Any, *, previous: Any = None) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns)."""
         detector, source = self.require_detector(), self.rows(X, device="cpu")
+        self.features_.require_columns("novelty_by_column")
         return detector.column_shares(source, self.features_.owners, self._last_rows(previous))
 
     def _last_rows(self, previous: Any) -> NDArray[np.floating] | None:
@@ -355,6 +387,11 @@ class SOM(TransformerMixin, FittedMap):
         self.require_fitted()
         checks.input_features(input_features, self.features_)
         return np.array(["x", "y"], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.metric == PRECOMPUTED  # so that a split cuts rows and columns
+        return tags
 
     def _decoded(self, X: Any, missing_only: bool) -> Any:
         data = self.dataset(X) if adapters.adapter_name(X) in ("arrays", "torch") else None

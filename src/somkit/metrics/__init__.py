@@ -8,6 +8,7 @@ from .errors import distortion, explained_variance, kaski_lagus_error, quantizat
 from .fields import composites, patterns
 from .finding import Finding
 from .groups import ByGroup, by_group, equal_weights
+from .layers import by_layer
 from .matching import Matching, matching_weights
 from .neighborhoods import continuity, topographic_product, trustworthiness
 from .profiles import profile
@@ -35,6 +36,7 @@ __all__ = [
     "Tuning",
     "align",
     "by_group",
+    "by_layer",
     "cell_means",
     "class_counts",
     "composites",

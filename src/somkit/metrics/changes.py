@@ -65,6 +65,8 @@ def changed_columns(
     `chance` is the standard error of a difference of means, in standard deviations. There is `blame` where
     too many rows are unusual, and then the columns that make them so come first.
     """
+    if som.features_.embedding:
+        return ()
     schema, means = som.features_, np.nan_to_num(after.mean)
     novelty, offsets = (
         np.zeros((2, len(means))) if blame is None else (blame.shares[schema.owners], blame.offsets)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..columns.automatic import LONGEST_STEP
 from ..columns.names import listed
+from ..engine.chi_square import ErrorSource
 from .evidence import Evidence
 from .finding import Finding
 
@@ -122,9 +123,16 @@ def rounding_noise(seen: Evidence) -> Finding | None:
 def dominant_columns(seen: Evidence) -> tuple[list[str], float] | None:
     """Up to three columns, at most a quarter of all, that hold nearly all the variance; and their share."""
     schema, learned = seen.som.features_, seen.som.training_rows_ or seen.moments
+    if (
+        schema.layers
+        or schema.embedding
+        or isinstance(seen.source, ErrorSource)
+        or not seen.som.space_.has_kernel
+    ):
+        return None  # the columns are not meant to count alike
     spreads = np.nan_to_num(learned.deviation) * seen.som.space_.scale
     variances = np.bincount(schema.owners, (spreads / (spreads.max() or 1)) ** 2)
-    if (n_varying := np.count_nonzero(variances)) < 2 or schema.layers or not seen.som.space_.has_kernel:
+    if (n_varying := np.count_nonzero(variances)) < 2:
         return None
     largest = np.argsort(-variances)[: np.clip(n_varying // 4, 1, 3)]
     shares = np.cumsum(variances[largest]) / variances.sum()

@@ -26,11 +26,16 @@ def find_faults(seen: Evidence) -> list[Finding]:
     """The faults, causes before their effects."""
     # A map that was never shown such rows is not to blame for fitting them badly. And where extremes hold
     # nearly all the variance, measures of it say nothing about the rest.
-    if first := _unfamiliar_rows(seen) or extremes(seen) or _stray_rows(seen):
+    has_columns = seen.som.features_.embedding is None
+    if first := _unfamiliar_rows(seen) or (has_columns and extremes(seen)) or _stray_rows(seen):
         return [first]
-    found = [rounding_noise(seen), dominant_column(seen)]
+    found = [rounding_noise(seen), dominant_column(seen)] if has_columns else []
     if len(seen.rows) >= FEWEST_ROWS_TO_TELL:
-        found += [None if any(found) else _no_structure(seen), _twisted(seen), _undertrained(seen)]
+        found += [
+            None if any(found) else _no_structure(seen),
+            _twisted(seen),
+            _undertrained(seen),
+        ]
     return [finding for finding in found if finding]
 
 
@@ -62,6 +67,8 @@ def _stray_rows(seen: Evidence) -> Finding | None:
 
 def columns_are_unrelated(seen: Evidence) -> bool:
     """Whether the map would fit as well if each column were shuffled by itself."""
+    if seen.som.features_.embedding:  # its axes are unrelated by construction
+        return False
     n_varying = len(np.unique(seen.som.features_.owners[seen.spreads > 0]))
     # A few new rows say too little about the table that the map has learned.
     if (

@@ -116,6 +116,8 @@ def _regions_at(som: SOM, earlier: Shares, later: Shares, radius: float) -> tupl
 
 def _traits(som: SOM, shares: Floats, units: NDArray[np.intp], weights: Floats) -> tuple[str, ...]:
     """Up to three features in which these units lie at least half a deviation from the whole map."""
+    if embedding := som.features_.embedding:
+        return (f"like {embedding.nearest_medoid(np.average(som.search_.codebook[units], 0, weights))}",)
     features, offsets = som.features_, som.search_.codebook - shares @ som.search_.codebook
     deviations = np.sqrt(shares @ offsets**2)
     varies = (np.ptp(som.search_.codebook, axis=0) > 0) & (deviations > 0)

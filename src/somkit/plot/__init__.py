@@ -2,7 +2,7 @@
 
 from .animation import animate_bubble, animate_training
 from .canvas import save
-from .classes import clusters, labels, pies
+from .classes import clusters, labels, medoids, pies
 from .components import plane, planes
 from .cortex import activity, lateral_synapses
 from .fields import fields
@@ -37,6 +37,7 @@ __all__ = [
     "labels",
     "lateral_synapses",
     "lines",
+    "medoids",
     "net",
     "overview",
     "p_matrix",

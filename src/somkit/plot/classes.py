@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
 from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import Model
+from ..estimators.model import Model, map_of
 from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, winners_of
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
@@ -46,6 +46,16 @@ def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax
         commonest[used], shares[used] = pair_codes[firsts], counts[firsts] / np.add.reduceat(counts, firsts)
         ax = paint_classes(grid, classes, commonest, np.maximum(shares, 0.3), ax)
     set_title(ax, name or "Labels")
+    return add_cluster_borders(model, ax)
+
+
+def medoids(model: Any, *, ax: Axes | None = None) -> Axes:
+    """The name of the training row that stands for each unit, under the precomputed and dtw metrics."""
+    som = map_of(model)
+    if som.features_.embedding is None:
+        raise ValueError("Only a map of the precomputed or dtw metric has medoids.")
+    ax = _write_names(som.grid_, np.arange(som.grid_.n_units), [[name] for name in som.medoid_names_], ax)
+    set_title(ax, "The row that stands for each cell")
     return add_cluster_borders(model, ax)
 
 

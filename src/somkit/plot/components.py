@@ -102,7 +102,7 @@ def planes(
             f"A picture holds 1 to {MAX_PLANES} planes, not {len(places):,}. Choose the features."
         )
     if order == "similarity":
-        patterns = som.search_.codebook[:, places].T
+        patterns = (som.codebook_ if som.features_.embedding else som.search_.codebook)[:, places].T
         patterns = patterns / np.maximum(np.ptp(patterns, axis=1, keepdims=True), 1e-300)
         places = [places[rank] for rank in similarity_order(patterns, np.ones(grid.n_units, np.intp))]
     by_name = limits if isinstance(limits, Mapping) else {}

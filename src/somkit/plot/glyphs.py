@@ -130,7 +130,9 @@ def _glyph_cells(som: SOM, ax: Axes | None) -> tuple[Axes, Floats, Floats, int]:
     step = _step(grid, _MOST_GLYPHS_A_SIDE)
     ax = cells(grid, ax=ax) if step == 1 else map_axes(grid, ax)
     # Unscaled features share a unit, so their curve keeps its shape; others each fill the height.
-    axis = None if som.scale is None else 0
+    as_given = som.scale == "auto" and (som.features_.embedding or not som.space_.has_kernel)
+    is_pooled = [layer.pooled for layer in som.features_.layers.values()] == [True]
+    axis = None if som.scale is None or is_pooled or (as_given and len(som.features_.layers) < 2) else 0
     spread = np.ptp(weights, axis=axis)
     heights = np.where(spread > 0, (weights - weights.min(axis=axis)) / np.where(spread > 0, spread, 1), 0.5)
     set_title(ax, _title(step))

@@ -47,10 +47,10 @@ def control_chart(
     starts = _starts(source.n_rows, _MOST_STRIPS)
     # A row counts fully from the alarm line on, and the less the farther it is below it.
     strengths = np.nan_to_num(heights).clip(0, 1) ** 4
-    parts = np.nan_to_num(detector.column_shares(source, som.features_.owners), copy=False)
+    parts = np.nan_to_num(detector.column_shares(source, som.features_.axes.owners), copy=False)
     parts *= strengths[:, None]
     parts = np.add.reduceat(parts, starts) / np.diff(starts, append=source.n_rows)[:, None]
-    _draw_parts(bottom, np.append(x[starts], x[-1]), parts, som.features_.column_names, n_columns)
+    _draw_parts(bottom, np.append(x[starts], x[-1]), parts, som.features_.axes.column_names, n_columns)
     time_axis(bottom.xaxis, name, are_dates)
     set_title(ax, f"{np.sum(heights > 1):,} of {len(heights):,} rows are unusual")
     return ax

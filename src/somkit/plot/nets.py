@@ -83,7 +83,9 @@ def projection(
     som: SOM, features: Sequence[str | int] | None
 ) -> tuple[Callable[[Floats], Floats], list[str]]:
     """A function from units or rows to two coordinates, and the names of those."""
-    names = som.features_.feature_names
+    if features is not None:
+        som.features_.require_columns("A net over chosen features")
+    names = som.features_.axes.feature_names
     if features is None and len(names) == 1:
         return lambda rows: np.pad(rows, ((0, 0), (0, 1))), [names[0], ""]
     if features is not None or len(names) == 2:

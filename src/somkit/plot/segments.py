@@ -13,7 +13,7 @@ from .. import metrics
 from ..clustering.stability import SHAKY
 from ..columns.chunked import pair_counts
 from ..columns.dates import date_text, holds_dates
-from ..estimators.model import clustering_of
+from ..estimators.model import clustering_of, map_of
 from .canvas import FAINT, add_color_bar, add_legend, chart_axes, new_figure, plain, set_title
 from .colors import CHANGES, INK, N_CLASS_COLORS, class_colors, ink_on, paler
 
@@ -27,6 +27,7 @@ def profile(model: Any, *, ax: Axes | None = None) -> Axes:
     """
     clustering = clustering_of(model)
     profiles, schema, k = clustering.clusters_.profiles, clustering.som_.features_, clustering.n_clusters_
+    map_of(model).features_.require_columns("The profile")
     features = np.sort(profiles.telling()[:_MOST_LINES])
     ax = chart_axes(ax, (min(3.6 + 0.85 * k, 24), 2.4 + 0.27 * len(features)))
     effects = np.vstack([profiles.effects[:, features], np.zeros(len(features))]).T
@@ -68,6 +69,7 @@ def boxes(model: Any, X: Any, columns: Sequence[str] | None = None, sample_weigh
     table = X if is_profile else metrics.profile(model, X, sample_weight)
     known = {name.removesuffix(" (year)"): name for name, statistic in table if statistic == "median"}
     if columns is None:
+        clustering.som_.features_.require_columns("Choosing what to show")
         telling = np.array(clustering.som_.features_.feature_names)[clustering.clusters_.profiles.telling()]
         columns = [name for name in telling if name in known][:_MOST_PANELS]
     if unknown := [name for name in columns if name not in known]:

@@ -90,6 +90,8 @@ def _counted(som: SOM) -> str:
 
 def _height_of_features(som: SOM) -> float:
     """In inches, for rows of four to six planes."""
+    if som.features_.embedding:
+        return _WIDTH_INCHES * min(som.grid_.shape[0] / som.grid_.shape[1], 1) + 0.3
     n_planes, (width, height) = min(som.search_.codebook.shape[1], _MOST_PLANES), plane_pitch(som.grid_)
     n_across = int(np.clip(-(-n_planes // 3), 4, 6))
     return -(-n_planes // n_across) * _WIDTH_INCHES / n_across * height / width + 0.3
@@ -97,6 +99,8 @@ def _height_of_features(som: SOM) -> float:
 
 def _features(som: SOM, ax: Axes) -> Axes:
     """The planes that vary most over the map or, for a long unscaled vector, the vectors themselves."""
+    if embedding := som.features_.embedding:
+        return classes.medoids(som, ax=ax) if embedding.series is None else glyphs.lines(som, ax=ax)
     n_features = som.search_.codebook.shape[1]
     if n_features > _MOST_FEATURES_FOR_PLANES and som.scale is None and not som.features_.categories:
         return glyphs.lines(som, ax=ax)

@@ -119,6 +119,8 @@ def compose(
         diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
         return Page(field_page(model, data, title or "Self-organizing map", diagnosis), None, np.arange(0))
     check_size(model.som_)
+    if model.schema.embedding and not rows:
+        raise ValueError("A map of dissimilarities is described by single rows, so it takes no --no-rows.")
     show = [show] if isinstance(show, str) else show
     names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
     is_files = adapters.adapter_name(X) == "scans"
@@ -162,6 +164,8 @@ def compose(
 def _add_details(data: dict[str, Any], overview: Overview, placed: Placed, chosen: NDArray[np.intp]) -> None:
     """What only a page with rows may hold: it comes from the codebook, or from sums that no rule checks."""
     data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som, overview.hits)}
+    if overview.som.features_.embedding:
+        data["medoids"] = overview.som.medoid_names_
     for place, tally in tally_stretched(overview.columns, overview.splits, placed.source.n_jobs).items():
         if axis := space.axis(overview.columns[place], chosen):
             stretched = {"mean": tally.mean, "deviation": tally.deviation or 1, "sums": coarse(tally.sums)}

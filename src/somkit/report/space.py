@@ -47,6 +47,8 @@ def axis_for_plane(values: Floats) -> Axis | None:
 def distances(som: SOM, placed: Placed, columns: list[Column], chosen: NDArray[np.intp]) -> dict[str, Any]:
     """What script/distances.js needs. A column that is transformed with others has its `points`."""
     schema, space, found = som.features_, som.space_, []
+    if schema.embedding:  # the page knows no such metric, and so looks for no similar rows
+        return {"metric": schema.embedding.metric}
     joint = {own for transform in schema.transforms if transform.JOINT for own in transform.columns}
     rows = placed.source.take(chosen).block(0, len(chosen)).rows if joint else np.empty(0)
     for own, place in enumerate(p for p, column in enumerate(columns) if column.role == "feature"):

@@ -1,7 +1,7 @@
 """From a map's parameters and its rows to a training run."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 
 from .. import checks, progress
 from ..columns import SCALES, Schema, column_weights
+from ..columns.embedding import embeds
 from ..columns.layers import with_layers
 from ..columns.names import listed
 from ..data.dataset import Dataset
+from ..data.errors import in_usual_errors, with_errors
 from ..data.torch import check_device, on_device
 from ..engine.search import Search
 from ..engine.source import Source
@@ -28,6 +30,7 @@ from .online import OnlineSchedule, train_online
 from .parameters import Parameters
 from .plan import History, Plan, Snapshot
 from .preparing import prepared
+from .relational import embedded
 from .shortcuts import Epoch, Shortcuts, full_epochs
 from .spaces import as_metrics_read, space_for
 
@@ -41,11 +44,15 @@ _LARGEST_VALUE = 1e300  # sums of larger ones overflow
 class FitState:
     """An untrained map, and the rows to train it on."""
 
-    schema: Schema
+    data: Dataset
     source: Source
     moments: Moments
     plan: Plan
     codebook: Floats
+
+    @property
+    def schema(self) -> Schema:
+        return self.data.schema
 
 
 def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> FitState:
@@ -55,6 +62,8 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     if isinstance(parameters.init, str):
         checks.one_of("init", parameters.init, ("pca", "sample", "uniform"))
     check_device(parameters.device)
+    if embeds(parameters.metric):
+        data, parameters = embedded(data, parameters)
     data = data.under(as_metrics_read(with_layers(data.schema, parameters.layers), parameters.metric))
     weights = column_weights(data.schema, parameters.feature_weights)
     schema, source, moments = prepared(data, parameters, partial(_in_fastest_form, parameters))
@@ -63,9 +72,16 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     _refuse_columns(schema, too_large, f"has values beyond {_LARGEST_VALUE:g}. Use NaN for a missing value")
     extent = np.array([moments.low, moments.high])
     space = space_for(parameters, schema, weights, source, moments)
+    data = data.under(schema)
+    if data.errors is not None:
+        if (parameters.algorithm, parameters.device) != ("batch", "cpu") or parameters.conscience:
+            raise ValueError("Measurement errors need batch training on the CPU, with no conscience.")
+        space = in_usual_errors(data, space, parameters.feature_weights)
+        source = with_errors(source, data, space, parameters.feature_weights).ready_for_many_passes()
+        moments = replace(moments, has_missing=True)  # each cell has a weight of its own
     grid, codebook = _place_units(parameters, schema, source, space, moments.mean, extent, rng)
     return FitState(
-        schema, source, moments, plan_for(parameters, grid, space, extent), space.normalize_units(codebook)
+        data, source, moments, plan_for(parameters, grid, space, extent), space.normalize_units(codebook)
     )
 
 
@@ -79,7 +95,7 @@ def _refuse_columns(schema: Schema, faulty: NDArray[np.bool_], fault: str) -> No
 
 def _in_fastest_form(parameters: Parameters, data: Dataset) -> Source:
     suits_sparse = (parameters.algorithm, parameters.device) == ("batch", "cpu")
-    if suits_sparse and parameters.metric in ("euclidean", "cosine"):
+    if suits_sparse and data.errors is None and parameters.metric in ("euclidean", "cosine"):
         return data.sparse_source(parameters.n_jobs) or data.source(parameters.n_jobs).ready_for_many_passes()
     return data.source(parameters.n_jobs).ready_for_many_passes()
 

@@ -49,6 +49,7 @@ def prepared(
     if parameters.scale == "auto" and not schema.decisions and not (data.is_sparse or schema.gridded):
         named |= {place for transform in schema.transforms for place in transform.columns}
         named |= keeping_their_shape(schema, parameters.metric)
+        named |= set() if data.errors is None else set(range(schema.n_columns))
         schema = _automatic(schema, examined(schema, source, moments, untouched, named), named)
     if changes:
         schema = with_requests(

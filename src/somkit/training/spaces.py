@@ -93,7 +93,7 @@ def space_for(
         usual = [_usual_square(part, sample, moments) if parameters.balance_layers else 1 for part in parts]
         parts = [replace(part, factor=part.weight / size) for part, size in zip(parts, usual, strict=True)]
     scale, shares = balanced(schema, scale, shares, _variances(scale, schema, weights, moments))
-    return BlockSpace(label, scale, shares, tuple(parts))
+    return BlockSpace.of(parts, scale, shares)
 
 
 def unscaled(schema: Schema, metric: Distance) -> Space:
@@ -103,8 +103,8 @@ def unscaled(schema: Schema, metric: Distance) -> Space:
         return Space.unscaled(n_features, str(one.name))
     if metric_of(one.name).takes_covariance:
         raise ValueError(f"The {one.name} distance is learned from rows, and a codebook has none.")
-    plain, label = Space.unscaled(n_features), name_of([one.name])
-    return BlockSpace(label, plain.scale, plain.shares, (Part(one.name, np.arange(n_features), plain.scale),))
+    plain = Space.unscaled(n_features)
+    return BlockSpace.of([Part(one.name, np.arange(n_features), plain.scale)], plain.scale, plain.shares)
 
 
 def _variances(scale: Floats, schema: Schema, weights: Floats, moments: Moments) -> Floats:

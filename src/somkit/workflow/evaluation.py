@@ -42,6 +42,7 @@ class Evaluation:
     good, verdict, findings : as `metrics.diagnose` gives them
     scores : those of `metrics.prediction_scores`; None without a predictor or without true answers
     drift : as `metrics.drift` gives it; None where there is nothing to compare with
+    layers : by name, the figures of `metrics.by_layer`; None for a map without layers
     """
 
     rows: int
@@ -53,6 +54,7 @@ class Evaluation:
     findings: tuple[Finding, ...]
     scores: dict[str, Any] | None
     drift: Drift | None
+    layers: dict[str, dict[str, Any]] | None
 
     def __getattr__(self, name: str) -> float:
         if name not in (measures := vars(self).get("measures", {})):
@@ -125,6 +127,7 @@ def evaluate(
         findings=diagnosis.findings,
         scores=None if answers is None else metrics.prediction_scores(whole, data, answers, data.weights),
         drift=drift,
+        layers=metrics.by_layer(whole, fit.source).to_dict("index") if whole.schema.layers else None,
     )
 
 

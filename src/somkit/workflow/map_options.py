@@ -39,7 +39,8 @@ class MapOptions:
         Update from all rows at once (the default) or row by row.
     metric
         The distance that picks the winner: euclidean (the default), cosine, manhattan, chebyshev,
-        correlation, braycurtis, jaccard, tanimoto, or another that SciPy's cdist knows.
+        correlation, braycurtis, jaccard, tanimoto, or another that SciPy's cdist knows; precomputed for a
+        square table of dissimilarities; dtw for series, or dtw:10 to shift them by ten steps at most.
     neighborhood
         How an update falls off around the winner; gaussian by default.
     radius

@@ -72,7 +72,7 @@ def unusual_columns(
     detector, schema = som.require_detector(), som.features_
     unusual, codes = np.flatnonzero(novelty > UNUSUAL), np.full(source.n_rows, -1)
     texts = list[str]()
-    if len(unusual):
+    if len(unusual) and not schema.embedding:
         if detector.window == 1:
             shares = detector.column_shares(source.take(unusual), schema.owners)
         else:

@@ -26,6 +26,9 @@ class ColumnOptions:
         Also use these columns, although they look like identifiers, dates or free text.
     sample_weight
         The column that says how much each row counts: 2 as two rows, 0 not at all. It is never a feature.
+    errors
+        The columns of the features' measurement errors, such as '*_err', or pairs such as u=u_err. The
+        distance is then chi-square. They are never features.
     group
         The column that says which group a row is in, such as its shop or season; by default its file.
         It is never a feature.
@@ -41,8 +44,19 @@ class ColumnOptions:
     ignore: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     sample_weight: str | None = None
+    errors: tuple[str, ...] = ()
     group: str | None = None
     balance: bool = False
+
+    @property
+    def error_names(self) -> list[str] | dict[str, str]:
+        """`errors` as `SOM.fit` takes them."""
+        texts = [part for text in self.errors for part in text.split(",")]
+        pairs = dict(text.split("=", 1) for text in texts if "=" in text)
+        if 0 < len(pairs) < len(texts):
+            raise ValueError("--errors takes either columns, or one pair such as u=u_err for each feature.")
+        return pairs or texts
+
     samples: tuple[str, ...] = ()
     area: str | None = None
 

@@ -12,6 +12,7 @@ import pandas as pd
 from .. import tables
 from ..data import arrays, scans
 from ..data.dataset import Dataset
+from ..data.errors import error_columns
 from ..data.files import Aside, TableRows, read_features, survey
 from ..data.twice import refuse_transformed
 from ..estimators.model import Model
@@ -76,8 +77,10 @@ def read_for_training(
                 if (other := reserved.setdefault(found, role)) != role and role != "group":
                     option = role.replace("_", "-")
                     raise chunk.error(f"Column {found!r} cannot be both --{other} and --{option}.")
+        errors = error_columns(choice.error_names, chunk.names) if choice.errors else []
+        columns, include = choice.columns and (*choice.columns, *errors), (*choice.include, *errors)
         selection = tables.choose_features(
-            chunk, columns=choice.columns, include=choice.include, ignore=choice.ignore, reserved=reserved
+            chunk, columns=columns, include=include, ignore=choice.ignore, reserved=reserved
         )
         left_out.update(selection.left_out)
         return selection
@@ -116,7 +119,7 @@ def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
 
 def dataset_for(model: Model, features: Any, table: tables.TableLike) -> Dataset:
     """The model's `features` in a `table`, or in a chunk of it, as a dataset."""
-    data = scans.dataset_of(features, model.schema)
+    data = model.som_.dataset(scans.dataset_of(features, model.schema))
     if model.schema.channels or not is_files(table):
         refuse_transformed(data, model.som_.search_)
     return data.for_many_passes()

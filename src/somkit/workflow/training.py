@@ -14,6 +14,7 @@ from .. import metrics, tables
 from ..columns.chunked import derived
 from ..data import scans
 from ..data.dataset import Dataset
+from ..data.errors import read_with_errors
 from ..data.torch import check_device
 from ..estimators.model import Model, clustering_of
 from ..estimators.predictors import SOMClassifier, SOMRegressor
@@ -158,6 +159,8 @@ class Training:
         self.settings.parameters()
         if run.checkpoint is not None and self.animate is not None:
             raise ValueError("--animate needs the whole run, so it cannot go on from a --checkpoint.")
+        if self.choice.errors and (run.scheduler is not None or is_field(self.table)):
+            raise ValueError("--errors names columns of a table, and takes no --scheduler.")
         if run.scheduler is not None and run.device != "cpu":
             raise ValueError("--scheduler trains on the workers' CPUs, so it takes no --device.")
         if run.scheduler is not None and (not is_files(self.table) or str(self.table) == "-"):
@@ -204,6 +207,8 @@ class Training:
         )
         beside: dict[str, Any] = {"weights": read_weights(rows.aside, rows.sample), "columns": rows.aside}
         data = replace(data, schema=schema, **beside)
+        if self.choice.errors:
+            data = read_with_errors(data, None, None, data.weights, self.choice.error_names)
         if is_remote and not is_only_remote:
             return replace(scans.dataset_of(rows.features, schema), **beside), data, rows.sample
         return data, data, rows.sample

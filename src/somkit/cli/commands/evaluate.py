@@ -10,6 +10,7 @@ from ..options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTableP
 from ..progress import progress_bar
 from ..terminal import Fields, inert, print_fields, print_json
 
+_LAYER = "{explained_variance:.0%} of its variation captured, quantization error {quantization_error:.4g}"
 _MOST_LINES = {"columns": 5, "regions": 3}
 _MOST_CLASSES_IN_A_MATRIX = 24
 _MOST_CONFUSIONS = 12
@@ -101,6 +102,10 @@ def _fields(facts: Mapping[str, Any]) -> Fields:
         *(_drift_fields(facts["drift"]) if facts["drift"] else ()),
         *verdict_fields(facts),
         *error_fields(facts),
+        *(
+            ("" if place else "Layers", f"{name}: {_LAYER.format(**own)}")
+            for place, (name, own) in enumerate((facts["layers"] or {}).items())
+        ),
         *_figures(facts, _MEASURES),
         *_figures(facts["scores"] or {}, _SCORES),
         *(

@@ -34,6 +34,7 @@ def codebook_of(cells: Cells, n_features: int, shape: tuple[int, int]) -> Floats
 
 def exported_codebook(som: SOM, scaled: bool) -> Floats:
     """The units among the transformed features, or in the space where the map measures distances."""
+    som.features_.require_columns("This format")
     return _scaled(som, som.space_.normalize_units(som.search_.codebook)) if scaled else som.search_.codebook
 
 

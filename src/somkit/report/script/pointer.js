@@ -8,7 +8,9 @@ function cellLines(cell, layer) {
   const layers = new Set([layer, ...outcomeLayers()]);
   layers.delete(hitsLayer);
   const line = (shown) => (shown.column?.role === "cluster" ? "" : `${shown.name}: `) + shown.cellText(cell);
-  return [`Cell ${cellName(cell)}: ${hitsLayer.cellText(cell)}`, ...[...layers].map(line), ...rowNames(cell)];
+  const heading = [`Cell ${cellName(cell)}: ${hitsLayer.cellText(cell)}`];
+  if (data.medoids) heading.push(`Medoid: ${data.medoids[cell]}`);
+  return [...heading, ...[...layers].map(line), ...rowNames(cell)];
 }
 
 // The first few of a cell's rows by name, if a column names them.
