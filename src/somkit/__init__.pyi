@@ -24,4 +24,5 @@ from .workflow.evaluation import evaluate as evaluate
 from .workflow.grouping import group_table as group_table
 from .workflow.mapping import map_table as map_table
 from .workflow.monitoring import calibrate as calibrate
+from .workflow.reporting import explore as explore
 from .workflow.training import train as train

@@ -1,21 +1,16 @@
-import base64
-import json
 import re
-import zlib
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from written import Written
 
 
 def contents(path="birds.html"):
     """The page with its data unpacked, and its listed rows."""
-    html = Path(path).read_text("utf-8")
-    blobs = re.findall(r'type="text/plain">([^<]*)<', html)
-    heads = [zlib.decompress(base64.b64decode(blob)).partition(b"\n")[0].decode() for blob in blobs]
-    rows = json.loads(heads[1]) if len(heads) > 1 else None
-    return html + "".join(heads), rows and {"numbers": rows["numbers"]} | {
-        column["name"]: column["texts"] for column in rows["columns"]
+    page = Written(Path(path))
+    return page.all_text, page.rows and {"numbers": page.rows["numbers"]} | {
+        column["name"]: column["texts"] for column in page.rows["columns"]
     }
 
 
@@ -28,6 +23,16 @@ def test_the_page_has_the_features_the_label_and_the_files_row_numbers(somkit, t
     assert rows["numbers"] == list(range(2, 62))
     assert "A map of birds.csv" in text
     assert "ring" not in rows
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_line_break_in_a_cell_leaves_the_row_numbers_of_a_spreadsheet(somkit, trained, birds, line_end):
+    birds.loc[[2, 30], "ring"] = [f"lost{line_end}twice{line_end}", f"found{line_end}again"]
+    birds.to_csv("broken.csv", index=False, lineterminator=line_end)
+    assert somkit("report birds.som broken.csv -o birds.html --show ring").status == 0
+    rows = contents()[1]
+    assert rows["numbers"] == list(range(2, 62))
+    assert rows["ring"][31] == birds.ring[31]
 
 
 def test_ignored_columns_leave_neither_name_nor_value(somkit, birds):

@@ -1,13 +1,12 @@
-import base64
 import csv
 import json
 import re
 import shutil
-import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
+from written import Written
 
 from somkit import SOM, write_report
 
@@ -36,36 +35,6 @@ def birds():
 @pytest.fixture(scope="session")
 def som(birds):
     return SOM((5, 8), random_state=0).fit(birds[["wing", "noise", "mass", "site"]])
-
-
-class Written:
-    """A report, read without a browser."""
-
-    def __init__(self, path):
-        self.path, self.html = path, path.read_text("utf-8")
-        blobs = dict(re.findall(r'<script id="([\w-]+)" type="text/plain">([^<]*)<', self.html))
-        unpacked = {name: zlib.decompress(base64.b64decode(text)) for name, text in blobs.items()}
-        self.overview = self._read(unpacked["overview-data"])
-        self.rows = self._read(unpacked["row-data"]) if "row-data" in blobs else None
-        self.other_clusters = self._read(unpacked["cluster-data"]) if "cluster-data" in blobs else None
-        self.columns = {column["name"]: column for column in self.overview["columns"]}
-        # Everything that someone could dig out of the file.
-        self.all_text = self.html + "".join(data.partition(b"\n")[0].decode() for data in unpacked.values())
-        self.words = " ".join(
-            re.sub(r"<[^>]*>", "", re.sub(r"(?s)<(script|style).*?</\1>", "", self.html)).split()
-        )
-
-    @staticmethod
-    def _read(data):
-        head, _, body = data.partition(b"\n")
-
-        def array(item):
-            if "packed" not in item:
-                return item
-            planes = np.frombuffer(body, np.uint8, 4 * item["length"], item["offset"]).reshape(4, -1)
-            return planes.T.copy().view("<f4" if item["packed"] == "float" else "<i4").ravel()
-
-        return json.loads(head, object_hook=array)
 
 
 @pytest.fixture

@@ -62,6 +62,27 @@ def test_planes_keep_their_digits_beside_a_large_offset(written):
     np.testing.assert_allclose(shown, som.codebook_[:, 1], rtol=0, atol=1e-3)
 
 
+def test_what_was_done_to_the_columns_is_listed_and_their_figures_keep_their_units(written):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"age": rng.normal(40, 9, 300), "debt": rng.lognormal(7, 2, 300), "calls": rng.poisson(9, 300)}
+    )
+    X.loc[:20, "age"] = -999
+    with pytest.warns(UserWarning, match="-999"):
+        som = SOM((4, 4), transforms={"calls": "sqrt"}, random_state=0).fit(X)
+    report = written(som, X)
+    assert "-999 read as missing: age." in report.words
+    assert "Skewed, so compressed by arcsinh: debt." in report.words
+    assert "Compared by its square root: calls." in report.words
+    assert [report.columns[name]["mean"] for name in X] == pytest.approx(list(X[X >= 0].mean()))
+    debt, calls = report.columns["debt"], report.columns["calls"]["axis"]
+    np.testing.assert_allclose(debt["origin"] + debt["deviation"] * debt["plane"], som.codebook_[:, 1], 2e-3)
+    stretched = np.arcsinh((som.codebook_[:, 1] - debt["axis"]["centre"]) / debt["axis"]["cofactor"])
+    np.testing.assert_allclose(stretched, som.search_.codebook[:, 1], 1e-5)
+    np.testing.assert_allclose(np.sqrt(calls["values"]), calls["places"])
+    assert "A code read as missing: age." in written(som, X, rows=False).words
+
+
 def test_frames_of_any_kind_and_column_order_give_the_same_file(som, birds, written):
     expected = written(som, birds, y="species", show="ring").html
     assert (

@@ -7,6 +7,7 @@ from somkit import SOM, Grid, SOMClustering, SOMRegressor, metrics
 from somkit.report.columns import Column
 from somkit.report.disclosure import FEWEST_ROWS, SHOWN, UNPUBLISHED
 from somkit.report.privacy import Pools
+from somkit.report.space import axis_for_plane
 
 
 def test_other_columns_and_the_index_stay_out(som, birds, written):
@@ -87,7 +88,7 @@ def staff(seed):
         "diagnosis": sometimes(0.2, rng.choice(["asthma", "gout", "mumps"], n_rows, p=[0.6, 0.35, 0.05])),
         "grade": pd.Series(np.where(X.age + rng.normal(size=n_rows) > 40, "senior", "junior")),
     }
-    som = FrozenEstimator(SOM((4, 5), random_state=0).fit(X))
+    som = FrozenEstimator(SOM((4, 5), transforms={"pay": "log"} if seed % 2 else None, random_state=0).fit(X))
     return X, shown, SOMClustering(3, som=som).fit(X)
 
 
@@ -113,6 +114,7 @@ def test_no_row_can_be_recovered_and_every_figure_is_true(written, seed):
     X, shown, model = staff(seed)
     report = written(model, X, show=shown, rows=False)
     pools = pools_of(model, X, report)
+    check_that_nothing_else_is_told(report)
     for name, values in {**X, **shown}.items():
         column, has_value = report.columns[name], values.notna().to_numpy() & (pools >= 0)
         sums = [(bucket, rows & has_value) for bucket, rows in published_sums(column, pools)]
@@ -130,6 +132,42 @@ def test_no_row_can_be_recovered_and_every_figure_is_true(written, seed):
             assert (column["missing"] is None) == (counted.sum() < has_value.sum())
             squares = np.sort((values[has_value] - values.median()) ** 2)
             assert not column["deviationKnown"] or squares[-2:].sum() <= 0.85 * squares.sum()
+
+
+def check_that_nothing_else_is_told(report):
+    """Whoever adds to what such a page holds must show here that it bares no row."""
+    assert report.parts == ["overview-data"]
+    assert set(report.overview) == {
+        *("grid", "pooled", "hits", "borders", "pools", "homes", "nPools", "sizes", "columns", "clustering")
+    }
+    assert report.overview["clustering"] == {
+        "counts": [],
+        "chosenNames": [False] * 3,
+        "stabilities": None,
+        "onlyNames": False,
+    }
+    for column in report.columns.values():
+        assert set(column) <= {
+            *("name", "role", "kind", "categories", "merged", "similarityRank", "firstBucket", "withheld"),
+            *("mean", "deviation", "deviationKnown", "missing", "origin", "plane", "present", "sums", "axis"),
+        }
+        if axis := column.get("axis"):  # it follows from the plane, which the page shows anyway
+            plane = column["origin"] + column["plane"].astype(float) * (column["deviation"] or 1)
+            assert axis == pytest.approx(axis_for_plane(plane), rel=1e-3)
+
+
+def test_without_rows_a_cluster_is_not_named_for_a_rare_category_nor_an_axis_for_a_row(written):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"debt": rng.lognormal(7, 2, 200), "job": rng.choice(["clerk", "nurse"], 200)})
+    X.loc[:2, "job"] = "astronaut"
+    model = SOMClustering(3, som=SOM((5, 5), random_state=0)).fit(X)
+    model.rename({0: "Regulars", 1: "high debt, job=astronaut"})  # as `match` would hand it on
+    centre = written(model, X).columns["debt"]["axis"]["centre"]
+    assert centre in X.debt.to_numpy()
+    report = written(model, X, rows=False)
+    assert report.columns["cluster"]["categories"] == ["Regulars", "Cluster 1", "Cluster 2"]
+    assert "astronaut" not in report.all_text
+    assert report.columns["debt"]["axis"]["centre"] not in X.debt.to_numpy()
 
 
 def check_numbers(column, bucket, values, rows):

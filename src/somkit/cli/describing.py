@@ -13,13 +13,6 @@ if TYPE_CHECKING:
     from ..columns import Schema
     from ..estimators.model import Model
 
-_DECISIONS = {
-    "code": "{:.10g} read as missing",
-    "skewed": "skewed, so compressed by arcsinh",
-    "wild": "a few wild cells drawn in",
-    "rare": "rare values given less weight",
-    "noise": "only rounding noise, so ignored",
-}
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
 
@@ -77,11 +70,11 @@ def _transforms(schema: "Schema", names: list[str]) -> list[dict[str, Any]]:
 
 def _decision_fields(decisions: list[dict[str, Any]]) -> Fields:
     """What the automatic scale did, each with the option that undoes it."""
+    from ..columns.schema import Decision
+
     groups: dict[str, list[str]] = {}
     for decision in decisions:
-        groups.setdefault(_DECISIONS[decision["rule"]].format(decision["value"]), []).append(
-            decision["column"]
-        )
+        groups.setdefault(Decision(**decision).words, []).append(decision["column"])
     fields: Fields = []
     for what, names in groups.items():
         undo = shlex.quote(f"{names[0]}=none")

@@ -35,7 +35,7 @@ class OtherCounts:
         for count, groups in comparison.partitions.items():
             of_rows, offsets = groups.predict(rows), np.zeros(len(chosen), np.intp)
             of_cells = groups.unit_labels(rows, of_rows)  # type: ignore[arg-type]
-            offsets[on_map] = of_rows - of_cells[rows.winners]  # mostly 0, which packs to nothing
+            offsets[on_map] = (of_rows - of_cells[rows.winners]) % count  # mostly 0, which packs to nothing
             labels[count] = {"cells": of_cells, "offsets": offsets}
         return cls(comparison.table.reset_index().round(3).to_dict("records"), labels)
 

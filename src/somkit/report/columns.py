@@ -113,10 +113,11 @@ def gather(
 
 def cell_texts(values: Any) -> list[str]:
     """Values as they would be written: whole numbers without ".0", and floats with no needless digit."""
-    values = pd.Series(np.asarray(values)).infer_objects()
+    if (values := np.asarray(values)).dtype.kind not in "fiu":  # pandas is slow to set up, for many columns
+        values = pd.Series(values).infer_objects()
     if values.dtype.kind in "fiu":
         numbers = values.astype(np.float32) if values.dtype == np.float16 else values
-        return pa.array(numbers).cast(pa.string()).fill_null("").to_pylist()
+        return pa.array(numbers, from_pandas=True).cast(pa.string()).fill_null("").to_pylist()
     return values.astype(str).fillna("").tolist()
 
 

@@ -25,9 +25,11 @@ def pack(data: dict[Any, Any]) -> str:
         return pointer
 
     head = json.dumps(data, default=set_aside, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(zlib.compress(head.encode() + b"\n" + body, 4)).decode()
+    deflater = zlib.compressobj(4, memLevel=9, strategy=zlib.Z_FILTERED)  # digits have few long repeats
+    return base64.b64encode(deflater.compress(head.encode() + b"\n" + body) + deflater.flush()).decode()
 
 
-def coarse(values: NDArray[Any]) -> NDArray[np.float32]:
-    """Floats cut to five digits, more than a picture or a caption shows, so that they pack smaller."""
-    return (values.astype(np.float32).view(np.uint32) & 0xFFFFFF00).view(np.float32)
+def coarse(values: NDArray[Any], n_bytes: int = 3) -> NDArray[np.float32]:
+    """Floats rounded so that they pack smaller. Three bytes keep five digits, more than a caption shows."""
+    step = 1 << 8 * (4 - n_bytes)
+    return ((values.astype(np.float32).view(np.uint32) + step // 2) // step * step).view(np.float32)

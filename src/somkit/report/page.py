@@ -20,9 +20,9 @@ from . import clusters, privacy, space, summary, views
 from . import rows as row_table
 from .columns import gather
 from .disclosure import FEWEST_ROWS
-from .packing import coarse, pack
+from .packing import pack
 from .payload import Overview, check_size
-from .tallies import tally_stretched
+from .tallies import stretched_sums
 from .template import render
 
 
@@ -137,7 +137,7 @@ def compose(
         scored = row_table.scores(model, placed, chosen)
         listing = row_table.listing(columns, scored, chosen, placed.winners, numbers)
         listing["space"] = space.distances(model.som_, placed, overview.columns, chosen)
-        _add_details(page_data, overview, placed, chosen)
+        _add_details(page_data, overview, chosen)
     else:
         _add_discreet_details(page_data, overview, model)
     if clustering := model.clustering_:
@@ -161,15 +161,14 @@ def compose(
     return Page(html, overview, chosen)
 
 
-def _add_details(data: dict[str, Any], overview: Overview, placed: Placed, chosen: NDArray[np.intp]) -> None:
+def _add_details(data: dict[str, Any], overview: Overview, chosen: NDArray[np.intp]) -> None:
     """What only a page with rows may hold: it comes from the codebook, or from sums that no rule checks."""
-    data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som, overview.hits)}
+    data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som)}
+    for column, sent in zip(overview.columns, data["columns"], strict=True):
+        if column.stretch and (axis := space.axis(column, chosen)):
+            sent |= {"axis": axis, "stretched": stretched_sums(column, overview.splits)}
     if overview.som.features_.embedding:
         data["medoids"] = overview.som.medoid_names_
-    for place, tally in tally_stretched(overview.columns, overview.splits, placed.source.n_jobs).items():
-        if axis := space.axis(overview.columns[place], chosen):
-            stretched = {"mean": tally.mean, "deviation": tally.deviation or 1, "sums": coarse(tally.sums)}
-            data["columns"][place] |= {"axis": axis, "stretched": stretched}
 
 
 def _add_discreet_details(data: dict[str, Any], overview: Overview, model: Model) -> None:

@@ -60,17 +60,24 @@ def scores(parts: Model, placed: Placed, chosen: Units) -> list[Column]:
 def listing(
     columns: list[Column], scored: list[Column], chosen: Units, units: Any, row_numbers: Any
 ) -> dict[str, Any]:
-    """The chosen rows as text, which keeps every digit for the download."""
+    """The chosen rows as text, which keeps every digit for the download. `steps` add up to their numbers."""
     texts = [_texts(column, chosen) for column in columns] + [cell_texts(column.values) for column in scored]
     return {
         "total": len(units),
-        "numbers": (chosen if row_numbers is None else row_numbers[chosen]).tolist(),
+        "steps": np.diff(
+            chosen if row_numbers is None else row_numbers[chosen].astype(int), prepend=0
+        ).tolist(),
         "cells": units[chosen].tolist(),
         "columns": [
-            {"name": column.name, "role": column.role, "kind": column.kind, "texts": cells}
+            {"name": column.name, "role": column.role, "kind": column.kind, "texts": _joined(column, cells)}
             for column, cells in zip(columns + scored, texts, strict=True)
         ],
     }
+
+
+def _joined(column: Column, texts: list[str]) -> str | list[str]:
+    """Numbers pack a sixth smaller as one text."""
+    return " ".join(texts) if column.kind == "number" else texts
 
 
 def _texts(column: Column, rows: Units) -> list[str]:

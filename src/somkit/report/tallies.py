@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.chunked import counts, total
+from ..columns.chunked import counts, part, sampled_places, total
 from ..columns.encoding import EncodedRows
 from ..columns.schema import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
 from .columns import Column
+from .packing import coarse
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
+
+_SAMPLED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -70,24 +73,20 @@ def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> lis
     return [next(numeric) if column.numeric else _tally_categories(column, splits) for column in columns]
 
 
-def tally_stretched(columns: list[Column], splits: list[Split], n_jobs: int | None) -> dict[int, Tally]:
-    """By its place, a tally of each transformed column as the map sees it."""
-    stretched = {place: _Stretched(column) for place, column in enumerate(columns) if column.stretch}
-    return dict(zip(stretched, _tally_numbers(list(stretched.values()), splits, n_jobs), strict=True))
+def stretched_sums(column: Column, splits: list[Split]) -> dict[str, Any]:
+    """A transformed column as the map sees it: each bucket's sum, standardized as a sample suggests."""
+    sample = column.stretched(part(column.values, sampled_places(len(column.values), _SAMPLED_ROWS)))
+    known = sample[~np.isnan(sample)]
+    mean, deviation = (float(known.mean()), float(known.std()) or 1.0) if len(known) else (0.0, 1.0)
 
+    def add(values: Floats, *buckets: Units) -> Floats:
+        steps = column.stretched(values) - mean
+        steps[np.isnan(steps)] = 0
+        both = zip(buckets, splits, strict=True)
+        return np.concatenate([np.bincount(own + 1, steps, split.n_buckets + 1)[1:] for own, split in both])
 
-@dataclass(frozen=True)
-class _Stretched:
-    """Transforms a block at a time, so that a long column is not copied."""
-
-    column: Column
-    dtype = np.dtype(np.float64)
-
-    def __len__(self) -> int:
-        return len(self.column.values)
-
-    def __getitem__(self, rows: Any) -> Floats:
-        return self.column.stretched(self.column.values[rows])
+    sums = total(add, column.values, *(split.buckets for split in splits)) / deviation
+    return {"mean": mean, "deviation": deviation, "sums": coarse(sums, n_bytes=2)}  # they only size bars
 
 
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:

@@ -2,10 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
-
+from .. import metrics
 from ..columns.places import coordinate_pair
 from ..estimators.som import SOM
 from .columns import Column
@@ -13,6 +10,7 @@ from .packing import coarse
 
 # Past these a tree is too plain or too tangled to be worth a look.
 _FEWEST_NODES, _MOST_NODES = 4, 625
+_MOST_FEATURES = 200  # with more, the tree would take much of the time to write the page
 
 
 def sites(columns: list[Column]) -> dict[str, Any] | None:
@@ -21,19 +19,11 @@ def sites(columns: list[Column]) -> dict[str, Any] | None:
     return None if pair is None else pair._asdict()
 
 
-def tree(som: SOM, hits: NDArray[np.intp]) -> dict[str, Any] | None:
-    """The minimum spanning tree of the cells that have rows, each node after its parent."""
-    cells = np.flatnonzero(hits)
-    if not _FEWEST_NODES <= len(cells) <= _MOST_NODES:
+def tree(som: SOM) -> dict[str, Any] | None:
+    """The minimum spanning tree of the cells: each link's two cells, and where to draw each cell."""
+    n_cells, n_features = som.search_.codebook.shape
+    if not _FEWEST_NODES <= n_cells <= _MOST_NODES or n_features > _MOST_FEATURES:
         return None
-    units = som.search_.codebook[cells]
-    apart = np.array([som.space_.between(np.broadcast_to(unit, units.shape), units) for unit in units])
-    apart /= apart.max() or 1
-    # SciPy reads 0 as no edge, and adding the same to each changes no tree.
-    order, parents = breadth_first_order(minimum_spanning_tree(apart + 1), 0, directed=False)
-    parents = np.maximum(parents[order], 0)
-    return {
-        "cells": cells[order],
-        "parents": np.argsort(order)[parents],
-        "lengths": coarse(apart[order, parents]),
-    }
+    edges, _, positions = metrics.spanning_tree(som)
+    xs, ys = coarse(positions - positions.min(axis=0)).T
+    return {"from": edges[:, 0], "to": edges[:, 1], "xs": xs, "ys": ys}

@@ -16,7 +16,7 @@ async function unedited(count) {
     };
   otherLabels ??= await unpack("cluster-data");
   const { cells, offsets } = otherLabels[count];
-  const rows = state.listed.cells.map((cell, row) => (cell < 0 ? NaN : cells[cell] + offsets[row]));
+  const rows = state.listed.cells.map((cell, row) => (cell < 0 ? NaN : (cells[cell] + offsets[row]) % count));
   return { names: range(count).map((code) => `Cluster ${code}`), chosen: [], cells, rows };
 }
 

@@ -2,6 +2,9 @@
 
 async function loadRows() {
   const listed = await unpack("row-data");
+  let number = 0;
+  listed.numbers = listed.steps.map((step) => (number += step));
+  for (const column of listed.columns) if (column.kind === "number") column.texts = column.texts.split(" ");
   listed.sampled = listed.cells.length < listed.total;
   listed.placed = range(listed.cells.length).filter((row) => listed.cells[row] >= 0);
   listed.names = listed.columns.find(({ kind }) => kind === "text")?.texts;
