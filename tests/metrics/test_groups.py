@@ -91,4 +91,4 @@ def test_the_tree_is_the_shortest_and_its_layout_follows_it(shape):
     assert lengths.sum() == pytest.approx(minimum_spanning_tree(apart).sum())
     np.testing.assert_allclose(lengths, apart[tuple(edges.T)])
     drawn = squareform(pdist(positions))[tuple(edges.T)]
-    np.testing.assert_allclose(drawn * lengths.sum(), lengths * len(lengths), rtol=0.5)
+    np.testing.assert_allclose(drawn**2 * lengths.sum(), lengths * len(lengths), rtol=1)

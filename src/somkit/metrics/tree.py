@@ -13,7 +13,7 @@ Indices = NDArray[np.intp]
 
 _MOST_UNITS_TO_RELAX = 1000  # each step of that takes all pairs of units
 _STEPS = 150
-_SHORTEST_EDGE = 0.5  # of the mean, as drawn, so that equal units do not hide each other
+_SHORTEST_EDGE = 0.8  # of the mean, as drawn, so that close units do not hide each other
 
 
 class SpanningTree(NamedTuple):
@@ -34,11 +34,11 @@ class SpanningTree(NamedTuple):
 def spanning_tree(model: object) -> SpanningTree:
     """The minimum spanning tree of the units, as FlowSOM shows a map (Van Gassen et al. 2015).
 
-    The layout makes distances on the plane follow those along the tree (Kamada and Kawai 1989). Past 1,000
-    units each branch simply gets a wedge of its own.
+    A link is drawn as the root of its length, and distances on the plane follow those along the tree (Kamada
+    and Kawai 1989). Past 1,000 units each branch simply gets a wedge of its own.
     """
     edges, lengths = _shortest_links(map_of(model))
-    drawn = np.maximum(lengths / lengths.mean(), _SHORTEST_EDGE) if lengths.any() else np.ones(len(lengths))
+    drawn = np.sqrt(lengths / lengths.mean()).clip(_SHORTEST_EDGE) if lengths.any() else np.ones(len(lengths))
     positions = _in_wedges(edges, drawn)
     if 2 < len(positions) <= _MOST_UNITS_TO_RELAX:
         positions = _relaxed(positions, _along_the_tree(edges, drawn))

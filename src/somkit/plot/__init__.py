@@ -7,15 +7,18 @@ from .components import plane, planes
 from .cortex import activity, lateral_synapses
 from .fields import fields
 from .glyphs import bars, lines, tiles
+from .groups import contrast, shares
 from .maps import drift, hits, p_matrix, predictions, u_matrix, u_star_matrix, variable
 from .monitoring import control_chart
 from .nets import net, sammon
 from .painter import borders, cells
+from .pairs import scatter
 from .paths import trajectory
 from .segments import boxes, cluster_counts, dendrogram, profile
 from .sequences import frequencies, transitions
 from .sites import sites
 from .summaries import history, overview
+from .trees import tree
 
 __all__ = [
     "activity",
@@ -27,6 +30,7 @@ __all__ = [
     "cells",
     "cluster_counts",
     "clusters",
+    "contrast",
     "control_chart",
     "dendrogram",
     "drift",
@@ -48,10 +52,13 @@ __all__ = [
     "profile",
     "sammon",
     "save",
+    "scatter",
+    "shares",
     "sites",
     "tiles",
     "trajectory",
     "transitions",
+    "tree",
     "u_matrix",
     "u_star_matrix",
     "variable",

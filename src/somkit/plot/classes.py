@@ -18,6 +18,7 @@ from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, i
 from .segments import numbered
 
 Codes = NDArray[np.intp]
+Floats = NDArray[np.float64]
 
 _MOST_CLASSES = 48
 _LONGEST_NAME_IN_A_CELL = 3
@@ -66,11 +67,7 @@ def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: 
     """
     grid, name = grid_of(model), name_of(labels, name)
     classes, units, codes, sizes = label_counts(winners_of(model, X), labels)
-    names, colors = as_texts(classes), class_colors(min(len(classes), N_CLASS_COLORS))
-    if len(classes) > N_CLASS_COLORS:
-        kept = np.sort(np.argsort(-np.bincount(codes, sizes), kind="stable")[: N_CLASS_COLORS - 1])
-        codes = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
-        names, colors[-1] = [*(names[code] for code in kept), f"{len(names) - len(kept):,} others"], _OTHERS
+    codes, names, colors = few_classes(codes, sizes, as_texts(classes))
     step, last = -(-max(grid.shape) // _MOST_PIES_A_SIDE), np.array(grid.shape) - 1
     row, column = np.minimum(np.column_stack(grid.cells(units)) // step * step + step // 2, last).T
     used, places = np.unique(row * grid.shape[1] + column, return_inverse=True)
@@ -89,10 +86,25 @@ def _wedges(counts: Codes) -> tuple[Codes, Codes, NDArray[np.float64]]:
     totals = counts.sum(axis=1)
     pie, code = np.nonzero(counts)
     ends, widths = counts.cumsum(axis=1)[pie, code] / totals[pie], counts[pie, code] / totals[pie]
-    angles = 2 * np.pi * (ends[:, None] - widths[:, None] * np.linspace(1, 0, 33))
-    radii = 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35)[pie, None, None]
-    arcs = radii * np.stack([np.sin(angles), -np.cos(angles)], -1)
-    return pie, code, np.pad(arcs, ((0, 0), (1, 0), (0, 0)))  # each starts at the centre
+    radii = 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35)[pie]
+    return pie, code, wedge_outlines(ends - widths, ends, radii)
+
+
+def wedge_outlines(starts: Floats, ends: Floats, radii: Floats) -> Floats:
+    """The corners of wedges between these shares of a turn, clockwise from the top. The centre is first."""
+    angles = 2 * np.pi * np.linspace(starts, ends, 33, axis=1)
+    arcs = radii[:, None, None] * np.stack([np.sin(angles), -np.cos(angles)], -1)
+    return np.pad(arcs, ((0, 0), (1, 0), (0, 0)))
+
+
+def few_classes(codes: Codes, sizes: Codes, names: list[str]) -> tuple[Codes, list[str], Floats]:
+    """The codes, names and colours of the classes. Past sixteen, the rarest become one grey class."""
+    colors = class_colors(min(len(names), N_CLASS_COLORS))
+    if len(names) > N_CLASS_COLORS:
+        kept = np.sort(np.argsort(-np.bincount(codes, sizes), kind="stable")[: N_CLASS_COLORS - 1])
+        codes = np.where(np.isin(codes, kept), np.searchsorted(kept, codes), len(kept))
+        names, colors[-1] = [*(names[code] for code in kept), f"{len(names) - len(kept):,} others"], _OTHERS
+    return codes, names, colors
 
 
 def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:

@@ -32,11 +32,14 @@ def profile(model: Any, *, ax: Axes | None = None) -> Axes:
     ax = chart_axes(ax, (min(3.6 + 0.85 * k, 24), 2.4 + 0.27 * len(features)))
     effects = np.vstack([profiles.effects[:, features], np.zeros(len(features))]).T
     cells = ax.imshow(effects, CHANGES, Normalize(-2, 2), aspect="auto")
+    are_medians = not np.isnan(profiles.medians[:, features]).any()
     titles, means = [], np.vstack([profiles.own_means, profiles.own_overall])
     for line, feature in enumerate(features):
         is_median = not np.isnan(profiles.medians[:, feature]).any()
         figures = (profiles.medians if is_median else means)[:, feature]
-        titles.append(plain(schema.feature_names[feature], 34) + " (median)" * is_median)
+        titles.append(
+            plain(schema.feature_names[feature], 34) + " (median)" * (is_median and not are_medians)
+        )
         is_share, is_date = (
             schema.owners[feature] in schema.categories,
             holds_dates(schema, feature, figures[-1]),
@@ -54,7 +57,7 @@ def profile(model: Any, *, ax: Axes | None = None) -> Axes:
     ax.tick_params(length=0, labelsize="small")
     ax.set_frame_on(False)
     add_color_bar(ax, cells, "deviations from the whole table")
-    set_title(ax, "Means by cluster")
+    set_title(ax, "Medians by cluster" if are_medians else "Means by cluster")
     return ax
 
 

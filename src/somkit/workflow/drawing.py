@@ -15,6 +15,7 @@ from ..plot.axis import Limits
 from ..tables import Table, TableLike, TableOptions
 from . import drawing_places
 from .answers import as_labels, label_texts, remembered
+from .grouping import GROUP, read_groups
 from .monitoring import time_cells
 from .reading import opened, read_for_model
 from .segments import others_of, read_with_others
@@ -43,6 +44,12 @@ def draw_table(
         data = read_with_others(model, table, reading, columns, others=bool(options["features"]))
         profile = metrics.profile(model, data, data.weights, others=others_of(data))
         return draw.boxes(model, profile, _feature_names(model.som_, options["features"]))
+    if kind in ("shares", "contrast") and table is not None:
+        data = read_groups(model, table, reading, columns, options["group"])
+        if kind == "shares":
+            return draw.shares(model, data, data.columns[GROUP], sample_weight=data.weights)
+        between = [name for names in options["between"] or () for name in names.split(",")]
+        return draw.contrast(model, data, data.columns[GROUP], between, sample_weight=data.weights)
     times = None
     if table is not None:
         X, top = read_for_model(
@@ -77,6 +84,8 @@ def draw_table(
         "bars": lambda: draw.bars(model),
         "tiles": lambda: draw.tiles(model, tile or None),
         "net": lambda: draw.net(model, X, features=features),
+        "tree": lambda: draw.tree(model, X, values, features=features),
+        "scatter": lambda: draw.scatter(model, X, features),
         "trajectory": lambda: draw.trajectory(
             model, X, times=times, rows=_stretch(options["rows"]), smooth=options["smooth"]
         ),
@@ -120,7 +129,7 @@ def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str
         return remembered_weight_cells(model, table)
     if kind in _FOLLOW_TIME:
         return time_cells(table, given)
-    if kind not in _SHOW_A_COLUMN:
+    if kind not in _SHOW_A_COLUMN and not (kind == "tree" and given):
         return {}
     label = remembered(model, table, "label")
     usual = (kind == "variable" and remembered(model, table, "target")) or label

@@ -16,7 +16,7 @@ Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
     "predictions", "clusters", "lines", "bars", "tiles", "net", "trajectory", "drift", "history",
     "profile", "boxes", "dendrogram", "cluster-counts", "control-chart",
-    "fields", "frequencies", "transitions", "sammon", "sites",
+    "fields", "frequencies", "transitions", "sammon", "sites", "tree", "scatter", "shares", "contrast",
 ]  # fmt: skip
 
 _NEED_ROWS: tuple[str, ...] = ("u-star", "p-matrix", "labels", "pies", "variable", "trajectory", "drift")
@@ -28,10 +28,15 @@ _NEED_ROWS += (
     "frequencies",
     "transitions",
     "sites",
+    "scatter",
+    "shares",
+    "contrast",
 )
 _KINDS_WITH_OPTION = {
-    "column": ("labels", "pies", "variable"),
-    "features": ("planes", "net", "boxes", "fields", "sites"),
+    "column": ("labels", "pies", "variable", "tree"),
+    "group": ("shares", "contrast"),
+    "between": ("contrast",),
+    "features": ("planes", "net", "boxes", "fields", "sites", "tree", "scatter"),
     **dict.fromkeys(("order", "log"), ("planes",)),
     **dict.fromkeys(("cmap", "limits"), ("planes", "fields")),
     **dict.fromkeys(("composite", "anomalies"), ("fields",)),
@@ -65,6 +70,8 @@ def plot(
     composite: Path | None = None,
     anomalies: bool | None = None,
     by: Literal["season", "month", "year", "cluster", "place"] | None = None,
+    group: str | None = None,
+    between: tuple[str, ...] | None = None,
     dpi: int = 150,
     columns: FeatureColumns = None,
     jobs: Jobs = None,
@@ -83,9 +90,9 @@ def plot(
         What to draw.
     column
         The table's column to show, for labels, pies and variable; by default the label or the target.
-        For predictions, one of several targets.
+        For predictions, one of several targets. For tree, what its pies show in place of stars.
     features
-        The features to show (several with commas), for planes, net and boxes.
+        The features to show (several with commas), for planes, net, boxes, tree and scatter.
         For fields, the variable. For sites, the east and the north coordinate.
     order
         For planes: similarity puts related features side by side.
@@ -111,6 +118,10 @@ def plot(
         For fields: subtract the mean over the units.
     by
         For frequencies: season, month or year. For sites and transitions: cluster, or place on the map.
+    group
+        For shares and contrast: the column that says which group a row is in; by default its file.
+    between
+        For contrast: the two groups, such as before,after; or one, to set against all the others.
     dpi
         Pixels per inch.
     """
@@ -118,6 +129,7 @@ def plot(
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
     options |= {"cmap": cmap, "limits": limits, "log": log, "time": time, "rows": rows, "smooth": smooth}
     options |= {"composite": composite, "anomalies": anomalies, "by": by}
+    options |= {"group": group, "between": between}
     _check(kind, table, options, dpi)
     check_outputs(
         [output], [model, *tables.files_of([path for path in (table, reference, composite) if path])]
