@@ -15,6 +15,7 @@ Numbers = tuple[float, ...]  # one for each of those columns
 
 LARGEST_TRANSFORMED = 20  # the arcsinh of a value some 200 million times its cofactor
 _MEDIAN_SIZE = 0.6745  # of standard normal values
+_CELLS_IN_CACHE = 1 << 16
 _RANK_KNOTS = 257
 
 
@@ -91,7 +92,9 @@ class Arcsinh(Transform):
 
     def forward(self, values: Values) -> Values:
         centres, cofactors = np.array([self.centres, self.cofactors], values.dtype)
-        return np.arcsinh((values - centres) / cofactors)
+        if values.dtype != np.float32 or values.ndim != 2:
+            return np.arcsinh((values - centres) / cofactors)
+        return _quick_arcsinh(values, centres, cofactors)
 
     def inverse(self, values: Values) -> Values:
         return np.sinh(values) * self.cofactors + self.centres
@@ -329,6 +332,23 @@ KINDS: dict[str, type[Transform]] = {
         Presence,
     )
 }
+
+
+def _quick_arcsinh(values: Values, centres: Values, cofactors: Values) -> Values:
+    """By the logarithm, which NumPy does with vectors on any processor, and arcsinh only with AVX-512."""
+    result = np.empty_like(values)
+    for start in range(0, len(values), step := _CELLS_IN_CACHE // values.shape[1] + 1):
+        x = values[start : start + step] - centres
+        size = np.abs(np.divide(x, cofactors, out=x))
+        if np.fmax.reduce(size, axis=None) > 1e12:  # its cube would overflow
+            np.arcsinh(x, out=result[start : start + step])
+            continue
+        squares = size * size
+        found = np.log(np.sqrt(squares + 1) + size)
+        # Near 0 that has few digits left, and these two bounds have them all.
+        np.minimum(np.maximum(found, size * (1 - squares * (1 / 6)), out=found), size, out=found)
+        np.copysign(found, x, out=result[start : start + step])
+    return result
 
 
 def _refuse_negative(sample: Values) -> None:

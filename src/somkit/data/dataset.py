@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,11 @@ from ..columns import Schema
 from ..columns.chunked import derived, part
 from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
-from ..engine.source import Matrix, Source
+from ..engine.source import Mapped, Matrix, Source
 from .samples import Samples
+from .spool import KeptRows, Spool
 
+_MOST_BYTES_KEPT = 1 << 26
 _CELLS_TO_EMBED = 1 << 21
 
 
@@ -46,6 +47,7 @@ class Dataset:
     columns: Mapping[str, Any] = field(default_factory=dict)
     samples: Samples | None = None
     errors: Matrix | None = None
+    _kept: dict[str, Any] = field(default_factory=dict, repr=False)  # shared with the copies of this dataset
 
     def __len__(self) -> int:
         return self.raw.n_rows
@@ -55,8 +57,15 @@ class Dataset:
         """Whether the rows came as a sparse matrix, whose zeros a transform would fill."""
         return hasattr(self.table, "nnz")
 
-    @cached_property
+    @property
     def _features(self) -> Source:
+        schema = self.schema
+        key = id(self.raw), id(schema.embedding), schema.transforms, schema.codes, schema.missing
+        if (kept := self._kept.get("features")) is None or kept[0] != key:
+            kept = self._kept["features"] = [key, self._transformed(), self.raw, schema]  # ids stay taken
+        return kept[1]
+
+    def _transformed(self) -> Source:
         if self.schema.embedding is None:
             return self.raw.mapped(self.schema.to_features)
         # Coordinates are few beside the columns, and dear, so they are worked out once and kept.
@@ -106,15 +115,18 @@ class Dataset:
         """The same rows with these labels and weights."""
         if y is self.y and weights is self.weights:
             return self
-        other = replace(self, y=y, weights=weights)
-        if self.schema.changes_values:
-            other._features = self._features
-        return other
+        return replace(self, y=y, weights=weights)
 
     def for_many_passes(self) -> "Dataset":
-        """A dataset that keeps its transformed rows, if they are few."""
+        """A dataset that keeps its transformed rows: in memory if they are few, or as its spool is kept."""
         if self.schema.changes_values:
-            self._features = self._features.ready_for_many_passes()
+            rows = self._features.ready_for_many_passes()
+            if self.schema.transforms and type(rows) is Source and isinstance(rows.matrix, Mapped):
+                if 4 * rows.n_rows * rows.n_features <= _MOST_BYTES_KEPT:
+                    rows = replace(rows, matrix=np.vstack(rows.total(lambda block: [block.rows])))
+                elif isinstance(self.table, Spool) and not self.schema.categories:
+                    rows = replace(rows, matrix=KeptRows(rows))
+            self._kept["features"][1] = rows
         return self
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":

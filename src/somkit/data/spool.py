@@ -22,6 +22,10 @@ from ..columns.encoding import (
 from ..columns.frames import Frame
 from ..columns.names import TEXT
 from ..columns.schema import Schema
+from ..engine.chunks import SourceChunks
+from ..engine.source import Source
+
+_KEPT_CELLS_AT_ONCE = 1 << 22
 
 
 class Spool(ChunkedColumn):
@@ -80,8 +84,7 @@ class Spool(ChunkedColumn):
         return self._file.read(rows, self._pick, np.concatenate)
 
     def _pick(self, number: int, memory: mmap, rows: Rows) -> np.ndarray:
-        chunk = np.frombuffer(memory, self._chunk_dtypes[number]).reshape(-1, len(self._dtypes))
-        return chunk[rows] if isinstance(rows, slice) else chunk.take(rows, 0)
+        return _rows_in(memory, self._chunk_dtypes[number], len(self._dtypes), rows)
 
     def __getitem__(self, rows: Rows) -> pd.DataFrame:
         columns = map(self._restored, range(len(self._dtypes)), self.read(rows).T)
@@ -145,3 +148,26 @@ class SpooledRows:
             for place in self._places
         ]
         return EncodedRows(self._features, columns)[:]
+
+
+class KeptRows:
+    """The rows of a source in a temporary file, where reading them costs less than making them again."""
+
+    def __init__(self, source: Source) -> None:
+        self.shape, self._file, self._dtypes = source.matrix.shape, ChunkFile(), list[np.dtype]()
+        chunks, step = SourceChunks(source), _KEPT_CELLS_AT_ONCE // source.n_features + 1
+        for start in range(0, source.n_rows, step):
+            blocks = chunks[start : start + step].total(lambda block: [block.rows])
+            self._dtypes.append(dtype := np.result_type(*blocks))
+            self._file.append(sum(map(len, blocks)), [rows.astype(dtype, copy=False).data for rows in blocks])
+
+    def __getitem__(self, rows: Rows) -> np.ndarray:
+        def pick(number: int, memory: mmap, own: Rows) -> np.ndarray:
+            return _rows_in(memory, self._dtypes[number], self.shape[1], own)
+
+        return self._file.read(rows, pick, np.concatenate)
+
+
+def _rows_in(memory: mmap, dtype: np.dtype, width: int, rows: Rows) -> np.ndarray:
+    chunk = np.frombuffer(memory, dtype).reshape(-1, width)
+    return chunk[rows] if isinstance(rows, slice) else chunk.take(rows, 0)

@@ -95,9 +95,10 @@ def _refuse_columns(schema: Schema, faulty: NDArray[np.bool_], fault: str) -> No
 
 def _in_fastest_form(parameters: Parameters, data: Dataset) -> Source:
     suits_sparse = (parameters.algorithm, parameters.device) == ("batch", "cpu")
-    if suits_sparse and data.errors is None and parameters.metric in ("euclidean", "cosine"):
-        return data.sparse_source(parameters.n_jobs) or data.source(parameters.n_jobs).ready_for_many_passes()
-    return data.source(parameters.n_jobs).ready_for_many_passes()
+    suits_sparse &= data.errors is None and parameters.metric in ("euclidean", "cosine")
+    if suits_sparse and (rows := data.sparse_source(parameters.n_jobs)):
+        return rows
+    return data.for_many_passes().source(parameters.n_jobs).ready_for_many_passes()
 
 
 def _place_units(

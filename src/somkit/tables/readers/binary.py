@@ -127,10 +127,15 @@ def array_cells(names: list[str], arrays: list[NDArray[Any]]) -> Cells:
     half = (array.astype(np.float32) if array.dtype.char == "e" else array for array in arrays)
     native = (array.astype(array.dtype.newbyteorder("="), copy=False) for array in half)
     try:
-        columns = [pa.chunked_array([pa.array(array, from_pandas=True)]) for array in native]
+        columns = [pa.chunked_array([pa.array(array, from_pandas=_may_have_nan(array))]) for array in native]
     except pa.ArrowException as error:
         raise ValueError(f"A column is not a list of numbers or text: {error}") from None
     return Cells(names, columns, np.arange(len(arrays[0])) + 1, typed=True)
+
+
+def _may_have_nan(array: NDArray[Any]) -> bool:
+    """Arrow takes thirty times as long to look."""
+    return array.dtype.kind != "f" or bool(np.isnan(array).any())
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:
