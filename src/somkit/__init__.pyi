@@ -5,6 +5,7 @@ from . import metrics as metrics
 from . import plot as plot
 from . import speech as speech
 from .columns.schema import Layer as Layer
+from .data.anndata import from_anndata as from_anndata
 from .data.fields import scan_field as scan_field
 from .data.files import scan_table as scan_table
 from .estimators.clustering import SOMClustering as SOMClustering
@@ -20,6 +21,7 @@ from .report import write_report as write_report
 from .schedules import Schedule as Schedule
 from .tables import read_table as read_table
 from .tables.options import TableOptions as TableOptions
+from .workflow.annotating import annotate as annotate
 from .workflow.evaluation import evaluate as evaluate
 from .workflow.grouping import group_table as group_table
 from .workflow.mapping import map_table as map_table

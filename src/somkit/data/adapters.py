@@ -14,7 +14,7 @@ from .fields import names_field
 from .torch import as_array
 
 # The module in this package that reads the objects of each library; `arrays` reads all others.
-_BY_LIBRARY = {"dask": "dask", "scipy": "sparse", "torch": "torch", "xarray": "xarray"}
+_BY_LIBRARY = {"anndata": "anndata", "dask": "dask", "scipy": "sparse", "torch": "torch", "xarray": "xarray"}
 
 
 class Adapter(Protocol):

@@ -19,6 +19,7 @@ from .channels import Panel
 from .findings import Findings, OverruledError
 from .folders import File, Paths, table_files
 from .options import TableOptions
+from .readers.anndata import Annotated, wanted_matrix
 from .readers.binary import npy_cells
 from .reading import naming, open_table
 from .samples import described
@@ -88,7 +89,7 @@ class Chunks:
             self._files = described(self._files, options.samples)
         if len(self._files) > 1:
             self._options = options = in_common([file.path for file in self._files], options)
-        sizes = (size_in_memory(file.path) for file in self._files)
+        sizes = (size_in_memory(file.path, options) for file in self._files)
         self.is_one = whole or sum(sizes) <= LARGE_BYTES
         self._may_start_again = may_start_again
         self.findings = Findings(None if self.is_one else partial(_read_ahead, self._files, options, only))
@@ -128,7 +129,7 @@ class Chunks:
             table = _placed(open_table(files[0].path, self._options), files[0], None)
         else:
             with naming(self.name):
-                table = Table(_frame_cells(self._table), self._options, self.name)
+                table = Table(_frame_cells(self._table, self._options), self._options, self.name)
         table.findings = self.findings
         return table
 
@@ -177,7 +178,9 @@ def _placed(chunk: Table, file: File, findings: Findings | None) -> Table:
     return chunk
 
 
-def _frame_cells(frame: TableLike) -> Cells:
+def _frame_cells(frame: TableLike, options: TableOptions) -> Cells:
+    if hasattr(frame, "obsm"):
+        return Annotated.of(frame, wanted_matrix(options)).cells()
     if isinstance(frame, np.ndarray):
         return npy_cells(frame)
     if isinstance(frame, pd.DataFrame):

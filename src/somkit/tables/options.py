@@ -34,7 +34,7 @@ class TableOptions:
     Parameters
     ----------
     sheet
-        The sheet of a workbook: its name, or its number from 1.
+        The sheet of a workbook: its name, or its number from 1. For AnnData, a layer or an obsm key.
     delimiter
         The character between cells, or "tab" or "space".
     decimal

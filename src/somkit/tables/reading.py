@@ -22,6 +22,7 @@ from .cells import Cells, is_text
 from .cytometry import read_fcs
 from .limits import check_unpacked
 from .options import TableOptions
+from .readers.anndata import read_h5ad
 from .readers.arff import is_arff, read_arff
 from .readers.binary import read_arrow, read_npy, read_parquet
 from .readers.failures import UTF16_MARKS, why_not_text
@@ -67,7 +68,7 @@ _EXTENSIONS: dict[str, Reader] = {
     ".parquet": read_parquet,
     ".rds": read_r,
 }
-_WITH_SEVERAL_TABLES = (read_zip, read_workbook, read_fcs, read_mat, read_r)
+_WITH_SEVERAL_TABLES = (read_zip, read_workbook, read_fcs, read_h5ad, read_mat, read_r)
 _PACKINGS = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ": lzma}
 
 
@@ -75,8 +76,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     """Read a table into a pandas frame of numbers, text and dates, with NaN where a cell is missing.
 
     `path` is a CSV, TSV or space-aligned text file, a workbook (xlsx, xls, ods), or a file of Parquet,
-    Arrow, NumPy, MATLAB, R, SPSS, Stata, SAS, Weka (ARFF), a cytometer (FCS), SOM_PAK or ESOM. It may be
-    packed with gzip, bzip2 or xz, and "-" is standard input.
+    Arrow, NumPy, MATLAB, R, SPSS, Stata, SAS, Weka (ARFF), a cytometer (FCS), AnnData, SOM_PAK or ESOM.
+    It may be packed with gzip, bzip2 or xz, and "-" is standard input.
 
     The layout is found from the file. Where that can be read in two ways, a ValueError names the place
     and the option that settles it. Each option is a keyword here, so `--header-row 5` is `header_row=5`:
@@ -139,6 +140,8 @@ def _reader_for(extension: str, top: bytes, options: TableOptions) -> Reader:
     for start, reader in _SIGNATURES.items():
         if re.match(start, top, re.DOTALL):
             return reader
+    if extension == ".h5ad":  # its signature is that of any HDF5 file
+        return read_h5ad
     if extension == ".mat" and b"\0" in top[:4]:  # version 4 has no signature
         return read_mat
     if extension != ".parquet" and why_not_text(top, options.encoding):

@@ -16,6 +16,7 @@ from .cells import Cells
 from .cytometry import Recording, for_study, mapped, read_fcs
 from .limits import ALWAYS_UNPACKED_BYTES, MAX_CELL_BYTES, MAX_PACKING_RATIO
 from .options import TableOptions
+from .readers.anndata import open_h5ad, read_h5ad
 from .readers.binary import arrow_cells, list_lengths, npy_cells, read_npy, read_parquet
 from .readers.failures import reading_as
 from .readers.geotiff import TIFF, open_geotiff, pixel_cells, read_geotiff
@@ -37,7 +38,7 @@ CHUNK_CELLS = 1 << 22
 _CHUNKS_PER_PART = 4
 
 
-def size_in_memory(file: Path) -> int:
+def size_in_memory(file: Path, options: TableOptions) -> int:
     """Roughly how many bytes the cells of a file take; 0 for standard input or a pipe."""
     if not file.is_file():
         return 0
@@ -46,6 +47,9 @@ def size_in_memory(file: Path) -> int:
     if re.match(TIFF, top):
         with naming(file), open_geotiff(file) as scene:
             return 8 * scene.height * scene.width * (scene.count + 3)
+    if file.suffix.lower() == ".h5ad":
+        with naming(file), open_h5ad(file, options) as annotated:
+            return 8 * len(annotated.obs) * len(annotated.names)
     size = file.stat().st_size * (4 if packing_of(top) else 1)
     if not top.startswith(b"PAR1"):
         return size
@@ -71,6 +75,8 @@ def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Ite
         return _raster_parts(file, options)
     if reader is read_npy and not packing and not is_small:
         return _npy_parts(file, options)
+    if reader is read_h5ad and not packing:
+        return iter([(partial(_h5ad_chunks, file, options), 1.0)])
     if reader is read_fcs and not packing:
         return _fcs_parts(file, options)
     # In UTF-16 a byte that looks like a line end may be half of a letter.
@@ -193,6 +199,13 @@ def _npy_chunk(file: Path, start: int, n_rows: int, options: TableOptions) -> It
         cells = npy_cells((array := np.load(file, mmap_mode="r"))[start : start + n_rows])
     cells.raster = cells.raster and cells.raster._replace(height=len(array))
     return _table(cells, file, options, start * (cells.raster.width if cells.raster else 1))
+
+
+def _h5ad_chunks(file: Path, options: TableOptions) -> Iterator[Table]:
+    with naming(file), open_h5ad(file, options) as annotated:
+        step = max(CHUNK_CELLS // len(annotated.names), 1024)  # each chunk costs time for each of many genes
+        for start in range(0, len(annotated.obs), step):
+            yield from _table(annotated.cells(slice(start, start + step)), file, options, start)
 
 
 def in_common(files: Sequence[Path], options: TableOptions) -> TableOptions:
