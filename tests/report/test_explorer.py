@@ -13,7 +13,7 @@ from PIL import Image
 from python_calamine import CalamineWorkbook
 from scipy.spatial.distance import cdist
 
-from somkit import SOM, SOMClustering, write_report
+from somkit import SOM, SOMClustering, metrics, write_report
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -126,7 +126,7 @@ def test_two_groups_are_compared_and_a_range_selects_its_rows(report, wells):
     assert report.selected() == list(np.flatnonzero(wells.arsenic.between(10, 50.5)))
 
 
-def test_time_sites_and_the_tree_select_what_is_drawn_around(report, wells):
+def test_time_sites_and_the_tree_select_what_is_drawn_around(report, model, wells):
     report.click("#panel-tabs button", "Over time")
     report.drag(*(report.within("#time-panel .ranging", across) for across in (0.5, 0.7, 0.999)))
     late = report.selected()
@@ -141,8 +141,9 @@ def test_time_sites_and_the_tree_select_what_is_drawn_around(report, wells):
     assert wells.latitude[north].min() > wells.latitude.drop(north).max()
     report.click("#panel-tabs button", "Tree")
     report.drag(*(report.within("#tree-panel .drawing", *corner) for corner in corners))
-    cells = report.download().unit
-    assert report.text("#selection-title").startswith(f"{cells.nunique()} cells: {len(cells)} rows")
+    heights, units = metrics.spanning_tree(model).positions[:, 1], model.som_.predict(wells)
+    upper = np.isin(np.arange(300), report.selected())
+    assert heights[units[upper]].max() < heights[units[~upper]].min()
 
 
 def test_a_zoomed_map_is_moved_clicked_and_saved_as_it_is_shown(report, model):

@@ -71,8 +71,7 @@ function clusterLine({ code, selection }, mergeable) {
 // A new name leaves the list's elements in place, or the click that ended the typing would be lost.
 function showClusterList() {
   const list = byId("cluster-list");
-  const { n_clusters: count, merge, segments } = state.edits ?? NO_EDITS;
-  const layout = JSON.stringify([count, merge, segments.map(({ units }) => units), Boolean(state.listed)]);
+  const layout = layoutOf(state.edits) + Boolean(state.listed);
   const parts = clusterParts();
   if (list.layout !== layout) {
     const mergeable = parts

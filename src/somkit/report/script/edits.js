@@ -80,14 +80,23 @@ async function editedClusters({ n_clusters: count, merge, names, segments }) {
   return column;
 }
 
+// Edits that differ only in names have one layout.
+function layoutOf(edits) {
+  const { n_clusters: count, merge, segments } = edits ?? NO_EDITS;
+  return JSON.stringify([count, merge, segments.map(({ units }) => units)]);
+}
+
 async function applyEdits(edits) {
   const clusters = edits ? await editedClusters(edits) : modelClusters;
-  const outdated = state.selection?.column === state.clusters;
+  let { selection } = state;
+  if (selection?.column === state.clusters) {
+    selection = layoutOf(edits) === layoutOf(state.edits) ? categorySelection(clusters, selection.codes) : null;
+  }
   update({
     edits,
     clusters,
     layer: state.layer === state.clusters.layer ? clusters.layer : state.layer,
-    selection: outdated ? null : state.selection,
+    selection,
   });
 }
 
