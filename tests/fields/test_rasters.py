@@ -7,8 +7,9 @@ import xarray as xr
 from rasterio.transform import Affine
 
 import somkit
-from somkit import SOM, SOMClassifier, SOMClustering
+from somkit import SOM, SOMClassifier, SOMClustering, plot
 from somkit.cli import main
+from somkit.plot.canvas import without_pyplot
 from somkit.tables import chunks, splitting
 
 PLACE = {"crs": "EPSG:32616", "transform": Affine(30, 0, 500_000, 0, -30, 4_500_000)}
@@ -62,6 +63,14 @@ def test_a_geotiff_keeps_its_place_and_its_holes(cube, nodata, written, in_block
     with rasterio.open(out) as result:
         assert result.descriptions == ("unit", "novelty")
         assert np.array_equal(result.read(1, masked=True).filled(-1), clustering.som_.predict(cube))
+
+
+def test_the_sites_of_a_raster_are_a_picture(cube):
+    with without_pyplot():
+        ax = plot.sites(SOM((3, 3)).fit(cube), cube)
+    assert ax.yaxis_inverted() and np.array_equal(
+        ax.collections[0].get_array()[..., 3], ~np.isnan(cube[..., 0])
+    )
 
 
 def test_pixels_as_a_table_have_their_centres(cube, tmp_path):

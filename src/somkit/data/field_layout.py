@@ -1,6 +1,7 @@
 """Which variables of an xarray Dataset are features, what the samples are, and whether a grid fits."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -16,6 +17,7 @@ from .samples import Samples
 Dims = tuple[str, ...]
 
 _KEPT_ATTRS = ("standard_name", "long_name", "units", "axis", "positive")
+_UNNAMED = "field"
 _TIME_NAMES = ("time", "valid_time", "date", "year")
 _SHARE_OF_A_STEP = 0.01  # by which a coordinate may differ, as between float32 and float64
 
@@ -25,7 +27,7 @@ def opened(given: Any) -> Iterator[Any]:
     """A Dataset. One that is opened here is closed afterwards."""
     xr = require_xarray()
     if isinstance(given, xr.DataArray):
-        yield given.to_dataset(name="field" if given.name in (None, *given.coords) else str(given.name))
+        yield given.to_dataset(name=_UNNAMED if given.name in (None, *given.coords) else str(given.name))
     elif isinstance(given, xr.Dataset):
         yield given
     elif isinstance(given, str | os.PathLike | list | tuple):
@@ -153,7 +155,10 @@ def on_same_grid(data: Any, field: Field) -> tuple[dict[str, Any], Dims]:
     """The field's variables in `data`, and their other dimensions, along which the samples run."""
     candidates = _candidates(data)
     if len(field.variables) == 1 == len(candidates):
-        candidates = dict(zip(field.variables, candidates.values(), strict=True))
+        [(given, array)], [known] = candidates.items(), field.variables
+        if given != known and _UNNAMED not in (given, known):
+            warnings.warn(f"{given!r} is taken for {known!r}, which the map was trained on.", stacklevel=2)
+        candidates = {known: array}
     if absent := [name for name in field.variables if name not in candidates]:
         raise ValueError(f"The map needs {listed(absent)}, but the data has {listed(list(candidates))}.")
     found = {name: _fitted(name, candidates[name], field) for name in field.variables}

@@ -196,7 +196,7 @@ class _Sheet:
         ax.tick_params(length=2, labelsize="x-small", colors=FAINT)
         for side, (axis, starts) in enumerate([(ax.xaxis, lefts), (ax.yaxis, bottoms)]):
             low, extent, name = self.low[side], self.extent[side], self.names[side]
-            ticks = MaxNLocator(3, steps=[1, 2, 3, 5, 6, 10]).tick_values(low, low + extent)
+            ticks = MaxNLocator(3, steps=[1, 2, 3, 6, 10]).tick_values(low, low + extent)
             shares = (ticks - low) / extent
             inside = (shares > 0.04) & (shares < 0.96) & has_room & (name is not None)
             texts = [degrees_text(tick, side) if self.on_earth else f"{tick:g}" for tick in ticks[inside]]

@@ -4,7 +4,9 @@ from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import NDArray
 
 from ..checks import one_of
 from ..columns.chunked import part, sampled_places
@@ -12,15 +14,16 @@ from ..columns.frames import Frame
 from ..columns.places import coordinate_pair
 from ..data import adapters, scans
 from ..data.arrays import place_of
+from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.cells import column_of
 from .canvas import FAINT, add_legend, chart_axes, plain, set_title
-from .colors import INK, class_colors, place_colors
+from .colors import INK, N_CLASS_COLORS, class_colors, place_colors
 from .earth import coastlines, degrees_text, stretch_at
 from .painter import add_cluster_borders, cells
+from .segments import numbered
 
-_MOST_SITES = 100_000
-_MOST_IN_A_LEGEND = 48
+_MOST_SITES, _MOST_PIXELS = 100_000, 500_000
 
 
 def sites(
@@ -44,34 +47,38 @@ def sites(
     one_of("by", by := by or ("cluster" if whole.clustering_ else "place"), ("cluster", "place"))
     if by == "cluster" and whole.clustering_ is None:
         raise ValueError("This model has no clusters. Train it with some, or colour by place.")
-    is_files = adapters.adapter_name(X) == "scans"
-    if east is None or north is None:
-        is_frame = hasattr(X, "columns") and not is_files
-        east, north = site_columns((is_frame and Frame.of(X).names) or list(whole.schema.left_out))
-    data = scans.read(X, whole.schema, None, None, [east, north]) if is_files else whole.som_.dataset(X)
-    chosen = sampled_places(len(data), _MOST_SITES)
-    given = [_column(X, data.columns, one, len(data)) for one in (east, north)]
-    x, y = (np.asarray(part(column, chosen), np.float64) for column in given)
-    if by == "cluster" and whole.clustering_:
-        codes, palette = (
-            whole.clustering_.predict(data.take(chosen)),
-            class_colors(whole.clustering_.n_clusters_),
-        )
-    else:
-        codes, palette = whole.som_.predict(data.take(chosen)), place_colors(whole.som_.grid_)
+    data, names, columns = _with_coordinates(whole, X, east, north)
+    is_raster = data.samples is not None and len(data.samples.shape) == 2 and min(data.samples.shape) > 1
+    chosen = (
+        _thinned(data.samples.shape) if data.samples and is_raster else sampled_places(len(data), _MOST_SITES)
+    )
+    x, y = (np.asarray(part(column, chosen.ravel()), np.float64) for column in columns)
+    clustering = whole.clustering_ if by == "cluster" else None
+    codes = (clustering or whole.som_).predict(data.take(chosen.ravel()))
+    palette = class_colors(clustering.n_clusters_) if clustering else place_colors(whole.som_.grid_)
     if not len(shown := np.flatnonzero((codes >= 0) & np.isfinite(x + y))):
         raise ValueError("No row has both coordinates and a usable value.")
-    shown = np.random.default_rng(0).permutation(shown)  # so that no part of the table covers the rest
-    ax, area = chart_axes(ax, (7.5, 6)), np.clip(40_000 / len(shown), 1.5, 45)
-    ax.scatter(x[shown], y[shown], area, palette[codes[shown]], linewidths=0, rasterized=len(shown) > 5000)
-    _frame(ax, [str(column.name or "") for column in given])
+    ax = chart_axes(ax, (7.5, 6))
+    if is_raster and np.isfinite(x + y).all():
+        colors = np.vstack([to_rgba_array(palette), np.zeros(4)])[codes].reshape(*chosen.shape, 4)
+        ax.pcolormesh(x.reshape(chosen.shape), y.reshape(chosen.shape), colors, rasterized=True)
+        ax.yaxis.set_inverted(
+            names[1] in ("y", "line") and bool(y[0] < y[-1])
+        )  # a picture with no georeference
+    else:
+        shown = np.random.default_rng(0).permutation(shown)  # so that no part of the table covers the rest
+        area = np.clip(40_000 / len(shown), 1.5, 45)
+        ax.scatter(
+            x[shown], y[shown], area, palette[codes[shown]], linewidths=0, rasterized=len(shown) > 5000
+        )
+    _frame(ax, names)
     if by == "place":
         key = ax.inset_axes((1.03, 0.35, 0.3, 0.3))
         key.set_axis_off()
         add_cluster_borders(model, cells(model, palette, ax=key)).set_title("The map", size="small")
-    elif len(palette) <= _MOST_IN_A_LEGEND:
-        add_legend(ax, range(len(palette)), palette, "cluster")
-    sample = f" ({len(chosen):,} of {len(data):,})" if len(chosen) < len(data) else ""
+    elif clustering and len(palette) <= N_CLASS_COLORS:
+        add_legend(ax, numbered(clustering.cluster_names_), palette, longest=36)
+    sample = f" ({chosen.size:,} of {len(data):,})" if chosen.size < len(data) else ""
     set_title(ax, ("Sites by cluster" if by == "cluster" else "Sites by their place on the map") + sample)
     return ax
 
@@ -86,13 +93,39 @@ def site_columns(names: list[str]) -> tuple[str, str]:
     return names[pair.east], names[pair.north]
 
 
-def _column(X: Any, aside: Any, given: Any, n_rows: int) -> Any:
-    if not isinstance(given, str):
-        return column_of(given, n_rows, "coordinates")
-    if given in aside:
-        return aside[given]
-    table = Frame.of(X)
-    return column_of(table.numbers(place_of(given, table.names)), n_rows, "coordinates").rename(given)
+def _with_coordinates(model: Model, X: Any, east: Any, north: Any) -> tuple[Dataset, list[str], list[Any]]:
+    """The rows, and the names and the values of their two coordinates."""
+    given, table = [east, north], None
+    if adapters.adapter_name(X) == "scans":
+        given = list(site_columns(list(model.schema.left_out))) if east is None or north is None else given
+        data = scans.read(X, model.schema, None, None, [one for one in given if isinstance(one, str)])
+    elif (samples := (data := model.som_.dataset(X)).samples) and samples.beside is not None:
+        table = Frame.of(samples.frame())
+    elif samples and east is None:
+        line, pixel = np.indices(samples.shape).reshape(2, -1)
+        return data, ["pixel", "line"], [pixel, line]
+    elif hasattr(X, "columns") and not isinstance(X, Dataset):
+        table = Frame.of(X)
+    if any(one is None for one in given):
+        given = list(site_columns((table and table.names) or []))
+
+    def column(one: Any) -> Any:
+        if not isinstance(one, str):
+            return column_of(one, len(data), "coordinates")
+        if one in data.columns:
+            return data.columns[one]
+        if table is None:
+            raise ValueError(f"The column {one!r} is asked for by name, but X has no column names.")
+        return table.numbers(place_of(one, table.names))
+
+    names = [one if isinstance(one, str) else str(getattr(one, "name", None) or "") for one in given]
+    return data, names, list(map(column, given))
+
+
+def _thinned(shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """The numbers of every so many pixels of every so many lines."""
+    step = int((shape[0] * shape[1] / _MOST_PIXELS) ** 0.5) + 1
+    return np.arange(0, shape[0], step)[:, None] * shape[1] + np.arange(0, shape[1], step)
 
 
 def _frame(ax: Axes, names: list[str]) -> None:
@@ -104,6 +137,7 @@ def _frame(ax: Axes, names: list[str]) -> None:
     ax.spines[:].set_color(FAINT)
     ax.xaxis.set_major_locator(MaxNLocator(5))
     if not in_degrees:
+        ax.ticklabel_format(style="plain", useOffset=False)
         ax.set(xlabel=plain(names[0]), ylabel=plain(names[1]))
         return
     ax.plot(*coastlines(low, high).T, color=INK, linewidth=0.5, scalex=False, scaley=False)
