@@ -170,7 +170,7 @@ class Field:
 def aligned(values: NDArray[Any], own: tuple[str, ...], dims: tuple[str, ...]) -> NDArray[Any]:
     """Values along the dimensions `own`, such that they broadcast to an array along `dims`."""
     ordered = values.transpose([own.index(dim) for dim in dims if dim in own])
-    return np.expand_dims(ordered, [place for place, dim in enumerate(dims) if dim not in own])
+    return np.expand_dims(ordered, tuple(place for place, dim in enumerate(dims) if dim not in own))
 
 
 def _widths(degrees: NDArray[Any]) -> Floats:

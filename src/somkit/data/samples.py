@@ -1,13 +1,13 @@
 """Where the rows of a field or a raster lie, so that an answer for each row can take the same shape."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..columns.names import listed
 
@@ -25,7 +25,7 @@ class Samples:
     time: str | None = None
     beside: Any = None
 
-    def shaped(self, values: NDArray[Any], name: str, more: Mapping[str, Sequence[Any]] | None = None) -> Any:
+    def shaped(self, values: NDArray[Any], name: str, more: Mapping[str, ArrayLike] | None = None) -> Any:
         """One answer for each row as an array of this shape, or a DataArray. `more` labels further axes."""
         values = values.reshape(self.shape + values.shape[1:])
         if self.beside is None:

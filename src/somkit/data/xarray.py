@@ -47,8 +47,8 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
             field = described(found, dims)
             if is_table or schema is not None:
                 rows = _columns_of(_with_codes(field, scan.missing), found, dims)[:]
-                table = arrays.read(rows, schema, samples.flat(y), samples.flat(weights))
-                return replace(table, samples=samples)
+                plain = arrays.read(rows, schema, samples.flat(y), samples.flat(weights))
+                return replace(plain, samples=samples)
             field, rows = _learn(field, found, dims, scan.missing)
             field = _with_areas(field, data, scan.area)
             columns = {name: tuple(range(span.start, span.stop)) for name, span in field.spans.items()}

@@ -64,9 +64,9 @@ def fields(
         raise ValueError(f"The values must be {grid.shape[0]} rows x {grid.shape[1]} columns x a grid.")
     sheet = _Sheet(array)
     maps = np.array(sheet.array.values, np.float64).reshape(grid.n_units, *sheet.array.shape[2:])
-    shares = None if counts is None else counts.ravel() / max(counts.sum(), 1)
+    shares = None if counts is None else counts.ravel() / (counts.sum() or 1)
     if anomalies:
-        maps -= np.ma.average(np.ma.masked_invalid(maps), axis=0, weights=shares).filled(np.nan)
+        maps -= np.ma.filled(np.ma.average(np.ma.masked_invalid(maps), axis=0, weights=shares), np.nan)
     colors = _colors(maps, cmap, limits)
     pitch = np.array([1 + _GAP, sheet.height + _CAPTION])
     size = pitch * grid.shape[::-1] - [_GAP, 0]
@@ -119,7 +119,7 @@ def _colors(maps: Floats, cmap: Any, limits: tuple[float | None, float | None] |
     """Values well on both sides of 0 are anomalies, whose colours diverge from it."""
     if not len(known := maps[np.isfinite(maps)]):
         raise ValueError("There is no value to show.")
-    low, high = known.min(), known.max()
+    low, high = float(known.min()), float(known.max())
     diverges = min(-low, high) > 0.1 * (reach := max(-low, high))
     own = (-reach, reach) if diverges else (low, high)
     low, high = (usual if given is None else given for usual, given in zip(own, limits or own, strict=True))

@@ -62,9 +62,10 @@ def sammon(model: Any, *, ax: Axes | None = None) -> Axes:
     ax, are_few = chart_axes(ax, (6, 5)), grid.n_units <= _MOST_NUMBERED
     ax.plot(*links(grid, points), color=FAINT, linewidth=np.clip(14 / len(points) ** 0.5, 0.2, 1))
     colors = place_colors(grid)
-    ax.scatter(*points.T, s=230 if are_few else np.clip(6000 / len(points), 4, 40), c=colors, lw=0, zorder=3)
+    (x, y), area = points.T, 230 if are_few else np.clip(6000 / len(points), 4, 40)
+    ax.scatter(x, y, area, colors, lw=0, zorder=3)
     for unit, ink in enumerate(ink_on(colors) if are_few else ()):
-        ax.text(*points[unit], str(unit), color=ink, size="x-small", ha="center", va="center_baseline")
+        ax.text(x[unit], y[unit], str(unit), color=ink, size="x-small", ha="center", va="center_baseline")
     ax.set_aspect("equal", "datalim")
     ax.yaxis.set_inverted(True)  # row 0 is at the top, as on the map
     ax.set_axis_off()

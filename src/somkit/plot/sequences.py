@@ -60,12 +60,12 @@ def transition_table(found: metrics.Transitions, of: str, ax: Axes | None) -> Ax
 def _shares(shares: NDArray[np.float64], names: list[Any], ax: Axes | None) -> Axes:
     n_rows, n_columns = shares.shape
     ax = chart_axes(ax, (np.clip(0.4 * n_columns + 1.8, 4, 9), np.clip(0.3 * n_rows + 1, 3, 7)))
-    colors = ScalarMappable(Normalize(0, np.nanmax(shares)), COUNTS)
-    ax.imshow(np.ma.masked_equal(shares, 0), COUNTS, colors.norm, aspect="auto", interpolation="nearest")
+    colors = ScalarMappable(norm := Normalize(0, np.nanmax(shares)), COUNTS)
+    ax.imshow(np.ma.masked_equal(shares, 0), COUNTS, norm, aspect="auto", interpolation="nearest")
     if max(shares.shape) <= _MOST_WRITTEN:
         rows, columns = np.nonzero(shares > 0)
         inks = ink_on(colors.to_rgba(shares[rows, columns]))
-        for row, column, ink in zip(rows, columns, inks, strict=True):
+        for row, column, ink in zip(rows.tolist(), columns.tolist(), inks, strict=True):
             text = f"{percent:.0f}" if (percent := 100 * shares[row, column]) >= 1 else "<1"
             ax.text(column, row, text, color=ink, ha="center", va="center", size="x-small", in_layout=False)
     ax.yaxis.set_major_locator(MaxNLocator(_MOST_WRITTEN, integer=True, min_n_ticks=1))

@@ -37,7 +37,8 @@ def field_page(model: Model, data: Dataset, title: str, diagnosis: Diagnosis) ->
     assert field is not None
     if som.grid_.n_units > MOST_MAPS:
         raise ValueError(f"The page about a field shows up to {MOST_MAPS} units, not {som.grid_.n_units:,}.")
-    winners, distances = (found[:, 0] for found in som.winners(data))
+    found = som.winners(data)
+    winners, distances = found[0][:, 0], found[1][:, 0]
     if (winners < 0).all():
         raise ValueError("No row has a usable value, so there is nothing to report.")
     history = History.of(model, data) if samples and samples.time else None

@@ -51,7 +51,7 @@ def _to_netcdf(model: Model, data: Dataset, composite: Any, placed: Placed, path
     [(_, added)], grid, samples = placed, model.som_.grid_, data.samples
     assert samples is not None
     hits = count_hits(grid, added["unit"]).ravel()
-    result = by_unit(grid, {"frequency": ((), hits / max(hits.sum(), 1), {"units": "1"})}, {})
+    result = by_unit(grid, {"frequency": ((), hits / (hits.sum() or 1), {"units": "1"})}, {})
     for name, values in added.items():
         if (values := np.ma.asarray(values)).dtype.kind == "O" and name != "prediction":
             continue  # the names of single cells say little
@@ -101,7 +101,7 @@ def _to_geotiff(model: Model, bands: list[str], placed: Placed, path: Path) -> l
 
     counts = {"prediction": 0, "cluster": model.clustering_.n_clusters_ if model.clustering_ else 0}
     most = max(counts.get(band, model.som_.grid_.n_units) for band in bands)
-    numbers = range(codes.min(initial=0), max(codes.max(initial=0) + 1, most))
+    numbers = range(codes.min(initial=0), max(int(codes.max(initial=0)) + 1, most))
     tags = {} if are_numbers else {f"class_{code}": name for code, name in enumerate(classes)}
     write_geotiff(numbered(), path, bands, numbers, tags)
     return bands

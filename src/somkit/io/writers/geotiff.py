@@ -28,14 +28,14 @@ def write_geotiff(
     known = [name for name, values in added.items() if values.dtype.kind in "fiub"]
     if unknown := [band for band in bands if band not in known]:
         raise ValueError(f"This model gives no {listed(unknown)}. The bands can be {listed(known, 20)}.")
-    dtype, nodata = np.dtype(np.float32), np.nan
+    dtype, nodata = "float32", np.nan
     if all(added[band].dtype.kind == "i" for band in bands):
         # The scene's own mark stays unless it could be an answer, as 0 is.
         own = raster.nodata
         is_free = own is not None and abs(own) < 2**31 and own % 1 == 0 and int(own) not in numbers
         nodata = int(own or 0) if is_free else min(numbers.start, 0) - 1
         is_short = min(nodata, numbers.start) >= -(2**15) and max(nodata, numbers.stop) < 2**15
-        dtype = np.dtype(np.int16 if is_short else np.int32)
+        dtype = "int16" if is_short else "int32"
     size = {"height": raster.height, "width": raster.width, "count": len(bands), "dtype": dtype}
     storage = {"nodata": nodata, "compress": "deflate", "zlevel": 1, "bigtiff": "if_safer"}
     with (
