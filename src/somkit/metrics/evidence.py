@@ -24,7 +24,8 @@ from .tuning import resized
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 10_000, 1000, 1 << 20
+# The sample's rows, at these numbers of features.
+_WIDTHS, _SAMPLE_ROWS = (100, 1000, 2000, 10_000), (10_000, 1000, 1000, 200)
 _FOLDS, _ENOUGH_HELD_OUT = 5, 600
 _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 _TRIAL_ROWS, _TRIAL_UNITS, _TRIAL_EPOCHS = 1500, 150, 10
@@ -49,7 +50,7 @@ class Evidence:
 
     def __init__(self, som: SOM, source: Source) -> None:
         self.som, self.source, self.moments = som, source, measure(source)
-        size = min(max(_MOST_CELLS // source.n_features, _FEWEST_ROWS), _MOST_ROWS)
+        size = round(np.exp(np.interp(np.log(source.n_features), np.log(_WIDTHS), np.log(_SAMPLE_ROWS))))
         self.is_sample = source.n_rows > size
         sample = source.sample_by_weight(size) if self.is_sample else source
         rows, weights = (
@@ -70,7 +71,7 @@ class Evidence:
         )
         rng = np.random.default_rng(0)
         self._shuffled = rng.permutation(len(kept))  # so that any slice of it is a fair sample
-        self._pairs = rng.integers(len(kept), size=(2, _PAIRS))
+        self._pairs = rng.integers(len(kept), size=(2, min(_PAIRS, size)))
 
     @cached_property
     def spreads(self) -> Floats:
@@ -81,7 +82,7 @@ class Evidence:
     def choices(self) -> Choices:
         """What `scale="auto"` would do to the columns that it has not treated, where it applies."""
         schema, space = self.som.features_, self.som.space_
-        if space.metric == "cosine" or not space.has_kernel or is_sparse(self.source):
+        if space.metric == "cosine" or not space.has_kernel or is_sparse(self.source) or schema.gridded:
             return Choices()
         treated = {decision.column for decision in schema.decisions if decision.rule != "code"}
         pooled = {place for layer in schema.layers.values() if layer.pooled for place in layer.places}
@@ -193,8 +194,8 @@ class Evidence:
         return self._explained(trial, self._shuffled[1::2])
 
     def _folds(self, n_folds: int) -> list[Indices]:
-        residuals = (self.rows - self.som.search_.codebook[self.units]) * self.som.space_.scale
-        return history.folds(len(self.rows), n_folds, history.follow_each_other(self.rows, residuals))
+        serial = history.follow_each_other(self.som.space_.normalize(self.rows), self.units, self.som.search_)
+        return history.folds(len(self.rows), n_folds, serial)
 
     @cached_property
     def _from_the_mean(self) -> Floats:

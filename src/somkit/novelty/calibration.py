@@ -21,7 +21,7 @@ from ..sampling import stratified
 from . import history
 from .detector import UNUSUAL, Detector
 from .distance import MixtureDistance
-from .mixture import MOST_FEATURES_TO_WHITEN, RIDGES, Mixture
+from .mixture import MOST_FEATURES_FOR_SPREADS, MOST_FEATURES_TO_WHITEN, RIDGES, Mixture
 from .sample import Sample
 
 Floats = NDArray[np.float64]
@@ -108,8 +108,8 @@ class Calibration:
         kept = np.flatnonzero((units[:, 0] >= 0) & (weights > 0))
         if self.window > 1 or not len(kept):
             return kept, weights[kept], units[kept, 0]
-        # Sparse rows are told apart by their distances from their two nearest units.
-        marks = source.all_rows() if type(source) is Source else distances
+        # Long rows are told apart by their distances from their two nearest units.
+        marks = distances if source.n_features > MOST_FEATURES_FOR_SPREADS else source.all_rows()
         firsts, weights = merge_copies(marks[kept], weights[kept])
         return kept[firsts], weights, units[kept[firsts], 0]
 
@@ -120,10 +120,8 @@ class Calibration:
         return Mixture(source, units, self.grid, space, self.search.units.mean(axis=0))
 
     def _follow_each_other(self, whole: Mixture) -> bool:
-        if type(whole.source) is not Source:
-            return False
-        rows = whole.source.all_rows()
-        return history.follow_each_other(rows, (rows - self.search.units[whole.units]) * whole.space.scale)
+        is_dense = type(whole.source) is Source
+        return is_dense and history.follow_each_other(whole.source.all_rows(), whole.units, self.search)
 
     def _without_each(self, whole: Mixture, folds: list[Indices]) -> list[Mixture]:
         """The mixture of the other rows, for each fold, under the scaling that those would get.

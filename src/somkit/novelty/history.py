@@ -5,11 +5,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ..checks import whole_number
+from ..engine.search import Search
 
 Floats = NDArray[np.float64]
 
 MOST_WINDOW = 100
 N_BLOCKS = 20
+_MOST_FEATURES = 256
 WINDOWS_IN_A_BLOCK = 5
 # Below it, neighbouring rows share too little to flatter a model that has seen one of them.
 _LEAST_AUTOCORRELATION = 0.05
@@ -33,13 +35,15 @@ def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
     return means
 
 
-def follow_each_other(rows: NDArray[np.floating], residuals: Floats) -> bool:
+def follow_each_other(rows: NDArray[np.floating], units: NDArray[np.intp], search: Search) -> bool:
     """Whether a row's residual from its winner resembles that of the row before, by more than chance.
 
     Rows sorted by class resemble their neighbours too, but only in what the map explains. A column that
     the table is sorted by does not count.
     """
-    steps = np.diff(rows, axis=0)
+    some = slice(None, None, -(-rows.shape[1] // _MOST_FEATURES))
+    steps = np.diff(rows[:, some], axis=0)
+    residuals = (rows[:, some] - search.units[:, some][units]) * search.space.scale[some]
     residuals = np.nan_to_num(residuals[:, (steps > 0).any(axis=0) & (steps < 0).any(axis=0)])
     if not residuals.any():
         return False
