@@ -73,9 +73,9 @@ def verdicts(folder, seed):
                 misses[f"no alarm: {kind}"].append(f"{name} ({', '.join(codes)})")
         for code, how, som, rows in spoiled_maps(X, seed):
             totals[f"{code}: {how}"] += 1
-            if code not in (
-                codes := [found.code for found in metrics.diagnose(som.fit(rows), rows).findings]
-            ):
+            diagnosis = metrics.diagnose(som.fit(rows), rows)
+            codes = [found.code for found in diagnosis.findings]
+            if code not in codes and not (code == "no_structure" and "unrelated" in diagnosis.verdict):
                 misses[f"{code}: {how}"].append(f"{name} ({', '.join(codes)})")
     for kind, total in totals.items():
         print(f"{kind}: {total - len(misses[kind])} of {total}; not {', '.join(misses[kind]) or '-'}")

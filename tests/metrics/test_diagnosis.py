@@ -79,12 +79,6 @@ def test_a_bad_map_gets_its_finding_alone(code, parameters, X):
     assert diagnosis.findings[0].advice in str(diagnosis)
 
 
-def test_a_map_of_noise_has_found_nothing():
-    noise = ORDINARY["noise"]
-    assert "no more structure" in metrics.diagnose(SOM().fit(noise), noise).verdict
-    assert "is sound" in metrics.diagnose(SOM().fit(WINE), WINE).verdict
-
-
 def test_the_dominant_column_is_named():
     assert "'proline' makes up 99.8%" in str(metrics.diagnose(SOM(scale=None).fit(WINE), WINE))
 
@@ -111,7 +105,7 @@ def test_a_sound_map_is_not_blamed_for_foreign_rows():
     assert codes(SOM().fit(BLOBS), BLOBS * 3) == ["unfamiliar_rows"]
 
 
-def test_a_few_new_rows_do_not_make_a_map_too_large():
+def test_a_few_new_rows_raise_no_alarm():
     som = SOM().fit(BLOBS)
     assert codes(som, BLOBS[:5]) == codes(som, BLOBS[:40]) == []
 

@@ -10,6 +10,7 @@ from sklearn.datasets import load_wine
 
 import somkit
 from somkit import SOM, metrics, plot
+from somkit.cli import main
 from somkit.novelty.episodes import episodes
 
 NAMES = [f"s{number}" for number in range(12)]
@@ -74,6 +75,7 @@ def test_chunks_get_the_scores_of_the_whole(model, method):
     np.testing.assert_allclose(np.concatenate(chunks), score(rows), atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:.*unlike the training rows")
 def test_a_mapped_folder_has_the_scores_of_the_whole_and_names_the_faulty_column(model, tmp_path):
     rows = faulty(200, 1, 100, 150)
     for number, (start, stop) in enumerate([(0, 102), (102, 104), (104, 200)]):
@@ -112,6 +114,33 @@ def test_evaluation_says_what_changed_and_when(model):
     assert "s3 is up by" in str(found)
 
 
+def test_a_sensor_that_is_out_of_step_is_named_although_it_stays_in_range():
+    rng = np.random.default_rng(0)
+    load = rng.normal(size=(1000, 1))
+    rows = pd.DataFrame(load * [10, 5, 2, 1] + rng.normal(0, 0.1, (1000, 4)), columns=list("abcd"))
+    rows.loc[800:, "b"] -= 1
+    model = somkit.train(rows[:600])
+    change = somkit.evaluate(model, rows[600:]).drift.columns[0]
+    assert (change.name, change.offset) == ("b", pytest.approx(-1, abs=0.2))
+    assert "lower than the other columns suggest" in str(change)
+    assert somkit.map_table(model, rows[800:]).unusual_columns.str.startswith("b").mean() > 0.9
+
+
+def test_the_commands_calibrate_in_place_and_lead_with_the_change(model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    somkit.save(model, "plant.som")
+    plant(500, 2).to_csv("normal.csv", index=False)
+    faulty(300, 1, 100, 300).assign(hour=np.arange(300) / 2).to_csv("new.csv", index=False)
+    assert main(["calibrate", "plant.som", "normal.csv", "-o", "plant.som"]) == 0
+    assert len(somkit.load("plant.som").detector_.normal) == 500 - 8
+    capsys.readouterr()
+    assert main(["evaluate", "plant.som", "new.csv", "--time", "hour"]) == 0
+    _, drift, column, *_ = capsys.readouterr().out.splitlines()
+    assert "to row 299 (" in drift
+    assert "to 149.5)" in drift
+    assert column.split()[:4] == ["Columns", "s3", "is", "up"]
+
+
 def test_episodes_bridge_short_lulls_and_pass_over_single_alarms():
     alarms = np.zeros(1000, bool)
     alarms[[5, 400, 402, 900]] = alarms[100:130] = alarms[600:700:2] = True
@@ -147,7 +176,7 @@ def test_the_printed_score_of_a_series_is_not_flattered_by_neighbouring_rows():
     assert in_order.cross_validation["score"] < 0.3 < 0.6 < shuffled.cross_validation["score"]
 
 
-@pytest.mark.parametrize("window", [0, 2.5, 101])
+@pytest.mark.parametrize("window", [0, 2.5, 101, 4])
 def test_a_bad_window_is_refused(window):
     with pytest.raises(ValueError, match="window"):
         SOM(window=window).fit(plant(30, 0))

@@ -22,6 +22,7 @@ _SOME_STRETCH, _GREAT_STRETCH = 2, 5
 _SLIGHT_SPREAD = 0.3  # of the mean scaled deviation
 _LOST_SHARE, _RARE_SHARE = 0.05, 1 / 3
 _DOMINANT_SHARE, _DOMINANT_SHARE_OF_TWO = 0.9, 0.98
+_FOLLOWED = 0.4  # of a column's deviation is left around the units
 _REMEDIES = {"wild": "tails", "skewed": "arcsinh"}
 
 
@@ -155,10 +156,12 @@ def dominant_column(seen: Evidence) -> Finding | None:
 
 
 def humped_columns(seen: Evidence) -> list[str]:
-    """The columns whose values fall into groups, with a valley between them that chance would not leave."""
+    """The columns that the map follows closely, and whose values fall into groups with a valley between."""
     schema, names = seen.som.features_, []
     n_bins = int(np.clip(len(seen.rows) ** 0.5 / 2, 5, 40))
-    for name, column in zip(schema.column_names, seen.rows.T[schema.firsts], strict=True):
+    left = np.nan_to_num(seen.rows - seen.som.search_.codebook[seen.units]).std(axis=0)
+    for place in np.flatnonzero((left < _FOLLOWED * seen.moments.deviation)[schema.firsts]):
+        name, column = schema.column_names[place], seen.rows[:, schema.firsts[place]]
         values = np.sort(column[~np.isnan(column)])
         # Flags, grades and counts have gaps between their values, which are no groups.
         if np.count_nonzero(np.diff(values)) >= min(3 * n_bins, len(values) / 2) > 0:
