@@ -121,7 +121,7 @@ def test_samples_along_other_dimensions(som, pressure):
     assert som.predict(pressure[7]).item() == units[0, 7]
     regions = SOM((2, 2)).fit_predict(somkit.scan_field(pressure, ["lat", "lon"]))
     assert ((regions < 0) == pressure.isnull().all("time")).all()
-    with pytest.raises(ValueError, match="--samples"):
+    with pytest.raises(ValueError, match="--along"):
         SOM().fit(pressure.drop_vars("time").rename(time="case"))
 
 

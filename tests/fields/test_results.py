@@ -181,7 +181,7 @@ def test_a_variable_along_time_can_be_the_label(pressure):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"samples": "day"}, "no dimension 'day'"),
+        ({"along": "day"}, "no dimension 'day'"),
         ({"columns": "sst"}, "no variable 'sst'"),
         ({"ignore": "msl"}, "No variable is left"),
         ({"sheet": "1"}, "--sheet is for tables"),

@@ -80,10 +80,10 @@ def sample_dims(data: Any, scan: FieldScan) -> tuple[Dims, bool]:
     if not (candidates := _candidates(data)):
         raise ValueError("The data has no variable with numbers.")
     dims = tuple(dict.fromkeys(dim for one in candidates.values() for dim in one.dims))
-    if unknown := [dim for dim in scan.samples if dim not in dims]:
+    if unknown := [dim for dim in scan.along if dim not in dims]:
         raise ValueError(f"There is no dimension {listed(unknown)}. The dimensions are {listed(dims)}.")
-    if scan.samples:
-        return tuple(dict.fromkeys(scan.samples)), False
+    if scan.along:
+        return tuple(dict.fromkeys(scan.along)), False
     if time := _time_among(data, dims):
         return (time,), False
     if "band" in dims:
@@ -92,7 +92,7 @@ def sample_dims(data: Any, scan: FieldScan) -> tuple[Dims, bool]:
         return dims[:1], True
     raise ValueError(
         f"None of the dimensions {listed(dims)} is time. Name those that the samples run along, with "
-        f"--samples {dims[0]} or somkit.scan_field(data, samples={dims[0]!r})."
+        f"--along {dims[0]} or somkit.scan_field(data, along={dims[0]!r})."
     )
 
 
@@ -185,7 +185,8 @@ def _fitted(name: str, array: Any, field: Field) -> Any:
     for key, wanted in field.coordinates.items():
         if not set(wanted.dims) <= set(variable.dims) or (key not in array.coords and key not in array.dims):
             continue
-        given = _plain(array[key].transpose(*wanted.dims).values)
+        own = array.coords.variables[key] if key in array.coords else array[key]
+        given = _plain(own.values if own.dims == wanted.dims else own.transpose(*wanted.dims).values)
         if _agree(given, wanted.values):
             continue
         if wanted.dims != (key,) or not _agree(np.sort(given), np.sort(wanted.values)):
@@ -199,8 +200,10 @@ def _fitted(name: str, array: Any, field: Field) -> Any:
 
 
 def _agree(given: np.ndarray, wanted: np.ndarray) -> bool:
+    if np.array_equal(given, wanted):
+        return True
     if given.shape != wanted.shape or "U" in (given.dtype.kind, wanted.dtype.kind):
-        return bool(np.array_equal(given, wanted))
+        return False
     steps = np.abs(np.diff(wanted.astype(np.float64)))
     slack = _SHARE_OF_A_STEP * (steps[steps > 0].min() if (steps > 0).any() else 0)
     return bool(np.allclose(given, wanted, rtol=2e-7, atol=slack, equal_nan=True))

@@ -19,7 +19,7 @@ class FieldScan:
     ADAPTER = "xarray"
 
     data: Any
-    samples: tuple[str, ...] = ()
+    along: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
@@ -28,7 +28,7 @@ class FieldScan:
 
 def scan_field(
     data: Any,
-    samples: str | Sequence[str] = (),
+    along: str | Sequence[str] = (),
     *,
     variables: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
@@ -40,17 +40,17 @@ def scan_field(
     Parameters
     ----------
     data : an xarray DataArray or Dataset, a Zarr store, or the path, glob or list of NetCDF files
-    samples : the dimensions that the samples run along; by default time. The others form the grid.
+    along : the dimensions that the samples run along; by default time. The others form the grid.
     variables, ignore : the variables to use, and those to leave out; by default all on a grid are used
     missing : numbers that mark a missing value, besides those that the file declares
     area : True weighs the cells of a latitude-longitude grid by their area, and False weighs all alike.
         A DataArray over the grid, or the name of a variable or coordinate, gives each cell's area.
     """
-    samples, variables, ignore = (
-        (names,) if isinstance(names, str) else tuple(names) for names in (samples, variables, ignore)
+    along, variables, ignore = (
+        (names,) if isinstance(names, str) else tuple(names) for names in (along, variables, ignore)
     )
     marks = missing if isinstance(missing, Sequence) and not isinstance(missing, str) else [missing]
-    return FieldScan(data, samples, variables, ignore, tuple(map(float, marks)), area)
+    return FieldScan(data, along, variables, ignore, tuple(map(float, marks)), area)
 
 
 def names_field(path: str | os.PathLike[str]) -> bool:

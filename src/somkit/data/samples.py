@@ -33,7 +33,8 @@ class Samples:
         import xarray as xr
 
         dims = (*self.dims, *(more or ()))
-        return xr.DataArray(values, self.beside.coords, dims, name).assign_coords(more)
+        array = xr.DataArray(values, self.beside.coords, dims, name)
+        return array.assign_coords(more) if more else array
 
     def flat(self, given: Any) -> Any:
         """Labels or weights in the order of the rows, from the samples' shape, a DataArray or its name."""

@@ -50,7 +50,7 @@ def read_field(
     scan = given if isinstance(given, FieldScan) else FieldScan(given)
     scan = replace(
         scan,
-        samples=_split(choice.samples) or scan.samples,
+        along=_split(choice.along) or scan.along,
         variables=_split(choice.columns) or scan.variables,
         ignore=_split(choice.ignore) or scan.ignore,
         missing=missing or scan.missing,

@@ -34,7 +34,7 @@ class ColumnOptions:
         It is never a feature.
     balance
         Give each group the same weight in training, however many rows it has.
-    samples
+    along
         For NetCDF or Zarr, whose columns are variables: the dimensions of the samples; time by default.
     area
         For NetCDF or Zarr: the variable with each cell's area, or none. By default it follows from latitude.
@@ -57,7 +57,7 @@ class ColumnOptions:
             raise ValueError("--errors takes either columns, or one pair such as u=u_err for each feature.")
         return pairs or texts
 
-    samples: tuple[str, ...] = ()
+    along: tuple[str, ...] = ()
     area: str | None = None
 
 

@@ -66,8 +66,8 @@ def read_for_training(
     `roles` names the columns with another job, such as {"label": "species"}, which are never features.
     `aside` reads other columns from each chunk, given why those were left out. See `survey` for the rest.
     """
-    if choice.samples or choice.area:
-        raise ValueError("--samples and --area are for gridded data, such as a NetCDF file, not for a table.")
+    if choice.along or choice.area:
+        raise ValueError("--along and --area are for gridded data, such as a NetCDF file, not for a table.")
     left_out: dict[str, str] = {}
 
     def choose(chunk: tables.Table) -> tables.Selection:
