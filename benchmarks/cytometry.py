@@ -96,14 +96,14 @@ def write_study(data, folder, n_cells):
 
 
 def timed(*commands):
-    """The seconds that these commands take in turn, start-up included, and the most megabytes of any."""
-    start, peak = time.perf_counter(), 0
+    """The seconds and CPU seconds of these commands in turn, start-up included, and the most megabytes."""
+    start, cpu, peak = time.perf_counter(), 0, 0
     for command in commands:
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
         if status:
             sys.exit(f"{command} failed.")
-        peak = max(peak, usage.ru_maxrss / 1024)
-    return time.perf_counter() - start, peak
+        cpu, peak = cpu + usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss / 1024)
+    return time.perf_counter() - start, cpu, peak
 
 
 def compare_speed(arguments, work):
@@ -121,7 +121,7 @@ def compare_speed(arguments, work):
     }
     timed(*routes["somkit"])  # compiles, the first time
     for name in arguments.routes.split(","):
-        print("{:9} {:6.1f} s {:6.0f} MB".format(name, *timed(*routes[name])), flush=True)
+        print("{:9} {:6.1f} s {:6.1f} s of CPU {:6.0f} MB".format(name, *timed(*routes[name])), flush=True)
 
 
 def main():

@@ -48,7 +48,10 @@ def test_a_weight_counts_as_so_many_rows(model, sales):
     weights = np.random.default_rng(1).integers(0, 4, len(sales))
     weighted = metrics.by_group(model, sales, sales["shop"], sample_weight=weights).table()
     repeated = metrics.by_group(model, sales.loc[sales.index.repeat(weights)], "shop").table()
-    pd.testing.assert_frame_equal(weighted, repeated, check_dtype=False)
+    pd.testing.assert_frame_equal(weighted.iloc[:, :4], repeated.iloc[:, :4], check_dtype=False)
+    rows = sales.loc[sales.index.repeat(weights)]
+    lower = rows.groupby(["shop", model.predict(rows)])["b"].quantile(interpolation="lower")
+    np.testing.assert_allclose(weighted["median b"], lower.loc[SHOPS])
 
 
 def test_the_test_is_over_groups(model, sales):
