@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from written import Written
 
 import somkit
 
@@ -20,7 +21,7 @@ CELLS = [
 ]
 
 
-def test_a_selection_is_read_as_places_in_the_frame_listed_or_not(som, birds):
+def test_a_selection_is_read_as_places_in_the_frame_listed_or_not(som, birds, tmp_path):
     explorer, units, seen = somkit.explore(som, birds, max_rows=50), som.predict(birds), []
     explorer.observe(lambda change: seen.append(change.new), "selected_rows")
     first = units[units >= 0].min()
@@ -30,6 +31,9 @@ def test_a_selection_is_read_as_places_in_the_frame_listed_or_not(som, birds):
     explorer.set_state({"_selection": None})
     assert explorer.selected_rows == []
     assert len(repr(explorer)) < 100
+    (path := tmp_path / "page.html").write_text(explorer.get_state()["_page"], "utf-8")
+    listed = Written(path).rows
+    assert listed["cells"] == list(units[listed["numbers"]])
 
 
 @contextmanager

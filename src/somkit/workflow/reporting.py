@@ -1,6 +1,7 @@
 """From a model and a table to the interactive page."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -13,7 +14,7 @@ from ..tables.selection import COORDINATE
 from .answers import as_labels, label_texts, remembered
 from .options import PageOptions, names_of, reading_from, taken_from
 from .outputs import check_outputs
-from .reading import inputs_of, opened, read_for_model
+from .reading import inputs_of, is_files, opened, read_for_model
 from .weights import remembered_weight_cells, with_weights
 
 if TYPE_CHECKING:
@@ -78,7 +79,10 @@ def explore(
     page, reading = taken_from(options, PageOptions), reading_from(options, "explore")
     page.check(Path("explorer.html"))
     whole = opened(model, jobs)
-    return Explorer(_composed(whole, *_read(whole, table, page, reading, names_of(columns)), page), height)
+    data, top, y = _read(whole, table, page, reading, names_of(columns))
+    if not is_files(table):  # a frame's rows are numbered as `iloc` and `selected_rows` count them
+        data = replace(data, columns={**data.columns, "row numbers": None})
+    return Explorer(_composed(whole, data, top, y, page), height)
 
 
 def _read(

@@ -63,13 +63,13 @@ function nearestSpot(spots, [x, y]) {
   return best;
 }
 
-// One dot for each listed row that has both values, in the large map's colours.
+// One dot for each listed row that has both values, coloured by the column that the large map shows.
 function rowSpots(across, up, x, y) {
   const { layer, selection, listed } = state;
   const [xs, ys, own] = [valuesOf(across), valuesOf(up), layer.column && valuesOf(layer.column)];
   const rows = listed.placed.filter((row) => !Number.isNaN(xs[row] + ys[row]));
   const radius = clamp(120 / Math.sqrt(rows.length), 1.2, 4.5);
-  const color = (row) => (own ? layerColor(layer, own[row]) : cellColor(layer, listed.cells[row]));
+  const color = (row) => (own ? layerColor(layer, own[row]) : categoryColor(0));
   const faded = (row) => selection && !selection.hasRow(row);
   return rows.map((row) => ({
     row,
@@ -81,6 +81,10 @@ function rowSpots(across, up, x, y) {
     faded: faded(row),
   }));
 }
+
+const rowLegend = () => (state.layer.column ? [legendPicture(state.layer, chartWidth())] : []);
+const rowDotsNote = () =>
+  `A dot is a row, ${state.layer.column ? "in the map's colours" : "and takes the colours of a small map that you enlarge"}.`;
 
 // What `followChart` needs to point at rows and to click one. `columns` are named beside the pointer.
 const rowPointing = (spots, columns) => ({

@@ -111,7 +111,10 @@ function startingPoints() {
     return range(Math.min(column.categories.length, MOST_SUGGESTIONS)).map((code) => [
       categorySelection(column, [code]),
       swatch(categoryColor(code)),
-      named(isNamedByTraits(column, code) && !state.edits ? `Cluster ${code}` : shortName(column, code), "strong"),
+      named(
+        isNamedByTraits(column, code) && !state.edits ? `Cluster ${code}` : shortName(column, code),
+        "strong",
+      ),
     ]);
   }
   return ["Top left", "Top right", "Bottom left", "Bottom right"].map((name, corner) => {

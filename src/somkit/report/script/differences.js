@@ -56,7 +56,7 @@ function difference(column, inside, outside) {
 const differenceName = ({ column, code, here }) =>
   column.numeric || here === WITHHELD ? column.name : categoryPhrase(column, [code]);
 
-// Such as "high mass, low depth, mostly sex = male".
+// Such as "high mass; low depth; mostly sex = male".
 function traits(selection, other) {
   const word = ({ column, here, effect }) => {
     if (!column.numeric) return here > 0.5 ? "mostly" : "more often";
@@ -66,5 +66,5 @@ function traits(selection, other) {
     .filter(({ column, effect }) => column.role === "feature" && Math.abs(effect) >= NOTABLE_EFFECT)
     .slice(0, 3)
     .map((found) => `${word(found)} ${differenceName(found)}`)
-    .join(", ");
+    .join("; ");
 }

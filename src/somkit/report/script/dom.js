@@ -5,7 +5,10 @@ const byId = (id) => document.getElementById(id);
 // A browser breaks no line at an underscore, so a name such as CASH_ADVANCE would break within a word.
 function breakable(child) {
   if (typeof child !== "string") return child;
-  return child.split(/(?<=_)/).flatMap((part) => [part, document.createElement("wbr")]).slice(0, -1);
+  return child
+    .split(/(?<=_)/)
+    .flatMap((part) => [part, document.createElement("wbr")])
+    .slice(0, -1);
 }
 
 function element(tag, { style, ...properties } = {}, ...children) {

@@ -53,7 +53,10 @@ async function editedClusters({ n_clusters: count, merge, names, segments }) {
     const group = merge.find((some) => some.includes(code));
     return group ? `Clusters ${group.join(" + ")}` : start.names[code];
   };
-  const categories = [...chosen.map((name, code) => name ?? unnamed(code)), ...segments.map(({ name }) => name)];
+  const categories = [
+    ...chosen.map((name, code) => name ?? unnamed(code)),
+    ...segments.map(({ name }) => name),
+  ];
   const width = categories.length;
   const sums = editedSums(start, relabel, width, count);
   const pools = range(data.nPools);
@@ -90,7 +93,8 @@ async function applyEdits(edits) {
   const clusters = edits ? await editedClusters(edits) : modelClusters;
   let { selection } = state;
   if (selection?.column === state.clusters) {
-    selection = layoutOf(edits) === layoutOf(state.edits) ? categorySelection(clusters, selection.codes) : null;
+    selection =
+      layoutOf(edits) === layoutOf(state.edits) ? categorySelection(clusters, selection.codes) : null;
   }
   update({
     edits,

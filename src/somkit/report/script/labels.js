@@ -22,7 +22,14 @@ function rowLabels(cellHeight) {
     const shifts = range(2 * reach + 1).map((step) => (step % 2 ? step + 1 : -step) / 2);
     return { text, cell: listed.cells[row], strong, shifts };
   };
-  const labels = similar.map((row, rank) => label(rank ? String(rank) : rowName(row), row, true, 2));
+  // The chosen row's name, and for each cell the ranks of the similar rows in it.
+  const byCell = Map.groupBy(similar.slice(1), (row) => listed.cells[row]);
+  const labels = [
+    ...similar.slice(0, 1).map((row) => label(rowName(row), row, true, 2)),
+    ...[...byCell.values()].map((rows) =>
+      label(rows.map((row) => similar.indexOf(row)).join(" "), rows[0], true, 2),
+    ),
+  ];
   if (!showsNames) return labels;
   const inView = (row) => fractions(listed.cells[row], state.frame).every((share) => share > 0 && share < 1);
   const rows = [...new Set([...(selection?.rows ?? []), ...listed.placed])]

@@ -23,7 +23,9 @@ function profileLines() {
       column,
       name: column.numeric ? column.name : categoryPhrase(column, [code]),
       averages: tallies.map((tally) => averageOf(tally.columns[place], code)),
-      effects: tallies.map((tally) => effectOf(column, tally.columns[place], tallies.at(-1).columns[place], code)),
+      effects: tallies.map((tally) =>
+        effectOf(column, tally.columns[place], tallies.at(-1).columns[place], code),
+      ),
     })),
   );
   return { lines, sizes: tallies.map(({ size }) => size) };

@@ -33,7 +33,7 @@ function startSimilar() {
     const [row, ...more] = state.selection?.rows ?? [];
     const single = state.listed.cells[row] >= 0 && !more.length && state.selection.tally.size === 1;
     const similar = single ? nearestRows(row, MOST_SIMILAR) : [];
-    if (similar.length || state.similar.length) 
+    if (similar.length || state.similar.length)
       update({ similar: single ? [row, ...similar.map((found) => found.row)] : [] });
     byId("similar").hidden = !similar.length;
     if (!similar.length) return;

@@ -32,12 +32,11 @@ function startSites() {
     followChart(picture, { ...rowPointing(spots, [north, east]), finish });
     showCharts(
       "sites",
-      `${state.layer.name} by ${east.name} and ${north.name}`,
+      `${state.layer.column?.name ?? "Rows"} by ${east.name} and ${north.name}`,
       picture,
-      legendPicture(state.layer, chartWidth()),
+      ...rowLegend(),
     );
-    byId("sites-note").textContent =
-      `A dot is a row, in the map's colours. Draw around some to select them.${sampleNote()}`;
+    byId("sites-note").textContent = `${rowDotsNote()} Draw around some to select them.${sampleNote()}`;
     return cursorRings(picture, spots);
   };
 }

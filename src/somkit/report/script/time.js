@@ -1,12 +1,13 @@
 // The panel that follows the rows over time: by a column of dates, or in the table's order if each row
 // lies near the one before it on the map.
 
-const LONGEST_PATH = 200;
+const PATH_STEPS = 30;
+const UNUSUAL = 0.99;
 
 // Novelty crowds towards 1, so each further 9 gets the same room.
 const NOVELTY_AXIS = {
   axis: { values: [0, 0.5, 0.9, 0.99, 0.999, 1], places: [0, 0.5, 1.2, 2.2, 3.2, 3.6] },
-  ticks: [0, 0.5, 0.9, 0.99, 0.999],
+  ticks: [0, 0.5, 0.9, UNUSUAL, 0.999],
   text: String,
 };
 
@@ -36,7 +37,8 @@ function wholeSpan(column) {
   return [column, warp(column, sorted[0]), warp(column, sorted.at(-1))];
 }
 
-// The cells that the selected rows, or all rows, pass through; the last stretch if they are many.
+// The cells that the selected rows, or all rows, pass through. Where they are many, a step is the middle
+// cell of `each` rows, since single rows jump about.
 function pathOver(time) {
   const { selection, listed } = state;
   const when = valuesOf(time);
@@ -44,7 +46,11 @@ function pathOver(time) {
     (row) => listed.cells[row] >= 0 && !Number.isNaN(when[row]),
   );
   const cells = rows.sort((a, b) => when[a] - when[b]).map((row) => listed.cells[row]);
-  return cells.filter((cell, at) => cell !== cells[at - 1]);
+  const each = Math.ceil(cells.length / PATH_STEPS) || 1;
+  const steps = range(Math.ceil(cells.length / each)).map((step) =>
+    middleOf(cells.slice(step * each, (step + 1) * each)),
+  );
+  return { each, path: steps.filter((cell, at) => cell !== steps[at - 1]) };
 }
 
 function startTime() {
@@ -59,23 +65,17 @@ function startTime() {
     const { x, y, picture } = plotArea(chartWidth(), 320, wholeSpan(time()), up);
     const spots = rowSpots(time(), measure(), x, y);
     const choose = (from, to, adding) => select(rangeSelection(time(), from, to), adding);
-    const path = byId("time-path").checked ? pathOver(time()) : [];
+    const { each, path = [] } = byId("time-path").checked ? pathOver(time()) : {};
+    const alarm = { x1: x.start, x2: x.end, y1: y.pixel(UNUSUAL), y2: y.pixel(UNUSUAL), stroke: theme().ink };
     picture.append(...dots(spots));
+    if (measure().ticks) picture.append(svgElement("line", { ...alarm, "stroke-dasharray": "4 4" }));
     followChart(picture, { ...rowPointing(spots, [time(), measure()]), ...rangeDragging(x, y, choose) });
-    showCharts(
-      "time",
-      `${measure().name} by ${time().name}`,
-      picture,
-      legendPicture(state.layer, chartWidth()),
-    );
-    update({ path: path.slice(-LONGEST_PATH) });
-    const unusual = measure().ticks ? " Above 0.99 a row is unusual." : "";
-    const cut =
-      path.length > LONGEST_PATH
-        ? ` The map shows the last ${LONGEST_PATH} of ${whole(path.length)} moves.`
-        : "";
+    showCharts("time", `${measure().name} by ${time().name}`, picture, ...rowLegend());
+    update({ path });
+    const unusual = measure().ticks ? " Above the dashes a row is unusual." : "";
+    const steps = each > 1 ? ` A step of the path stands for ${whole(each)} rows.` : "";
     byId("time-note").textContent =
-      `A dot is a row, in the map's colours.${unusual} Drag across to select a period.${cut}${sampleNote()}`;
+      `${rowDotsNote()}${unusual} Drag across to select a period.${steps}${sampleNote()}`;
     return cursorRings(picture, spots);
   };
 }
