@@ -12,6 +12,7 @@ from .terminal import Fields, joined
 if TYPE_CHECKING:
     from ..columns import Schema
     from ..estimators.model import Model
+    from ..estimators.som import SOM
 
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
@@ -28,7 +29,7 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "units": som.grid_.n_units,
         "topology": som.grid_.topology,
         "wrap": next(name for name in get_args(Wrap) if WRAPS[name] == som.grid_.wrap),
-        "metric": som.metric,
+        "metric": som.space_.metric if schema.layers else som.metric,
         "scale": som.scale or "none",
         "features": list(variables) or names,
         **({"grids": {name: one.description for name, one in variables.items()}} if variables else {}),
@@ -39,6 +40,8 @@ def describe_model(model: "Model") -> dict[str, Any]:
         "channels": {names[place]: kind for place, kind in schema.channels.items()},
         "compensation": _compensation(schema),
         "missing": list(schema.missing),
+        "layers": {} if variables else _layers(som, names),
+        "errors": {names[place]: name for place, name in schema.errors.items()},
         "transforms": _transforms(schema, names),
         "decisions": [
             decision._asdict() | {"column": names[decision.column]} for decision in schema.decisions
@@ -47,6 +50,14 @@ def describe_model(model: "Model") -> dict[str, Any]:
         **{name: value for name, value in (asdict(summary) if summary else {}).items() if value is not None},
         "classes": model.classifier and model.classifier.classes_.tolist(),
         **cluster_facts(model.clustering_),
+    }
+
+
+def _layers(som: "SOM", names: list[str]) -> dict[str, dict[str, Any]]:
+    return {
+        name: vars(layer)
+        | {"columns": [names[place] for place in layer.places], "metric": layer.metric or som.metric}
+        for name, layer in som.features_.layers.items()
     }
 
 
@@ -98,6 +109,10 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
     changes = [f"{change['kind']}: {joined(change['columns'], 12)}" for change in facts["transforms"]]
     changes += ["none: the channels have been transformed"] * ("transformed" in facts["channels"].values())
     scale = "none for the channels" if facts["channels"] and facts["scale"] == "auto" else facts["scale"]
+    layers = [
+        f"{name} (weight {layer['weight']:g}, {layer['metric']}): {joined(layer['columns'], 3)}"
+        for name, layer in facts["layers"].items()
+    ]
     sample = facts.get("sample_rows")  # only in models of release 0.1.0
     left_out: dict[str, list[str]] = {}
     for name, reason in facts["left_out"].items():
@@ -108,6 +123,7 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         ("Rows", rows_text(facts) if "rows" in facts else None),
         ("Sample", sample and f"{sample:,} rows drawn evenly, for predictions, clusters and the report"),
         ("Features", joined(features)),
+        *(("" if position else "Layers", layer) for position, layer in enumerate(layers)),
         ("Label", facts["label"]),
         ("Target", joined(facts["targets"]) if len(facts["targets"] or ()) > 1 else facts["target"]),
         ("Row weights", facts["sample_weight"]),
@@ -117,7 +133,7 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         *(("" if position else "Transforms", change) for position, change in enumerate(changes)),
         *_decision_fields(facts["decisions"]),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),
-        ("Distance", f"{facts['metric']}, scaling: {scale}"),
+        ("Distance", "the root of chi-square" if facts["errors"] else f"{facts['metric']}, scaling: {scale}"),
         *error_fields(facts),
     ]
 

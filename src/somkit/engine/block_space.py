@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .kernels.exact import METRICS, MetricParams
-from .metrics import Between, Metric, metric_of
+from .metrics import OF_SHARES, Between, Metric, metric_of
 from .space import Space
 
 Floats = NDArray[np.float64]
@@ -32,6 +32,7 @@ class Part:
     covariance : that of the scaled training rows, for a metric that takes it
     weight : its share of a row, beside the other parts
     factor : what its squared distance is multiplied by, beside the other parts
+    takes_shares : whether units may hold shares where the metric wants sets, as they do in training
     """
 
     name: str | Between
@@ -40,10 +41,12 @@ class Part:
     covariance: Floats | None = None
     weight: float = 1.0
     factor: float = 1.0
+    takes_shares: bool = False
 
     @cached_property
     def metric(self) -> Metric:
-        return metric_of(self.name)
+        metric = metric_of(self.name)
+        return OF_SHARES.get(metric.reads, metric) if self.takes_shares else metric
 
     def distances(self, rows: NDArray[np.floating], units: Floats) -> Floats:
         """(rows, units), each over the cells that the row has. NaN where the metric gives no number."""
@@ -131,6 +134,13 @@ class BlockSpace(Space):
         self.require_kernel("This")
         return self.stand_in.params_around(codebook, extent)
 
+    @property
+    def for_training(self) -> Space:
+        """Units that were sets in each epoch would soon be equal to their neighbours, and stay so."""
+        if not any(part.metric.reads in OF_SHARES for part in self.parts):
+            return self
+        return replace(self, parts=tuple(replace(part, takes_shares=True) for part in self.parts))
+
     def to_state(self) -> dict[str, Any]:
         parts = [{field.name: getattr(part, field.name) for field in fields(part)} for part in self.parts]
         return super().to_state() | {"parts": parts}
@@ -192,8 +202,8 @@ class BlockSpace(Space):
 def only_features(space: Space, features: Indices) -> Space:
     """The space of some rising `features` alone, which hold all of a part or none of it."""
     scale, shares = space.scale[features], space.shares[features]
-    if not shares.any():
-        raise ValueError("These layers have the weight 0, so the map measures no distances in them.")
+    if not shares.any():  # layers of weight 0, which can still be drawn and predicted
+        return Space.unscaled(len(features))
     if not isinstance(space, BlockSpace):
         return Space(space.metric, scale, shares / shares.sum())
     kept = [part for part in space.parts if part.features[0] in features]
@@ -223,8 +233,12 @@ def _least(matrix: Floats, k: int) -> tuple[Indices, Floats]:
     if k > _MOST_ROUNDS:
         places = matrix.argsort(kind="stable")[:, :k]
         return places, np.take_along_axis(matrix, places, axis=1)
-    places, values, rows = np.empty((k, len(matrix)), np.intp), np.empty((k, len(matrix))), range(len(matrix))
+    places, values, rows = (
+        np.empty((k, len(matrix)), np.intp),
+        np.empty((k, len(matrix))),
+        np.arange(len(matrix)),
+    )
     for rank in range(k):
-        at = np.array(rows), matrix.argmin(axis=1)
+        at = rows, matrix.argmin(axis=1)
         places[rank], values[rank], matrix[at] = at[1], matrix[at], np.inf
     return places.T, values.T

@@ -50,9 +50,13 @@ def _squares(present: NDArray[np.bool_], units: Floats) -> Floats:
 def _euclidean(rows: Floats, units: Floats) -> Floats:
     if (present := ~np.isnan(rows)).all():
         return _cdist("euclidean", rows, units)
-    rows, units = np.where(present, rows - units[0], 0), units - units[0]
+    return np.sqrt(_mean_square(rows - units[0], units - units[0]) * present.sum(axis=1, keepdims=True))
+
+
+def _mean_square(rows: Floats, units: Floats) -> Floats:
+    rows = np.where(present := ~np.isnan(rows), rows, 0)
     squares = _squares(present, units) - 2 * rows @ units.T + (rows * rows).sum(axis=1, keepdims=True)
-    return np.sqrt(np.maximum(squares, 0))
+    return np.maximum(squares, 0, out=squares) / present.sum(axis=1, keepdims=True)
 
 
 def _correlation(rows: Floats, units: Floats) -> Floats:
@@ -122,8 +126,10 @@ METRICS = {
     "sokalsneath": Metric(partial(_cdist, "sokalsneath"), "presence"),
     "yule": Metric(partial(_cdist, "yule"), "presence"),
     "rogerstanimoto": Metric(partial(_cdist, "rogerstanimoto"), "bits"),
-    "hamming": Metric(partial(_cdist, "hamming"), "bits"),
+    "hamming": Metric(_mean_square, "bits", takes_missing=True),
 }
+# For units that hold shares. Where those are 0 or 1 these are Jaccard's distance and Hamming's.
+OF_SHARES = {"presence": METRICS["tanimoto"], "bits": Metric(_mean_square, "amounts", takes_missing=True)}
 ALIASES = {"cityblock": "manhattan", "matching": "hamming"}
 
 

@@ -23,6 +23,7 @@ Found = tuple[Units, Floats]
 
 _EVERY_ROW = 1
 _NO_ROW = 0
+_WITHOUT_A_KERNEL = 16
 _DOUBTFUL_CELLS = 1 << 21
 
 
@@ -59,6 +60,11 @@ class Search:
         """A point amid the units, from which sums of rows are measured."""
         return self.params.origin
 
+    @property
+    def row_cost(self) -> int:
+        """About how many of a kernel's multiplications the search for one row is worth."""
+        return self.codebook.size * (1 if self.space.has_kernel else _WITHOUT_A_KERNEL)
+
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
         units = np.empty((source.n_rows, 1), np.intp)
@@ -74,7 +80,7 @@ class Search:
     def accumulate(self, source: Source, has_missing: bool = True) -> UnitSums:
         """Sum the rows by winner."""
         add_up = partial(self._accumulate, error_step(source), has_missing)
-        return source.add_up(add_up, self.codebook.size)
+        return source.add_up(add_up, self.row_cost)
 
     def normalized(self, block: Block) -> Block:
         """A block as `find` and `UnitSums` take it."""
@@ -114,9 +120,7 @@ class Search:
 
     def _fill(self, source: Source, units: Units, distances: Floats | None) -> None:
         if type(source) is not Source:
-            parts = source.add_up(
-                partial(self._listed, units.shape[1]), self.codebook.size, "Finding winners"
-            )
+            parts = source.add_up(partial(self._listed, units.shape[1]), self.row_cost, "Finding winners")
             np.concatenate([part[0] for part in parts], out=units)
             np.concatenate([part[1] for part in parts], out=distances)
             return
@@ -130,7 +134,7 @@ class Search:
                 distances[here] /= self._zoom
             return 0
 
-        source.total(fill, self.codebook.size, "Finding winners")
+        source.total(fill, self.row_cost, "Finding winners")
 
     def _listed(self, k: int, block: Block) -> list[Found]:
         return [self.find(self.normalized(block), k)]

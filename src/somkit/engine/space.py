@@ -48,6 +48,10 @@ class Space:
         """The space whose coordinates kernels work in."""
         return self
 
+    @property
+    def for_training(self) -> "Space":
+        return self
+
     def require_kernel(self, subject: str) -> None:
         """Refuse a distance that is searched in blocks. `subject` begins the sentence."""
         if not self.has_kernel:

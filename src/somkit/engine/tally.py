@@ -48,7 +48,7 @@ class Tally:
 
 def tally(search: Search, source: Source, grid: Grid | None = None) -> Tally:
     """Count the rows by winner. With a `grid`, also those whose two nearest units do not touch."""
-    return source.add_up(partial(_count, search, grid), search.codebook.size, "Measuring")
+    return source.add_up(partial(_count, search, grid), search.row_cost, "Measuring")
 
 
 def _count(search: Search, grid: Grid | None, block: Block) -> Tally:

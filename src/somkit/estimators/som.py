@@ -250,7 +250,7 @@ class SOM(TransformerMixin, FittedMap):
             for last in fitting.train(parameters, state, rng, history, n_snapshots, checkpoint):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
-        search, sample = Search(last.codebook, plan.space, plan.grid), Sample.of(state.source, window)
+        search, sample = state.finished(last.codebook), Sample.of(state.source, window)
         schema = with_medoids(state.data, state.source, search) if state.schema.embedding else state.schema
         is_scaled = self.scale and not schema.embedding and state.data.errors is None
         novelty = Calibration(sample, search, plan.grid, window, schema if is_scaled else None)

@@ -85,7 +85,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
         scale=None, transforms=None, feature_weights=None, layers=None, verbose=False
     )
     # All candidates and folds are measured in one space.
-    base.set_params(metric=outset.plan.space, random_state=int(rng.integers(2**31)))
+    base.set_params(metric=outset.space, random_state=int(rng.integers(2**31)))
     candidates, trials = _candidates(som, outset), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):

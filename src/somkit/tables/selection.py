@@ -34,7 +34,8 @@ _SHORT_COORDINATES = {"lat": "lat", "lon": "lon", "long": "lon", "lng": "lon"}
 # What `map` adds to a table, with som_ before any name that was taken.
 _ADDED_BY_MAP = re.compile(
     r"(?<![^\n])unit\nrow\ncolumn\ndistance"
-    r"(\n((prediction|quantile_0\.\d+)(_.+)?|probability|cluster(_name)?|firmness|novelty(\nunusual_columns)?(\nweight)?)(?![^\n]))*(?![^\n])"
+    r"(\n((prediction|imputed|quantile_0\.\d+)(_.+)?|medoid|probability|"
+    r"cluster(_name)?|firmness|novelty(\nunusual_columns)?(\nweight)?)(?![^\n]))*(?![^\n])"
 )
 
 

@@ -49,6 +49,12 @@ class FitState:
     moments: Moments
     plan: Plan
     codebook: Floats
+    space: Space  # that of the trained map
+
+    def finished(self, codebook: Floats) -> Search:
+        """The trained map's search, from the last codebook of the run."""
+        units = codebook if self.space is self.plan.space else self.space.normalize_units(codebook)
+        return Search(units, self.space, self.plan.grid)
 
     @property
     def schema(self) -> Schema:
@@ -80,9 +86,8 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
         source = with_errors(source, data, space, parameters.feature_weights).ready_for_many_passes()
         moments = replace(moments, has_missing=True)  # each cell has a weight of its own
     grid, codebook = _place_units(parameters, schema, source, space, moments.mean, extent, rng)
-    return FitState(
-        data, source, moments, plan_for(parameters, grid, space, extent), space.normalize_units(codebook)
-    )
+    plan = plan_for(parameters, grid, space.for_training, extent)
+    return FitState(data, source, moments, plan, plan.space.normalize_units(codebook), space)
 
 
 def _refuse_columns(schema: Schema, faulty: NDArray[np.bool_], fault: str) -> None:

@@ -37,6 +37,8 @@ def draw_table(
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
     values: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options["reference"]
+    if layers := options.get("layer"):
+        model = Model.of(model.som_.layer(*",".join(layers).split(",")))
     if kind in drawing_places.KINDS:
         limits = _limits(model, options["limits"])
         return drawing_places.draw_places(kind, model, table, options, limits, reading, columns)
@@ -73,6 +75,7 @@ def draw_table(
         "planes": lambda: _planes(model, features, options),
         "hits": lambda: draw.hits(model, X),
         "labels": lambda: draw.labels(model, X, values),
+        "medoids": lambda: draw.medoids(model),
         "pies": lambda: draw.pies(model, X, values),
         "variable": lambda: draw.variable(model, X, values),
         "predictions": lambda: draw.predictions(model, target=options["column"] if several_targets else None),

@@ -31,7 +31,7 @@ from .gridded_output import Writer, check_gridded_output, gridded_writer
 from .monitoring import unusual_columns
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
-from .placements import placements
+from .placements import placements, without_layers
 from .reading import as_written, dataset_for, inputs_of, is_files, opened, read_for_model, tell
 
 Added = dict[str, np.ndarray]
@@ -75,6 +75,7 @@ def map_table(
     *,
     output: FilePath | None = None,
     resemble: tables.TableLike | None = None,
+    impute: Sequence[str] | None = None,
     composite: Any = None,
     bands: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
@@ -92,6 +93,7 @@ def map_table(
         For gridded data also .nc, which gets the units' patterns too, and for a raster also .tif.
         FCS files can also go to a folder, as one FCS file each; a single one to an .fcs file.
     resemble : another table. A column `weight` then makes these rows spread over the map as its rows do.
+    impute : layers to predict, as columns such as `imputed_heat`. The rows are placed by the others alone.
     composite : for .nc, other gridded data, whose mean in each unit is added
     bands : for .tif, the added columns to write; by default the prediction, the cluster or else the unit
     columns : the table's column for each of the model's features, in order, if their names differ
@@ -113,6 +115,7 @@ def map_table(
     )
     check_device(device or "cpu")
     whole = opened(model, jobs, device)
+    whole, imputed = without_layers(whole, names_of(impute)) if impute else (whole, {})
     columns = names_of(columns)
     matching = None if resemble is None else _matching(whole, table, resemble, options, columns)
     field = None
@@ -120,7 +123,7 @@ def map_table(
         field = read_for_model(whole, table, options)[0]
         table, options = cast(Samples, field.samples).frame(), tables.TableOptions()
     placer = _Placer(
-        whole, as_written(whole, table), options.for_model(whole.schema), columns, matching, field
+        whole, as_written(whole, table), options.for_model(whole.schema), columns, matching, imputed, field
     )
     if path is not None and is_gridded:
         # It takes longer than the search, and a raster holds only the bands that are asked for.
@@ -162,6 +165,7 @@ class _Placer:
     options: tables.TableOptions
     columns: Sequence[str]
     matching: Matching | None
+    imputed: Added  # further columns, with a value for each unit
     field: Dataset | None  # the features of gridded data, whose samples are the table's rows
     with_novelty: bool = True
 
@@ -202,6 +206,8 @@ class _Placer:
                 source, novelty = som.rows(data, device="cpu"), np.ma.filled(added["novelty"], 0)
                 added["unusual_columns"] = unusual_columns(som, source, novelty, previous)
                 previous = detector.remembered(source, previous) if detector.memory else None
+            for name, values in self.imputed.items():
+                added[name] = np.ma.masked_array(values[added["unit"]], added["unit"] < 0)
             if self.matching:
                 added["weight"] = looked_up(self.matching.unit_weights, added["unit"], absent=0)
                 totals.unmatched, totals.effective_rows = (

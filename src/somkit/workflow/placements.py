@@ -1,6 +1,7 @@
 """What a model says about each row, as the columns that output files have."""
 
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,6 +24,8 @@ def placements(
     units, distances = found[0][:, 0], found[1][:, 0]
     row, column = som.grid_.cells(units)
     known = {"row": row, "column": column, "distance": distances}
+    if model.schema.embedding:
+        known["medoid"] = np.array(som.medoid_names_)[units]
     if model.classifier:
         chances = model.classifier.predict_proba(data)
         known["prediction"] = model.classifier.classes_[chances.argmax(axis=1)]
@@ -34,6 +37,19 @@ def placements(
     if with_novelty and (detector := som.detector_):
         known["novelty"] = detector.scores(som.rows(data), previous)
     return {"unit": units, **{name: np.ma.masked_array(values, units < 0) for name, values in known.items()}}
+
+
+def without_layers(model: Model, names: Sequence[str]) -> tuple[Model, dict[str, np.ndarray]]:
+    """The map of the other layers, and the value that each unit has in each column of these."""
+    names = ",".join(names).split(",")
+    wanted, values = model.som_.layer(*names), {}
+    if not (others := [name for name in model.schema.layers if name not in names]):
+        raise ValueError("--impute predicts some layers from the others, and no other is left.")
+    schema, codebook = wanted.features_, wanted.codebook_
+    for place, name in enumerate(schema.column_names):
+        own, known = codebook[:, schema.span(place)], schema.categories.get(place)
+        values[f"imputed_{name}"] = np.array(known)[own.argmax(axis=1)] if known else own[:, 0]
+    return Model.of(model.som_.layer(*others)), values
 
 
 def _numbers(regressor: SOMRegressor, data: Dataset) -> dict[str, np.ndarray]:

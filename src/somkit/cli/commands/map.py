@@ -27,6 +27,7 @@ def map_(
     *,
     output: Output,
     resemble: Path | None = None,
+    impute: tuple[str, ...] | None = None,
     composite: Path | None = None,
     bands: tuple[str, ...] | None = None,
     columns: FeatureColumns = None,
@@ -45,6 +46,9 @@ def map_(
         FCS file for each.
     resemble
         Add a column `weight`, under which the rows spread over the map as those of this other table do.
+    impute
+        Predict the columns of this layer (several with commas), which the table need not have, by placing
+        the rows by the other layers.
     composite
         For .nc: other gridded data, whose mean in each unit is added.
     bands
@@ -63,6 +67,7 @@ def map_(
             table,
             output=output,
             resemble=resemble,
+            impute=impute,
             composite=composite,
             bands=bands,
             columns=columns,

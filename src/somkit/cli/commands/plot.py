@@ -15,7 +15,7 @@ from ..terminal import print_fields, print_json
 Kind = Literal[
     "overview", "u-matrix", "expanded", "u-star", "p-matrix", "planes", "hits", "labels", "pies", "variable",
     "predictions", "clusters", "lines", "bars", "tiles", "net", "trajectory", "drift", "history",
-    "profile", "boxes", "dendrogram", "cluster-counts", "control-chart",
+    "profile", "boxes", "dendrogram", "cluster-counts", "control-chart", "medoids",
     "fields", "frequencies", "transitions", "sammon", "sites", "tree", "scatter", "shares", "contrast",
 ]  # fmt: skip
 
@@ -62,6 +62,7 @@ def plot(
     cmap: str | None = None,
     limits: Annotated[tuple[str, ...] | None, Parameter(allow_leading_hyphen=True)] = None,
     log: Annotated[bool | None, Parameter(negative="--linear")] = None,
+    layer: tuple[str, ...] | None = None,
     tile: str | None = None,
     reference: Path | None = None,
     time: str | None = None,
@@ -102,6 +103,8 @@ def plot(
         For planes and fields: the ends of the colour axis, such as 0:50, or of one feature's: As=0:50.
     log
         For planes: a logarithmic colour axis, or a linear one; by default it follows the transform.
+    layer
+        Draw the map, and place any rows, by these layers alone (several with commas).
     tile
         For tiles: the image that a row holds, such as 28x28 or 8x8x3; by default a square.
     reference
@@ -128,7 +131,7 @@ def plot(
     options: dict[str, Any]
     options = {"column": column, "features": features, "order": order, "tile": tile, "reference": reference}
     options |= {"cmap": cmap, "limits": limits, "log": log, "time": time, "rows": rows, "smooth": smooth}
-    options |= {"composite": composite, "anomalies": anomalies, "by": by}
+    options |= {"composite": composite, "anomalies": anomalies, "by": by, "layer": layer}
     options |= {"group": group, "between": between}
     _check(kind, table, options, dpi)
     check_outputs(
