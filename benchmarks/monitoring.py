@@ -5,6 +5,7 @@ Usage: python benchmarks/monitoring.py DATA_FOLDER [plant|tables|classes|alarms|
 
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +15,13 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import StandardScaler
 
-from somkit import SOM
+from somkit import SOM, metrics
 
-# These were not looked at until the method was settled.
-HELD_OUT_FAULTS = ["fault3", "fault7", "fault11", "fault15", "fault19"]
-HELD_OUT_TABLES = ["hepatitis", "lymphography", "musk", "pima", "spambase", "vertebral", "wdbc", "yeast"]
 FAULT_STARTS = 160
 
 
-def with_means(table, held_out):
-    designed = table.drop(index=held_out)
-    means = {"designed on": designed.mean(), "held out": table.loc[held_out].mean(), "all": table.mean()}
-    return pd.concat([table, pd.DataFrame(means).T])
+def with_mean(table):
+    return pd.concat([table, table.mean().rename("mean").to_frame().T])
 
 
 def plant(folder):
@@ -40,12 +36,12 @@ def plant(folder):
     false = {"T2": np.mean(t2["normal"] > p * (n + 1) / (n - p) * f.ppf(0.99, p, n - p))}
     alarms = {"T2": {name: t2[name] > np.quantile(t2["normal"], 0.99) for name in faults}}
     for window in 1, 5, 10, 20:
-        som, name = SOM(**({"window": window} if window > 1 else {})).fit(train), f"window {window}"
+        som, name = SOM(window=window).fit(train), f"window {window}"
         false[name] = np.mean(som.novelty(normal) > 0.99)
         som.calibrate_novelty(normal)
         alarms[name] = {fault: som.novelty(runs[fault]) > 0.99 for fault in faults}
     alarms = pd.DataFrame(alarms)
-    table = with_means(alarms.map(lambda run: run[FAULT_STARTS:].mean()), HELD_OUT_FAULTS)
+    table = with_mean(alarms.map(lambda run: run[FAULT_STARTS:].mean()))
     table.loc["false alarms, trained alone"] = false
     table.loc["false alarms before the faults"] = alarms.map(lambda run: run[:FAULT_STARTS].mean()).mean()
     print((100 * table).round(1))
@@ -73,7 +69,7 @@ def tables(folder):
             )
         found[path.stem] = np.mean(splits, axis=0)
     table = pd.DataFrame(found, ["somkit", "5 neighbours", "false alarms"]).T
-    print(with_means(table, HELD_OUT_TABLES).round(3))
+    print(with_mean(table).round(3))
 
 
 def classes(folder):
@@ -106,10 +102,13 @@ def left_out(X, y, label):
     som, rows, new = SOM(random_state=0).fit(X[::2][y[::2] != label]), X[1::2], y[1::2] == label
     # One column of each known row is moved by four of its standard deviations.
     faulty = rows[~new] + 4 * X.std(axis=0) * np.eye(X.shape[1])[np.arange((~new).sum()) % X.shape[1]]
-    scores = som.novelty(rows)
+    scores, moved = som.novelty(rows), np.arange(len(faulty)) % X.shape[1]
+    caught = som.novelty(faulty) > 0.99
+    named = np.mean((som.novelty_by_column(faulty).argmax(axis=1) == moved)[caught])
     shares = {"known": scores[~new], "new class": scores[new], "faulty": som.novelty(faulty)}
     return {name: np.mean(some > 0.99) for name, some in shares.items()} | {
-        "area": roc_auc_score(new, scores)
+        "named": named,
+        "area": roc_auc_score(new, scores),
     }
 
 
@@ -141,7 +140,7 @@ def alarms(folder):
 
 
 def speed(folder):
-    """Milliseconds, the best of three."""
+    """Milliseconds, the best of three. The peers only score, and the neighbours are timed on a sample."""
     problems = {
         "plant": np.load(folder / "process/tennessee_eastman.npz")["train"],
         "cells": pd.read_parquet(folder / "cytometry/gated_hipc.parquet").select_dtypes("number").to_numpy(),
@@ -153,9 +152,19 @@ def speed(folder):
         som, runs = SOM(), []
         steps = {"fit": som.fit, "first use": lambda X, som=som: som.novelty(X[:1]), "predict": som.predict}
         steps |= {"novelty": som.novelty, "by column": som.novelty_by_column}
+        steps["verdict"] = partial(metrics.diagnose, som)
+        scaled = StandardScaler().fit_transform(X)
+        near, cloud = (
+            NearestNeighbors(n_neighbors=5, n_jobs=-1).fit(scaled),
+            EmpiricalCovariance().fit(scaled),
+        )
         for _ in range(3):
             runs.append({step: milliseconds(call, X) for step, call in steps.items()})
-        found[f"{name} {X.shape}"] = pd.DataFrame(runs).min()
+        times = found[f"{name} {X.shape}"] = pd.DataFrame(runs).min()
+        times["T2"] = milliseconds(cloud.mahalanobis, scaled)
+        times["5 neighbours"] = (
+            milliseconds(near.kneighbors, few := scaled[:: len(X) // 5000 + 1]) * len(X) / len(few)
+        )
     print(pd.DataFrame(found).T.round(1))
 
 
@@ -166,6 +175,7 @@ def milliseconds(call, X):
 
 
 if __name__ == "__main__":
+    pd.set_option("display.width", 160, "display.max_columns", 20)
     parts = {part.__name__: part for part in (plant, tables, classes, alarms, speed)}
     for part in sys.argv[2:] or parts:
         parts[part](Path(sys.argv[1]))

@@ -141,6 +141,14 @@ def test_the_commands_calibrate_in_place_and_lead_with_the_change(model, tmp_pat
     assert column.split()[:4] == ["Columns", "s3", "is", "up"]
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_sensor_that_has_stopped_does_no_harm():
+    rows = plant(300, 0)
+    rows.loc[2:, "s1"] = np.nan
+    som = SOM((4, 4), window=3).fit(rows)
+    assert metrics.drift(som, faulty(300, 1, 100, 300).assign(s1=np.nan), rows).columns[0].name == "s3"
+
+
 def test_episodes_bridge_short_lulls_and_pass_over_single_alarms():
     alarms = np.zeros(1000, bool)
     alarms[[5, 400, 402, 900]] = alarms[100:130] = alarms[600:700:2] = True
@@ -154,6 +162,14 @@ def test_the_control_chart_marks_the_unusual_rows_and_leads_with_their_column(mo
         top, bottom = plot.control_chart(model, rows).child_axes
     assert top.lines[1].get_xdata().tolist() == np.flatnonzero(model.novelty(rows) > 0.99).tolist()
     assert bottom.get_yticklabels()[0].get_text() == "s3"
+
+
+@pytest.mark.parametrize("times", [pd.date_range("2024", periods=50), pd.to_timedelta(range(50), "min")])
+def test_a_row_without_a_time_is_drawn_between_its_neighbours(model, times):
+    with plot.canvas.without_pyplot():
+        top, _ = plot.control_chart(model, plant(50, 1), times=times.where(np.arange(50) != 7)).child_axes
+    steps = np.diff(top.lines[0].get_xdata())
+    np.testing.assert_allclose(steps, steps[0])
 
 
 def test_a_long_trajectory_is_smoothed_and_can_be_cut(model):

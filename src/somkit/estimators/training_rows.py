@@ -22,8 +22,8 @@ class TrainingRows:
 
     @classmethod
     def of(cls, source: Source, moments: Moments) -> Self:
-        mean, deviation = np.nan_to_num([moments.mean, moments.deviation])
-        return cls(source.n_rows, source.weights is not None, mean, deviation)
+        mean = np.where(moments.weight > 0, moments.mean, 0)
+        return cls(source.n_rows, source.weights is not None, mean, moments.deviation)
 
     def are(self, other: "TrainingRows") -> bool:
         """Whether `other` tells of the same rows, in any order and precision, with or without weights."""

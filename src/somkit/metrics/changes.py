@@ -67,7 +67,7 @@ def changed_columns(
     """
     if som.features_.embedding:
         return ()
-    schema, means = som.features_, np.nan_to_num(after.mean)
+    schema, means = som.features_, np.where(after.weight > 0, after.mean, 0)
     novelty, offsets = (
         np.zeros((2, len(means))) if blame is None else (blame.shares[schema.owners], blame.offsets)
     )

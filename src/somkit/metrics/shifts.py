@@ -188,7 +188,11 @@ def _episodes(alarms: NDArray[np.bool_], detector: Detector, times: ArrayLike | 
 
     def episode(rows: range) -> Episode:
         ends = rows[0], rows[-1]
-        names = [] if column is None else [str(next(iter(column[end : end + 1]))) for end in ends]
+        names = (
+            []
+            if column is None
+            else [str(next(iter(column[end : end + 1]))).removeprefix("0 days ") for end in ends]
+        )
         return Episode(*ends, float(alarms[rows.start : rows.stop].mean()), *names)
 
     return tuple(map(episode, episodes(alarms, detector.run_length)))

@@ -99,12 +99,13 @@ class Mixture:
         return np.bincount(self.units, self._weights, self.grid.n_units)
 
     @cached_property
+    def _mean(self) -> Floats:
+        return np.where(self.moments.weight > 0, self.moments.mean, self.fallback)
+
+    @cached_property
     def _centres(self) -> Floats:
         """The mean of each unit's rows and of one more, the mean of its neighbourhood."""
-        mean, n_features = (
-            np.where(self.moments.weight > 0, self.moments.mean, self.fallback),
-            len(self.fallback),
-        )
+        mean, n_features = self._mean, len(self.fallback)
         add = partial(_sum_by_unit, self.units, self.grid.n_units, mean, self.moments.has_missing)
         totals = self.source.add_up(add).totals
         around = self.grid.blur(totals, _RADIUS)
@@ -153,7 +154,7 @@ class Mixture:
 
         The residual alone would miss a row at the rim, as Q does without T² in a principal component model.
         """
-        mean, scale = np.nan_to_num(self.moments.mean), self.space.scale / self._extent
+        mean, scale = self._mean, self.space.scale / self._extent
         usual = np.nansum((self.moments.deviation * scale) ** 2) + _ROUNDING**2
         return np.minimum(1 + (((self._centres - mean) * scale) ** 2).sum(axis=1) / usual, _MOST_REMOTE)
 

@@ -103,12 +103,15 @@ def times_of(times: ArrayLike | None, n_rows: int) -> tuple[Floats, str, bool]:
     if times is None:
         return np.arange(n_rows, dtype=np.float64), "row", False
     column = pd.Series(column_of(times, n_rows, "times")[:])
+    name = str(getattr(times, "name", None) or "time")
+    if column.dtype.kind == "m":
+        column, name = column / pd.Timedelta(hours=1), f"{name} in hours"
     if are_dates := column.dtype.kind not in "fiu":
-        column = pd.to_datetime(column, errors="coerce").dt.tz_localize(None)
-    if column.isna().any():
-        raise ValueError("times must hold a number or a date for every row.")
-    numbers = dates.date2num(column.to_numpy()) if are_dates else column.to_numpy(np.float64)
-    return numbers, str(getattr(times, "name", None) or "time"), are_dates
+        stamps = pd.to_datetime(column, errors="coerce").dt.tz_localize(None)
+        column = pd.Series(dates.date2num(stamps.to_numpy()))
+    if column.isna().all():
+        raise ValueError(f"{name!r} holds neither numbers nor dates, so it cannot be a time axis.")
+    return column.astype(np.float64).interpolate(limit_direction="both").to_numpy(), name, are_dates
 
 
 def time_axis(axis: Axis, name: str, are_dates: bool) -> None:
