@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import coo_array, csr_array
-from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
 from ..engine.copies import distinct_rows
@@ -78,9 +78,17 @@ class Graph:
     def scales(self) -> list[Affinity]:
         """The affinity for each number of links a row, fewest first."""
         # Faint ties along the spanning tree keep the graph in one piece, so that its modes are defined.
-        tree = csr_array(minimum_spanning_tree(self.distances + 1e-6 * (self.distances.mean() or 1)))
+        tree = _spanning_tree(self.distances + 1e-6 * (self.distances.mean() or 1))
         tree.data = 1e-4 / (1 + tree.data / tree.data.mean())
         return [self._affinity(k, tree + tree.T) for k in self._counts]
+
+    def leak(self, labels: Indices) -> float:
+        """The normalised cut of the rows' clusters: the share of each one's shortest links that leave it."""
+        leaving, weights = (
+            (labels[self.near[:, 1 : self._counts[0] + 1]] != labels[:, None]),
+            self.sample.weights,
+        )
+        return float(group_means(leaving.mean(axis=1), labels, weights).sum())
 
     def _pieces(self, units: Indices) -> Indices:
         """Rows of one unit belong together if they share a near row. A lone row joins its nearest."""
@@ -102,10 +110,11 @@ class Graph:
     def _affinity(self, k: int, bridges: csr_array) -> Affinity:
         near, weights, doubling = self.near[:, 1 : k + 1], self.sample.weights, self._doubling(k)
 
+        pairs = (self.nodes[:, None] * bridges.shape[0] + self.nodes[near]).ravel()
+
         def summed(values: Floats) -> csr_array:
-            one_way = csr_array(
-                (values.ravel(), (self.nodes.repeat(k), self.nodes[near].ravel())), bridges.shape
-            )
+            sums = np.bincount(pairs, values.ravel(), bridges.shape[0] ** 2).reshape(bridges.shape)
+            one_way = csr_array(sums)
             return (one_way + one_way.T) / 2
 
         power = 1 / np.clip(doubling, 0.5, 1)  # along a thread, squares are too noisy
@@ -114,6 +123,23 @@ class Graph:
         heft = weights ** ((1 + (power - 1) * doubling) / 2)
         flow = summed(strengths * heft[:, None] * heft[near])
         return Affinity(flow + bridges * np.median(flow.data), summed(np.full(near.shape, 1 / k)))
+
+
+def _spanning_tree(distances: Floats) -> csr_array:
+    """Prim's algorithm. SciPy's sorts all the edges, which takes twenty times as long on a full graph."""
+    parents, reach, is_out = (
+        np.zeros(len(distances), np.intp),
+        distances[0].copy(),
+        np.ones(len(distances), bool),
+    )
+    node = 0
+    for _ in distances:
+        is_out[node], reach[node] = False, np.inf
+        nearer = is_out & (distances[node] < reach)
+        parents[nearer], reach[nearer] = node, distances[node, nearer]
+        node = int(reach.argmin())
+    children = np.arange(1, len(distances))
+    return csr_array((distances[children, parents[1:]], (children, parents[1:])), distances.shape)
 
 
 def _unrounded(sample: Sample) -> Floats:

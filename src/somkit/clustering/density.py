@@ -1,13 +1,13 @@
 """Cuts the graph in two, again and again, where few rows lie between many."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 
 from .affinity import Graph
-from .gaps import CLEAR_GAP, gap_evidence, widest_gaps
+from .gaps import CLEAR_GAP, are_apart, gap_evidence, widest_gaps
 from .mixture import two_components
 from .rows import Floats, Indices, Mask
 from .sample import are_handfuls
@@ -30,41 +30,58 @@ class Kind(IntEnum):
 
 @dataclass(frozen=True)
 class Cut:
-    """A division of `nodes`, ranked by kind and then by cost. Next to no link crosses a deep one."""
+    """A division of `nodes`, ranked by kind and then by cost.
+
+    Next to no link crosses a deep one. The sides of a step differ mostly in that one has a fixed value,
+    such as 0 or a limit of detection.
+    """
 
     nodes: Indices
     side: Mask
     kind: Kind
     cost: float
     is_deep: bool = False
+    is_step: bool = False
 
     @property
     def rank(self) -> tuple[Kind, float]:
         return self.kind, -self.cost
 
 
-def divide(graph: Graph, min_size: int, deep_only: bool = False) -> Iterator[Cut]:
-    """Each cut in turn, the best first, until nothing can be cut.
+class Divider:
+    """Remembers the best cut of each cluster that it has met."""
 
-    `deep_only` leaves a cluster whole unless its best cut is a deep border that is no mere step.
-    """
-    waiting, clusters, widest = list[Cut](), [np.arange(len(graph.sizes))], 0.0
-    while True:
-        for nodes in clusters:
-            if not (offers := _offers(graph, nodes, min_size)):
-                continue
-            best = max(offers, key=lambda cut: cut.rank)
-            if not deep_only:
-                waiting.append(
-                    best if best.kind == Kind.BORDER else _or_mixture(graph, best, min_size, widest)
-                )
-            elif best.is_deep and not _is_step(graph, best):
-                waiting.append(best)
-        if not waiting:
-            return
-        waiting.sort(key=lambda cut: cut.rank)
-        yield (cut := waiting.pop())
-        clusters, widest = [cut.nodes[cut.side], cut.nodes[~cut.side]], max(widest, _variance(graph, cut))
+    def __init__(self, graph: Graph, min_size: int) -> None:
+        self.graph, self.min_size, self._best = graph, min_size, dict[bytes, Cut | None]()
+
+    def cuts(self, allowed: Callable[[Cut], bool], mixtures: bool = True) -> Iterator[Cut]:
+        """Each cut in turn, the best first. A cluster stays whole unless its best cut is `allowed`."""
+        graph, waiting, widest = self.graph, list[Cut](), 0.0
+        clusters = [np.arange(len(graph.sizes))]
+        while True:
+            for best in filter(None, map(self._best_of, clusters)):
+                if mixtures and best.kind != Kind.BORDER:
+                    best = _or_mixture(graph, best, self.min_size, widest)
+                if allowed(best):
+                    waiting.append(best)
+            if not waiting:
+                return
+            waiting.sort(key=lambda cut: cut.rank)
+            yield (cut := waiting.pop())
+            clusters, widest = [cut.nodes[cut.side], cut.nodes[~cut.side]], max(widest, _variance(graph, cut))
+
+    def _best_of(self, nodes: Indices) -> Cut | None:
+        if (key := nodes.tobytes()) not in self._best:
+            graph = self.graph
+            best = max(_offers(graph, nodes, self.min_size), key=lambda cut: cut.rank, default=None)
+            if best and best.kind == Kind.NARROWEST and np.isfinite(best.cost):
+                sides = [graph.values[np.isin(graph.nodes, nodes[own])] for own in (best.side, ~best.side)]
+                if min(map(len, sides)) > 2 and are_apart(*sides):
+                    best = replace(
+                        best, kind=Kind.BORDER, cost=best.cost * _variance(graph, best), is_deep=True
+                    )
+            self._best[key] = best and replace(best, is_step=_is_step(graph, best))
+        return self._best[key]
 
 
 def labels_after(graph: Graph, cuts: list[Cut]) -> Indices:
@@ -135,7 +152,6 @@ def _gap(graph: Graph, first: Indices, second: Indices) -> float:
 
 
 def _is_step(graph: Graph, cut: Cut) -> bool:
-    """Whether the sides differ mostly in that one has a fixed value, such as 0 or a limit of detection."""
     first, second = (
         graph.sample.points[np.isin(graph.nodes, cut.nodes[own])] for own in (cut.side, ~cut.side)
     )
@@ -157,7 +173,9 @@ def _or_mixture(graph: Graph, cut: Cut, min_size: int, widest: float) -> Cut:
         return cut
     border = Cut(cut.nodes, side, Kind.MIXTURE, -mixture.gain)
     # With enough rows most real clusters have components within them, which matter little beside the others.
-    return border if _variance(graph, border) >= _LEAST_OF_WIDEST * widest else cut
+    if _variance(graph, border) < _LEAST_OF_WIDEST * widest:
+        return cut
+    return replace(border, is_step=_is_step(graph, border))
 
 
 def _variance(graph: Graph, cut: Cut) -> float:

@@ -51,3 +51,21 @@ def gap_evidence(first: Floats, second: Floats) -> float:
         return 0.0
     sides = (np.arange(len(side)) * -np.log(1.001 - gap / np.sort(side)) for side in (first, second))
     return float(min(side.max() for side in sides) / np.log(len(first) + len(second)))
+
+
+def are_apart(first: Floats, second: Floats) -> bool:
+    """Whether two sets of rows lie three deviations each from a point between them, with no row across it.
+
+    With many columns a row's nearest rows are far off, and links miss the gap around a small group. It shows
+    along the one direction that parts the means (the diagonal form of Fisher's discriminant).
+    """
+    sides = [side - side.mean(axis=0) for side in (first, second)]
+    variances = sum(np.square(side).sum(axis=0) for side in sides) / (len(first) + len(second))
+    precisions, step = (
+        1 / np.where(variances > 0, variances, np.inf),
+        second.mean(axis=0) - first.mean(axis=0),
+    )
+    near, far = (side @ (precisions * step) for side in sides)
+    # Any two sets differ a little by chance in each column.
+    distance = precisions @ (step**2 - sum(side.var(axis=0, ddof=1) / len(side) for side in sides))
+    return bool(distance > max(6 * max(near.std(ddof=1), far.std(ddof=1)), near.max() - far.min()))

@@ -10,8 +10,8 @@ from ..sampling import stratified
 from .rows import Floats, Indices, group_means
 from .sample import Sample, are_handfuls
 
-_N_STARTS, _N_POLISHED = 30, 4
-_MOST_ROUNDS = 100
+_N_STARTS, _N_POLISHED = 20, 3
+_TOLERANCE = 1e-5  # the share of the sum of squares that a round must gain
 _MOST_DISTANCES = 1 << 21
 
 
@@ -20,7 +20,7 @@ def k_means(sample: Sample, regions: Indices, n_clusters: int) -> tuple[Floats, 
 
     A centre that only a handful of outliers would take goes to the other rows.
     """
-    points, weights = sample.points, sample.weights.copy()
+    points, weights = sample.leading, sample.weights.copy()
     cells = np.unique(sample.units * len(sample) + regions, return_inverse=True)[1]
     if cells.max() < 2 * n_clusters:
         cells = np.arange(len(sample))
@@ -30,53 +30,59 @@ def k_means(sample: Sample, regions: Indices, n_clusters: int) -> tuple[Floats, 
         used = np.flatnonzero(masses)
         coarse = group_means(points, cells, weights)[used], masses[used], cell_regions[used]
         starts, homes = _seeds(*coarse, n_clusters)
-        starts, errors, _ = lloyd(*coarse, starts, homes)
+        starts, errors = lloyd(*coarse, starts, homes)
         # The order of near ties on the units can differ on the rows.
         best = np.unique(errors.astype(np.float32), return_index=True)[1][:_N_POLISHED]
-        best = best[errors[best] <= 1.05 * errors.min()]
-        _, errors, found = lloyd(points, weights, regions, starts[best], homes[best])
-        labels, homes = found[errors.argmin()], homes[best[errors.argmin()]]
+        found, errors = lloyd(points, weights, regions, starts[best], homes[best])
+        homes = homes[best[errors.argmin()]]
+        labels = nearest(points, regions, found[errors.argmin()], homes)
         few = are_handfuls(np.bincount(labels, weights > 0), np.bincount(labels, weights), n_clusters)
         outliers = few[labels] & (weights > 0) & np.isin(regions, regions[~few[labels]])
         centres = group_means(sample.values, labels, weights)
         if not outliers.any():
             break
         weights[outliers] = 0
-    taken = np.unique(labels[sample.weights > 0])
+    taken = np.flatnonzero(np.bincount(labels))
     taken = taken[np.argsort(homes[taken], kind="stable")]
     return centres[taken], homes[taken]
 
 
+def nearest(points: Floats, regions: Indices, centres: Floats, homes: Indices) -> Indices:
+    """For each point the nearest of the centres that lie in its region."""
+    scores = np.square(centres).sum(axis=1) - points @ (2 * centres.T)
+    return (np.where(regions[:, None] == homes, scores, np.inf) if homes.any() else scores).argmin(axis=1)
+
+
 def lloyd(
     points: Floats, weights: Floats, regions: Indices, centres: Floats, homes: Indices
-) -> tuple[Floats, Floats, Indices]:
+) -> tuple[Floats, Floats]:
     """Lloyd's algorithm on each set of `centres`, which lie in the regions `homes`.
 
-    Returns for each set its centres, its sum of squares and the points' labels.
+    Returns for each set its centres and its sum of squares.
     """
-    centres, errors, labels = (
-        centres.copy(),
-        np.zeros(len(centres)),
-        np.empty((len(centres), len(points)), np.intp),
-    )
-    columns = np.vstack([-2 * points.T, np.ones(len(points))])
-    weighted, total = np.column_stack([points, np.ones(len(points))]) * weights[:, None], weights @ points**2
-    barred = np.where(homes[:, :, None] == regions, 0, np.inf) if regions.any() else None
-    running = np.arange(len(centres))
-    for number in range(_MOST_ROUNDS):
+    # Measured from the mean of its region, a point loses nothing that matters in single precision.
+    origins = np.zeros((max(regions.max(), homes.max()) + 1, points.shape[1]))
+    origins[: regions.max() + 1] = group_means(points, regions, weights)
+    columns = np.ones((points.shape[1] + 1, len(points)), np.float32)
+    columns[:-1] = (points - origins[regions]).T
+    weighted, centres = (columns * weights.astype(np.float32)).T, centres - origins[homes]
+    total = np.einsum("ij,ji->", columns[:-1], weighted[:, :-1], dtype=np.float64)
+    barred = np.where(homes[:, :, None] == regions, 0, np.float32(np.inf)) if origins[1:].size else None
+    errors, running = np.full(len(centres), np.inf), np.arange(len(centres))
+    while len(running):
         now = centres[running]
-        scores = np.dstack([now, np.square(now).sum(axis=2)]) @ columns
+        factors = np.concatenate([-2 * now, np.square(now).sum(axis=2, keepdims=True)], axis=2)
+        scores = (factors.astype(np.float32).reshape(-1, len(columns)) @ columns).reshape(*now.shape[:2], -1)
         if barred is not None:
             scores += barred[running]
         least = scores.min(axis=1, keepdims=True)
-        sums = (scores == least).astype(np.float64) @ weighted
-        centres[running] = np.divide(sums[..., :-1], sums[..., -1:], out=now.copy(), where=sums[..., -1:] > 0)
-        done = (centres[running] == now).all(axis=(1, 2)) | (number == _MOST_ROUNDS - 1)
-        errors[running[done]] = (total.sum() + least[done, 0] @ weights).clip(0)
-        labels[running[done]] = scores[done].argmin(axis=1)
-        if not len(running := running[~done]):
-            break
-    return centres, errors, labels
+        sums = (np.equal(scores, least, out=scores).reshape(-1, len(points)) @ weighted).reshape(
+            factors.shape
+        )
+        centres[running] = np.divide(sums[..., :-1], sums[..., -1:], out=now, where=sums[..., -1:] > 0)
+        before, errors[running] = errors[running], (total + least[:, 0] @ weights).clip(0)
+        running = running[errors[running] < (1 - _TOLERANCE) * before]
+    return centres + origins[homes], errors
 
 
 def _seeds(points: Floats, weights: Floats, regions: Indices, n_clusters: int) -> tuple[Floats, Indices]:

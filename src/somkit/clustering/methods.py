@@ -1,21 +1,26 @@
 """The methods of clustering, each from a sample of rows on a map to the rule that labels any row."""
 
-from collections.abc import Iterator
-from copy import copy
-from functools import cached_property
-from itertools import islice, takewhile, tee
+from collections.abc import Callable
+from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
 from .affinity import Graph
-from .density import Cut, Kind, divide, labels_after
+from .density import Cut, Divider, Kind, labels_after
 from .groups import SHARED, Groups, Regions
 from .hierarchy import Hierarchy
-from .kmeans import k_means
+from .kmeans import k_means, nearest
 from .rows import Floats, Indices, Placed, Rows, group_means, sums_by_label
 from .sample import MOST_ROWS, Sample
 
 METHODS = ("auto", "density", "kmeans", "ward", "average", "consensus")
+
+# What "auto" asks of cuts that are not deep, beside k-means. They may explain this much less of the variance,
+# and more in proportion as fewer links cross them.
+_MOST_VARIANCE_LOST = 0.02
+# In a single lump some cut is narrower by chance, so one that is no border may have this share of the links.
+_MOST_LEAK = 2 / 3
 
 
 class Clusterer:
@@ -26,7 +31,6 @@ class Clusterer:
 
     def __init__(self, sample: Sample, method: str, min_size: int = 1, table: Placed | None = None) -> None:
         self.sample, self.method, self.min_size, self._table = sample, method, min_size, table
-        self._cuts: dict[bool, Iterator[Cut]] = {}
         self._groups: dict[int | None, Groups] = {}
 
     @property
@@ -40,7 +44,9 @@ class Clusterer:
         The clusters are numbered from the heaviest. There are fewer if the distinct rows do not suffice.
         """
         if n_clusters not in self._groups:
-            self._groups[n_clusters] = self._find(n_clusters)
+            groups = self._find(n_clusters)
+            masses = np.bincount(labels_of(groups, self.sample), self.sample.weights, groups.n_clusters)
+            self._groups[n_clusters] = groups.renumbered(heaviest_first(masses))
         return self._groups[n_clusters]
 
     def regions(self, n_clusters: int | None, borders_only: bool = False) -> Regions:
@@ -51,45 +57,76 @@ class Clusterer:
         search = self.sample.rows.search
         if self.method == "kmeans" or n_clusters == 1 or len(self.sample) == 1:
             return Regions.by_unit(search, np.zeros(len(search.codebook), np.intp))
-        if not self.finds_borders and n_clusters:
+        if n_clusters is None:
+            return self._along(self._cuts(None, _is_natural))
+        if not self.finds_borders:
             return Regions.by_unit(search, self.hierarchy.cut(n_clusters))
-        cuts = self._chosen_cuts(n_clusters, bool(n_clusters) and (borders_only or self.method == "auto"))
-        return _on_map(self._graph, labels_after(self._graph, cuts))
+        if borders_only or self.method == "auto":
+            return self._along(self._cuts(n_clusters, lambda cut: cut.is_deep and not cut.is_step, False))
+        return self._along(self._cuts(n_clusters, lambda _: True))
 
     def _find(self, n_clusters: int | None) -> Groups:
-        sample, regions = self.sample, self.regions(n_clusters)
-        of_rows, homes = regions.of(sample.rows), np.arange(len(regions))
+        """For "auto", deep borders and then k-means, unless other cuts are narrower and explain as much."""
+        if self.method != "auto" or n_clusters == 1 or len(self.sample) == 1:
+            return self._filled(self.regions(n_clusters), n_clusters)
+        if n_clusters is not None:
+            plain = self._filled(self.regions(n_clusters), n_clusters)
+            cuts = (
+                []
+                if len(plain.regions) == n_clusters
+                else self._cuts(n_clusters, lambda cut: not cut.is_step)
+            )
+            return (len(cuts) + 1 == n_clusters and self._better_of(cuts, plain)) or plain
+        cuts = self._cuts(None, lambda cut: _is_natural(cut) and (cut.is_deep or not cut.is_step))
+        deep = self._cuts(None, lambda cut: cut.is_deep, mixtures=False)
+        better = len(cuts) > len(deep) and self._better_of(
+            cuts, self._filled(self.regions(len(cuts) + 1), len(cuts) + 1)
+        )
+        return better or self._filled(self._along(deep), None)
+
+    def _better_of(self, cuts: list[Cut], plain: Groups) -> Groups | None:
+        """The clusters of the cuts or those of k-means; None if the cuts explain too little to be of use."""
+        graph = self._divider.graph
+        labellings = labels_of(plain, self.sample), labels_after(graph, cuts)
+        most, explained = map(self.sample.explained_variance, labellings)
+        wide, narrow = map(graph.leak, labellings)
+        if (most - explained) * narrow > _MOST_VARIANCE_LOST * wide:
+            return None
+        is_narrower = narrow < wide * (1 if all(map(_is_natural, cuts)) else _MOST_LEAK)
+        return self._filled(self._along(cuts), plain.n_clusters) if is_narrower else plain
+
+    def _filled(self, regions: Regions, n_clusters: int | None) -> Groups:
+        """The regions, divided by k-means until there are this many."""
+        sample, homes = self.sample, np.arange(len(regions))
         centres = np.tile(sample.values[0], (len(regions), 1))
-        seen, of_rows = np.unique(of_rows, return_inverse=True)
-        centres[seen] = group_means(sample.values, of_rows, sample.weights)
+        seen, of_rows = np.unique(regions.of(sample.rows), return_inverse=True)
         if n_clusters and n_clusters > len(regions):
             unseen = np.setdiff1d(homes, seen)
             found, places = k_means(sample, of_rows, n_clusters - len(unseen))
             order = np.argsort(homes := np.append(seen[places], unseen), kind="stable")
             homes, centres = homes[order], np.vstack([found, centres[unseen]])[order]
-        groups = Groups(regions, homes, centres, np.arange(len(homes)))
-        return groups.renumbered(
-            heaviest_first(np.bincount(groups.predict(sample.rows), sample.weights, len(homes)))
-        )
+        else:
+            centres[seen] = group_means(sample.values, of_rows, sample.weights)
+        return Groups(regions, homes, centres, np.arange(len(homes)))
 
-    def _chosen_cuts(self, n_clusters: int | None, deep_only: bool) -> list[Cut]:
-        if deep_only not in self._cuts:
-            self._cuts[deep_only] = tee(divide(self._graph, self.min_size, deep_only), 1)[0]
-        offered = copy(self._cuts[deep_only])
-        if n_clusters is None:
-            return list(takewhile(lambda cut: cut.kind != Kind.NARROWEST, offered))
-        cuts = list(islice(offered, n_clusters - 1))
+    def _cuts(
+        self, n_clusters: int | None, allowed: Callable[[Cut], bool], mixtures: bool = True
+    ) -> list[Cut]:
+        offered = partial(self._divider.cuts, allowed, mixtures)
+        cuts = list(islice(offered(), n_clusters and n_clusters - 1))
         # Outliers get clusters of their own only where that gives just the number asked for.
-        if any(cut.kind == Kind.OUTLIERS for cut in cuts):
-            natural = takewhile(lambda cut: cut.kind != Kind.NARROWEST, copy(self._cuts[deep_only]))
-            if len(list(islice(natural, n_clusters))) != n_clusters - 1:
-                others = (cut for cut in copy(self._cuts[deep_only]) if cut.kind != Kind.OUTLIERS)
-                return list(islice(others, n_clusters - 1))
+        if not n_clusters or all(cut.kind != Kind.OUTLIERS for cut in cuts):
+            return cuts
+        if sum(map(_is_natural, islice(offered(), n_clusters))) != n_clusters - 1:
+            return list(islice((cut for cut in offered() if cut.kind != Kind.OUTLIERS), n_clusters - 1))
         return cuts
 
+    def _along(self, cuts: list[Cut]) -> Regions:
+        return _on_map(self._divider.graph, labels_after(self._divider.graph, cuts))
+
     @cached_property
-    def _graph(self) -> Graph:
-        return Graph(self.sample)
+    def _divider(self) -> Divider:
+        return Divider(Graph(self.sample), self.min_size)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -103,6 +140,18 @@ class Clusterer:
         hits, masses = (np.bincount(rows.winners, own) for own in (np.ones(len(rows)), self.sample.weights))
         means = group_means(self.sample.values, rows.winners, self.sample.weights)
         return Hierarchy(rows.search, means, hits, masses, self.method)
+
+
+def labels_of(groups: Groups, sample: Sample) -> Indices:
+    """`groups.predict` of a sample's rows, from the points that it keeps."""
+    regions, centres = groups.regions.of(sample.rows), sample.rows.as_points(groups.centres)
+    if len(groups.homes) == len(groups.regions):
+        return groups.clusters[regions]
+    return groups.clusters[nearest(sample.points, regions, centres, groups.homes)]
+
+
+def _is_natural(cut: Cut) -> bool:
+    return cut.kind != Kind.NARROWEST
 
 
 def heaviest_first(masses: Floats) -> Indices:

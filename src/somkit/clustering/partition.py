@@ -6,7 +6,7 @@ import numpy as np
 
 from ..columns.chunked import counts, looked_up
 from .groups import Groups
-from .kmeans import lloyd
+from .kmeans import lloyd, nearest
 from .limits import Limits, assign, share_out
 from .methods import Clusterer, heaviest_first
 from .rows import Column, Placed, group_means
@@ -50,7 +50,9 @@ def _polished(groups: Groups, table: Placed) -> Groups:
         return groups
     rows, weights = table.drawn(most)
     values, starts = rows.all_completed(), rows.as_points(groups.centres)[None]
-    labels = lloyd(rows.as_points(values), weights, groups.regions.of(rows), starts, groups.homes[None])[2][0]
+    points, regions = rows.as_points(values), groups.regions.of(rows)
+    found = lloyd(points, weights, regions, starts, groups.homes[None])[0][0]
+    labels = nearest(points, regions, found, groups.homes)
     taken, labels = np.unique(labels, return_inverse=True)
     centres = groups.centres.copy()
     centres[taken] = group_means(values, labels, weights)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampled_places, total
 from ..data.dataset import Dataset
@@ -149,6 +149,5 @@ def sums_by_label(source: Source, labels: Column, n_labels: int, origin: Floats)
 def group_means(values: Floats, groups: Indices, weights: Floats) -> Floats:
     """The weighted mean of the rows of each group; 0 for a group with no weight."""
     totals = np.bincount(groups, weights)
-    return (
-        csr_array((weights / np.where(totals, totals, 1)[groups], (groups, np.arange(len(groups))))) @ values
-    )
+    shares = weights / np.where(totals, totals, 1)[groups]
+    return csc_array((shares, groups, np.arange(len(groups) + 1)), (len(totals), len(groups))) @ values

@@ -8,11 +8,13 @@ import numpy as np
 from ..engine.copies import distinct_rows
 from ..engine.search import Search
 from ..engine.source import Source
+from ..linalg import principal_axes
 from ..sampling import stratified
-from .rows import Floats, Indices, Mask, Placed, Rows
+from .rows import Floats, Indices, Mask, Placed, Rows, group_means
 
 MOST_ROWS = 10_000
 MOST_UNITS = 500  # as many as the default map for that many rows has
+_MOST_AXES = 64
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ class Sample:
 
     def take(self, chosen: Indices) -> "Sample":
         rows, sizes = self.rows.take(chosen), self.sizes[chosen] * len(self) / len(chosen)
-        return replace(self, rows=rows, weights=self.weights[chosen], sizes=sizes)
+        part = replace(self, rows=rows, weights=self.weights[chosen], sizes=sizes)
+        vars(part).update({name: getattr(self, name)[chosen] for name in ("values", "points", "leading")})
+        return part
 
     @property
     def given(self) -> Floats:
@@ -64,6 +68,24 @@ class Sample:
     @cached_property
     def points(self) -> Floats:
         return self.rows.as_points(self.values)
+
+    @cached_property
+    def leading(self) -> Floats:
+        """`points` or, of long rows, their first principal components, which span k-means' centres."""
+        if self.points.shape[1] <= 2 * _MOST_AXES:
+            return self.points
+        centred = self.points - np.average(self.points, 0, self.weights)
+        return self.points @ principal_axes(centred * np.sqrt(self.weights)[:, None], _MOST_AXES)[1].T
+
+    def explained_variance(self, labels: Indices) -> float:
+        """The share of the rows' variance that lies between the means of these clusters."""
+        mean, masses = np.average(self.points, 0, self.weights), np.bincount(labels, self.weights)
+        between = masses @ np.square(group_means(self.points, labels, self.weights) - mean).sum(axis=1)
+        return float(between / self._sum_of_squares)
+
+    @cached_property
+    def _sum_of_squares(self) -> float:
+        return (self.weights @ np.square(self.points - np.average(self.points, 0, self.weights))).sum() or 1.0
 
     @cached_property
     def steps(self) -> Floats:

@@ -1,17 +1,16 @@
 """How sure a clustering is: its stability over resamples, and other numbers of clusters beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from ..engine import threads
 from ..engine.block_space import BlockSpace
 from ..sampling import stratified
 from .groups import Groups
-from .methods import Clusterer
+from .methods import Clusterer, labels_of
 from .rows import Floats, Indices, group_means
 from .sample import Sample
 
@@ -60,17 +59,17 @@ class Comparison:
 
 def stability_of(clusterer: Clusterer, groups: Groups, n_clusters: int | None) -> Stability:
     """That of `groups`, which `clusterer` found when asked for `n_clusters`."""
-    labels = groups.predict(clusterer.sample.rows)
-    return _agreement(clusterer.sample, labels, groups.n_clusters, _resampled(clusterer, [n_clusters])[:, 0])
+    labels, resampled = labels_of(groups, clusterer.sample), _resampled(clusterer, {n_clusters: groups})
+    return _agreement(clusterer.sample, labels, groups.n_clusters, resampled[:, 0])
 
 
 def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
     """Numbers of clusters that the distinct rows do not suffice for are left out."""
     sample, partitions = clusterer.sample, _partitions(clusterer, counts)
-    labels = np.array([groups.predict(sample.rows) for groups in partitions.values()], np.intp)
-    resampled = _resampled(clusterer, list(partitions))
+    labels = np.array([labels_of(groups, sample) for groups in partitions.values()], np.intp)
+    resampled = _resampled(clusterer, {**partitions})
     figures = {
-        "explained_variance": [_explained_variance(sample, own) for own in labels],
+        "explained_variance": [sample.explained_variance(own) for own in labels],
         "silhouette": _silhouettes(sample, labels),
         "stability": [
             _agreement(sample, labels[i], k, resampled[:, i]).overall for i, k in enumerate(partitions)
@@ -83,7 +82,7 @@ def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
 
 def best_by_silhouette(clusterer: Clusterer) -> int:
     partitions = _partitions(clusterer, COUNTS)
-    labels = np.array([groups.predict(clusterer.sample.rows) for groups in partitions.values()], np.intp)
+    labels = np.array([labels_of(groups, clusterer.sample) for groups in partitions.values()], np.intp)
     return list(partitions)[int(np.argmax(_silhouettes(clusterer.sample, labels)))] if partitions else 1
 
 
@@ -96,14 +95,24 @@ def _partitions(clusterer: Clusterer, counts: Sequence[int]) -> dict[int, Groups
     return {k: groups for k in counts if (groups := clusterer.groups(k)).n_clusters == k}
 
 
-def _resampled(clusterer: Clusterer, counts: Sequence[int | None]) -> Indices:
-    """The labels of all the sample's rows, by resample and number of clusters. The map stays as it is."""
+def _resampled(clusterer: Clusterer, found: Mapping[int | None, Groups]) -> Indices:
+    """The labels of all the sample's rows, by resample and by the number of clusters that was asked for.
+
+    The map stays as it is. So does the choice of k-means, where "auto" has used nothing else.
+    """
     sample = clusterer.sample
 
     def once(seed: int) -> list[list[Indices]]:
         drawn = np.random.default_rng(seed).permutation(len(sample))[: round(_RESAMPLED_SHARE * len(sample))]
-        again = Clusterer(sample.take(np.sort(drawn)), clusterer.method, clusterer.min_size)
-        return [[again.groups(count).predict(sample.rows) for count in counts]]
+        part = sample.take(np.sort(drawn))
+        same, plain = (Clusterer(part, method, clusterer.min_size) for method in (clusterer.method, "kmeans"))
+        again = (
+            plain.groups(groups.n_clusters)
+            if same.method == "auto" and len(groups.regions) == 1
+            else same.groups(count)
+            for count, groups in found.items()
+        )
+        return [[labels_of(groups, sample) for groups in again]]
 
     return np.array(threads.total(once, _N_RESAMPLES, sample.rows.source.n_jobs), np.intp)
 
@@ -128,25 +137,26 @@ def _adjusted_rand(table: Floats) -> float:
     return float((both - first * second) / room) if room > 1e-12 else 1.0
 
 
-def _explained_variance(sample: Sample, labels: Indices) -> float:
-    centred = sample.points - np.average(sample.points, 0, sample.weights)
-    between = np.bincount(labels, sample.weights) @ np.square(group_means(centred, labels, sample.weights))
-    return float(between.sum() / (sample.weights @ np.square(centred)).sum())
-
-
 def _silhouettes(sample: Sample, labellings: Indices) -> list[float]:
-    """Rousseeuw's (1987) mean silhouette of each labelling, on rows drawn by their weight."""
-    from sklearn.metrics import silhouette_score
+    """Rousseeuw's (1987) mean silhouette of each labelling, on rows drawn by their weight.
 
+    scikit-learn's takes ten times as long, even on distances that are given.
+    """
     rows = np.unique(stratified(len(sample), _MOST_SILHOUETTE_ROWS, weights=sample.weights))
     if isinstance(space := sample.rows.search.space, BlockSpace):
         distances = np.nan_to_num(space.pairwise(sample.values[rows], sample.values[rows]))
-        np.fill_diagonal(distances, 0)
     else:
-        distances = cdist(sample.points[rows], sample.points[rows])
-    return [
-        silhouette_score(distances, own[rows], metric="precomputed")
-        if 1 < len(set(own[rows])) < len(rows)
-        else 0.0
-        for own in labellings
-    ]
+        squares = np.square(points := sample.points[rows]).sum(axis=1)
+        distances = np.sqrt((squares[:, None] + squares - 2 * points @ points.T).clip(0))
+    np.fill_diagonal(distances, 0)
+
+    def mean(labels: Indices) -> float:
+        sizes, each = np.bincount(labels), np.arange(len(labels))
+        apart = group_means(distances, labels, np.ones(len(labels))).T
+        within = apart[each, labels] * sizes[labels] / (sizes[labels] - 1).clip(1)
+        apart[each, labels] = np.inf
+        other = apart.min(axis=1)
+        return float(np.mean((sizes[labels] > 1) * (other - within) / np.maximum(other, within).clip(1e-300)))
+
+    renumbered = (np.unique(own[rows], return_inverse=True)[1] for own in labellings)
+    return [mean(own) if own.any() else 0.0 for own in renumbered]
