@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 from somkit import SOM
 from somkit.engine import index, plain, pruning
+from somkit.engine.chunks import SourceChunks
 from somkit.engine.kernels.vector import LANES
+from somkit.engine.memo import searched_once
 from somkit.engine.search import Search
 from somkit.engine.source import Source
 from somkit.engine.space import Space
@@ -279,3 +281,16 @@ def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint)
     codebook[::3, 1:] *= faint
     codebook[7] *= faint
     check(naive.with_gaps(points[:300], 0.35), codebook, "cosine")
+
+
+def test_rows_are_searched_once_within_a_job_and_anew_after_it(monkeypatch):
+    monkeypatch.setattr("somkit.columns.chunked.CHUNK_ROWS", 16)  # so that the winners are kept on disk
+    rng = np.random.default_rng(0)
+    rows, som = rng.normal(size=(200, 3)), SOM.from_codebook(rng.normal(size=(12, 3)), (3, 4))
+    search, source, expected = som.search_, Source(rows), som.winners(rows, 2)
+    with searched_once(search, source, 2):
+        rows *= -1  # only a search that is not repeated can overlook this
+        np.testing.assert_array_equal(search.winners(source, 2), expected)
+        np.testing.assert_array_equal(search.predict(SourceChunks(source)[50:90]), expected[0][50:90, 0])
+        np.testing.assert_array_equal(search.predict(Source(-rows[::-1])), expected[0][::-1, 0])
+    np.testing.assert_array_equal(search.predict(source), som.predict(rows.copy()))

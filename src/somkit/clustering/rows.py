@@ -84,7 +84,7 @@ class Placed:
 
     def __init__(self, search: Search, source: Source, data: Dataset | None = None) -> None:
         self.search, self.source, self.data = search, source.ready_for_many_passes(), data
-        self.winners = kept(search.predict, SourceChunks(self.source), task="Finding winners")
+        self.winners = kept(search.predict, SourceChunks(source), task="Finding winners")
         self.hits = counts(self.winners, len(search.codebook))
 
     def __len__(self) -> int:

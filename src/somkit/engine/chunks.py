@@ -35,6 +35,15 @@ class SourceChunks(ChunkedColumn):
         return replace(source, matrix=matrix, weights=weights, first_row=source.first_row + start)
 
 
+def span_of(matrix: Matrix) -> tuple[Matrix, slice]:
+    """The matrix that a chunk's is a part of, and which part."""
+    return (
+        (matrix.matrix, slice(matrix.start, matrix.stop))
+        if isinstance(matrix, _Span)
+        else (matrix, slice(None))
+    )
+
+
 @dataclass(frozen=True)
 class _Span:
     matrix: Matrix

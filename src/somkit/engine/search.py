@@ -1,5 +1,6 @@
 """The winner search as the rest of somkit uses it."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -51,6 +52,7 @@ class Search:
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
         self.params, self._zoom = space.stand_in.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
+        self.memos: list[Callable[[Source, int], Found | None]] = []  # see `memo.searched_once`
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Search, (self.codebook, self.space, self.grid)
@@ -67,6 +69,8 @@ class Search:
 
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
+        if known := self._recall(source, 1):
+            return known[0][:, 0]
         units = np.empty((source.n_rows, 1), np.intp)
         self._fill(source, units, None)
         return units[:, 0]
@@ -74,6 +78,8 @@ class Search:
     def winners(self, source: Source, k: int = 1) -> Found:
         """Each row's `k` nearest units and their distances, nearest first; -1 and NaN where it has none."""
         found = self._results(source.n_rows, k)
+        if known := self._recall(source, k):
+            return known
         self._fill(source, *found)
         return found
 
@@ -109,6 +115,9 @@ class Search:
             sums = UnitSums.of(block, units[:, 0].copy(), len(self.codebook), self.origin, has_missing)
         sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
         return units, sums
+
+    def _recall(self, source: Source, k: int) -> Found | None:
+        return next(filter(None, (recall(source, k) for recall in self.memos)), None) if self.memos else None
 
     def _results(self, n_rows: int, k: int) -> Found:
         if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):
