@@ -19,12 +19,23 @@ SPEED_TABLES = {
     "embeddings": ("large/embeddings.npz", 18),
     "mnist": ("digits/mnist.npz", 20),
 }
-_PIXELS = "kodim23", "mnist"
+# No constant of the engine or of the schedule was chosen on these. Each has about 5 sqrt(n) units, or 256.
+HELD_OUT_TABLES = {
+    "kodim05": ("images/kodim05.png", 16),
+    "galaxies": ("astronomy/galaxies.parquet", 22),
+    "flowsom": ("cytometry/gated_flowsom.parquet", 26),
+    "mammography": ("anomalies/mammography.npz", 23),
+    "landsat": ("anomalies/landsat.npz", 20),
+    "spambase": ("anomalies/spambase.npz", 18),
+    "musk": ("anomalies/musk.npz", 17),
+    "timit": ("phonemes/timit_spectra.npz", 18),
+}
+_PIXELS = "kodim05", "kodim23", "mnist"
 
 
 def speed_table(folder, name):
     """Shuffled float32 rows, standardised unless they are pixels, and the shape of their grid."""
-    file, side = SPEED_TABLES[name]
+    file, side = (SPEED_TABLES | HELD_OUT_TABLES)[name]
     path = Path(folder, file)
     if path.suffix == ".png":
         rows = np.asarray(Image.open(path))

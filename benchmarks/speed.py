@@ -70,7 +70,7 @@ def compare(task, name, rows, shape, folder, processes):
         remark = "" if task == "online" else quality(task, package, rows, shape, codebook, result)
         ratio = seconds[peer] / seconds[package]
         print(
-            f"{task:8}{name:11}{package:10}{seconds[package] * 1e3:9.2f} ms{ratio:6.1f}x  {remark}",
+            f"{task:8}{name:12}{package:10}{seconds[package] * 1e3:9.2f} ms{ratio:6.1f}x  {remark}",
             flush=True,
         )
     return {package: seconds[peer] / time for package, time in seconds.items() if package != peer}
@@ -80,7 +80,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
-    parser.add_argument("--tables", nargs="+", choices=datasets.SPEED_TABLES, default=datasets.SPEED_TABLES)
+    parser.add_argument("--tables", nargs="+", choices=datasets.SPEED_TABLES | datasets.HELD_OUT_TABLES)
+    parser.add_argument("--held-out", action="store_true", help="the tables that nothing was designed on")
     parser.add_argument("--baseline", type=Path, metavar="SRC", help="also time the somkit in this folder")
     parser.add_argument("--chart", type=Path, metavar="PNG", help="draw the ratios")
     options = parser.parse_args()
@@ -98,7 +99,9 @@ def main():
         if options.baseline:
             process = ProcessPoolExecutor(1, spawn, import_from, (options.baseline,))
             processes["baseline"] = stack.enter_context(process)
-        for name in options.tables:
+        for name in options.tables or (
+            datasets.HELD_OUT_TABLES if options.held_out else datasets.SPEED_TABLES
+        ):
             rows, shape = datasets.speed_table(options.data, name)
             np.save(folder / f"{name}.npy", rows)
             for task in options.tasks:

@@ -28,6 +28,7 @@ def principal_axes(centred: "Floats | LinearOperator", n_axes: int) -> tuple[Flo
         scores = centred if isinstance(centred, np.ndarray) else centred @ basis
     else:
         basis = np.random.default_rng(0).standard_normal((n_features, n_probes))
+        basis = basis.astype(np.result_type(centred.dtype, np.float32))
         for _ in range(_POWER_STEPS):
             basis = np.linalg.qr(((centred @ basis).T @ centred).T)[0]
         scores = centred @ basis

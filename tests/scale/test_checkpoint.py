@@ -16,13 +16,13 @@ def broken_run(som, X, path, n_epochs):
     run.close()
 
 
-@pytest.mark.parametrize("n_epochs", [1, 24, 27, 34])
+@pytest.mark.parametrize("n_epochs", [1, 16, 18, 23])
 def test_a_broken_run_ends_with_the_same_map(tmp_path, n_epochs):
     som, path = SOM((3, 4), conscience=True, random_state=1), tmp_path / "run"
     whole = SOM(**som.get_params()).fit(ROWS)
     broken_run(som, ROWS, path, n_epochs)
     snapshots = list(som.set_params(n_jobs=1).iter_fit(ROWS, checkpoint=path, n_snapshots=1))
-    assert sum(np.isnan(snapshot.learning_rate) for snapshot in snapshots) == 33 - min(n_epochs, 32)
+    assert sum(np.isnan(snapshot.learning_rate) for snapshot in snapshots) == 22 - min(n_epochs, 21)
     np.testing.assert_array_equal(som.codebook_, whole.codebook_)
     np.testing.assert_array_equal(som.detector_.normal, whole.detector_.normal)
     np.testing.assert_equal(som.history_, whole.history_)

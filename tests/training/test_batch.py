@@ -11,7 +11,7 @@ from somkit.engine.source import Source
 from somkit.engine.sparse import SparseSource
 from somkit.training import fitting
 from somkit.training.batch import train_batch
-from somkit.training.shortcuts import full_epochs
+from somkit.training.epochs import full_epochs
 
 GRIDS = [("hexagonal", False), ("hexagonal", True), ("rectangular", "columns")]
 

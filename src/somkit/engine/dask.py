@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, Self
-from uuid import uuid4
+from typing import Any, Self
 
 import cloudpickle
 import dask
@@ -36,38 +35,20 @@ def partitions(X: Any, optimized: bool = True) -> list[Any]:
     return list(whole_rows.to_delayed(optimize_graph=optimized).ravel())
 
 
-class _Whole(NamedTuple):
-    """What a worker needs to know of a `DaskSource`."""
-
-    token: str
-    names: Sequence[str] | None
-    n_passes: int
-
-
 class _Chunk:
     """One partition as numbers, on its worker."""
 
     def __init__(self, shipped: bytes, given: Any) -> None:
         self.matrix: Matrix = pickle.loads(shipped)(given)
-        self._last: tuple[str, Source] | None = None
 
     def rows(self, picks: Any) -> NDArray[Any]:
         return Chosen(self.matrix, picks)[:]
 
-    def source(self, whole: _Whole, weights: Any, first_row: int, picks: Any) -> Source:
-        """It is the same one on every pass over the same `whole`, and so keeps what a search has learnt."""
-        if (last := self._last) and last[0] == whole.token:
-            return last[1]
+    def source(self, names: Sequence[str] | None, weights: Any, first_row: int, picks: Any) -> Source:
         matrix = self.matrix if picks is None else Chosen(self.matrix, picks)
         # A copy is writable, as in memory; else the kernels would be compiled again for what came by wire.
         weights = None if weights is None else np.array(weights)
-        source = Source(matrix, weights, 1, whole.names, first_row, whole.n_passes)
-        if whole.n_passes > 1:
-            self._last = whole.token, source
-        return source
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_last": None}
+        return Source(matrix, weights, 1, names, first_row)
 
     def __sizeof__(self) -> int:
         """Dask asks, to know when a worker's memory is full and what is costly to move."""
@@ -215,7 +196,6 @@ class DaskSource(Source):
     """Partitions, or chosen rows of them. `add_up` runs one serial task on each."""
 
     matrix: Any = field()
-    token: str = field(default_factory=lambda: uuid4().hex, init=False, repr=False, compare=False)
 
     def ready_for_many_passes(self) -> Source:
         """Rows stay where they are."""
@@ -235,14 +215,14 @@ class DaskSource(Source):
         """`take`, with the rows left on the workers."""
         whole, weights = self.matrix, None if self.weights is None else self.weights[rows]
         chosen = Chosen(whole.matrix, whole.rows[rows]) if isinstance(whole, Chosen) else Chosen(whole, rows)
-        return replace(self, matrix=chosen, weights=weights, n_passes=1)
+        return replace(self, matrix=chosen, weights=weights)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         matrix, add_up = self.matrix, dask.delayed(_add_up)
         if isinstance(matrix, Chosen) and (np.diff(matrix.rows) < 0).any():
             return self.total(function, row_cost, task)
         n_tasks = len((matrix if isinstance(matrix, Partitions) else matrix.matrix).chunks)
-        job = _shipped((function, row_cost, _Whole(self.token, self.names, self.n_passes)), n_tasks)
+        job = _shipped((function, row_cost, self.names), n_tasks)
         if isinstance(matrix, Partitions):
             chunks = zip(matrix.chunks, matrix.weights(self.weights), matrix.starts, strict=False)
             parts = [add_up(job, chunk, weights, int(start), None) for chunk, weights, start in chunks]
@@ -258,8 +238,8 @@ class DaskSource(Source):
 
 
 def _add_up(job: bytes, chunk: _Chunk, weights: Any, first_row: int, picks: Any) -> Any:
-    function, row_cost, whole = pickle.loads(job)
-    return chunk.source(whole, weights, first_row, picks).total(function, row_cost)
+    function, row_cost, names = pickle.loads(job)
+    return chunk.source(names, weights, first_row, picks).total(function, row_cost)
 
 
 def _sum(first: Any, *others: Any) -> Any:

@@ -99,7 +99,6 @@ class Source:
     n_jobs: int | None = None
     names: Sequence[str] | None = field(default=None, repr=False)
     first_row: int = 0  # for messages, where these rows are a part of more
-    n_passes: int = 1  # how many searches will go over these rows, and share the cost of preparing them
 
     @property
     def n_rows(self) -> int:
@@ -122,7 +121,7 @@ class Source:
     def take(self, rows: NDArray[np.intp]) -> "Source":
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights, n_passes=1)
+        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
 
     def for_job(self, weights: NDArray[np.float64] | None, n_jobs: int | None) -> Self:
         """The same rows with these weights and threads, and with no notes from an earlier search."""

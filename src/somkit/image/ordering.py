@@ -9,8 +9,8 @@ from ..engine.statistics import measure
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.batch import train_batch
+from ..training.epochs import full_epochs
 from ..training.plan import Plan
-from ..training.shortcuts import full_epochs
 from ..training.start import principal_plane
 
 

@@ -14,7 +14,7 @@ from ..estimators.som import SOM
 from ..grid import Grid
 from ..training import fitting
 from ..training.batch import train_batch
-from ..training.shortcuts import Shortcuts, full_epochs
+from ..training.epochs import AutomaticEpochs, full_epochs
 
 Floats = NDArray[np.float64]
 Units = NDArray[np.intp]
@@ -88,7 +88,7 @@ def _settle(som: SOM, X: Any) -> None:
     radii = np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS)
     epochs = full_epochs(source, radii)
     if fitting.finishes(som.training_parameters, som.grid_):
-        epochs += Shortcuts(source, plan).finishing_epochs()
+        epochs += AutomaticEpochs(source, plan).finishing()
     for snapshot in train_batch(epochs, codebook, plan, moments.has_missing):
         codebook = snapshot.codebook
     som.move_units(codebook)

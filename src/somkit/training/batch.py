@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..engine.search import Search
 from ..engine.statistics import UnitSums, weighted_means
 from ..schedules import SMALLEST_RADIUS, neighborhood_weights
+from .epochs import Epoch
 from .finish import finish
 from .plan import History, Plan, Snapshot, record
-from .shortcuts import Epoch
 
 Floats = NDArray[np.float64]
 
@@ -23,18 +23,36 @@ def train_batch(
     has_missing: bool,
     history: History | None = None,
     n_done: int = 0,
+    is_watched: bool = True,
 ) -> Iterator[Snapshot]:
-    """Run the `epochs` after the first `n_done`."""
-    for number, (radius, rows, pullers) in enumerate(epochs[n_done:], n_done):
-        search = Search(codebook, plan.space, plan.grid)
-        if pullers:
-            codebook, sums = finish(search, radius, rows, pullers, plan.grid, has_missing)
-        else:
-            sums = search.accumulate(rows, has_missing)
-            codebook = update(codebook, sums, plan, radius)
+    """Run the `epochs` after the first `n_done`. Those in a subspace yield only if the run `is_watched`."""
+    subspace = None
+    for number, epoch in enumerate(epochs[n_done:], n_done + 1):
+        if epoch.subspace is not subspace:
+            codebook = subspace.lift(codebook) if subspace else codebook
+            subspace = epoch.subspace
+            codebook = subspace.project(codebook) if subspace else codebook
+        codebook, error = _run(
+            epoch, codebook, subspace.plan if subspace else plan, has_missing and not subspace
+        )
         if history is not None:
-            record(history, radius, np.nan, sums.mean_error)
-        yield Snapshot(codebook, radius, np.nan, (number + 1) / len(epochs))
+            record(history, epoch.radius, np.nan, subspace.whole_error(error) if subspace else error)
+        if is_watched or not subspace or number == len(epochs):
+            units = subspace.lift(codebook) if subspace else codebook
+            yield Snapshot(units, epoch.radius, np.nan, number / len(epochs))
+
+
+def _run(epoch: Epoch, codebook: Floats, plan: Plan, has_missing: bool) -> tuple[Floats, float]:
+    """The codebook after an epoch, and the quantization error before it."""
+    search = Search(codebook, plan.space, plan.grid)
+    if epoch.pullers:
+        moved, sums = finish(search, epoch.radius, epoch.rows, epoch.pullers, plan.grid, has_missing)
+    else:
+        sums = search.accumulate(epoch.rows, has_missing)
+        moved = update(codebook, sums, plan, epoch.radius)
+    if epoch.step != 1:
+        moved = plan.confined(codebook + epoch.step * (moved - codebook))
+    return moved, sums.mean_error
 
 
 def smooth(values: Floats, plan: Plan, radius: float, sizes: bool = False) -> Floats:

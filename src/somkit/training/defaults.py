@@ -8,7 +8,6 @@ from ..grid import Grid
 
 Floats = NDArray[np.float64]
 
-BATCH_EPOCHS = 24
 LEARNING_RATE = (0.5, 0.01)
 ONLINE_STEPS_PER_UNIT = 500
 FEWEST_ONLINE_EPOCHS = 10

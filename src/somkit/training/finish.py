@@ -1,8 +1,8 @@
 """Finishing epochs, which lower both of a map's errors.
 
 A narrower Gaussian lowers the quantization error but tears the map, and a wider one drags all six
-neighbours after each row. Here a row pulls on one neighbour only, the one nearest to it, and harder
-where a unit elsewhere on the map has got ahead of that neighbour.
+neighbours after each row. Here a row pulls on one neighbour only, the one nearest to it, and the harder
+the more closely a unit elsewhere on the map follows the winner.
 """
 
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from ..engine.search import Search, error_step
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, weighted_means
 from ..grid import Grid
-from .shortcuts import FINISHING_RADIUS
 
 Floats = NDArray[np.float64]
 
-PULL = 0.3
-_EXTRA_PULL_WHEN_OVERTAKEN = 1.5
-_N_CANDIDATES = 5
-# A full step overshoots: rows then swap between being overtaken and not.
-_STEP = 0.7
+FINISHING_RADIUS = 0.25
+# Where the nearest unit that does not touch the winner ranks second, third, fourth, fifth, or further on.
+_PULLS = 1.9 * np.exp(-np.arange(5))
+# For each set of bits that says which of the four runners-up touch the winner, the first that does or not.
+_TOUCHES = np.arange(16)[:, None] >> np.arange(5) & 1
+_FIRST_NEAR, _FIRST_FAR = _TOUCHES.argmax(axis=1), _TOUCHES.argmin(axis=1)
 
 
 def finish(
@@ -34,13 +34,8 @@ def finish(
     pulls = pullers.add_up(partial(_sum_pulls, search, grid, error_step(pullers), has_missing), codebook.size)
     own = pulls.own if rows is pullers else search.accumulate(rows, has_missing)
     totals = grid.blur(own.totals, radius)
-    strength = radius / FINISHING_RADIUS * own.total_weight / (pulls.own.total_weight or 1)
-    totals += strength * pulls.neighbors.totals
-    moved = weighted_means(totals, own.origin, codebook)
-    moved -= codebook
-    moved *= _STEP
-    moved += codebook
-    return search.space.normalize_units(moved), own
+    totals += own.total_weight / (pulls.own.total_weight or 1) * pulls.neighbors.totals
+    return search.space.normalize_units(weighted_means(totals, own.origin, codebook)), own
 
 
 @dataclass
@@ -58,13 +53,11 @@ class _Pulls:
 
 def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_missing: bool, block: Block) -> _Pulls:
     block = search.normalized(block)
-    units, own = search.rank_and_sum(block, _N_CANDIDATES, measure_every, has_missing)
-    winners, nearest, pulls = units[:, 0], units[:, 1].copy(), np.full(len(units), PULL)
-    overtaken = np.flatnonzero(~grid.touching(winners, nearest))
-    pulls[overtaken] += _EXTRA_PULL_WHEN_OVERTAKEN
-    nearest[overtaken], ranked = -1, units[overtaken]
-    for candidates in ranked.T[:1:-1]:
-        touches = grid.touching(ranked[:, 0], candidates)
-        nearest[overtaken[touches]] = candidates[touches]
+    units, own = search.rank_and_sum(block, len(_PULLS), measure_every, has_missing)
+    winners, *others = np.ascontiguousarray(units.T)
+    bits = sum(grid.touching(winners, other).view(np.uint8) << rank for rank, other in enumerate(others))
+    nearest = units.take(np.arange(1, units.size, units.shape[1]) + _FIRST_NEAR.take(bits))
+    nearest[bits == 0] = -1
+    pulls = _PULLS[_FIRST_FAR].take(bits)
     block = block._replace(weights=block.weights * pulls if len(block.weights) else pulls)
     return _Pulls(own, UnitSums.of(block, nearest, grid.n_units, search.origin, has_missing))

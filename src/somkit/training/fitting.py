@@ -26,12 +26,12 @@ from . import defaults, start
 from .batch import train_batch
 from .checkpoint import Checkpoint
 from .conscience import even_out
+from .epochs import AutomaticEpochs, Epoch, full_epochs
 from .online import OnlineSchedule, train_online
 from .parameters import Parameters
 from .plan import History, Plan, Snapshot
 from .preparing import prepared
 from .relational import embedded
-from .shortcuts import Epoch, Shortcuts, full_epochs
 from .spaces import as_metrics_read, space_for
 
 Floats = NDArray[np.float64]
@@ -181,7 +181,7 @@ def train(
     plan, saved = state.plan, None
     rate = plan.learning_rate[0] if parameters.algorithm == "online" else np.nan
     last, first_phase, n_done = Snapshot(state.codebook, plan.radius[0], rate, 0), 0, 0
-    phases = _phases(parameters, state, rng, history, n_snapshots)
+    phases = _phases(parameters, state, rng, history, n_snapshots if checkpoint is None else 2)
     if checkpoint is not None:
         saved = Checkpoint(checkpoint, parameters, state.schema, state.source, state.moments, rng, history)
         last, first_phase, n_done = saved.restore() or (last, 0, 0)
@@ -219,9 +219,16 @@ def _phases(
             partial(train_online, source, course=course, rng=rng, history=history, n_snapshots=n_snapshots)
         ]
     else:
-        stages = _batch_stages(source, plan, n_epochs, finishes(parameters, plan.grid))
+        stages = _batch_stages(parameters, source, plan, n_epochs)
         phases = [
-            partial(train_batch, stage, plan=plan, has_missing=has_missing, history=history)
+            partial(
+                train_batch,
+                stage,
+                plan=plan,
+                has_missing=has_missing,
+                history=history,
+                is_watched=n_snapshots > 1,
+            )
             for stage in stages
         ]
     if strength:
@@ -229,15 +236,15 @@ def _phases(
     return phases
 
 
-def _batch_stages(source: Source, plan: Plan, n_epochs: int | None, finishing: bool) -> list[list[Epoch]]:
+def _batch_stages(
+    parameters: Parameters, source: Source, plan: Plan, n_epochs: int | None
+) -> list[list[Epoch]]:
     if n_epochs is not None:
         return [full_epochs(source, plan.radii(n_epochs))]
-    shortcuts, radii = Shortcuts(source, plan), plan.radii(defaults.BATCH_EPOCHS)
-    if finishing:
-        return [shortcuts.sampled_epochs(radii, n_full=0), shortcuts.finishing_epochs()]
-    if shortcuts.apply and plan.neighborhood == "gaussian":
-        return [shortcuts.brief_run()]
-    return [shortcuts.sampled_epochs(radii, n_full=2)]
+    epochs = AutomaticEpochs(source, plan, partial(on_device, name=parameters.device))
+    if finishes(parameters, plan.grid):
+        return [epochs.ordering(is_all=False), epochs.finishing()]
+    return [epochs.ordering(is_all=True)]
 
 
 def plan_to_continue(parameters: Parameters, grid: Grid, search: Search, source: Source) -> Plan:

@@ -31,6 +31,12 @@ class Plan:
     def radii(self, n_epochs: int) -> NDArray[np.float64]:
         return self.schedule.values(self.radius, np.arange(n_epochs), n_epochs)
 
+    def confined(self, codebook: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Units that have overshot, back within the extent of the rows or, under the cosine, at length 1."""
+        if self.space.metric == "cosine":
+            return self.space.normalize_units(codebook)
+        return np.minimum(np.maximum(codebook, self.extent[0]), self.extent[1])
+
     @property
     def repels(self) -> bool:
         """Whether the neighbourhood pushes some units away, which must not carry them out of the data."""
