@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest/bin
 PEERS := .venv-peers/bin
 
-.PHONY: demo test test-lowest lint docs bench
+.PHONY: demo test test-lowest test-arm lint docs bench
 
 demo: .venv/installed
 	$(BIN)/somkit demo
@@ -15,6 +15,11 @@ test: .venv/installed
 TESTS ?= tests/tables/test_layout.py tests/cli/test_train.py
 test-lowest: .venv-lowest/installed
 	$(LOWEST)/pytest -q $(TESTS)
+
+# The kernels on an emulated ARM processor. It needs micromamba, and Debian's qemu-user and libc6-arm64-cross.
+test-arm: .venv-arm/installed
+	PYTHONPATH=src:tests:.venv-arm/packages qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu \
+		.venv-arm/bin/python tests/engine/every_kernel.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -38,9 +43,14 @@ bench: .venv-peers/installed
 	$(BIN)/uv pip install --quiet --python $(LOWEST)/python --resolution lowest-direct --editable . "pytest>=9" "hypothesis>=6.150"
 	touch $@
 
-# pyFlowSOM asks for NumPy 1, which would slow every other peer; it runs on NumPy 2.
+.venv-arm/installed: .venv/installed
+	micromamba create --quiet --yes --no-pyc --prefix $(CURDIR)/.venv-arm --channel conda-forge \
+		--platform linux-aarch64 python=$$(cat .python-version) libstdcxx
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --python-platform aarch64-manylinux_2_28 \
+		--target .venv-arm/packages --constraint constraints.txt --requirements pyproject.toml
+	touch $@
+
 .venv-peers/installed: pyproject.toml benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
 	$(PEERS)/python -m pip install --quiet --editable . --requirement benchmarks/peers.txt
-	$(PEERS)/python -m pip install --quiet --no-deps pyFlowSOM==0.1.16
 	touch $@

@@ -27,27 +27,7 @@ from somkit.engine.source import Source
 from somkit.engine.statistics import measure
 print(measure(Source(np.arange(8.0).reshape(4, 2))).mean)
 """
-EVERY_KERNEL = """
-import naive, numpy as np
-from somkit import SOM
-from somkit.engine.kernels.vector import LANES
-from somkit.engine import plain, pruning
-plain.budget = plain.Budget(0)
-for n_features, is_pruned in (3, False), (70, False), (9, True):
-    pruning.may_pay = lambda *_: is_pruned
-    rows = naive.blobs(3000, n_features)
-    for metric in ("euclidean", "cosine", "manhattan", "chebyshev"):
-        for given in (rows, naive.with_gaps(rows, 0.05)):
-            units, distances = SOM.from_codebook(rows[:2600], (50, 52), metric=metric).winners(given, 2)
-            naive.assert_winners((units[-60:], distances[-60:]), given[-60:], rows[:2600], metric)
-influence = naive.neighborhood("gaussian", naive.grid_distances((3, 37), "hexagonal", False), 2)
-expected = rows[:111]
-som = SOM.from_codebook(expected, (3, 37), radius=2, learning_rate=0.3).partial_fit(rows[200:230])
-for row in rows[200:230]:
-    expected = naive.online_step(row, expected, influence, 0.3)
-np.testing.assert_allclose(som.codebook_, expected, atol=1e-9)
-print(LANES)
-"""
+EVERY_KERNEL = Path(__file__).with_name("every_kernel.py").read_text()
 
 
 def run(code, path=Path(somkit.__file__).parents[1], **variables):
@@ -65,6 +45,16 @@ def codebook_bytes(n_jobs=2):
 
 def test_tasks_are_added_in_order():
     assert threads.total(lambda number: [number], 200, 4) == list(range(200))
+
+
+def test_no_task_is_lost_or_repeated_when_threads_switch_at_any_moment():
+    """Free-threaded Python is the real trial, and CI's interpreter comes nearest to it this way."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        assert all(threads.total(lambda number: [number], 50, 8) == list(range(50)) for _ in range(200))
+    finally:
+        sys.setswitchinterval(before)
 
 
 def test_a_failing_task_stops_the_others():
