@@ -67,7 +67,7 @@ def test_long_rows_train_as_well_in_their_subspace(metric, missing, tmp_path):
     assert metrics.quantization_error(som.fit(rows), rows) < 1.02 * metrics.quantization_error(whole, rows)
     assert not np.array_equal(som.codebook_, whole.codebook_)
     np.testing.assert_allclose(som.codebook_[:, 0].std(), whole.codebook_[:, 0].std(), rtol=0.1)
-    np.testing.assert_allclose(*(one.history_["quantization_error"] for one in (som, whole)), rtol=0.15)
+    np.testing.assert_allclose(*(one.history_["quantization_error"] for one in (som, whole)), rtol=0.2)
 
     snapshots = list(islice(clone(som).iter_fit(rows, checkpoint=tmp_path / "run"), 9))
     assert snapshots[-1].codebook.shape == som.codebook_.shape

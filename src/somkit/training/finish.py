@@ -31,7 +31,9 @@ def finish(
 ) -> tuple[Floats, UnitSums]:
     """The codebook after `pullers` have pulled on a neighbour too, and the `rows` summed by winner."""
     codebook = search.codebook
-    pulls = pullers.add_up(partial(_sum_pulls, search, grid, error_step(pullers), has_missing), codebook.size)
+    pulls = pullers.add_up(
+        partial(_sum_pulls, search, grid, error_step(pullers), has_missing), search.row_cost
+    )
     own = pulls.own if rows is pullers else search.accumulate(rows, has_missing)
     totals = grid.blur(own.totals, radius)
     totals += own.total_weight / (pulls.own.total_weight or 1) * pulls.neighbors.totals

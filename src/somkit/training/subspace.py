@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source
 from ..engine.space import Space
 from ..linalg import principal_axes
@@ -51,7 +52,7 @@ def subspace_for(source: Source, plan: Plan, place: Callable[[Source], Source]) 
     """The subspace of these rows, unless they are short or projecting them would change their distances."""
     space = plan.space
     is_euclidean = space.has_kernel and space.metric in ("euclidean", "cosine")
-    if source.n_features <= 2 * N_AXES or not is_euclidean or plan.repels:
+    if source.n_features <= 2 * N_AXES or not is_euclidean or isinstance(source, ErrorSource) or plan.repels:
         return None
     n_rows = int(np.clip(_MOST_SAMPLE_CELLS // source.n_features, 4 * N_AXES, _MOST_SAMPLE_ROWS))
     sample = space.normalize(source.sample_by_weight(n_rows).all_rows())
