@@ -178,6 +178,15 @@ def test_a_variable_along_time_can_be_the_label(pressure):
     assert somkit.evaluate(model, data[{"time": slice(60)}]).scores["accuracy"] > 0.8
 
 
+def test_a_target_among_like_variables_is_no_feature(pressure):
+    stack = pressure[:3].assign_coords(time=["a", "b", "c"]).to_dataset("time")
+    trained = somkit.train(stack, along=["lat", "lon"], target="c", shape=(2, 2))
+    fitted = somkit.SOMRegressor().fit(somkit.scan_field(stack, ["lat", "lon"]), "c")
+    for model in trained, fitted:
+        assert list(model.som_.features_.gridded.variables) == ["a", "b"]
+        assert model.predict(stack[["a", "b"]]).dims == ("lat", "lon")
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -185,6 +194,8 @@ def test_a_variable_along_time_can_be_the_label(pressure):
         ({"columns": "sst"}, "no variable 'sst'"),
         ({"ignore": "msl"}, "No variable is left"),
         ({"sheet": "1"}, "--sheet is for tables"),
+        ({"samples": "time"}, "--samples is for tables"),
+        ({"report": "r.html", "no_rows": True}, "lists no rows"),
         ({"area": "cells"}, "no 'cells'"),
     ],
 )

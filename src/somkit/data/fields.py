@@ -24,6 +24,7 @@ class FieldScan:
     ignore: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
     area: Any = True
+    reserved: tuple[str, ...] = ()  # such as the label, which is never a feature
 
 
 def scan_field(

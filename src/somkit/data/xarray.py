@@ -42,7 +42,7 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
         else:
             dims, is_table = sample_dims(data, scan)
             samples = samples_of(data, dims)
-            roles = [name for name in (y, weights, scan.area) if isinstance(name, str)]
+            roles = [name for name in (y, weights, scan.area, *scan.reserved) if isinstance(name, str)]
             found, left_out = chosen_variables(data, dims, scan, roles)
             field = described(found, dims)
             if is_table or schema is not None:

@@ -1,7 +1,7 @@
 """Gridded data in the workflow: its cells are the features, and its samples' coordinates the table."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..data import adapters
 from ..data.dataset import Dataset
 from ..data.fields import FieldScan
 from ..estimators.model import Model
-from .options import ColumnOptions
+from .options import ColumnOptions, PageOptions
 
 
 def is_field(table: object) -> bool:
@@ -29,18 +29,24 @@ def is_field_for(model: Model, table: object, columns: Sequence[str]) -> bool:
     return is_field(table)
 
 
+def check_page(page: PageOptions, table: object) -> None:
+    if is_field(table) and (page.show or page.no_rows or page.max_rows):
+        raise ValueError(
+            "The page about a field lists no rows, so it takes no --show, --no-rows or --max-rows."
+        )
+
+
 def read_field(
     given: Any,
     reading: tables.TableOptions,
     aside: Callable[[tables.Table], Mapping[str, Any]],
     schema: Schema | None = None,
     choice: ColumnOptions | None = None,
+    roles: Iterable[str] = (),
 ) -> tuple[Dataset, tables.Table]:
     """The rows under a model's `schema` or, to train, by the `choice`; and their coordinates as a table."""
     choice = choice or ColumnOptions()
-    options = {name: value for name, value in reading.to_remember().items() if value} | {
-        "include": choice.include
-    }
+    options = vars(reading) | {"include": choice.include}
     if odd := [name for name, value in options.items() if value and name != "missing"]:
         raise ValueError(f"--{odd[0].replace('_', '-')} is for tables, not for gridded data.")
     try:
@@ -53,6 +59,7 @@ def read_field(
         along=_split(choice.along) or scan.along,
         variables=_split(choice.columns) or scan.variables,
         ignore=_split(choice.ignore) or scan.ignore,
+        reserved=_split(roles),
         missing=missing or scan.missing,
         area=scan.area if choice.area is None else choice.area != "none" and choice.area,
     )
@@ -63,5 +70,5 @@ def read_field(
     return replace(data, columns=aside(top)), top
 
 
-def _split(names: Sequence[str]) -> tuple[str, ...]:
+def _split(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(part.strip() for name in names for part in name.split(","))

@@ -12,6 +12,7 @@ from ..metrics.diagnosis import Diagnosis
 from ..tables.chunks import FILE_NAME
 from ..tables.selection import COORDINATE
 from .answers import as_labels, label_texts, remembered
+from .fields import check_page
 from .options import PageOptions, names_of, reading_from, taken_from
 from .outputs import check_outputs
 from .reading import inputs_of, is_files, opened, read_for_model
@@ -46,6 +47,7 @@ def report_table(
     """Write the page about a model, or that in a file, and a table, as `somkit report` does."""
     check_outputs([output], inputs_of(model, table))
     page.check(output)
+    check_page(page, table)
     whole = opened(model, jobs)
     return write_page(whole, *_read(whole, table, page, reading, columns), output, page)
 

@@ -27,7 +27,7 @@ from ..metrics.errors import both_errors
 from ..metrics.shifts import remember_weights
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
-from .fields import is_field, read_field
+from .fields import check_page, is_field, read_field
 from .grouping import GROUP, group_cells
 from .map_options import MapOptions
 from .options import (
@@ -158,6 +158,7 @@ class Training:
                 f"{output} cannot hold a model. Name it like model.som; `somkit map` writes tables."
             )
         self.page.check(self.report)
+        check_page(self.page, self.table)
         self.purpose.check()
         self.settings.parameters()
         if run.checkpoint is not None and self.animate is not None:
@@ -189,7 +190,8 @@ class Training:
             return cells | (page_cells(self.page, chunk, left_out) if self.report else {})
 
         if is_field(self.table):
-            data, top = read_field(self.table, self.reading, partial(aside, left_out={}), None, self.choice)
+            beside_field = partial(aside, left_out={})
+            data, top = read_field(self.table, self.reading, beside_field, None, self.choice, roles.values())
             named = {role: top.find_all([name])[0] for role, name in roles.items()}
             reasons = data.schema.left_out | {name: role for role, name in named.items()}
             schema = replace(data.schema, roles=named, left_out=reasons)
