@@ -11,7 +11,8 @@ timed <- function(work) system.time(work)[[3]]
 
 if (job == "relational") {
   suppressMessages(library(SOMbrero))
-  x <- unname(as.matrix(x))
+  x <- as.matrix(x)
+  rownames(x) <- colnames(x)
   seconds <- timed(map <- trainSOM(x, type = "relational", dimension = rev(shape)))
   out <- c(seconds, map$clustering - 1, map$parameters$the.grid$coord)
 } else {

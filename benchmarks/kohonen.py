@@ -17,7 +17,7 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 from scipy.stats import median_abs_deviation, spearmanr
 
-from somkit import SOM, SOMClassifier, SOMRegressor
+from somkit import SOM, Grid, SOMClassifier, SOMRegressor
 
 
 def show(rows):
@@ -100,7 +100,7 @@ def _scores(said, truth):
 
 
 def distances(folder, r):
-    """The time to train, and the mean distance from a row to its nearest unit by `cdist`."""
+    """The time to train, and the quantization and topographic errors by `cdist`."""
     digits = pd.read_csv(folder / "digits/pendigits.csv").select_dtypes("number").iloc[:, :16].to_numpy(float)
     faces = np.load(folder / "large/celeba.npz")["X"][:5000] * 1.0
     spectra = np.load(folder / "phonemes/timit_spectra.npz")["X"][:1000] * 1.0
@@ -117,11 +117,20 @@ def distances(folder, r):
         runs = [r("distance", X, shape, theirs, mode) for mode in ("online", "pbatch")]
         codebooks = [som.codebook_, *(codes.reshape(-1, X.shape[1]) for _, codes in runs)]
         codebooks = [codes > 0.5 if theirs == "tanimoto" else codes for codes in codebooks]
-        fits = [np.nanmin(cdist(X, codes, metric), axis=1).mean() for codes in codebooks]
+        # R shifts the other rows of its hexagons, so its map is ours in a mirror.
+        codebooks[1:] = [codes.reshape(*shape, -1)[:, ::-1].reshape(codes.shape) for codes in codebooks[1:]]
+        own, *others = (_both_errors(cdist(X, codes, metric), shape) for codes in codebooks)
         fastest = min(seconds for seconds, _ in runs)
         rows[f"{name}, {metric}"] = {"seconds": ours, "R": fastest, "times": fastest / ours}
-        rows[f"{name}, {metric}"] |= {"error": fits[0], "R's error": min(fits[1:])}
+        rows[f"{name}, {metric}"] |= dict(
+            zip(["QE", "TE", "R's QE", "R's TE"], own + min(others), strict=True)
+        )
     show(rows)
+
+
+def _both_errors(matrix, shape):
+    first, second = matrix.argsort(kind="stable")[:, :2].T
+    return np.nanmin(matrix, axis=1).mean(), 1 - Grid(shape).touching(first, second).mean()
 
 
 def _judged(matrix, units, places):
@@ -173,7 +182,7 @@ def series(folder, r):
         loudness = np.log((sound[: len(sound) // 80 * 80].reshape(-1, 80) ** 2).mean(axis=1) + 1)
         curves.append((loudness - loudness.mean()) / loudness.std())
     seconds, matrix = timed(partial(dtw.distance_matrix_fast, curves), 1)
-    train = partial(_placed, pd.DataFrame(curves).to_numpy(), (8, 8), "dtw")
+    train = partial(_placed, pd.DataFrame(map(pd.Series, curves)).to_numpy(), (8, 8), "dtw")
     show(_beside_sombrero("spoken digits", matrix, (8, 8), r, train, before=seconds))
 
 
