@@ -27,7 +27,16 @@ def table_of(rows, errors):
 
 
 @pytest.mark.parametrize(
-    ("shape", "k", "size"), [((7, 9), 1, 1), ((7, 9), 5, 1e-9), ((7, 9), 63, 1), ((1, 2), 2, 1e20)]
+    ("shape", "k", "size"),
+    [
+        ((7, 9), 1, 1),
+        ((19, 17), 1, 1),
+        ((19, 17), 5, 1),
+        ((1, 17), 16, 1),
+        ((7, 9), 5, 1e-9),
+        ((7, 9), 63, 1),
+        ((1, 2), 2, 1e20),
+    ],
 )
 def test_winners_have_the_least_chi_square(noisy, shape, k, size):
     _, rows, errors = noisy

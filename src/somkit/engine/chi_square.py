@@ -11,6 +11,7 @@ from . import plain
 from .buffers import aligned
 from .kernels import chi_square as kernels
 from .kernels.vector import LANES
+from .pruning import members_of
 from .search import Search
 from .source import Block, Matrix, Source, T, as_kernel_rows, refuse_infinity
 from .space import Space
@@ -70,11 +71,12 @@ class WeightedCells:
     def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
         """Leaves no row in doubt."""
         refuse_infinity(self.values)
-        panels = _panels(search)
-        scratch = kernels.Scratch(np.empty(2 * panels.shape[1], np.float32), aligned((len(panels), LANES)))
-        kernels.search(
-            self.values, self.weights, search.units, panels, search.params, scratch, (units, distances)
-        )
+        layout = _layout(search)
+        n_patches, n_features, _ = layout.patches.shape
+        terms, bounds = np.empty(2 * n_features, np.float32), aligned((len(layout.boxes), LANES))
+        scratch = kernels.Scratch(terms, bounds, np.empty(n_patches, np.intp), aligned((n_patches, LANES)))
+        found = units, distances
+        kernels.search(self.values, self.weights, search.units, layout, search.params, scratch, found)
         return np.empty(0, np.intp)
 
     def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
@@ -89,12 +91,16 @@ class WeightedCells:
         return True
 
 
-def _panels(search: Search) -> NDArray[np.float32]:
+def _layout(search: Search) -> kernels.Layout:
     if WeightedCells not in search.layouts:
         (n_units, n_features), params = search.units.shape, search.params
-        points = np.full((-(-n_units // LANES) * LANES, n_features), np.inf)
-        points[:n_units] = (search.units - params.origin) * params.scale
-        panels = aligned((len(points) // LANES, n_features, LANES))
-        panels[:] = points.reshape(-1, LANES, n_features).swapaxes(1, 2)
-        search.layouts[WeightedCells] = panels
+        members = members_of(n_units, search.grid.shape[1] if search.grid else 1)
+        points = np.vstack([(search.units - params.origin) * params.scale, np.full(n_features, np.nan)])
+        patches = aligned((len(members), n_features, LANES))
+        patches[:] = points[members].swapaxes(1, 2)
+        ends = np.full((-(-len(members) // LANES) * LANES, n_features, 2), np.nan, np.float32)
+        ends[: len(members)] = np.dstack([np.fmin.reduce(patches, axis=2), np.fmax.reduce(patches, axis=2)])
+        boxes = aligned((len(ends) // LANES, n_features, 2, LANES))
+        boxes[:] = np.moveaxis(ends.reshape(-1, LANES, n_features, 2), 1, 3)
+        search.layouts[WeightedCells] = kernels.Layout(members, patches, boxes)
     return search.layouts[WeightedCells]

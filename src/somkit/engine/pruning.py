@@ -38,7 +38,7 @@ def in_patches(units: Units, n_columns: int) -> Patches | None:
     (n_units, n_features), metric = units.codebook.shape, units.params.metric
     if units.error > _MOST_ERROR or (metric == COSINE and not units.codebook.any(axis=1).all()):
         return None
-    members = _members(n_units, n_columns)
+    members = members_of(n_units, n_columns)
     table, everyone = units.table.take(members, axis=0), np.arange(len(members))
     table[-1, members[-1] == n_units] = table[-1, 0]
     points = table[..., :BIAS]
@@ -54,7 +54,7 @@ def in_patches(units: Units, n_columns: int) -> Patches | None:
 
 
 @lru_cache(maxsize=8)
-def _members(n_units: int, n_columns: int) -> NDArray[np.intp]:
+def members_of(n_units: int, n_columns: int) -> NDArray[np.intp]:
     """The units along strips of the grid, to and fro."""
     row, column = np.divmod(np.arange(n_units), n_columns)
     strip = row // _STRIP

@@ -9,15 +9,37 @@ from .exact import Floats, MetricParams, Rows
 from .jit import inlined, kernel, strict
 from .memory import address, load, store
 from .refine import Found
-from .vector import LANES, Vector, fma, if_at_most, lanes_at_most, least, lowest_lane, minimum, splat
+from .vector import (
+    LANES,
+    Vector,
+    add,
+    fma,
+    if_at_most,
+    lanes_at_most,
+    least,
+    lowest_lane,
+    maximum,
+    minimum,
+    splat,
+)
 
 _ROUNDOFF = 2.0**-24
 _TOO_FAR = 1e30  # a squared length past this could overflow float32 in a score
 
 
+class Layout(NamedTuple):
+    """The units, centred and scaled, in patches of the grid. NaN fills the lanes that are left over."""
+
+    members: NDArray[np.intp]  # (n_patches, LANES)
+    patches: NDArray[np.float32]  # (n_patches, n_features, LANES)
+    boxes: NDArray[np.float32]  # (n_groups, n_features, 2, LANES): the ends of LANES patches at a time
+
+
 class Scratch(NamedTuple):
-    terms: NDArray[np.float32]  # for each feature, what multiplies a unit and what is added to that
-    scores: NDArray[np.float32]  # a vector for each panel
+    terms: NDArray[np.float32]  # for each feature what multiplies a unit, and then what is added to that
+    bounds: NDArray[np.float32]  # for each patch, a score that none of its units is below
+    listed: NDArray[np.intp]  # the patches that have been scored
+    scores: NDArray[np.float32]  # a vector for each of those
 
 
 @kernel
@@ -25,37 +47,33 @@ def search(
     rows: Rows,
     weights: Rows,
     units: Floats,
-    panels: NDArray[np.float32],
+    layout: Layout,
     params: MetricParams,
     scratch: Scratch,
     found: Found,
 ) -> None:
-    """Screen in float32, and rank in float64 the units that rounding leaves in doubt.
-
-    `panels`, (n_panels, n_features, LANES), holds the units centred and scaled, and then infinities.
-    """
+    """Screen in float32, and rank in float64 the units that rounding leaves in doubt."""
     nearest, distances = found
-    k, error = nearest.shape[1], _ROUNDOFF * (2 * rows.shape[1] + 16)
     for row in range(len(rows)):
-        present, squares = _load(rows[row], weights[row], params, scratch.terms)
-        for rank in range(k):
-            nearest[row, rank], distances[row, rank] = -1, np.inf
-        screened = k <= min(LANES, len(units)) and squares < _TOO_FAR
-        limit = np.float32(np.inf)
-        if screened:
-            length = np.sqrt(_kth_least(_score(panels, scratch), k)) + 16 * _ROUNDOFF * np.sqrt(squares)
-            limit = np.float32(length * length * (1 + error) + 1e-30)
-        for panel in range(len(panels) if present else 0):
-            lanes = (
-                lanes_at_most(load(scratch.scores, panel * LANES), limit) if screened else (1 << LANES) - 1
-            )
-            while lanes:
-                unit, lanes = panel * LANES + lowest_lane(lanes), lanes & (lanes - 1)
-                if unit < len(units):
-                    score = _exact(rows[row], weights[row], units[unit], params.scale)
-                    _insert(nearest[row], distances[row], unit, score)
-        for rank in range(k):
-            distances[row, rank] = np.sqrt(distances[row, rank] / present) if present else np.nan
+        values, own, best, scores = rows[row], weights[row], nearest[row], distances[row]
+        present, squares = _load(values, own, params, scratch.terms)
+        for rank in range(len(best)):
+            best[rank], scores[rank] = -1, np.inf
+        if present and len(best) <= LANES and squares < _TOO_FAR:
+            n_listed, limit = _screen(layout, scratch, len(best), squares)
+            for place in range(n_listed):
+                lanes = lanes_at_most(load(scratch.scores, place * LANES), limit)
+                while lanes:
+                    unit, lanes = (
+                        layout.members[scratch.listed[place], lowest_lane(lanes)],
+                        lanes & (lanes - 1),
+                    )
+                    _insert(best, scores, unit, _exact(values, own, units[unit], params.scale))
+        elif present:
+            for unit in range(len(units)):
+                _insert(best, scores, unit, _exact(values, own, units[unit], params.scale))
+        for rank in range(len(best)):
+            scores[rank] = np.sqrt(scores[rank] / present) if present else np.nan
 
 
 @inlined
@@ -65,7 +83,7 @@ def _load(row: Rows, weights: Rows, params: MetricParams, terms: NDArray[np.floa
     for feature in range(len(row)):
         root = np.sqrt(weights[feature])
         x = (row[feature] - params.origin[feature]) * params.scale[feature] * root if root else 0.0
-        terms[2 * feature], terms[2 * feature + 1] = -root, x
+        terms[feature], terms[len(row) + feature] = -root, x
         squares += x * x + (_TOO_FAR if root > 1e12 else 0.0)
         present += params.shares[feature] if root else 0.0
         absent += 0.0 if root else params.shares[feature]
@@ -73,28 +91,67 @@ def _load(row: Rows, weights: Rows, params: MetricParams, terms: NDArray[np.floa
 
 
 @inlined
-def _score(panels: NDArray[np.float32], scratch: Scratch) -> Vector:
-    """Fill `scores`, and return the least in each lane."""
-    n_features, terms = panels.shape[1], address(scratch.terms, 0)
-    lows = splat(terms, np.inf)
-    for panel in range(len(panels)):
-        units, sums = address(panels, panel * n_features * LANES), splat(terms, 0.0)
-        for feature in range(n_features):
-            gaps = fma(load(units, feature * LANES), terms[2 * feature], terms[2 * feature + 1])
-            sums = fma(gaps, gaps, sums)
-        store(scratch.scores, panel * LANES, sums)
-        lows = minimum(sums, lows)
-    return lows
+def _screen(layout: Layout, scratch: Scratch, k: int, squares: float) -> tuple[int, float]:
+    """Score the patches whose box may hold one of the first `k` units. Returns how many, and the limit."""
+    n_features, first, n_listed = layout.patches.shape[1], _bound(layout, scratch), 1
+    lows = _score(layout, scratch, first, 0)
+    limit = _limit(lows, k, squares, n_features)
+    for group in range(len(layout.boxes)):
+        lanes = lanes_at_most(load(scratch.bounds, group * LANES), limit)
+        while lanes:
+            patch, lanes = group * LANES + lowest_lane(lanes), lanes & (lanes - 1)
+            if patch != first and patch < len(layout.patches):
+                lows = minimum(_score(layout, scratch, patch, n_listed), lows)
+                n_listed += 1
+    return n_listed, _limit(lows, k, squares, n_features) if n_listed > 1 else limit
 
 
 @inlined
-def _kth_least(lows: Vector, k: int) -> float:
-    """At least `k` lanes are no greater, so no unit with a greater score is among the first `k`."""
+def _bound(layout: Layout, scratch: Scratch) -> int:
+    """Fill `bounds` with the scores of the boxes, and return a patch that has the least."""
+    n_features, terms = layout.patches.shape[1], address(scratch.terms, 0)
+    first, lowest = 0, np.inf
+    for group in range(len(layout.boxes)):
+        ends, sums = address(layout.boxes, 2 * group * n_features * LANES), splat(terms, 0.0)
+        for feature in range(n_features):
+            factor, x = terms[feature], terms[n_features + feature]
+            below = fma(load(ends, 2 * feature * LANES), -factor, -x)
+            gaps = maximum(
+                splat(terms, 0.0), maximum(fma(load(ends, (2 * feature + 1) * LANES), factor, x), below)
+            )
+            sums = fma(gaps, gaps, sums)
+        store(scratch.bounds, group * LANES, sums)
+        low = least(minimum(sums, np.inf))
+        if low < lowest:
+            first, lowest = group * LANES + lowest_lane(lanes_at_most(sums, low)), low
+    return first
+
+
+@inlined
+def _score(layout: Layout, scratch: Scratch, patch: int, place: int) -> Vector:
+    """List a patch at this place, with its scores."""
+    n_features, terms = layout.patches.shape[1], address(scratch.terms, 0)
+    units = address(layout.patches, patch * n_features * LANES)
+    sums = others = splat(terms, 0.0)
+    for feature in range(n_features):
+        gaps = fma(load(units, feature * LANES), terms[feature], terms[n_features + feature])
+        sums, others = others, fma(gaps, gaps, sums)  # two sums in turn, so that neither waits
+    sums = add(sums, others)
+    scratch.listed[place] = patch
+    store(scratch.scores, place * LANES, sums)
+    return minimum(sums, np.inf)
+
+
+@inlined
+def _limit(lows: Vector, k: int, squares: float, n_features: int) -> float:
+    """A score past which a unit is farther than `k` of those in `lows`, whatever the rounding."""
     low = least(lows)
     for _ in range(k - 1):
         lows = if_at_most(lows, low, np.inf, lows)
         low = least(lows)
-    return low
+    # The root of a score is off by a few roundoffs of the row's length, and by those of its own sum.
+    error = 16 * _ROUNDOFF * np.sqrt(squares)
+    return np.float32((np.sqrt(low) + error) ** 2 * (1 + _ROUNDOFF * (2 * n_features + 16)) + 1e-30)
 
 
 @strict
@@ -108,9 +165,9 @@ def _exact(row: Rows, weights: Rows, unit: Floats, scale: Floats) -> float:
 
 @inlined
 def _insert(nearest: NDArray[np.intp], scores: Floats, unit: int, score: float) -> None:
-    """Units come in rising order, so of equal ones the first stays ahead."""
+    """Of equal scores the lower unit goes ahead."""
     rank = len(nearest)
-    while rank and (score < scores[rank - 1] or nearest[rank - 1] < 0):
+    while rank and (nearest[rank - 1] < 0 or (score, unit) < (scores[rank - 1], nearest[rank - 1])):
         rank -= 1
         if rank + 1 < len(nearest):
             nearest[rank + 1], scores[rank + 1] = nearest[rank], scores[rank]
