@@ -124,3 +124,9 @@ def test_layers_with_their_own_distances(tmp_path):
 def test_what_a_distance_cannot_take_is_refused(parameters, rows, message):
     with pytest.raises(ValueError, match=message):
         SOM((2, 2), **parameters).fit(rows)
+
+
+def test_a_large_count_is_no_code():
+    rows = COUNTS.copy()
+    rows[::20, 0] = 999
+    assert SOM((3, 3), metric="braycurtis").fit(rows).codebook_[:, 0].max() > 500

@@ -14,7 +14,8 @@ from ..columns.layers import balanced, only_columns
 from ..columns.names import listed
 from ..columns.requests import numeric_places
 from ..engine.chi_square import ErrorSource
-from ..engine.source import Matrix, Source
+from ..engine.kernels.chi_square import fill_weights
+from ..engine.source import Matrix, Source, as_kernel_rows
 from ..engine.space import Space
 from . import adapters
 from .dataset import Dataset
@@ -141,10 +142,7 @@ class _Spread:
 
 @dataclass(frozen=True)
 class _Inverses:
-    """A `Matrix` of ``(factors / errors) ** 2`` among the transformed features.
-
-    It is 0 for a missing value or error, and 1 in a feature that has no errors or no factor.
-    """
+    """A `Matrix` of the weights of the transformed cells, as `fill_weights` gives them."""
 
     data: Dataset
     errors: Matrix
@@ -155,23 +153,22 @@ class _Inverses:
         return self.errors.shape
 
     def __getitem__(self, rows: Any) -> Floats:
-        schema, errors = self.data.schema, np.array(self.errors[rows], np.float64)
-        values = self.data.raw.matrix[rows]
+        schema, values, errors = self.data.schema, self.data.raw.matrix[rows], self.errors[rows]
         values = schema.without_marks(values) if schema.changes_values else values
-        plain, missing = (errors == -np.inf) | (self.factors == 0), np.isnan(values)
-        if (wrong := (errors <= 0) & ~(plain | missing)).any():
-            row, feature = np.argwhere(wrong)[0]
+        if schema.transforms:
+            with np.errstate(all="ignore"):
+                steps = _STEP * np.asarray(errors, np.float64)
+                slopes = schema.transformed(values + steps) - schema.transformed(values - steps)
+            errors = np.where(errors > 0, slopes / (2 * _STEP), errors)
+        weights = np.empty(errors.shape)
+        if (
+            wrong := fill_weights(as_kernel_rows(values), as_kernel_rows(errors), self.factors, weights)
+        ) >= 0:
             raise ValueError(
-                f"A value of {schema.feature_names[feature]!r} has the error {errors[row, feature]:g}. "
-                "Errors are standard deviations above 0; NaN or infinity makes the value count as missing."
+                f"A value of {schema.feature_names[wrong % len(self.factors)]!r} has the error "
+                f"{errors.flat[wrong]:g}. Errors are standard deviations above 0; NaN or infinity makes the "
+                "value count as missing."
             )
-        with np.errstate(all="ignore"):
-            if schema.transforms:
-                above, below = (schema.transformed(values + step * errors) for step in (_STEP, -_STEP))
-                errors = (above - below) / (2 * _STEP)
-            weights = np.square(np.divide(self.factors, errors, out=errors), out=errors)
-        weights[plain] = 1
-        weights[missing | ~np.isfinite(weights)] = 0
         return weights
 
 

@@ -17,7 +17,7 @@ from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..engine.statistics import Moments, measure
 from .parameters import Parameters
-from .spaces import keeping_their_shape
+from .spaces import keeping_their_shape, of_counts
 
 Floats = NDArray[np.float64]
 
@@ -48,6 +48,7 @@ def prepared(
         moments = measure(source := source_of(data := data.under(schema)))
     if parameters.scale == "auto" and not schema.decisions and not (data.is_sparse or schema.gridded):
         named |= {place for transform in schema.transforms for place in transform.columns}
+        untouched |= of_counts(schema, parameters.metric)
         named |= keeping_their_shape(schema, parameters.metric)
         named |= set() if data.errors is None else set(range(schema.n_columns))
         schema = _automatic(schema, examined(schema, source, moments, untouched, named), named)

@@ -62,6 +62,16 @@ def keeping_their_shape(schema: Schema, metric: Distance) -> set[int]:
     return kept
 
 
+def of_counts(schema: Schema, metric: Distance) -> set[int]:
+    """The columns in which `scale="auto"` looks for no codes, as 99 of a species is a count like any."""
+    return {
+        place
+        for one in _measured(schema, metric)
+        if metric_of(one.name).reads == "amounts"
+        for place in one.places
+    }
+
+
 def space_for(
     parameters: Parameters, schema: Schema, weights: Floats, source: Source, moments: Moments
 ) -> Space:

@@ -195,3 +195,20 @@ def add_to_units(
             pull = weight * cells[row, feature]
             sums[unit, feature] += pull * (rows[row, feature] - origin[feature]) if pull else 0.0
             absent[unit, feature] += weight - pull
+
+
+@kernel
+def fill_weights(rows: Rows, errors: Rows, factors: Floats, weights: Floats) -> int:
+    """``(factors / errors) ** 2``. Returns the flat place of a value whose error is not above 0, or -1.
+
+    A cell with no value or no error has the weight 0, and one whose error is -inf or whose factor is 0 has 1.
+    """
+    wrong = -1
+    for row in range(len(rows)):
+        for feature in range(len(factors)):
+            error, factor = errors[row, feature], factors[feature]
+            is_plain, is_missing = (error == -np.inf) | (factor == 0), np.isnan(rows[row, feature])
+            weight = 1.0 if is_plain else (factor / error) ** 2
+            weights[row, feature] = weight if (weight < np.inf) & ~is_missing else 0.0
+            wrong = row * len(factors) + feature if (error <= 0) & ~(is_plain | is_missing) else wrong
+    return wrong
