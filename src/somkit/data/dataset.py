@@ -123,7 +123,7 @@ class Dataset:
             rows = self._features.ready_for_many_passes()
             if self.schema.transforms and type(rows) is Source and isinstance(rows.matrix, Mapped):
                 if 4 * rows.n_rows * rows.n_features <= _MOST_BYTES_KEPT:
-                    rows = replace(rows, matrix=np.vstack(rows.total(lambda block: [block.rows])))
+                    rows = rows.in_memory()
                 elif isinstance(self.table, Spool) and not self.schema.categories:
                     rows = replace(rows, matrix=KeptRows(rows))
             self._kept["features"][1] = rows

@@ -93,6 +93,7 @@ def new_chunk(n_patches: int, n_features: int) -> Chunk:
         margins=aligned((n_rows + 1,)),
         probes=probes,
         tile_probes=probes.view(f"u{LANES // 8}"),
+        ways=np.zeros((2, n_rows // 64), np.uint64),
         listed=np.zeros(n_rows + PANEL, np.uint32),
         lows=lows,
         tags=lows.view(np.int32),

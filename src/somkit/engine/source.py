@@ -157,6 +157,17 @@ class Source:
             return self
         return replace(self, matrix=self.all_rows())
 
+    def in_memory(self) -> Self:
+        """The same rows in one array, which the threads fill block by block."""
+        rows = np.empty(self.matrix.shape, self.block(0, 1).rows.dtype)
+
+        def fill(block: Block) -> int:
+            rows[block.span] = block.rows
+            return 0
+
+        self.total(fill)
+        return replace(self, matrix=as_kernel_rows(rows))
+
     def total(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
         """Add up `function` over blocks that depend on the sizes alone, never on the number of threads.
 

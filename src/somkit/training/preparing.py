@@ -53,9 +53,9 @@ def prepared(
         named |= set() if data.errors is None else set(range(schema.n_columns))
         schema = _automatic(schema, examined(schema, source, moments, untouched, named), named)
     if changes:
-        schema = with_requests(
-            schema, changes, _with_ends(data.under(schema).values(parameters.n_jobs), schema)
-        )
+        known = None if data.schema.changes_values or schema.codes else moments
+        sample = _with_ends(data.under(schema).values(parameters.n_jobs), schema, known)
+        schema = with_requests(schema, changes, sample)
     if (schema.transforms, schema.codes) != (data.schema.transforms, data.schema.codes):
         moments = measure(source := source_of(data.under(schema)))
     return schema, source, moments
@@ -66,11 +66,11 @@ def _sample(source: Source, most_rows: int, most_cells: int) -> NDArray[np.float
     return source.sample_by_weight(size).all_rows()
 
 
-def _with_ends(values: Source, schema: Schema) -> Floats:
+def _with_ends(values: Source, schema: Schema, moments: Moments | None) -> Floats:
     """A sample of the columns. Where it leaves rows out, two more hold the least and the greatest values."""
     sample = _sample(values, _ROWS_TO_DECIDE, _CELLS_TO_DECIDE)
     if len(sample) < values.n_rows:
-        moments = measure(values)
+        moments = moments or measure(values)
         sample = np.vstack([sample, moments.low, moments.high])
     return np.array(sample[:, schema.firsts], np.float64)
 

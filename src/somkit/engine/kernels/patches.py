@@ -42,6 +42,8 @@ from .vector import (
 )
 
 _LARGEST_CELL = 1e15  # a row with a larger one is ranked in float64 alone
+# The ways to score a row. Products are twice as fast, but serve only complete rows and Euclidean distances.
+_BY_PRODUCTS, _BY_DIFFERENCES = range(2)
 
 
 class Patches(NamedTuple):
@@ -63,6 +65,7 @@ class Chunk(NamedTuple):
     margins: NDArray[np.float32]  # as in `FloatBound`
     probes: NDArray[np.uint64]  # (patches, rows / 64): a bit for each row that needs the patch
     tile_probes: NDArray[np.unsignedinteger]  # the same memory, with an item for each tile
+    ways: NDArray[np.uint64]  # (2, rows / 64): a bit for each row that is scored in that way
     listed: NDArray[np.uint32]  # the rows that need one patch
     lows: NDArray[np.float32]  # (rows, 2, LANES): each lane's two lowest scores over the patches
     tags: NDArray[np.int32]  # the same memory
@@ -88,10 +91,11 @@ def search_patches(
             tile = load_tile(rows, first, stop, frame, params.shares, scratch)
             _choose_probes(tile, first - start, units, patches, scratch, chunk)
             has_missing, has_far_rows = has_missing | tile.has_missing, has_far_rows | tile.has_far_rows
-        by_products = params.metric <= COSINE and not has_missing
-        _copy_rows(rows[start:stop], frame, by_products, chunk)
-        for patch in range(len(patches.radii)):
-            _scan(patch, _list_rows(patch, stop - start, chunk), params.metric, by_products, patches, chunk)
+        _copy_rows(rows[start:stop], frame, params.metric, has_missing, chunk)
+        for way in range(params.metric > COSINE, 1 + (has_missing or params.metric > COSINE)):
+            for patch in range(len(patches.radii)):
+                n_panels = _list_rows(patch, way, stop - start, chunk)
+                _scan(patch, n_panels, params.metric, way == _BY_PRODUCTS, patches, chunk)
         for row in range(start, stop):
             _rank(rows, row, row - start, units, patches, chunk, found)
         if len(totals.sums):
@@ -123,28 +127,33 @@ def _choose_probes(
 
 
 @inlined
-def _copy_rows(rows: Rows, frame: Rows, by_products: bool, chunk: Chunk) -> None:
+def _copy_rows(rows: Rows, frame: Rows, metric: int, has_missing: bool, chunk: Chunk) -> None:
+    """Fill in the points, their halves and their ways, and forget the lowest scores of earlier rows."""
     n_features, never = rows.shape[1], splat(chunk.lows, np.inf)
     origin, scale = address(frame, 0), address(frame, n_features)
+    for word in range(chunk.ways.shape[1]):
+        chunk.ways[_BY_PRODUCTS, word] = chunk.ways[_BY_DIFFERENCES, word] = 0
     for row in range(len(rows)):
         cells, points = address(rows, row * n_features), address(chunk.points, row * n_features)
         for feature in range(n_features):
             x = np.float32((cells[feature] - origin[feature]) * scale[feature])
             points[feature] = x if abs(x) <= np.float32(_LARGEST_CELL) else np.float32(0)
         store(chunk.lows, 2 * row * LANES, (never, never))
-    cells, halves = address(rows, 0), address(chunk.halves, 0)
-    for cell in range(0 if by_products else rows.size):
-        halves[cell] = np.float32(0) if np.isnan(cells[cell]) else np.float32(0.5)
+        by_differences, halves = metric > COSINE, address(chunk.halves, row * n_features)
+        for feature in range(n_features if has_missing or by_differences else 0):
+            halves[feature] = np.float32(0) if np.isnan(cells[feature]) else np.float32(0.5)
+            by_differences |= np.isnan(cells[feature])
+        chunk.ways[np.intp(by_differences), row >> 6] |= np.uint64(1) << np.uint64(row & 63)
 
 
 @inlined
-def _list_rows(patch: int, n_rows: int, chunk: Chunk) -> int:
-    """List the rows that need a patch, pad them to whole panels with the spare row, and count those."""
+def _list_rows(patch: int, way: int, n_rows: int, chunk: Chunk) -> int:
+    """List a patch's rows of one way, pad them to whole panels with the spare row, and count those."""
     count, listed = 0, address(chunk.listed, 0)
-    for first in range(0, n_rows, 64):
-        bits = chunk.probes[patch, first // 64] & ~np.uint64(0) >> np.uint64(max(first + 64 - n_rows, 0))
+    for word in range(n_rows + 63 >> 6):
+        bits = chunk.probes[patch, word] & chunk.ways[way, word]
         while bits:
-            listed[count] = first + np.intp(lowest_lane(bits))
+            listed[count] = 64 * word + np.intp(lowest_lane(bits))
             count, bits = count + 1, bits & bits - np.uint64(1)
     for place in range(PANEL):
         listed[count + place] = len(chunk.points) - 1
