@@ -17,7 +17,8 @@ from scipy.ndimage import gaussian_filter
 from scipy.signal import lfilter
 
 import somkit
-from somkit import SOM, metrics
+from somkit import SOM, metrics, plot
+from somkit.plot.canvas import without_pyplot
 
 SHAPE, RASTER_SHAPE = (3, 4), (10, 10)
 STEPS_PER_UNIT = 500  # Kohonen's rule; MiniSom also sees each sample of a field at least once
@@ -61,7 +62,7 @@ def mean_distance(rows, units, weights):
     return np.min([np.linalg.norm((rows - unit) * weights, axis=1) for unit in units], axis=0).mean()
 
 
-def field_case(field):
+def field_case(field, folder):
     north = field[field.dims[1]]
     flat = field.values.reshape(len(field), -1)
     sea = ~np.isnan(flat[0])
@@ -102,8 +103,14 @@ def field_case(field):
     compare("`composites`", lambda: metrics.composites(som, field), their_composites)
     compare("`transitions`", lambda: metrics.transitions(som, field), their_transitions)
     compare("`frequencies`", lambda: metrics.frequencies(som, field), their_frequencies)
-    print(f"`patterns` {1000 * timed(lambda: metrics.patterns(som))[0]:.1f} ms", end=", ")
-    print(f"`sammon` {1000 * timed(lambda: metrics.sammon(som))[0]:.1f} ms")
+    with without_pyplot():
+        for name, call in {
+            "metrics.patterns": lambda: metrics.patterns(som),
+            "metrics.sammon": lambda: metrics.sammon(som),
+            "plot.fields": lambda: plot.save(plot.fields(som, field), folder / "panel.png"),
+            "somkit.train": lambda: somkit.train(field, shape=SHAPE, report=folder / "types.html"),
+        }.items():
+            print(f"| `{name}` | {1000 * timed(call)[0]:,.1f} | | |")
     theirs = peer.get_weights().reshape(-1, len(mean)) / weights + mean
     errors = [mean_distance(flat, units, weights) for units in (som.codebook_, theirs)]
     print(f"Quantization error, ours / theirs: {errors[0] / errors[1]:.3f}")
@@ -145,9 +152,13 @@ def main(data, *names):
 
     with tempfile.TemporaryDirectory() as folder:
         cases = {
-            "pressure": lambda: field_case(xr.load_dataset(Path(data, "fields/pressure.nc")).mslp),
-            "sea": lambda: field_case(xr.load_dataset(Path(data, "fields/sea_temperature.nc")).sst),
-            "large": lambda: field_case(generated()),
+            "pressure": lambda: field_case(
+                xr.load_dataset(Path(data, "fields/pressure.nc")).mslp, Path(folder)
+            ),
+            "sea": lambda: field_case(
+                xr.load_dataset(Path(data, "fields/sea_temperature.nc")).sst, Path(folder)
+            ),
+            "large": lambda: field_case(generated(), Path(folder)),
             "pines": lambda: raster_case(pines(), Path(folder)),
             "scene": lambda: raster_case(np.tile(pines()[..., 5::20], (7, 7, 1)), Path(folder)),
         }

@@ -13,7 +13,7 @@ from ..linalg import MOST_FEATURES_FOR_A_FULL_SOLUTION, principal_axes
 
 Floats = NDArray[np.float64]
 
-_SAMPLE_CELLS = 1 << 18
+_SAMPLE_CELLS, _MOST_SAMPLE_CELLS = 1 << 18, 1 << 22
 _FEWEST_SAMPLE_ROWS = 1024
 _AXES_THAT_MAY_TIE = 6
 _TIE_BREAK = (0.3, 0.15)
@@ -42,6 +42,8 @@ class Plane:
 def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     """Found on a fixed sample of a large source, so it depends on no seed. Missing cells count as `mean`."""
     n_rows = min(max(_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS), 8192)
+    if not hasattr(source, "centred"):  # only dense rows fill memory
+        n_rows = min(n_rows, max(_MOST_SAMPLE_CELLS // source.n_features, _FEWEST_SAMPLE_ROWS // 4))
     sample = source if source.n_rows <= n_rows else source.sample_by_weight(n_rows)
     weights = np.ones(sample.n_rows) if sample.weights is None else sample.weights
     if hasattr(sample, "centred") and source.n_features > MOST_FEATURES_FOR_A_FULL_SOLUTION:
