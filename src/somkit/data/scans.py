@@ -29,12 +29,19 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any, shown: Sequence[st
     names = [name for name in (y, weights, *shown) if isinstance(name, str)]
     rows = replace(scan, options=options).read(schema, names)
     data = dataset_of(rows.features, schema)
-    if (raster := rows.sample.cells.raster) and raster.height * raster.width == len(data):
-        data.samples = Samples((raster.height, raster.width))
+    data.samples = pixels_of(rows)
+    if data.samples:
         y, weights = data.samples.flat(y), data.samples.flat(weights)
     y, weights = (rows.aside[one] if isinstance(one, str) else one for one in (y, weights))
     schema = schema or with_reading(data.schema, rows, scan.options)
     return replace(data, schema=schema, y=y, weights=weights, columns=rows.aside)
+
+
+def pixels_of(rows: TableRows) -> Samples | None:
+    """The shape of the rows, if they are those of one raster."""
+    raster = rows.sample.cells.raster
+    is_one = raster and raster.height * raster.width == rows.n_rows
+    return Samples((raster.height, raster.width)) if raster and is_one else None
 
 
 def dataset_of(features: pd.DataFrame | Spool, schema: Schema | None = None) -> Dataset:

@@ -109,7 +109,8 @@ def read_for_model(
         as_written(model, table), reading.for_model(model.schema), model.schema, columns, aside
     )
     tell(rows.notes)
-    return replace(dataset_for(model, rows.features, table), columns=rows.aside), rows.sample
+    data = dataset_for(model, rows.features, table)
+    return replace(data, columns=rows.aside, samples=scans.pixels_of(rows)), rows.sample
 
 
 def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
