@@ -206,7 +206,7 @@ class Evidence:
     def _trial(self, rows: Indices, **changes: object) -> SOM:
         return self._fitted(self.rows[rows], self.weights[rows], **changes)
 
-    def _fitted(self, rows: Floats, weights: Floats | None, **changes: object) -> SOM:
+    def _fitted(self, rows: NDArray[np.floating], weights: Floats | None, **changes: object) -> SOM:
         som, space = self.som, self.som.space_
         settings = {
             "topology": som.grid_.topology,

@@ -51,11 +51,12 @@ class MixtureDistance:
         """The root mean square of each row's residuals, over the cells present; NaN if it has none."""
         if self.is_plain:
             return self.search.winners(_one_block(rows))[1][:, 0]
-        missing, present = np.isnan(rows := self.space.normalize(rows)), 1.0
+        missing = np.isnan(rows := self.space.normalize(rows))
         residuals, _ = self._residuals(rows, missing)
+        squares = np.einsum("ij,ij->i", residuals, residuals) / rows.shape[1]
         if missing.any():
-            present = np.where((shares := ~missing @ self.space.shares) > 0, shares, np.nan)
-        return np.sqrt(np.einsum("ij,ij->i", residuals, residuals) / present / rows.shape[1])
+            squares /= np.where((present := ~missing @ self.space.shares) > 0, present, np.nan)
+        return np.sqrt(squares)
 
     def contributions(self, rows: Rows) -> Floats:
         """How much nearer each row would be, in squares, with one feature at its likeliest value.
@@ -120,6 +121,7 @@ class MixtureDistance:
 
     @cached_property
     def _white_search(self) -> Search:
+        assert self.whitening is not None
         return Search(self._scaled_centres @ self.whitening, Space.unscaled(self.centres.shape[1]))
 
     def to_state(self) -> dict[str, Any]:

@@ -63,7 +63,7 @@ class Mixture:
         space = replace(self.space, scale=self.space.scale / self._extent)
         return MixtureDistance(space, self._centres[used], whitening=whitening, spreads=spreads)
 
-    def log_likelihoods(self, rows: Floats, units: Units) -> Floats:
+    def log_likelihoods(self, rows: NDArray[np.floating], units: Units) -> Floats:
         """(len(RIDGES), len(rows)): the log density at other rows, up to a constant."""
         found = np.zeros((len(RIDGES), len(rows)))
         if not self._extent:

@@ -65,7 +65,7 @@ class Sample:
         if not weights.any():
             return 0.0, 1.0
         n_rows = weights.sum() ** 2 / (weights @ weights) / detector.correlation_time
-        return float(np.average(detector.alarms(self.source), weights=weights)), max(n_rows, 1.0)
+        return float(np.average(detector.alarms(self.source), weights=weights)), max(float(n_rows), 1.0)
 
     def blame(self, detector: Detector, owners: NDArray[np.intp]) -> Blame:
         """What makes the unusual rows among these so."""

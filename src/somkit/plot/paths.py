@@ -160,7 +160,7 @@ def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: NDArray[np.intp], co
             *middle.T, *heading.T, color=colors[:-1].tolist(), angles="xy", units="inches", scale=9,
             scale_units="inches", pivot="mid", zorder=6, **head,
         )  # fmt: skip
-    areas = width * (8 + 40 * (stays - 1) / max(stays.max() - 1, 4))
+    areas = width * (8 + 40 * (stays - 1) / max(int(stays.max()) - 1, 4))
     ax.scatter(
         points[:, 0], points[:, 1], s=areas, c=colors.tolist(), edgecolors="white", linewidths=0.6, zorder=7
     )
