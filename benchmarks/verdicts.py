@@ -75,7 +75,7 @@ def verdicts(folder, seed):
             totals[f"{code}: {how}"] += 1
             diagnosis = metrics.diagnose(som.fit(rows), rows)
             codes = [found.code for found in diagnosis.findings]
-            if code not in codes and not (code == "no_structure" and "unrelated" in diagnosis.verdict):
+            if code not in codes and not (code == "no_structure" and "no link" in diagnosis.verdict):
                 misses[f"{code}: {how}"].append(f"{name} ({', '.join(codes)})")
     for kind, total in totals.items():
         print(f"{kind}: {total - len(misses[kind])} of {total}; not {', '.join(misses[kind]) or '-'}")

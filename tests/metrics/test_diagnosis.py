@@ -16,7 +16,7 @@ ORDINARY = {
     "wine": WINE,
     "blobs": BLOBS,
     "digits": datasets.load_digits().data[:600],
-    "noise": RNG.normal(size=(600, 20))[::-1],
+    "noise": RNG.normal(size=(600, 20)),
     "skewed": RNG.lognormal(size=(800, 4)),
     "one column": RNG.normal(size=(300, 1)),
     "ten rows": RNG.normal(size=(10, 3)),

@@ -7,6 +7,7 @@ import naive
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import make_swiss_roll
 
 import somkit
 from somkit import SOM, metrics
@@ -43,7 +44,7 @@ def test_the_figure_is_that_of_new_rows_however_often_each_row_is_copied():
     for copies in 1, 5:
         som = SOM((7, 7)).fit(X := np.tile(rows[:80], (copies, 1)))
         said, true = metrics.diagnose(som, X).measures, metrics.explained_variance(som, rows[80:])
-        assert said["explained_variance"] == pytest.approx(true, abs=0.06)
+        assert true - 0.1 < said["explained_variance"] < true + 0.03  # trials have a fifth fewer rows
         assert metrics.explained_variance(som, X) > true + 0.12
 
 
@@ -65,6 +66,11 @@ def test_groups_along_one_column_are_structure():
     found = metrics.diagnose(SOM().fit(rows), rows)
     assert found.good
     assert "groups lie along 'x0';" in found.verdict
+
+
+def test_a_spiral_is_a_link_between_columns():
+    rows = make_swiss_roll(1500, random_state=0)[0]
+    assert metrics.diagnose(SOM().fit(rows), rows).verdict.endswith("that it has not seen.")
 
 
 def test_a_chosen_size_is_described_and_not_faulted():

@@ -72,7 +72,7 @@ def _verdict(seen: Evidence, findings: list[Finding]) -> str:
     if not findings:
         if columns_are_unrelated(seen):
             sentences.append(
-                f"Its groups lie along {listed(humped_columns(seen), 4)}; the columns are unrelated."
+                f"Its groups lie along {listed(humped_columns(seen), 4)}; it shows no link between columns."
             )
         sentences.append(about_the_size(seen))
     return " ".join(filter(None, sentences))

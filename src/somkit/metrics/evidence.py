@@ -31,7 +31,7 @@ _ROWS_PER_UNIT_WITHOUT_BIAS = 200
 _TRIAL_ROWS, _TRIAL_UNITS, _TRIAL_EPOCHS = 1500, 150, 10
 _MOST_EPOCHS_TO_REPEAT = 50
 _FURTHER_EPOCHS, _FURTHER_RADII = 4, (0.55, 0.8)
-_LONGEST_SHUFFLED_SIDE = 6
+_SHUFFLED_SIDES, _GAIN_FROM_LUCK, _STANDARD_ERRORS = (6, 12), 0.01, 2
 _PAIRS = 3000
 _UNITS_TO_CHECK = 2000
 
@@ -127,17 +127,18 @@ class Evidence:
         )
 
     @cached_property
-    def gain_over_shuffled(self) -> tuple[float, float]:
-        """How much nearer held-out rows lie to a small map than to one of shuffled columns, and its error.
+    def beats_shuffled(self) -> bool:
+        """Whether held-out rows lie nearer to a map than to one of shuffled columns, by more than chance.
 
-        Both are shares of the distance. Shuffling keeps each column's values and breaks all links between
-        columns, as in parallel analysis (Horn 1965).
+        Shuffling keeps each column's values and breaks all links between columns, as in parallel analysis
+        (Horn 1965). A small map shows a broad link best, and a larger one a fine one, such as a spiral.
         """
+        sides = {int(np.clip(len(self.rows) ** 0.5 / 2, 2, longest)) for longest in _SHUFFLED_SIDES}
+        return any(map(self._beats_shuffled_at, sorted(sides)))
+
+    def _beats_shuffled_at(self, side: int) -> bool:
         some, rng = np.sort(self._shuffled[:_TRIAL_ROWS]), np.random.default_rng(0)
-        side, owners = (
-            int(np.clip(len(some) ** 0.5 / 2, 2, _LONGEST_SHUFFLED_SIDE)),
-            self.som.features_.owners,
-        )
+        owners = self.som.features_.owners
         found = []
         for held in history.folds(len(some), 3, serial=False):
             rest, held = np.delete(some, held), some[held]
@@ -154,7 +155,7 @@ class Evidence:
             gain, error = gains.sum() / whole, gains.std() * len(gains) ** 0.5 / whole
             if gain > 0.05 + 4 * error:  # beyond doubt
                 break
-        return float(gain), float(error)
+        return bool(gain > _GAIN_FROM_LUCK + _STANDARD_ERRORS * error)
 
     @cached_property
     def order(self) -> float:

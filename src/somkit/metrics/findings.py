@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..checks import is_auto
+from ..estimators.som import SOM
 from ..novelty.detector import UNFAMILIAR_SHARE
 from ..novelty.sample import Sample
 from .column_faults import dominant_column, dominant_columns, extremes, humped_columns, rounding_noise
@@ -14,12 +15,12 @@ FEWEST_ROWS_TO_TELL = 20
 _STRAY_DISTANCE = 5
 _EXTRA_TOPOGRAPHIC_ERROR = 0.2
 _FOLDED_SHARE = 0.05
+_SOME_ORDER = 0.5
 # Shares of the variance.
 _GAIN_FROM_TRAINING, _GAIN_FROM_UNITS = 0.07, 0.15
 _LEAST_GAIN, _SHARE_OF_THE_REST = 0.03, 0.78
 _FEW_EPOCHS, _SHARE_AFTER_FEW_EPOCHS, _NO_GAIN = 3, 0.15, 0.001
 _LARGEST_TRIAL_SIDE = 12
-_GAIN_FROM_LUCK, _STANDARD_ERRORS = 0.01, 2
 
 
 def find_faults(seen: Evidence) -> list[Finding]:
@@ -78,8 +79,7 @@ def columns_are_unrelated(seen: Evidence) -> bool:
         or dominant_columns(seen)
     ):
         return False
-    gain, error = seen.gain_over_shuffled
-    return gain <= _GAIN_FROM_LUCK + _STANDARD_ERRORS * error
+    return not seen.beats_shuffled
 
 
 def _no_structure(seen: Evidence) -> Finding | None:
@@ -100,6 +100,9 @@ def _twisted(seen: Evidence) -> Finding | None:
     if grid.n_units < 9 or (seen.order > 0.9 and error < _EXTRA_TOPOGRAPHIC_ERROR):
         return None
     fresh_order, fresh_error = seen.fresh_order
+    # Where the data have no flat order to find, two maps of one recipe differ only by chance.
+    if (is_usual := _had_full_course(seen.som) and str(seen.som.init) == "pca") and fresh_order < _SOME_ORDER:
+        return None
     # The worse the data fit the grid, the more two sound maps differ.
     allowed = min(0.12 + 0.6 * (1 - fresh_order), 0.28) + (0.12 if grid.wrap or min(grid.shape) == 1 else 0)
     usual_error = max(fresh_error + _EXTRA_TOPOGRAPHIC_ERROR, 2 * fresh_error) + 2 / len(seen.rows) ** 0.5
@@ -116,8 +119,15 @@ def _twisted(seen: Evidence) -> Finding | None:
     return Finding(
         "twisted",
         f"Similar rows land in different parts of the map. {sign}",
-        "Train with --algorithm batch and --init pca, and without --radius and --epochs.",
+        "Train with another --shape, or with --init sample."
+        if is_usual
+        else "Train with --algorithm batch and --init pca, and without --radius and --epochs.",
     )
+
+
+def _had_full_course(som: SOM) -> bool:
+    is_default = is_auto(som.radius) and is_auto(som.n_epochs) and som.neighborhood == "gaussian"
+    return is_default and som.algorithm == "batch" and bool(som.history_["radius"])
 
 
 def _undertrained(seen: Evidence) -> Finding | None:
@@ -125,11 +135,8 @@ def _undertrained(seen: Evidence) -> Finding | None:
     batch_epochs = len(som.history_["radius"]) if som.algorithm == "batch" else 0
     cut_short = 0 < batch_epochs <= _FEW_EPOCHS
     # What more training gains on a map that had the full course is only a fit to other rows.
-    full_course = (
-        batch_epochs and som.neighborhood == "gaussian" and is_auto(som.radius) and is_auto(som.n_epochs)
-    )
     if (
-        full_course
+        _had_full_course(som)
         or som.grid_.n_units < 9
         or (seen.direct.explained_variance > 1 - _LEAST_GAIN and not cut_short)
     ):
