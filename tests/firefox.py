@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 
-import websocket
+import pytest
 
 KEYS = {"Shift": "\ue008", "Control": "\ue009", "Enter": "\ue006", "Escape": "\ue00c", "Tab": "\ue004"}
 KEYS |= {"ArrowLeft": "\ue012", "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
@@ -69,6 +69,7 @@ class FirefoxTab:
 
 @contextmanager
 def firefox_tab(program, profile, downloads):
+    websocket = pytest.importorskip("websocket")
     preferences = {
         "browser.download.folderList": 2,
         "browser.download.dir": str(downloads),
@@ -90,3 +91,7 @@ def firefox_tab(program, profile, downloads):
             yield FirefoxTab(socket)
         finally:
             process.terminate()
+
+
+# For the tests in which browsers could differ: pointing, keys, layout, drawing and downloads.
+in_both_browsers = pytest.mark.parametrize("tab", ["chromium", "firefox"], indirect=True)

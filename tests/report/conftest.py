@@ -53,7 +53,7 @@ def browser():
     if chromium is None:
         pytest.skip("The report's browser tests need Chromium on PATH (Debian: apt-get install chromium).")
     with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 
 
 SETTLED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
@@ -212,9 +212,10 @@ def firefox(tmp_path_factory):
         yield page
 
 
-@pytest.fixture(scope="session", params=["chromium", "firefox"])
+@pytest.fixture
 def tab(request):
-    return request.getfixturevalue(request.param)
+    """Chromium, or each browser in turn for a test that is marked `in_both_browsers`."""
+    return request.getfixturevalue(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from firefox import in_both_browsers
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClustering, metrics
@@ -14,6 +15,7 @@ def number(text):
     return float(text.replace("\N{MINUS SIGN}", "-").replace(",", ""))
 
 
+@in_both_browsers
 def test_pointing_marks_the_cell_in_every_plane_and_shows_its_values(som, birds, opened):
     report, hits = opened(som, birds), metrics.hits(som, birds)
     for unit, view in [(10, "#map .view"), (39, "#planes .view")]:
@@ -44,6 +46,7 @@ def test_clicking_compares_all_rows_of_the_cells_with_the_rest(som, birds, opene
     assert "from the sample" in report.text("#rows-note")
 
 
+@in_both_browsers
 def test_a_lasso_downloads_its_rows_with_every_digit(som, birds, opened):
     report, units = opened(som, birds, y="species", show="ring"), som.predict(birds)
     corners = [report.spot(x, y) for x, y in [(0.75, 0.4), (3.25, 0.4), (3.25, 3), (0.75, 3)]]
@@ -108,6 +111,7 @@ def test_planes_and_rows_can_be_ordered_and_a_plane_enlarged(som, birds, opened)
     assert report.texts("#row-table td:first-child")[0] == str(birds.mass.argmax())
 
 
+@in_both_browsers
 def test_the_keyboard_moves_selects_and_clears(som, birds, opened):
     report, hits = opened(som, birds), metrics.hits(som, birds)
     report.each("#tabs button:last-child", "node.focus()")
@@ -122,6 +126,7 @@ def test_the_keyboard_moves_selects_and_clears(som, birds, opened):
     assert report.text("#selection-title") == "What sets rows apart"
 
 
+@in_both_browsers
 def test_users_text_stays_text(opened):
     odd = ["</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "$x$", "=1+1", "{{ 7*7 }}"]
     odd += ["@SUM(A1)", "-2+3", 'a,"b"\nc', "__proto__", "<!--", "naïve 日本"]
@@ -181,6 +186,7 @@ def test_a_long_number_keeps_its_whole_digits_in_the_table(som, birds, opened):
     assert "4915883467767.25" in report.texts("td")
 
 
+@in_both_browsers
 def test_the_click_after_a_shift_click_is_not_lost(som, birds, opened):
     report = opened(som, birds)
     report.click_cell(0)
@@ -203,6 +209,7 @@ def test_a_class_keeps_to_its_rows_when_a_cell_is_taken_out_and_legend_entries_a
     assert report.selected() == list(np.flatnonzero(chosen & (units != units[0])))
 
 
+@in_both_browsers
 def test_names_are_whole_keys_have_every_colour_and_years_no_decimals(opened):
     names = [
         f"Population on 31 December of the year, by age, in percent: {ages}" for ages in ("18-24", "25-34")

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from firefox import in_both_browsers
 from PIL import Image
 from python_calamine import CalamineWorkbook
 from scipy.spatial.distance import cdist
@@ -106,6 +107,7 @@ def test_saved_edits_give_the_model_the_clusters_that_the_page_showed(report, mo
         )
 
 
+@in_both_browsers
 def test_two_groups_are_compared_and_a_range_selects_its_rows(report, wells):
     report.click("#panel-tabs button", "Groups")
     report.click(".chart .group", "red")
@@ -126,6 +128,7 @@ def test_two_groups_are_compared_and_a_range_selects_its_rows(report, wells):
     assert report.selected() == list(np.flatnonzero(wells.arsenic.between(10, 50.5)))
 
 
+@in_both_browsers
 def test_time_sites_and_the_tree_select_what_is_drawn_around(report, model, wells):
     report.click("#panel-tabs button", "Over time")
     report.drag(*(report.within("#time-panel .ranging", across) for across in (0.5, 0.7, 0.999)))
@@ -146,6 +149,7 @@ def test_time_sites_and_the_tree_select_what_is_drawn_around(report, model, well
     assert heights[units[upper]].max() < heights[units[~upper]].min()
 
 
+@in_both_browsers
 def test_a_zoomed_map_is_moved_clicked_and_saved_as_it_is_shown(report, model):
     report.click("#planes button", "arsenic")
     low, middle, high = (number(text.lstrip("≤≥ ")) for text in report.texts("#legend span:not(.ramp)"))
@@ -182,8 +186,8 @@ def test_libreoffice_opens_the_download_with_text_as_text(chromium, visit, writt
         saved,
     ]
     subprocess.run(command, check=True, capture_output=True, timeout=100)
-    workbook = CalamineWorkbook.from_path(tmp_path / "rows.xlsx", load_merged_cells=False)
-    header, *rows = workbook.get_sheet_by_index(0).to_python()
+    workbook = CalamineWorkbook.from_path(tmp_path / "rows.xlsx")
+    header, *rows = workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()
     sheet = pd.DataFrame(rows, columns=header)
     assert [text.removeprefix("'") for text in sheet["name"]] == texts
     np.testing.assert_allclose(sheet[["'=A1", "size"]], X, rtol=1e-14)

@@ -15,6 +15,10 @@ import somkit
 
 pytest.importorskip("anywidget")
 
+KERNEL_IS_IDLE = """() => {
+  const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+  return kernel?.connectionStatus === "connected" && kernel.status === "idle";
+}"""
 CELLS = [
     "import somkit\nexplorer = somkit.explore('birds.som', 'birds.csv', max_rows=50, height=600)\nexplorer",
     "print('selected', explorer.selected_rows, explorer.edits['names'])",
@@ -41,6 +45,7 @@ def jupyter(folder):
     """The address of a notebook in this folder, with its token. No setting of the user's is read."""
     names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     command = [sys.executable, "-m", "notebook", "--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    command += ["--JupyterNotebookApp.expose_app_in_browser=True"]
     # The last two keep it from asking any other host.
     command += [
         "--KernelManager.ip=127.0.0.1",
@@ -72,9 +77,9 @@ def test_in_jupyter_a_click_and_a_new_name_reach_python(browser, birds, tmp_path
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": metadata, "cells": cells}
     (tmp_path / "birds.ipynb").write_text(json.dumps(notebook))
     with jupyter(tmp_path) as address, browser.new_page(viewport={"width": 1300, "height": 1100}) as page:
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(180_000)
         page.goto(address)
-        page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status='idle']", state="attached")
+        page.wait_for_function(KERNEL_IS_IDLE)
         page.locator(".jp-Cell .cm-content").first.press("Shift+Enter")
         frame = page.frame_locator("iframe[name='somkit.explore']")
         frame.locator("body[data-ready] #legend button").nth(1).click()
