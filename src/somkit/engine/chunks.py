@@ -54,7 +54,7 @@ class _Span:
     def shape(self) -> tuple[int, ...]:
         return self.stop - self.start, self.matrix.shape[1]
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: Rows) -> NDArray[Any]:
         if not isinstance(rows, slice):
             return self.matrix[rows + self.start]
         start, stop, _ = rows.indices(self.stop - self.start)

@@ -69,7 +69,8 @@ class Index:
 
     def patches_for(self, rows: Rows, k: int) -> Patches | None:
         """The patches, if the pruned search is the quicker one for these rows."""
-        job = len(rows), *self._units.codebook.shape, k, _INTEGER_SPEEDUP if self._in_integers else 1
+        n_units, n_features = self._units.codebook.shape
+        job = len(rows), n_units, n_features, k, _INTEGER_SPEEDUP if self._in_integers else 1
         if not (pruning.may_pay(*job) and (patches := self._patches)):
             return None
         if k not in self._n_probes:

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .buffers import aligned
-from .kernels.exact import COSINE
+from .kernels.exact import COSINE, MANHATTAN
 from .kernels.patches import Chunk, Patches
 from .kernels.tables import BIAS, Units
 from .kernels.vector import LANES, PANEL
 
 _STRIP = 4  # rows of the grid that a patch spans
-_NORMS = 2, 2, 1, np.inf  # by metric
 _MOST_PATCHES = 1 << 16  # whose numbers leave a score enough digits
 _MOST_ERROR = 1e-3
 _NEVER = 1e37  # above every score, but with bits to spare, unlike infinity
@@ -43,7 +42,7 @@ def in_patches(units: Units, n_columns: int) -> Patches | None:
     table[-1, members[-1] == n_units] = table[-1, 0]
     points = table[..., :BIAS]
     central = _lengths(points - points.mean(axis=1, keepdims=True), metric).argmin(axis=1)
-    centres = units.table.take(np.r_[members[everyone, central], [n_units] * PANEL], axis=0)
+    centres: NDArray[np.float32] = units.table[np.append(members[everyone, central], [n_units] * PANEL)]
     radii = _lengths(points - centres[:-PANEL, None, :BIAS], metric).max(axis=1)
     # For the rounding of these lengths, of the units, and of the scores that they are compared with.
     radii = (radii + 2.0**-21 * np.sqrt(n_features * centres[:-PANEL, BIAS])) * (1 + 9 * units.error)
@@ -66,7 +65,7 @@ def _lengths(ways: NDArray[np.float32], metric: int) -> NDArray[np.float32]:
     """Of differences between rows of a table, which holds -2 w."""
     if metric <= COSINE:
         return np.sqrt(np.einsum("...i,...i", ways, ways)) / 2
-    return np.linalg.norm(ways, _NORMS[metric], axis=-1) / 2
+    return (np.abs(ways).sum(axis=-1) if metric == MANHATTAN else np.abs(ways).max(axis=-1)) / 2
 
 
 def count_probes(

@@ -54,7 +54,7 @@ class Search:
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
         self.memos: list[Callable[[Source, int], Found | None]] = []  # see `memo.searched_once`
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Search, (self.codebook, self.space, self.grid)
 
     @property

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from scipy.sparse.linalg import aslinearoperator
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from . import sparse_kernels as kernels
 from . import threads
@@ -29,7 +29,7 @@ _DENSE_FEATURES, _DENSE_FEATURES_A_CELL = 128, 3
 class SparseMatrix:
     """A `Matrix` over compressed rows, which are copied only where their form or their dtype needs it."""
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: sparse.sparray | sparse.spmatrix) -> None:
         if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "fiub":
             raise ValueError(
                 f"A sparse matrix needs rows and columns of numbers, not {X.shape} of {X.dtype}."
@@ -42,7 +42,7 @@ class SparseMatrix:
             rows.sum_duplicates()
         self.rows, self.shape = rows, rows.shape
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> NDArray[Any]:
         start, stop, step = rows.indices(self.shape[0]) if isinstance(rows, slice) else (0, 0, 0)
         if step != 1 or start >= stop:
             return self.rows[rows].toarray()
@@ -87,24 +87,26 @@ class SparseSource(Source):
         cells = kernels.Rows(as_kernel_rows(rows.data), _frozen(rows.indices), starts, np.ones(stop - start))
         return self._block_of(SparseRows(self, start, cells), start, stop)
 
-    def centred(self, space: Space, mean: Floats, weights: Floats) -> tuple[Floats, Any, Any]:
+    def centred(
+        self, space: Space, mean: Floats, weights: Floats
+    ) -> tuple[Floats, LinearOperator, LinearOperator]:
         """What the PCA start makes of dense rows, as operators: taking off the mean would fill every cell."""
         rows, held = self.matrix.rows.astype(np.float64), self._held(0, self.n_rows).rows
         factors = space.normalize(held).cells.factors  # type: ignore[attr-defined]
         rows.data *= np.repeat(factors, np.diff(rows.indptr))
-        weights, gaps = weights / max(weights.sum(), 1e-300) * (factors > 0), np.isnan(rows.data)
+        weights, missing = weights / max(weights.sum(), 1e-300) * (factors > 0), np.isnan(rows.data)
         if space.metric == "cosine":
-            absent = sparse.csr_array((gaps, rows.indices, rows.indptr), rows.shape)
-            rows.data[gaps] = 0
+            absent = sparse.csr_array((missing, rows.indices, rows.indptr), rows.shape)
+            rows.data[missing] = 0
             mean = weights @ rows / np.maximum(weights.sum() - weights @ absent, 1e-300)
-        rows.data[gaps] = mean[rows.indices[gaps]]
+        rows.data[missing] = mean[rows.indices[missing]]
         ones = aslinearoperator(np.ones((self.n_rows, 1)))
         centred = _diagonal(np.sqrt(weights)) @ (aslinearoperator(rows) - ones @ aslinearoperator(mean[None]))
         size = np.abs(rows.data * space.scale[rows.indices]).max(initial=1e-300)
         return mean, centred, centred @ _diagonal(space.scale / size)
 
 
-def _diagonal(values: Floats) -> Any:
+def _diagonal(values: Floats) -> LinearOperator:
     return aslinearoperator(sparse.diags_array(values))
 
 
@@ -143,7 +145,9 @@ class SparseRows:
     def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         return self.source.matrix[self.start + rows]
 
-    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
+    def screen(
+        self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int
+    ) -> NDArray[np.intp]:
         if search.params.metric > COSINE:
             return np.arange(len(self))
         layout, params = self._layout(search), search.params
@@ -161,7 +165,7 @@ class SparseRows:
             kernels.multiply(
                 rows, params.scale, layout, np.empty(starts[-1] - starts[0], np.float32), products
             )
-            kernels.settle(rows, params, layout, products, units[here], distances[here], measure_every)
+            kernels.refine(rows, params, layout, products, units[here], distances[here], measure_every)
             return 0
 
         threads.total(run, -(-len(self) // step), self.source.n_jobs)
@@ -182,7 +186,9 @@ class SparseRows:
             search.layouts[SparseRows] = layout
         return search.layouts[SparseRows]
 
-    def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
+    def add_to_units(
+        self, weights: Floats, units: NDArray[np.intp], origin: Floats, sums: Floats, absent: Floats
+    ) -> None:
         order = np.argsort(units, kind="stable")  # keeps each unit's long row of sums in the cache
         kernels.add_to_units(self.cells, order, weights, units, origin, sums, absent)
 
@@ -191,7 +197,9 @@ class SparseRows:
         kernels.add_moments(self.cells, weights, origin, factor, moments, stored)
         weights = weights if len(weights) else np.ones(len(self))
         zeros = np.flatnonzero(stored[0] < np.count_nonzero(weights))
-        gaps = -(origin * factor)[zeros]
-        moments[:3, zeros] += np.maximum(weights.sum() - stored[1, zeros], 0) * gaps ** np.arange(3)[:, None]
+        offsets = -(origin * factor)[zeros]
+        moments[:3, zeros] += (
+            np.maximum(weights.sum() - stored[1, zeros], 0) * offsets ** np.arange(3)[:, None]
+        )
         moments[3:, zeros] = np.minimum(moments[3, zeros], 0), np.maximum(moments[4, zeros], 0)
         return bool(np.isnan(self.arrays[0]).any())

@@ -1,13 +1,17 @@
 """Searches and sums over rows in compressed sparse form, at a cost that follows their stored cells."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .kernels.exact import COSINE, MetricParams, as_distance
+from .kernels.exact import COSINE, Floats, MetricParams, as_distance
 from .kernels.jit import inlined, kernel
 from .kernels.memory import load, prefetch, store
 from .kernels.vector import LANES, fma, fmax, fmin, splat
+
+Singles = NDArray[np.float32]
+Indices = NDArray[np.intp]
 
 WIDTH = 2 * LANES
 DOUBTFUL = -2
@@ -35,10 +39,10 @@ class Layout(NamedTuple):
 
 
 @kernel
-def lay_out(layout: Layout, scale: Any, panel: int) -> None:
+def lay_out(layout: Layout, scale: Floats, panel: int) -> None:
     """Fill in one panel and the squares of its units."""
     units, weights = layout.units[panel * WIDTH : (panel + 1) * WIDTH], layout.panels[panel]
-    for first in range(0, len(scale), 64):  # a piece of the panel that stays in the cache
+    for first in range(0, len(scale), 64):  # a part of the panel that stays in the cache
         for place in range(len(units)):
             square = 0.0
             for feature in range(first, min(first + 64, len(scale))):
@@ -49,7 +53,7 @@ def lay_out(layout: Layout, scale: Any, panel: int) -> None:
 
 
 @kernel
-def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any) -> None:
+def multiply(rows: Rows, scale: Floats, layout: Layout, scaled: Singles, products: Singles) -> None:
     """-2 x.w in float32, for every row and unit. `scaled` has room for the rows' cells."""
     base, n_rows = rows.starts[0], len(rows.factors)
     for row in range(n_rows):
@@ -70,13 +74,13 @@ def multiply(rows: Rows, scale: Any, layout: Layout, scaled: Any, products: Any)
 
 
 @kernel
-def settle(
+def refine(
     rows: Rows,
     params: MetricParams,
     layout: Layout,
-    products: Any,
-    units: Any,
-    distances: Any,
+    products: Singles,
+    units: Indices,
+    distances: Floats,
     measure_every: int,
 ) -> None:
     """Rank in float64 the units that the rounding of `products` leaves in the race.
@@ -117,10 +121,10 @@ def _rank(
     length: float,
     params: MetricParams,
     layout: Layout,
-    products: Any,
+    products: Singles,
     limit: float,
-    units: Any,
-    distances: Any,
+    units: Indices,
+    distances: Floats,
 ) -> None:
     _clear(units, distances, row)
     for unit in range(len(layout.squares)):
@@ -137,13 +141,13 @@ def _rank(
 
 
 @inlined
-def _clear(units: Any, distances: Any, row: int) -> None:
+def _clear(units: Indices, distances: Floats, row: int) -> None:
     for rank in range(units.shape[1]):
         units[row, rank], distances[row, rank] = -1, np.nan
 
 
 @inlined
-def _enter(units: Any, scores: Any, row: int, unit: int, score: float) -> None:
+def _enter(units: Indices, scores: Floats, row: int, unit: int, score: float) -> None:
     """Put a unit in its place among a row's best. Units come in order, so a tie goes to the lower."""
     rank = units.shape[1]
     while rank > 0 and (units[row, rank - 1] < 0 or score < scores[row, rank - 1]):
@@ -155,7 +159,7 @@ def _enter(units: Any, scores: Any, row: int, unit: int, score: float) -> None:
 
 
 @kernel
-def shrink_to_length_one(rows: Rows, scale: Any) -> None:
+def shrink_to_length_one(rows: Rows, scale: Floats) -> None:
     """Set the factors that give the scaled rows length 1, or 0 for a row with no direction."""
     for row in range(len(rows.factors)):
         peak = square = 0.0
@@ -169,7 +173,7 @@ def shrink_to_length_one(rows: Rows, scale: Any) -> None:
 
 @kernel
 def add_to_units(
-    rows: Rows, order: Any, weights: Any, units: Any, origin: Any, sums: Any, absent: Any
+    rows: Rows, order: Indices, weights: Floats, units: Indices, origin: Floats, sums: Floats, absent: Floats
 ) -> None:
     """Like the dense kernel, but with the rows in this order, on `sums` and `absent` that are still zero."""
     n_features = len(origin)
@@ -191,7 +195,9 @@ def add_to_units(
 
 
 @kernel
-def add_moments(rows: Rows, weights: Any, origin: Any, factor: Any, moments: Any, stored: Any) -> None:
+def add_moments(
+    rows: Rows, weights: Floats, origin: Floats, factor: Floats, moments: Floats, stored: Floats
+) -> None:
     """Like the dense kernel, for the stored cells; `stored` takes each feature's count and weight of them."""
     for row in range(len(rows.factors)):
         weight = weights[row] if len(weights) else 1.0
@@ -200,9 +206,9 @@ def add_moments(rows: Rows, weights: Any, origin: Any, factor: Any, moments: Any
             stored[0, feature] += 1
             stored[1, feature] += weight
             if not np.isnan(x):
-                gap = (x - origin[feature]) * factor[feature]
+                offset = (x - origin[feature]) * factor[feature]
                 moments[0, feature] += weight
-                moments[1, feature] += weight * gap
-                moments[2, feature] += weight * gap * gap
+                moments[1, feature] += weight * offset
+                moments[2, feature] += weight * offset * offset
                 moments[3, feature] = fmin(x, moments[3, feature])
                 moments[4, feature] = fmax(x, moments[4, feature])

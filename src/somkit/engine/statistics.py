@@ -37,10 +37,10 @@ class UnitSums:
 
     @classmethod
     def of(
-        cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, gaps: bool
+        cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, has_missing: bool
     ) -> "UnitSums":
         """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
-        sums = cls.zeros(n_units, origin, gaps)
+        sums = cls.zeros(n_units, origin, has_missing)
         rows: Any = block.rows
         if isinstance(rows, np.ndarray):
             backend = plain if plain.budget.allows(_NUMPY_TERMS_A_CELL * rows.size) else kernels

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from ..columns.chunked import total
 from ..grid import Grid
 from .chunks import SourceChunks
-from .search import Search
+from .search import Floats, Search, Units
 from .source import Block, Source
 
 
@@ -23,13 +22,19 @@ class Tally:
     folded: float
 
     @classmethod
-    def of(cls, found: tuple[Any, Any, Any], weights: Any, n_units: int, grid: Grid | None = None) -> "Tally":
+    def of(
+        cls,
+        found: tuple[Units, Units, Floats],
+        weights: Floats | float,
+        n_units: int,
+        grid: Grid | None = None,
+    ) -> "Tally":
         """`found` has the rows' winners, second nearest units and distances. `weights` may be one number."""
         winners, seconds, distances = found
-        weights = weights * (winners >= 0)
-        folded = (weights * ~grid.touching(winners, seconds)).sum() if grid else np.nan
-        distance = (weights * np.fmax(distances, 0)).sum()
-        return cls(np.bincount(winners.clip(0), weights, n_units).astype(np.float64), distance, folded)
+        counted = weights * (winners >= 0)
+        folded = (counted * ~grid.touching(winners, seconds)).sum() if grid else np.nan
+        distance = (counted * np.fmax(distances, 0)).sum()
+        return cls(np.bincount(winners.clip(0), counted, n_units).astype(np.float64), distance, folded)
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(self.hits + other.hits, self.distance + other.distance, self.folded + other.folded)

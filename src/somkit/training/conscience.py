@@ -44,10 +44,10 @@ def even_out(
         plan, neighborhood="bubble", schedule=Schedule(), radius=(1, 1), learning_rate=_LEARNING_RATE
     )
     n_steps = _STEPS_PER_UNIT * n_units
-    course = OnlineSchedule(
+    schedule = OnlineSchedule(
         alone, n_steps, n_steps // 10, (_MEMORY / n_units, strength * _BIAS * spread * n_units)
     )
-    yield from train_online(source, codebook, course, rng, history)
+    yield from train_online(source, codebook, schedule, rng, history)
 
 
 def _follow_crowds(sample: Source, codebook: Floats, plan: Plan) -> Floats:

@@ -1,9 +1,9 @@
 """From a map's parameters and its rows to a training run."""
 
+import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -130,7 +130,7 @@ def _place_units(
         n_rows = defaults.count_rows(source)
         n_rows = min(n_rows, defaults.MOST_FIELDS_COUNTED) if schema.gridded else n_rows
         shape = defaults.shape(n_rows, plane.deviations, parameters.topology, parameters.wrap)
-    grid = Grid(shape, parameters.topology, parameters.wrap)
+    grid = Grid(shape, parameters.topology, parameters.wrap)  # type: ignore[arg-type]  # it checks the shape
     if grid.n_units * source.n_features > MAX_WEIGHTS:
         raise ValueError(
             f"{grid.n_units:,} units of {source.n_features:,} features are past the limit of "
@@ -175,7 +175,7 @@ def train(
     rng: np.random.Generator,
     history: History,
     n_snapshots: int = 1,
-    checkpoint: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Iterator[Snapshot]:
     """A whole run, or what the file `checkpoint` says is left of it."""
     plan, saved = state.plan, None
@@ -214,9 +214,11 @@ def _phases(
     )
     phases: list[Callable[..., Iterator[Snapshot]]]
     if parameters.algorithm == "online":
-        course = _online_course(plan, source.n_rows, n_epochs)
+        schedule = _online_schedule(plan, source.n_rows, n_epochs)
         phases = [
-            partial(train_online, source, course=course, rng=rng, history=history, n_snapshots=n_snapshots)
+            partial(
+                train_online, source, schedule=schedule, rng=rng, history=history, n_snapshots=n_snapshots
+            )
         ]
     else:
         stages = _batch_stages(parameters, source, plan, n_epochs)
@@ -256,7 +258,7 @@ def plan_to_continue(parameters: Parameters, grid: Grid, search: Search, source:
     return plan_for(parameters, grid, search.space, np.array([low, high]))
 
 
-def _online_course(plan: Plan, n_rows: int, n_epochs: int | None) -> OnlineSchedule:
+def _online_schedule(plan: Plan, n_rows: int, n_epochs: int | None) -> OnlineSchedule:
     if n_epochs is not None:
         return OnlineSchedule(plan, n_epochs * n_rows, n_rows)
     n_steps = (plan.schedule.steps_per_unit or defaults.ONLINE_STEPS_PER_UNIT) * plan.grid.n_units

@@ -26,7 +26,7 @@ _STREAM_EPOCHS = 100
 _MOST_ROWS_TO_SHUFFLE = 1 << 22
 
 
-class Stretch(NamedTuple):
+class StepChunk(NamedTuple):
     """What `Learner.present` takes, and the radius of each stage."""
 
     rows: NDArray[np.floating]
@@ -62,34 +62,34 @@ class OnlineSchedule:
         radii = schedule.values(self.plan.radius, np.arange(stages[0], stages[-1] + 1), n_stages)
         return schedule.values(self.plan.learning_rate, moments, n_moments), stages - stages[0], radii
 
-    def stretch(self, rows: Source, first_step: int) -> Stretch:
+    def chunk(self, rows: Source, first_step: int) -> StepChunk:
         """All of `rows`, in their order."""
         rates, stages, radii = self.at(np.arange(first_step, first_step + rows.n_rows))
         distances = self.plan.grid.offset_distances[0]
         profiles = neighborhood_weights(self.plan.neighborhood, distances, radii[:, None])
-        return Stretch(rows.all_rows(), rates, stages, profiles, radii)
+        return StepChunk(rows.all_rows(), rates, stages, profiles, radii)
 
 
 def train_online(
     source: Source,
     codebook: Floats,
-    course: OnlineSchedule,
+    schedule: OnlineSchedule,
     rng: np.random.Generator,
     history: History,
     n_snapshots: int = 1,
 ) -> Iterator[Snapshot]:
     """Present the rows in a new random order on each pass; with weights, each as often as it weighs."""
-    learner = course.learner(codebook, np.float32)
-    n_steps, epoch_steps, size = course.n_steps, course.epoch_steps, _steps_per_call(codebook)
+    learner = schedule.learner(codebook, np.float32)
+    n_steps, epoch_steps, size = schedule.n_steps, schedule.epoch_steps, _steps_per_call(codebook)
 
-    def stretches() -> Iterator[Stretch]:
+    def chunks() -> Iterator[StepChunk]:
         first_step = 0
         for order in _shuffled(source, n_steps, size, min(size, max(1, n_steps // n_snapshots)), rng):
-            yield course.stretch(source.take(order), first_step)
+            yield schedule.chunk(source.take(order), first_step)
             first_step += len(order)
 
     done, open_errors = 0, np.zeros(2)
-    for rows, rates, stages, profiles, radii in ahead(stretches(), source.n_jobs if n_steps > size else 1):
+    for rows, rates, stages, profiles, radii in ahead(chunks(), source.n_jobs if n_steps > size else 1):
         errors = np.append(learner.present(rows, rates, stages, profiles), np.nan)
         stops = np.arange(epoch_steps - done % epoch_steps, len(rows) + 1, epoch_steps)
         done += len(rows)
@@ -111,17 +111,17 @@ def continue_online(
 
     Returns the codebook, and the distances that the last rows had from their winners as they came.
     """
-    course = OnlineSchedule(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
+    schedule = OnlineSchedule(plan, steps.stop, epoch_steps=-(-steps.stop // _STREAM_EPOCHS))
     # In float64, so that it does not matter where a stream is cut into chunks.
-    learner = course.learner(codebook, np.float64)
+    learner = schedule.learner(codebook, np.float64)
     order, size = stratified(source.n_rows, source.n_rows, rng, source.weights), _steps_per_call(codebook)
     found = []
     for start in range(0, len(order), size):
-        stretch = course.stretch(source.take(order[start : start + size]), steps.start + start)
-        errors = learner.present(*stretch[:4])
+        chunk = schedule.chunk(source.take(order[start : start + size]), steps.start + start)
+        errors = learner.present(*chunk[:4])
         found.append(errors[errors >= 0])
     errors = np.concatenate(found)
-    record(history, stretch.radii[-1], stretch.rates[-1], errors.mean() if len(errors) else np.nan)
+    record(history, chunk.radii[-1], chunk.rates[-1], errors.mean() if len(errors) else np.nan)
     return learner.codebook(), errors
 
 

@@ -23,7 +23,7 @@ Distance = str | Between | Space  # a space is taken as it is, with its scaling
 class Parameters:
     """Those parameters of `SOM` that decide the map or where it is trained, as given and not yet checked."""
 
-    shape: Any
+    shape: tuple[int, int] | str
     topology: str
     wrap: bool | str
     algorithm: str
@@ -42,7 +42,7 @@ class Parameters:
     conscience: bool | float
     device: str
     n_jobs: int | None
-    random_state: Any
+    random_state: int | np.random.Generator | np.random.RandomState | None
 
 
 def storable(parameters: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """Kohonen's learning step. Units sit in the lanes: one sweep moves them and scores the next row."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, MetricParams, as_distance
+from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Floats, MetricParams, Rows, as_distance
 from .jit import inlined, kernel
 from .memory import address, load, load_item, store
 from .vector import (
     ALL_LANES,
     LANES,
+    Pointer,
+    Vector,
     absolute,
     add,
     divide,
@@ -57,18 +59,18 @@ class Lesson(NamedTuple):
 
 
 @kernel
-def learn(rows: Any, params: MetricParams, sheet: Sheet, lesson: Lesson, errors: Any) -> None:
+def learn(rows: Rows, params: MetricParams, sheet: Sheet, lesson: Lesson, errors: Floats) -> None:
     """Take one step for each row, and write its distance from its winner, before the step, to `errors`."""
     inputs = sheet.inputs
     # The first sweep moves nothing, but its stale input may hold a NaN from the last call.
-    stage, rate, had_gaps, pulls = -1, 0.0, True, address(sheet.strips, 0)
+    stage, rate, had_missing, pulls = -1, 0.0, True, address(sheet.strips, 0)
     for strip in range(len(sheet.strip_stages)):
         sheet.strip_stages[strip] = -1
     for step in range(len(rows) + 1):
         # The sweep that applies step - 1 finds the winner of `step`; the last one scores to no purpose.
         previous, current = inputs[~step & 1], inputs[step & 1]
         present, has_missing = _load_row(rows, min(step, len(rows) - 1), params, current)
-        plain = params.metric == EUCLIDEAN and not (had_gaps or has_missing or len(sheet.limits))
+        plain = params.metric == EUCLIDEAN and not (had_missing or has_missing or len(sheet.limits))
         back = step & 1 == 1 and sheet.weights.size > _WEIGHTS_IN_THE_CACHE
         score, winner = _sweep(sheet, pulls, rate, previous, current, plain, params.metric, back)
         if step == len(rows):
@@ -80,12 +82,12 @@ def learn(rows: Any, params: MetricParams, sheet: Sheet, lesson: Lesson, errors:
         if len(sheet.wins) and present > 0:
             winner = _ask_conscience(sheet, winner, lesson.memory, lesson.bias)
         pulls = _centre_neighborhood(sheet, winner, stage)
-        rate, had_gaps = lesson.rates[step], has_missing
+        rate, had_missing = lesson.rates[step], has_missing
         errors[step] = as_distance(score, present, params.metric) if present > 0 else np.nan
 
 
 @inlined
-def _load_row(rows: Any, row: int, params: MetricParams, x: Any) -> tuple[float, bool]:
+def _load_row(rows: Rows, row: int, params: MetricParams, x: Rows) -> tuple[float, bool]:
     present, has_missing = 0.0, False
     for feature in range(len(x)):
         value = (load_item(rows, row * len(x) + feature) - params.origin[feature]) * params.scale[feature]
@@ -96,7 +98,7 @@ def _load_row(rows: Any, row: int, params: MetricParams, x: Any) -> tuple[float,
 
 
 @inlined
-def _centre_neighborhood(sheet: Sheet, winner: int, stage: int) -> Any:
+def _centre_neighborhood(sheet: Sheet, winner: int, stage: int) -> Pointer:
     """Where the pulls on all units begin, in a strip of twice the grid's height.
 
     A strip serves a whole column of winners, so a small map keeps one for each, and seldom has to copy.
@@ -121,7 +123,7 @@ def _centre_neighborhood(sheet: Sheet, winner: int, stage: int) -> Any:
 
 @inlined
 def _sweep(
-    sheet: Sheet, pulls: Any, rate: float, x: Any, following: Any, plain: bool, metric: int, back: bool
+    sheet: Sheet, pulls: Pointer, rate: float, x: Rows, following: Rows, plain: bool, metric: int, back: bool
 ) -> tuple[float, int]:
     """Move the units towards `x`, and return the score and number of the one nearest to `following`.
 
@@ -151,7 +153,7 @@ def _sweep(
 
 
 @inlined
-def _first_lowest(low: Any, winners: Any) -> int:
+def _first_lowest(low: Vector, winners: Vector) -> int:
     return int(least(if_at_most(low, least(low), winners, np.inf)))
 
 
@@ -172,7 +174,7 @@ def _ask_conscience(sheet: Sheet, nearest: int, memory: float, bias: float) -> i
 
 
 @inlined
-def _move_and_score(weights: Any, at: int, pull: Any, x: Any, following: Any) -> Any:
+def _move_and_score(weights: Rows, at: int, pull: Vector, x: Rows, following: Rows) -> Vector:
     # Two sums take turns, so that neither waits for its last addition.
     total = other = splat(weights, 0.0)
     for feature in range(0, len(x) - 1, 2):
@@ -184,16 +186,18 @@ def _move_and_score(weights: Any, at: int, pull: Any, x: Any, following: Any) ->
 
 
 @inlined
-def _move_and_add(weights: Any, at: int, pull: Any, x: Any, following: Any, feature: int, total: Any) -> Any:
+def _move_and_add(
+    weights: Rows, at: int, pull: Vector, x: Rows, following: Rows, feature: int, total: Vector
+) -> Vector:
     w = load(weights, at + feature * LANES)
     w = fma(pull, subtract(load_item(x, feature), w), w)
     store(weights, at + feature * LANES, w)
-    gap = subtract(w, load_item(following, feature))
-    return fma(gap, gap, total)
+    difference = subtract(w, load_item(following, feature))
+    return fma(difference, difference, total)
 
 
 @inlined
-def _squared_distances(weights: Any, at: int, x: Any) -> Any:
+def _squared_distances(weights: Rows, at: int, x: Rows) -> Vector:
     total = other = splat(weights, 0.0)
     for feature in range(0, len(x) - 1, 2):
         first = subtract(load(weights, at + feature * LANES), load_item(x, feature))
@@ -206,7 +210,7 @@ def _squared_distances(weights: Any, at: int, x: Any) -> Any:
 
 
 @inlined
-def _move(weights: Any, at: int, pull: Any, x: Any, limits: Any, metric: int) -> None:
+def _move(weights: Rows, at: int, pull: Vector, x: Rows, limits: Rows, metric: int) -> None:
     for feature in range(len(x)):
         w = load(weights, at + feature * LANES)
         w = fma(if_at_most(splat(w, x[feature]), np.inf, subtract(x[feature], w), 0.0), pull, w)
@@ -220,7 +224,7 @@ def _move(weights: Any, at: int, pull: Any, x: Any, limits: Any, metric: int) ->
 
 
 @inlined
-def _inverse_length(weights: Any, at: int, x: Any, only_where_present: bool) -> Any:
+def _inverse_length(weights: Rows, at: int, x: Rows, only_where_present: bool) -> Vector:
     total = splat(weights, 1e-30)
     for feature in range(len(x)):
         if not (only_where_present and np.isnan(x[feature])):
@@ -230,16 +234,16 @@ def _inverse_length(weights: Any, at: int, x: Any, only_where_present: bool) -> 
 
 
 @inlined
-def _score(weights: Any, at: int, x: Any, metric: int) -> Any:
+def _score(weights: Rows, at: int, x: Rows, metric: int) -> Vector:
     stretch = _inverse_length(weights, at, x, True) if metric == COSINE else splat(weights, 1.0)
     total = splat(weights, 0.0)
     for feature in range(len(x)):
         # `maximum` gives its second argument where the first is NaN, so a missing cell adds nothing.
-        gap = maximum(absolute(fma(load(weights, at + feature * LANES), stretch, -x[feature])), 0.0)
+        difference = maximum(absolute(fma(load(weights, at + feature * LANES), stretch, -x[feature])), 0.0)
         if metric == MANHATTAN:
-            total = add(total, gap)
+            total = add(total, difference)
         elif metric == CHEBYSHEV:
-            total = maximum(total, gap)
+            total = maximum(total, difference)
         else:
-            total = fma(gap, gap, total)
+            total = fma(difference, difference, total)
     return total
