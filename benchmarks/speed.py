@@ -32,7 +32,7 @@ def best_time(prepare, path, shape, n_rows, *codebook_path):
     """Seconds and the result."""
     call = prepare(np.load(path)[:n_rows], shape, *map(np.load, codebook_path))
     times = []
-    while len(times) < 3 or (sum(times[1:]) < 0.3 and len(times) < 50):
+    while len(times) < 3 or (sum(times[1:]) < 0.7 and len(times) < 50):
         start = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - start)

@@ -47,6 +47,7 @@ class Index:
         self._units = Units(units, params, table, relative_error(n_features))
         self._in_integers = HAS_INT16_PRODUCTS and params.metric <= COSINE and n_features in _INTEGER_FEATURES
         self._n_probes: dict[int, float] = {}
+        self._lock = threading.Lock()
 
     def search(self, rows: Rows, found: Found, totals: Totals, measure_every: int) -> bool:
         """As the kernel of that name, by the quickest way. Every way gives the same result."""
@@ -57,17 +58,19 @@ class Index:
             rows = as_kernel_rows(rows.astype(np.float64))
         # Under the cosine, missing cells give each unit another length for each row.
         are_points = self._units.params.metric != COSINE or not np.isnan(rows.sum())
-        if are_points and (patches := self.patches_for(rows, k)):
+        with self._lock:  # threads that laid out the same units at once would only slow each other
+            patches = self._patches_for(rows, k) if are_points else None
+            quantized = self._quantized if are_points and not patches else None
+        if patches:
             scratch = _kept(_new_scratch, len(patches.radii), n_features, k, True)
             chunk = _kept(pruning.new_chunk, len(patches.radii), n_features)
             return search_patches(
                 rows, frame, self._units, patches, scratch, chunk, found, totals, measure_every
             )
-        quantized = self._quantized if are_points else None
         scratch = _kept(_new_scratch, n_units, n_features, k, k > 1)
         return search(rows, frame, self._units, quantized, scratch, found, totals, measure_every)
 
-    def patches_for(self, rows: Rows, k: int) -> Patches | None:
+    def _patches_for(self, rows: Rows, k: int) -> Patches | None:
         """The patches, if the pruned search is the quicker one for these rows."""
         n_units, n_features = self._units.codebook.shape
         job = len(rows), n_units, n_features, k, _INTEGER_SPEEDUP if self._in_integers else 1

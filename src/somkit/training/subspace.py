@@ -54,6 +54,8 @@ def subspace_for(source: Source, plan: Plan, place: Callable[[Source], Source]) 
     is_euclidean = space.has_kernel and space.metric in ("euclidean", "cosine")
     if source.n_features <= 2 * N_AXES or not is_euclidean or isinstance(source, ErrorSource) or plan.repels:
         return None
+    if hasattr(source, "centred") and source.n_features * _MOST_SAMPLE_ROWS > _MOST_SAMPLE_CELLS:
+        return None  # sparse rows this long are never made dense
     n_rows = int(np.clip(_MOST_SAMPLE_CELLS // source.n_features, 4 * N_AXES, _MOST_SAMPLE_ROWS))
     sample = space.normalize(source.sample_by_weight(n_rows).all_rows())
     present = ~np.isnan(sample)
