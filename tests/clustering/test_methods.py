@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
@@ -46,11 +46,30 @@ def test_outliers_are_clusters_where_that_gives_just_the_number_asked_for():
     assert SOMClustering(4).fit(X).cluster_sizes_.tolist() == [150, 100, 50, 3]
 
 
-@pytest.mark.parametrize("n_columns", [2, 4])
+@pytest.mark.parametrize("n_columns", [2, 4, 8])
 def test_a_small_group_far_from_the_rest_is_a_cluster(n_columns):
     X, _ = make_blobs([400, 200, 12], centers=12 * np.eye(3, n_columns, -1), random_state=n_columns)
     sizes = SOMClustering().fit(X).cluster_sizes_
     assert sizes == pytest.approx([400, 200, 12], rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_small_group_that_only_many_columns_together_set_apart_is_a_cluster(seed):
+    X, _ = make_blobs([400, 12], centers=[[0] * 8, [3.5] * 8], random_state=seed)
+    assert SOMClustering().fit(X).cluster_sizes_.tolist() == [400, 12]
+
+
+def test_bent_clusters_that_touch_are_not_left_to_k_means():
+    X, truth = make_moons(300, noise=0.13, random_state=0)
+    assert SOMClustering().fit(X).n_clusters_ == 1
+    assert adjusted_rand_score(truth, SOMClustering(2).fit_predict(X)) > 0.9
+
+
+def test_long_rows_are_divided_as_well_as_by_k_means():
+    rng = np.random.default_rng(0)
+    X = rng.gamma(3, size=(300, 4)) @ rng.normal(size=(4, 200)) + rng.normal(size=(300, 200))
+    labels = SOMClustering(4, method="kmeans", som=unscaled(X)).fit_predict(X)
+    assert sum_of_squares(X, labels) < 1.01 * KMeans(4, n_init=10, random_state=0).fit(X).inertia_
 
 
 def test_spirals_that_are_finer_than_the_units_are_followed():
@@ -126,3 +145,17 @@ def test_firmness_falls_to_0_at_a_border(method):
     firmness, border = model.firmness(path), np.flatnonzero(np.diff(model.predict(path)))[0]
     assert firmness[border] < 0.1 and firmness[[0, -1]].min() > 0.85
     assert np.isnan(model.firmness([[np.nan, np.nan]])[0])
+
+
+@pytest.mark.parametrize("method", ["kmeans", "ward"])
+def test_firmness_compares_the_nearest_centres_or_units_of_two_clusters(method):
+    model = SOMClustering(4, method=method, som=unscaled(BLOBS)).fit(BLOBS).merge(0, 3)
+    groups = model.clusters_.groups
+    points, owners = (
+        (groups.centres, groups.clusters)
+        if method == "kmeans"
+        else (model.som_.codebook_, model.unit_labels_)
+    )
+    distances, is_own = np.linalg.norm(BLOBS[:, None] - points, axis=2), model.labels_[:, None] == owners
+    own, other = (distances.min(axis=1, where=side, initial=np.inf) for side in (is_own, ~is_own))
+    np.testing.assert_allclose(model.firmness(BLOBS), 1 - own / other)

@@ -12,12 +12,11 @@ from ..engine.copies import distinct_rows
 from ..engine.source import Source
 from .gaps import islands
 from .rows import Floats, Indices, group_means
-from .sample import MOST_UNITS, Sample
+from .sample import MOST_UNITS, Sample, handful
 
 # Few links a row see a narrow gap; many see a wide and shallow valley through the noise.
 # These multiply log(rows), the growth at which one lump's links keep it in one piece (Brito et al. 1997).
 _LINKS_PER_ROW = (1.7, 3.4, 7)
-_FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -150,7 +149,7 @@ def _unrounded(sample: Sample) -> Floats:
     """
     values, rng = sample.values.copy(), np.random.default_rng(0)
     # Where the table only repeats a few rows, each of those is a cluster, so the steps stay.
-    spread = 1 if len(distinct_rows(values)[0]) > _FEW_ROWS else 0.01
+    spread = 1 if len(distinct_rows(values)[0]) > handful(sample.sizes.sum()) else 0.01
     for feature in np.flatnonzero(np.isfinite(sample.steps)):
         own, step = values[:, feature], sample.steps[feature]
         # In a column that is nearly always the same, a step is so large that it would drown the others.

@@ -52,17 +52,20 @@ class Divider:
     """Remembers the best cut of each cluster that it has met."""
 
     def __init__(self, graph: Graph, min_size: int) -> None:
-        self.graph, self.min_size, self._best = graph, min_size, dict[bytes, Cut | None]()
+        self.graph, self.min_size = graph, min_size
+        self._found: dict[tuple[object, bytes], Cut | None] = {}
 
     def cuts(self, allowed: Callable[[Cut], bool], mixtures: bool = True) -> Iterator[Cut]:
         """Each cut in turn, the best first. A cluster stays whole unless its best cut is `allowed`."""
         graph, waiting, widest = self.graph, list[Cut](), 0.0
         clusters = [np.arange(len(graph.sizes))]
         while True:
-            for best in filter(None, map(self._best_of, clusters)):
-                if mixtures and best.kind != Kind.BORDER:
-                    best = _or_mixture(graph, best, self.min_size, widest)
-                if allowed(best):
+            for nodes in clusters:
+                best = self._once(_best, nodes)
+                if best and mixtures and best.kind != Kind.BORDER and (other := self._once(_mixture, nodes)):
+                    # With enough rows most clusters have components, which matter little beside the others.
+                    best = other if _variance(graph, other) >= _LEAST_OF_WIDEST * widest else best
+                if best and allowed(best):
                     waiting.append(best)
             if not waiting:
                 return
@@ -70,18 +73,11 @@ class Divider:
             yield (cut := waiting.pop())
             clusters, widest = [cut.nodes[cut.side], cut.nodes[~cut.side]], max(widest, _variance(graph, cut))
 
-    def _best_of(self, nodes: Indices) -> Cut | None:
-        if (key := nodes.tobytes()) not in self._best:
-            graph = self.graph
-            best = max(_offers(graph, nodes, self.min_size), key=lambda cut: cut.rank, default=None)
-            if best and best.kind == Kind.NARROWEST and np.isfinite(best.cost):
-                sides = [graph.values[np.isin(graph.nodes, nodes[own])] for own in (best.side, ~best.side)]
-                if min(map(len, sides)) > 2 and are_apart(*sides):
-                    best = replace(
-                        best, kind=Kind.BORDER, cost=best.cost * _variance(graph, best), is_deep=True
-                    )
-            self._best[key] = best and replace(best, is_step=_is_step(graph, best))
-        return self._best[key]
+    def _once(self, find: Callable[[Graph, Indices, int], Cut | None], nodes: Indices) -> Cut | None:
+        if (key := (find, nodes.tobytes())) not in self._found:
+            cut = find(self.graph, nodes, self.min_size)
+            self._found[key] = cut and replace(cut, is_step=_is_step(self.graph, cut))
+        return self._found[key]
 
 
 def labels_after(graph: Graph, cuts: list[Cut]) -> Indices:
@@ -90,6 +86,15 @@ def labels_after(graph: Graph, cuts: list[Cut]) -> Indices:
     for label, cut in enumerate(cuts, 1):
         labels[cut.nodes[cut.side]] = label
     return labels[graph.nodes]
+
+
+def _best(graph: Graph, nodes: Indices, min_size: int) -> Cut | None:
+    best = max(_offers(graph, nodes, min_size), key=lambda cut: cut.rank, default=None)
+    if best and best.kind == Kind.NARROWEST and np.isfinite(best.cost):
+        sides = [graph.values[np.isin(graph.nodes, nodes[own])] for own in (best.side, ~best.side)]
+        if min(map(len, sides)) > 2 and are_apart(*sides):
+            return replace(best, kind=Kind.BORDER, cost=best.cost * _variance(graph, best), is_deep=True)
+    return best
 
 
 def _offers(graph: Graph, nodes: Indices, min_size: int) -> list[Cut]:
@@ -162,20 +167,15 @@ def _is_step(graph: Graph, cut: Cut) -> bool:
     return bool(np.square(first.mean(axis=0) - second.mean(axis=0)) @ (np.max(tied, axis=0) - 0.5) > 0)
 
 
-def _or_mixture(graph: Graph, cut: Cut, min_size: int, widest: float) -> Cut:
-    """The border between two round groups in place of the cut, if the cluster is two such groups."""
-    sample, inside = graph.sample, np.isin(graph.nodes, cut.nodes)
+def _mixture(graph: Graph, nodes: Indices, min_size: int) -> Cut | None:
+    """The border between two round groups, if the cluster is two such groups."""
+    sample, inside = graph.sample, np.isin(graph.nodes, nodes)
     points = sample.rows.as_points(graph.values[inside])[:, ~sample.one_hot]
     if (mixture := two_components(points, sample.weights[inside])) is None:
-        return cut
-    side, sizes = np.bincount(graph.nodes[inside], mixture.log_odds)[cut.nodes] > 0, graph.sizes[cut.nodes]
-    if min(sizes[side].sum(), sizes[~side].sum()) < min_size - 0.5:
-        return cut
-    border = Cut(cut.nodes, side, Kind.MIXTURE, -mixture.gain)
-    # With enough rows most real clusters have components within them, which matter little beside the others.
-    if _variance(graph, border) < _LEAST_OF_WIDEST * widest:
-        return cut
-    return replace(border, is_step=_is_step(graph, border))
+        return None
+    side, sizes = np.bincount(graph.nodes[inside], mixture.log_odds)[nodes] > 0, graph.sizes[nodes]
+    is_allowed = min(sizes[side].sum(), sizes[~side].sum()) >= min_size - 0.5
+    return Cut(nodes, side, Kind.MIXTURE, -mixture.gain) if is_allowed else None
 
 
 def _variance(graph: Graph, cut: Cut) -> float:

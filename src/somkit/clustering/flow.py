@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .sample import MOST_ROWS, NEGLIGIBLE_GAIN
+
 Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
 _FEWEST_ARCS = 15_000
 _COST_STEPS = 1e8
-_NEGLIGIBLE_GAIN = 1e-5
-_MOST_ROWS_TO_PERFECT = 10_000
 _SLOW_GAIN = 1e-3
 _MOST_OVER_THE_MEDIAN = 10  # so that a few far rows do not make every gain look small
 
@@ -71,10 +71,10 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
         before, total = total, offers.present.sum()
         median = np.median(offers.present[:: len(labels) // 999 + 1])
         usual = min(total, _MOST_OVER_THE_MEDIAN * len(labels) * median)
-        if len(labels) > _MOST_ROWS_TO_PERFECT and number > 2 and before - total <= _SLOW_GAIN * usual:
+        if len(labels) > MOST_ROWS and number > 2 and before - total <= _SLOW_GAIN * usual:
             break
         # No assignment can be cheaper than this one by more than the rows' gains together.
-        if number and -losses[:, 0].sum() <= _NEGLIGIBLE_GAIN * usual:
+        if number and -losses[:, 0].sum() <= NEGLIGIBLE_GAIN * usual:
             break
         rows, choices = _shortlist(labels, offers.groups, losses, len(prices))
         if not len(rows):

@@ -5,10 +5,10 @@ from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
 from .rows import Floats, Indices, Mask
+from .spectral import N_OFFERS
 
 # The evidence that an island and a gap need. Above 1, one lump is expected to have none.
 _ISLAND, CLEAR_GAP = 1.5, 2.5
-_N_WIDEST = 4
 
 
 def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
@@ -21,7 +21,8 @@ def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
     for size in range(near.shape[1] - 1, 2, -1):
         extent = np.maximum(lengths[:, size - 1], usual[size - 1])
         groups = near[
-            lengths[:, size] > extent * len(near) ** (_ISLAND / min(dimension, size - 1) / (size - 1)), :size
+            lengths[:, size] > extent * len(near) ** (_ISLAND / min(dimension, size - 1) / (size - 1)),
+            :size,
         ]
         for group in np.unique(np.sort(groups), axis=0):
             if np.isin(near[group, :size], group).all():
@@ -38,7 +39,7 @@ def widest_gaps(distances: Floats, sizes: Floats) -> list[Mask]:
         totals.append(totals[lesser] + totals[greater])
         if totals[lesser] > 2:
             branches.append((gap**2 * totals[lesser], lesser))
-    return [np.isin(np.arange(len(sizes)), members[branch]) for _, branch in sorted(branches)[-_N_WIDEST:]]
+    return [np.isin(np.arange(len(sizes)), members[branch]) for _, branch in sorted(branches)[-N_OFFERS:]]
 
 
 def gap_evidence(first: Floats, second: Floats) -> float:

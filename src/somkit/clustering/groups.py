@@ -38,8 +38,9 @@ class Regions:
             regions[shared] = self.of_anchors[rows.take(shared).nearest(self.anchors)[0][:, 0]]
         return regions
 
-    def prototypes(self, search: Search, region: int) -> Floats:
-        return np.vstack([search.codebook[self.of_units == region], self.anchors[self.of_anchors == region]])
+    def prototypes(self, search: Search, regions: int | Indices) -> Floats:
+        units, anchors = np.isin(self.of_units, regions), np.isin(self.of_anchors, regions)
+        return np.vstack([search.codebook[units], self.anchors[anchors]])
 
     def distances(self, rows: Rows) -> Floats:
         """From each row to the nearest prototype of each region, on the scale of `Rows.as_points`."""
@@ -100,20 +101,28 @@ class Groups:
         Within a region the distances are to the centres, and between regions to their nearest units.
         """
         regions = self.regions.of(rows)
-        reaches = self.regions.distances(rows) ** 2 if len(self.regions) > 1 else np.zeros((len(rows), 1))
+        own, ratios = regions, np.zeros(len(rows))
 
-        def measure(squares: Floats, here: slice) -> Floats:
-            own, each = self._nearest(squares, regions[here]), np.arange(len(squares))
-            rivals, at_home = self.clusters != self.clusters[own, None], self.homes == regions[here, None]
-            distances = np.where(at_home, squares, reaches[here, self.homes])
-            own_distances = np.where(
-                at_home, squares[each, own, None], reaches[here][each, regions[here], None]
-            )
-            ratios = np.where(rivals, own_distances.clip(1e-300) / distances.clip(1e-300), 0)
-            return 1 - np.sqrt(ratios.max(axis=1).clip(0, 1))
+        def among_centres(squares: Floats, here: slice) -> Floats:
+            nearest = self._nearest(squares, regions[here])
+            are_rivals = (self.clusters != self.clusters[nearest, None]) & (self.homes == regions[here, None])
+            rival = squares.min(axis=1, where=are_rivals, initial=np.inf).clip(1e-300)
+            return np.column_stack([nearest, squares[np.arange(len(squares)), nearest].clip(1e-300) / rival])
 
-        with np.errstate(over="ignore"):
-            return self._by_block(rows, measure)
+        if len(self.homes) > len(self.regions):
+            found = self._by_block(rows, among_centres)
+            own, ratios = found[:, 0].astype(np.intp), np.sqrt(found[:, 1])
+        for group in np.flatnonzero(np.bincount(own)) if len(self.regions) > 1 else ():
+            home = self.homes[group]
+            others = np.setdiff1d(self.homes[self.clusters != self.clusters[group]], home)
+            if len(rivals := self.regions.prototypes(rows.search, others)):
+                some = rows.take(places := np.flatnonzero(own == group))
+                near, far = (
+                    some.nearest(targets)[1][:, 0].clip(1e-300)
+                    for targets in (self.regions.prototypes(rows.search, home), rivals)
+                )
+                ratios[places] = np.fmax(ratios[places], near / far)
+        return 1 - ratios.clip(0, 1)
 
     def _nearest(self, squares: Floats, regions: Indices) -> Indices:
         return np.where(regions[:, None] == self.homes, squares, np.inf).argmin(axis=1)

@@ -1,6 +1,6 @@
 """Agglomerative clustering of the units: Ward's, average linkage, and FlowSOM's consensus."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -15,6 +15,14 @@ from .sample import are_handfuls, pooled
 # Those of FlowSOM (Van Gassen et al. 2015).
 _N_RESAMPLES, _RESAMPLED_SHARE = 100, 0.9
 _SCIPY_METRICS = {"manhattan": "cityblock", "cosine": "euclidean"}
+
+
+class _Tree:
+    """A linkage matrix, and the leaf that each of its observations is. It remembers its cuts."""
+
+    def __init__(self, matrix: Floats, leaves: Indices) -> None:
+        self.matrix, self.leaves = matrix, leaves
+        self.cut = cache(partial(fcluster, matrix, criterion="maxclust"))
 
 
 class Hierarchy:
@@ -43,47 +51,47 @@ class Hierarchy:
         """The cluster of each unit. There are fewer than asked for only if the leaves do not suffice."""
         if min(n_clusters, len(self._masses)) == 1:
             return np.zeros(len(self.leaves), np.intp)
-        return self._cut(*self._tree_for(n_clusters), n_clusters)[self.leaves]
+        return self._cut(self._tree_for(n_clusters), n_clusters)[self.leaves]
 
     def tree(self, n_clusters: int) -> tuple[Floats, Indices]:
         """The linkage matrix that `cut` cuts, and the place of each unit among its leaves."""
         if len(self._masses) < 2:
             raise ValueError("All the rows lie on one unit, so there is no tree.")
-        tree, leaves = self._tree_for(n_clusters)
-        return tree, np.searchsorted(leaves, self.leaves)
+        tree = self._tree_for(n_clusters)
+        return tree.matrix, np.searchsorted(tree.leaves, self.leaves)
 
-    def _tree_for(self, n_clusters: int) -> tuple[Floats, Indices]:
+    def _tree_for(self, n_clusters: int) -> _Tree:
         if self._method != "consensus":
             return self._tree
         # Monti et al. (2003): how often two leaves are parted, of the resamples that hold both.
         parted, met = np.zeros((2, *self._distances.shape))
-        for tree, leaves in self._resampled_trees:
-            labels, present = self._cut(tree, leaves, n_clusters), np.bincount(leaves, minlength=len(met)) > 0
+        for tree in self._resampled_trees:
+            labels, present = self._cut(tree, n_clusters), np.bincount(tree.leaves, minlength=len(met)) > 0
             met += (both := present[:, None] & present)
             parted += both & (labels[:, None] != labels)
         ties = 1e-6 * self._distances / (self._distances.max() or 1)
-        return linkage(squareform(parted / met.clip(1) + ties), "average"), np.arange(len(met))
+        return _Tree(linkage(squareform(parted / met.clip(1) + ties), "average"), np.arange(len(met)))
 
     @cached_property
-    def _tree(self) -> tuple[Floats, Indices]:
+    def _tree(self) -> _Tree:
         return self._grow(np.arange(len(self._masses)))
 
     @cached_property
-    def _resampled_trees(self) -> list[tuple[Floats, Indices]]:
+    def _resampled_trees(self) -> list[_Tree]:
         rng, n = np.random.default_rng(0), len(self._masses)
         return [self._grow(rng.permutation(n)[: round(_RESAMPLED_SHARE * n)]) for _ in range(_N_RESAMPLES)]
 
-    def _grow(self, leaves: Indices) -> tuple[Floats, Indices]:
-        """The tree, and its leaves. SciPy takes no weights, so a heavy leaf is given several times."""
+    def _grow(self, leaves: Indices) -> _Tree:
+        """SciPy takes no weights, so a heavy leaf is given several times."""
         leaves = leaves.repeat(np.ceil(2 * self._masses[leaves] / self._masses.mean()).astype(np.intp))
         distances = squareform(self._distances[leaves][:, leaves], checks=False)
-        return linkage(distances, "ward" if self._method == "ward" else "average"), leaves
+        return _Tree(linkage(distances, "ward" if self._method == "ward" else "average"), leaves)
 
-    def _cut(self, tree: Floats, leaves: Indices, n_clusters: int) -> Indices:
+    def _cut(self, tree: _Tree, n_clusters: int) -> Indices:
         """Each leaf's cluster. Those of outliers are not counted, and go with the nearest leaf of another."""
         for count in [*range(n_clusters, len(self._masses)), n_clusters]:
             labels = np.zeros(len(self._masses), np.intp)
-            labels[leaves] = fcluster(tree, count, "maxclust")
+            labels[tree.leaves] = tree.cut(count)
             counted = ~are_handfuls(
                 np.bincount(labels, self._hits), np.bincount(labels, self._masses), n_clusters
             )

@@ -8,11 +8,9 @@ from scipy.spatial.distance import cdist
 
 from ..sampling import stratified
 from .rows import Floats, Indices, group_means
-from .sample import Sample, are_handfuls
+from .sample import MOST_CELLS, NEGLIGIBLE_GAIN, Sample, are_handfuls
 
 _N_STARTS, _N_POLISHED = 20, 3
-_TOLERANCE = 1e-5  # the share of the sum of squares that a round must gain
-_MOST_DISTANCES = 1 << 21
 
 
 def k_means(sample: Sample, regions: Indices, n_clusters: int) -> tuple[Floats, Indices]:
@@ -81,17 +79,17 @@ def lloyd(
         )
         centres[running] = np.divide(sums[..., :-1], sums[..., -1:], out=now, where=sums[..., -1:] > 0)
         before, errors[running] = errors[running], (total + least[:, 0] @ weights).clip(0)
-        running = running[errors[running] < (1 - _TOLERANCE) * before]
+        running = running[errors[running] < (1 - NEGLIGIBLE_GAIN) * before]
     return centres + origins[homes], errors
 
 
 def _seeds(points: Floats, weights: Floats, regions: Indices, n_clusters: int) -> tuple[Floats, Indices]:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007) for each start: the centres and their regions."""
     firsts = np.unique(regions, return_index=True)[1]
-    kept = np.union1d(firsts, stratified(len(points), max(int(_MOST_DISTANCES**0.5), 2 * n_clusters)))
+    kept = np.union1d(firsts, stratified(len(points), max(int(MOST_CELLS**0.5), 2 * n_clusters)))
     points, weights, regions, rng = points[kept], weights[kept], regions[kept], np.random.default_rng(0)
     costs = np.where(regions[:, None] == regions, cdist(points, points, "sqeuclidean") * weights, np.inf)
-    n_starts = np.clip(_MOST_DISTANCES // (n_clusters * len(points)), 1, _N_STARTS)
+    n_starts = np.clip(MOST_CELLS // (n_clusters * len(points)), 1, _N_STARTS)
 
     def draw(chances: Floats, count: int) -> Indices:
         marks = rng.random((n_starts, count, 1)) * (running := chances.cumsum(axis=-1))[..., -1:]

@@ -14,14 +14,12 @@ from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Offers
 from .groups import Groups, Regions
 from .rows import Column, Floats, Indices, Placed, Rows, sums_by_label
+from .sample import MOST_ROUNDS, MOST_ROWS
 
 Reaches = NDArray[np.float32]
 
 MAX_PAIRS = 10**10
-_N_OFFERS = 5
-_SAMPLE_ROWS = 8000
 _SAMPLE_ROWS_PER_GROUP = 40
-_MOST_ROUNDS = 30
 # A row takes a far centre of its own region before it crosses a gap to a near one.
 _LOYALTY = 100
 
@@ -102,7 +100,7 @@ def _settle(groups: Groups, rows: Rows, reaches: Reaches, low: int, high: int) -
         chosen, fewest, most = _miniature(len(rows), len(rows) // 4, len(prices), low, high)
         prices = _settle(groups, rows.take(chosen), reaches[chosen], fewest, most).prices
     quote = partial(_quote, groups, rows, reaches)
-    return flow.improve(quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, _MOST_ROUNDS)
+    return flow.improve(quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, MOST_ROUNDS)
 
 
 def _reaches(regions: Regions, rows: Rows) -> Reaches:
@@ -110,7 +108,7 @@ def _reaches(regions: Regions, rows: Rows) -> Reaches:
 
 
 def _quote(groups: Groups, rows: Rows, reaches: Reaches, now: Assignment) -> Offers:
-    shape = len(rows), min(_N_OFFERS, len(groups.centres)) + min(len(groups.regions), MOST_LINKS)
+    shape = len(rows), min(MOST_LINKS, len(groups.centres)) + min(len(groups.regions), MOST_LINKS)
     bounds = np.searchsorted(groups.homes, np.arange(len(groups.regions) + 1))
     offers = Offers(np.empty(shape, np.intp), np.empty(shape), np.empty(len(rows)))
     centres = np.ascontiguousarray(rows.as_points(groups.centres).T)
@@ -152,7 +150,7 @@ def share_out(rows: Placed, regions: Regions, n_centres: Indices, limits: Limits
     reaches = _reaches(regions, sample)
     sample = replace(sample, source=Source(values, weights, rows.source.n_jobs))
     now = flow.first_fit(partial(_quote, groups, sample, reaches), len(sample), np.zeros(n_groups), low, high)
-    for _ in range(np.clip(_MOST_ROUNDS * _SAMPLE_ROWS // len(sample), 3, _MOST_ROUNDS)):
+    for _ in range(np.clip(MOST_ROUNDS * MOST_ROWS // len(sample), 3, MOST_ROUNDS)):
         before, now = now, flow.improve(partial(_quote, groups, sample, reaches), now, low, high, 1)
         centres = sums_by_label(sample.source, now.labels, n_groups, rows.search.origin).means(groups.centres)
         if np.array_equal(before.labels, now.labels) and np.array_equal(centres, groups.centres):
@@ -162,7 +160,7 @@ def share_out(rows: Placed, regions: Regions, n_centres: Indices, limits: Limits
 
 
 def _sample_size(n_groups: int) -> int:
-    return max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
+    return max(MOST_ROWS, _SAMPLE_ROWS_PER_GROUP * n_groups)
 
 
 def _miniature(n_rows: int, about: int, n_groups: int, low: int, high: int) -> tuple[Indices, int, int]:

@@ -1,5 +1,6 @@
 """The methods of clustering, each from a sample of rows on a map to the rule that labels any row."""
 
+import weakref
 from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import islice
@@ -18,7 +19,7 @@ METHODS = ("auto", "density", "kmeans", "ward", "average", "consensus")
 
 # What "auto" asks of cuts that are not deep, beside k-means. They may explain this much less of the variance,
 # and more in proportion as fewer links cross them.
-_MOST_VARIANCE_LOST = 0.02
+_MOST_VARIANCE_LOST = 0.03
 # In a single lump some cut is narrower by chance, so one that is no border may have this share of the links.
 _MOST_LEAK = 2 / 3
 
@@ -30,7 +31,9 @@ class Clusterer:
     """
 
     def __init__(self, sample: Sample, method: str, min_size: int = 1, table: Placed | None = None) -> None:
-        self.sample, self.method, self.min_size, self._table = sample, method, min_size, table
+        self.sample, self.method, self.min_size = sample, method, min_size
+        self._table = None if table is None else weakref.proxy(table)  # which keeps this
+        self.resamples: dict[int, list[Clusterer]] = {}  # by their seed, once stability has been measured
         self._groups: dict[int | None, Groups] = {}
 
     @property
@@ -71,11 +74,7 @@ class Clusterer:
             return self._filled(self.regions(n_clusters), n_clusters)
         if n_clusters is not None:
             plain = self._filled(self.regions(n_clusters), n_clusters)
-            cuts = (
-                []
-                if len(plain.regions) == n_clusters
-                else self._cuts(n_clusters, lambda cut: not cut.is_step)
-            )
+            cuts = [] if len(plain.regions) == n_clusters else self._nearly_natural(n_clusters)
             return (len(cuts) + 1 == n_clusters and self._better_of(cuts, plain)) or plain
         cuts = self._cuts(None, lambda cut: _is_natural(cut) and (cut.is_deep or not cut.is_step))
         deep = self._cuts(None, lambda cut: cut.is_deep, mixtures=False)
@@ -84,13 +83,22 @@ class Clusterer:
         )
         return better or self._filled(self._along(deep), None)
 
+    def _nearly_natural(self, n_clusters: int) -> list[Cut]:
+        """The cuts for that many clusters, if at most one is no border. More would not hold still."""
+        if (
+            len(natural := self._cuts(n_clusters, lambda cut: _is_natural(cut) and not cut.is_step)) + 2
+            == n_clusters
+        ):
+            return self._cuts(n_clusters, lambda cut: not cut.is_step)
+        return natural
+
     def _better_of(self, cuts: list[Cut], plain: Groups) -> Groups | None:
         """The clusters of the cuts or those of k-means; None if the cuts explain too little to be of use."""
         graph = self._divider.graph
         labellings = labels_of(plain, self.sample), labels_after(graph, cuts)
         most, explained = map(self.sample.explained_variance, labellings)
         wide, narrow = map(graph.leak, labellings)
-        if (most - explained) * narrow > _MOST_VARIANCE_LOST * wide:
+        if (most - explained) * narrow > _MOST_VARIANCE_LOST * max(wide, narrow):
             return None
         is_narrower = narrow < wide * (1 if all(map(_is_natural, cuts)) else _MOST_LEAK)
         return self._filled(self._along(cuts), plain.n_clusters) if is_narrower else plain

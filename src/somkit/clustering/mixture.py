@@ -12,9 +12,9 @@ from scipy.special import expit, ndtr, ndtri
 
 from ..linalg import principal_axes
 from .rows import Floats
+from .sample import MOST_ROUNDS
 
 _N_AXES = 4
-_N_ROUNDS = 40
 _FEWEST_DIMENSIONS = 3.2
 
 
@@ -56,7 +56,7 @@ def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | Non
     n_rows = weights.sum()
     weighted = points.T * (weights / n_rows)
     covariance = weighted @ points + 1e-9 * np.eye(_N_AXES) * points.var()
-    for _ in range(_N_ROUNDS):
+    for _ in range(MOST_ROUNDS):
         if not _N_AXES < n_rows * (share := weights @ belonging / n_rows) < n_rows - _N_AXES:
             return None
         apart = weighted @ belonging / (share * (1 - share))

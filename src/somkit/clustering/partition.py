@@ -10,11 +10,10 @@ from .kmeans import lloyd, nearest
 from .limits import Limits, assign, share_out
 from .methods import Clusterer, heaviest_first
 from .rows import Column, Placed, group_means
-from .sample import MOST_ROWS
+from .sample import MOST_CELLS, MOST_ROWS
 
 # Regions guide the groups only while the limits drive no more than this share of the rows out of them.
 _MOST_DISPLACED = 0.1
-_MOST_POLISHED_CELLS = 1 << 20
 
 
 def partition(
@@ -45,7 +44,7 @@ def partition(
 
 def _polished(groups: Groups, table: Placed) -> Groups:
     """With the centres fitted to more rows than the sample has, so that they owe less to its draw."""
-    most = _MOST_POLISHED_CELLS // max(table.source.n_features, len(groups.homes))
+    most = MOST_CELLS // max(table.source.n_features, len(groups.homes))
     if len(groups.homes) == len(groups.regions) or min(most, len(table)) < 2 * MOST_ROWS:
         return groups
     rows, weights = table.drawn(most)

@@ -12,10 +12,10 @@ from ..columns.chunked import counts
 from ..columns.dates import date_text, holds_dates
 from ..engine.statistics import measure
 from .rows import Column, Floats, Indices, Placed, sums_by_label
+from .sample import MOST_CELLS
 
 # In standard deviations of the whole table; Cohen's bound for a small effect.
 _LEAST_DIFFERENCE = 0.2
-_MOST_CELLS_FOR_MEDIANS = 1 << 22
 _LONGEST_NAME = 42  # with its number, it fits a legend
 
 
@@ -60,7 +60,7 @@ class Profiles:
             changed = [schema.firsts[place] for transform in schema.transforms for place in transform.columns]
             own_means = means.copy()
             own_means[:, changed] = sums_by_label(raw, labels, n_clusters, origin).means(means)[:, changed]
-            if raw.n_rows * len(changed) <= _MOST_CELLS_FOR_MEDIANS:
+            if raw.n_rows * len(changed) <= MOST_CELLS:
                 cells = np.vstack(raw.total(lambda block: [block.rows[:, changed]]))
                 unknown[:, changed] = quantiles_by(cells, labels[:], n_clusters, raw.weights, [0.5])[..., 0]
         sizes = counts(labels, n_clusters)

@@ -14,6 +14,9 @@ from .rows import Floats, Indices, Mask, Placed, Rows, group_means
 
 MOST_ROWS = 10_000
 MOST_UNITS = 500  # as many as the default map for that many rows has
+MOST_CELLS = 1 << 21  # of a working array
+MOST_ROUNDS = 30
+NEGLIGIBLE_GAIN = 1e-5  # of a round, as a share of the sum of squares
 _MOST_AXES = 64
 
 
@@ -112,6 +115,11 @@ def pooled(search: Search, units: Indices) -> Indices:
     return np.unique(pools, return_inverse=True)[1]
 
 
+def handful(n_rows: float) -> float:
+    """How many rows are only a few, in a table of this length."""
+    return np.ceil(np.log(n_rows))
+
+
 def are_handfuls(n_rows: Floats, masses: Floats, n_clusters: int) -> Mask:
     """Which parts of a table are outliers: a few distinct rows, with under a tenth of an equal share."""
-    return (n_rows <= np.ceil(np.log(n_rows.sum()))) & (10 * n_clusters * masses < masses.sum())
+    return (n_rows <= handful(n_rows.sum())) & (10 * n_clusters * masses < masses.sum())

@@ -11,21 +11,21 @@ from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import eigsh
 
 from .rows import Floats, Indices
+from .sample import MOST_UNITS
 
 # Few samples of a single lump pass this; `benchmarks/clustering.py` counts them.
 CLEAR_VALLEY = 0.8
 # A valley counts as no deeper than this share of its peaks, since chance leaves empty gaps too.
 _FLOOR = 0.01
-_N_MODES = 3
-_MOST_DENSE = 200
+N_OFFERS = 3  # of each kind of cut
 
 
 def sweeps(flow: coo_array) -> Indices:
     """The nodes in order along each of the slowest modes of the walk."""
     scaling = diags_array((flow.sum(axis=1) + 1e-100) ** -0.5)
     walk, n = scaling @ flow @ scaling, flow.shape[0]
-    count = min(_N_MODES + 1, n)
-    if n <= _MOST_DENSE:
+    count = min(N_OFFERS + 1, n)
+    if n <= MOST_UNITS // 2:
         modes = scipy.linalg.eigh(walk.toarray(), subset_by_index=(n - count, n - 1))[1]
     else:
         modes = eigsh(walk.tocsc(), count, sigma=1 + 1e-9, v0=np.cos(np.arange(n)), tol=1e-6, rng=0)[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,11 @@ from ..sampling import stratified
 from .groups import Groups
 from .methods import Clusterer, labels_of
 from .rows import Floats, Indices, group_means
-from .sample import Sample
+from .sample import MOST_CELLS, Sample
 
 COUNTS = range(2, 13)
 SHAKY = 0.75  # Hennig's (2007) bound for a stable cluster
 _N_RESAMPLES, _RESAMPLED_SHARE = 4, 0.8
-_MOST_SILHOUETTE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -103,9 +103,15 @@ def _resampled(clusterer: Clusterer, found: Mapping[int | None, Groups]) -> Indi
     sample = clusterer.sample
 
     def once(seed: int) -> list[list[Indices]]:
-        drawn = np.random.default_rng(seed).permutation(len(sample))[: round(_RESAMPLED_SHARE * len(sample))]
-        part = sample.take(np.sort(drawn))
-        same, plain = (Clusterer(part, method, clusterer.min_size) for method in (clusterer.method, "kmeans"))
+        if seed not in clusterer.resamples:
+            drawn = np.random.default_rng(seed).permutation(len(sample))[
+                : round(_RESAMPLED_SHARE * len(sample))
+            ]
+            part = sample.take(np.sort(drawn))
+            clusterer.resamples[seed] = [
+                Clusterer(part, method, clusterer.min_size) for method in (clusterer.method, "kmeans")
+            ]
+        same, plain = clusterer.resamples[seed]
         again = (
             plain.groups(groups.n_clusters)
             if same.method == "auto" and len(groups.regions) == 1
@@ -142,7 +148,7 @@ def _silhouettes(sample: Sample, labellings: Indices) -> list[float]:
 
     scikit-learn's takes ten times as long, even on distances that are given.
     """
-    rows = np.unique(stratified(len(sample), _MOST_SILHOUETTE_ROWS, weights=sample.weights))
+    rows = np.unique(stratified(len(sample), isqrt(MOST_CELLS), weights=sample.weights))
     if isinstance(space := sample.rows.search.space, BlockSpace):
         distances = np.nan_to_num(space.pairwise(sample.values[rows], sample.values[rows]))
     else:

@@ -35,6 +35,7 @@ class Dataset:
     y : the column of labels or targets, or None
     weights : how much each row counts, as given, or None
     columns : further columns by name, such as those that a report shows
+    placed : what a clustering has worked out for these rows, which a report on them need not repeat
     samples : where the rows lie, if they are the samples of a field or the pixels of a raster
     errors : the measurement error of each of `raw`'s cells, or None; see `data.errors`
     """
@@ -45,6 +46,7 @@ class Dataset:
     y: Any = None
     weights: Any = None
     columns: Mapping[str, Any] = field(default_factory=dict)
+    placed: Any = field(default=None, init=False, repr=False)
     samples: Samples | None = None
     errors: Matrix | None = None
     _kept: dict[str, Any] = field(default_factory=dict, repr=False)  # shared with the copies of this dataset

@@ -153,17 +153,18 @@ class SOMClustering(ClusterMixin, OnMap):
         The map stays as it is, and size limits play no part. A long table is sampled.
         """
         wanted = [checks.whole_number("Each of the counts", count, 2) for count in counts]
+        table = self.placed(X, sample_weight)
         with serial_blas():
-            return compare(self._clusterer(self.som_, self.placed(X, sample_weight), 1), wanted)
+            return compare(self._clusterer(self.som_, table, 1), wanted)
 
     def tree(self, X: Any, sample_weight: Any = None) -> tuple[Floats, Indices]:
         """The units' tree as a SciPy linkage matrix, and each unit's leaf.
 
         It is the tree that this method cuts, or else Ward's.
         """
+        table = self.placed(X, sample_weight)
         with serial_blas():
-            clusterer = self._clusterer(self.som_, self.placed(X, sample_weight), 1)
-            return clusterer.hierarchy.tree(self.n_clusters_)
+            return self._clusterer(self.som_, table, 1).hierarchy.tree(self.n_clusters_)
 
     def rename(self, names: Mapping[Key, str]) -> Self:
         """Name clusters, each given by its number or its present name: ``rename({0: "Big spenders"})``."""
@@ -297,7 +298,9 @@ class SOMClustering(ClusterMixin, OnMap):
         one_hot = np.isin(som.features_.axes.owners, list(som.features_.categories))
         method = "consensus" if self.method == "auto" and som.features_.channels else self.method
         method = "average" if method == "auto" and not som.space_.has_kernel else method
-        return Clusterer(Sample.of(table, one_hot), method, min_size, table)
+        if (method, min_size) not in table.clusterers:
+            table.clusterers[method, min_size] = Clusterer(Sample.of(table, one_hot), method, min_size, table)
+        return table.clusterers[method, min_size]
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:
         edits.refuse_equal_names(clusters)
@@ -353,4 +356,6 @@ def _placed(som: SOM, X: Any, sample_weight: Any) -> Placed:
     if isinstance(X, Source):
         return Placed(som.search_, som.rows(X, sample_weight))
     data = som.dataset(X, None, sample_weight)
-    return Placed(som.search_, som.rows(data, data.weights), data)
+    if data.placed is None or data.placed.search is not som.search_:
+        data.placed = Placed(som.search_, som.rows(data, data.weights), replace(data))
+    return data.placed

@@ -125,7 +125,11 @@ def compose(
     names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
     is_files = adapters.adapter_name(X) == "scans"
     data = scans.read(X, model.schema, None, None, names) if is_files else model.som_.dataset(X)
-    placed = Placed(model.som_.search_, model.som_.rows(data))
+    placed = (
+        model.clustering_.placed(data)
+        if model.clustering_
+        else Placed(model.som_.search_, model.som_.rows(data))
+    )
     _check_placed(len(placed), private=not rows)
     numbers = _row_numbers(row_numbers, len(data))
     columns = gather(model, data, placed, y, show)
@@ -142,7 +146,7 @@ def compose(
         _add_discreet_details(page_data, overview, model)
     if clustering := model.clustering_:
         if rows:
-            weighted = placed if sample_weight is None else clustering.placed(data, sample_weight)
+            weighted = clustering.placed(data, sample_weight)
             others = clusters.OtherCounts.of(clustering, weighted, chosen)
         page_data["clustering"] = clusters.facts(clustering, page_data["columns"][0]["categories"], others)
     diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
