@@ -113,3 +113,10 @@ def test_a_column_without_errors_counts_as_usual(noisy):
 def test_what_errors_cannot_do_is_refused(noisy, parameters, change, message):
     with pytest.raises(ValueError, match=message):
         SOM((2, 2), **parameters).fit(noisy[1], errors=change(noisy[2]))
+
+
+def test_novelty_is_measured_as_it_was_calibrated():
+    rng = np.random.default_rng(0)
+    rows, errors = rng.normal(size=(60, 1100)), rng.uniform(0.01, 1, (60, 1100))
+    som = SOM((2, 2), n_epochs=2).fit(rows, errors=errors)
+    np.testing.assert_allclose(som.novelty(som.dataset(rows, errors=errors)), som.novelty(rows))

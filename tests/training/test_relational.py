@@ -41,6 +41,26 @@ def test_a_medoid_is_the_most_central_of_a_units_rows(tmp_path):
 
 def test_splits_cut_rows_and_columns():
     assert (cross_val_score(SOM((3, 3), metric="precomputed"), MATRIX, cv=2) > -2.5).all()
+    classifier = somkit.SOMClassifier(SOM((3, 3), metric="precomputed"), method="vote")
+    assert (cross_val_score(classifier, MATRIX, POINTS[:, 0] > 0, cv=2) > 0.8).all()
+
+
+def test_a_table_keeps_the_columns_that_look_like_counters():
+    steps = np.arange(30)
+    table = (
+        pd.DataFrame(np.abs(steps[:, None] - steps))
+        .add_prefix("s")
+        .assign(half=np.where(steps < 15, "a", "b"))
+    )
+    model = somkit.train(table, metric="precomputed", label="half", method="vote")
+    assert model.schema.n_columns == 30
+    assert model.summary_.cross_validation["score"] > 0.8
+
+
+def test_snapshots_are_in_the_tables_own_columns():
+    som = SOM((2, 2), metric="precomputed")
+    *_, last = som.iter_fit(MATRIX)
+    np.testing.assert_allclose(last.codebook, som.codebook_)
 
 
 def test_warping_tells_shapes_apart_wherever_they_lie(tmp_path):

@@ -61,11 +61,23 @@ class Dataset:
 
     @property
     def _features(self) -> Source:
-        schema = self.schema
-        key = id(self.raw), id(schema.embedding), schema.transforms, schema.codes, schema.missing
-        if (kept := self._kept.get("features")) is None or kept[0] != key:
-            kept = self._kept["features"] = [key, self._transformed(), self.raw, schema]  # ids stay taken
-        return kept[1]
+        if (kept := self._kept.get("features")) is None or kept[0] != self._key:
+            self._keep(self._transformed())
+        return self._kept["features"][1]
+
+    @property
+    def _key(self) -> tuple[object, ...]:
+        schema, embedding = self.schema, self.schema.embedding
+        return (
+            id(self.raw),
+            embedding and id(embedding.projection),
+            schema.transforms,
+            schema.codes,
+            schema.missing,
+        )
+
+    def _keep(self, features: Source) -> None:
+        self._kept["features"] = self._key, features, self.raw, self.schema  # ids stay taken
 
     def _transformed(self) -> Source:
         if self.schema.embedding is None:
@@ -128,7 +140,7 @@ class Dataset:
                     rows = rows.in_memory()
                 elif isinstance(self.table, Spool) and not self.schema.categories:
                     rows = replace(rows, matrix=KeptRows(rows))
-            self._kept["features"][1] = rows
+            self._keep(rows)
         return self
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
@@ -139,5 +151,5 @@ class Dataset:
         errors = None if self.errors is None else Source(self.errors).take(rows).all_rows()
         some = Dataset(self.schema, raw, None, part(self.y, rows), part(self.weights, rows), errors=errors)
         if self.schema.embedding:
-            some._features = self._features.take(rows)
+            some._keep(self._features.take(rows))
         return some

@@ -67,7 +67,7 @@ class Part:
         distances[shares[:, 0] == 0] = np.nan
         return distances / np.where(shares > 0, shares, 1) ** self.metric.growth
 
-    def _over(self, rows: Floats, units: Floats, features: Indices) -> Floats:
+    def _over(self, rows: NDArray[np.floating], units: Floats, features: Indices) -> Floats:
         extra = () if self.covariance is None else (self.covariance[np.ix_(features, features)],)
         with np.errstate(all="ignore"):
             return self.metric.pairwise(rows, units, *extra)
@@ -123,7 +123,10 @@ class BlockSpace(Space):
         for part in self.parts:
             width = len(part.features)
             fits = part.scale.shape == (width,) and np.isin(part.features, range(len(self.scale))).all()
-            if not fits or np.shape(part.covariance) != (width, width) * part.metric.takes_covariance:
+            if (
+                not fits
+                or getattr(part.covariance, "shape", ()) != (width, width) * part.metric.takes_covariance
+            ):
                 raise ValueError("A distance does not fit the features.")
 
     @cached_property
@@ -171,7 +174,7 @@ class BlockSpace(Space):
         with np.errstate(all="ignore"):
             return np.sqrt(squares * (sum(part.weight for part in self.parts) / present)[:, None])
 
-    def between(self, first: Floats, second: Floats) -> Floats:
+    def between(self, first: NDArray[np.floating], second: Floats) -> Floats:
         """Equal points lie 0 apart, even where the metric is not defined for them."""
         step = 1 if any(callable(part.name) for part in self.parts) else _PAIRS_AT_ONCE
         chunks = (slice(start, start + step) for start in range(0, len(first), step))

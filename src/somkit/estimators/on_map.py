@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.frozen import FrozenEstimator
 
 from .. import checks
+from ..columns.embedding import PRECOMPUTED
 from ..data import adapters
 from ..data.dataset import Dataset
 from .base import Estimator
@@ -51,6 +52,11 @@ class OnMap(Estimator):
         self.som_ = som
         checks.declare_columns(self, som.features_)
         return som
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = isinstance(self.som, SOM) and self.som.metric == PRECOMPUTED
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return "som_" in vars(self)

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source, refuse_infinity
 from ..engine.threads import serial_blas
 from .distance import FARTHEST, MixtureDistance, stored_numbers
@@ -142,7 +143,8 @@ class Detector:
         self, found: NDArray[T], source: Source, previous: Rows | None, then: Callable[[Floats], NDArray[T]]
     ) -> NDArray[T]:
         """`found`, filled with what `then` makes of the distances."""
-        if self.is_plain:  # the search has ways of its own for sparse rows and for devices
+        # The search has its own ways for sparse rows and devices, but would weigh cells by their errors.
+        if self.is_plain and not isinstance(source, ErrorSource):
             return then(self.of_rows.search.winners(source)[1][:, 0])
         if self.window == 1:
             return self._fill(found, source, None, lambda rows: then(self.of_rows.lengths(rows)))

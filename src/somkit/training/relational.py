@@ -35,6 +35,9 @@ def embedded(data: Dataset, parameters: Parameters) -> tuple[Dataset, Parameters
     if schema.embedding is None or schema.embedding.metric != metric:
         learn = _of_matrix if metric == PRECOMPUTED else _of_series
         data = data.under(replace(schema, embedding=learn(data, metric)))
+    if (embedding := data.schema.embedding) and embedding.points is None:
+        points = np.array(data.source().all_rows(), np.float64)
+        data = data.under(replace(schema, embedding=replace(embedding, points=points)))
     return data, replace(parameters, metric=Space.unscaled(data.schema.axes.n_columns), scale=None)
 
 
@@ -86,7 +89,7 @@ def with_medoids(data: Dataset, source: Source, search: Search) -> Schema:
     """
     embedding = data.schema.embedding
     assert embedding is not None
-    points, is_matrix = source.all_rows(), embedding.metric == PRECOMPUTED
+    points, is_matrix = np.asarray(source.all_rows(), np.float64), embedding.metric == PRECOMPUTED
     weights = np.ones(len(points)) if source.weights is None else source.weights
     usable = np.flatnonzero(~np.isnan(points[:, 0]) & (weights > 0))
     units, distances = (found[:, 0] for found in search.winners(source.take(usable)))
@@ -97,12 +100,12 @@ def with_medoids(data: Dataset, source: Source, search: Search) -> Schema:
         values = _plain(data, rows)
         between = values[:, rows] if is_matrix else warping_distances(values, values, embedding.metric)
         medoids[units[places[0]]] = rows[(between @ weights[rows]).argmin()]
-    if is_matrix:
-        known = {"points": np.array(points)}
-    else:
-        known = {"points": np.array(search.codebook), "series": _padded(_plain(data, medoids))}
-    names = _names(data, medoids, is_matrix)
-    return replace(data.schema, embedding=replace(embedding, medoids=medoids, names=names, **known))
+    embedding = replace(embedding, medoids=medoids, names=_names(data, medoids, is_matrix))
+    if not is_matrix:
+        embedding = replace(
+            embedding, points=np.array(search.codebook), series=_padded(_plain(data, medoids))
+        )
+    return replace(data.schema, embedding=embedding)
 
 
 def _names(data: Dataset, rows: Indices, is_matrix: bool) -> list[str]:

@@ -51,7 +51,7 @@ def layers_from(options: dict[str, Any]) -> dict[str, object] | None:
         layers.setdefault(name, {})["metric"] = metric
     for name in pooled:
         layers.setdefault(name, {})["pooled"] = True
-    return ({"prefix": None} if "prefix" in texts else {}) | layers or None
+    return {"prefix": None, **layers} if "prefix" in texts else {**layers} or None
 
 
 def _pairs(texts: tuple[str, ...], what: str) -> dict[str, str]:

@@ -5,11 +5,13 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from .. import tables
+from ..columns.embedding import embeds
 from ..data import arrays, scans
 from ..data.dataset import Dataset
 from ..data.errors import error_columns
@@ -60,6 +62,7 @@ def read_for_training(
     *,
     whole: bool = False,
     spools: bool = True,
+    metric: str | None = None,
 ) -> TableRows:
     """Read a table and choose its features.
 
@@ -79,9 +82,12 @@ def read_for_training(
                     raise chunk.error(f"Column {found!r} cannot be both --{other} and --{option}.")
         errors = error_columns(choice.error_names, chunk.names) if choice.errors else []
         columns, include = choice.columns and (*choice.columns, *errors), (*choice.include, *errors)
-        selection = tables.choose_features(
-            chunk, columns=columns, include=include, ignore=choice.ignore, reserved=reserved
+        chosen = partial(
+            tables.choose_features, chunk, columns=columns, ignore=choice.ignore, reserved=reserved
         )
+        selection = chosen(include=include)
+        if embeds(metric):
+            selection = chosen(include=(*include, *_parts_of_a_row(chunk, selection)))
         left_out.update(selection.left_out)
         return selection
 
@@ -89,6 +95,15 @@ def read_for_training(
     rows = survey(table, options, choose, lambda chunk: aside(chunk, left_out), whole=whole, spools=spools)
     tell(rows.notes)
     return rows
+
+
+def _parts_of_a_row(chunk: tables.Table, selection: tables.Selection) -> list[str]:
+    """Columns left out that a series or a square table needs. The first may number the rows."""
+    names = [name for name, why in selection.left_out.items() if why in ("constant", "row counter")]
+    names = [name for name in names if chunk.kind(name) == "numbers"]
+    is_square = selection.frame.shape[1] + len(names) == len(chunk)
+    counts_rows = not is_square and selection.left_out.get(chunk.names[0]) == "row counter"
+    return names[counts_rows:]
 
 
 def read_for_model(

@@ -202,7 +202,9 @@ class Training:
             self.report or purpose.has_clusters or purpose.label or purpose.target
         )
         where = {"whole": purpose.has_size_limits, "spools": not is_only_remote}
-        rows = read_for_training(self.table, self.reading, self.choice, roles, aside, **where)
+        rows = read_for_training(
+            self.table, self.reading, self.choice, roles, aside, metric=self.settings.metric, **where
+        )
         data = on_cluster(rows) if is_remote else scans.dataset_of(rows.features)
         schema = scans.with_reading(data.schema, rows, self.reading)
         schema = replace(

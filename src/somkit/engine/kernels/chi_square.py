@@ -151,7 +151,7 @@ def _limit(lows: Vector, k: int, squares: float, n_features: int) -> float:
         low = least(lows)
     # The root of a score is off by a few roundoffs of the row's length, and by those of its own sum.
     error = 16 * _ROUNDOFF * np.sqrt(squares)
-    return np.float32((np.sqrt(low) + error) ** 2 * (1 + _ROUNDOFF * (2 * n_features + 16)) + 1e-30)
+    return (np.sqrt(low) + error) ** 2 * (1 + _ROUNDOFF * (2 * n_features + 16)) + 1e-30
 
 
 @strict
