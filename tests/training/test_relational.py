@@ -41,7 +41,7 @@ def test_a_medoid_is_the_most_central_of_a_units_rows(tmp_path):
 
 def test_splits_cut_rows_and_columns():
     assert (cross_val_score(SOM((3, 3), metric="precomputed"), MATRIX, cv=2) > -2.5).all()
-    classifier = somkit.SOMClassifier(SOM((3, 3), metric="precomputed"), method="vote")
+    classifier = somkit.SOMClassifier(SOM((3, 3), metric="precomputed"))
     assert (cross_val_score(classifier, MATRIX, POINTS[:, 0] > 0, cv=2) > 0.8).all()
 
 
