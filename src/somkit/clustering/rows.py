@@ -144,7 +144,9 @@ class Placed:
 
 def sums_by_label(source: Source, labels: Column, n_labels: int, origin: Floats) -> UnitSums:
     """The weighted sums of the rows of each label, measured from `origin`."""
-    return source.total(lambda block: UnitSums.of(block, labels[block.span], n_labels, origin, gaps=True))
+    return source.total(
+        lambda block: UnitSums.of(block, labels[block.span], n_labels, origin, has_missing=True)
+    )
 
 
 def group_means(values: Floats, groups: Indices, weights: Floats) -> Floats:

@@ -79,7 +79,7 @@ class Histogram:
                 break
         assert found is not None
         rows, origin = self.source.block(0, len(keys)), np.zeros(self.source.n_features)
-        sums = UnitSums.of(rows, found[2].astype(np.intp), len(found[0]), origin, gaps=False)
+        sums = UnitSums.of(rows, found[2].astype(np.intp), len(found[0]), origin, has_missing=False)
         return Source((sums.sums[:, :-1] / sums.weights).astype(np.float32), sums.sums[:, -1].copy())
 
 

@@ -53,7 +53,7 @@ def refine(source: Source, codebook: Floats, n_epochs: int) -> Chain:
     rows = source.block(0, source.n_rows)
     for left in reversed(range(n_epochs)):
         winners = Search(codebook, space).predict(source)
-        sums = UnitSums.of(rows, winners, len(codebook), origin, gaps=False)
+        sums = UnitSums.of(rows, winners, len(codebook), origin, has_missing=False)
         means = sums.means(keep=codebook)
         codebook = codebook + _OVERSHOOT * (means - codebook) if left else means
     return Chain(codebook, winners, sums.weights[:, 0])

@@ -105,7 +105,7 @@ def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) 
         here, parts = block.span, []
         for split in splits:
             buckets = np.array(split.buckets[here], np.intp)
-            summed = UnitSums.of(block, buckets, max(split.n_buckets, 1), means, gaps=True)
+            summed = UnitSums.of(block, buckets, max(split.n_buckets, 1), means, has_missing=True)
             parts.append(np.hstack([summed.weights, summed.sums[:, :-1]])[: split.n_buckets])
         return np.vstack(parts)
 
