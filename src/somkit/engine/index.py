@@ -27,7 +27,7 @@ _INTEGER_FEATURES = range(4, 1 << 20)
 # Neighbouring units must be this many times as far apart as rounding moves them, or most are close calls.
 _RESOLUTION = 4
 _MOST_VECTORS_TO_KEEP = 1 << 15
-_INTEGER_SPEEDUP = 1.5
+_INTEGER_SPEEDUP = 2 if LANES == 32 else 1.5  # AVX2 needs a second instruction for the addition
 NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 _of_thread = threading.local()
 
@@ -73,7 +73,11 @@ class Index:
     def _patches_for(self, rows: Rows, k: int) -> Patches | None:
         """The patches, if the pruned search is the quicker one for these rows."""
         n_units, n_features = self._units.codebook.shape
-        job = len(rows), n_units, n_features, k, _INTEGER_SPEEDUP if self._in_integers else 1
+        n_terms = np.count_nonzero(
+            (rows[:LANES] != self._frame[0]).any(axis=0)
+        )  # the full search skips zeros
+        speedup = (_INTEGER_SPEEDUP if self._in_integers else 1) * n_features / max(int(n_terms), 1)
+        job = len(rows), n_units, n_features, k, speedup
         if not (pruning.may_pay(*job) and (patches := self._patches)):
             return None
         if k not in self._n_probes:

@@ -26,7 +26,7 @@ def may_pay(n_rows: int, n_units: int, n_features: int, k: int, speedup: float, 
     """
     n_patches = -(-n_units // LANES)
     centres, probes = n_patches * (n_features + 14), n_probes * LANES * (n_features + 9)
-    pruned = (centres + probes + 4 * n_features + 1800) * (k + 3) / 4
+    pruned = (centres + probes + 4 * n_features + 120 * LANES) * (k + 3) / 4
     layout = (50 * n_units * n_features + 5e6) / max(n_rows, 1)
     fits = k <= min(n_patches, LANES // 2) and n_patches <= _MOST_PATCHES
     return fits and pruned + layout < n_units * (n_features / speedup + 3 + 2 * k)
