@@ -34,7 +34,7 @@ def minisom_map(rows, sigma, topology):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
-    parser.add_argument("--sigmas", nargs="+", type=float, default=[1, 1.5, 2])
+    parser.add_argument("--sigmas", nargs="*", type=float, default=[1, 1.5, 2])
     parser.add_argument("--topology", default="rectangular", choices=["rectangular", "hexagonal"])
     options = parser.parse_args()
     print(f"{'':18}{'':20}{'units':>6}{'seconds':>9}{'QE':>8}{'TE':>7}{'held-out QE':>13}{'TE':>7}")
