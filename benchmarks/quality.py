@@ -18,7 +18,7 @@ from somkit import SOM
 
 
 def somkit_map(rows):
-    som = SOM(random_state=0).fit(rows)
+    som = SOM(scale="standard", random_state=0).fit(rows)
     return som.codebook_, som.grid_.positions
 
 

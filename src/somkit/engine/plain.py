@@ -3,6 +3,8 @@
 Each function takes the arguments of its kernel and gives the same bits, so it never matters which one ran.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,6 +19,7 @@ from .kernels.sums import Totals
 _TERMS_TO_LOAD, _TERMS_TO_COMPILE = 3e7, 8e8
 _TERMS_IN_A_CALL = 20_000
 _SCORES_AT_ONCE = 1 << 14
+_MOST_RANKS_TO_SCREEN = 16
 
 
 class Budget:
@@ -35,14 +38,24 @@ class Budget:
 budget = Budget()
 
 
+def search_cost(n_rows: int, n_units: int, n_features: int, metric: int) -> float:
+    """About what `search` and `add_to_units` take, in terms."""
+    return n_rows * (n_units * (1 + n_features / 40 if metric == EUCLIDEAN else n_features) + 8 * n_features)
+
+
 def search(rows: Rows, units: Floats, params: MetricParams, found: Found) -> None:
     """Fill in each row's first k units and their distances. It does not serve the cosine."""
     (nearest, distances), missing = found, np.isnan(rows)
     step, k = max(1, _SCORES_AT_ONCE // len(units)), nearest.shape[1]
+    rows, doubtful = rows.astype(np.float64), np.arange(len(rows))
     with np.errstate(all="ignore"):
-        for start in range(0, len(rows), step):
-            here = slice(start, start + step)
-            scores = _scores(rows[here].astype(np.float64), units, params)
+        if params.metric == EUCLIDEAN and k < min(len(units), _MOST_RANKS_TO_SCREEN):
+            doubtful = _screen(rows, missing, units, params, nearest)
+            distances[:] = _scores(rows, (column.take(nearest) for column in units.T), k, params)
+            budget.allows(len(doubtful) * units.size)
+        for start in range(0, len(doubtful), step):
+            here = doubtful[start : start + step]
+            scores = _scores(rows[here], iter(np.ascontiguousarray(units.T)), len(units), params)
             nearest[here] = scores.argmin(axis=1)[:, None] if k == 1 else scores.argsort(kind="stable")[:, :k]
             distances[here] = np.take_along_axis(scores, nearest[here], axis=1)
         present = np.where(missing.any(axis=1), (params.shares * ~missing).cumsum(axis=1)[:, -1], 1)
@@ -53,26 +66,46 @@ def search(rows: Rows, units: Floats, params: MetricParams, found: Found) -> Non
     nearest[present == 0], distances[present == 0] = -1, np.nan
 
 
-def _scores(rows: Floats, units: Floats, params: MetricParams) -> Floats:
-    """`exact_score` of every row and unit, with its order of additions."""
+def _screen(
+    rows: Floats, missing: NDArray[np.bool_], units: Floats, params: MetricParams, nearest: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Fill in `nearest` by a matrix product, and return the rows for which its rounding may matter."""
+    x, w = np.where(missing, 0, rows - params.origin) * params.scale, (units - params.origin) * params.scale
+    squares, k = np.einsum("ij,ij->i", w, w), nearest.shape[1]
+    margins = (np.einsum("ij,ij->i", x, x) + squares.max() + 1e-280) * (x.shape[1] + 10) * 2.0**-49
+    if (lacking := missing.any(axis=0)).any():  # a missing cell takes its term out of a unit's square
+        x, w = np.hstack([x, missing[:, lacking]]), np.hstack([w, w[:, lacking] ** 2 / 2])
+    w, lows, step = -2 * w.T, np.empty((len(x), k + 1)), max(1, 8 * _SCORES_AT_ONCE // len(units))
+    for start in range(0, len(x), step):
+        here = slice(start, start + step)
+        scores = x[here] @ w
+        scores += squares
+        for rank in range(k + 1):
+            cells = np.arange(len(scores)), scores.argmin(axis=1)
+            lows[here, rank], scores[cells] = scores[cells], np.inf
+            nearest[here, rank : rank + 1] = cells[1][:, None]
+    return np.flatnonzero(~(np.diff(lows).min(axis=1) > margins))
+
+
+def _scores(rows: Floats, columns: Iterator[Floats], width: int, params: MetricParams) -> Floats:
+    """`exact_score` of every row with `width` units, whose features `columns` gives one by one."""
     combine = np.maximum if params.metric == CHEBYSHEV else np.add
-    has_missing = np.isnan(rows.sum(axis=0))
-    n_features, columns = rows.shape[1], np.ascontiguousarray(units.T)
+    has_missing, n_features = np.isnan(rows.sum(axis=0)), rows.shape[1]
 
-    def total(sums: Floats, features: range) -> Floats:
-        for feature in features:
-            terms = rows[:, feature, None] - columns[feature]
-            terms *= params.scale[feature]
-            (np.square if params.metric == EUCLIDEAN else np.abs)(terms, out=terms)
-            combine(sums, np.fmax(terms, 0) if has_missing[feature] else terms, out=sums)
-        return sums
+    def add(sums: Floats, feature: int) -> None:
+        terms = rows[:, feature, None] - next(columns)
+        terms *= params.scale[feature]
+        (np.square if params.metric == EUCLIDEAN else np.abs)(terms, out=terms)
+        combine(sums, np.fmax(terms, 0) if has_missing[feature] else terms, out=sums)
 
-    sums = np.zeros((8 if n_features >= 8 else 1, len(rows), len(units)))
-    for lane, running in enumerate(sums):
-        total(running, range(lane, n_features & -8, 8))
+    sums = np.zeros((8 if n_features >= 8 else 1, len(rows), width))
+    for feature in range(n_features & -8):
+        add(sums[feature % 8], feature)
     while len(sums) > 1:
         sums = combine(*np.split(sums, 2))
-    return total(sums[0], range(n_features & -8, n_features))
+    for feature in range(n_features & -8, n_features):
+        add(sums[0], feature)
+    return sums[0]
 
 
 def add_to_units(rows: Rows, units: NDArray[np.intp], totals: Totals) -> None:

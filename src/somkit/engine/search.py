@@ -157,7 +157,8 @@ class Search:
             refuse_infinity(rows)
             self.space.search(rows, self.units, found)
             return np.copyto(found[1], found[1] * self._zoom)
-        if self.params.metric != COSINE and plain.budget.allows(len(rows) * self.codebook.size):
+        cost = plain.search_cost(len(rows), len(self.units), rows.shape[1], self.params.metric)
+        if self.params.metric != COSINE and plain.budget.allows(cost):
             refuse_infinity(rows)
             plain.search(rows, self.units, self.params, found)
             return plain.add_to_units(rows, found[0], totals) if len(totals.sums) else None
