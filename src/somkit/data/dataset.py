@@ -14,7 +14,7 @@ from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
 from ..engine.source import Mapped, Matrix, Source
 from .samples import Samples
-from .spool import KeptRows, Spool
+from .spool import KeptRows
 
 _MOST_BYTES_KEPT = 1 << 26
 _CELLS_TO_EMBED = 1 << 21
@@ -132,13 +132,13 @@ class Dataset:
         return replace(self, y=y, weights=weights)
 
     def for_many_passes(self) -> "Dataset":
-        """A dataset that keeps its transformed rows: in memory if they are few, or as its spool is kept."""
+        """A dataset that keeps its transformed rows: in memory if few, and a table's in a temporary file."""
         if self.schema.changes_values:
             rows = self._features.ready_for_many_passes()
             if self.schema.transforms and type(rows) is Source and isinstance(rows.matrix, Mapped):
                 if 4 * rows.n_rows * rows.n_features <= _MOST_BYTES_KEPT:
                     rows = rows.in_memory()
-                elif isinstance(self.table, Spool) and not self.schema.categories:
+                elif self.schema.reading and not (self.schema.categories or self.is_sparse):
                     rows = replace(rows, matrix=KeptRows(rows))
             self._keep(rows)
         return self

@@ -22,7 +22,7 @@ from .cells import column_of, winners_of
 from .medians import medians_by_label
 
 Indices = NDArray[np.intp]
-OfGroups = Mapping[Hashable, Hashable] | pd.Series
+type OfGroups = Mapping[Hashable, Hashable] | pd.Series
 
 _MOST_COUNTS = 50_000_000
 _LEVEL = 0.05
@@ -130,6 +130,7 @@ def by_group(
     by = by or ("cluster" if clustering else "unit")
     checks.one_of("by", by, ("cluster", "unit"))
     data = som.dataset(X, groups if isinstance(groups, str) else None, sample_weight)
+    parts: Column
     if by == "unit":
         parts, n_parts = winners_of(som, data), som.grid_.n_units
     elif clustering is None:

@@ -1,5 +1,6 @@
 """Taking out of each detector the light that other dyes spill into it (Bagwell and Adams 1993)."""
 
+import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -58,7 +59,7 @@ class Spillover(NamedTuple):
         return [keys.get(key(detector)) for detector in self.detectors]
 
 
-def as_option(given: object) -> str:
+def as_option(given: "str | os.PathLike[str] | pd.DataFrame") -> str:
     """The option `compensate` as a model keeps it: the matrix in place of the frame or file that holds it."""
     if isinstance(given, str) and re.match(COMPENSATION, given):
         return given
@@ -70,7 +71,8 @@ def as_option(given: object) -> str:
         from .reading import open_table
 
         given = open_table(where, TableOptions(header_row="1")).frame()
-    frame = given.set_index(given.columns[0]) if given.shape[1] == len(given) + 1 else given
+    frame = pd.DataFrame(given)
+    frame = frame.set_index(frame.columns[0]) if frame.shape[1] == len(frame) + 1 else frame
     names, rows = [re.sub(r"^# *", "", str(name)) for name in frame.columns], list(map(str, frame.index))
     matrix = frame.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
     if len(names) != len(matrix) or not np.isfinite(matrix).all():

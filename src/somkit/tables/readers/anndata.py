@@ -80,7 +80,7 @@ def open_h5ad(file: Path | io.BytesIO, options: TableOptions) -> Iterator[Annota
         raise ValueError("AnnData files need an extra: pip install 'somkit[anndata]'") from None
     with reading_as("an AnnData file"):
         opened = h5py.File(file, "r")
-        obs, variables = (read_elem(opened[name]) for name in ("obs", "var"))
+        obs, variables = (pd.DataFrame(read_elem(opened[name])) for name in ("obs", "var"))
     with opened:
         stored = opened.get("X"), opened.get("layers", {}), opened.get("obsm", {})
         key, matrix, is_by_variable = _chosen(*stored, wanted_matrix(options))

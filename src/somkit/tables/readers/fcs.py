@@ -133,7 +133,7 @@ def _events(data: Bytes, data_set: DataSet, span: slice) -> list[NDArray[Any]]:
     if start + n_events * record.itemsize > len(data):
         raise ValueError(f"it is cut short, and ends before the last of its {n_events:,} events")
     events = np.frombuffer(data, record, n_events, start)[span]
-    check_shape(len(events), len(record))
+    check_shape(len(events), len(data_set.channels))
     fields = [events[name] for name in record.names or ()]
     columns = [np.empty(field.shape, field.dtype.newbyteorder("=")) for field in fields]
     for first in range(0, len(events), n_rows := _BYTES_AT_ONCE // record.itemsize + 1):
