@@ -7,6 +7,7 @@ from scipy import sparse, stats
 
 import somkit
 from somkit import SOM, SOMClustering
+from somkit.columns.transforms import Arcsinh
 
 RNG = np.random.default_rng(0)
 ROWS = pd.DataFrame(np.exp(RNG.normal(2, 1.5, (200, 3))), columns=["a", "b", "c"])
@@ -101,3 +102,10 @@ def test_clusters_are_described_in_own_units():
 def test_what_cannot_be_done_is_named(transforms, message):
     with pytest.raises(ValueError, match=message):
         SOM(transforms=transforms).fit(ROWS.assign(sign=LOGS.a, kind=["x", "y"] * 100))
+
+
+def test_arcsinh_keeps_its_digits_in_float32_at_any_size():
+    sizes = np.r_[0, np.nan, np.geomspace(1e-30, 1e11, 4001)].astype(np.float32)
+    for values in np.c_[sizes, -sizes], np.c_[sizes, 1e26 * sizes]:
+        found = Arcsinh.with_cofactor((0, 1), 1).forward(values)
+        np.testing.assert_allclose(found, np.arcsinh(values.astype(np.float64)), rtol=2e-5)

@@ -1,5 +1,8 @@
 """A folder of FCS files, from raw light to shares: each step is done once, on every route."""
 
+import shutil
+from pathlib import Path
+
 import flowio
 import flowutils
 import numpy as np
@@ -9,7 +12,7 @@ import pytest
 import somkit
 from somkit import SOM, SOMClustering, read_table
 from somkit.columns.transforms import Logicle
-from somkit.tables import chunks, splitting
+from somkit.tables import chunks, open_table, splitting
 from somkit.tables.channels import kinds_of
 
 MARKERS = {"FITC-A": "CD3", "PE-A": "CD4", "APC-A": "CD8", "BV421-A": "CD19"}
@@ -125,6 +128,22 @@ def test_a_model_of_raw_values_gets_raw_values(study):
         np.testing.assert_allclose(som.dataset(table).raw.all_rows(), raw, atol=0.05)
     with pytest.raises(ValueError, match="compensate='none'"):
         SOM((4, 4)).fit(raw[NAMES[:2]]).predict(read_table(path)[NAMES[:2]])
+
+
+def test_a_model_of_an_earlier_release_gets_raw_values(study):
+    stored = somkit.load(Path(__file__).parents[1] / "stored/0.3.0/arcsinh.som")
+    options = somkit.TableOptions().for_model(stored.features_)
+    assert open_table(study / "s2.fcs", options).cells.panel.applied is None
+    assert not stored.features_.channels
+
+
+def test_a_folder_of_one_sample_and_an_empty_file(study, tmp_path):
+    shutil.copy(study / "s2.fcs", tmp_path)
+    model = somkit.train(tmp_path, shape=(2, 2))
+    assert somkit.group_table(model, tmp_path).groupby("source")["count"].sum().to_dict() == {"s2.fcs": 1200}
+    write(tmp_path / "s3.fcs", np.empty((0, 4)))
+    with pytest.raises(ValueError, match=r"s3.fcs: The file has no events"):
+        somkit.train(tmp_path)
 
 
 def test_included_scatter_is_scaled_and_a_transform_can_be_chosen(study):

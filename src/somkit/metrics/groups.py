@@ -151,6 +151,7 @@ def by_group(
         values = values.for_job(np.asarray(data.weights, np.float64).ravel(), values.n_jobs)
     weights = () if values.weights is None else (values.weights,)
     counts = total(lambda some, *own: np.bincount(some + 1, *own, minlength=size + 1)[1:], pairs, *weights)
+    names = names.rename(groups) if isinstance(groups, str) else names
     frame = pd.DataFrame(counts.reshape(-1, n_parts), names, pd.RangeIndex(n_parts, name=by))
     return ByGroup(frame, data.schema, values, pairs)
 

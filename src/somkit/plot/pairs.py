@@ -15,6 +15,7 @@ from .components import feature_places
 from .segments import numbered
 
 _MOST_POINTS = 20_000
+_SAME_SPOT = 0.05  # of an axis
 _CUT_OFF = 0.0005  # of the rows at each end of an axis
 
 
@@ -53,8 +54,13 @@ def scatter(
     ax.spines[["top", "right"]].set_visible(False)
     if clustering:
         halo = [withStroke(linewidth=3, foreground="white")]
+        spots: dict[complex, list[str]] = {}
         for cluster in np.unique(labels):
-            x, y = np.median(points[labels == cluster], axis=0)
-            ax.text(x, y, str(cluster), ha="center", va="center", color=INK, path_effects=halo, clip_on=True)
+            spot = complex(*np.median(points[labels == cluster], axis=0))
+            spot = next((other for other in spots if abs(other - spot) < _SAME_SPOT), spot)
+            spots.setdefault(spot, []).append(str(cluster))
+        for spot, numbers in spots.items():
+            style: dict[str, Any] = {"ha": "center", "va": "center", "color": INK, "clip_on": True}
+            ax.text(spot.real, spot.imag, ", ".join(numbers), path_effects=halo, **style)
         add_legend(ax, numbered(clustering.cluster_names_), colors, "cluster")
     return ax

@@ -23,7 +23,8 @@ _NO_MARKERS = {
     "Gaussian discrimination": r"center|offset|width|residual|amplitude",
     "not a measurement": (
         r"(event|cell|file|sample|original)s?[\W_]*(#|id|no|num|number|index|info|count|scattered)?|label"
-        r"|(bc_separation|mahalanobis|bead)_?dist|(flowsom|.*t-?sne|umap).*|(som_)*(unit|cluster)"
+        r"|(bc_separation|mahalanobis|bead)_?dist|(flowsom|.*t-?sne|umap).*|data set"
+        r"|(som_)*(unit|row|column|distance|cluster|firmness|novelty|probability)"
     ),
 }
 
@@ -107,4 +108,4 @@ def _letters(name: str) -> str:
 def look_transformed(columns: Iterable[NDArray[Any]]) -> bool:
     """Whether these channels are all as small as logicle or arcsinh makes them, and no instrument does."""
     sizes = [np.fmax.reduce(np.abs(column), initial=0) for column in columns]
-    return bool(sizes) and max(sizes) <= LARGEST_TRANSFORMED
+    return 0 < max(sizes, default=0) <= LARGEST_TRANSFORMED

@@ -66,7 +66,9 @@ def as_option(given: "str | os.PathLike[str] | pd.DataFrame") -> str:
     where = "The frame" if isinstance(given, pd.DataFrame) else str(given)
     if not isinstance(given, pd.DataFrame):
         if not Path(where).expanduser().is_file():
-            raise ValueError(f"--compensate takes auto, always, none or a CSV file, and {where!r} is none.")
+            raise ValueError(
+                f"--compensate takes auto, always, none or a CSV file; there is no file {where!r}."
+            )
         from .options import TableOptions
         from .reading import open_table
 

@@ -30,6 +30,8 @@ def group_cells(chunk: tables.Table, name: str | None, needed: bool = False) -> 
         return {GROUP: chunk.text(found).rename(found)}
     if needed and chunk.match("source"):  # as `map` has written it
         return group_cells(chunk, "source")
+    if needed and chunk.cells.panel:  # a study of one sample
+        return {GROUP: pd.Series(Path(chunk.source).name, range(len(chunk)), "str", "source")}
     if needed:
         raise chunk.error("Its rows are from one file, so name the column of their groups with --group.")
     return {}
@@ -101,11 +103,11 @@ def read_groups(
 
 
 def of_groups(data: Dataset, role: str) -> Any:
-    """Each group's value in a column that `read_groups` has read, in order of appearance; or None."""
+    """Each group's value in a column that `read_groups` has read, in the groups' order; or None."""
     if (column := data.columns.get(role)) is None:
         return None
     (codes, names), (places, values) = group_codes(data.columns[GROUP], len(data)), factorized(column)
-    places, codes, _ = pair_counts(places, codes, len(names))
+    codes, places, _ = pair_counts(codes, places, max(len(values), 1))
     if (n_values := np.bincount(codes, minlength=1)).max() > 1:
         raise ValueError(
             f"The group {names[n_values.argmax()]!r} has several values in {column.name!r}. Each needs one, "
