@@ -149,8 +149,11 @@ def by_group(
     values = data.values(som.n_jobs)
     if values.weights is not None:  # as given, since the engine keeps only their ratios
         values = values.for_job(np.asarray(data.weights, np.float64).ravel(), values.n_jobs)
-    weights = () if values.weights is None else (values.weights,)
-    counts = total(lambda some, *own: np.bincount(some + 1, *own, minlength=size + 1)[1:], pairs, *weights)
+
+    def count(some: Indices, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+        return np.bincount(some + 1, weights, size + 1)[1:]
+
+    counts = total(count, pairs) if values.weights is None else total(count, pairs, values.weights)
     names = names.rename(groups) if isinstance(groups, str) else names
     frame = pd.DataFrame(counts.reshape(-1, n_parts), names, pd.RangeIndex(n_parts, name=by))
     return ByGroup(frame, data.schema, values, pairs)

@@ -42,7 +42,7 @@ def tree(
     """
     whole, (edges, _, places) = Model.of(model), spanning_tree(model)
     counts = remembered_hits(model) if X is None else hits(model, X)
-    sizes = np.ones(len(places)) if counts is None else np.sqrt(counts.ravel() / max(counts.max(), 1))
+    sizes = np.ones(len(places)) if counts is None else np.sqrt(counts.ravel() / max(int(counts.max()), 1))
     radii, extent = np.interp(sizes, (0, 1), _RADII), np.ptp(places, axis=0) + 2
     ax = chart_axes(ax, (14, np.clip(11 * extent[1] / extent[0], 5.5, 10)))
     ax.add_collection(LineCollection(list(places[edges]), colors=FAINT, linewidths=0.7, zorder=1.5))
@@ -68,7 +68,7 @@ def tree(
 
 def _add_clusters(ax: Axes, clusters: NDArray[np.intp], places: Floats, radii: Floats) -> None:
     """A halo around each unit, and each cluster's number beside its largest unit."""
-    colors = class_colors(clusters.max() + 1)
+    colors = class_colors(int(clusters.max()) + 1)
     halos = _CIRCLE * (radii + _HALO)[:, None, None]
     add_shapes(ax, halos, places, facecolors=paler(colors, 0.45)[clusters], zorder=1, linewidths=0)
     around = np.exp(2j * np.pi * np.arange(12) / 12)

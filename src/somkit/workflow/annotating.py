@@ -41,7 +41,7 @@ def annotate(
     """
     rows = from_anndata(adata, matrix)
     if model is None:
-        model = SOM(**{"random_state": 0} | parameters)
+        model = SOM(random_state=0).set_params(**parameters)
         model = (SOMClustering(clusters, method=cluster_method, som=model) if clusters else model).fit(rows)
     elif parameters or (clusters, cluster_method) != ("auto", "auto"):
         raise TypeError("A model that is trained already takes no clusters, and no parameters of a map.")
