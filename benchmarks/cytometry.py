@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-N_FILES, N_SEEDS, SAMPLE = 20, 10, 100_000
+N_FILES, N_SEEDS, SAMPLE = 20, 5, 100_000
 
 
 def mean_f1(gates, clusters):
@@ -33,8 +33,7 @@ def flowsom_events(file):
 
     events = flowsom.io.read_FCS(str(file))
     spill = events.uns["meta"]["spill"]
-    names = events.var_names if {*spill.columns} <= {*events.var_names} else events.var["channel"]
-    places = pd.Index(names).get_indexer(spill.columns)
+    places = [list(events.var_names.str.replace("/", "_")).index(name) for name in spill.columns]
     return np.arcsinh(events.X[:, places] @ np.linalg.inv(spill).astype(np.float32) / 150)
 
 
