@@ -20,6 +20,7 @@ Floats = NDArray[np.float64]
 
 _N_ORDERING, _N_FINISHING = 16, 5
 _N_WITH_ALL_FEATURES = 2
+_LOST_FOR_ONE_MORE = 1 / 8  # of the variance, by the subspace
 _AXES_PER_UNIT = 4  # a subspace with this many holds the map so well that one such epoch is enough
 _LINGERING = 1.6  # the power by which the epochs crowd towards the end of the schedule
 # Successive over-relaxation: a batch epoch goes only part of the way, and any step below 2 still converges.
@@ -77,8 +78,10 @@ class AutomaticEpochs:
     def finishing(self) -> list[Epoch]:
         """For a map that is in order. The steps shorten to 1 and then 1/2, and the last sees every row."""
         epochs, is_held = [], bool(self._subspace and _AXES_PER_UNIT * self._plan.grid.n_units <= N_AXES)
+        n_more = int(self._subspace.lost / _LOST_FOR_ONE_MORE) if self._subspace else 0
+        n_with_all = 1 if is_held else _N_WITH_ALL_FEATURES + n_more
         for n_left in range(_N_FINISHING, 0, -1):
-            subspace = self._subspace if n_left > _N_WITH_ALL_FEATURES - is_held else None
+            subspace = self._subspace if n_left > n_with_all else None
             pool, step = subspace.rows if subspace else self._pool, min(n_left / 2, _LONGEST_STEP)
             step = max(step, is_held)  # half a step would give the units half their detail
             epochs.append(Epoch(FINISHING_RADIUS, pool if n_left > 1 else self._source, step, pool, subspace))

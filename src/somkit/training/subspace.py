@@ -35,6 +35,7 @@ class Subspace:
     outward: Floats  # (axes, features); a feature of weight 0 is left at its mean
     unit: float  # the distance that counts as 1 in the subspace
     residual: float  # the root mean square of the rows' distances from the subspace
+    lost: float  # the share of the rows' variance that lies outside it
 
     def project(self, codebook: Floats) -> Floats:
         return (codebook - self.mean) @ self.inward
@@ -69,14 +70,17 @@ def subspace_for(source: Source, plan: Plan, place: Callable[[Source], Source]) 
     centred = (sample - mean.astype(sample.dtype)) * factors.astype(sample.dtype)
     centred = np.where(present, centred.astype(np.float32, copy=False), 0)
     squares, axes = principal_axes(centred, N_AXES)
-    residual = max(float(np.vdot(centred, centred) - squares.sum()), 0) / len(sample)
+    total = float(np.vdot(centred, centred))
+    lost = max(1 - float(squares.sum()) / total, 0) if total else 0.0
     axes = axes.astype(np.float64)
     inward, outward = (axes * factors).T, axes / np.where(factors > 0, factors, np.inf)
     project = partial(_project, space, mean, inward.astype(sample.dtype))
     points = np.concatenate(source.total(project, inward.size))
     rows = place(Source(points, source.weights, source.n_jobs)).ready_for_many_passes()
     inside = replace(plan, space=Space.unscaled(N_AXES), extent=np.array([[-np.inf], [np.inf]]))
-    return Subspace(rows, inside, space.metric, mean, inward, outward, reach, residual**0.5)
+    return Subspace(
+        rows, inside, space.metric, mean, inward, outward, reach, (lost * total / len(sample)) ** 0.5, lost
+    )
 
 
 def _project(
