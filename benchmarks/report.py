@@ -1,96 +1,116 @@
-"""Time and weigh the report: python benchmarks/report.py [ROWS COLUMNS SIDE] [--command-line]
+"""Time and weigh the report: python benchmarks/report.py [--data FOLDER] [--only NAME ...]
 
-The page is opened in the Chromium on PATH.
+Times are those of the processor, summed over threads. The page is opened in the Chromium on PATH.
 """
 
 import argparse
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from playwright.sync_api import sync_playwright
+from sklearn.datasets import load_wine
+from sklearn.frozen import FrozenEstimator
 
 import somkit
-from somkit.tables import write_columns
 
-# For each selector, the time from the start of navigation until a frame with it has been drawn.
-WATCH = """window.drawn = Promise.all(["#planes .scale", "body[data-ready] #planes .scale"].map((selector) =>
-  new Promise((resolve) => {
-    const finish = () => setTimeout(() => resolve(performance.now()));
-    const check = () => (document.querySelector(selector) ? finish() : requestAnimationFrame(check));
-    requestAnimationFrame(check);
-  })))"""
-CLICK = """async () => {
-  const start = performance.now();
-  document.querySelector(".suggestions button").click();
-  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
-  return performance.now() - start;
-}"""
+DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+READY = f"""async () => {{
+  const pause = () => new Promise((done) => setTimeout(done, 50));
+  while (!document.querySelector("body[data-ready] #planes .scale")) await pause();
+  await {DRAWN};
+}}"""
+SELECT = f"() => (document.querySelector('.suggestions button').click(), {DRAWN})"
 
 
-def blobs(n_rows, n_columns):
-    """Eight labelled groups of float64 with all their digits, which pack worst."""
+def blobs(n_rows, n_columns, dtype=np.float64, skewed=False):
+    """Eight groups, with all their digits, which pack worst. If `skewed`, every other column is."""
     rng = np.random.default_rng(0)
+    values = rng.standard_normal((n_columns, n_rows), dtype)
     groups = rng.integers(8, size=n_rows)
-    values = rng.normal(size=(n_rows, n_columns))
-    values += 2 * rng.normal(size=(8, n_columns))[groups]
-    return pd.DataFrame(values, copy=False).add_prefix("x"), np.array(list("ABCDEFGH"))[groups]
+    for place, column in enumerate(values):
+        column += rng.normal(size=8)[groups]
+        if skewed and place % 2:
+            np.exp(column, out=column)
+    return pd.DataFrame(values.T, copy=False).add_prefix("x")
 
 
-def seconds(job):
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+def towns():
+    town = np.random.default_rng(0).integers(800, size=100_000).astype(str)
+    return blobs(100_000, 8).assign(town=pd.Categorical(town))
 
 
-def browser_times(path, repeats=5):
-    """The median seconds until the maps respond, until the rows are listed too, and to show a selection."""
+def cards(folder):
+    return pd.read_csv(folder / "business/credit_cards.csv").drop(columns=["CUST_ID", "TESTING"])
+
+
+# The table, and the side of the map.
+CASES = {
+    "wines": (lambda _: load_wine(as_frame=True).data, 8),
+    "cards": (cards, 22),
+    "million": (lambda _: blobs(1_000_000, 30), 50),
+    "long": (lambda _: blobs(10_000_000, 8, np.float32, skewed=True), 20),
+    "wide": (lambda _: blobs(5000, 2000, np.float32, skewed=True), 19),
+    "categories": (lambda _: towns(), 20),
+}
+
+
+def writing(model, X, path, **options):
+    start = time.process_time()
+    somkit.write_report(model, X, path, **options)
+    return time.process_time() - start
+
+
+def using(browser, path, repeats=3):
+    """The median seconds of the page's process until maps and rows are drawn, and to show a selection."""
     times = []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for _ in range(repeats):
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.add_init_script(WATCH)
-            page.wait_for_timeout(1000)  # for the browser to finish setting up the window
-            page.goto(path.as_uri())
-            times.append([*page.evaluate("window.drawn"), page.evaluate(CLICK)])
-            page.close()
-    return np.median(times, axis=0) / 1000
+    for _ in range(repeats):
+        with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
+            page.goto(path.with_name("blank.html").as_uri())  # starts the process
+            session = page.context.new_cdp_session(page)
+            session.send("Performance.enable")
+
+            def clock(session=session):
+                metrics = session.send("Performance.getMetrics")["metrics"]
+                return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+
+            start = clock()
+            page.goto(path.as_uri(), timeout=0)
+            page.evaluate(READY)
+            opened = clock()
+            page.evaluate(SELECT)
+            times.append([opened - start, clock() - opened])
+    return np.median(times, axis=0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int, nargs="?", default=1_000_000)
-    parser.add_argument("columns", type=int, nargs="?", default=30)
-    parser.add_argument("side", type=int, nargs="?", default=50)
-    parser.add_argument("--command-line", action="store_true", help="also time somkit report on a CSV file")
+    parser.add_argument("--data", type=Path, help="the folder with business/credit_cards.csv")
+    parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()
-    X, labels = blobs(arguments.rows, arguments.columns)
-    som = somkit.SOM((arguments.side, arguments.side), random_state=0).fit(X[:100_000])
-    print(f"{len(X):,} x {X.shape[1]} on a map of {arguments.side} x {arguments.side}")
-    print("Targets at 1,000,000 x 30 on 50 x 50: written in 10 s, under 10 MB, interactive in 1 s")
-    with tempfile.TemporaryDirectory() as folder:
-        page, table, model = (Path(folder, name) for name in ("report.html", "rows.csv", "map.som"))
-        somkit.write_report(som, X[:1000], page)  # compiles the kernels, if this is their first use
-        for name, rows in (("with rows", True), ("no rows", False)):
-            written = seconds(lambda rows=rows: somkit.write_report(som, X, page, y=labels, rows=rows))
-            maps, listed, selected = browser_times(page)
+    warnings.simplefilter("ignore")
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        path = Path(folder, "report.html")
+        path.with_name("blank.html").touch()
+        for name in [name for name in arguments.only if arguments.data or name != "cards"]:
+            table, side = CASES[name]
+            X = table(arguments.data)
+            som = somkit.SOM((side, side), random_state=0).fit(X[:20_000])
+            clustering = somkit.SOMClustering(5, som=FrozenEstimator(som)).fit(X[:20_000])
+            writing(clustering, X[:300], path)  # compiles and imports what is used first here
+            plain, clustered = writing(som, X, path), writing(clustering, X, path)
+            opening, selecting = using(browser, path)
             print(
-                f"{name:10} written in {written:.2f} s   {page.stat().st_size / 1e6:.2f} MB   "
-                f"maps in {maps:.2f} s   all in {listed:.2f} s   a selection in {selected:.2f} s"
+                f"{name:11} written in {plain:.2f} s, with clusters {clustered:.2f} s   "
+                f"{path.stat().st_size / 1e6:.2f} MB   "
+                f"opens in {opening:.2f} s   a selection {selecting:.2f} s",
+                flush=True,
             )
-        if arguments.command_line:
-            write_columns({**X.round(6), "group": labels}, table)
-            som.metadata_["label"] = "group"
-            somkit.save(som, model)
-            command = [sys.executable, "-m", "somkit", "report", model, table, "-o", page]
-            whole = seconds(lambda: subprocess.run(command, check=True))
-            print(f"somkit report, with reading {table.stat().st_size / 1e6:.0f} MB of CSV: {whole:.2f} s")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ class Written:
         unpacked = {name: zlib.decompress(base64.b64decode(text)) for name, text in blobs.items()}
         self.overview = self._read(unpacked["overview-data"])
         self.rows = self._listed(self._read(unpacked["row-data"])) if "row-data" in blobs else None
+        self.other_clusters = self._read(unpacked["cluster-data"]) if "cluster-data" in blobs else None
         self.parts = list(blobs)
         self.columns = {column["name"]: column for column in self.overview["columns"]}
         # Everything that someone could dig out of the file.

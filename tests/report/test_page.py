@@ -108,6 +108,16 @@ def test_a_classifier_and_a_clustering_are_shown_together(som, birds, written):
     assert "The predicted species is right for" in report.words
 
 
+def test_other_numbers_of_clusters_come_from_a_sample_and_edits_give_just_those(written):
+    X = np.random.default_rng(0).uniform(size=(21_000, 2))
+    model = SOMClustering(2, method="kmeans", som=SOM((5, 5), random_state=0)).fit(X)
+    report = written(model, X, rows=500)
+    seven, listed = report.other_clusters["7"], report.rows
+    model.edit({"n_clusters": 7, "sample_rows": report.overview["clustering"]["sampleRows"]}, X)
+    shown = (seven["cells"][listed["cells"]] + seven["offsets"]) % 7
+    np.testing.assert_array_equal(shown, model.labels_[listed["numbers"]])
+
+
 def test_a_regressor_shows_its_target_and_its_error(som, birds, written):
     target = birds.salary.rename("price")
     regressor = SOMRegressor(FrozenEstimator(som)).fit(birds, target)

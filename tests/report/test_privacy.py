@@ -142,6 +142,7 @@ def check_that_nothing_else_is_told(report):
     }
     assert report.overview["clustering"] == {
         "counts": [],
+        "sampleRows": None,
         "chosenNames": [False] * 3,
         "stabilities": None,
         "onlyNames": False,

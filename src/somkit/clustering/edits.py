@@ -26,12 +26,14 @@ class Edits:
     ----------
     map : the shape of the map that they were made on
     n_clusters : the number of clusters to find anew
+    sample_rows : from about how many rows to find them, as in `compare_counts`
     names, merge : by the clusters' numbers before any merge
     segments : each has a "name" and its "units". Later ones take units from earlier ones
     """
 
     map: Sequence[int] | None = None
     n_clusters: int | None = None
+    sample_rows: int | None = None
     names: Mapping[Key, str] = field(default_factory=dict)
     merge: Sequence[Sequence[Key]] = ()
     segments: Sequence[tuple[str, Sequence[int]]] = ()
@@ -39,7 +41,7 @@ class Edits:
     @classmethod
     def of(cls, given: object) -> "Edits":
         keys = {"map": list | tuple, "n_clusters": Integral, "names": Mapping, "merge": list | tuple}
-        keys["segments"] = list | tuple
+        keys |= {"segments": list | tuple, "sample_rows": Integral}
         if not isinstance(given, Mapping) or not set(given) <= set(keys):
             raise ValueError(
                 f"Edits are a JSON object with any of the keys {', '.join(keys)}, and no others."

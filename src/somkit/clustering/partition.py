@@ -21,12 +21,13 @@ def partition(
 ) -> tuple[Groups, Column, bool]:
     """The clusters, a column of their labels, and whether they are as they would be without the limits.
 
-    The limits must be possible. `by_size` numbers the clusters by the whole table, and not by the sample.
+    The limits must be possible. `by_size` fits and numbers the clusters by the table, not by the sample.
     """
     # Clusters that follow no borders would not come out as even as tight limits want them.
     is_tight = n_clusters is not None and limits.are_tight(len(table), n_clusters)
     if not is_tight or len(clusterer.regions(n_clusters, borders_only=True)) == n_clusters:
-        groups = _polished(clusterer.groups(n_clusters), table)
+        groups = clusterer.groups(n_clusters)
+        groups = _polished(groups, table) if by_size else groups
         labels = table.labels(groups.predict)
         if n_clusters in (None, k := groups.n_clusters) and limits.hold(counts(labels, k)):
             numbers = heaviest_first(table.masses_by(labels, k)) if by_size else np.arange(k)

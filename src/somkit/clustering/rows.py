@@ -86,7 +86,7 @@ class Placed:
         self.search, self.source, self.data = search, source.ready_for_many_passes(), data
         self.winners = kept(search.predict, SourceChunks(source), task="Finding winners")
         self.hits = counts(self.winners, len(search.codebook))
-        self.clusterers: dict[tuple[str, int], Any] = {}  # by method and least size, with all they have found
+        self.clusterers: dict[tuple[object, ...], Any] = {}  # by their settings, with all they have found
 
     def __len__(self) -> int:
         return int(self.hits.sum())

@@ -147,15 +147,22 @@ class SOMClustering(ClusterMixin, OnMap):
             columns["stability"] = self.stability_.by_cluster
         return pd.DataFrame(columns).rename_axis("cluster")
 
-    def compare_counts(self, X: Any, counts: Sequence[int] = COUNTS, sample_weight: Any = None) -> Comparison:
+    def compare_counts(
+        self,
+        X: Any,
+        counts: Sequence[int] = COUNTS,
+        sample_weight: Any = None,
+        sample_rows: int | None = None,
+    ) -> Comparison:
         """The explained variance, silhouette and stability of this method with 2 to 12 clusters, as `.table`.
 
-        The map stays as it is, and size limits play no part. A long table is sampled.
+        The map stays as it is, and size limits play no part. A long table is sampled, to about
+        `sample_rows` if that is given.
         """
         wanted = [checks.whole_number("Each of the counts", count, 2) for count in counts]
         table = self.placed(X, sample_weight)
         with serial_blas():
-            return compare(self._clusterer(self.som_, table, 1), wanted)
+            return compare(self._clusterer(self.som_, table, 1, sample_rows), wanted)
 
     def tree(self, X: Any, sample_weight: Any = None) -> tuple[Floats, Indices]:
         """The units' tree as a SciPy linkage matrix, and each unit's leaf.
@@ -185,7 +192,7 @@ class SOMClustering(ClusterMixin, OnMap):
         table = self.placed(X, sample_weight) if wanted.needs_rows else None
         if table is not None and wanted.n_clusters is not None:
             count = checks.whole_number("n_clusters", wanted.n_clusters, 1)
-            clusters, labels = self._find(self.som_, table, count, as_compared=True)
+            clusters, labels = self._find(self.som_, table, count, True, wanted.sample_rows)
         clusters, labels = edits.applied(wanted, clusters, self.som_.features_, table, labels)
         self.n_clusters = wanted.n_clusters or self.n_clusters
         return self._set_clusters(clusters, labels)
@@ -269,12 +276,17 @@ class SOMClustering(ClusterMixin, OnMap):
         return list(self.clusters_.stable_counts)
 
     def _find(
-        self, som: SOM, table: Placed, n_clusters: int | None, as_compared: bool = False
+        self,
+        som: SOM,
+        table: Placed,
+        n_clusters: int | None,
+        as_compared: bool = False,
+        sample_rows: int | None = None,
     ) -> tuple[Clusters, Column]:
-        """`as_compared` numbers the clusters as `compare_counts` does, which sees only a sample."""
+        """`as_compared` gives just the clusters of `compare_counts`, which sees only a sample."""
         limits = self._limits(len(table), 1)
         with serial_blas():
-            clusterer = self._clusterer(som, table, limits.low)
+            clusterer = self._clusterer(som, table, limits.low, sample_rows)
             if obstacle := limits.obstacle(len(table), n_clusters):
                 raise ValueError(obstacle)
             if n_clusters is None and not clusterer.finds_borders:
@@ -288,7 +300,9 @@ class SOMClustering(ClusterMixin, OnMap):
                 clusters = replace(clusters, stable_counts=tuple(compare(clusterer).most_stable()))
         return clusters, labels
 
-    def _clusterer(self, som: SOM, table: Placed, min_size: int) -> Clusterer:
+    def _clusterer(self, som: SOM, table: Placed, min_size: int, sample_rows: int | None = None) -> Clusterer:
+        if sample_rows is not None:
+            checks.whole_number("sample_rows", sample_rows, 100)
         if not len(table):
             raise ValueError("No row has a usable value.")
         if not table.masses.any():
@@ -298,9 +312,9 @@ class SOMClustering(ClusterMixin, OnMap):
         one_hot = np.isin(som.features_.axes.owners, list(som.features_.categories))
         method = "consensus" if self.method == "auto" and som.features_.channels else self.method
         method = "average" if method == "auto" and not som.space_.has_kernel else method
-        if (method, min_size) not in table.clusterers:
-            table.clusterers[method, min_size] = Clusterer(Sample.of(table, one_hot), method, min_size, table)
-        return table.clusterers[method, min_size]
+        if (key := (method, min_size, sample_rows)) not in table.clusterers:
+            table.clusterers[key] = Clusterer(Sample.of(table, one_hot, sample_rows), method, min_size, table)
+        return table.clusterers[key]
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:
         edits.refuse_equal_names(clusters)

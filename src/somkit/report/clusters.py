@@ -6,9 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..clustering.groups import Groups
+from ..clustering.methods import labels_of
 from ..clustering.rows import Placed, Rows
+from ..clustering.sample import MOST_CELLS, Sample
 from ..estimators.clustering import SOMClustering
 from .columns import Column
+
+# Clusters are found 55 times over, which must not take much longer than the rest of the page.
+_SAMPLE_VALUES, _SAMPLE_ROWS = 400_000, (500, 2000)
 
 
 @dataclass(frozen=True)
@@ -19,25 +25,40 @@ class OtherCounts:
     ----------
     figures : for each number, its stability and the variance that it explains
     labels : for each number, the cluster of each cell, and that of each listed row less its cell's
+    sample_rows : from about how many rows they were found, if not from all
     """
 
     figures: list[dict[str, float]] = field(default_factory=list)
     labels: dict[int, dict[str, NDArray[np.intp]]] = field(default_factory=dict)
+    sample_rows: int | None = None
 
     @classmethod
     def of(cls, clustering: SOMClustering, placed: Placed, chosen: NDArray[np.intp]) -> "OtherCounts":
-        if _has_limits(clustering) or not placed.masses.any():
+        if _has_limits(clustering) or not placed.masses.any() or (placed.winners[chosen] < 0).all():
             return cls()
-        comparison, cells = clustering.compare_counts(placed), placed.winners[chosen]
+        most = int(np.clip(_SAMPLE_VALUES // placed.source.n_features, *_SAMPLE_ROWS))
+        sample_rows = most if len(placed) > most else None
+        comparison, cells = clustering.compare_counts(placed, sample_rows=sample_rows), placed.winners[chosen]
         on_map = cells >= 0
         rows = Rows(placed.search, placed.source.take(chosen[on_map]).ready_for_many_passes(), cells[on_map])
-        labels = {}
-        for count, groups in comparison.partitions.items():
-            of_rows, offsets = groups.predict(rows), np.zeros(len(chosen), np.intp)
+        partitions, labels = comparison.partitions, {}
+        for (count, groups), of_rows in zip(partitions.items(), _labels(partitions, rows), strict=True):
             of_cells = groups.unit_labels(rows, of_rows)  # type: ignore[arg-type]
+            offsets = np.zeros(len(chosen), np.intp)
             offsets[on_map] = (of_rows - of_cells[rows.winners]) % count  # mostly 0, which packs to nothing
             labels[count] = {"cells": of_cells, "offsets": offsets}
-        return cls(comparison.table.reset_index().round(3).to_dict("records"), labels)
+        return cls(comparison.table.reset_index().round(3).to_dict("records"), labels, sample_rows)
+
+
+def _labels(partitions: dict[int, Groups], rows: Rows) -> NDArray[np.intp]:
+    """What each partition predicts. Some rows at a time are scaled once, for all of them."""
+    found = np.empty((len(partitions), len(rows)), np.intp)
+    for places in np.array_split(np.arange(len(rows)), 1 + len(rows) * rows.source.n_features // MOST_CELLS):
+        ones = np.ones(len(places))
+        some = Sample(rows.take(places), ones, ones, np.zeros(rows.source.n_features, bool))
+        for own, groups in zip(found, partitions.values(), strict=True):
+            own[places] = labels_of(groups, some)
+    return found
 
 
 def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> dict[str, Any]:
@@ -45,6 +66,7 @@ def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> d
     stability, given = clustering.stability_, clustering.clusters_.names
     return {
         "counts": others.figures,
+        "sampleRows": others.sample_rows,
         "chosenNames": [name == own for name, own in zip(names, given, strict=True)],
         "stabilities": stability and stability.by_cluster.round(3).tolist(),
         "onlyNames": _has_limits(clustering),

@@ -9,7 +9,7 @@ from .columns import Column
 from .packing import coarse
 
 # Past these a tree is too plain or too tangled to be worth a look.
-_FEWEST_NODES, _MOST_NODES = 4, 625
+_FEWEST_NODES, _MOST_NODES = 4, 400
 _MOST_FEATURES = 200  # with more, the tree would take much of the time to write the page
 
 

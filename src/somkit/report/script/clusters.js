@@ -3,7 +3,7 @@
 const hundredths = (value) => (value === null ? MISSING : value.toFixed(2));
 
 function startCounts() {
-  const { counts } = data.clustering;
+  const { counts, sampleRows } = data.clustering;
   const choice = ({ n_clusters: count, stability, explained_variance: explained }) => {
     const bar = element(
       "span",
@@ -23,6 +23,7 @@ function startCounts() {
     });
   };
   byId("counts").append(...counts.map(choice));
+  byId("counts-basis").textContent = sampleRows ? `They were found from ${counted(sampleRows, "row")}.` : "";
   byId("count-choice").hidden = !counts.length;
 }
 
