@@ -6,8 +6,6 @@ filled with the mean.
 """
 
 import argparse
-import shutil
-import subprocess
 import time
 import timeit
 from functools import partial
@@ -236,15 +234,9 @@ def quantiles(folder):
     show(rows, mean=False)
 
 
-XYF = """library(kohonen); table <- read.csv(commandArgs(TRUE)[1]); train <- scan("stdin", quiet=TRUE) + 1
-X <- as.matrix(table[, 1:200]); Y <- as.matrix(table[, 201:203]); set.seed(1)
-seconds <- system.time(map <- xyf(X[train, ], Y[train, ], somgrid(6, 4, "hexagonal")))[3]
-cat(seconds, t(predict(map, list(X[-train, ]), whatmap=1)$predictions[[2]]))"""
-
-
 def several(folder):
-    """Three concentrations from a spectrum, over ten splits; beside R kohonen's xyf if Rscript is found."""
-    table, found = pd.read_csv(path := folder / "layers/nir.csv"), []
+    """Three concentrations from a spectrum, over ten splits."""
+    table, found = pd.read_csv(folder / "layers/nir.csv"), []
     X, Y = table.filter(like="spectra"), table.filter(like="composition")
     SOMRegressor().fit(X, Y)
     for seed in range(10):
@@ -253,12 +245,6 @@ def several(folder):
         for name, model in (models | {"PLS, 8 components": PLSRegression(8)}).items():
             seconds = timeit.timeit(partial(model.fit, X.iloc[train], Y.iloc[train]), number=1)
             found.append((name, seconds, (model.predict(X.iloc[test]) - Y.iloc[test]) ** 2))
-        if shutil.which("Rscript"):
-            said = subprocess.check_output(
-                ["Rscript", "-e", XYF, path], input=" ".join(map(str, train)), text=True
-            )
-            seconds, *values = map(float, said.replace("NA", "nan").split())
-            found.append(("R kohonen", seconds, (np.reshape(values, (-1, 3)) - Y.iloc[test]) ** 2))
     errors = pd.concat([squares.assign(model=name, seconds=seconds) for name, seconds, squares in found])
     means = errors.groupby("model", sort=False).mean()
     show(means.assign(**{name: np.sqrt(means[name]) for name in Y}).T.to_dict(), mean=False)
