@@ -164,29 +164,28 @@ def tables_without_borders(folder):
 
 
 def measure_stability(folder):
-    """Five clusters from each of six samples of 90% of the rows, each with a new map, applied to all rows."""
+    """Five clusters from each of six samples of 90% of the rows, each with a new map, applied to all rows.
+
+    k-means gets the columns as the map of that sample has transformed and scaled them.
+    """
     results = {}
     for name, table, scaling in tables_without_borders(folder):
-        som = SOM(scale=scaling, random_state=0)
-        plain = np.nan_to_num(scale(SOM((2, 2), scale=scaling).fit(table).rows(table).all_rows()))
-        samples = [np.random.default_rng(seed).random(len(table)) < 0.9 for seed in range(6)]
-        found = {
-            "somkit": [SOMClustering(5, som=som).fit(table[rows]).predict(table) for rows in samples],
-            "k-means": [
-                KMeans(5, n_init=10, random_state=seed).fit(plain[rows]).predict(plain)
-                for seed, rows in enumerate(samples)
-            ],
-        }
-        results[name] = {}
-        for method, runs in found.items():
-            within = [
-                np.square(plain - pd.DataFrame(plain).groupby(run).transform("mean")).sum().sum()
-                for run in runs
-            ]
+        labels, explained = {"somkit": [], "k-means": []}, {"somkit": [], "k-means": []}
+        for seed in range(6):
+            rows = np.random.default_rng(seed).random(len(table)) < 0.9
+            model = SOMClustering(5, som=SOM(scale=scaling, random_state=0)).fit(table[rows])
+            features = model.som_.rows(table).all_rows() * model.som_.space_.scale
+            plain = np.nan_to_num(features - np.nanmean(features, axis=0))
+            labels["somkit"].append(model.predict(table))
+            labels["k-means"].append(KMeans(5, n_init=10, random_state=seed).fit(plain[rows]).predict(plain))
+            for method, runs in labels.items():
+                between = np.square(pd.DataFrame(plain).groupby(runs[-1]).transform("mean")).sum().sum()
+                explained[method].append(between / np.square(plain).sum())
+        results[name] = {("variance", method): np.mean(shares) for method, shares in explained.items()}
+        for method, runs in labels.items():
             results[name]["agreement", method] = np.mean(
                 [adjusted_rand_score(*two) for two in combinations(runs, 2)]
             )
-            results[name]["variance", method] = 1 - np.mean(within) / np.square(plain).sum()
     print(pd.DataFrame(results).T.sort_index(axis=1).round(3).to_string(), end="\n\n")
 
 

@@ -116,7 +116,7 @@ def _offers(graph: Graph, nodes: Indices, min_size: int) -> list[Cut]:
             gaps[key] = _gap(graph, nodes[side], nodes[~side])
         gap = gaps[key]
         evidence = max(valleys[place], CLEAR_VALLEY * gap**0.5)
-        cost = (leak[place] + unseen[place] / max(gap, 1) ** 2) / (evidence + 0.1) ** 2
+        cost = (leak[place] + unseen[place]) / (max(gap, 1) * (evidence + 0.1)) ** 2
         cut = Cut(nodes, side, Kind.BORDER, cost, gap >= 1 or leak[place] < _MOST_LEAK_OF_DEEP)
         cuts.append(_judged(graph, cut, evidence >= CLEAR_VALLEY))
 
