@@ -23,7 +23,7 @@ def draw(ratios, path):
         panel.set_title(PANELS[line], loc="left", fontsize=10)
         panel.spines[["top", "right"]].set_visible(False)
     every = [ratio for line in lines for ratio in ratios[line].values()]
-    panels[0].set(xscale="log", xlim=(min(1, 0.9 * min(every)), 3 * max(every)))
+    panels[0].set(xscale="log", xlim=(min(1, 0.45 * min(every)), 3 * max(every)))
     panels[0].set_xticks([1, 10, 100], ["1", "10", "100"])
     panels[0].set_yticks(range(len(workloads)), workloads)
     panels[0].invert_yaxis()

@@ -216,6 +216,13 @@ def test_a_trained_map_is_pruned_without_loss(metric, missing):
     naive.assert_winners((found[0][::111], found[1][::111]), rows[::111], som.codebook_, metric)
 
 
+@pytest.mark.parametrize(("k", "units"), [(100, naive.blobs(200, 50)), (1, np.ones((200, 50)))])
+def test_numpy_pays_for_the_rows_that_it_cannot_screen(k, units):
+    with patch.object(plain, "budget", plain.Budget(300 * units.size)):
+        searcher(units).winners(Source(naive.blobs(300, 50)), k)
+        assert not plain.budget.allows(0)
+
+
 def test_memory_does_not_grow_with_rows_times_units():
     rows = naive.blobs(1_000_000, 4).astype(np.float32)
     search = searcher(rows[:2500])

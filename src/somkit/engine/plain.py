@@ -19,7 +19,7 @@ from .kernels.sums import Totals
 _TERMS_TO_LOAD, _TERMS_TO_COMPILE = 3e7, 8e8
 _TERMS_IN_A_CALL = 20_000
 _SCORES_AT_ONCE = 1 << 14
-_MOST_RANKS_TO_SCREEN = 16
+_MOST_RANKS_TO_SCREEN = 64
 
 
 class Budget:
@@ -38,9 +38,14 @@ class Budget:
 budget = Budget()
 
 
-def search_cost(n_rows: int, n_units: int, n_features: int, metric: int) -> float:
+def search_cost(n_rows: int, n_units: int, n_features: int, metric: int, k: int) -> float:
     """About what `search` and `add_to_units` take, in terms."""
-    return n_rows * (n_units * (1 + n_features / 40 if metric == EUCLIDEAN else n_features) + 8 * n_features)
+    per_unit = 1 + n_features / 40 + k / 8 if _screens(metric, n_units, k) else n_features + 8 * (k > 1)
+    return n_rows * (n_units * per_unit + (8 + k) * n_features)
+
+
+def _screens(metric: int, n_units: int, k: int) -> bool:
+    return metric == EUCLIDEAN and k < min(n_units, _MOST_RANKS_TO_SCREEN)
 
 
 def search(rows: Rows, units: Floats, params: MetricParams, found: Found) -> None:
@@ -49,7 +54,7 @@ def search(rows: Rows, units: Floats, params: MetricParams, found: Found) -> Non
     step, k = max(1, _SCORES_AT_ONCE // len(units)), nearest.shape[1]
     rows, doubtful = rows.astype(np.float64), np.arange(len(rows))
     with np.errstate(all="ignore"):
-        if params.metric == EUCLIDEAN and k < min(len(units), _MOST_RANKS_TO_SCREEN):
+        if _screens(params.metric, len(units), k):
             doubtful = _screen(rows, missing, units, params, nearest)
             distances[:] = _scores(rows, (column.take(nearest) for column in units.T), k, params)
             budget.allows(len(doubtful) * units.size)

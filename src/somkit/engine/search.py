@@ -157,7 +157,9 @@ class Search:
             refuse_infinity(rows)
             self.space.search(rows, self.units, found)
             return np.copyto(found[1], found[1] * self._zoom)
-        cost = plain.search_cost(len(rows), len(self.units), rows.shape[1], self.params.metric)
+        cost = plain.search_cost(
+            len(rows), len(self.units), rows.shape[1], self.params.metric, found[0].shape[1]
+        )
         if self.params.metric != COSINE and plain.budget.allows(cost):
             refuse_infinity(rows)
             plain.search(rows, self.units, self.params, found)
