@@ -19,7 +19,7 @@ SPEED_TABLES = {
     "embeddings": ("large/embeddings.npz", 18),
     "mnist": ("digits/mnist.npz", 20),
 }
-# No constant of the engine or of the schedule was chosen on these. Each has about 5 sqrt(n) units, or 256.
+# Neither the pruning nor the automatic schedule was designed on these.
 HELD_OUT_TABLES = {
     "kodim05": ("images/kodim05.png", 16),
     "galaxies": ("astronomy/galaxies.parquet", 22),

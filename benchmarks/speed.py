@@ -81,7 +81,7 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--tables", nargs="+", choices=datasets.SPEED_TABLES | datasets.HELD_OUT_TABLES)
-    parser.add_argument("--held-out", action="store_true", help="the tables that nothing was designed on")
+    parser.add_argument("--held-out", action="store_true", help="eight other tables")
     parser.add_argument("--baseline", type=Path, metavar="SRC", help="also time the somkit in this folder")
     parser.add_argument("--chart", type=Path, metavar="PNG", help="draw the ratios")
     options = parser.parse_args()
