@@ -104,6 +104,7 @@ def test_a_column_without_errors_counts_as_usual(noisy):
     [
         ({}, lambda errors: errors[1:], "shape of X"),
         ({}, lambda errors: errors * (errors > 0.02), "has the error 0"),
+        ({}, lambda errors: errors * [1, 1, np.nan, 1, 1], "No value of 'x2'"),
         ({}, lambda errors: "*_err", "by name only"),
         ({"metric": "cosine"}, abs, "euclidean metric"),
         ({"transforms": "rank"}, abs, "rank transform"),

@@ -15,7 +15,7 @@ from ..columns.names import listed
 from ..columns.requests import numeric_places
 from ..engine.chi_square import ErrorSource
 from ..engine.kernels.chi_square import fill_weights
-from ..engine.source import Matrix, Source, as_kernel_rows
+from ..engine.source import Block, Matrix, Source, as_kernel_rows
 from ..engine.space import Space
 from . import adapters
 from .dataset import Dataset
@@ -193,11 +193,19 @@ def in_usual_errors(data: Dataset, space: Space, feature_weights: object) -> Spa
     assert data.errors is not None
     _check(data, space)
     factors = _factors(data.schema, feature_weights)
-    inverses = Source(_Inverses(data, data.errors, factors)).sample(_ROWS_FOR_THE_MEDIAN).all_rows()
+    weights = Source(_Inverses(data, data.errors, factors))
+    inverses = weights.sample(_ROWS_FOR_THE_MEDIAN).all_rows()
+    if not inverses.any(axis=0).all() and not (counts := weights.total(_count_weighted)).all():
+        name = data.schema.feature_names[counts.argmin()]
+        raise ValueError(f"No value of {name!r} has a finite error. Give it some, or leave the column out.")
     scale = space.scale.copy()
     for feature in np.flatnonzero((data.errors[:1][0] != -np.inf) & inverses.any(axis=0) & (factors > 0)):
         scale[feature] = np.median(inverses[:, feature][inverses[:, feature] > 0]) ** 0.5
     return replace(space, scale=scale)
+
+
+def _count_weighted(block: Block) -> NDArray[np.intp]:
+    return (block.rows > 0).sum(axis=0)
 
 
 def with_errors(source: Source, data: Dataset, space: Space, feature_weights: object) -> Source:
