@@ -46,14 +46,15 @@ plot.drift(som, digits.data[fewer_sevens], digits.data, ax=axes[2])
 plot.save(axes[0], folder / "plots-digits.png", dpi=75)
 print(metrics.drift(som, digits.data[fewer_sevens], digits.data))
 
-square = np.random.default_rng(0).random((1500, 2))
+shear = np.array([[1, 0], [0.7, 1]])  # in a square the two columns would be unrelated
+points = np.random.default_rng(0).random((1500, 2)) @ shear
 x, y = Grid((12, 12)).positions.T / 11
-bow_tie = np.column_stack([x, 0.5 + (y - 0.5) * (2 * x - 1)])
+bow_tie = np.column_stack([x, 0.5 + (y - 0.5) * (2 * x - 1)]) @ shear
 maps = [SOM((12, 12)), SOM((12, 12), init=bow_tie, radius=(1, 0.6)), SOM((12, 12), radius=(6, 3))]
 axes = sheet(1, 3, 3.6)
 for som, ax in zip(maps, axes, strict=True):
-    diagnosis = metrics.diagnose(som.fit(square), square)
-    plot.net(som, square, ax=ax).set(title=diagnosis.verdict.split(". ")[0], xlabel="", ylabel="")
+    diagnosis = metrics.diagnose(som.fit(points), points)
+    plot.net(som, points, ax=ax).set(title=diagnosis.verdict.split(". ")[0], xlabel="", ylabel="")
     print(diagnosis)
 plot.save(axes[0], folder / "judging-verdicts.png", dpi=65)
 
