@@ -63,7 +63,7 @@ def test_the_test_is_over_groups(model, sales):
     paired = found.compare(KINDS, dict(zip(SHOPS, "abcdeffedcba", strict=True)))
     np.testing.assert_allclose(paired["p"], stats.wilcoxon(shares[:5:-1], shares[:6]).pvalue)
     pd.testing.assert_frame_equal(somkit.group_table(model, sales, compare="site"), change.reset_index())
-    with pytest.warns(UserWarning, match="no p below 0.33"):
+    with pytest.warns(UserWarning, match="no p below 0.33"), pytest.warns(match="No condition .* 's1'"):
         found.compare(KINDS[4:8])
 
 

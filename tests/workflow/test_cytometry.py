@@ -102,6 +102,8 @@ def test_compensation_agrees_with_flowutils_and_takes_a_given_matrix(tmp_path):
     somkit.map_table(model, other, output=tmp_path / "out.fcs")
     for table in other, tmp_path / "out.fcs", read_table(other):
         np.testing.assert_allclose(model.dataset(table).raw.all_rows(), expected, atol=0.05)
+    with pytest.raises(ValueError, match="into itself must be 1"):
+        read_table(own, compensate=pd.DataFrame(SPILL[::-1], columns=NAMES))
     with pytest.raises(ValueError, match="no inverse"):
         read_table(write(own, raw, np.ones((4, 4))))
 

@@ -194,6 +194,10 @@ def _two_sides(
     if len(names := list(map(category_text, condition.unique()))) != 2:
         known = f"they have {listed(names)}" if names else f"none is given for {listed(list(shares.index))}"
         raise ValueError(f"A comparison needs groups of two conditions, but {known}.")
+    if left_out := list(shares.index.difference(condition.index)):
+        warnings.warn(
+            f"No condition is given for {listed(left_out)}, which the test leaves out.", stacklevel=3
+        )
     first, second = (shares.loc[some.index] for _, some in condition.groupby(condition.factorize()[0]))
     if pairs is not None:
         first, second = (side.set_axis(pd.Series(pairs).reindex(side.index)) for side in (first, second))

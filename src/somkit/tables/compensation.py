@@ -69,19 +69,23 @@ def as_option(given: "str | os.PathLike[str] | pd.DataFrame") -> str:
             raise ValueError(
                 f"--compensate takes auto, always, none or a CSV file; there is no file {where!r}."
             )
-        from .options import TableOptions
         from .reading import open_table
 
-        given = open_table(where, TableOptions(header_row="1")).frame()
+        given = open_table(where).frame()
     frame = pd.DataFrame(given)
     frame = frame.set_index(frame.columns[0]) if frame.shape[1] == len(frame) + 1 else frame
-    names, rows = [re.sub(r"^# *", "", str(name)) for name in frame.columns], list(map(str, frame.index))
+    names, rows = list(map(str, frame.columns)), list(map(str, frame.index))
     matrix = frame.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
     if len(names) != len(matrix) or not np.isfinite(matrix).all():
         raise ValueError(
             f"{where} is no spillover matrix: a row of channels, then a row of numbers for each."
         )
-    return Spillover(names, matrix[list(map(rows.index, names))] if {*rows} == {*names} else matrix).text
+    matrix = matrix[list(map(rows.index, names))] if {*rows} == {*names} else matrix
+    if not any(np.allclose(matrix.diagonal(), whole, 0.001) for whole in (1, 100)):
+        raise ValueError(
+            f"{where} is no spillover matrix: each channel's spill into itself must be 1 or 100."
+        )
+    return Spillover(names, matrix).text
 
 
 def chosen_matrix(panel: Panel, own: str | None, top: Columns, note: Callable[[str], None]) -> str | None:
