@@ -26,6 +26,7 @@ def touch(report, *moments):
 
 def test_a_finger_draws_downwards_takes_a_cell_out_and_zooms(som, birds, opened):
     report = opened(som, birds, width=360)
+    assert report.each(".for-touch", "getComputedStyle(node).visibility") == ["visible"]
     touch(
         report,
         *([report.spot(x, y)] for x, y in [(0.75, 0.4), (0.75, 1.5), (0.75, 3), (3.25, 3), (3.25, 0.4)]),

@@ -64,8 +64,9 @@ def _labels(partitions: dict[int, Groups], rows: Rows) -> NDArray[np.intp]:
 def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> dict[str, Any]:
     """`names` are those on the page, which says of each whether someone chose it."""
     stability, given = clustering.stability_, clustering.clusters_.names
+    measured = {clustering.n_clusters_: {"stability": round(stability.overall, 3)}} if stability else {}
     return {
-        "counts": others.figures,
+        "counts": [one | measured.get(int(one["n_clusters"]), {}) for one in others.figures],
         "sampleRows": others.sample_rows,
         "chosenNames": [name == own for name, own in zip(names, given, strict=True)],
         "stabilities": stability and stability.by_cluster.round(3).tolist(),

@@ -146,4 +146,8 @@ function drawSegment() {
   return edit({ segments: [...segments, { name: `Segment ${segments.length + 1}`, units }] });
 }
 
-const editsFile = () => ({ map: [grid.rows, grid.columns], sample_rows: data.clustering.sampleRows, ...state.edits });
+const editsFile = () => ({
+  map: [grid.rows, grid.columns],
+  sample_rows: data.clustering.sampleRows,
+  ...state.edits,
+});

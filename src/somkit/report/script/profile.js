@@ -1,5 +1,7 @@
 // The table of clusters by columns.
 
+const RARE_SHARE = 0.1;
+
 // The code, the selection and the tally of each cluster that has rows.
 function clusterParts() {
   const { clusters } = state;
@@ -45,8 +47,15 @@ function profileRow({ column, name, averages, effects }) {
   return element("tr", {}, heading, ...averages.map(cell));
 }
 
+const isRare = ({ column, averages }) => !column.numeric && averages.every((share) => share < RARE_SHARE);
+
 function showProfile() {
   const { lines, sizes } = profileLines();
+  const shown = lines.filter((line) => !isRare(line));
+  const rare =
+    shown.length < lines.length
+      ? ` Categories under ${percent(RARE_SHARE)} in every cluster are only in the download.`
+      : "";
   const heading = ({ code }) =>
     element(
       "th",
@@ -72,10 +81,10 @@ function showProfile() {
       element("th", { scope: "row" }, "Rows"),
       ...sizes.map((size) => numberCell(whole(size))),
     ),
-    ...lines.map(profileRow),
+    ...shown.map(profileRow),
   );
   byId("profile-note").textContent =
-    `Averages and shares: orange above those of all rows, blue below.${profileIsSampled() ? sampleNote() : ""}`;
+    `Averages and shares: orange above those of all rows, blue below.${rare}${profileIsSampled() ? sampleNote() : ""}`;
 }
 
 function downloadProfile() {
