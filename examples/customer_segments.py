@@ -1,28 +1,26 @@
 """Customer segments, then portfolios that no account manager finds too large. The customers are made up."""
 
-import numpy as np
+from pathlib import Path
+
 import pandas as pd
+from matplotlib.figure import Figure
 from sklearn.frozen import FrozenEstimator
 
-from somkit import SOMClustering, plot
+from somkit import SOMClustering, metrics, plot
 
-rng = np.random.default_rng(0)
-kind = rng.choice(3, 2000, p=[0.55, 0.3, 0.15])
-customers = pd.DataFrame(
-    {
-        "basket_eur": rng.normal(np.array([25, 90, 160])[kind], np.array([6, 14, 20])[kind]),
-        "orders_a_year": rng.poisson(np.array([30, 6, 22])[kind]),
-        "age": rng.normal(np.array([29, 55, 42])[kind], 6).round(),
-        "channel": np.where(rng.random(2000) < np.array([0.9, 0.15, 0.5])[kind], "app", "shop"),
-    }
-)
-customers.loc[rng.random(2000) < 0.1, "age"] = np.nan
+customers = pd.read_csv(Path(__file__).with_name("customers.csv"), index_col="customer")
+features = customers.drop(columns="revenue_eur")
 
-segments = SOMClustering().fit(customers)
+segments = SOMClustering(4, stability=True).fit(features)
 print("Segments", segments.describe().round(2).to_string(), sep="\n")
+print("\nRevenue", metrics.profile(segments, customers)["revenue_eur"].round(2).to_string(), sep="\n")
 
-portfolios = SOMClustering(som=FrozenEstimator(segments.som_), max_size=250).fit(customers)
-print("\nPortfolios of at most 250", portfolios.describe(n_traits=2).round(2).to_string(), sep="\n")
+portfolios = SOMClustering(som=FrozenEstimator(segments.som_), max_size=150).fit(features)
+print("\nPortfolios of at most 150", portfolios.describe(n_traits=2).round(2).to_string(), sep="\n")
 
-plot.save(plot.clusters(segments), "customer_segments.png")
+figure = Figure((12, 4.6), layout="constrained")
+left, right = figure.subplots(1, 2, width_ratios=[1, 1.1])
+plot.clusters(segments, ax=left).get_legend().remove()
+plot.profile(segments, ax=right)
+plot.save(figure, "customer_segments.png", dpi=100)
 print("\nSaved customer_segments.png")

@@ -94,6 +94,7 @@ def boxes(model: Any, X: Any, columns: Sequence[str] | None = None, sample_weigh
         if np.nanmin(low) > 0 and np.nanmax(high) > 100 * np.nanmin(low):
             ax.set_xscale("log")
         ax.use_sticky_edges = False
+        ax.margins(0.05)
         ax.spines[["top", "right", "left"]].set_visible(False)
         ax.tick_params(labelsize="small", left=False)
         ax.set_title(plain(known[name], 28), size="small")
