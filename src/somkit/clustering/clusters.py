@@ -86,13 +86,10 @@ class Clusters:
             raise ValueError("Its clusters do not fit its map.")
         if not all(isinstance(name, str) for name in names):
             raise ValueError("The names of its clusters are not text.")
-        profiles = Profiles(
-            _whole(state, "sizes", k, np.inf),
-            *(_real(state, name, (k, n_features)) for name in ("means", "weights")),
-            *(_real(state, name, (n_features,)) for name in ("overall", "deviation")),
-            _real(state, "own_means", (k, n_features)),
-            _real(state, "medians", (k + 1, n_features)),
-        )
+        shapes: dict[str, tuple[int, ...]] = dict.fromkeys(("means", "weights", "own_means"), (k, n_features))
+        shapes |= {"overall": (n_features,), "deviation": (n_features,), "medians": (k + 1, n_features)}
+        figures = {name: _real(state, name, shape) for name, shape in shapes.items()}
+        profiles = Profiles(_whole(state, "sizes", k, np.inf), **figures)
         measured = state["stability"]
         stability = measured and Stability(float(measured["overall"]), _real(measured, "by_cluster", (k,)))
         stable = tuple(_whole(state, "stable_counts", len(state["stable_counts"]), np.inf, 2).tolist())

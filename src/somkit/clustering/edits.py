@@ -164,7 +164,7 @@ def matches(new: Column, old: Column, n_new: int, n_old: int) -> dict[int, int]:
     table: Floats = np.zeros((n_new, n_old))
     rows, columns, sizes = pair_counts(new, old, n_old)
     table[rows, columns] = sizes
-    return dict(np.argwhere(jaccard(table) > 0.5).tolist())  # so no cluster has two
+    return {int(own): int(other) for own, other in np.argwhere(jaccard(table) > 0.5)}  # so no cluster has two
 
 
 def keeping(pairs: Mapping[int, int], n_clusters: int) -> Indices:

@@ -67,7 +67,7 @@ class Limits:
     def allot(self, sizes: Indices, n_clusters: int | None) -> Indices:
         """How many clusters each region gets: one, and each further one goes where they are largest."""
         if n_clusters is None:
-            n_clusters = min((-(-sizes // self.high)).sum(), sizes.sum() // self.low)
+            n_clusters = int(min((-(-sizes // self.high)).sum(), sizes.sum() // self.low))
         counts = np.ones(len(sizes), np.intp)
         queue = sorted((-float(size), region) for region, size in enumerate(sizes))
         for _ in range(n_clusters - len(sizes)):

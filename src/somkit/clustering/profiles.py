@@ -147,7 +147,7 @@ class Profiles:
                 pair = self.medians[cluster, feature], self.medians[-1, feature]
             is_above, kind = bool(pair[0] > pair[1]), "median " * is_median
             if holds_dates(features, feature, pair[1]):
-                words, figures = ("early", "late"), map(date_text, pair)
+                words, figures = ("early", "late"), (date_text(days) for days in pair)
             elif features.transforms_of(int(features.owners[feature])):
                 texts = (_rounded(value, min(abs(value), np.ptp(pair))) for value in pair)
                 words, figures = (

@@ -67,7 +67,7 @@ def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
     """Numbers of clusters that the distinct rows do not suffice for are left out."""
     sample, partitions = clusterer.sample, _partitions(clusterer, counts)
     labels = np.array([labels_of(groups, sample) for groups in partitions.values()], np.intp)
-    resampled = _resampled(clusterer, {**partitions})
+    resampled = _resampled(clusterer, dict(partitions.items()))
     figures = {
         "explained_variance": [sample.explained_variance(own) for own in labels],
         "silhouette": _silhouettes(sample, labels),

@@ -45,7 +45,7 @@ def profile(model: Any, *, ax: Axes | None = None) -> Axes:
             holds_dates(schema, feature, figures[-1]),
         )
         inks = ink_on(cells.to_rgba(effects[line]))
-        for place in np.flatnonzero(np.isfinite(figures)) if k <= 24 else ():
+        for place in np.flatnonzero(np.isfinite(figures)).tolist() if k <= 24 else ():
             value = figures[place]
             text = f"{value:.0%}" if is_share else date_text(value) if is_date else _short(value)
             ax.text(
