@@ -95,7 +95,7 @@ def examined(
         for place in (place for place in places if place not in named):
             deviation = None if place in coded else moments.deviation[firsts[place]]
             choices.judge(
-                place, columns[place][:-2], columns[place][-2:], deviation, np.finfo(sample.dtype).eps
+                place, columns[place][:-2], columns[place][-2:], deviation, float(np.finfo(sample.dtype).eps)
             )
     for place in schema.categories.keys() - untouched:
         if 0 < np.linalg.norm(moments.deviation[schema.span(place)]) / 2**0.5 < 1 / LONGEST_STEP:
