@@ -222,12 +222,12 @@ def compare_gates(folder):
 
 
 def time_methods():
-    """Five clusters of skewed rows that have no border, the map's training included."""
+    """Five clusters of skewed rows that have no border, on a map that is trained already."""
     for n_rows in 10_000, 10_000, 1_000_000, 10_000_000:  # the first loads the kernels
         X = np.random.default_rng(0).standard_gamma(4, (n_rows, 10), np.float32)
+        som = FrozenEstimator(SOM((22, 22)).fit(X[:100_000]))
         models = {
-            "the map alone": SOM(),
-            **{method: SOMClustering(5, method=method) for method in ("auto", "kmeans", "consensus")},
+            method: SOMClustering(5, method=method, som=som) for method in ("auto", "kmeans", "consensus")
         }
         if n_rows <= 1_000_000:
             models["scikit-learn's k-means, 10 starts"] = KMeans(5, n_init=10, random_state=0)

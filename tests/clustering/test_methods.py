@@ -159,3 +159,9 @@ def test_firmness_compares_the_nearest_centres_or_units_of_two_clusters(method):
     distances, is_own = np.linalg.norm(BLOBS[:, None] - points, axis=2), model.labels_[:, None] == owners
     own, other = (distances.min(axis=1, where=side, initial=np.inf) for side in (is_own, ~is_own))
     np.testing.assert_allclose(model.firmness(BLOBS), 1 - own / other)
+
+
+def test_ratings_that_share_one_factor_have_no_border():
+    rng = np.random.default_rng(0)
+    ratings = np.digitize(rng.normal(size=(2000, 1)) + rng.normal(size=(2000, 12)), [-2, -1, 0, 1])
+    assert SOMClustering().fit(ratings).n_clusters_ == 1

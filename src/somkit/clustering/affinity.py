@@ -96,7 +96,9 @@ class Graph:
         )
         links = coo_array((np.ones(ends.size), (ends[:, 0].repeat(4), ends.ravel())), (ends.max() + 1,) * 2)
         pieces = connected_components(links, directed=False)[1][ends[:, 0]]
-        return np.where(np.bincount(pieces)[pieces] == 1, pieces[self.near[:, 1]], pieces)
+        pieces = np.where(np.bincount(pieces)[pieces] == 1, pieces[self.near[:, 1]], pieces)
+        # In many dimensions near rows seldom share a unit, so units fall apart with no gap, at a great cost.
+        return pieces if len(np.unique(pieces)) <= 2 * MOST_UNITS else units
 
     def _middle(self, k: int) -> Floats:
         """No link counts as shorter than its row's middle one: rows that nearly coincide prove nothing."""

@@ -72,8 +72,13 @@ def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | Non
     density = (ndtr((reach - standard) / noise) - ndtr((-reach - standard) / noise)) / (2 * reach * deviation)
     gains = (both - np.log(density * np.sqrt(2 * np.pi) + 1e-300)) @ weights
     is_clear = gains[-1] > (_N_AXES + 1) / 2 * np.log(n_rows) and gains.min() > np.log(n_rows) / 2
-    # Components that are under two deviations apart make one peak.
-    return Mixture(log_odds, gains[-1]) if is_clear and separation > 2 else None
+    return Mixture(log_odds, gains[-1]) if is_clear and _has_two_peaks(separation / 2, share) else None
+
+
+def _has_two_peaks(half: float, share: float) -> bool:
+    """Whether a mixture of two unit normals, each `half` from the middle, has a valley between them."""
+    root = np.sqrt(max(half**2 - 1, 0))
+    return bool(half > 1 and abs(np.log(share / (1 - share))) < 2 * (half * root - np.log(half + root)))
 
 
 def _dimensions(points: Floats) -> float:
