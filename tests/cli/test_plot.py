@@ -28,6 +28,10 @@ TITLES = {
     "variable": "mass",
     "predictions": "Predicted species",
     "clusters": "Clusters",
+    "profile": "Means by cluster",
+    "boxes": "mass",
+    "dendrogram": "How the units join",
+    "cluster-counts": "How many clusters?",
     "lines": "Codebook",
     "bars": "wing",
     "tiles": "Codebook",
@@ -41,7 +45,7 @@ TITLES = {
 
 @pytest.mark.parametrize("kind", get_args(Kind))
 def test_each_kind(somkit, trained, kind):
-    if kind in ("overview", "predictions", "clusters"):
+    if kind in ("overview", "predictions", "clusters", "profile", "boxes", "dendrogram", "cluster-counts"):
         table = read_table("birds.csv").dropna()
         classifier = SOMClassifier().fit(table[["wing", "mass"]], table.species)
         classifier.som_.features_ = replace(classifier.som_.features_, roles={"label": "species"})
