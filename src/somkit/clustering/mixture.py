@@ -72,7 +72,11 @@ def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | Non
     density = (ndtr((reach - standard) / noise) - ndtr((-reach - standard) / noise)) / (2 * reach * deviation)
     gains = (both - np.log(density * np.sqrt(2 * np.pi) + 1e-300)) @ weights
     is_clear = gains[-1] > (_N_AXES + 1) / 2 * np.log(n_rows) and gains.min() > np.log(n_rows) / 2
-    return Mixture(log_odds, gains[-1]) if is_clear and _has_two_peaks(separation / 2, share) else None
+    return (
+        Mixture(log_odds, gains[-1])
+        if is_clear and _has_two_peaks(float(separation) / 2, float(share))
+        else None
+    )
 
 
 def _has_two_peaks(half: float, share: float) -> bool:
