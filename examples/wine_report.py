@@ -18,12 +18,12 @@ def write(path):
     wine = load_wine(as_frame=True)
     X = wine.data.rename(columns=lambda name: name.replace("_", " "))
     cultivar = wine.target.map(dict(enumerate("ABC"))).rename("cultivar")
-    som = somkit.SOM(random_state=0).fit(X)
-    somkit.write_report(som, X, path, y=cultivar, title="The chemistry of 178 Italian wines")
+    model = somkit.SOMClustering(3, stability=True).fit(X)
+    somkit.write_report(model, X, path, y=cultivar, title="The chemistry of 178 Italian wines")
 
 
 def photograph(path, picture):
-    """The top of the page, with one cultivar chosen and the pointer on a cell."""
+    """The top of the page, with one cluster chosen and the pointer on a cell."""
     from PIL import Image
     from playwright.sync_api import sync_playwright
 
@@ -34,7 +34,7 @@ def photograph(path, picture):
         page.wait_for_selector("body[data-ready]")
         page.locator("#legend button").first.click()
         box = page.locator("#map").bounding_box()
-        page.mouse.move(box["x"] + 0.76 * box["width"], box["y"] + 0.39 * box["height"])
+        page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.07 * box["height"])
         box = page.locator(".explorer").bounding_box()
         page.set_viewport_size({"width": 1440, "height": round(box["y"] + box["height"]) + 12})
         shot = Image.open(io.BytesIO(page.screenshot()))

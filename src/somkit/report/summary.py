@@ -81,7 +81,7 @@ def _clusters(overview: Overview) -> Sentence:
     low, high = sizes[sizes > 0].min(), sizes.max()
     if high == sizes.sum():
         return ["The rows form a single cluster."]
-    span = f"{low:,} to {high:,} rows" if low < high else f"{counted(high, 'row')} each"
+    span = f"{low:,} to {high:,} rows" if low < high else f"{counted(int(high), 'row')} each"
     return [f"The rows fall into {np.count_nonzero(sizes):,} clusters of {span}."]
 
 
