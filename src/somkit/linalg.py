@@ -15,7 +15,7 @@ _SPARE_PROBES = 8
 _POWER_STEPS = 2
 
 
-def principal_axes(centred: "Floats | LinearOperator", n_axes: int) -> tuple[Floats, Floats]:
+def principal_axes(centred: Floats | LinearOperator, n_axes: int) -> tuple[Floats, Floats]:
     """The sums of squares along the first principal axes, largest first, and those axes as rows.
 
     `centred` holds rows less their mean, each times the root of its weight. There are at most as many axes

@@ -9,6 +9,9 @@ from somkit.cli.commands.plot import Kind
 
 OPTIONS = {
     "tiles": "--tile 2x2",
+    "sites": "--features wing,mass",
+    "shares": "--group species",
+    "contrast": "--group species --between gull,tern",
     "trajectory": "--rows 10:50 --smooth 4",
     "drift": "--reference birds.csv",
     "variable": "--column mass",
@@ -40,12 +43,22 @@ TITLES = {
     "drift": "Drift: none beyond chance",
     "history": "epoch",
     "control-chart": "distance from normal",
+    "transitions": "Transitions (%); the diagonal is persistence",
+    "sammon": "Sammon projection",
+    "sites": "Sites by their place on the map",
+    "tree": "The units on their spanning tree, sized by hits",
+    "scatter": "mass",
+    "shares": "skua",
+    "contrast": "tern (red) against gull (blue)",
 }
+OF_CLUSTERS = "overview", "clusters", "profile", "boxes", "dendrogram", "cluster-counts", "shares"
+# These need another kind of model or table, and are drawn where those are tested.
+REFUSALS = {"medoids": "medoids", "fields": "gridded field", "frequencies": "times"}
 
 
 @pytest.mark.parametrize("kind", get_args(Kind))
 def test_each_kind(somkit, trained, kind):
-    if kind in ("overview", "predictions", "clusters", "profile", "boxes", "dendrogram", "cluster-counts"):
+    if kind in ("predictions", *OF_CLUSTERS):
         table = read_table("birds.csv").dropna()
         classifier = SOMClassifier().fit(table[["wing", "mass"]], table.species)
         classifier.som_.features_ = replace(classifier.som_.features_, roles={"label": "species"})
@@ -54,8 +67,11 @@ def test_each_kind(somkit, trained, kind):
             "birds.som",
         )
     result = somkit(f"plot birds.som birds.csv --kind {kind} -o map.svg {OPTIONS.get(kind, '')}")
+    if kind in REFUSALS:
+        assert result.status == 1 and REFUSALS[kind] in result.err
+        return
     assert (result.status, result.err) == (0, "")
-    assert f"<!-- {TITLES[kind]} -->" in Path("map.svg").read_text()
+    assert f"<!-- {TITLES[kind]}" in Path("map.svg").read_text()
 
 
 @pytest.mark.parametrize(("name", "start"), [("map.PNG", b"\x89PNG"), ("map.pdf", b"%PDF")])

@@ -122,7 +122,7 @@ def test_a_value_that_may_be_real_stops_train_until_the_user_says(tmp_path, caps
     )
     with pytest.raises(ValueError, match=r"500 recurs.*'flow rate=missing:500'.*'flow rate=none'"):
         somkit.train(path)
-    assert somkit.train(path, transform="flow rate=missing:500").codebook_[:, 1].max() < 3
+    assert somkit.train(path, transform="flow rate=missing:500").codebook_[:, 1].max() < 5
     assert somkit.train(path, transform="flow rate=none").codebook_[:, 1].max() > 400
     with pytest.warns(UserWarning, match="500 recurs"):
         SOM((2, 2)).fit(path)

@@ -206,9 +206,8 @@ def test_a_pie_is_cut_by_the_shares(ax):
 
 
 def test_cluster_borders_lie_between_clusters_on_other_plots_too(ax):
-    som = counting((2, 3), topology="rectangular")
-    model = SOMClustering(1, som=FrozenEstimator(som)).fit(som.codebook_)
-    model.unit_labels_ = np.array([0, 1, 1, 0, 1, 1])
+    som = SOM.from_codebook([[0], [10], [11], [1], [12], [13]], (2, 3), topology="rectangular")
+    model = SOMClustering(2, som=FrozenEstimator(som), method="kmeans").fit(som.codebook_)
     corners = plot.u_matrix(model, ax=ax).lines[0].get_xydata()
     assert {*map(tuple, corners[~np.isnan(corners[:, 0])].round(6))} == {(0.5, -0.5), (0.5, 0.5), (0.5, 1.5)}
     assert sorted(texts(plot.clusters(model)).values()) == ["0", "1"]
@@ -285,7 +284,7 @@ def test_the_overview_shows_what_the_model_has():
         (lambda som: plot.tiles(som, (2, 2)), "not a grey or RGB image"),
         (lambda som: plot.labels(som, [[0]], ["a", "b"]), "there are 1 rows"),
         (lambda som: plot.trajectory(som, units=[6]), "below 6"),
-        (lambda som: plot.trajectory(som, units=[0, 1] * 6000), "past the limit"),
+        (lambda som: plot.trajectory(som, units=[0, 1] * 6000, smooth=1), "past the limit"),
         (lambda som: plot.save(plot.cells(som), "map.gif"), ".png, .svg or .pdf"),
         (plot.hits, "Give it the rows"),
         (plot.history, "no history"),

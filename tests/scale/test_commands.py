@@ -180,17 +180,15 @@ def test_a_fault_far_down_leaves_the_earlier_output(somkit, stream):
     assert Path("out.parquet").read_text() == "earlier"
 
 
-def test_what_cannot_be_streamed_says_so(somkit, stream, monkeypatch, capsys):
+def test_what_cannot_be_streamed_is_read_whole_or_refused(somkit, stream, monkeypatch):
     stream()
-    command = "train trees.csv -o map.som --columns a,b --shape 3x3 --max-size 1900"
-    assert not main(command.split())
-    assert "trees.csv is read whole" in " ".join(capsys.readouterr().err.split())
+    command = "train trees.csv -o map.som --columns a,b --shape 3x3 --max-size 1900 --json"
+    assert max(cluster["size"] for cluster in somkit(command)["clusters"]) <= 1900
     monkeypatch.setattr("somkit.workflow.mapping.SHEET_ROWS", 500)
     assert "An Excel sheet holds 500 rows" in somkit("map map.som trees.csv -o out.xlsx")
 
 
-def test_what_needs_one_file_says_so(somkit):
-    assert "single file" in somkit("train t*.csv -o map.som --max-size 900")
+def test_options_that_cannot_work_say_so(somkit):
     assert "also an input" in somkit("train t*.csv -o map.som --checkpoint trees.csv")
     assert "device must be" in somkit("train trees.csv -o map.som --device gpu")
 

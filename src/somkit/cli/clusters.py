@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 20
 
 
-def cluster_facts(clustering: "SOMClustering | None") -> dict[str, Any]:
+def cluster_facts(clustering: SOMClustering | None) -> dict[str, Any]:
     """As `--json` prints them."""
     if clustering is None:
         return {"clusters": None}

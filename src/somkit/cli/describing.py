@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
 
-def describe_model(model: "Model") -> dict[str, Any]:
+def describe_model(model: Model) -> dict[str, Any]:
     """All that `train` and `info` say about a model, as `--json` prints it."""
     from ..grid import WRAPS
 
@@ -53,7 +53,7 @@ def describe_model(model: "Model") -> dict[str, Any]:
     }
 
 
-def _layers(som: "SOM", names: list[str]) -> dict[str, dict[str, Any]]:
+def _layers(som: SOM, names: list[str]) -> dict[str, dict[str, Any]]:
     return {
         name: vars(layer)
         | {"columns": [names[place] for place in layer.places], "metric": layer.metric or som.metric}
@@ -61,7 +61,7 @@ def _layers(som: "SOM", names: list[str]) -> dict[str, dict[str, Any]]:
     }
 
 
-def _compensation(schema: "Schema") -> str | None:
+def _compensation(schema: Schema) -> str | None:
     if schema.reading.get("compensated"):
         is_own = schema.compensation in ("auto", "always")
         return (
@@ -72,7 +72,7 @@ def _compensation(schema: "Schema") -> str | None:
     return "none" if schema.compensation == "none" else "none: it has been done, or the files have no matrix"
 
 
-def _transforms(schema: "Schema", names: list[str]) -> list[dict[str, Any]]:
+def _transforms(schema: Schema, names: list[str]) -> list[dict[str, Any]]:
     """Those that were asked for."""
     decided = {decision.column for decision in schema.decisions if decision.rule != "code"}
     asked = [transform for transform in schema.transforms if transform.columns[0] not in decided]

@@ -15,7 +15,7 @@ ImagePath = Annotated[Path, Parameter(help="A PNG, JPEG, WebP, TIFF, GIF, BMP or
 Compare = Annotated[Path | None, Parameter(help="Also write a .png with the original beside the result.")]
 
 
-def write_comparison(original: "Picture", result: "Picture", path: Path | None) -> None:
+def write_comparison(original: Picture, result: Picture, path: Path | None) -> None:
     if path is not None:
         from ..image.comparison import side_by_side
 
@@ -23,7 +23,7 @@ def write_comparison(original: "Picture", result: "Picture", path: Path | None) 
 
 
 def print_result(
-    original: "Picture", result: "Picture", source: Path, output: Path, json: bool, colors: int | None = None
+    original: Picture, result: Picture, source: Path, output: Path, json: bool, colors: int | None = None
 ) -> None:
     """Print how small `output` is and how true to the original. Only a palette has `colors`."""
     from ..image.comparison import measures

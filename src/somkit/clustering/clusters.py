@@ -30,14 +30,14 @@ class Clusters:
     stable_counts: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, groups: Groups, table: Placed, labels: Column) -> "Clusters":
+    def of(cls, groups: Groups, table: Placed, labels: Column) -> Clusters:
         k = groups.n_clusters
         return cls(groups, groups.unit_labels(table, labels), Profiles.of(table, labels, k), ("",) * k)
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def renumbered(self, numbers: Indices) -> "Clusters":
+    def renumbered(self, numbers: Indices) -> Clusters:
         """Cluster i becomes ``numbers[i]``. Those of one number are merged, under their first name."""
         members = [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
         names = tuple(next(filter(None, (self.names[old] for old in own)), "") for own in members)
@@ -64,7 +64,7 @@ class Clusters:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], n_units: int, n_features: int) -> "Clusters":
+    def from_state(cls, state: dict[str, Any], n_units: int, n_features: int) -> Clusters:
         k, n_groups, n_anchors = (
             len(names := tuple(state["names"])),
             len(state["regions"]),

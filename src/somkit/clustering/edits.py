@@ -39,7 +39,7 @@ class Edits:
     segments: Sequence[tuple[str, Sequence[int]]] = ()
 
     @classmethod
-    def of(cls, given: object) -> "Edits":
+    def of(cls, given: object) -> Edits:
         keys = {"map": list | tuple, "n_clusters": Integral, "names": Mapping, "merge": list | tuple}
         keys |= {"segments": list | tuple, "sample_rows": Integral}
         if not isinstance(given, Mapping) or not set(given) <= set(keys):

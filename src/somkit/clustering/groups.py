@@ -26,7 +26,7 @@ class Regions:
     of_anchors: Indices
 
     @classmethod
-    def by_unit(cls, search: Search, of_units: Indices) -> "Regions":
+    def by_unit(cls, search: Search, of_units: Indices) -> Regions:
         return cls(of_units, search.codebook[:0], of_units[:0])
 
     def __len__(self) -> int:
@@ -71,7 +71,7 @@ class Groups:
     def n_clusters(self) -> int:
         return int(self.clusters.max()) + 1
 
-    def renumbered(self, numbers: Indices) -> "Groups":
+    def renumbered(self, numbers: Indices) -> Groups:
         """Cluster i becomes ``numbers[i]``."""
         return replace(self, clusters=numbers[self.clusters])
 

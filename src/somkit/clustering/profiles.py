@@ -48,7 +48,7 @@ class Profiles:
     medians: Floats
 
     @classmethod
-    def of(cls, table: Placed, labels: Column, n_clusters: int) -> "Profiles":
+    def of(cls, table: Placed, labels: Column, n_clusters: int) -> Profiles:
         sums, whole = (
             sums_by_label(table.source, labels, n_clusters, table.search.origin),
             measure(table.source),
@@ -66,7 +66,7 @@ class Profiles:
         sizes = counts(labels, n_clusters)
         return cls(sizes, means, sums.weights.copy(), whole.mean, whole.deviation, own_means, unknown)
 
-    def renumbered(self, numbers: Indices) -> "Profiles":
+    def renumbered(self, numbers: Indices) -> Profiles:
         """Cluster i becomes ``numbers[i]``, so those of one number are merged."""
         members = numbers == np.arange(numbers.max() + 1)[:, None]
         medians = self.medians[[*(members * self.sizes).argmax(axis=1), -1]]
@@ -177,7 +177,7 @@ def quantiles_by(
     order = np.argsort(labels.astype(np.min_scalar_type(-n_labels)), kind="stable")
     bounds, columns = np.searchsorted(labels[order], np.arange(n_labels + 1)), cells[order].T.copy()
     found = np.full((n_labels + 1, len(columns), len(levels)), np.nan)
-    for label, rows in enumerate([*map(slice, bounds, bounds[1:]), slice(bounds[0], None)]):
+    for label, rows in enumerate([*map(slice, bounds, bounds[1:], strict=False), slice(bounds[0], None)]):
         if not (own := columns[:, rows]).size:
             continue
         if weights is None:

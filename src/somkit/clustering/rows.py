@@ -35,14 +35,14 @@ class Rows:
     winners: Indices
 
     @classmethod
-    def of_units(cls, search: Search) -> "Rows":
+    def of_units(cls, search: Search) -> Rows:
         """The units' own vectors."""
         return cls(search, Source(search.codebook), np.arange(len(search.codebook)))
 
     def __len__(self) -> int:
         return len(self.winners)
 
-    def take(self, chosen: Indices) -> "Rows":
+    def take(self, chosen: Indices) -> Rows:
         """The rows at these places, which are in rising order."""
         if len(chosen) == len(self):
             return self

@@ -37,7 +37,7 @@ class Sample:
     one_hot: Mask
 
     @classmethod
-    def of(cls, table: Placed, one_hot: Mask, most_rows: int | None = None) -> "Sample":
+    def of(cls, table: Placed, one_hot: Mask, most_rows: int | None = None) -> Sample:
         rows, weights = table.drawn(most_rows or MOST_ROWS)
         sample = cls(rows, weights, np.full(len(rows), len(table) / len(rows)), one_hot)
         # On a coarse lattice, such as ages alone, rows coincide by chance and each is evidence of its own.
@@ -53,7 +53,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: Indices) -> "Sample":
+    def take(self, chosen: Indices) -> Sample:
         rows, sizes = self.rows.take(chosen), self.sizes[chosen] * len(self) / len(chosen)
         part = replace(self, rows=rows, weights=self.weights[chosen], sizes=sizes)
         vars(part).update({name: getattr(self, name)[chosen] for name in ("values", "points", "leading")})

@@ -50,7 +50,7 @@ def suspects(column: NDArray[np.float64]) -> list[Suspect]:
         spelt = spelt[:0]
     found = [
         one
-        for place in spelt
+        for place in map(int, spelt)
         if (one := _spelt_as_code(values[place], counts[place], np.delete(values, spelt)))
     ]
     rest = values[~np.isin(values, [one.value for one in found])]

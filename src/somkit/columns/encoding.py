@@ -48,7 +48,7 @@ def schema_from_texts(table: Frame, chunks: Sequence[Mapping[int, Iterable[str]]
     return Schema(table.data.shape[1], table.names, categories)
 
 
-def encode(schema: Schema, table: Frame) -> "NDArray[Any] | EncodedRows":
+def encode(schema: Schema, table: Frame) -> NDArray[Any] | EncodedRows:
     """A table as rows in its own units. A missing cell or an unseen category is NaN."""
     places = schema.places_in(table)
     if not schema.categories and (matrix := table.matrix()) is not None:
@@ -94,10 +94,10 @@ class EncodedRows:
             block[np.flatnonzero(part < 0), span] = np.nan
         return block
 
-    def take(self, rows: NDArray[np.intp]) -> "EncodedRows":
+    def take(self, rows: NDArray[np.intp]) -> EncodedRows:
         return EncodedRows(self._schema, [column[rows] for column in self._columns])
 
-    def as_sparse(self, schema: Schema) -> "csr_array | None":
+    def as_sparse(self, schema: Schema) -> csr_array | None:
         """The features under `schema` as a sparse matrix, if hundreds of categories make that faster."""
         (n_rows, n_features), n_columns = self.shape, len(self._columns)
         if n_features < max(_FEWEST_FEATURES_FOR_SPARSE, 16 * n_columns):

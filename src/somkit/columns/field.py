@@ -124,7 +124,7 @@ class Field:
         """A name for each column, such as "sst(lat=10 lon=200)"."""
         names: list[str] = []
         for name, variable in self.variables.items():
-            places = map(self._places, variable.dims, variable.present.shape)
+            places = map(self._places, variable.dims, variable.present.shape, strict=True)
             cells = zip(product(*places), variable.present.flat, strict=True)
             names += [
                 f"{name}({' '.join(cell)})" if cell else name for cell, is_present in cells if is_present

@@ -28,7 +28,7 @@ class Frame:
     names: list[str] | None
 
     @classmethod
-    def of(cls, X: Any) -> "Frame":
+    def of(cls, X: Any) -> Frame:
         if type(X) is cls:
             return X
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
@@ -91,7 +91,7 @@ class Frame:
             return self.data.iloc[:, list(places)]
         return self.data[:, list(places)].to_native()
 
-    def without(self, places: Sequence[int]) -> "Frame":
+    def without(self, places: Sequence[int]) -> Frame:
         return Frame.of(self.only([place for place in range(self.data.shape[1]) if place not in places]))
 
     def holds_numbers(self, place: int) -> bool:
@@ -136,7 +136,7 @@ class Frame:
             raise ValueError(f"{self.describe(place)} should hold numbers, but it holds {column.dtype}.")
         try:
             return column.to_numpy(np.float64, na_value=np.nan)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             cells = column.astype(object)
             row = int(np.argmax(pd.to_numeric(cells, errors="coerce").isna() & cells.notna()))
             raise ValueError(

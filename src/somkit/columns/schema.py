@@ -161,7 +161,7 @@ class Schema:
         return np.repeat(np.arange(self.n_columns), widths)
 
     @cached_property
-    def axes(self) -> "Schema":
+    def axes(self) -> Schema:
         """The schema of what the map compares: this one, or that of the coordinates of its embedding."""
         if self.embedding is None:
             return self

@@ -54,7 +54,7 @@ class Transform(ABC):
         }
         return replace(self, **by_column)
 
-    def axis(self, place: int) -> "Transform":
+    def axis(self, place: int) -> Transform:
         """The change to one column alone that stretches an axis as this stretches the column."""
         return self.only([place])
 
@@ -62,7 +62,7 @@ class Transform(ABC):
         return {"kind": self.KIND, **asdict(self)}
 
     @staticmethod
-    def from_state(state: dict[str, Any]) -> "Transform":
+    def from_state(state: dict[str, Any]) -> Transform:
         return KINDS[state["kind"]](**{name: value for name, value in state.items() if name != "kind"})
 
 
@@ -229,11 +229,11 @@ class Rank(Transform):
         return cls(columns, tuple(knots), tuple(ranks))
 
     def forward(self, values: Values) -> Values:
-        ranks = np.transpose(list(map(np.interp, values.T, self.knots, self.ranks)))
+        ranks = np.transpose(list(map(np.interp, values.T, self.knots, self.ranks, strict=True)))
         return np.where(np.isfinite(values), ranks, values)
 
     def inverse(self, values: Values) -> Values:
-        return np.transpose(list(map(np.interp, values.T, self.ranks, self.knots)))
+        return np.transpose(list(map(np.interp, values.T, self.ranks, self.knots, strict=True)))
 
 
 @dataclass(frozen=True)

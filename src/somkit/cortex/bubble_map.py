@@ -178,7 +178,7 @@ class Sphere:
     scale: Floats
 
     @classmethod
-    def around(cls, source: Source, scale: Floats) -> "Sphere":
+    def around(cls, source: Source, scale: Floats) -> Sphere:
         moments = measure(source)
         if moments.has_missing:
             place = int(moments.weight.argmin())

@@ -25,7 +25,7 @@ class Wiring(NamedTuple):
     duration: float
 
     @classmethod
-    def of(cls, lateral: LateralSynapses, losses: float, duration: float) -> "Wiring":
+    def of(cls, lateral: LateralSynapses, losses: float, duration: float) -> Wiring:
         grid = lateral.grid
         n_rows, n_columns = grid.shape
         distances, table = grid.offset_distances
@@ -52,7 +52,7 @@ class Scratch(NamedTuple):
     changed: NDArray[np.uintp]
 
     @classmethod
-    def of(cls, n_units: int) -> "Scratch":
+    def of(cls, n_units: int) -> Scratch:
         drive, activity, current, change = np.zeros((4, n_units), np.float32)
         return cls(drive, activity, current, change, np.zeros(n_units + 4, np.uintp))
 

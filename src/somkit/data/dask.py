@@ -63,6 +63,6 @@ def _encoded(schema: Schema, partition: Any) -> Matrix:
     return matrix if schema.categories else as_kernel_rows(matrix[:])
 
 
-def _joined(parts: list[Any]) -> "pd.Series | NDArray[Any]":
+def _joined(parts: list[Any]) -> pd.Series | NDArray[Any]:
     is_pandas = isinstance(parts[0], pd.Series | pd.DataFrame)
     return pd.concat(parts, ignore_index=True) if is_pandas else np.concatenate(parts)

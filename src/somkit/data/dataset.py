@@ -121,17 +121,17 @@ class Dataset:
         firsts = self.schema.firsts
         return np.vstack(self.values().total(lambda block: [np.isnan(block.rows[:, firsts])]))
 
-    def under(self, schema: Schema) -> "Dataset":
+    def under(self, schema: Schema) -> Dataset:
         """The same rows under a schema with the same columns and categories."""
         return self if schema is self.schema else replace(self, schema=schema)
 
-    def beside(self, y: Any, weights: Any) -> "Dataset":
+    def beside(self, y: Any, weights: Any) -> Dataset:
         """The same rows with these labels and weights."""
         if y is self.y and weights is self.weights:
             return self
         return replace(self, y=y, weights=weights)
 
-    def for_many_passes(self) -> "Dataset":
+    def for_many_passes(self) -> Dataset:
         """A dataset that keeps its transformed rows: in memory if few, and a table's in a temporary file."""
         if self.schema.changes_values:
             rows = self._features.ready_for_many_passes()
@@ -143,7 +143,7 @@ class Dataset:
             self._keep(rows)
         return self
 
-    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+    def take(self, rows: NDArray[np.intp]) -> Dataset:
         """The chosen rows, few enough for memory, with their labels and weights."""
         matrix = self.raw.matrix
         chosen = matrix.take(rows) if isinstance(matrix, EncodedRows) else self.raw.take(rows).all_rows()

@@ -60,7 +60,7 @@ class Spool(ChunkedColumn):
         batch = pa.record_batch([column.astype(dtype, copy=False) for column in columns], [""] * len(columns))
         self._file.append(len(frame), [batch.to_tensor(row_major=True).to_numpy().data])
         self._chunk_dtypes.append(dtype)
-        self._dtypes = list(map(np.promote_types, dtypes, self._dtypes or dtypes))
+        self._dtypes = list(map(np.promote_types, dtypes, self._dtypes or dtypes, strict=True))
 
     def set_aside(self, columns: Mapping[str, Values]) -> None:
         """Add the next rows of the columns that are no features."""
@@ -87,7 +87,7 @@ class Spool(ChunkedColumn):
         return _rows_in(memory, self._chunk_dtypes[number], len(self._dtypes), rows)
 
     def __getitem__(self, rows: Rows) -> pd.DataFrame:
-        columns = map(self._restored, range(len(self._dtypes)), self.read(rows).T)
+        columns = map(self._restored, range(len(self._dtypes)), self.read(rows).T, strict=True)
         return pd.DataFrame(dict(zip(self.outline.data.columns, columns, strict=True)), copy=False)
 
     @property

@@ -22,7 +22,7 @@ def as_array(tensor: Any) -> Any:
     return (tensor.float() if is_short else tensor).numpy(force=True)
 
 
-def check_device(name: object) -> "Device | None":
+def check_device(name: object) -> Device | None:
     """The Torch device of this name, or None for "cpu"."""
     if name == "cpu":
         return None

@@ -107,10 +107,10 @@ class Partitions:
             return cls(chunks, shapes), others
         folder = TemporaryDirectory(prefix="somkit-")
         paths = [Path(folder.name, str(number)) for number in range(len(chunks))]
-        shapes, others = dask.compute(list(map(dask.delayed(_store), chunks, paths)), others)
+        shapes, others = dask.compute(list(map(dask.delayed(_store), chunks, paths, strict=True)), others)
         return cls(list(map(dask.delayed(_fetch), paths)), shapes, folder), others
 
-    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Partitions":
+    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Partitions:
         shared = _shipped(partial(Mapped, function=function), len(self.chunks))
         chunks = _kept([dask.delayed(_Chunk)(shared, chunk.matrix) for chunk in self.chunks])
         return Partitions(chunks, self._shapes, self._folder)
@@ -211,7 +211,7 @@ class DaskSource(Source):
             return chosen
         return Source(_Sample(chosen.matrix), chosen.weights, self.n_jobs, self.names)
 
-    def in_place(self, rows: NDArray[np.intp]) -> "DaskSource":
+    def in_place(self, rows: NDArray[np.intp]) -> DaskSource:
         """`take`, with the rows left on the workers."""
         whole, weights = self.matrix, None if self.weights is None else self.weights[rows]
         chosen = Chosen(whole.matrix, whole.rows[rows]) if isinstance(whole, Chosen) else Chosen(whole, rows)

@@ -35,10 +35,10 @@ class Block(NamedTuple):
     rows: NDArray[np.floating]
     weights: NDArray[np.float64]  # empty where every row weighs 1
     start: int
-    source: "Source | None" = None
+    source: Source | None = None
 
     @classmethod
-    def of(cls, rows: NDArray[Any]) -> "Block":
+    def of(cls, rows: NDArray[Any]) -> Block:
         """Loose rows that belong to no source."""
         return cls(as_kernel_rows(rows), NO_WEIGHTS, 0)
 
@@ -118,7 +118,7 @@ class Source:
     def _block_of(self, rows: Any, start: int, stop: int) -> Block:
         return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start, self)
 
-    def take(self, rows: NDArray[np.intp]) -> "Source":
+    def take(self, rows: NDArray[np.intp]) -> Source:
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
@@ -129,28 +129,28 @@ class Source:
             return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row)
         return replace(self, weights=weights, n_jobs=n_jobs)
 
-    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> "Source":
+    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:
         """The rows as `function` changes them, row by row, whenever they are read."""
         return Source(Mapped(self.matrix, function), self.weights, self.n_jobs, self.names, self.first_row)
 
-    def sample(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+    def sample(self, n_rows: int, rng: np.random.Generator | None = None) -> Source:
         """At most `n_rows` rows: the same wherever the rows live and, without `rng`, every time."""
         if n_rows >= self.n_rows:
             return self
         return self.take(stratified(self.n_rows, n_rows, rng))
 
-    def drawn_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+    def drawn_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> Source:
         """At most `n_rows` rows, each as often as its weight deserves, and still with that weight."""
         if self.weights is None:
             return self.sample(n_rows, rng)
         return self.take(stratified(self.n_rows, min(n_rows, self.n_rows), rng, self.weights))
 
-    def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> "Source":
+    def sample_by_weight(self, n_rows: int, rng: np.random.Generator | None = None) -> Source:
         """At most `n_rows` rows that stand for the whole without weights."""
         drawn = self.drawn_by_weight(n_rows, rng)
         return drawn if drawn.weights is None else replace(drawn, weights=None)
 
-    def ready_for_many_passes(self) -> "Source":
+    def ready_for_many_passes(self) -> Source:
         """Convert a small source once. A large one is converted block by block, so it is never copied."""
         most_bytes = _CHOSEN_BYTES if isinstance(self.matrix, Chosen) else _SMALL_BYTES
         if 8 * self.n_rows * self.n_features > most_bytes:

@@ -40,16 +40,16 @@ class Space:
             raise ValueError("Each feature needs one scale and one share.")
 
     @classmethod
-    def unscaled(cls, n_features: int, metric: str = "euclidean") -> "Space":
+    def unscaled(cls, n_features: int, metric: str = "euclidean") -> Space:
         return cls(metric, np.ones(n_features), np.full(n_features, 1 / n_features))
 
     @property
-    def stand_in(self) -> "Space":
+    def stand_in(self) -> Space:
         """The space whose coordinates kernels work in."""
         return self
 
     @property
-    def for_training(self) -> "Space":
+    def for_training(self) -> Space:
         return self
 
     def require_kernel(self, subject: str) -> None:

@@ -38,7 +38,7 @@ class UnitSums:
     @classmethod
     def of(
         cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, has_missing: bool
-    ) -> "UnitSums":
+    ) -> UnitSums:
         """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
         sums = cls.zeros(n_units, origin, has_missing)
         rows: Any = block.rows
@@ -50,7 +50,7 @@ class UnitSums:
         return sums
 
     @classmethod
-    def zeros(cls, n_units: int, origin: Floats, has_missing: bool) -> "UnitSums":
+    def zeros(cls, n_units: int, origin: Floats, has_missing: bool) -> UnitSums:
         sums, absent = np.zeros((n_units, len(origin) + 1)), np.zeros((n_units * has_missing, len(origin)))
         return cls(origin, sums, absent, np.zeros(2))
 
@@ -58,7 +58,7 @@ class UnitSums:
         """These sums as kernels add a block to them."""
         return Totals(block.weights, self.origin, self.sums, self.absent)
 
-    def __iadd__(self, other: "UnitSums") -> "UnitSums":
+    def __iadd__(self, other: UnitSums) -> UnitSums:
         self.sums += other.sums
         self.absent += other.absent
         self.error += other.error
@@ -136,7 +136,7 @@ class _MomentSums:
     table: Floats
     has_missing: bool
 
-    def __iadd__(self, other: "_MomentSums") -> "_MomentSums":
+    def __iadd__(self, other: _MomentSums) -> _MomentSums:
         self.table[:3] += other.table[:3]
         np.minimum(self.table[3], other.table[3], out=self.table[3])
         np.maximum(self.table[4], other.table[4], out=self.table[4])

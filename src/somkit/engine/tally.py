@@ -28,7 +28,7 @@ class Tally:
         weights: Floats | float,
         n_units: int,
         grid: Grid | None = None,
-    ) -> "Tally":
+    ) -> Tally:
         """`found` has the rows' winners, second nearest units and distances. `weights` may be one number."""
         winners, seconds, distances = found
         counted = weights * (winners >= 0)
@@ -36,7 +36,7 @@ class Tally:
         distance = (counted * np.fmax(distances, 0)).sum()
         return cls(np.bincount(winners.clip(0), counted, n_units).astype(np.float64), distance, folded)
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(self.hits + other.hits, self.distance + other.distance, self.folded + other.folded)
 
     @property

@@ -42,7 +42,7 @@ class Model:
             raise TypeError("A Model takes a SOM, and then a predictor and a clustering or None for either.")
 
     @classmethod
-    def of(cls, model: object) -> "Model":
+    def of(cls, model: object) -> Model:
         """Any fitted SOM, SOMClassifier, SOMRegressor, SOMClustering or Model, as a Model."""
         if isinstance(model, Model):
             return model
@@ -94,7 +94,7 @@ class Model:
         return {"som_": self.som_, "predictor_": self.predictor_, "clustering_": self.clustering_}
 
     @classmethod
-    def from_state(cls, state: State) -> "Model":
+    def from_state(cls, state: State) -> Model:
         return cls(**state)
 
     def _repr_png_(self) -> bytes:

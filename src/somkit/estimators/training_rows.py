@@ -25,7 +25,7 @@ class TrainingRows:
         mean = np.where(moments.weight > 0, moments.mean, 0)
         return cls(source.n_rows, source.weights is not None, mean, moments.deviation)
 
-    def are(self, other: "TrainingRows") -> bool:
+    def are(self, other: TrainingRows) -> bool:
         """Whether `other` tells of the same rows, in any order and precision, with or without weights."""
         is_near = np.abs(other.mean - self.mean) <= 1e-5 * self.deviation + 1e-6 * np.abs(self.mean)
         return self.n_rows == other.n_rows and bool(self.weighted != other.weighted or is_near.all())

@@ -84,7 +84,7 @@ def decompress(data: bytes, *, max_pixels: int = MAX_PIXELS) -> Image.Image:
     return Picture(pixels, profile).to_image()
 
 
-def plot_codebook(data: bytes, ax: "Axes | None" = None) -> "Axes":
+def plot_codebook(data: bytes, ax: Axes | None = None) -> Axes:
     """Draw the map in data from ``compress(..., method="blocks")``, each unit as its block of pixels."""
     from .. import plot
     from ..grid import Grid

@@ -50,7 +50,7 @@ class Histogram:
     has_alpha: bool
 
     @classmethod
-    def of(cls, pixels: Pixels) -> tuple["Histogram", Numbers]:
+    def of(cls, pixels: Pixels) -> tuple[Histogram, Numbers]:
         """The histogram, and the number of each pixel's colour in it."""
         image = Picture(pixels).to_image()
         keys = np.frombuffer(image.convert("RGBA").tobytes(), "<u4")
@@ -65,7 +65,7 @@ class Histogram:
     def source(self) -> Source:
         return Source(to_points(self.colors, self.has_alpha), self.counts)
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Histogram":
+    def only(self, chosen: NDArray[np.bool_]) -> Histogram:
         return self if chosen.all() else Histogram(self.colors[chosen], self.counts[chosen], self.has_alpha)
 
     def coarsened(self, most: int) -> Source:

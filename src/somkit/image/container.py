@@ -45,7 +45,7 @@ class Container:
         return data + _WORD.pack(zlib.crc32(data))
 
     @classmethod
-    def from_bytes(cls, data: bytes, max_pixels: int) -> "Container":
+    def from_bytes(cls, data: bytes, max_pixels: int) -> Container:
         if not data or not MAGIC.startswith(data[: len(MAGIC)]):
             raise ValueError("This is not .somz data: it does not begin with SOMZ.")
         end = len(data) - _WORD.size

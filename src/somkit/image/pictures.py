@@ -54,7 +54,7 @@ class Picture:
             # PNG's usual level 6 takes longer than decoding did, for a file of about the same size.
             self.to_image().save(draft, compress_level=3)
 
-    def in_srgb(self) -> "Picture":
+    def in_srgb(self) -> Picture:
         """The same colours in sRGB, for a file that cannot hold the profile."""
         if self.profile_space != (b"GRAY" if self.color.shape[2] == 1 else b"RGB "):
             return Picture(self.pixels)  # viewers too ignore a profile for another kind of colour

@@ -51,7 +51,7 @@ def read_model(path: str | os.PathLike[str]) -> Any:
             document = json.loads((file.metadata() or {})["somkit"])
             version = int(document["version"])
             tensors = {name: file.get_tensor(name) for name in list(file.keys())}
-    except (SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
+    except SafetensorError, KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError:
         raise ValueError(f"{path} is not a somkit model, or it is damaged or cut short.") from None
     if version > VERSION:
         raise ValueError(

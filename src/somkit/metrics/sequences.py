@@ -63,7 +63,7 @@ class History:
     times: pd.Index | None
 
     @classmethod
-    def of(cls, model: Any, X: Any, times: Any = None, of: States = "units") -> "History":
+    def of(cls, model: Any, X: Any, times: Any = None, of: States = "units") -> History:
         one_of("of", of, ("units", "clusters"))
         whole = Model.of(model)
         if isinstance(times, str) and adapters.adapter_name(X) == "scans":

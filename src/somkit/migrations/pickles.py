@@ -20,7 +20,7 @@ class _Inner:
     def __init__(self, *arguments: object) -> None:
         self.arguments = arguments
 
-    def __new__(cls, *_: object) -> "_Inner":
+    def __new__(cls, *_: object) -> _Inner:
         return super().__new__(cls)
 
 

@@ -42,10 +42,10 @@ class Mixture:
     fallback: Floats
     prior: Floats | None = None
 
-    def take(self, rows: Units) -> "Mixture":
+    def take(self, rows: Units) -> Mixture:
         return replace(self, source=self.source.take(rows).ready_for_many_passes(), units=self.units[rows])
 
-    def single(self) -> "Mixture":
+    def single(self) -> Mixture:
         """The same rows as one cloud."""
         return replace(self, units=np.zeros_like(self.units), grid=Grid((1, 1)))
 

@@ -26,7 +26,7 @@ _MOST_MEASURED_ROWS = 2000
 
 
 def animate_bubble(
-    sheet: "Sheet", recordings: "Recording | Sequence[Recording]", path: str | os.PathLike[str]
+    sheet: Sheet, recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]
 ) -> None:
     """Write a GIF of a sheet's stimulus and activity, with the total activity over time beside them.
 

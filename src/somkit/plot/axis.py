@@ -28,7 +28,7 @@ class ColorAxis:
     @classmethod
     def over(
         cls, values: Floats, stretch: Sequence[Transform], limits: Limits | None, log: bool | None
-    ) -> "ColorAxis":
+    ) -> ColorAxis:
         """The axis for these cells. `log` replaces the column's own stretch by a logarithm or by none."""
         low, high = limits or (None, None)
         if log is not None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 BLUE, RED = class_colors(6)[[0, 5]]
 
 
-def lateral_synapses(sheet: "Sheet", *, ax: Axes | None = None) -> Axes:
+def lateral_synapses(sheet: Sheet, *, ax: Axes | None = None) -> Axes:
     """The synapse from a neuron to each other one along a line through it: the Mexican hat."""
     reach = int(3 * sheet.lateral.width) + 1
     offsets = np.arange(-reach, reach + 1)
@@ -34,7 +34,7 @@ def lateral_synapses(sheet: "Sheet", *, ax: Axes | None = None) -> Axes:
 
 
 def activity(
-    sheet: "Sheet", values: ArrayLike | None = None, *, ax: Axes | None = None, colorbar: bool = True
+    sheet: Sheet, values: ArrayLike | None = None, *, ax: Axes | None = None, colorbar: bool = True
 ) -> Axes:
     """A sheet's activity, or other `values` such as a recorded state: a curve for a line, else cells."""
     shown = np.ravel(sheet.activity if values is None else values)
@@ -51,12 +51,12 @@ def activity(
     return ax
 
 
-def is_line(sheet: "Sheet") -> bool:
+def is_line(sheet: Sheet) -> bool:
     return min(sheet.grid.shape) == 1
 
 
 def stimulus_and_activity(
-    sheet: "Sheet", stimuli: NDArray[np.float64], figure: Any, slots: Any
+    sheet: Sheet, stimuli: NDArray[np.float64], figure: Any, slots: Any
 ) -> tuple[list[Any], Callable[[NDArray[np.float64], NDArray[np.float64]], None]]:
     """Panels in two `slots` of a grid: the artists that change, and a function that gives them new values."""
     artists: list[Any]
@@ -80,7 +80,7 @@ def stimulus_and_activity(
     return artists, show
 
 
-def _as_pixels(ax: Axes, sheet: "Sheet") -> Any:
+def _as_pixels(ax: Axes, sheet: Sheet) -> Any:
     """An image in place of the painted cells, which would take most of the time of each frame."""
     painted = ax.collections[-1]
     painted.set_visible(False)

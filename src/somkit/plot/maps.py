@@ -76,10 +76,10 @@ def hits(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
     counts = remembered_hits(model) if X is None else metrics.hits(model, X)
     if counts is None:
         raise ValueError("This map does not remember its hits. Give it the rows.")
-    used, most = np.flatnonzero(counts), max(counts.max(), 2)
+    used, most = np.flatnonzero(counts), max(int(counts.max()), 2)
     skewed = len(used) and most > _SKEW_FOR_LOGARITHM * np.median(counts.flat[used])
     scale: dict[str, Any] = (
-        {"norm": LogNorm(counts.flat[used].min(), most)} if skewed else {"vmin": 1, "vmax": most}
+        {"norm": LogNorm(int(counts.flat[used].min()), most)} if skewed else {"vmin": 1, "vmax": most}
     )
     ax = cells(
         model, np.where(counts, counts, np.nan), ax=ax, cmap=COUNTS, colorbar="rows", title="Hits", **scale

@@ -33,7 +33,7 @@ class OtherCounts:
     sample_rows: int | None = None
 
     @classmethod
-    def of(cls, clustering: SOMClustering, placed: Placed, chosen: NDArray[np.intp]) -> "OtherCounts":
+    def of(cls, clustering: SOMClustering, placed: Placed, chosen: NDArray[np.intp]) -> OtherCounts:
         if _has_limits(clustering) or not placed.masses.any() or (placed.winners[chosen] < 0).all():
             return cls()
         most = int(np.clip(_SAMPLE_VALUES // placed.source.n_features, *_SAMPLE_ROWS))

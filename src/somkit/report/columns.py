@@ -69,7 +69,7 @@ class Column:
             stretched = transform.forward(stretched)
         return stretched[:, 0]
 
-    def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> "Column":
+    def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> Column:
         """The column with the categories that stay, and one more that stands for all the others."""
         if stays.all():
             return self

@@ -49,13 +49,13 @@ class Contributions:
     origins: Floats
 
     @classmethod
-    def of_counts(cls, counts: NDArray[Any]) -> "Contributions":
+    def of_counts(cls, counts: NDArray[Any]) -> Contributions:
         """Each category is a column of 0 and 1, so one or two rows of it dominate their count."""
         largest = np.stack([counts >= 1, counts >= 2], axis=-1).astype(float)
         return cls(counts.sum(axis=1).astype(float), counts.astype(float), largest, np.empty(0))
 
     @classmethod
-    def of_numbers(cls, values: Any, pools: Any, n_pools: int) -> "Contributions":
+    def of_numbers(cls, values: Any, pools: Any, n_pools: int) -> Contributions:
         """Distances from the median, the commonest value and zero: what a reader assumes of other rows."""
         sample = np.asarray(part(values, sampled_places(len(values), _ROWS_FOR_ORIGINS)), np.float64)
         known = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.zeros(1)
@@ -68,13 +68,13 @@ class Contributions:
             _add_rows(some, theirs, origins, found.present, found.totals, found.largest)
         return found
 
-    def union(self, pools: Indices) -> "Contributions":
+    def union(self, pools: Indices) -> Contributions:
         """These pools as a single one."""
         parts = np.hstack([np.zeros(self.largest.shape[1:]), *self.largest[pools]])
         present, totals = self.present[pools].sum(keepdims=True), self.totals[pools].sum(axis=0)
         return Contributions(present, totals[None], np.sort(parts)[None, :, -2:], self.origins)
 
-    def each_with(self, pools: Indices, other: "Contributions") -> "Contributions":
+    def each_with(self, pools: Indices, other: Contributions) -> Contributions:
         """Each of these pools, joined with the single pool of `other`."""
         parts = np.concatenate(np.broadcast_arrays(self.largest[pools], other.largest), axis=-1)
         present, totals = self.present[pools] + other.present, self.totals[pools] + other.totals

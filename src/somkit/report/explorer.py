@@ -30,8 +30,8 @@ class Explorer(anywidget.AnyWidget):
     _selection = traitlets.Dict(None, allow_none=True).tag(sync=True)
     height = traitlets.Int().tag(sync=True)
     edits = traitlets.Dict(None, allow_none=True).tag(sync=True)
-    selected_rows: "traitlets.List[int]" = traitlets.List(read_only=True)
-    selected_units: "traitlets.List[int]" = traitlets.List(read_only=True)
+    selected_rows: traitlets.List[int] = traitlets.List(read_only=True)
+    selected_units: traitlets.List[int] = traitlets.List(read_only=True)
 
     def __init__(self, page: Page, height: int) -> None:
         self._composed = page

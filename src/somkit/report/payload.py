@@ -51,7 +51,7 @@ class Overview:
     tallies: list[Tally]
 
     @classmethod
-    def of(cls, som: SOM, placed: Placed, columns: list[Column], private: bool) -> "Overview":
+    def of(cls, som: SOM, placed: Placed, columns: list[Column], private: bool) -> Overview:
         units, hits = placed.winners, placed.hits
         columns, n_jobs = [column for column in columns if column.kind != "text"], placed.source.n_jobs
         if private:
@@ -86,7 +86,7 @@ class Overview:
 
     @cached_property
     def patterns(self) -> NDArray[np.float64]:
-        return np.array(list(map(planes.pattern, self.columns, self.planes)))
+        return np.array(list(map(planes.pattern, self.columns, self.planes, strict=True)))
 
     def payload(self) -> dict[str, Any]:
         grid = self.som.grid_

@@ -42,13 +42,13 @@ class Pools:
     clusters: Indices
 
     @classmethod
-    def by_cell(cls, units: Any, hits: Indices) -> "Pools":
+    def by_cell(cls, units: Any, hits: Indices) -> Pools:
         """With rows in the page there is nothing to hide, and each cell is its own pool."""
         homes, of_cells = np.flatnonzero(hits), np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
         return cls(Split(looked_up(of_cells, units), len(homes)), of_cells, homes, np.zeros_like(homes))
 
     @classmethod
-    def of_at_least(cls, fewest: int, grid: Grid, units: Any, clusters: Column | None) -> "Pools":
+    def of_at_least(cls, fewest: int, grid: Grid, units: Any, clusters: Column | None) -> Pools:
         """Pools of `fewest` rows or more; only a whole cluster can be a smaller one."""
         labels = derived(np.zeros_like, units) if clusters is None else clusters.values
         n_clusters = 1 if clusters is None else len(clusters.categories)

@@ -142,8 +142,8 @@ class PhoneticMap(BaseEstimator):
         *,
         start: float = 0,
         end: float = np.inf,
-        ax: "Axes | None" = None,
-    ) -> "Axes":
+        ax: Axes | None = None,
+    ) -> Axes:
         """Draw the units' phones, or without any the U-matrix, and over it the trajectory of `sound`.
 
         `start` and `end`, in seconds, pick a part of it: a whole sentence makes a tangle.

@@ -42,7 +42,7 @@ def read_sound(path: str | os.PathLike[str]) -> Sound:
                     raise ValueError(f"{path} is past the limit of {MAX_SAMPLES:,} samples. Cut it up.")
                 # GSM and ADPCM cannot be sought in, so soundfile must be told how much to read.
                 return Sound(opened.read(opened.frames, dtype="float32"), opened.samplerate)
-        except (soundfile.LibsndfileError, TypeError):  # a name in .raw asks for a rate
+        except soundfile.LibsndfileError, TypeError:  # a name in .raw asks for a rate
             raise ValueError(f"{path} is not a sound file (WAV, FLAC, Ogg, MP3), or it is damaged.") from None
 
 

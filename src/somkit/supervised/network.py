@@ -36,7 +36,7 @@ class RBFNetwork:
     base: Floats
     mixture: Mixture | None = None
 
-    def times(self, factor: float | Floats, plus: float | Floats = 0.0) -> "RBFNetwork":
+    def times(self, factor: float | Floats, plus: float | Floats = 0.0) -> RBFNetwork:
         """The same network with its scores stretched and moved. A mixture takes one factor for all."""
         mixture = self.mixture and replace(self.mixture, weight=float(self.mixture.weight * factor))
         return replace(self, votes=self.votes * factor, base=self.base * factor + plus, mixture=mixture)

@@ -34,10 +34,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Indices | NDArray[np.bool_]) -> "Sample":
+    def take(self, rows: Indices | NDArray[np.bool_]) -> Sample:
         return Sample(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
 
-    def projected(self, metric: Floats) -> "Sample":
+    def projected(self, metric: Floats) -> Sample:
         return replace(self, points=project(self.points, metric))
 
     def centred(self) -> Floats:
@@ -53,13 +53,13 @@ class Sample:
             return np.bincount(self.targets, shares, self.n_classes).astype(np.float64)
         return shares @ np.nan_to_num(self.targets) / np.maximum(shares @ ~np.isnan(self.targets), 1e-300)
 
-    def thinned(self, most: int) -> "Sample":
+    def thinned(self, most: int) -> Sample:
         if len(self) <= most:
             return self
         rows, weights = draw(self.targets if self.n_classes else None, self.weights, most)
         return Sample(self.points[rows], self.targets[rows], weights, self.n_classes)
 
-    def focused(self, scores: Floats) -> "Sample":
+    def focused(self, scores: Floats) -> Sample:
         """The rows near a border by these class scores, and a few heavier ones that stand for the others."""
         own = np.arange(len(self)), self.targets
         margins = scores[own] - np.where(self.outputs() > 0, -np.inf, scores).max(axis=1)
@@ -83,7 +83,7 @@ class Sample:
             return (self.targets[rows, None] == np.arange(self.n_classes)).astype(np.float64)
         return self.targets[rows]
 
-    def tidied(self) -> "Sample":
+    def tidied(self) -> Sample:
         """Sorted by class and then by content, with copies of a row merged into one heavier row.
 
         A copy would vouch for its original in a validation. But rows also repeat by chance where columns

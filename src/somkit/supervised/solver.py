@@ -67,7 +67,7 @@ def _solve(
     return fitted[:-1], fitted[-1] - design.offset @ fitted[:-1]
 
 
-def _towards_log_odds(design: "_Design", basis: Floats, costs: Floats, start: Floats, n_steps: int) -> Floats:
+def _towards_log_odds(design: _Design, basis: Floats, costs: Floats, start: Floats, n_steps: int) -> Floats:
     """In `basis` the problem is nearly round, so a few steps of L-BFGS are enough."""
 
     def objective(flat: Floats) -> tuple[float, Floats]:
@@ -105,7 +105,7 @@ class _Design:
         n_blocks = -(-len(sample) * len(centres) // _BLOCK_RESPONSES)
         n_blocks += n_blocks % 2 if len(sample) >= 1000 else 0
         edges = np.arange(n_blocks + 1) * len(sample) // n_blocks
-        self._chunks = list(map(slice, edges[:-1], edges[1:]))
+        self._chunks = list(map(slice, edges[:-1], edges[1:], strict=True))
         self._blocks: dict[int, NDArray[np.floating]] = {}
         # The log loss reads the blocks many times, and needs fewer digits than their products do.
         self._dtype = np.float32 if len(sample) * len(centres) > 1 << 20 else np.float64

@@ -66,7 +66,7 @@ class Cells:
         """A cytometer's channels that are features only if asked for, such as scatter, with the reason."""
         return self.panel.left_out if self.panel else {}
 
-    def without_rows(self) -> "Cells":
+    def without_rows(self) -> Cells:
         """The layout alone, for rows from the middle of the same file."""
         middle = replace(self, is_first=False, is_last=False, short_rows=[], notes=[])
         return replace(middle, columns=[], row_numbers=np.empty(0))
@@ -125,7 +125,7 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column as text, whatever type it was stored with."""
     try:
         return column.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, structs and bytes
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:  # lists, structs and bytes
         texts = [None if value is None else str(value) for value in column.to_pylist()]
         return pa.chunked_array([pa.array(texts, pa.string())])
 

@@ -79,7 +79,7 @@ def kinds_of(detectors: Sequence[str], cytometer: str) -> list[str]:
             return "has a compensated copy"
         return MASS if is_mass else FLUORESCENCE
 
-    return list(map(kind, detectors, plain))
+    return list(map(kind, detectors, plain, strict=False))
 
 
 def names_of(detectors: Sequence[str], markers: Sequence[str], known: Mapping[str, str]) -> list[str]:

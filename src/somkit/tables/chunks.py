@@ -49,7 +49,7 @@ def read_chunks(
 def pass_over[Result](
     table: TableLike,
     options: TableOptions,
-    work: Callable[["Chunks"], Result],
+    work: Callable[[Chunks], Result],
     only: Sequence[str] = (),
     *,
     whole: bool = False,
@@ -199,6 +199,6 @@ def _frame_cells(frame: TableLike, options: TableOptions) -> Cells:
 def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
     try:
         cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # numbers and words mixed, which are read as in a text file
+    except pa.ArrowException, OverflowError:  # numbers and words mixed, which are read as in a text file
         cells = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

@@ -59,7 +59,7 @@ class Spillover(NamedTuple):
         return [keys.get(key(detector)) for detector in self.detectors]
 
 
-def as_option(given: "str | os.PathLike[str] | pd.DataFrame") -> str:
+def as_option(given: str | os.PathLike[str] | pd.DataFrame) -> str:
     """The option `compensate` as a model keeps it: the matrix in place of the frame or file that holds it."""
     if isinstance(given, str) and re.match(COMPENSATION, given):
         return given

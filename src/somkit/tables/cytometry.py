@@ -35,7 +35,7 @@ class Recording:
     notes: list[str]
 
     @classmethod
-    def of(cls, data: fcs.Bytes, options: TableOptions) -> "Recording":
+    def of(cls, data: fcs.Bytes, options: TableOptions) -> Recording:
         found, notes, shared = dict(enumerate(fcs.data_sets(data), 1)), list[str](), options.training.options
         if options.sheet is None:
             chosen = {number: one for number, one in found.items() if one.layout == found[1].layout}

@@ -25,7 +25,7 @@ class Findings:
 
     lock = threading.RLock()  # one for all, since findings travel to the workers of a cluster
 
-    def __init__(self, reread: Callable[["Findings"], Iterable[WrittenTable]] | None = None) -> None:
+    def __init__(self, reread: Callable[[Findings], Iterable[WrittenTable]] | None = None) -> None:
         self.reread, self.is_complete = reread, reread is None
         self.measured: dict[str, None] = {}  # the columns that were read as numbers
         self.limits: dict[str, float] = {}  # of detection, for the cells that state none

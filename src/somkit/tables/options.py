@@ -133,11 +133,12 @@ class TableOptions:
         """The options to read a training table with. The arcsinh is left to the model's schema."""
         return replace(self, arcsinh=None)
 
-    def knowing(self, training: Training) -> "TableOptions":
+    def knowing(self, training: Training) -> TableOptions:
         """The same options, with what is known of other files that the next must agree with."""
-        return _OptionsForModel(**vars(self) | {"training": training})
+        fields: dict[str, Any] = vars(self) | {"training": training}
+        return _OptionsForModel(**fields)
 
-    def for_model(self, schema: "Schema") -> "TableOptions":
+    def for_model(self, schema: Schema) -> TableOptions:
         """The options to read a model's features with, given how its training table was read."""
         options = self.knowing(Training(schema.names or (), schema.reading))
         options = replace(options, compensate=self.compensate or schema.compensation)

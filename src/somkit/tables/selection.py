@@ -184,7 +184,7 @@ class FeatureReader:
     spellings: dict[str, dict[str, str]] | None = field(compare=False)  # None leaves them as they are
 
     @classmethod
-    def of(cls, selection: Selection, merge: bool) -> "FeatureReader":
+    def of(cls, selection: Selection, merge: bool) -> FeatureReader:
         kinds = {
             name: "number" if column.dtype.kind in "iuf" else "text"
             for name, column in selection.frame.items()

@@ -99,14 +99,14 @@ def _table(cells: Cells, file: Path, options: TableOptions, n_before: int = 0) -
         yield table
 
 
-def _parquet_file(file: Path) -> "ParquetFile":
+def _parquet_file(file: Path) -> ParquetFile:
     import pyarrow.parquet
 
     with reading_as("a Parquet file"):
         return pyarrow.parquet.ParquetFile(file, buffer_size=1 << 16, pre_buffer=False)
 
 
-def _row_width(metadata: "FileMetaData") -> int:
+def _row_width(metadata: FileMetaData) -> int:
     """The cells of a row, with each item of a list as one."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     if (group := next((group for group in groups if group.num_rows), None)) is None:

@@ -81,7 +81,7 @@ class Checkpoint:
         try:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
                 return json.loads(saved["somkit_checkpoint"].item()), saved["codebook"]
-        except (zipfile.BadZipFile, KeyError, ValueError):
+        except zipfile.BadZipFile, KeyError, ValueError:
             raise ValueError(
                 f"{self._path} is not a checkpoint, or it is damaged. Name another file."
             ) from None

@@ -47,7 +47,7 @@ class _Pulls:
     own: UnitSums
     neighbors: UnitSums
 
-    def __iadd__(self, other: "_Pulls") -> "_Pulls":
+    def __iadd__(self, other: _Pulls) -> _Pulls:
         self.own += other.own
         self.neighbors += other.neighbors
         return self

@@ -153,7 +153,7 @@ class MapOptions:
             given[name] = _start_and_end(given[name], name.replace("_", "-"))
         return {_PARAMETERS.get(name, name): value for name, value in given.items()}
 
-    def unfitted_map(self, X: Any, weights: Any = None) -> "SOM":
+    def unfitted_map(self, X: Any, weights: Any = None) -> SOM:
         """The `SOM` that these options describe. A preset with no shape takes the automatic one for `X`."""
         from ..estimators.som import SOM
 

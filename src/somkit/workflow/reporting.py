@@ -60,7 +60,7 @@ def explore(
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
     **options: Any,
-) -> "Explorer":
+) -> Explorer:
     """The report as a widget for a notebook, whose selection can be read in Python.
 
     Parameters
@@ -162,7 +162,7 @@ def _composed(
     y: Any,
     page: PageOptions,
     diagnosis: Diagnosis | None = None,
-) -> "Page":
+) -> Page:
     from ..report.page import compose
 
     return compose(

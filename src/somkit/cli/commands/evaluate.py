@@ -142,4 +142,4 @@ def _print_confusion(classes: list[str], confusion: Any) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print("\nConfusion matrix (a line for each true class, a column for each predicted one)")
     for name, *cells in lines:
-        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
+        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=False), sep="  ")

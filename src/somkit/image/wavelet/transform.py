@@ -78,7 +78,7 @@ def analyze(pixels: NDArray[np.uint8], basis: Plane) -> list[list[list[Plane]]]:
         for depth, level in enumerate(shapes[:0:-1], 1):
             low, details = pywt.dwt2(low, _WAVELET, "reflect")
             low = _needed(low, (level[1][0], level[0][1]))
-            levels.append(list(map(_needed, details, level)))
+            levels.append(list(map(_needed, details, level, strict=False)))
             for band, gain in zip(levels[-1], _gains(depth)[1:], strict=True):
                 band *= gain
         return [[[low * _gains(len(levels))[0]], *levels[::-1]]]

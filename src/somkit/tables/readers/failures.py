@@ -58,7 +58,7 @@ def reading_as(kind: str) -> Iterator[None]:
     """Turn whatever a library's parser runs into in a damaged file into one message."""
     try:
         yield
-    except (KeyboardInterrupt, SystemExit):
+    except KeyboardInterrupt, SystemExit:
         raise
     except BaseException as error:  # a panic in Rust is no Exception
         detail = str(error).partition("\n")[0][:200].rstrip(".") or type(error).__name__
