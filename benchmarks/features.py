@@ -1,6 +1,6 @@
 """Time every public function and command at three sizes: python benchmarks/features.py [FILTER]
 
-Without a filter it writes features.md beside this file, in about six minutes. It needs the extras of
+Without a filter it writes features.md beside this file, in about a quarter of an hour. It needs the extras of
 somkit[dev], and no data.
 """
 
@@ -31,9 +31,10 @@ from matplotlib.artist import Artist
 import somkit
 from somkit import tables
 from somkit.cli import COMMANDS
+from somkit.io import writers
 from somkit.plot.canvas import without_pyplot
 
-PUBLIC = {name: getattr(module, name) for module in (tables, somkit) for name in module.__all__}
+PUBLIC = {name: getattr(module, name) for module in (tables, writers, somkit) for name in module.__all__}
 SECONDS_FOR_REPEATS = 0.05
 # A child's peak memory starts at its parent's, so a small process stands between.
 WEIGH = """import resource, subprocess, sys
@@ -145,7 +146,7 @@ def untimed():
     for name in somkit.__all__:
         if inspect.ismodule(module := getattr(somkit, name)):
             names += [f"{name}.{own}(" for own in module.__all__ if inspect.isfunction(getattr(module, own))]
-        else:
+        elif name not in ("Model", "TableOptions"):  # these only hold what they are given
             names.append(f"{name}(")
     return [name.rstrip("(") for name in names if name not in cases]
 

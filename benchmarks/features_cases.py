@@ -166,6 +166,60 @@ metrics.align(other_som, som, X)
 metrics.prediction_scores(classifier, X, labels)
 write_report(mixed_som, mixed, out + ".html", y=labels)
 """
+WORKFLOW = """
+train(csv)
+train(mixed, transform="*=rank")
+map_table(model, csv)
+map_table(model, csv, output=out + ".parquet")
+evaluate(model, csv, label="tree")
+calibrate(model, csv, output=out + ".som")
+explore(model, csv)
+group_table(clusters_file, csv, group="tree", medians=True)
+annotate(adata, som)
+new().fit(from_anndata(adata, "X"))
+"""
+SEGMENTS = """
+SOMClustering(6, som=new(), method="kmeans").fit(X)
+SOMClustering(6, som=new(), method="ward").fit(X)
+SOMClustering(6, som=new(), method="consensus").fit(X)
+metrics.profile(clustering, X)
+metrics.by_group(clustering, X, labels)
+metrics.equal_weights(labels)
+metrics.matching_weights(som, shifted, X)
+metrics.spanning_tree(som)
+plot.profile(clustering)
+plot.boxes(clustering, X)
+plot.dendrogram(clustering, X)
+plot.cluster_counts(clustering, X)
+plot.tree(clustering)
+plot.scatter(clustering, X, [0, 1])
+plot.shares(clustering, X, labels)
+plot.contrast(clustering, X, labels, between=["ash", "elm"])
+plot.sites(frame_som, frame, east="gauge 0", north="gauge 1")
+plot.control_chart(som, shifted)
+"""
+DISTANCES = """
+new(layers={"a": Layer("gauge 1*"), "b": "gauge 2"}).fit(frame)
+metrics.by_layer(layered_som, frame)
+new(metric="braycurtis").fit(abs(X))
+new(metric="dtw").fit(X)
+plot.medoids(series_som)
+new().fit(X, errors=errors)
+som.predict(X, errors=errors)
+"""
+FIELDS = """
+SOM((3, 4)).fit(scan_field(field))
+field_som.predict(field)
+metrics.patterns(field_som)
+metrics.composites(field_som, field)
+metrics.frequencies(field_som, field)
+metrics.transitions(field_som, field)
+metrics.sammon(field_som)
+plot.fields(field_som, field)
+plot.frequencies(field_som, field)
+plot.transitions(field_som, field)
+plot.sammon(field_som)
+"""
 MAP_MEASURES = """
 metrics.u_matrix(som)
 metrics.topographic_product(som)
@@ -225,6 +279,7 @@ save(som, out + ".wts")
 load(wts)
 save(som, out + ".umx")
 save(som, out + ".csv")
+load_pickle(pickled)
 """
 TABLES = """
 read_table(csv)
@@ -289,6 +344,9 @@ somkit train {messy_csv} --clusters auto -o {out}.som
 somkit map {model} {csv} -o {out}.csv
 somkit evaluate {model} {csv} --label tree
 somkit report {model} {csv} -o {out}.html
+somkit calibrate {model} {csv} -o {out}.som
+somkit clusters {clusters_file} {csv} --profile {out}.csv
+somkit groups {clusters_file} {csv} --group tree -o {out}.csv
 """
 MAP_COMMANDS = """
 somkit info {model}
@@ -323,6 +381,10 @@ SECTIONS = [
     Section("Categorical columns and many classes", "categories", (4, 95), CATEGORIES),
     Section("Classifiers, regressors and clusters", "rows", ROWS, PREDICTORS),
     Section("Measures and the report", "rows", ROWS, MEASURES),
+    Section("From a table to an answer", "rows", ROWS, WORKFLOW),
+    Section("Segments, groups and monitoring", "rows", ROWS, SEGMENTS),
+    Section("Layers, other distances and errors", "rows", FEWER_ROWS, DISTANCES),
+    Section("Fields of 20 x 30 cells", "rows", FEWER_ROWS, FIELDS),
     Section("Measures of large maps", "units", UNITS, MAP_MEASURES),
     Section("Plots of a map", "units", UNITS, MAP_PLOTS),
     Section("Plots of rows", "rows", ROWS, ROW_PLOTS),

@@ -1,18 +1,21 @@
 """Made-up inputs for features.py. Each is built when a case first names it."""
 
 import copy
+import pickle
 from functools import cached_property, wraps
 from pathlib import Path
 
+import anndata
 import numpy as np
 import pandas as pd
 import polars as pl
 import soundfile
+import xarray
 from PIL import Image
 from scipy import ndimage, sparse
 
 from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, cortex, image, metrics, save, speech
-from somkit.tables import write_columns
+from somkit.io.writers import write_columns
 
 RATE = 22_050
 VOWELS = {"a": (700, 1150), "e": (480, 1900), "i": (290, 2300), "o": (470, 820), "u": (310, 700)}
@@ -196,6 +199,44 @@ class Inputs:
     @file_named("mixed.som")
     def model(self, path):
         save(SOMClassifier(self.new()).fit(self.mixed, self.labels), path)
+
+    @file_named("clusters.som")
+    def clusters_file(self, path):
+        save(SOMClustering(6, som=self.new()).fit(self.mixed), path)
+
+    @file_named("map.pickle")
+    def pickled(self, path):
+        path.write_bytes(pickle.dumps(self.som))
+
+    @cached_property
+    def adata(self):
+        return anndata.AnnData(self.X)
+
+    @cached_property
+    def errors(self):
+        return self.X.std(axis=0) * np.random.default_rng(38).uniform(0.05, 0.5, self.X.shape)
+
+    @cached_property
+    def layered_som(self):
+        return self.new(layers={"a": "gauge 1*", "b": "gauge 2"}).fit(self.frame)
+
+    @cached_property
+    def series_som(self):
+        return self.new(metric="dtw").fit(self.X)
+
+    @cached_property
+    def field(self):
+        """A day for each row, whose columns mix smooth patterns."""
+        patterns = ndimage.gaussian_filter(
+            np.random.default_rng(39).normal(size=(self.n_columns, 20, 30)), (0, 3, 3)
+        )
+        days = pd.date_range("1950-01-01", periods=self.n_rows)
+        coordinates = {"time": days, "lat": np.linspace(30, 68, 20), "lon": np.linspace(-20, 38, 30)}
+        return xarray.DataArray(np.tensordot(self.X, patterns, 1), coordinates, name="pressure")
+
+    @cached_property
+    def field_som(self):
+        return SOM((3, 4)).fit(self.field)
 
     @file_named("map.som")
     def som_file(self, path):

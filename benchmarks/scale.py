@@ -88,8 +88,8 @@ def write_parquet(path, n_rows):
     schema = pa.schema([*((name, pa.float32()) for name in FEATURES), ("kind", pa.string())])
     kinds = pa.array([f"kind {number}" for number in range(20)])
     with parquet.ParquetWriter(path, schema, use_dictionary=["kind"]) as writer:
-        for seed in range(n_rows // 10**6):
-            rows, labels = labelled_groups(10**6, len(FEATURES), seed)
+        for seed in range(max(n_rows // 10**6, 1)):
+            rows, labels = labelled_groups(min(n_rows, 10**6), len(FEATURES), seed)
             writer.write_table(pa.table([*rows.T, kinds.take(labels)], schema=schema))
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.stats import skew
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import RepeatedStratifiedKFold
 
 from somkit import SOM, SOMClassifier
 
@@ -36,9 +36,13 @@ def settings(X):
 
 
 def scores(X, y, parameters):
-    """The AUC of the winner's vote, and that of novelty after training on normal rows, over three folds."""
+    """The AUC of the winner's vote, and that of novelty after training on normal rows, over three folds.
+
+    Short tables get five rounds of folds.
+    """
     found = []
-    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
+    folds = RepeatedStratifiedKFold(n_splits=3, n_repeats=1 if len(y) > 1000 else 5, random_state=0)
+    for train, test in folds.split(X, y):
         vote = SOMClassifier(SOM(**parameters), method="vote").fit(X[train], y[train])
         normal = SOM(**parameters).fit(X[train][y[train] == 0])
         said = vote.predict_proba(X[test])[:, 1], normal.novelty(X[test])

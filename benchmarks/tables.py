@@ -9,7 +9,8 @@ import duckdb
 import numpy as np
 
 from somkit import read_table
-from somkit.tables import open_table, write_columns, write_rows
+from somkit.io.writers import write_columns, write_rows
+from somkit.tables import open_table
 
 
 def best_of(repeats, *jobs):
