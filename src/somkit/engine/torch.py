@@ -182,9 +182,9 @@ class TorchRows:
 
     def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
         put, rows = self.source.device.put, self._less(origin)
-        places, gaps = put(units + 1), rows.isnan()  # place 0 takes the rows with no winner
-        cells = torch.cat([rows.masked_fill(gaps, 0), torch.ones_like(rows[:, :1])], 1)
-        for total, part in [(sums, cells), *([(absent, gaps.to(rows.dtype))] if len(absent) else [])]:
+        places, missing = put(units + 1), rows.isnan()  # place 0 takes the rows with no winner
+        cells = torch.cat([rows.masked_fill(missing, 0), torch.ones_like(rows[:, :1])], 1)
+        for total, part in [(sums, cells), *([(absent, missing.to(rows.dtype))] if len(absent) else [])]:
             part = part * put(weights)[:, None] if len(weights) else part
             total += (
                 part.new_zeros((len(total) + 1, part.shape[1])).index_add_(0, places, part)[1:].cpu().numpy()
@@ -231,20 +231,22 @@ class _Units:
                 scores.addmm_(present, points.square().T)
             return scores.addmm_(rows, points.T, alpha=-2)
         for feature in range(rows.shape[1]):
-            gaps = (rows[:, feature, None] - points[:, feature]).abs_()
-            gaps = gaps if present is None else gaps.mul_(present[:, feature, None])
+            residuals = (rows[:, feature, None] - points[:, feature]).abs_()
+            residuals = residuals if present is None else residuals.mul_(present[:, feature, None])
             scores = (
-                scores.add_(gaps) if self.metric == MANHATTAN else torch.maximum(scores, gaps, out=scores)
+                scores.add_(residuals)
+                if self.metric == MANHATTAN
+                else torch.maximum(scores, residuals, out=scores)
             )
         return scores
 
     def distances(self, rows: torch.Tensor, units: torch.Tensor) -> torch.Tensor:
         """Each row's distance from its unit, with the rule for missing cells."""
         absent = rows.isnan()
-        gaps = (rows - self.points[units]).abs().masked_fill(absent, 0)
+        residuals = (rows - self.points[units]).abs().masked_fill(absent, 0)
         present = torch.where(absent.any(1), (self.shares * ~absent).sum(1), 1)
         if self.metric == EUCLIDEAN:
-            return (gaps.square().sum(1) / present).sqrt()
+            return (residuals.square().sum(1) / present).sqrt()
         if self.metric == COSINE:
-            return (gaps.square().sum(1) + self.handicaps[units]) / 2
-        return gaps.sum(1) / present if self.metric == MANHATTAN else gaps.amax(1)
+            return (residuals.square().sum(1) + self.handicaps[units]) / 2
+        return residuals.sum(1) / present if self.metric == MANHATTAN else residuals.amax(1)

@@ -68,13 +68,13 @@ def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[flo
     # Rolling hexagons by an odd number of rows would shift the wrong ones.
     notches = sides / [2 if grid.hexagonal else 1, 1]
     for axes, signs in product([[0, 1], [1, 0]][: 1 + can_swap], product((1, -1), repeat=2)):
-        gaps = there - (0.5 + (here[:, axes] - 0.5) * signs)
-        turns = np.angle(np.exp(2j * np.pi * gaps).mean(axis=0)) / (2 * np.pi)
+        residuals = there - (0.5 + (here[:, axes] - 0.5) * signs)
+        turns = np.angle(np.exp(2j * np.pi * residuals).mean(axis=0)) / (2 * np.pi)
         roll = np.round(turns * notches) / notches * wraps
-        gaps = np.where(wraps, (gaps - roll + 0.5) % 1 - 0.5, gaps)
+        residuals = np.where(wraps, (residuals - roll + 0.5) % 1 - 0.5, residuals)
         origin = (0.5 + ((_fractions(grid) - roll) % 1 - 0.5) * signs)[:, axes]
         row, column = (origin * sides).astype(np.intp).T
-        yield float((gaps**2).mean()), row * grid.shape[1] + column
+        yield float((residuals**2).mean()), row * grid.shape[1] + column
 
 
 def _settle(som: SOM, X: Any) -> None:

@@ -37,7 +37,7 @@ def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[sl
     """Add up ``use(some rows, their distances to all points)`` over parts of bounded size."""
     space = som.space_
     targets = as_kernel_rows(space.normalize_units(points))
-    ruler, zoom = space.stand_in.params_around(targets)
+    params, zoom = space.stand_in.params_around(targets)
     height = max(1, _BLOCK_CELLS // len(points))
 
     def run(block: Block) -> Any:
@@ -47,7 +47,7 @@ def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[sl
             if isinstance(space, BlockSpace):
                 distances = space.pairwise(part, targets)
             else:
-                fill_distances(part, targets, ruler, distances := np.empty((len(part), len(points))))
+                fill_distances(part, targets, params, distances := np.empty((len(part), len(points))))
                 distances /= zoom
             total += use(slice(block.start + first, block.start + first + len(part)), distances)
         return total
@@ -59,12 +59,12 @@ def between_rows(som: SOM, rows: Floats) -> Floats:
     """All distances among `rows`, each over the cells that both have; infinite where they share none."""
     if len(rows) > MAX_SAMPLE:
         raise ValueError(f"A sample of {len(rows):,} rows is past the limit of {MAX_SAMPLE:,}.")
-    matrix, gaps = np.empty((len(rows), len(rows))), np.isnan(rows)
-    if som.space_.metric == "euclidean" and rows.shape[1] >= _FEATURES_FOR_A_PRODUCT and not gaps.any():
+    matrix, missing = np.empty((len(rows), len(rows))), np.isnan(rows)
+    if som.space_.metric == "euclidean" and rows.shape[1] >= _FEATURES_FOR_A_PRODUCT and not missing.any():
         scaled = (rows - np.median(rows[:: len(rows) // 15 | 1], axis=0)) * som.space_.scale
         squares = (products := scaled @ scaled.T).diagonal()
         return np.sqrt((squares + squares[:, None] - 2 * products).clip(0))
-    patterns = np.unique(np.packbits(gaps, axis=1), axis=0, return_inverse=True)[1].ravel()
+    patterns = np.unique(np.packbits(missing, axis=1), axis=0, return_inverse=True)[1].ravel()
     for pattern in range(patterns.max() + 1):
         # The engine's points are complete, so the cells that these lack are hidden in the rows instead.
         alike = np.flatnonzero(patterns == pattern)
@@ -73,7 +73,7 @@ def between_rows(som: SOM, rows: Floats) -> Floats:
             matrix[alike, part] = distances.T
             return 0
 
-        sum_over_distances(som, np.where(gaps[alike[0]], np.nan, rows), np.nan_to_num(rows[alike]), store)
+        sum_over_distances(som, np.where(missing[alike[0]], np.nan, rows), np.nan_to_num(rows[alike]), store)
     matrix[np.isnan(matrix)] = np.inf
     return matrix
 

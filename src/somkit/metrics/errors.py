@@ -145,7 +145,7 @@ class Fit:
         weights = neighborhood_weights(som.neighborhood, apart, radius)
         weights = np.where(np.abs(weights) > _NEGLIGIBLE_WEIGHT, weights, 0)[table]
         units, reached = as_kernel_rows(space.normalize_units(som.search_.codebook)), weights.any(axis=(0, 2))
-        ruler, zoom = space.stand_in.params_around(units)
+        params, zoom = space.stand_in.params_around(units)
 
         def distortions(source: Source, found: Units) -> Floats:
             values, winners = np.empty(source.n_rows), np.ascontiguousarray(found)
@@ -155,7 +155,7 @@ class Fit:
                 if isinstance(space, BlockSpace):
                     values[here] = _in_blocks(som, space, rows, winners[here], weights) * zoom**2
                 else:
-                    fill_distortions(rows, winners[here], units, ruler, weights, reached, values[here])
+                    fill_distortions(rows, winners[here], units, params, weights, reached, values[here])
                 return len(rows)
 
             source.total(fill, np.count_nonzero(weights[0]) * units.shape[1] * 4)

@@ -9,18 +9,18 @@ from ..engine.kernels.jit import inlined, kernel
 
 
 @kernel
-def fill_distances(rows: Any, points: Any, ruler: MetricParams, distances: Any) -> None:
+def fill_distances(rows: Any, points: Any, params: MetricParams, distances: Any) -> None:
     """The distance from each row to each point; NaN for a row with no usable value."""
     for row in range(len(rows)):
-        present = share_present(rows, row, ruler.shares)
+        present = share_present(rows, row, params.shares)
         for point in range(len(points)):
-            distance = as_distance(exact_score(rows, row, points, point, ruler), present, ruler.metric)
+            distance = as_distance(exact_score(rows, row, points, point, params), present, params.metric)
             distances[row, point] = distance if present > 0 else np.nan
 
 
 @kernel
 def fill_distortions(
-    rows: Any, winners: Any, units: Any, ruler: MetricParams, weights: Any, reached: Any, distortions: Any
+    rows: Any, winners: Any, units: Any, params: MetricParams, weights: Any, reached: Any, distortions: Any
 ) -> None:
     """Each row's squared distances to all units, summed with `weights` around its winner.
 
@@ -32,15 +32,15 @@ def fill_distortions(
             distortions[row] = np.nan
             continue
         own_row, own_column = divmod(winners[row], n_columns)
-        present, total = share_present(rows, row, ruler.shares), 0.0
+        present, total = share_present(rows, row, params.shares), 0.0
         for grid_row in range(n_rows):
             down = grid_row - own_row + n_rows - 1
             for column in range(n_columns if reached[down] else 0):
                 weight = weights[own_row % 2, down, column - own_column + n_columns - 1]
                 if weight != 0:
-                    score = exact_score(rows, row, units, grid_row * n_columns + column, ruler)
-                    distance = as_distance(score, present, ruler.metric)
-                    total += weight * (2 * distance if ruler.metric == COSINE else distance**2)
+                    score = exact_score(rows, row, units, grid_row * n_columns + column, params)
+                    distance = as_distance(score, present, params.metric)
+                    total += weight * (2 * distance if params.metric == COSINE else distance**2)
         distortions[row] = total
 
 

@@ -71,13 +71,13 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     if not isinstance(som.init, str):
         raise ValueError("A map that starts from a given codebook cannot be tuned.")
     rng = checks.generator(som.random_state)
-    outset = fitting.set_out(som.training_parameters, adapters.read(X, weights=sample_weight), rng)
-    source = outset.source
+    state = fitting.set_out(som.training_parameters, adapters.read(X, weights=sample_weight), rng)
+    source = state.source
     if source.weights is not None and not source.weights.all():
         source = source.take(np.flatnonzero(source.weights))
     sample = source.sample(_MOST_ROWS, rng)
     rows = sample.all_rows()
-    order = rng.permutation(np.flatnonzero(~np.isnan(outset.plan.space.normalize(rows)).all(axis=1)))
+    order = rng.permutation(np.flatnonzero(~np.isnan(state.plan.space.normalize(rows)).all(axis=1)))
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
@@ -85,8 +85,8 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
         scale=None, transforms=None, feature_weights=None, layers=None, verbose=False
     )
     # All candidates and folds are measured in one space.
-    base.set_params(metric=outset.space, random_state=int(rng.integers(2**31)))
-    candidates, trials = _candidates(som, outset), []
+    base.set_params(metric=state.space, random_state=int(rng.integers(2**31)))
+    candidates, trials = _candidates(som, state), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):
             loose, torn = _held_out_errors(clone(base).set_params(shape=shape, radius=radius), rows, weights)
@@ -99,11 +99,11 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     return Tuning(clone(som).set_params(shape=best.shape, radius=best.radius), best, tuple(trials))
 
 
-def _candidates(som: SOM, outset: fitting.FitState) -> list[tuple[tuple[int, int], Any]]:
-    plan, candidates = outset.plan, []
+def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int], Any]]:
+    plan, candidates = state.plan, []
     sizes = _SIZES if checks.is_auto(som.shape) else (1,)
     for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):
-        if grid != plan.grid and not 9 <= grid.n_units <= outset.source.n_rows / _FEWEST_ROWS_A_UNIT:
+        if grid != plan.grid and not 9 <= grid.n_units <= state.source.n_rows / _FEWEST_ROWS_A_UNIT:
             continue
         start, end = fitting.plan_for(som.training_parameters, grid, plan.space, plan.extent).radius
         ends = [round(end * factor, 2) for factor in _RADII] if checks.is_auto(som.radius) else []

@@ -39,9 +39,9 @@ def net(
         rows = som.space_.normalize(sample.all_rows())
     project, names = projection(som, features)
     units = som.space_.normalize_units(som.search_.codebook)
-    if features is None and units.shape[1] > 2 and (gaps := np.isnan(rows)).any():
+    if features is None and units.shape[1] > 2 and (missing := np.isnan(rows)).any():
         winners = som.search_.predict(Source(rows))
-        rows = np.where(gaps, units[winners], rows)[winners >= 0]
+        rows = np.where(missing, units[winners], rows)[winners >= 0]
     units, points = project(units), project(rows)
     ax = chart_axes(ax, (6, 5))
     area = np.clip(8000 / (len(points) + 1), 4, 14)

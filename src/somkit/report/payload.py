@@ -154,9 +154,9 @@ def _packed_plane(values: NDArray[np.float64], summed: Tally) -> dict[str, Any]:
 
 def _private_pools(grid: Grid, placed: Placed, columns: list[Column]) -> Pools:
     """Twice as large where cells are missing, so that most of them still hold enough values."""
-    gaps = any(column.n_missing() > placed.source.n_rows - len(placed) for column in columns)
+    has_missing = any(column.n_missing() > placed.source.n_rows - len(placed) for column in columns)
     clusters = next((column for column in columns if column.role == "cluster"), None)
-    return Pools.of_at_least(FEWEST_ROWS * (1 + gaps), grid, placed.winners, clusters)
+    return Pools.of_at_least(FEWEST_ROWS * (1 + has_missing), grid, placed.winners, clusters)
 
 
 def check_size(som: SOM) -> None:

@@ -116,10 +116,10 @@ def _bound(layout: Layout, scratch: Scratch) -> int:
         for feature in range(n_features):
             factor, x = terms[feature], terms[n_features + feature]
             below = fma(load(ends, 2 * feature * LANES), -factor, -x)
-            gaps = maximum(
+            residuals = maximum(
                 splat(terms, 0.0), maximum(fma(load(ends, (2 * feature + 1) * LANES), factor, x), below)
             )
-            sums = fma(gaps, gaps, sums)
+            sums = fma(residuals, residuals, sums)
         store(scratch.bounds, group * LANES, sums)
         low = least(minimum(sums, np.inf))
         if low < lowest:
@@ -134,8 +134,8 @@ def _score(layout: Layout, scratch: Scratch, patch: int, place: int) -> Vector:
     units = address(layout.patches, patch * n_features * LANES)
     sums = others = splat(terms, 0.0)
     for feature in range(n_features):
-        gaps = fma(load(units, feature * LANES), terms[feature], terms[n_features + feature])
-        sums, others = others, fma(gaps, gaps, sums)  # two sums in turn, so that neither waits
+        residuals = fma(load(units, feature * LANES), terms[feature], terms[n_features + feature])
+        sums, others = others, fma(residuals, residuals, sums)  # two sums in turn, so that neither waits
     sums = add(sums, others)
     scratch.listed[place] = patch
     store(scratch.scores, place * LANES, sums)
