@@ -74,7 +74,9 @@ class Predicting(OnMap):
         checks.one_of("method", self.method, self._METHODS)
         given, frozen = self._given_map()
         if frozen:
-            return deepcopy(given)
+            own = deepcopy(given)
+            own.search_ = given.search_  # it never changes, and may know these rows' winners already
+            return own
         seed = given.random_state if self.random_state is None else self.random_state
         som = clone(given).set_params(random_state=seed)
         if self.method == "smooth":
