@@ -95,3 +95,12 @@ def test_the_tree_is_the_shortest_and_its_layout_follows_it(shape):
     np.testing.assert_allclose(lengths, apart[tuple(edges.T)])
     drawn = squareform(pdist(positions))[tuple(edges.T)]
     np.testing.assert_allclose(drawn**2 * lengths.sum(), lengths * len(lengths), rtol=1)
+
+
+def test_a_group_in_another_letter_case_is_the_same_group():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"])
+    clean = rows.assign(shop=["north", "south"] * 30)
+    typed = clean.assign(shop=["NORTH", "South", *clean.shop[2:]])
+    model = somkit.train(clean, ignore="shop", clusters=2)
+    expected = somkit.group_table(model, clean, group="shop")
+    pd.testing.assert_frame_equal(somkit.group_table(model, typed, group="shop"), expected)

@@ -1,6 +1,7 @@
 """From a model and a table to what each group of its rows holds."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from .. import tables
-from ..columns.chunked import factorized, pair_counts
+from ..columns.chunked import Column, derived, factorized, pair_counts
+from ..columns.names import TEXT
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..io import writers
 from ..metrics.groups import by_group, group_codes
 from ..tables.chunks import FILE_NAME
-from .answers import remembered
+from .answers import as_labels, remembered
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
 from .reading import inputs_of, opened, read_for_model
@@ -99,7 +101,16 @@ def read_groups(
         groups = group_cells(chunk, group or remembered(model, chunk, GROUP), needed=True)
         return texts | groups | remembered_weight_cells(model, chunk)
 
-    return with_weights(*read_for_model(model, table, reading, columns, aside))
+    data = with_weights(*read_for_model(model, table, reading, columns, aside))
+    texts = {role: in_one_spelling(cells) for role, cells in data.columns.items() if role in (GROUP, *others)}
+    return replace(data, columns={**data.columns, **texts})
+
+
+def in_one_spelling(groups: Column) -> Column:
+    """Town, town and TOWN are one group, as they are one label. Files are told apart by their exact names."""
+    if getattr(groups, "name", None) in ("source", "som_source"):
+        return groups
+    return derived(lambda some: some.astype(TEXT), as_labels(groups))
 
 
 def of_groups(data: Dataset, role: str) -> Any:

@@ -28,7 +28,7 @@ from ..metrics.shifts import remember_weights
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
 from .fields import check_page, is_field, read_field
-from .grouping import GROUP, group_cells
+from .grouping import GROUP, group_cells, in_one_spelling
 from .map_options import MapOptions
 from .options import (
     ColumnOptions,
@@ -224,7 +224,7 @@ class Training:
         """The rows to learn from. The verdict and the report are about the table as it is."""
         if not self.choice.balance:
             return data
-        return data.beside(data.y, metrics.equal_weights(data.columns[GROUP], data.weights))
+        return data.beside(data.y, metrics.equal_weights(in_one_spelling(data.columns[GROUP]), data.weights))
 
     def _fitted_map(self, data: Dataset) -> tuple[SOM, TuningChoice | None]:
         som, choice = self.settings.unfitted_map(data, data.weights), None
