@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/somkit demo
 
 test: .venv/installed
-	$(BIN)/pytest -q -n 2 --dist worksteal
+	$(BIN)/pytest -q -n 2
 
 # With the lowest version of each dependency that pyproject.toml allows. TESTS=tests runs all that needs no extra.
 TESTS ?= tests/tables/test_layout.py tests/cli/test_train.py
