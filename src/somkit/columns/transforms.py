@@ -1,7 +1,7 @@
 """Invertible changes to numeric columns, made before they are scaled. A missing cell stays missing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -349,6 +349,14 @@ def _quick_arcsinh(values: Values, centres: Values, cofactors: Values) -> Values
         np.minimum(np.maximum(found, size * (1 - squares * (1 / 6)), out=found), size, out=found)
         np.copysign(found, x, out=result[start : start + step])
     return result
+
+
+def stretched(values: Values, axis: Sequence[Transform]) -> NDArray[np.float64]:
+    """One column's values, of any shape, after the transforms that `Schema.axis_of` gives."""
+    column = np.asarray(values, np.float64).reshape(-1, 1)
+    for transform in axis:
+        column = transform.forward(column)
+    return column.reshape(np.shape(values))
 
 
 def _refuse_negative(sample: Values) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
 from numpy.typing import NDArray
 
-from ..columns.transforms import Arcsinh, Log, Transform
+from ..columns.transforms import Arcsinh, Log, Transform, stretched
 
 Floats = NDArray[np.float64]
 Limits = tuple[float | None, float | None]
@@ -42,10 +42,7 @@ class ColorAxis:
         return cls(stretch, low, high, (bool(low > whole.low), bool(high < whole.high)))
 
     def _forward(self, values: Floats) -> Floats:
-        column = np.array(values, np.float64).reshape(-1, 1)
-        for transform in self.stretch:
-            column = transform.forward(column)
-        return column.reshape(np.shape(values))
+        return stretched(values, self.stretch)
 
     def _inverse(self, values: Floats) -> Floats:
         column = np.array(values, np.float64).reshape(-1, 1)

@@ -26,7 +26,7 @@ from ..columns.chunked import (
 from ..columns.dates import holds_dates
 from ..columns.frames import Frame
 from ..columns.names import find
-from ..columns.transforms import Transform
+from ..columns.transforms import Transform, stretched
 from ..data.dataset import Dataset
 from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
@@ -64,10 +64,7 @@ class Column:
         return self.kind in ("number", "date")
 
     def stretched(self, values: NDArray[Any]) -> NDArray[np.float64]:
-        stretched = np.asarray(values, np.float64)[:, None]
-        for transform in self.stretch:
-            stretched = transform.forward(stretched)
-        return stretched[:, 0]
+        return stretched(values, self.stretch)
 
     def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> Column:
         """The column with the categories that stay, and one more that stands for all the others."""
