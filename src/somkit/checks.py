@@ -4,10 +4,10 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .columns import Schema
 from .schedules import Schedule
+from .types import Floats
 
 
 def is_auto(value: Any) -> bool:
@@ -60,7 +60,7 @@ def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def sample_weights(given: Any, n_rows: int) -> NDArray[np.float64] | None:
+def sample_weights(given: Any, n_rows: int) -> Floats | None:
     """Weights relative to the largest, or None where they are all the same."""
     if given is None:
         return None
@@ -75,7 +75,7 @@ def sample_weights(given: Any, n_rows: int) -> NDArray[np.float64] | None:
     return None if weights.min() == weights.max() else weights / weights.max()
 
 
-def given_codebook(values: Any, shape: tuple[int, int], name: str) -> NDArray[np.float64]:
+def given_codebook(values: Any, shape: tuple[int, int], name: str) -> Floats:
     """A copy of weights given as (n_units, n_features) or (rows, columns, n_features)."""
     codebook = np.array(values, np.float64, order="C")
     n_units = shape[0] * shape[1]

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import checks
 from .engine.learner import Learner
@@ -13,6 +13,7 @@ from .engine.space import Space
 from .estimators.som import SOM
 from .grid import Grid
 from .schedules import Schedule
+from .types import Floats
 
 __all__ = ["conscience_step", "epochwise", "stepwise"]
 
@@ -103,7 +104,7 @@ def _textbook(
 
 def conscience_step(
     codebook: ArrayLike, wins: ArrayLike, x: ArrayLike, *, gain: float, memory: float, bias: float
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[Floats, Floats]:
     """One step of DeSieno's rule, as `SOM(conscience=True)` takes it; returns the new codebook and wins.
 
     The shares of `wins` move by `memory` (B) towards the plain winner. Then the unit with the least

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.float64]
+from .types import Floats, Indices, Mask
 
 MAX_UNITS = 4_000_000
 TOPOLOGIES = ("hexagonal", "rectangular")
@@ -91,7 +91,7 @@ class Grid:
         return np.column_stack([np.cos(angles), np.sin(angles)]) * 0.5 / np.cos(np.pi / n_corners)
 
     @cached_property
-    def neighbors(self) -> NDArray[np.intp]:
+    def neighbors(self) -> Indices:
         """The unit across each side of each cell, shape (n_units, 6 or 4); -1 where there is none.
 
         Side ``i`` runs from corner ``i`` to corner ``i + 1`` of `outline`. On a wrapped grid so narrow
@@ -111,7 +111,7 @@ class Grid:
             units[(units[:, :side] == units[:, [side]]).any(axis=1), side] = -1
         return units
 
-    def cells(self, units: ArrayLike) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    def cells(self, units: ArrayLike) -> tuple[Indices, Indices]:
         """The (row, column) of each unit; both are -1 for unit -1, which means no winner."""
         units = np.asarray(units)
         row, column = np.divmod(units, self.shape[1])
@@ -121,16 +121,16 @@ class Grid:
         """Distances on the grid between units, the short way round; the arguments broadcast."""
         return self._pair_table[2].take(self.offset_places(first, second))
 
-    def offset_places(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.intp]:
+    def offset_places(self, first: ArrayLike, second: ArrayLike) -> Indices:
         """Where each pair of units stands in the flattened table of `offset_distances`."""
         as_first, as_second, _ = self._pair_table
         return as_first.take(np.asarray(first)) + as_second.take(np.asarray(second))
 
-    def touching(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
+    def touching(self, first: ArrayLike, second: ArrayLike) -> Mask:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
         return self.distances(first, second) < 1.5
 
-    def pieces(self, values: NDArray[Any]) -> NDArray[np.intp]:
+    def pieces(self, values: NDArray[Any]) -> Indices:
         """A number for each unit, shared by connected units of equal value."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
@@ -140,7 +140,7 @@ class Grid:
         return connected_components(links, directed=False)[1]
 
     @cached_property
-    def offset_distances(self) -> tuple[Floats, NDArray[np.intp]]:
+    def offset_distances(self) -> tuple[Floats, Indices]:
         """The distinct distances on the grid, and a table that says which one each offset has.
 
         From a unit at (r, c), the unit at (r', c') has the entry
@@ -189,7 +189,7 @@ class Grid:
         if reach == 0:
             return values * weight(distinct[:1])
 
-        def offsets(n_cells: int, spacing: float, wraps: bool) -> NDArray[np.intp]:
+        def offsets(n_cells: int, spacing: float, wraps: bool) -> Indices:
             margin = min(int(reach / spacing) + 1, n_cells)
             size = n_cells if wraps else fft.next_fast_len(n_cells + margin, real=True)
             return np.minimum(np.arange(size), size - np.arange(size))
@@ -209,7 +209,7 @@ class Grid:
         return sums
 
     @cached_property
-    def _pair_table(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+    def _pair_table(self) -> tuple[Indices, Indices, Floats]:
         """Two numbers for each unit, whose sum over a pair is the place of its offset; and their lengths."""
         (n_rows, n_columns), (row, column) = self.shape, self.cells(np.arange(self.n_units))
         parity, down = np.arange(2)[:, None, None], np.arange(1 - n_rows, n_rows)[:, None]

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+
+from .types import Floats
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
 
-Floats = NDArray[np.float64]
 
 MOST_FEATURES_FOR_A_FULL_SOLUTION = 100
 _SPARE_PROBES = 8

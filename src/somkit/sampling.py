@@ -1,15 +1,16 @@
 """Samples of row numbers that cover sorted data evenly and fall into no period of it."""
 
 import numpy as np
-from numpy.typing import NDArray
+
+from .types import Floats, Indices
 
 
 def stratified(
     n_rows: int,
     count: int,
     rng: np.random.Generator | None = None,
-    weights: NDArray[np.float64] | None = None,
-) -> NDArray[np.intp]:
+    weights: Floats | None = None,
+) -> Indices:
     """Row numbers in rising order: one at random from each of `count` equal shares of the rows.
 
     Without `weights` no row comes twice, so there are at most `n_rows`. With them there are `count`, and a

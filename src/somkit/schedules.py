@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from .types import Floats
 
 # Each takes the grid distance divided by the radius.
 NEIGHBORHOODS: dict[str, Callable[[Floats], Floats]] = {

@@ -10,8 +10,9 @@ from scipy.spatial.distance import cdist
 
 from ..engine.copies import distinct_rows
 from ..engine.source import Source
+from ..types import Floats, Indices
 from .gaps import islands
-from .rows import Floats, Indices, group_means
+from .rows import group_means
 from .sample import MOST_UNITS, Sample, handful
 
 # Few links a row see a narrow gap; many see a wide and shallow valley through the noise.

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..types import Floats, Indices
 from .groups import SHARED, Groups, Regions
 from .profiles import Profiles
-from .rows import Column, Floats, Indices, Placed
+from .rows import Column, Placed
 from .stability import Stability
 
 

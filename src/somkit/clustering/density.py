@@ -6,10 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from ..types import Floats, Indices, Mask
 from .affinity import Graph
 from .gaps import CLEAR_GAP, are_apart, gap_evidence, widest_gaps
 from .mixture import two_components
-from .rows import Floats, Indices, Mask
 from .sample import are_handfuls
 from .spectral import CLEAR_VALLEY, leaks, over_both_sides, sweeps, valley_evidence
 

@@ -10,9 +10,10 @@ from scipy.sparse.csgraph import connected_components
 
 from ..columns import Schema
 from ..columns.chunked import counts, looked_up, pair_counts
+from ..types import Floats, Indices
 from .clusters import Clusters
 from .groups import Groups
-from .rows import Column, Floats, Indices, Placed
+from .rows import Column, Placed
 from .stability import jaccard
 
 Key = int | str  # a cluster's number or its name

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Mask
 from .sample import MOST_ROWS, NEGLIGIBLE_GAIN
 
-Floats = NDArray[np.float64]
 Labels = NDArray[np.intp]
 
 _FEWEST_ARCS = 15_000
@@ -142,8 +142,8 @@ def _in_steps(values: Floats, step: float) -> NDArray[np.int64]:
 def _rises(
     prices: NDArray[np.int64],
     moves: tuple[Labels, Labels, Any],
-    can_shrink: NDArray[np.bool_],
-    can_grow: NDArray[np.bool_],
+    can_shrink: Mask,
+    can_grow: Mask,
 ) -> Floats:
     """How the prices must rise for none of the moves to pay: the dual, by Bellman and Ford's relaxation.
 

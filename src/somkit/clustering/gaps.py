@@ -4,7 +4,7 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
-from .rows import Floats, Indices, Mask
+from ..types import Floats, Indices, Mask
 from .spectral import N_OFFERS
 
 # The evidence that an island and a gap need. Above 1, one lump is expected to have none.

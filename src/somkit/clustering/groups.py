@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist
 from ..columns.chunked import derived, pair_counts
 from ..engine.search import Search
 from ..engine.source import Block
-from .rows import Column, Floats, Indices, Placed, Rows
+from ..types import Floats, Indices
+from .rows import Column, Placed, Rows
 
 T = TypeVar("T", Floats, Indices)
 

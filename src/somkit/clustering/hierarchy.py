@@ -9,7 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from ..engine.block_space import BlockSpace
 from ..engine.search import Search
 from ..engine.source import Source
-from .rows import Floats, Indices, group_means
+from ..types import Floats, Indices
+from .rows import group_means
 from .sample import are_handfuls, pooled
 
 # Those of FlowSOM (Van Gassen et al. 2015).

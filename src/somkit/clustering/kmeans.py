@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..sampling import stratified
-from .rows import Floats, Indices, group_means
+from ..types import Floats, Indices
+from .rows import group_means
 from .sample import MOST_CELLS, NEGLIGIBLE_GAIN, Sample, are_handfuls
 
 _N_STARTS, _N_POLISHED = 20, 3

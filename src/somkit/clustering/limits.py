@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from ..columns.chunked import counts, sampled_places
 from ..engine.source import Block, Source
+from ..types import Floats, Indices
 from . import flow
 from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Offers
 from .groups import Groups, Regions
-from .rows import Column, Floats, Indices, Placed, Rows, sums_by_label
+from .rows import Column, Placed, Rows, sums_by_label
 from .sample import MOST_ROUNDS, MOST_ROWS
 
 Reaches = NDArray[np.float32]

@@ -7,12 +7,13 @@ from itertools import islice
 
 import numpy as np
 
+from ..types import Floats, Indices
 from .affinity import Graph
 from .density import Cut, Divider, Kind, labels_after
 from .groups import SHARED, Groups, Regions
 from .hierarchy import Hierarchy
 from .kmeans import k_means, nearest
-from .rows import Floats, Indices, Placed, Rows, group_means, sums_by_label
+from .rows import Placed, Rows, group_means, sums_by_label
 from .sample import MOST_ROWS, Sample
 
 METHODS = ("auto", "density", "kmeans", "ward", "average", "consensus")

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 from ..linalg import principal_axes
-from .rows import Floats
+from ..types import Floats
 from .sample import MOST_ROUNDS
 
 _N_AXES = 4

@@ -11,7 +11,8 @@ from ..columns import Schema
 from ..columns.chunked import counts
 from ..columns.dates import date_text, holds_dates
 from ..engine.statistics import measure
-from .rows import Column, Floats, Indices, Placed, sums_by_label
+from ..types import Floats, Indices
+from .rows import Column, Placed, sums_by_label
 from .sample import MOST_CELLS
 
 # In standard deviations of the whole table; Cohen's bound for a small effect.

@@ -16,10 +16,8 @@ from ..engine.kernels.exact import MetricParams
 from ..engine.search import Search
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums
+from ..types import Floats, Indices
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Column = Indices | ChunkedColumn
 
 # Of the mean weight. Leaving out more rows hides narrow gaps; keeping lighter ones splits single lumps.

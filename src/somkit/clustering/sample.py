@@ -10,7 +10,8 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..linalg import principal_axes
 from ..sampling import stratified
-from .rows import Floats, Indices, Mask, Placed, Rows, group_means
+from ..types import Floats, Indices, Mask
+from .rows import Placed, Rows, group_means
 
 MOST_ROWS = 10_000
 MOST_UNITS = 500  # as many as the default map for that many rows has

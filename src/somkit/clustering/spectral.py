@@ -10,7 +10,7 @@ import scipy.linalg
 from scipy.sparse import coo_array, diags_array
 from scipy.sparse.linalg import eigsh
 
-from .rows import Floats, Indices
+from ..types import Floats, Indices
 from .sample import MOST_UNITS
 
 # Few samples of a single lump pass this; `benchmarks/clustering.py` counts them.

@@ -10,9 +10,10 @@ import pandas as pd
 from ..engine import threads
 from ..engine.block_space import BlockSpace
 from ..sampling import stratified
+from ..types import Floats, Indices
 from .groups import Groups
 from .methods import Clusterer, labels_of
-from .rows import Floats, Indices, group_means
+from .rows import group_means
 from .sample import MOST_CELLS, Sample
 
 COUNTS = range(2, 13)

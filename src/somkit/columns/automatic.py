@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Mask
 from .codes import Suspect, look_like_codes, suspects
 from .schema import Decision, Schema
 from .transforms import Arcsinh, Tails, Transform
-
-Floats = NDArray[np.float64]
 
 STRONG_SKEWNESS = 1.5
 # Of the 5%, 50% and 95% points (Kelly's measure). A lognormal column of that skewness has 0.35.
@@ -22,9 +21,7 @@ LONGEST_STEP = 4  # in deviations, from the usual value of a column to a rare on
 _ROUNDINGS = 8
 
 
-def unusual_columns(
-    sample: NDArray[np.floating], mean: Floats, deviation: Floats, extent: Floats
-) -> NDArray[np.bool_]:
+def unusual_columns(sample: NDArray[np.floating], mean: Floats, deviation: Floats, extent: Floats) -> Mask:
     """A quick test that lets most ordinary columns pass. `extent` has the least and the greatest values."""
     with np.errstate(all="ignore"):
         scores = (sample - mean.astype(sample.dtype)) * (1 / deviation).astype(sample.dtype)

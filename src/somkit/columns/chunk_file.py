@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
-Rows = slice | NDArray[np.intp]
+from ..types import Indices
+
+Rows = slice | Indices
 type Values = pd.Series | np.ndarray
 
 _READ_AHEAD_BYTES = 1 << 17

@@ -17,10 +17,9 @@ import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from .. import progress
+from ..types import Indices
 from .chunk_file import ChunkFile, Rows, Values
 from .names import TEXT
-
-Indices = NDArray[np.intp]
 
 CHUNK_ROWS = 1 << 18
 MAX_DISTINCT = 100_000

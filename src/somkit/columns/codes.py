@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Mask
+
 # As survey and instrument manuals have them: runs of nines, 97 and 98 beside 99, 888, round negative
 # numbers, the ends of 16-bit and 32-bit integers, and the fill values of climate files.
 _SPELLING = re.compile(
@@ -26,7 +28,7 @@ class Suspect(NamedTuple):
     high: float
 
 
-def look_like_codes(values: NDArray[np.floating]) -> NDArray[np.bool_]:
+def look_like_codes(values: NDArray[np.floating]) -> Mask:
     """Which of these different values are spelt as codes are."""
     values = np.nan_to_num(values, posinf=0, neginf=0).clip(-_HUGE, _HUGE)
     sizes = np.abs(values)
@@ -37,7 +39,7 @@ def look_like_codes(values: NDArray[np.floating]) -> NDArray[np.bool_]:
     return alike
 
 
-def suspects(column: NDArray[np.float64]) -> list[Suspect]:
+def suspects(column: Floats) -> list[Suspect]:
     """The values at the ends of a column that lie farther from the rest than the rest is wide.
 
     Zero is never one, as it is the commonest true spike. A negative code in a column that is otherwise
@@ -63,7 +65,7 @@ def suspects(column: NDArray[np.float64]) -> list[Suspect]:
     return found
 
 
-def _spelt_as_code(value: float, count: int, rest: NDArray[np.float64]) -> Suspect | None:
+def _spelt_as_code(value: float, count: int, rest: Floats) -> Suspect | None:
     if len(rest) < 2:
         return None
     widths, is_long = _widths_away(value, rest), abs(value) >= 99
@@ -79,5 +81,5 @@ def _spelt_as_code(value: float, count: int, rest: NDArray[np.float64]) -> Suspe
     )
 
 
-def _widths_away(value: float, rest: NDArray[np.float64]) -> float:
+def _widths_away(value: float, rest: Floats) -> float:
     return float(max(rest[0] - value, value - rest[-1]) / (rest[-1] - rest[0]))

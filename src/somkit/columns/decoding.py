@@ -4,16 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from .encoding import BOOLEANS
 from .frames import Frame
 from .schema import Schema
 
 
-def decode(
-    schema: Schema, table: Frame, codebook: NDArray[np.float64], units: NDArray[np.intp], absent: Any = None
-) -> Any:
+def decode(schema: Schema, table: Frame, codebook: Floats, units: Indices, absent: Any = None) -> Any:
     """A table like `table` with the values of each row's unit, from a codebook in the columns' own units.
 
     `absent`, (rows, columns), marks the only cells to fill; by default all are.
@@ -40,7 +38,7 @@ def decode(
 
 
 def _category_column(
-    codes: NDArray[np.intp], known: list[str], given: pd.Series, missing_only: bool, marks: tuple[str, ...]
+    codes: Indices, known: list[str], given: pd.Series, missing_only: bool, marks: tuple[str, ...]
 ) -> pd.Series | None:
     """The categories with these codes, typed like the `given` column.
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ..types import Floats, Indices
 
 PRECOMPUTED = "precomputed"
 _MOST_AXES = 128
@@ -42,7 +42,7 @@ class Embedding:
     projection: Floats
     points: Floats | None = None
     series: Floats | None = None
-    medoids: NDArray[np.intp] | None = None
+    medoids: Indices | None = None
     names: list[str] | None = None
 
     @classmethod

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..types import Indices
 from .frames import Frame
 from .names import find
 from .schema import Schema
@@ -94,7 +95,7 @@ class EncodedRows:
             block[np.flatnonzero(part < 0), span] = np.nan
         return block
 
-    def take(self, rows: NDArray[np.intp]) -> EncodedRows:
+    def take(self, rows: Indices) -> EncodedRows:
         return EncodedRows(self._schema, [column[rows] for column in self._columns])
 
     def as_sparse(self, schema: Schema) -> csr_array | None:

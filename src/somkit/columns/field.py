@@ -8,9 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Mask
 from .names import listed
-
-Floats = NDArray[np.float64]
 
 # How the CF conventions, or else habit, mark these coordinates. Those of a rotated pole weigh the same way.
 _LATITUDE = {"lat", "latitude", "grid_latitude", "rlat", "nav_lat", "xlat", "degrees_north", "degree_north"}
@@ -40,7 +39,7 @@ class Variable:
     """
 
     dims: tuple[str, ...]
-    present: NDArray[np.bool_]
+    present: Mask
     attrs: dict[str, str]
     codes: tuple[float, ...] = ()
     areas: Floats | None = None

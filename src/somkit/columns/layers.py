@@ -6,13 +6,11 @@ from dataclasses import replace
 from numbers import Real
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from .names import listed
 from .requests import numeric_places
 from .schema import Layer, Schema
-
-Floats = NDArray[np.float64]
 
 # By name, a `Layer`, a mapping of its fields, or only its columns; or "prefix".
 RequestedLayers = str | Mapping[str, object] | None
@@ -92,7 +90,7 @@ def _matched(schema: Schema, name: str, given: object) -> Layer:
     return replace(layer, columns=tuple(sorted(places)), weight=float(layer.weight))
 
 
-def features_by_layer(schema: Schema) -> dict[str, NDArray[np.intp]]:
+def features_by_layer(schema: Schema) -> dict[str, Indices]:
     """The places of each layer's features."""
     return {
         name: np.flatnonzero(np.isin(schema.owners, layer.places)) for name, layer in schema.layers.items()

@@ -4,12 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats
 from .names import match_columns
 from .schema import Schema
-
-Floats = NDArray[np.float64]
 
 SCALES = ("auto", "standard", "range", None)
 # Two categories differ in two features. These make that difference 1 under each metric.

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..types import Indices, Mask
 from .embedding import Embedding
 from .field import Field
 from .frames import Frame
@@ -154,7 +155,7 @@ class Schema:
         return schema
 
     @cached_property
-    def owners(self) -> NDArray[np.intp]:
+    def owners(self) -> Indices:
         """For each feature, the place of the column that it comes from."""
         widths = np.ones(self.n_columns, np.intp)
         widths[list(self.categories)] = [len(known) for known in self.categories.values()]
@@ -285,6 +286,6 @@ class Schema:
         return [transform.axis(place) for transform in self.transforms_of(place)]
 
 
-def is_among(values: NDArray[Any], marks: Sequence[float]) -> NDArray[np.bool_]:
+def is_among(values: NDArray[Any], marks: Sequence[float]) -> Mask:
     """Which values are one of the marks, to the precision that they are stored in."""
     return np.isin(values, np.array(marks, np.result_type(values.dtype, np.float32)))

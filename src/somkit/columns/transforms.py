@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats
 from .logicle import DECADES, inverse_logicle, logicle
 
 Values = NDArray[Any]  # floats, with a column for each of the transform's columns
@@ -351,7 +352,7 @@ def _quick_arcsinh(values: Values, centres: Values, cofactors: Values) -> Values
     return result
 
 
-def stretched(values: Values, axis: Sequence[Transform]) -> NDArray[np.float64]:
+def stretched(values: Values, axis: Sequence[Transform]) -> Floats:
     """One column's values, of any shape, after the transforms that `Schema.axis_of` gives."""
     column = np.asarray(values, np.float64).reshape(-1, 1)
     for transform in axis:
@@ -364,7 +365,7 @@ def _refuse_negative(sample: Values) -> None:
         raise ValueError(f"it has negative values, such as {np.nanmin(sample):g}. arcsinh takes any sign")
 
 
-def _half_the_least(sample: Values) -> NDArray[np.float64]:
+def _half_the_least(sample: Values) -> Floats:
     least = np.where(sample > 0, sample, np.inf).min(axis=0).astype(np.float64)
     return np.where(least < np.inf, least / 2, 1.0)
 

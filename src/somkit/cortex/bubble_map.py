@@ -17,11 +17,10 @@ from ..estimators.som import SOM
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.plan import record
+from ..types import Floats, Indices
 from . import kernels
 from .checks import number
 from .lateral import MAX_WIDTH, LateralSynapses
-
-Floats = NDArray[np.float64]
 
 MAX_NEURONS = 2500
 STAGE_ROWS = 300
@@ -127,7 +126,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         self.som_, self.gains_ = som, np.array(gains)
         return self
 
-    def predict(self, X: Any) -> NDArray[np.intp]:
+    def predict(self, X: Any) -> Indices:
         """Each row's nearest unit."""
         check_is_fitted(self)
         return self.som_.predict(X)

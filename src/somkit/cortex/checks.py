@@ -3,7 +3,9 @@
 from numbers import Real
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
+
+from ..types import Floats
 
 
 def number(name: str, value: object, *, above: float | None = None, most: float = np.inf) -> float:
@@ -17,7 +19,7 @@ def number(name: str, value: object, *, above: float | None = None, most: float 
     raise ValueError(f"{name} must be a finite number {lower}{upper}, not {value!r}.")
 
 
-def finite(name: str, values: ArrayLike) -> NDArray[np.float64]:
+def finite(name: str, values: ArrayLike) -> Floats:
     array = np.asarray(values, np.float64)
     if not np.isfinite(array).all():
         raise ValueError(f"{name} holds NaN or infinity.")

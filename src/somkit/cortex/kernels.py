@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine.kernels.jit import inlined, kernel
+from ..types import Floats, Indices, Singles
 from .lateral import LateralSynapses
 
-Singles = NDArray[np.float32]
 ZERO, ONE = np.float32(0), np.float32(1)
 # A stimulus that wakes no neuron has a shortfall above 1. Counting it keeps the gain from shutting rows out.
 _SHORTFALL_OF_SILENCE = 1.5
@@ -19,8 +19,8 @@ class Wiring(NamedTuple):
     """The lateral synapses as a stencil in which each neuron's are one run, from ``starts[neuron]``."""
 
     stencil: Singles
-    starts: NDArray[np.intp]
-    steps: NDArray[np.float64]  # the time step for each number of neurons awake
+    starts: Indices
+    steps: Floats  # the time step for each number of neurons awake
     losses: np.float32
     duration: float
 
@@ -105,8 +105,8 @@ def _relax(wiring: Wiring, scratch: Scratch) -> None:
 
 @kernel
 def present(
-    stimuli: NDArray[np.float64],
-    synapses: NDArray[np.float64],
+    stimuli: Floats,
+    synapses: Floats,
     gain: float,
     rate: float,
     wiring: Wiring,

@@ -5,13 +5,12 @@ from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..grid import Grid
 from ..schedules import neighborhood_weights
+from ..types import Floats
 from .checks import number
-
-Floats = NDArray[np.float64]
 
 SHORTEST_STEP, LONGEST_STEP = 1e-5, 0.1
 MAX_WIDTH = 1000

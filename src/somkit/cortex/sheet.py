@@ -6,15 +6,15 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import checks, progress
 from ..engine import threads
 from ..grid import Grid
+from ..types import Floats, Indices
 from .checks import finite, number
 from .lateral import LateralSynapses
 
-Floats = NDArray[np.float64]
 Stimulus = ArrayLike | Callable[[float], ArrayLike]
 Losses = float | Callable[[float], float]
 
@@ -132,7 +132,7 @@ class Sheet:
                 progress.report("Simulating", frame, n_frames)
         return recording
 
-    def bubbles(self, threshold: float = 0.5) -> list[NDArray[np.intp]]:
+    def bubbles(self, threshold: float = 0.5) -> list[Indices]:
         """The neurons of each connected group that is more active than `threshold`, the largest first."""
         active = self._per_neuron("activity", self.activity) > threshold
         groups = self.grid.pieces(active)[active]

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import exprel
 
+from ..types import Floats
 from .checks import finite, number
-
-Floats = NDArray[np.float64]
 
 
 def input_current(synapses: ArrayLike, inputs: ArrayLike) -> Floats:

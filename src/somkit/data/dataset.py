@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import checks
 from ..columns import Schema
@@ -13,6 +12,7 @@ from ..columns.chunked import derived, part
 from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
 from ..engine.source import Mapped, Matrix, Source
+from ..types import Indices, Mask
 from .samples import Samples
 from .spool import KeptRows
 
@@ -116,7 +116,7 @@ class Dataset:
             derived(lambda some: np.where(is_among(some, marks), np.nan, some), values) if marks else values
         )
 
-    def missing_cells(self) -> NDArray[np.bool_]:
+    def missing_cells(self) -> Mask:
         """Which cells have no value, (rows, columns), for a table that is in memory."""
         firsts = self.schema.firsts
         return np.vstack(self.values().total(lambda block: [np.isnan(block.rows[:, firsts])]))
@@ -143,7 +143,7 @@ class Dataset:
             self._keep(rows)
         return self
 
-    def take(self, rows: NDArray[np.intp]) -> Dataset:
+    def take(self, rows: Indices) -> Dataset:
         """The chosen rows, few enough for memory, with their labels and weights."""
         matrix = self.raw.matrix
         chosen = matrix.take(rows) if isinstance(matrix, EncodedRows) else self.raw.take(rows).all_rows()

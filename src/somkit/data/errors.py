@@ -17,10 +17,9 @@ from ..engine.chi_square import ErrorSource
 from ..engine.kernels.chi_square import fill_weights
 from ..engine.source import Block, Matrix, Source, as_kernel_rows
 from ..engine.space import Space
+from ..types import Floats, Indices
 from . import adapters
 from .dataset import Dataset
-
-Floats = NDArray[np.float64]
 
 _ROWS_FOR_THE_MEDIAN = 4096
 _STEP = 1e-3  # of an error, over which a transform's slope is measured
@@ -204,7 +203,7 @@ def in_usual_errors(data: Dataset, space: Space, feature_weights: object) -> Spa
     return replace(space, scale=scale)
 
 
-def _count_weighted(block: Block) -> NDArray[np.intp]:
+def _count_weighted(block: Block) -> Indices:
     return (block.rows > 0).sum(axis=0)
 
 

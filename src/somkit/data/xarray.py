@@ -17,6 +17,7 @@ from ..columns.layers import Layer
 from ..columns.names import listed
 from ..columns.schema import is_among
 from ..engine.source import Matrix, Source
+from ..types import Floats
 from . import arrays, field_rows
 from .dataset import Dataset
 from .field_layout import (
@@ -119,7 +120,7 @@ def _ends(rows: Matrix) -> NDArray[Any]:
     return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)], np.float64)
 
 
-def _codes_in(name: str, values: NDArray[np.float64], known: tuple[float, ...]) -> list[float]:
+def _codes_in(name: str, values: Floats, known: tuple[float, ...]) -> list[float]:
     """Fill values that a file does not declare, such as -1000 under sea ice."""
     usable = np.isfinite(values) & ~is_among(values.astype(np.float32), known)
     codes = [suspect.value for suspect in suspects(values[usable]) if suspect.is_clear]
@@ -134,7 +135,7 @@ def _with_areas(field: Field, data: Any, area: Any) -> Field:
         raise ValueError(f"There is no {area!r} to take the areas from, only {listed(list(data.variables))}.")
     given = data[area] if isinstance(area, str) else area
 
-    def areas_of(variable: Variable) -> NDArray[np.float64] | None:
+    def areas_of(variable: Variable) -> Floats | None:
         if isinstance(given, bool):
             return field.spherical_areas(variable.dims) if given else None
         if not hasattr(given, "dims") or not set(given.dims) <= set(variable.dims):

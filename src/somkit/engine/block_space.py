@@ -8,12 +8,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Indices, Mask
 from .kernels.exact import METRICS, MetricParams
 from .metrics import OF_SHARES, Between, Metric, metric_of
 from .space import Space
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 _DISTANCES_AT_ONCE = 1 << 16  # they stay in the cache
 _PAIRS_AT_ONCE = 32
@@ -86,7 +84,7 @@ class Part:
             codebook[:, self.features] = _likeliest_set(shares.clip(0, 1))
 
 
-def _alike(missing: NDArray[np.bool_]) -> Iterator[Indices]:
+def _alike(missing: Mask) -> Iterator[Indices]:
     """The rows that lack the same cells, a group at a time."""
     groups: dict[bytes, list[int]] = {}
     for row, pattern in enumerate(np.packbits(missing, axis=1)):
@@ -94,7 +92,7 @@ def _alike(missing: NDArray[np.bool_]) -> Iterator[Indices]:
     return map(np.array, groups.values())
 
 
-def _likeliest_set(shares: Floats) -> NDArray[np.bool_]:
+def _likeliest_set(shares: Floats) -> Mask:
     """For each unit its commonest features, as many as make the expected overlap with a row the greatest."""
     ranked = -np.sort(-shares, axis=1)
     shared = ranked.cumsum(axis=1)

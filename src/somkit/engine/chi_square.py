@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats, Indices, Rows
 from . import plain
 from .buffers import aligned
 from .kernels import chi_square as kernels
@@ -15,9 +15,6 @@ from .pruning import members_of
 from .search import Search
 from .source import Block, Matrix, Source, T, as_kernel_rows, refuse_infinity
 from .space import Space
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.floating]
 
 
 @dataclass(frozen=True)
@@ -29,7 +26,7 @@ class ErrorSource(Source):
 
     cell_weights: Matrix = field(kw_only=True)
 
-    def take(self, rows: NDArray[np.intp]) -> Source:
+    def take(self, rows: Indices) -> Source:
         return replace(super().take(rows), cell_weights=Source(self.cell_weights).take(rows).matrix)  # type: ignore[call-arg]
 
     def ready_for_many_passes(self) -> Source:
@@ -65,10 +62,10 @@ class WeightedCells:
     def normalized(self, space: Space) -> Self:
         return self
 
-    def plain(self, rows: NDArray[np.intp]) -> Rows:
+    def plain(self, rows: Indices) -> Rows:
         return self.values[rows]
 
-    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Any:
         """Leaves no row in doubt."""
         refuse_infinity(self.values)
         layout = _layout(search)

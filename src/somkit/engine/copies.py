@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ..types import Floats, Indices
 
 
 def distinct_rows(rows: NDArray[np.floating]) -> tuple[Indices, Indices]:

@@ -17,6 +17,7 @@ from dask.base import get_scheduler
 from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from .source import Block, Chosen, Mapped, Matrix, Source, T
 
 _FAN_IN = 8
@@ -115,14 +116,14 @@ class Partitions:
         chunks = _kept([dask.delayed(_Chunk)(shared, chunk.matrix) for chunk in self.chunks])
         return Partitions(chunks, self._shapes, self._folder)
 
-    def split(self, rows: NDArray[np.intp]) -> list[tuple[int, slice]]:
+    def split(self, rows: Indices) -> list[tuple[int, slice]]:
         """For rows in order: each partition that has some, and which of `rows` those are."""
         edges = np.searchsorted(rows, self.starts)
         return [
             (number, slice(*edges[number : number + 2])) for number in np.flatnonzero(np.diff(edges)).tolist()
         ]
 
-    def weights(self, weights: NDArray[np.float64] | None) -> Sequence[Any]:
+    def weights(self, weights: Floats | None) -> Sequence[Any]:
         """Each partition's weights, which are sent only once."""
         if weights is None:
             return [None] * len(self.chunks)
@@ -144,7 +145,7 @@ class Partitions:
     def _top(self) -> NDArray[Any]:
         return self._fetch(np.arange(min(_TOP_ROWS, self.shape[0])))
 
-    def _fetch(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+    def _fetch(self, rows: Indices) -> NDArray[Any]:
         """A few rows are asked of the workers directly, in a fifth of the time. Tasks bring the rest."""
         wanted = [
             (self.chunks[number], rows[some] - self.starts[number]) for number, some in self.split(rows)
@@ -204,14 +205,14 @@ class DaskSource(Source):
     def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:
         return replace(self, matrix=self.matrix.mapped(function))
 
-    def take(self, rows: NDArray[np.intp]) -> Source:
+    def take(self, rows: Indices) -> Source:
         """A sample of bounded size is an ordinary source on the client."""
         chosen = self.in_place(rows)
         if len(rows) * self.n_features > _MOST_FETCHED_CELLS:
             return chosen
         return Source(_Sample(chosen.matrix), chosen.weights, self.n_jobs, self.names)
 
-    def in_place(self, rows: NDArray[np.intp]) -> DaskSource:
+    def in_place(self, rows: Indices) -> DaskSource:
         """`take`, with the rows left on the workers."""
         whole, weights = self.matrix, None if self.weights is None else self.weights[rows]
         chosen = Chosen(whole.matrix, whole.rows[rows]) if isinstance(whole, Chosen) else Chosen(whole, rows)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats, Rows, Singles
 from . import pruning
 from .buffers import aligned
-from .kernels.exact import COSINE, MetricParams, Rows
+from .kernels.exact import COSINE, MetricParams
 from .kernels.patches import Patches, search_patches
 from .kernels.refine import Found
 from .kernels.screen import relative_error
@@ -19,8 +19,6 @@ from .kernels.tables import BIAS, RADIUS, Quantized, Units, fill_floats, fill_in
 from .kernels.tile import Scratch
 from .kernels.vector import HAS_INT16_PRODUCTS, LANES, PANEL
 from .source import as_kernel_rows
-
-Floats = NDArray[np.float64]
 
 # Rows of fewer features gain nothing from int16. In longer ones the rounding could overflow int32.
 _INTEGER_FEATURES = range(4, 1 << 20)
@@ -94,7 +92,7 @@ class Index:
         return _quantized(self._units.table, self._longest / RADIUS) if suits else None
 
 
-def _narrowed(frame: Floats) -> NDArray[np.float32] | None:
+def _narrowed(frame: Floats) -> Singles | None:
     """An origin and a scale in float32, unless that does harm. The origin in `frame` is moved to match."""
     if not (np.abs(frame).max() < 1e30 and frame[1].min(where=frame[1] > 0, initial=1) > 1e-30):
         return None
@@ -114,7 +112,7 @@ def _with_direction(units: Floats, params: MetricParams) -> Floats:
     return as_kernel_rows(points)
 
 
-def _quantized(floats: NDArray[np.float32], step: float) -> Quantized | None:
+def _quantized(floats: Singles, step: float) -> Quantized | None:
     """None where a few far units make the steps too coarse for the others."""
     n_features = floats.shape[1] - 2
     table = np.empty((len(floats), (n_features + 1) // 2 + n_features + 2), np.int32)

@@ -4,12 +4,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..grid import Grid
+from ..types import Floats, Indices
 from .buffers import aligned
 from .kernels.online import Lesson, Sheet, learn
 from .kernels.vector import LANES
 from .space import Space
-
-Floats = NDArray[np.float64]
 
 # Distances this far below the codebook's size leave float32 too few digits for a small step.
 _FLOAT32_RESOLUTION = 1e-4
@@ -55,9 +54,7 @@ class Learner:
     def wins(self) -> Floats:
         return self._sheet.wins.ravel()[: len(self._start)].astype(np.float64)
 
-    def present(
-        self, rows: NDArray[np.floating], rates: Floats, stages: NDArray[np.intp], profiles: Floats
-    ) -> Floats:
+    def present(self, rows: NDArray[np.floating], rates: Floats, stages: Indices, profiles: Floats) -> Floats:
         """Learn from each row in turn, and return how far each was from its winner.
 
         Row i has the learning rate ``rates[i]``, and the neighbourhood ``profiles[stages[i]]``, given at

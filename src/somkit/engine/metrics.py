@@ -6,9 +6,9 @@ from functools import partial
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ..types import Floats, Mask
+
 Pairwise = Callable[[Floats, Floats], Floats]  # from rows and units to all their distances
 Between = Callable[[Floats, Floats], float]  # from one row and one unit to their distance
 
@@ -42,7 +42,7 @@ def _cdist(name: str | Between, rows: Floats, units: Floats, **options: float) -
     return cdist(rows, units, name, **options)
 
 
-def _squares(present: NDArray[np.bool_], units: Floats) -> Floats:
+def _squares(present: Mask, units: Floats) -> Floats:
     """The units' squared lengths over the cells that each row has."""
     return (units * units).sum(axis=1) if present.all() else present @ (units * units).T
 

@@ -6,10 +6,10 @@ Each function takes the arguments of its kernel and gives the same bits, so it n
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats, Indices, Mask, Rows
 from .kernels import search as search_kernels
-from .kernels.exact import CHEBYSHEV, EUCLIDEAN, Floats, MetricParams, Rows
+from .kernels.exact import CHEBYSHEV, EUCLIDEAN, MetricParams
 from .kernels.jit import is_cached
 from .kernels.refine import Found
 from .kernels.sums import Totals
@@ -71,9 +71,7 @@ def search(rows: Rows, units: Floats, params: MetricParams, found: Found) -> Non
     nearest[present == 0], distances[present == 0] = -1, np.nan
 
 
-def _screen(
-    rows: Floats, missing: NDArray[np.bool_], units: Floats, params: MetricParams, nearest: NDArray[np.intp]
-) -> NDArray[np.intp]:
+def _screen(rows: Floats, missing: Mask, units: Floats, params: MetricParams, nearest: Indices) -> Indices:
     """Fill in `nearest` by a matrix product, and return the rows for which its rounding may matter."""
     x, w = np.where(missing, 0, rows - params.origin) * params.scale, (units - params.origin) * params.scale
     squares, k = np.einsum("ij,ij->i", w, w), nearest.shape[1]
@@ -113,7 +111,7 @@ def _scores(rows: Floats, columns: Iterator[Floats], width: int, params: MetricP
     return sums[0]
 
 
-def add_to_units(rows: Rows, units: NDArray[np.intp], totals: Totals) -> None:
+def add_to_units(rows: Rows, units: Indices, totals: Totals) -> None:
     """Add each row to the first of its `units`, (rows, k), unless that is -1."""
     won = np.flatnonzero(units[:, 0] >= 0)
     weights = totals.weights[won, None] if len(totals.weights) else np.ones((len(won), 1))

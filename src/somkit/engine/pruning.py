@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Indices, Singles
 from .buffers import aligned
 from .kernels.exact import COSINE, MANHATTAN
 from .kernels.patches import Chunk, Patches
@@ -42,7 +43,7 @@ def in_patches(units: Units, n_columns: int) -> Patches | None:
     table[-1, members[-1] == n_units] = table[-1, 0]
     points = table[..., :BIAS]
     central = _lengths(points - points.mean(axis=1, keepdims=True), metric).argmin(axis=1)
-    centres: NDArray[np.float32] = units.table[np.append(members[everyone, central], [n_units] * PANEL)]
+    centres: Singles = units.table[np.append(members[everyone, central], [n_units] * PANEL)]
     radii = _lengths(points - centres[:-PANEL, None, :BIAS], metric).max(axis=1)
     # For the rounding of these lengths, of the units, and of the scores that they are compared with.
     radii = (radii + 2.0**-21 * np.sqrt(n_features * centres[:-PANEL, BIAS])) * (1 + 9 * units.error)
@@ -53,7 +54,7 @@ def in_patches(units: Units, n_columns: int) -> Patches | None:
 
 
 @lru_cache(maxsize=8)
-def members_of(n_units: int, n_columns: int) -> NDArray[np.intp]:
+def members_of(n_units: int, n_columns: int) -> Indices:
     """The units along strips of the grid, to and fro."""
     row, column = np.divmod(np.arange(n_units), n_columns)
     strip = row // _STRIP
@@ -61,7 +62,7 @@ def members_of(n_units: int, n_columns: int) -> NDArray[np.intp]:
     return np.append(order, np.full(-n_units % LANES, n_units)).reshape(-1, LANES)
 
 
-def _lengths(ways: NDArray[np.float32], metric: int) -> NDArray[np.float32]:
+def _lengths(ways: Singles, metric: int) -> Singles:
     """Of differences between rows of a table, which holds -2 w."""
     if metric <= COSINE:
         return np.sqrt(np.einsum("...i,...i", ways, ways)) / 2

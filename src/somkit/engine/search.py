@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..grid import Grid
+from ..types import Floats, Units
 from . import plain
 from .block_space import BlockSpace
 from .buffers import reused
@@ -18,8 +18,6 @@ from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
 
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
 Found = tuple[Units, Floats]
 
 _EVERY_ROW = 1

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from .. import progress
 from ..sampling import stratified
+from ..types import Floats, Indices
 from . import threads
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Block(NamedTuple):
     """Consecutive rows of a source, as kernels take them. Under `Source.add_up` they may be `HeldRows`."""
 
     rows: NDArray[np.floating]
-    weights: NDArray[np.float64]  # empty where every row weighs 1
+    weights: Floats  # empty where every row weighs 1
     start: int
     source: Source | None = None
 
@@ -54,13 +55,13 @@ class HeldRows(Protocol):
     def normalized(self, space: Any) -> Self:
         """As `Space.normalize` does under the cosine."""
 
-    def screen(self, search: Any, units: NDArray[np.intp], distances: Any, measure_every: int) -> Any:
+    def screen(self, search: Any, units: Indices, distances: Any, measure_every: int) -> Any:
         """Fill in the winners that are beyond doubt, and return the numbers of the other rows.
 
         One row in `measure_every`, a power of two, also gets its distances; with 0 none has to.
         """
 
-    def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> NDArray[Any]:
         """Some of the rows as an array, and not normalized."""
 
     def add_to_units(self, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
@@ -95,7 +96,7 @@ class Source:
     """
 
     matrix: Matrix
-    weights: NDArray[np.float64] | None = None
+    weights: Floats | None = None
     n_jobs: int | None = None
     names: Sequence[str] | None = field(default=None, repr=False)
     first_row: int = 0  # for messages, where these rows are a part of more
@@ -118,12 +119,12 @@ class Source:
     def _block_of(self, rows: Any, start: int, stop: int) -> Block:
         return Block(rows, NO_WEIGHTS if self.weights is None else self.weights[start:stop], start, self)
 
-    def take(self, rows: NDArray[np.intp]) -> Source:
+    def take(self, rows: Indices) -> Source:
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
 
-    def for_job(self, weights: NDArray[np.float64] | None, n_jobs: int | None) -> Self:
+    def for_job(self, weights: Floats | None, n_jobs: int | None) -> Self:
         """The same rows with these weights and threads, and with no notes from an earlier search."""
         if type(self) is Source:  # `replace` would double the time that one row's search takes
             return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row)
@@ -265,7 +266,7 @@ class Chosen:
     """Some rows of a matrix, read when they are asked for."""
 
     matrix: Matrix
-    rows: NDArray[np.intp]
+    rows: Indices
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -8,10 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats
 from .kernels.exact import METRICS, MetricParams, normalize_rows
 from .source import as_kernel_rows, refuse_infinity
-
-Floats = NDArray[np.float64]
 
 _LONG_ROWS = 64
 

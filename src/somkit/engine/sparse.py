@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
+from ..types import Floats, Indices
 from . import sparse_kernels as kernels
 from . import threads
 from .buffers import aligned
@@ -16,8 +17,6 @@ from .kernels.exact import COSINE
 from .search import Search
 from .source import Block, Source, T, as_kernel_rows
 from .space import Space
-
-Floats = NDArray[np.float64]
 
 # Each block's sums are as large as the codebook, so blocks are few and the threads share each one.
 _BLOCK_CELLS = 1 << 25
@@ -42,7 +41,7 @@ class SparseMatrix:
             rows.sum_duplicates()
         self.rows, self.shape = rows, rows.shape
 
-    def __getitem__(self, rows: slice | NDArray[np.intp]) -> NDArray[Any]:
+    def __getitem__(self, rows: slice | Indices) -> NDArray[Any]:
         start, stop, step = rows.indices(self.shape[0]) if isinstance(rows, slice) else (0, 0, 0)
         if step != 1 or start >= stop:
             return self.rows[rows].toarray()
@@ -65,7 +64,7 @@ class SparseSource(Source):
                 np.searchsorted(rows.indptr, cells[0], "right") - 1, rows.indices[cells[0]]
             )
 
-    def take(self, rows: NDArray[np.intp]) -> Source:
+    def take(self, rows: Indices) -> Source:
         weights = None if self.weights is None else self.weights[rows]
         return replace(self, matrix=SparseMatrix(self.matrix.rows[rows]), weights=weights)
 
@@ -142,12 +141,10 @@ class SparseRows:
         kernels.shrink_to_length_one(cells, space.scale)
         return replace(self, cells=cells)
 
-    def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> NDArray[Any]:
         return self.source.matrix[self.start + rows]
 
-    def screen(
-        self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int
-    ) -> NDArray[np.intp]:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Indices:
         if search.params.metric > COSINE:
             return np.arange(len(self))
         layout, params = self._layout(search), search.params
@@ -187,7 +184,7 @@ class SparseRows:
         return search.layouts[SparseRows]
 
     def add_to_units(
-        self, weights: Floats, units: NDArray[np.intp], origin: Floats, sums: Floats, absent: Floats
+        self, weights: Floats, units: Indices, origin: Floats, sums: Floats, absent: Floats
     ) -> None:
         order = np.argsort(units, kind="stable")  # keeps each unit's long row of sums in the cache
         kernels.add_to_units(self.cells, order, weights, units, origin, sums, absent)

@@ -3,15 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .kernels.exact import COSINE, Floats, MetricParams, as_distance
+from ..types import Floats, Indices, Singles
+from .kernels.exact import COSINE, MetricParams, as_distance
 from .kernels.jit import inlined, kernel
 from .kernels.memory import load, prefetch, store
 from .kernels.vector import LANES, fma, fmax, fmin, splat
-
-Singles = NDArray[np.float32]
-Indices = NDArray[np.intp]
 
 WIDTH = 2 * LANES
 DOUBTFUL = -2

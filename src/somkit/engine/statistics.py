@@ -6,14 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from . import plain
 from .kernels import sums as kernels
 from .kernels.sums import Totals
 from .source import Block, Source, refuse_infinity
-
-Floats = NDArray[np.float64]
 
 _NUMPY_TERMS_A_CELL = 10
 
@@ -36,9 +34,7 @@ class UnitSums:
     error: Floats
 
     @classmethod
-    def of(
-        cls, block: Block, units: NDArray[np.intp], n_units: int, origin: Floats, has_missing: bool
-    ) -> UnitSums:
+    def of(cls, block: Block, units: Indices, n_units: int, origin: Floats, has_missing: bool) -> UnitSums:
         """Sum a block's rows by `units`, each from -1 (no unit) to ``n_units - 1``."""
         sums = cls.zeros(n_units, origin, has_missing)
         rows: Any = block.rows

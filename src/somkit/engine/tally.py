@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import total
 from ..grid import Grid
+from ..types import Floats, Units
 from .chunks import SourceChunks
-from .search import Floats, Search, Units
+from .search import Search
 from .source import Block, Source
 
 
@@ -17,7 +17,7 @@ from .source import Block, Source
 class Tally:
     """The weight that each unit won, and the weighted sums of the distances and of the folded rows."""
 
-    hits: NDArray[np.float64]
+    hits: Floats
     distance: float
     folded: float
 

@@ -9,14 +9,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from .kernels.exact import COSINE, EUCLIDEAN, MANHATTAN
 from .kernels.screen import relative_error
 from .kernels.sums import add_moments
 from .search import Search
 from .source import Block, Source, T, refuse_infinity
 from .space import Space
-
-Floats = NDArray[np.float64]
 
 _UPLOAD_CELLS = 1 << 24
 _LEAST_WORK_BYTES = 1 << 24
@@ -103,7 +102,7 @@ class TorchSource(Source):
         return replace(self, resident=resident)
 
     @_naming_the_remedy()
-    def take(self, rows: NDArray[np.intp]) -> Source:
+    def take(self, rows: Indices) -> Source:
         chosen: Any = super().take(rows)
         if self.resident is None:
             return chosen
@@ -147,7 +146,7 @@ class TorchRows:
         peaks = scaled.abs().amax(1, keepdim=True)
         return replace(self, planes=(rows / peaks / (scaled / peaks).norm(dim=1, keepdim=True))[None])
 
-    def plain(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> NDArray[Any]:
         return self.source.matrix[self.start + rows]
 
     def _less(self, origin: Floats) -> torch.Tensor:
@@ -156,7 +155,7 @@ class TorchRows:
         rows = self.planes[0].to(shift.dtype) - shift[0]
         return rows if len(shift) == 1 else rows + (self.planes[1:].sum(0) - shift[1])
 
-    def screen(self, search: Search, units: NDArray[np.intp], distances: Floats, measure_every: int) -> Any:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Any:
         device, k = self.source.device, units.shape[1]
         if device not in search.layouts:
             search.layouts[device] = _Units(search, device)

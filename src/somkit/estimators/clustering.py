@@ -16,13 +16,14 @@ from ..clustering.edits import Edits, Key
 from ..clustering.limits import Limits, assign
 from ..clustering.methods import METHODS, Clusterer
 from ..clustering.partition import partition
-from ..clustering.rows import Column, Floats, Indices, Placed
+from ..clustering.rows import Column, Placed
 from ..clustering.sample import Sample
 from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhouette, compare, stability_of
 from ..columns.chunked import looked_up
 from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..migrations.models import State
+from ..types import Floats, Indices
 from .lazy import lazy_on_dask, shaped
 from .on_map import OnMap
 from .som import SOM

@@ -24,11 +24,10 @@ from ..novelty.calibration import Calibration
 from ..novelty.detector import Detector
 from ..training.parameters import Parameters, storable
 from ..training.plan import History, empty_history
+from ..types import Floats, Indices
 from .base import ShownAsPicture
 from .summary import Summary
 from .training_rows import TrainingRows
-
-Floats = NDArray[np.float64]
 
 
 class FittedMap(ShownAsPicture):
@@ -86,7 +85,7 @@ class FittedMap(ShownAsPicture):
         self.move_units(self.features_.transformed(codebook))
 
     @property
-    def medoids_(self) -> NDArray[np.intp]:
+    def medoids_(self) -> Indices:
         return np.asarray(self._embedding.medoids)
 
     @property

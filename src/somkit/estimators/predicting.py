@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin, clone
 
 from .. import checks
@@ -23,10 +23,10 @@ from ..supervised.smooth import MOST_CENTRES
 from ..supervised.targets import Column
 from ..supervised.votes import unit_votes
 from ..training import fitting
+from ..types import Floats
 from .on_map import OnMap
 from .som import SOM
 
-Floats = NDArray[np.float64]
 Seed = int | np.random.Generator | np.random.RandomState | None
 
 

@@ -15,11 +15,10 @@ from ..supervised import smooth, stored, targets
 from ..supervised.examples import class_totals
 from ..supervised.network import RBFNetwork
 from ..supervised.sample import Sample
+from ..types import Floats, Mask
 from .lazy import lazy_on_dask
 from .predicting import Predicting, Seed, target_weights
 from .som import SOM
-
-Floats = NDArray[np.float64]
 
 
 class SOMClassifier(ClassifierMixin, Predicting):
@@ -250,5 +249,5 @@ class SOMRegressor(RegressorMixin, Predicting):
         return tags
 
 
-def _has_any(values: Floats) -> NDArray[np.bool_]:
+def _has_any(values: Floats) -> Mask:
     return np.count_nonzero(~np.isnan(values), axis=1) > 0

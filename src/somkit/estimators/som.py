@@ -34,12 +34,12 @@ from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from ..training.relational import with_medoids
+from ..types import Floats, Indices
 from .fitted import FittedMap
 from .lazy import lazy_on_dask, shaped
 from .training_rows import TrainingRows
 
 Path = str | os.PathLike[str]
-Floats = NDArray[np.float64]
 
 
 class SOM(TransformerMixin, FittedMap):
@@ -288,7 +288,7 @@ class SOM(TransformerMixin, FittedMap):
         return self
 
     @lazy_on_dask
-    def predict(self, X: Any, *, errors: Any = None) -> NDArray[np.intp]:
+    def predict(self, X: Any, *, errors: Any = None) -> Indices:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
         # First, since it checks that the map is fitted.
         source = self.rows(X if errors is None else self.dataset(X, errors=errors))
@@ -296,7 +296,7 @@ class SOM(TransformerMixin, FittedMap):
 
     def fit_predict(
         self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, *, errors: Any = None
-    ) -> NDArray[np.intp]:
+    ) -> Indices:
         """Train, and return the winners of the same rows."""
         data = read_with_errors(X, None, None, sample_weight, errors)
         return shaped(self, "predict", self.fit(data, sample_weight=data.weights).predict(data), data)
@@ -307,7 +307,7 @@ class SOM(TransformerMixin, FittedMap):
         units = self.predict(X)
         return np.vstack([self.grid_.positions, [np.nan, np.nan]]).take(units, axis=0)
 
-    def winners(self, X: Any, k: int = 1, *, errors: Any = None) -> tuple[NDArray[np.intp], Floats]:
+    def winners(self, X: Any, k: int = 1, *, errors: Any = None) -> tuple[Indices, Floats]:
         """Each row's `k` nearest units and their scaled distances, both (n, k), nearest first."""
         source = self.rows(X if errors is None else self.dataset(X, errors=errors))
         return self.search_.winners(source, k)

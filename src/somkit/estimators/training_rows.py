@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..engine.statistics import Moments
+from ..types import Floats
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,8 @@ class TrainingRows:
 
     n_rows: int
     weighted: bool
-    mean: NDArray[np.float64]
-    deviation: NDArray[np.float64]
+    mean: Floats
+    deviation: Floats
 
     @classmethod
     def of(cls, source: Source, moments: Moments) -> Self:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from ..engine.kernels.jit import kernel
 from ..engine.source import Source
 from ..engine.statistics import UnitSums
+from ..types import Floats, Mask, Singles
 from .pictures import Picture, Pixels
 
-Floats = NDArray[np.float64]
 Keys = NDArray[np.uint32]
 Numbers = NDArray[np.int32]
 
@@ -22,7 +22,7 @@ _MIDDLE = 127.5
 _BITS_BY_WORTH = [8 * channel + bit for bit in range(8) for channel in (3, 2, 0, 1)]
 
 
-def to_points(colors: Pixels, with_alpha: bool) -> NDArray[np.float32]:
+def to_points(colors: Pixels, with_alpha: bool) -> Singles:
     """RGBA colours as rows for the engine: their distance from middle grey times opacity, then alpha."""
     points = colors[:, :3] - np.float32(_MIDDLE)
     if not with_alpha:
@@ -65,7 +65,7 @@ class Histogram:
     def source(self) -> Source:
         return Source(to_points(self.colors, self.has_alpha), self.counts)
 
-    def only(self, chosen: NDArray[np.bool_]) -> Histogram:
+    def only(self, chosen: Mask) -> Histogram:
         return self if chosen.all() else Histogram(self.colors[chosen], self.counts[chosen], self.has_alpha)
 
     def coarsened(self, most: int) -> Source:

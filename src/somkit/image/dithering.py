@@ -7,12 +7,12 @@ from ..engine.kernels.jit import inlined, kernel
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
+from ..types import Indices, Singles
 from .colors import Histogram, to_points
 from .pictures import Pixels
 
-Singles = NDArray[np.float32]
 # Each entry's point, its alpha, its nearest entries, and the most error that it passes on.
-Palette = tuple[Singles, Pixels, NDArray[np.intp], Singles]
+Palette = tuple[Singles, Pixels, Indices, Singles]
 
 _NEIGHBORS = 16
 

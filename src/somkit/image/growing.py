@@ -15,8 +15,7 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import UnitSums
-
-Floats = NDArray[np.float64]
+from ..types import Floats, Indices
 
 _OVERSHOOT = 1.7
 # Each breath adds this share of the units, and takes as many away again.
@@ -27,7 +26,7 @@ class Chain(NamedTuple):
     """A codebook at the means of the rows that its units have won."""
 
     codebook: Floats
-    winners: NDArray[np.intp]
+    winners: Indices
     won: Floats
 
 
@@ -81,7 +80,7 @@ def _merge(chain: Chain, n_units: int) -> Floats:
 
 
 @kernel
-def _join(codebook: Floats, won: Floats, n_joins: int, partners: NDArray[np.intp], costs: Floats) -> None:
+def _join(codebook: Floats, won: Floats, n_joins: int, partners: Indices, costs: Floats) -> None:
     """A unit that has been joined to another is left with no weight."""
     kept = lost = -1
     for _ in range(n_joins):
@@ -102,9 +101,7 @@ def _join(codebook: Floats, won: Floats, n_joins: int, partners: NDArray[np.intp
 
 
 @inlined
-def _choose_partner(
-    codebook: Floats, won: Floats, unit: int, partners: NDArray[np.intp], costs: Floats
-) -> None:
+def _choose_partner(codebook: Floats, won: Floats, unit: int, partners: Indices, costs: Floats) -> None:
     costs[unit] = np.inf
     for other in range(len(won)):
         distance = 0.0
@@ -117,7 +114,7 @@ def _choose_partner(
 
 @kernel
 def _add_scatter(
-    rows: NDArray[np.floating], weights: Floats, winners: NDArray[np.intp], codebook: Floats, scatter: Floats
+    rows: NDArray[np.floating], weights: Floats, winners: Indices, codebook: Floats, scatter: Floats
 ) -> None:
     for row in range(len(rows)):
         unit = np.uintp(winners[row])

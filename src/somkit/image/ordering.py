@@ -1,7 +1,6 @@
 """A batch map on plain, unscaled rows, without the estimator and the time that its imports take."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..engine.space import Space
@@ -12,9 +11,10 @@ from ..training.batch import train_batch
 from ..training.epochs import full_epochs
 from ..training.plan import Plan
 from ..training.start import principal_plane
+from ..types import Floats
 
 
-def train_map(source: Source, grid: Grid, last_radius: float, n_epochs: int) -> NDArray[np.float64]:
+def train_map(source: Source, grid: Grid, last_radius: float, n_epochs: int) -> Floats:
     """The codebook after a start on the principal plane and a shrinking Gaussian neighbourhood."""
     space, moments = Space.unscaled(source.n_features), measure(source)
     radius = max(max(grid.shape) / 6, last_radius), last_radius

@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from ..atomic import replacing
@@ -15,6 +14,7 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
+from ..types import Indices
 from .colors import Histogram, from_points, to_points
 from .dithering import diffuse
 from .growing import grow, refine
@@ -122,7 +122,7 @@ def _train(histogram: Histogram, n_colors: int) -> Pixels:
     return np.unique(np.vstack([clear, entries]), axis=0)
 
 
-def _winners(histogram: Histogram, entries: Pixels) -> NDArray[np.intp]:
+def _winners(histogram: Histogram, entries: Pixels) -> Indices:
     """Each colour's entry. An opaque colour gets an opaque one."""
     winners, opaque = _nearest(histogram, entries), np.flatnonzero(entries[:, 3] == 255)
     if histogram.has_alpha and (wrong := (histogram.colors[:, 3] == 255) & (entries[winners, 3] < 255)).any():
@@ -130,12 +130,12 @@ def _winners(histogram: Histogram, entries: Pixels) -> NDArray[np.intp]:
     return winners
 
 
-def _nearest(histogram: Histogram, entries: Pixels) -> NDArray[np.intp]:
+def _nearest(histogram: Histogram, entries: Pixels) -> Indices:
     points = to_points(entries, histogram.has_alpha).astype(np.float64)
     return Search(points, Space.unscaled(points.shape[1])).predict(histogram.source)
 
 
-def _chain_order(entries: Pixels) -> NDArray[np.intp]:
+def _chain_order(entries: Pixels) -> Indices:
     """Sorts the entries along a map of one row, so that similar colours get similar indices."""
     points, n_units = to_points(entries, True), len(entries) // 4 + 2
     chain = train_map(Source(points), Grid((1, n_units), "rectangular"), max(n_units / 64, 0.7), 6)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine.kernels.jit import kernel
+from ..types import Floats
 
 Symbols = NDArray[np.int32]
-Floats = NDArray[np.float64]
 
 # constriction adds 1 to each weight and scales them to sum to this. Ours need no scaling, so none rounds.
 TOTAL = 1 << 24

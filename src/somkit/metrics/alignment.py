@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
@@ -15,9 +14,7 @@ from ..grid import Grid
 from ..training import fitting
 from ..training.batch import train_batch
 from ..training.epochs import AutomaticEpochs, full_epochs
-
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
+from ..types import Floats, Units
 
 _MOST_ROWS = 5000
 _SETTLING_EPOCHS = 8

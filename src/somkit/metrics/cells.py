@@ -11,16 +11,15 @@ from ..columns.encoding import category_text
 from ..engine.chunks import SourceChunks
 from ..estimators.model import map_of
 from ..grid import Grid
+from ..types import Floats, Indices
 from .distances import between_rows, sample_of, sum_over_distances
-
-Floats = NDArray[np.float64]
 
 _PARETO_QUANTILE = 0.18
 _PARETO_ROWS = 1000
 _MOST_COUNTS = 50_000_000
 
 
-def hits(som: Any, X: Any) -> NDArray[np.intp]:
+def hits(som: Any, X: Any) -> Indices:
     """How many rows each unit wins."""
     return count_hits(map_of(som).grid_, winners_of(som, X))
 
@@ -31,7 +30,7 @@ def winners_of(som: Any, X: Any) -> ChunkedColumn:
     return derived(som.search_.predict, SourceChunks(som.rows(X)))
 
 
-def count_hits(grid: Grid, units: Any) -> NDArray[np.intp]:
+def count_hits(grid: Grid, units: Any) -> Indices:
     return counts(units, grid.n_units).reshape(grid.shape)
 
 
@@ -44,7 +43,7 @@ def cell_means(som: Any, X: Any, values: ArrayLike) -> Floats:
     """The mean of `values`, one for each row, in each cell; NaN where a cell has none."""
     grid, winners = map_of(som).grid_, winners_of(som, X)
 
-    def add(units: NDArray[np.intp], column: pd.Series) -> Floats:
+    def add(units: Indices, column: pd.Series) -> Floats:
         numbers = column.to_numpy(np.float64, na_value=np.nan)
         known = (units >= 0) & np.isfinite(numbers)
         return np.array([np.bincount(units[known], each, grid.n_units) for each in (numbers[known], None)])
@@ -53,7 +52,7 @@ def cell_means(som: Any, X: Any, values: ArrayLike) -> Floats:
     return np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nan)
 
 
-def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], NDArray[np.intp]]:
+def class_counts(som: Any, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], Indices]:
     """The sorted classes, and the rows of each in each cell, shape (rows, columns, n_classes).
 
     Rows whose label is missing are left out.

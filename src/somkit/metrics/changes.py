@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.statistics import Moments
 from ..estimators.som import SOM
 from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import LEADING_SHARE
 from ..novelty.sample import Blame
-
-Floats = NDArray[np.float64]
 
 _FALSE_ALARMS = 0.005
 _LEAST_SHIFT, _PLAIN_SHIFT = 0.5, 1  # in standard deviations

@@ -7,15 +7,12 @@ import shlex
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.automatic import LONGEST_STEP
 from ..columns.names import listed
 from ..engine.chi_square import ErrorSource
 from .evidence import Evidence
 from .finding import Finding
-
-Floats = NDArray[np.float64]
 
 # How many times wider a few cells make a column: enough to matter among few columns, and among any number.
 _SOME_STRETCH, _GREAT_STRETCH = 2, 5

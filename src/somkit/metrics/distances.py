@@ -4,23 +4,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..checks import whole_number
 from ..engine.block_space import BlockSpace
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..estimators.som import SOM
+from ..types import Floats, Indices
 from .kernels import fill_distances
-
-Floats = NDArray[np.float64]
 
 MAX_SAMPLE = 10_000
 _BLOCK_CELLS = 1 << 20
 _FEATURES_FOR_A_PRODUCT = 1024  # from here on its speed is worth the last digits of short distances
 
 
-def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, NDArray[np.intp], float]:
+def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, Indices, float]:
     """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
     source = som.rows(X)
     sample = source.sample(whole_number("sample", n_rows, 2))
@@ -69,7 +67,7 @@ def between_rows(som: SOM, rows: Floats) -> Floats:
         # The engine's points are complete, so the cells that these lack are hidden in the rows instead.
         alike = np.flatnonzero(patterns == pattern)
 
-        def store(part: slice, distances: Floats, alike: NDArray[np.intp] = alike) -> int:
+        def store(part: slice, distances: Floats, alike: Indices = alike) -> int:
             matrix[alike, part] = distances.T
             return 0
 

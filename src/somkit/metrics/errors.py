@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..columns.chunked import kept_together, total
 from ..engine.block_space import BlockSpace
@@ -16,12 +16,10 @@ from ..engine.tally import Tally, tally
 from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..schedules import neighborhood_weights
+from ..types import Floats, Units
 from .cells import side_distances
 from .distances import squared
 from .kernels import fill_distortions, fill_path_lengths
-
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
 
 _NEGLIGIBLE_WEIGHT = 1e-12
 

@@ -17,12 +17,10 @@ from ..novelty import history
 from ..novelty.sample import is_sparse
 from ..sampling import stratified
 from ..training.preparing import examined
+from ..types import Floats, Indices
 from .distances import squared
 from .errors import Fit, explained_variance, topographic_error
 from .tuning import resized
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 # The sample's rows, at these numbers of features.
 _WIDTHS, _SAMPLE_ROWS = (100, 1000, 2000, 10_000), (10_000, 1000, 1000, 200)

@@ -4,7 +4,6 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.names import free_names, listed
 from ..data import field_rows
@@ -14,6 +13,7 @@ from ..engine.source import Block
 from ..engine.statistics import UnitSums
 from ..estimators.model import map_of
 from ..grid import Grid
+from ..types import Floats, Indices
 
 
 def patterns(model: Any) -> Any:
@@ -75,10 +75,10 @@ def _means(
     array: Any,
     grid: tuple[str, ...],
     dims: tuple[str, ...],
-    units: NDArray[np.intp],
+    units: Indices,
     n_units: int,
     missing: tuple[float, ...],
-) -> NDArray[np.float64]:
+) -> Floats:
     origin = np.zeros(prod(array.sizes[dim] for dim in grid))
     sums, start = UnitSums.zeros(n_units, origin, has_missing=True), 0
     for rows in field_rows.blocks([array], [grid], dims):

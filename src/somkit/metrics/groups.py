@@ -18,10 +18,10 @@ from ..columns.encoding import category_text
 from ..columns.names import free_names, listed, natural_order
 from ..engine.source import Source
 from ..estimators.model import Model
+from ..types import Floats, Indices
 from .cells import column_of, winners_of
 from .medians import medians_by_label
 
-Indices = NDArray[np.intp]
 type OfGroups = Mapping[Hashable, Hashable] | pd.Series
 
 _MOST_COUNTS = 50_000_000
@@ -150,7 +150,7 @@ def by_group(
     if values.weights is not None:  # as given, since the engine keeps only their ratios
         values = values.for_job(np.asarray(data.weights, np.float64).ravel(), values.n_jobs)
 
-    def count(some: Indices, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+    def count(some: Indices, weights: Floats | None = None) -> NDArray[Any]:
         return np.bincount(some + 1, weights, size + 1)[1:]
 
     counts = total(count, pairs) if values.weights is None else total(count, pairs, values.weights)
@@ -171,7 +171,7 @@ def group_codes(groups: Any, n_rows: int) -> tuple[Any, pd.Index]:
     return codes, pd.Index(list(names), name=column.name or "group")
 
 
-def equal_weights(groups: Any, sample_weight: Any = None) -> NDArray[np.float64]:
+def equal_weights(groups: Any, sample_weight: Any = None) -> Floats:
     """A `sample_weight` under which each group counts the same, however many rows it has.
 
     A row without a group gets 0. Weights that are given keep their ratios within a group.
@@ -187,7 +187,7 @@ def equal_weights(groups: Any, sample_weight: Any = None) -> NDArray[np.float64]
 
 def _two_sides(
     shares: pd.DataFrame, conditions: OfGroups, pairs: OfGroups | None
-) -> tuple[list[str], NDArray[np.float64], NDArray[np.float64]]:
+) -> tuple[list[str], Floats, Floats]:
     """The two conditions, and the shares of the groups of each; with `pairs`, in matching order."""
     condition = pd.Series(conditions).dropna()
     condition = condition[condition.index.isin(shares.index)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..columns.layers import features_by_layer
 from ..engine.block_space import BlockSpace, Part, name_of
@@ -13,8 +13,7 @@ from ..engine.search import Search
 from ..engine.source import Block
 from ..engine.statistics import measure
 from ..estimators.model import map_of
-
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 
 def by_layer(model: Any, X: Any, sample_weight: ArrayLike | None = None) -> pd.DataFrame:

@@ -1,10 +1,8 @@
 """How alike the pictures of a map's columns are, given in scaled units and with a weight a cell."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
+from ..types import Floats, Units
 
 _MOST_TO_ORDER_EXACTLY = 300
 _MOST_CELLS_TO_COMPARE = 2500

@@ -3,13 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import counts, kept, looked_up
 from ..estimators.model import map_of
+from ..types import Floats
 from .cells import hits, winners_of
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

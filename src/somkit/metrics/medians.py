@@ -9,12 +9,13 @@ from ..clustering.profiles import quantiles_by
 from ..columns.chunked import Column, each
 from ..engine.source import Source
 from ..sampling import stratified
+from ..types import Floats
 
 _CELLS_AT_ONCE = 1 << 23
 MOST_ROWS = 1 << 20  # of one label; the median of more is that of so many, drawn evenly
 
 
-def medians_by_label(values: Source, labels: Column, n_labels: int) -> NDArray[np.float64]:
+def medians_by_label(values: Source, labels: Column, n_labels: int) -> Floats:
     """(n_labels, n_features), with NaN where a label has no value. -1 is no label."""
     small = np.min_scalar_type(n_labels)  # NumPy sorts small integers in linear time
     codes = np.concatenate(list(each(lambda some: (some + 1).astype(small), labels)))

@@ -3,13 +3,11 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..checks import whole_number
 from ..estimators.model import map_of
+from ..types import Floats
 from .distances import between_rows, sample_of, sum_over_distances
-
-Floats = NDArray[np.float64]
 
 _MOST_UNIT_PAIRS = 2_000_000
 _FEWEST_UNITS = 16

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..clustering.profiles import quantiles_by
-from ..clustering.rows import Floats, Indices, sums_by_label
+from ..clustering.rows import sums_by_label
 from ..columns import Schema
 from ..columns.dates import holds_dates
 from ..columns.encoding import category_text
@@ -15,6 +15,7 @@ from ..columns.frames import Frame
 from ..columns.names import free_names
 from ..data.dataset import Dataset
 from ..estimators.model import clustering_of
+from ..types import Floats, Indices
 
 type Statistics = Iterator[tuple[tuple[str, str], Floats]]
 

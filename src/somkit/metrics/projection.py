@@ -3,15 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import eigh, orthogonal_procrustes
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from ..estimators.model import map_of
+from ..types import Floats
 from .distances import between_rows
-
-Floats = NDArray[np.float64]
 
 MOST_UNITS = 2500
 _MOST_STEPS = 200

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from ..estimators.som import SOM
 from ..grid import Grid
-
-Floats = NDArray[np.float64]
+from ..types import Floats, Indices
 
 _FALSE_ALARMS = 0.005  # for each of two smoothings
 _EDGE_SCORE = 1.5
@@ -30,7 +29,7 @@ class Region:
     traits : what sets it apart on the map, such as ("high mass", "low depth")
     """
 
-    units: NDArray[np.intp]
+    units: Indices
     centre: tuple[int, int]
     before: float
     after: float
@@ -60,7 +59,7 @@ class Shares:
         return cls(sums / whole, squares / whole**2)
 
     @classmethod
-    def of_counts(cls, hits: NDArray[np.intp]) -> Self:
+    def of_counts(cls, hits: Indices) -> Self:
         return cls.of(np.column_stack([hits.ravel(), hits.ravel()]))
 
     def in_runs(self, length: float) -> Self:
@@ -114,7 +113,7 @@ def _regions_at(som: SOM, earlier: Shares, later: Shares, radius: float) -> tupl
     return tuple(sorted(regions, key=lambda region: -abs(region.after - region.before)))
 
 
-def _traits(som: SOM, shares: Floats, units: NDArray[np.intp], weights: Floats) -> tuple[str, ...]:
+def _traits(som: SOM, shares: Floats, units: Indices, weights: Floats) -> tuple[str, ...]:
     """Up to three features in which these units lie at least half a deviation from the whole map."""
     if embedding := som.features_.embedding:
         return (f"like {embedding.nearest_medoid(np.average(som.search_.codebook[units], 0, weights))}",)

@@ -5,16 +5,14 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..checks import one_of
 from ..columns.frames import Frame
 from ..data import adapters
 from ..data.arrays import place_of
 from ..estimators.model import Model
+from ..types import Floats, Indices, Mask
 
-Indices = NDArray[np.intp]
-Floats = NDArray[np.float64]
 States = Literal["units", "clusters"]
 Period = Literal["season", "month", "year"]
 
@@ -138,7 +136,7 @@ def _times_of(X: Any, times: Any, n_rows: int) -> pd.Index | None:
     return pd.to_datetime(times, format="ISO8601") if times.inferred_type in ("string", "date") else times
 
 
-def _steps(times: pd.Index) -> tuple[Indices, NDArray[np.bool_]]:
+def _steps(times: pd.Index) -> tuple[Indices, Mask]:
     """The rows in the order of time, and whether each comes one usual step after the one before."""
     numbers = np.where(times.isna(), np.nan, getattr(times, "asi8", times)).astype(np.float64)
     # Where a time recurs, the table holds several series, one after the other.

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..engine.source import Source
 from ..engine.statistics import measure
@@ -16,11 +16,10 @@ from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import UNUSUAL, Detector
 from ..novelty.episodes import episodes
 from ..novelty.sample import Sample
+from ..types import Floats, Indices, Mask
 from .cells import column_of, hits
 from .changes import Change, changed_columns
 from .regions import Region, Shares, changed_regions
-
-Floats = NDArray[np.float64]
 
 _MOST_UNUSUAL = 0.05
 _COLUMNS_TO_PRINT = 5
@@ -93,7 +92,7 @@ def remember_weights(som: SOM, source: Source) -> None:
         som.metadata_["weighted_hits"] = _weighted_hits(som, source).tolist()
 
 
-def remembered_hits(som: object) -> NDArray[np.intp] | None:
+def remembered_hits(som: object) -> Indices | None:
     fitted = map_of(som)
     if (stored := fitted.metadata_.get("hits")) is None:
         return None
@@ -183,7 +182,7 @@ def _remembered_shares(som: SOM) -> Shares:
     return Shares.of(sums)
 
 
-def _episodes(alarms: NDArray[np.bool_], detector: Detector, times: ArrayLike | None) -> tuple[Episode, ...]:
+def _episodes(alarms: Mask, detector: Detector, times: ArrayLike | None) -> tuple[Episode, ...]:
     column = None if times is None else column_of(times, len(alarms), "times")
 
     def episode(rows: range) -> Episode:

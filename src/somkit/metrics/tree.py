@@ -3,13 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..estimators.model import map_of
 from ..estimators.som import SOM
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ..types import Floats, Indices
 
 _MOST_UNITS_TO_RELAX = 1000  # each step of that takes all pairs of units
 _STEPS = 150

@@ -6,11 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns import Schema
-
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 # Raise `COURSE` when the same options come to mean other phases, or another number of epochs in one.
 COURSE = 3

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
 from ..columns import Schema
@@ -18,14 +17,12 @@ from ..engine.source import Source, as_kernel_rows
 from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..sampling import stratified
+from ..types import Floats, Indices
 from . import history
 from .detector import UNUSUAL, Detector
 from .distance import MixtureDistance
 from .mixture import MOST_FEATURES_FOR_SPREADS, MOST_FEATURES_TO_WHITEN, RIDGES, Mixture
 from .sample import Sample
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 N_REFERENCE = 4096
 _FOLDS = 5

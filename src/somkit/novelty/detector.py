@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source, refuse_infinity
 from ..engine.threads import serial_blas
+from ..types import Floats, Indices, Mask, Rows
 from .distance import FARTHEST, MixtureDistance, stored_numbers
 from .history import checked_window, moving_mean
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.floating]
 
 UNUSUAL = 0.99  # 1% of normal rows score more
 UNFAMILIAR_SHARE = 0.3  # of unusual rows, from which the map does not stand for a table
@@ -68,7 +66,7 @@ class Detector:
         """
         return self._each(np.empty(source.n_rows), source, previous, self.rank)
 
-    def alarms(self, source: Source) -> NDArray[np.bool_]:
+    def alarms(self, source: Source) -> Mask:
         """Whether each row is `UNUSUAL`."""
         return self._each(np.empty(source.n_rows, bool), source, None, lambda found: found > self.limit)
 
@@ -96,7 +94,7 @@ class Detector:
         beyond = max((1 - ranks[-1]) / (1 - UNUSUAL), 1) ** (1 / _TAIL_POWER)
         return float(np.interp(UNUSUAL, ranks, known) * beyond)
 
-    def column_shares(self, source: Source, owners: NDArray[np.intp], previous: Rows | None = None) -> Floats:
+    def column_shares(self, source: Source, owners: Indices, previous: Rows | None = None) -> Floats:
         """Each column's share of each row's `contributions`. `owners` gives the column of each feature."""
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
 

@@ -6,16 +6,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.block_space import BlockSpace, space_from_state
 from ..engine.search import Search
 from ..engine.source import Source, as_kernel_rows
 from ..engine.space import Space
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.floating]
-Indices = NDArray[np.intp]
+from ..types import Floats, Indices, Mask, Rows
 
 FARTHEST = 1e100  # its square is still a number
 _MOST_SOLVED_CELLS = 1 << 22
@@ -90,7 +86,7 @@ class MixtureDistance:
         curvatures = weights**2 @ (self.whitening**2).T
         return residuals * weights[nearest] @ self.whitening.T, curvatures[nearest]
 
-    def _residuals(self, rows: Rows, missing: NDArray[np.bool_]) -> tuple[Floats, Indices]:
+    def _residuals(self, rows: Rows, missing: Mask) -> tuple[Floats, Indices]:
         """Each row's residuals, whitened and in spreads, and its nearest centre."""
         if self.whitening is None:
             nearest = self.search.predict(_one_block(rows))

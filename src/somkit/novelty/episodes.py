@@ -1,7 +1,8 @@
 """When rows were unusual: stretches in which alarms come far more often than in normal rows."""
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..types import Mask
 
 # The log likelihood ratios of an alarm and of a quiet row, for alarms in half the rows against one in twenty.
 _ALARM, _QUIET = np.log(0.5 / 0.05), np.log(0.5 / 0.95)
@@ -10,7 +11,7 @@ _MOST_BINS = 1 << 20
 MOST_EPISODES = 20
 
 
-def episodes(alarms: NDArray[np.bool_], run_length: float = 1) -> list[range]:
+def episodes(alarms: Mask, run_length: float = 1) -> list[range]:
     """The rows of each episode, the strongest first. `run_length` alarms in a row count as one.
 
     They are the segments of greatest score (Page 1954; Ruzzo and Tompa 1999).

@@ -6,8 +6,7 @@ from numpy.typing import NDArray
 
 from ..checks import whole_number
 from ..engine.search import Search
-
-Floats = NDArray[np.float64]
+from ..types import Floats, Indices
 
 MOST_WINDOW = 100
 N_BLOCKS = 20
@@ -35,7 +34,7 @@ def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
     return means
 
 
-def follow_each_other(rows: NDArray[np.floating], units: NDArray[np.intp], search: Search) -> bool:
+def follow_each_other(rows: NDArray[np.floating], units: Indices, search: Search) -> bool:
     """Whether a row's residual from its winner resembles that of the row before, by more than chance.
 
     Rows sorted by class resemble their neighbours too, but only in what the map explains. A column that
@@ -54,7 +53,7 @@ def follow_each_other(rows: NDArray[np.floating], units: NDArray[np.intp], searc
     return bool(products.sum() > max(least, 3 * np.linalg.norm(products)))
 
 
-def folds(n_rows: int, n_folds: int, serial: bool, window: int = 1) -> list[NDArray[np.intp]]:
+def folds(n_rows: int, n_folds: int, serial: bool, window: int = 1) -> list[Indices]:
     """The row numbers of each fold: drawn at random, or in blocks of consecutive rows if `serial`."""
     if serial:
         n_blocks = np.clip(n_rows // (WINDOWS_IN_A_BLOCK * window), n_folds, N_BLOCKS)

@@ -10,10 +10,8 @@ from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..engine.statistics import Moments, UnitSums, measure, weighted_means
 from ..grid import Grid
+from ..types import Floats, Units
 from .distance import MixtureDistance
-
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
 
 # What may be added to the variance in every direction, in units of the mean variance.
 RIDGES = np.array([1e-6, 1e-4, 1e-2, 0.1, 0.3, 1, 3])

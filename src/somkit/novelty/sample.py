@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..sampling import stratified
+from ..types import Floats, Indices, Mask
 from .detector import Detector
 from .history import N_BLOCKS, WINDOWS_IN_A_BLOCK
 from .mixture import MOST_FEATURES_FOR_SPREADS
@@ -19,8 +19,8 @@ _MOST_DENSE_CELLS = 1 << 24
 class Blame(NamedTuple):
     """Each column's mean share of the novelty, and each feature's mean offset, or 0 if its sign varies."""
 
-    shares: NDArray[np.float64]
-    offsets: NDArray[np.float64]
+    shares: Floats
+    offsets: Floats
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,8 @@ class Sample:
     """Some of a table's `n_rows` rows with their `weights`, and the `numbers` that they have there."""
 
     source: Source
-    weights: NDArray[np.float64]
-    numbers: NDArray[np.intp]
+    weights: Floats
+    numbers: Indices
     n_rows: int
 
     @classmethod
@@ -54,7 +54,7 @@ class Sample:
         rows = source.all_rows().copy() if len(numbers) == n_rows else source.take(numbers).all_rows()
         return cls(Source(rows, n_jobs=source.n_jobs), weights, numbers, n_rows)
 
-    def unbroken(self, n_before: int) -> NDArray[np.bool_]:
+    def unbroken(self, n_before: int) -> Mask:
         """Which rows have the `n_before` rows that they follow in the table just before them here."""
         earlier = np.append(np.full(n_before, -self.n_rows - n_before), self.numbers)[: len(self.numbers)]
         return self.numbers - earlier == n_before
@@ -67,7 +67,7 @@ class Sample:
         n_rows = weights.sum() ** 2 / (weights @ weights) / detector.correlation_time
         return float(np.average(detector.alarms(self.source), weights=weights)), max(float(n_rows), 1.0)
 
-    def blame(self, detector: Detector, owners: NDArray[np.intp]) -> Blame:
+    def blame(self, detector: Detector, owners: Indices) -> Blame:
         """What makes the unusual rows among these so."""
         weights = self.weights * detector.alarms(self.source) * self.unbroken(detector.memory)
         weights, distance = weights / (weights.sum() or 1), detector.of_rows

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import checks
 from ..engine.search import Search
 from ..estimators.som import SOM
+from ..types import Floats
 from .animation_film import Curve, check_film, write_gif
 from .colors import class_colors
 from .cortex import RED, stimulus_and_activity
@@ -20,7 +21,6 @@ from .nets import links, net, projection
 if TYPE_CHECKING:
     from ..cortex import Recording, Sheet
 
-Floats = NDArray[np.float64]
 
 _MOST_MEASURED_ROWS = 2000
 

@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 from matplotlib.colors import FuncNorm, Normalize
-from numpy.typing import NDArray
 
 from ..columns.transforms import Arcsinh, Log, Transform, stretched
+from ..types import Floats
 
-Floats = NDArray[np.float64]
 Limits = tuple[float | None, float | None]
 
 _FAR_CELLS = 50  # one cell in so many may be cut off at each end

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..estimators.model import Model, map_of
 from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, winners_of
+from ..types import Floats
 from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
 from .lettering import write_in_cells
@@ -18,7 +19,6 @@ from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, i
 from .segments import numbered
 
 Codes = NDArray[np.intp]
-Floats = NDArray[np.float64]
 
 _MOST_CLASSES = 48
 _LONGEST_NAME_IN_A_CELL = 3
@@ -81,7 +81,7 @@ def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: 
     return add_cluster_borders(model, ax)
 
 
-def _wedges(counts: Codes) -> tuple[Codes, Codes, NDArray[np.float64]]:
+def _wedges(counts: Codes) -> tuple[Codes, Codes, Floats]:
     """For each count above zero its pie, its class and its outline, clockwise from the top."""
     totals = counts.sum(axis=1)
     pie, code = np.nonzero(counts)

@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import ListedColormap, to_rgba_array
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..grid import Grid
+from ..types import Floats
 
 
 def _part(name: str, start: float, stop: float) -> ListedColormap:
@@ -31,23 +32,23 @@ N_CLASS_COLORS = len(_CLASSES)
 _CORNERS = np.array([[0.99, 0.87, 0.25], [0.84, 0.24, 0.12], [0.3, 0.78, 0.85], [0.16, 0.1, 0.5]])
 
 
-def class_colors(n_classes: int) -> NDArray[np.float64]:
+def class_colors(n_classes: int) -> Floats:
     """An RGBA colour for each class. Past sixteen they repeat, so plots also write the names on the map."""
     return _CLASSES[np.arange(n_classes) % N_CLASS_COLORS]
 
 
-def paler(colors: NDArray[np.float64], strength: ArrayLike) -> NDArray[np.float64]:
+def paler(colors: Floats, strength: ArrayLike) -> Floats:
     """Colours mixed with white; a `strength` of 1 leaves them as they are."""
     return 1 - (1 - colors) * np.asarray(strength, np.float64)[..., None]
 
 
-def ink_on(colors: NDArray[np.float64]) -> list[str]:
+def ink_on(colors: Floats) -> list[str]:
     """Black or white, whichever is easier to read on each colour."""
     luminance = colors[:, :3] ** 2.2 @ [0.2126, 0.7152, 0.0722]
     return [INK if light else "white" for light in luminance > 0.22]
 
 
-def place_colors(grid: Grid) -> NDArray[np.float64]:
+def place_colors(grid: Grid) -> Floats:
     """A colour for each unit, which changes smoothly over the map and across any joined edges."""
     shares = grid.positions / np.maximum(grid.positions.max(axis=0), 1e-9)
     wraps = [bool(grid.wrap), grid.wrap is True]

@@ -17,6 +17,7 @@ from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
+from ..types import Floats
 from .axis import ColorAxis, Limits, number_text
 from .canvas import FAINT, add_color_bar, extent_of, new_figure, shortened
 from .colors import INK, VALUES
@@ -140,7 +141,7 @@ def _usual_features(som: SOM) -> list[int]:
     return np.flatnonzero(shown).tolist()
 
 
-def plane_pitch(grid: Grid) -> NDArray[np.float64]:
+def plane_pitch(grid: Grid) -> Floats:
     """The width and height, in cells, that a plane takes on a sheet with its name and its key."""
     _, (_, height), panel = _panel(grid)
     return np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])

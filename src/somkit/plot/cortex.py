@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from ..types import Floats
 from .canvas import FAINT, chart_axes, set_title
 from .colors import DISTANCES, INK, class_colors
 from .painter import add_pixels, cells, is_fine
@@ -56,8 +57,8 @@ def is_line(sheet: Sheet) -> bool:
 
 
 def stimulus_and_activity(
-    sheet: Sheet, stimuli: NDArray[np.float64], figure: Any, slots: Any
-) -> tuple[list[Any], Callable[[NDArray[np.float64], NDArray[np.float64]], None]]:
+    sheet: Sheet, stimuli: Floats, figure: Any, slots: Any
+) -> tuple[list[Any], Callable[[Floats, Floats], None]]:
     """Panels in two `slots` of a grid: the artists that change, and a function that gives them new values."""
     artists: list[Any]
     if is_line(sheet):
@@ -73,7 +74,7 @@ def stimulus_and_activity(
         artists = [_as_pixels(ax, sheet) if is_fine(sheet.grid) else ax.collections[-1] for ax in axes]
         setters = [painted.set_array for painted in artists]
 
-    def show(*states: NDArray[np.float64]) -> None:
+    def show(*states: Floats) -> None:
         for setter, state in zip(setters, states, strict=True):
             setter(state if is_fine(sheet.grid) and not is_line(sheet) else state.ravel())
 

@@ -4,9 +4,8 @@ import warnings
 from importlib.util import find_spec
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 _DEGREES_FOR_A_COARSE_COAST = 50
 

@@ -8,7 +8,6 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import NDArray
 
 from ..columns.names import listed
 from ..data.field_layout import described
@@ -16,12 +15,11 @@ from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..metrics import hits, patterns
 from ..metrics.shifts import remembered_hits
+from ..types import Floats
 from .canvas import FAINT, add_color_bar, chart_axes, plain, set_title
 from .colors import CHANGES, INK, VALUES
 from .earth import coastlines, degrees_text, stretch_at
 from .lettering import scaled_text
-
-Floats = NDArray[np.float64]
 
 MOST_MAPS = 400
 _GAP, _CAPTION = 0.05, 0.13  # as shares of a map's width

@@ -10,11 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
+from ..types import Floats, Indices
 from .canvas import add_legend, map_axes, set_title
 from .colors import N_CLASS_COLORS, class_colors
 from .painter import add_shapes, cells, grid_of, per_unit
-
-Floats = NDArray[np.float64]
 
 _MOST_GLYPHS_A_SIDE = 30
 _MOST_TILES_A_SIDE = 40
@@ -144,7 +143,7 @@ def _step(grid: Grid, most_a_side: int) -> int:
     return -(-max(grid.shape) // max(most_a_side, 1))
 
 
-def _shown_units(grid: Grid, step: int) -> NDArray[np.intp]:
+def _shown_units(grid: Grid, step: int) -> Indices:
     first_row, first_column = ((side - 1) % step // 2 for side in grid.shape)
     return np.arange(grid.n_units).reshape(grid.shape)[first_row::step, first_column::step]
 

@@ -5,15 +5,14 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..estimators.model import map_of
 from ..novelty.episodes import episodes
+from ..types import Floats, Indices
 from .canvas import FAINT, chart_axes, plain, set_title
 from .colors import INK, class_colors
 from .paths import time_axis, times_of
-
-Floats = NDArray[np.float64]
 
 _MOST_POINTS = 2000
 _MOST_STRIPS = 240
@@ -56,7 +55,7 @@ def control_chart(
     return ax
 
 
-def _starts(n_rows: int, most: int) -> NDArray[np.intp]:
+def _starts(n_rows: int, most: int) -> Indices:
     return np.arange(0, n_rows, -(-n_rows // most))
 
 

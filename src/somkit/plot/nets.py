@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
 
 from .. import metrics
 from ..engine.source import Source
@@ -14,11 +13,10 @@ from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.start import principal_plane
+from ..types import Floats
 from .canvas import FAINT, chart_axes, plain, set_title
 from .colors import INK, class_colors, ink_on, place_colors
 from .components import feature_places
-
-Floats = NDArray[np.float64]
 
 _MOST_POINTS = 5000
 _MOST_NUMBERED = 64

@@ -12,17 +12,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba_array
 from matplotlib.patheffects import withStroke
 from matplotlib.typing import ColorType
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from ..checks import whole_number
 from ..estimators.model import map_of
 from ..grid import Grid
 from ..metrics.cells import column_of, u_matrix
+from ..types import Floats, Indices, Mask
 from .canvas import map_axes, plain
 from .colors import INK, VALUES
 from .painter import cells, grid_of
-
-Floats = NDArray[np.float64]
 
 _MOST_STEPS = 10_000
 _MOST_ARROWS = 200
@@ -127,11 +126,11 @@ def _period(grid: Grid) -> Floats:
     return np.array([grid.shape[1], grid.shape[0] * grid.row_spacing])
 
 
-def _wraps(grid: Grid) -> NDArray[np.bool_]:
+def _wraps(grid: Grid) -> Mask:
     return np.array([bool(grid.wrap), grid.wrap is True])
 
 
-def _mean_positions(grid: Grid, units: NDArray[np.intp], count: int) -> Floats:
+def _mean_positions(grid: Grid, units: Indices, count: int) -> Floats:
     """The mean position of each `count` consecutive units; along a wrapped side, the circular mean."""
     points, starts, period = grid.positions[units], np.arange(0, len(units), count), _period(grid)
     if count == 1 or not len(units):
@@ -141,7 +140,7 @@ def _mean_positions(grid: Grid, units: NDArray[np.intp], count: int) -> Floats:
     return np.where(_wraps(grid), (turns * period + 0.25) % period - 0.25, means)
 
 
-def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: NDArray[np.intp], colors: Floats) -> None:
+def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: Indices, colors: Floats) -> None:
     steps, period = np.diff(points, axis=0), _period(grid)
     jumps = np.round(steps / period) * period * _wraps(grid)
     steps, crosses = steps - jumps, jumps.any(axis=1)

@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
-from numpy.typing import NDArray
 
 from .. import metrics
 from ..metrics.sequences import Period, States
+from ..types import Floats
 from .canvas import add_color_bar, chart_axes, set_title
 from .colors import COUNTS, ink_on
 
@@ -57,7 +57,7 @@ def transition_table(found: metrics.Transitions, of: str, ax: Axes | None) -> Ax
     return ax
 
 
-def _shares(shares: NDArray[np.float64], names: list[Any], ax: Axes | None) -> Axes:
+def _shares(shares: Floats, names: list[Any], ax: Axes | None) -> Axes:
     n_rows, n_columns = shares.shape
     ax = chart_axes(ax, (np.clip(0.4 * n_columns + 1.8, 4, 9), np.clip(0.3 * n_rows + 1, 3, 7)))
     colors = ScalarMappable(norm := Normalize(0, np.nanmax(shares)), COUNTS)

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from numpy.typing import NDArray
 
 from ..checks import one_of
 from ..columns.chunked import part, sampled_places
@@ -17,6 +16,7 @@ from ..data.arrays import place_of
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.cells import column_of
+from ..types import Indices
 from .canvas import FAINT, add_legend, chart_axes, plain, set_title
 from .colors import INK, N_CLASS_COLORS, class_colors, place_colors
 from .earth import coastlines, degrees_text, stretch_at
@@ -122,7 +122,7 @@ def _with_coordinates(model: Model, X: Any, east: Any, north: Any) -> tuple[Data
     return data, names, list(map(column, given))
 
 
-def _thinned(shape: tuple[int, ...]) -> NDArray[np.intp]:
+def _thinned(shape: tuple[int, ...]) -> Indices:
     """The numbers of every so many pixels of every so many lines."""
     step = int((shape[0] * shape[1] / _MOST_PIXELS) ** 0.5) + 1
     return np.arange(0, shape[0], step)[:, None] * shape[1] + np.arange(0, shape[1], step)

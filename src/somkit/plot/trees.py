@@ -13,13 +13,12 @@ from ..estimators.model import Model
 from ..metrics.cells import as_texts, class_counts, hits
 from ..metrics.shifts import remembered_hits
 from ..metrics.tree import spanning_tree
+from ..types import Floats, Indices
 from .canvas import FAINT, add_legend, chart_axes, plain, set_title
 from .classes import few_classes, name_of, wedge_outlines
 from .colors import INK, class_colors, paler
 from .components import feature_places
 from .painter import add_shapes
-
-Floats = NDArray[np.float64]
 
 _MOST_RAYS = 16
 _RADII = (0.15, 0.55)  # of an empty unit and of the fullest, where a link is about 1 long
@@ -66,7 +65,7 @@ def tree(
     return ax
 
 
-def _add_clusters(ax: Axes, clusters: NDArray[np.intp], places: Floats, radii: Floats) -> None:
+def _add_clusters(ax: Axes, clusters: Indices, places: Floats, radii: Floats) -> None:
     """A halo around each unit, and each cluster's number beside its largest unit."""
     colors = class_colors(int(clusters.max()) + 1)
     halos = _CIRCLE * (radii + _HALO)[:, None, None]

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..clustering.groups import Groups
 from ..clustering.methods import labels_of
 from ..clustering.rows import Placed, Rows
 from ..clustering.sample import MOST_CELLS, Sample
 from ..estimators.clustering import SOMClustering
+from ..types import Indices
 from .columns import Column
 
 # Clusters are found 55 times over, which must not take much longer than the rest of the page.
@@ -29,11 +29,11 @@ class OtherCounts:
     """
 
     figures: list[dict[str, float]] = field(default_factory=list)
-    labels: dict[int, dict[str, NDArray[np.intp]]] = field(default_factory=dict)
+    labels: dict[int, dict[str, Indices]] = field(default_factory=dict)
     sample_rows: int | None = None
 
     @classmethod
-    def of(cls, clustering: SOMClustering, placed: Placed, chosen: NDArray[np.intp]) -> OtherCounts:
+    def of(cls, clustering: SOMClustering, placed: Placed, chosen: Indices) -> OtherCounts:
         if _has_limits(clustering) or not placed.masses.any() or (placed.winners[chosen] < 0).all():
             return cls()
         most = int(np.clip(_SAMPLE_VALUES // placed.source.n_features, *_SAMPLE_ROWS))
@@ -50,7 +50,7 @@ class OtherCounts:
         return cls(comparison.table.reset_index().round(3).to_dict("records"), labels, sample_rows)
 
 
-def _labels(partitions: dict[int, Groups], rows: Rows) -> NDArray[np.intp]:
+def _labels(partitions: dict[int, Groups], rows: Rows) -> Indices:
     """What each partition predicts. Some rows at a time are scaled once, for all of them."""
     found = np.empty((len(partitions), len(rows)), np.intp)
     for places in np.array_split(np.arange(len(rows)), 1 + len(rows) * rows.source.n_features // MOST_CELLS):

@@ -32,6 +32,7 @@ from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
 from ..estimators.model import Model
 from ..estimators.som import SOM
+from ..types import Floats, Indices, Mask
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 
@@ -63,10 +64,10 @@ class Column:
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
 
-    def stretched(self, values: NDArray[Any]) -> NDArray[np.float64]:
+    def stretched(self, values: NDArray[Any]) -> Floats:
         return stretched(values, self.stretch)
 
-    def keeping(self, stays: NDArray[np.bool_], others: str = "others") -> Column:
+    def keeping(self, stays: Mask, others: str = "others") -> Column:
         """The column with the categories that stay, and one more that stands for all the others."""
         if stays.all():
             return self
@@ -81,7 +82,7 @@ class Column:
             unit_values=unit_values,
         )
 
-    def category_sizes(self) -> NDArray[np.intp]:
+    def category_sizes(self) -> Indices:
         return counts(self.values, len(self.categories))
 
     def n_missing(self) -> int:
@@ -155,7 +156,7 @@ def _outcomes(parts: Model, placed: Placed, data: Dataset, y: Any) -> list[Colum
     return [*columns, Column(f"predicted {name}", "prediction", kind, said, known, by_unit)]
 
 
-def _first_target(values: NDArray[np.float64]) -> NDArray[np.float64]:
+def _first_target(values: Floats) -> Floats:
     return values if values.ndim == 1 else values[:, 0]
 
 
@@ -194,7 +195,7 @@ def _outside(name: str, role: Role, values: Any) -> Column:
     return Column(name, role, "text", values)
 
 
-def _days(moments: pd.Series) -> NDArray[np.float64]:
+def _days(moments: pd.Series) -> Floats:
     """Days since 1970, by the clock on the wall."""
     return (
         (moments.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1).as_unit("s")

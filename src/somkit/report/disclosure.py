@@ -16,9 +16,7 @@ from numpy.typing import NDArray
 
 from ..columns.chunked import chunks, part, sampled_places
 from ..engine.kernels.jit import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ..types import Floats, Indices
 
 FEWEST_ROWS = 5
 DOMINANCE = 0.85

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Singles
+
 
 def pack(data: dict[Any, Any]) -> str:
     """Base 64 of deflated JSON, a line break, and the bytes of the arrays that the JSON points to.
@@ -29,7 +31,7 @@ def pack(data: dict[Any, Any]) -> str:
     return base64.b64encode(deflater.compress(head.encode() + b"\n" + body) + deflater.flush()).decode()
 
 
-def coarse(values: NDArray[Any], n_bytes: int = 3) -> NDArray[np.float32]:
+def coarse(values: NDArray[Any], n_bytes: int = 3) -> Singles:
     """Floats rounded so that they pack smaller. Three bytes keep five digits, more than a caption shows."""
     step = 1 << 8 * (4 - n_bytes)
     return ((values.astype(np.float32).view(np.uint32) + step // 2) // step * step).view(np.float32)

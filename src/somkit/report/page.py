@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .. import metrics
 from ..atomic import replacing
@@ -16,6 +16,7 @@ from ..columns.chunked import ChunkedColumn, chunks
 from ..data import adapters, scans
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
+from ..types import Indices
 from . import clusters, privacy, space, summary, views
 from . import rows as row_table
 from .columns import gather
@@ -32,13 +33,13 @@ class Page:
 
     html: str
     overview: Overview | None  # the page about a field has none, and nothing to select
-    listed: NDArray[np.intp]  # the places in the table of the rows that the page lists
+    listed: Indices  # the places in the table of the rows that the page lists
 
     def write(self, path: str | os.PathLike[str]) -> None:
         with replacing(path) as draft:
             draft.write_text(self.html, encoding="utf-8", errors="replace", newline="\n")
 
-    def rows_in(self, buckets: Sequence[int]) -> NDArray[np.intp]:
+    def rows_in(self, buckets: Sequence[int]) -> Indices:
         """The places in the table of all rows in these buckets of the overview, listed or not."""
         found, first = [np.empty(0, np.intp)], 0
         for split in self.overview.splits if self.overview else ():
@@ -165,7 +166,7 @@ def compose(
     return Page(html, overview, chosen)
 
 
-def _add_details(data: dict[str, Any], overview: Overview, chosen: NDArray[np.intp]) -> None:
+def _add_details(data: dict[str, Any], overview: Overview, chosen: Indices) -> None:
     """What only a page with rows may hold: it comes from the codebook, or from sums that no rule checks."""
     data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som)}
     for column, sent in zip(overview.columns, data["columns"], strict=True):

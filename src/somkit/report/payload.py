@@ -13,14 +13,13 @@ from ..columns.chunked import derived
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
+from ..types import Floats, Units
 from . import planes, privacy
 from .columns import Column
 from .disclosure import FEWEST_ROWS
 from .packing import coarse
 from .privacy import Pools
 from .tallies import Split, Tally, tally
-
-Units = NDArray[np.intp]
 
 MAX_CELLS = 250_000
 MAX_CELL_VALUES = 25_000_000
@@ -80,12 +79,12 @@ class Overview:
         both = zip(self.columns, self.tallies, strict=True)
         return [planes.plane(column, summed, self.pools.of_cells) for column, summed in both]
 
-    def own_plane(self, place: int) -> NDArray[np.float64]:
+    def own_plane(self, place: int) -> Floats:
         """A numeric column's plane in its own units."""
         return self.tallies[place].mean + self.planes[place] * (self.tallies[place].deviation or 1)
 
     @cached_property
-    def patterns(self) -> NDArray[np.float64]:
+    def patterns(self) -> Floats:
         return np.array(list(map(planes.pattern, self.columns, self.planes, strict=True)))
 
     def payload(self) -> dict[str, Any]:
@@ -108,7 +107,7 @@ class Overview:
             "columns": self._column_payloads(),
         }
 
-    def _borders(self) -> NDArray[np.float64]:
+    def _borders(self) -> Floats:
         if not self.private:
             return metrics.u_matrix(self.som)
         features = [
@@ -146,7 +145,7 @@ class Overview:
         ]
 
 
-def _packed_plane(values: NDArray[np.float64], summed: Tally) -> dict[str, Any]:
+def _packed_plane(values: Floats, summed: Tally) -> dict[str, Any]:
     """Steps of a standard deviation from the middle cell, which keep their digits beside far outliers."""
     middle = float(np.median(known)) if len(known := values[~np.isnan(values)]) else 0.0
     return {"origin": summed.mean + middle * (summed.deviation or 1), "plane": coarse(values - middle)}

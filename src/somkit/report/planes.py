@@ -1,15 +1,12 @@
 """Each column's picture on the map."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..grid import Grid
+from ..types import Floats, Units
 from .columns import Column
 from .disclosure import SHOWN
 from .tallies import Tally
-
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
 
 _SMOOTHING = 0.8
 

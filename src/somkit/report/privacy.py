@@ -14,11 +14,10 @@ from numpy.typing import NDArray
 from ..columns.chunked import counts, derived, looked_up, pair_counts, total
 from ..grid import Grid
 from ..metrics.diagnosis import Finding
+from ..types import Floats, Indices
 from .columns import Column
 from .disclosure import FEWEST_ROWS, SHOWN, UNPUBLISHED, Contributions, suppress
 from .tallies import Split, Tally
-
-Indices = NDArray[np.intp]
 
 # The findings that are known to quote no value and no category.
 _DISCREET_FINDINGS = {"unfamiliar_rows", "twisted", "undertrained", "no_structure"}
@@ -64,7 +63,7 @@ class Pools:
         return cls(Split(of_rows, len(homes)), of_cells, homes, theirs[np.unique(pools, True)[1]])
 
 
-def _pooled(positions: NDArray[np.float64], clusters: Indices, sizes: Indices, fewest: int) -> Indices:
+def _pooled(positions: Floats, clusters: Indices, sizes: Indices, fewest: int) -> Indices:
     """Halve each cluster across its longer side, again and again, while both halves keep enough rows."""
     pending = [np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters)]
     pools, n_pools = np.empty(len(sizes), np.intp), 0
@@ -131,8 +130,8 @@ def published(column: Column, tally: Tally, pools: Pools) -> Tally:
     return _standardized(shown, rows.origins[0], tally.deviation if known else None)
 
 
-def _sums_about(origin: float, column: Column, split: Split) -> NDArray[np.float64]:
-    def add(values: NDArray[np.float64], pools: Indices) -> NDArray[Any]:
+def _sums_about(origin: float, column: Column, split: Split) -> Floats:
+    def add(values: Floats, pools: Indices) -> NDArray[Any]:
         offsets = np.nan_to_num(np.asarray(values, np.float64) - origin)
         return np.bincount(pools + 1, offsets, split.n_buckets + 1)[1:, None]
 

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..clustering.rows import Placed
 from ..columns.chunked import chunks, part
 from ..estimators.model import Model
+from ..types import Units
 from .columns import Column, cell_texts
-
-Units = NDArray[np.intp]
 
 # Whichever is reached first. Together they keep a page under 10 MB and quick to open.
 _MOST_ROWS = 100_000

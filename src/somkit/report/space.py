@@ -3,21 +3,20 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..clustering.rows import Placed
 from ..columns.chunked import part
 from ..columns.transforms import Arcsinh
 from ..estimators.som import SOM
+from ..types import Floats, Indices
 from .columns import Column
 
-Floats = NDArray[np.float64]
 Axis = dict[str, Any]  # as script/axes.js reads it
 
 _STEPS = 64  # with a logarithm, the curve is then off by about a thousandth of a standard deviation
 
 
-def axis(column: Column, chosen: NDArray[np.intp]) -> Axis | None:
+def axis(column: Column, chosen: Indices) -> Axis | None:
     """A transformed column's arcsinh or, for any other transform, points of its curve."""
     match column.stretch:
         case [Arcsinh(centres=[centre], cofactors=[cofactor])]:
@@ -44,7 +43,7 @@ def axis_for_plane(values: Floats) -> Axis | None:
     return {"centre": centre, "cofactor": float(np.median(sizes))} if len(sizes) else None
 
 
-def distances(som: SOM, placed: Placed, columns: list[Column], chosen: NDArray[np.intp]) -> dict[str, Any]:
+def distances(som: SOM, placed: Placed, columns: list[Column], chosen: Indices) -> dict[str, Any]:
     """What script/distances.js needs. A column that is transformed with others has its `points`."""
     schema, space, found = som.features_, som.space_, []
     if schema.embedding:  # the page knows no such metric, and so looks for no similar rows

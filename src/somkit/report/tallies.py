@@ -4,18 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import counts, part, sampled_places, total
 from ..columns.encoding import EncodedRows
 from ..columns.schema import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
+from ..types import Floats, Units
 from .columns import Column
 from .packing import coarse
-
-Floats = NDArray[np.float64]
-Units = NDArray[np.intp]
 
 _SAMPLED_ROWS = 10_000
 

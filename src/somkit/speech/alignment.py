@@ -1,12 +1,9 @@
 """Dynamic programming over time: warping one word onto another, and the likeliest run of phones."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.kernels.jit import kernel
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from ..types import Floats, Indices
 
 
 @kernel

@@ -5,13 +5,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.fft import dct, rfft
 from scipy.ndimage import correlate1d
 
+from ..types import Floats, Mask, Singles
 from .sound import SoundLike, extra, mono, name_of
-
-Floats = NDArray[np.float64]
 
 FRAMES_PER_SECOND = 100
 N_CEPSTRA = 13
@@ -44,7 +42,7 @@ class Frames:
         return len(self.levels)
 
     @property
-    def quiet(self) -> NDArray[np.bool_]:
+    def quiet(self) -> Mask:
         return (self.levels < -_RANGE_DB) | self.silent
 
     @cached_property
@@ -84,7 +82,7 @@ def analyze(sound: SoundLike, rate: int = 8000) -> Frames:
     return Frames(dct(bands, norm="ortho")[:, :N_CEPSTRA].copy(), levels, bool(silent))
 
 
-def _log_energies(samples: NDArray[np.float32], rate: int) -> Floats:
+def _log_energies(samples: Singles, rate: int) -> Floats:
     """For each frame its whole energy, then that of each mel band."""
     kaldi = extra("kaldi_native_fbank")
     options = kaldi.FbankOptions()
@@ -99,7 +97,7 @@ def _log_energies(samples: NDArray[np.float32], rate: int) -> Floats:
     return np.array([bank.get_frame(frame) for frame in range(bank.num_frames_ready)], np.float64)
 
 
-def _is_hiss(samples: NDArray[np.float32]) -> bool:
+def _is_hiss(samples: Singles) -> bool:
     """Whether the mean spectrum is flat, as that of no voice is."""
     chunks = samples[: len(samples) // 64 * 64].reshape(-1, 64)
     power = np.square(np.abs(rfft(chunks * np.hanning(64)))).mean(axis=0)[1:-3] + 1e-30

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .. import tables
 from ..columns import fold
 from ..columns.names import listed
+from ..types import Floats, Indices
 from .alignment import best_path
 from .frames import FRAMES_PER_SECOND
 
@@ -66,7 +67,7 @@ def _columns(names: list[str], source: str) -> list[str]:
     return [matches[0] for matches in found]
 
 
-def likeliest_run(probabilities: NDArray[np.float64]) -> NDArray[np.intp]:
+def likeliest_run(probabilities: Floats) -> Indices:
     """A column for each frame, without the flicker of choosing frame by frame."""
     path = np.empty(len(probabilities), np.intp)
     best_path(np.log(np.maximum(probabilities, _LEAST_PROBABILITY), order="C"), _CHANGE_PENALTY, path)

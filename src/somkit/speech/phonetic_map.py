@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from .. import checks, progress
 from ..estimators.predictors import SOMClassifier
 from ..estimators.som import SOM
+from ..types import Indices
 from .frames import FRAMES_PER_SECOND, NAMES, Frames, analyze
 from .phones import SILENCE, TimedPhones, frame_labels, likeliest_run, segments
 from .sound import SoundLike, name_of
@@ -106,7 +106,7 @@ class PhoneticMap(BaseEstimator):
         """The rows that the map sees, one every 10 ms; `somkit.metrics` and `somkit.plot` take them."""
         return self._frames(sound).features(self.centering_)
 
-    def trajectory(self, sound: SoundLike) -> NDArray[np.intp]:
+    def trajectory(self, sound: SoundLike) -> Indices:
         """The winner of each frame of 10 ms; -1 for a silent frame."""
         frames = self._frames(sound)
         return np.where(frames.quiet, -1, self.som_.predict(frames.rows(self.centering_)))

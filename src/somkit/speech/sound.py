@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..types import Singles
+
 MAX_SAMPLES = 400_000_000
 LOWEST_RATE, HIGHEST_RATE = 2000, 384_000
 
@@ -50,7 +52,7 @@ def name_of(sound: SoundLike) -> str:
     return str(sound) if isinstance(sound, str | os.PathLike) else "The sound"
 
 
-def mono(sound: SoundLike, rate: int) -> NDArray[np.float32]:
+def mono(sound: SoundLike, rate: int) -> Singles:
     """A path or a (samples, rate) pair as one channel at `rate`."""
     name = name_of(sound)
     if isinstance(sound, str | os.PathLike):
@@ -84,7 +86,7 @@ def mono(sound: SoundLike, rate: int) -> NDArray[np.float32]:
     return resample_poly(samples, rate, round(own_rate))
 
 
-def _as_floats(samples: NDArray[np.number]) -> NDArray[np.float32]:
+def _as_floats(samples: NDArray[np.number]) -> Singles:
     if samples.dtype.kind not in "fiu":
         raise ValueError(f"Samples must be numbers, not {samples.dtype}.")
     if samples.dtype.kind == "f":

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from ..estimators.som import SOM
+from ..types import Floats, Indices
 from .alignment import warp
 from .frames import FRAMES_PER_SECOND, Frames
 
@@ -21,10 +21,10 @@ class Vocabulary:
     """Example ``i`` says ``words[i]``, and its trajectory is ``units[bounds[i]:bounds[i + 1]]``."""
 
     words: list[Word]
-    units: NDArray[np.intp]
-    bounds: NDArray[np.intp]
+    units: Indices
+    bounds: Indices
 
-    def distances(self, som: SOM, features: NDArray[np.float64]) -> pd.Series:
+    def distances(self, som: SOM, features: Floats) -> pd.Series:
         """The mean distance from the frames to the nearest trajectory of each word, nearest first."""
         scale, metric = som.space_.scale, som.space_.metric.replace("manhattan", "cityblock")
         table, totals = (

@@ -3,13 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
+from ..types import Floats, Indices, Mask
 from .sample import Sample
-
-Floats = NDArray[np.float64]
 
 _INVERSE_TEMPERATURES = 0.002, 20.0
 _ROWS_THAT_CAN_SPARE_SOME = 12_000
@@ -21,7 +19,7 @@ def can_spare(sample: Sample) -> bool:
     return len(sample) >= _ROWS_THAT_CAN_SPARE_SOME
 
 
-def folds(sample: Sample, n_folds: int, enough: int) -> Iterator[NDArray[np.bool_]]:
+def folds(sample: Sample, n_folds: int, enough: int) -> Iterator[Mask]:
     """Which rows to hold out, part after part, until there have been `enough`."""
     n_parts = len(sample) // max(enough, _SPARED_ROWS) if can_spare(sample) else n_folds
     parts = np.arange(len(sample)) % n_parts
@@ -34,7 +32,7 @@ def folds(sample: Sample, n_folds: int, enough: int) -> Iterator[NDArray[np.bool
             yield held
 
 
-def inverse_temperature(scores: Floats, classes: NDArray[np.intp], weights: Floats) -> tuple[float, float]:
+def inverse_temperature(scores: Floats, classes: Indices, weights: Floats) -> tuple[float, float]:
     """The least log loss of the softmax of a multiple of the scores, and that multiple (Guo et al. 2017).
 
     As in Platt's method one imagined row is wrong, so that a faultless sample does not give certainty.

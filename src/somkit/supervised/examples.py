@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import chunks, total
 from ..engine.source import Source
+from ..types import Floats
 from .sample import Targets
 from .targets import Column
-
-Floats = NDArray[np.float64]
 
 MOST_ROWS = 1 << 18
 NO_USABLE_ROW = "No row has both a target and a usable value."

@@ -1,21 +1,19 @@
 """Kohonen's learning vector quantization (LVQ1), as fine-tuning for a labelled map."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import progress
 from ..engine.search import Search
 from ..engine.source import Source
+from ..types import Floats, Indices
 from .examples import Examples
-
-Floats = NDArray[np.float64]
 
 _STEPS_PER_UNIT = 40
 _FIRST_RATE = 0.1
 _N_BATCHES = 80  # a unit wins a row in about every other one, so its place is seldom out of date
 
 
-def tune(search: Search, labels: NDArray[np.intp], examples: Examples, rng: np.random.Generator) -> Floats:
+def tune(search: Search, labels: Indices, examples: Examples, rng: np.random.Generator) -> Floats:
     """The codebook after rows are shown in small batches, by weight, at a rate that falls linearly to 0.
 
     A winner moves towards a row of its own class, and away from any other.

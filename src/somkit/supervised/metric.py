@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..linalg import principal_axes
+from ..types import Floats
 from .network import RBFNetwork
 from .responses import Responder, project
 from .sample import Sample
-
-Floats = NDArray[np.float64]
 
 MOST_FEATURES_FOR_A_MATRIX = 512
 _WHITENING_DAMPER = 3.0

@@ -8,14 +8,11 @@ sensor puts its rows.
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..linalg import principal_axes
+from ..types import Floats, Indices
 from .responses import Responder, distance_factors
 from .sample import Sample
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 _DEGREES_OF_FREEDOM = 10
 _MOST_AXES = 16

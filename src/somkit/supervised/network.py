@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Indices
 from .mixture import Mixture, MixtureScorer
 from .responses import Responder, project, terms_of
-
-Floats = NDArray[np.float64]
 
 _CACHED_RESPONSES = 1 << 16
 
@@ -30,7 +29,7 @@ class RBFNetwork:
     """
 
     metric: Floats
-    units: NDArray[np.intp]
+    units: Indices
     shifts: Floats
     votes: Floats
     base: Floats

@@ -4,16 +4,14 @@ from functools import reduce
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import softmax
 
 from ..engine.search import Search
 from ..engine.source import Block, Source, refuse_infinity
+from ..types import Floats, Indices, Mask
 from .examples import NO_USABLE_ROW, Examples
 from .network import Scorer
 from .sample import Sample, draw
-
-Floats = NDArray[np.float64]
 
 MOST_ROWS = 32_000
 
@@ -93,7 +91,7 @@ class Points:
         source.total(fill, cost, "Predicting")
         return answers
 
-    def _read(self, block: Block) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    def _read(self, block: Block) -> tuple[Floats, Floats, Mask]:
         """The rows as the map measures them, the points, and which have missing cells."""
         refuse_infinity(block.rows)
         rows = self.search.space.normalize(block.rows)
@@ -110,7 +108,7 @@ class Points:
         reaches = np.where(present > 0, 1.5 * len(self.of_units) * (1 - present) / (1 + n_columns) ** 2, 0)
         return np.exp2(np.round(np.log2(np.maximum(reaches, _FEWEST_DONORS))))
 
-    def _donors(self, rows: Floats, reach: int) -> NDArray[np.intp]:
+    def _donors(self, rows: Floats, reach: int) -> Indices:
         """The nearest `reach` units, or an even choice of them, with one row for each rank."""
         nearest = self.search.find(Block.of(rows), min(reach, len(self.of_units)))[0]
         return nearest.T[:: -(-nearest.shape[1] // _MOST_DONORS)]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from ..types import Floats, Indices
 
 _CACHED_DISTANCES = 1 << 17
 
@@ -40,7 +40,7 @@ class Responder:
         responses = terms @ self._factors
         return np.divide(1.0, responses, out=responses)
 
-    def nearest(self, points: NDArray[np.floating]) -> NDArray[np.intp]:
+    def nearest(self, points: NDArray[np.floating]) -> Indices:
         """Each point's nearest centre, in single precision: for training, a near tie may go either way."""
         factors, step = (
             self._factors.astype(np.float32),

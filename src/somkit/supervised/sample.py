@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..types import Floats, Indices, Mask
 from .responses import project
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 Targets = NDArray[Any]  # classes or numbers
 
 _ROWS_TO_COUNT_VALUES = 1000
@@ -34,7 +33,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Indices | NDArray[np.bool_]) -> Sample:
+    def take(self, rows: Indices | Mask) -> Sample:
         return Sample(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
 
     def projected(self, metric: Floats) -> Sample:

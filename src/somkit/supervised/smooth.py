@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from ..types import Floats, Indices
 from .calibration import can_spare, conformal_quantiles, folds, inverse_temperature
 from .metric import first_metric, next_metric, sized
 from .mixture import learn_mixture
@@ -15,9 +15,6 @@ from .network import RBFNetwork, Scorer
 from .responses import Responder, project
 from .sample import Sample, draw
 from .solver import fit_votes
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 MOST_CENTRES = 800
 

@@ -7,10 +7,9 @@ from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from ..engine import threads
+from ..types import Floats
 from .responses import Responder
 from .sample import Sample
-
-Floats = NDArray[np.float64]
 
 _BLOCK_RESPONSES = 1 << 21
 # Cross-validation by formula undersmooths a small sample, so each degree of freedom is counted dearer.

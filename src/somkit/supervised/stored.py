@@ -3,8 +3,8 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..types import Floats
 from .mixture import Mixture
 from .network import RBFNetwork
 
@@ -45,7 +45,7 @@ def _mixture(state: dict[str, Any], n_centres: int, n_features: int, n_classes: 
     )
 
 
-def numbers(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> NDArray[np.float64]:
+def numbers(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> Floats:
     values = np.array(state[name], np.float64)
     if values.shape != shape or not np.isfinite(values).all():
         raise ValueError(f"Its predictor's {name} should be finite numbers of shape {shape}.")

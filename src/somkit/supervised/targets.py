@@ -10,8 +10,8 @@ from sklearn.utils.validation import column_or_1d
 
 from ..columns.chunked import ChunkedColumn, chunks, derived, each, factorized, looked_up, part
 from ..columns.names import listed
+from ..types import Floats
 
-Floats = NDArray[np.float64]
 Column = NDArray[Any] | ChunkedColumn
 
 MAX_CLASSES = 1000

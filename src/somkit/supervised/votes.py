@@ -1,18 +1,16 @@
 """The plain vote: each unit answers for the rows that it has won."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import total
 from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Source
 from ..grid import Grid
+from ..types import Floats
 from .examples import NO_USABLE_ROW, Examples
 from .sample import Targets
 from .targets import Column
-
-Floats = NDArray[np.float64]
 
 
 def unit_votes(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..columns.names import fold, listed
 from ..columns.schema import COMPENSATION
+from ..types import Floats
 from .channels import Panel, look_transformed, plain_detector
 
 Columns = dict[str, NDArray[Any]]
@@ -25,7 +26,7 @@ class Spillover(NamedTuple):
     """`matrix[i, j]` is how much of the dye of `detectors[i]` shows in `detectors[j]`."""
 
     detectors: list[str]
-    matrix: NDArray[np.float64]
+    matrix: Floats
 
     @classmethod
     def parse(cls, text: str) -> Self | None:
@@ -119,7 +120,7 @@ def chosen_matrix(panel: Panel, own: str | None, top: Columns, note: Callable[[s
     return Spillover(detectors, matrix).text
 
 
-def _shows_no_spill(columns: list[NDArray[Any]], matrix: NDArray[np.float64]) -> bool:
+def _shows_no_spill(columns: list[NDArray[Any]], matrix: Floats) -> bool:
     """Light only adds up, so in raw values the cells that are bright in one dye show at least its spill."""
     values, verdicts = np.column_stack(columns), list[bool]()
     if (n_bright := int(_BRIGHTEST_SHARE * len(values))) < _FEWEST_BRIGHT:

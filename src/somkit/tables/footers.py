@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from ..types import Floats
 from .inference.numbers import is_word
 from .options import among, row_ranges
 from .readers.advice import keep_rows, skip_rows
@@ -92,7 +92,7 @@ def _are_statistics(table: Table, start: int) -> bool:
     return bool(2 * proven.sum() >= len(footer) and matches[proven].sum() > 1)
 
 
-def _statistics(body: NDArray[np.float64]) -> NDArray[np.float64]:
+def _statistics(body: Floats) -> Floats:
     count, total = np.isfinite(body).sum(axis=0), np.nansum(body, axis=0)
     variances = [np.nanvar(body, axis=0, ddof=ddof) for ddof in (0, 1)]
     spreads = [*variances, *np.sqrt(variances), np.sqrt(variances[1] / count)]
@@ -101,7 +101,7 @@ def _statistics(body: NDArray[np.float64]) -> NDArray[np.float64]:
     )
 
 
-def _rounding(table: Table, name: str, start: int) -> NDArray[np.float64]:
+def _rounding(table: Table, name: str, start: int) -> Floats:
     """Half a step of the last digit that each cell shows."""
     decimals = pc.extract_regex(table.written(name)[start:], r"[.,](?P<digits>\d+)\D*$")
     n_digits = np.asarray(pc.binary_length(pc.struct_field(decimals, "digits")).fill_null(0))

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.search import Search
 from ..engine.statistics import UnitSums, weighted_means
 from ..schedules import SMALLEST_RADIUS, neighborhood_weights
+from ..types import Floats
 from .epochs import Epoch
 from .finish import finish
 from .plan import History, Plan, Snapshot, record
-
-Floats = NDArray[np.float64]
 
 
 def train_batch(

@@ -15,6 +15,7 @@ from ..columns import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import Moments
 from ..migrations import checkpoints
+from ..types import Floats, Indices
 from .parameters import Parameters, storable
 from .plan import History, Snapshot
 
@@ -77,7 +78,7 @@ class Checkpoint:
             "history": self._history,
         }
 
-    def _read(self) -> tuple[dict[str, Any], NDArray[np.float64]]:
+    def _read(self) -> tuple[dict[str, Any], Floats]:
         try:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
                 return json.loads(saved["somkit_checkpoint"].item()), saved["codebook"]
@@ -100,7 +101,7 @@ def _checksum(block: Block) -> int:
     return _hashed(values, places) + _hashed(block.weights, starts[: len(block.weights)] + width - 1)
 
 
-def _hashed(values: NDArray[np.floating], places: NDArray[np.intp]) -> int:
+def _hashed(values: NDArray[np.floating], places: Indices) -> int:
     mixed = (values.astype(np.float64).view(np.uint64) ^ places.astype(np.uint64) * _ODD) * _ODD
     return int(((mixed ^ mixed >> np.uint64(32)) * _ODD).sum())
 

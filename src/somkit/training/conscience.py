@@ -9,16 +9,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.search import Search
 from ..engine.source import Source
 from ..schedules import Schedule
+from ..types import Floats
 from .batch import update
 from .online import OnlineSchedule, train_online
 from .plan import History, Plan, Snapshot
-
-Floats = NDArray[np.float64]
 
 _RADII = np.geomspace(1.2, 0.5, 20)
 _ROWS_PER_UNIT = 500

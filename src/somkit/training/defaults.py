@@ -1,12 +1,10 @@
 """What "auto" means. `benchmarks/quality.py` measures these choices."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..grid import Grid
-
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 LEARNING_RATE = (0.5, 0.01)
 ONLINE_STEPS_PER_UNIT = 500

@@ -9,14 +9,12 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
+from ..types import Floats
 from .finish import FINISHING_RADIUS
 from .plan import Plan
 from .subspace import N_AXES, Subspace, subspace_for
-
-Floats = NDArray[np.float64]
 
 _N_ORDERING, _N_FINISHING = 16, 5
 _N_WITH_ALL_FEATURES = 2

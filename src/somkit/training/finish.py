@@ -9,14 +9,12 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.search import Search, error_step
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, weighted_means
 from ..grid import Grid
-
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 FINISHING_RADIUS = 0.25
 # Where the nearest unit that does not touch the winner ranks second, third, fourth, fifth, or further on.

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import checks, progress
 from ..columns import SCALES, Schema, column_weights
@@ -22,6 +21,7 @@ from ..engine.space import Space
 from ..engine.statistics import Moments, measure
 from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
+from ..types import Floats, Mask
 from . import defaults, start
 from .batch import train_batch
 from .checkpoint import Checkpoint
@@ -33,8 +33,6 @@ from .plan import History, Plan, Snapshot
 from .preparing import prepared
 from .relational import embedded
 from .spaces import as_metrics_read, space_for
-
-Floats = NDArray[np.float64]
 
 MAX_WEIGHTS = 500_000_000
 _LARGEST_VALUE = 1e300  # sums of larger ones overflow
@@ -90,7 +88,7 @@ def set_out(parameters: Parameters, data: Dataset, rng: np.random.Generator) -> 
     return FitState(data, source, moments, plan, plan.space.normalize_units(codebook), space)
 
 
-def _refuse_columns(schema: Schema, faulty: NDArray[np.bool_], fault: str) -> None:
+def _refuse_columns(schema: Schema, faulty: Mask, fault: str) -> None:
     if faulty.any():
         places = np.unique(schema.owners[faulty]).tolist()
         raise ValueError(

@@ -12,9 +12,9 @@ from ..engine.source import Source
 from ..engine.threads import ahead
 from ..sampling import stratified
 from ..schedules import neighborhood_weights
+from ..types import Floats
 from .plan import History, Plan, Snapshot, record
 
-Floats = NDArray[np.float64]
 Steps = NDArray[np.intp]
 
 # The learning rate changes at each step. The radius, for which the neighbourhood has to be worked out

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.space import Space
 from ..grid import Grid
 from ..schedules import Schedule
+from ..types import Floats
 
 History = dict[str, list[float]]
 
@@ -26,12 +26,12 @@ class Plan:
     schedule: Schedule
     radius: tuple[float, float]
     learning_rate: tuple[float, float]
-    extent: NDArray[np.float64]
+    extent: Floats
 
-    def radii(self, n_epochs: int) -> NDArray[np.float64]:
+    def radii(self, n_epochs: int) -> Floats:
         return self.schedule.values(self.radius, np.arange(n_epochs), n_epochs)
 
-    def confined(self, codebook: NDArray[np.float64]) -> NDArray[np.float64]:
+    def confined(self, codebook: Floats) -> Floats:
         """Units that have overshot, back within the extent of the rows or, under the cosine, at length 1."""
         if self.space.metric == "cosine":
             return self.space.normalize_units(codebook)
@@ -46,7 +46,7 @@ class Plan:
 class Snapshot(NamedTuple):
     """A map in training. `progress` runs from 0 to 1; a batch epoch has no learning rate (NaN)."""
 
-    codebook: NDArray[np.float64]
+    codebook: Floats
     radius: float
     learning_rate: float
     progress: float

@@ -16,10 +16,9 @@ from ..columns.schema import Decision
 from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..engine.statistics import Moments, measure
+from ..types import Floats
 from .parameters import Parameters
 from .spaces import keeping_their_shape, of_counts
-
-Floats = NDArray[np.float64]
 
 _ROWS_TO_SCREEN, _CELLS_TO_SCREEN = 1024, 1 << 17
 _ROWS_TO_DECIDE, _CELLS_TO_DECIDE = 16_384, 1 << 20

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..columns import Schema
 from ..columns.embedding import PRECOMPUTED, Embedding, warping_distances
@@ -13,10 +12,8 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..sampling import stratified
+from ..types import Floats, Indices
 from .parameters import Parameters
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 _LANDMARKS, _LANDMARK_SERIES = 512, 64
 _CANDIDATES, _CANDIDATE_SERIES = 256, 12  # of a unit's rows, the nearest to it, for its medoid

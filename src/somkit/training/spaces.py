@@ -18,9 +18,8 @@ from ..engine.metrics import ALIASES, Between, metric_of
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import Moments
+from ..types import Floats, Indices
 from .parameters import Distance, Parameters
-
-Floats = NDArray[np.float64]
 
 _ROWS_TO_BALANCE, _ROWS_FOR_COVARIANCE = 256, 16_384
 _ABSENT = {"false", "no", "n", "absent"}  # two sites are not alike for lacking the same species
@@ -153,7 +152,7 @@ def _part(
     return Part(name, features, own, covariance, measured.weight)
 
 
-def _check_values(name: str | Between, schema: Schema, features: NDArray[np.intp], moments: Moments) -> None:
+def _check_values(name: str | Between, schema: Schema, features: Indices, moments: Moments) -> None:
     reads, mean = metric_of(name).reads, moments.mean[features]
     faulty, needed = moments.low[features] < 0, "amounts, which are never negative"
     if reads in ("presence", "bits") and not faulty.any():

@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
 from ..linalg import MOST_FEATURES_FOR_A_FULL_SOLUTION, principal_axes
-
-Floats = NDArray[np.float64]
+from ..types import Floats
 
 _SAMPLE_CELLS, _MOST_SAMPLE_CELLS = 1 << 18, 1 << 22
 _FEWEST_SAMPLE_ROWS = 1024

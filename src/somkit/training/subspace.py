@@ -14,9 +14,8 @@ from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source
 from ..engine.space import Space
 from ..linalg import principal_axes
+from ..types import Floats, Singles
 from .plan import Plan
-
-Floats = NDArray[np.float64]
 
 N_AXES = 64
 _MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 1024, 1 << 22
@@ -83,9 +82,7 @@ def subspace_for(source: Source, plan: Plan, place: Callable[[Source], Source]) 
     )
 
 
-def _project(
-    space: Space, mean: Floats, inward: NDArray[np.floating], block: Block
-) -> list[NDArray[np.float32]]:
+def _project(space: Space, mean: Floats, inward: NDArray[np.floating], block: Block) -> list[Singles]:
     rows = space.normalize(block.rows)
     if np.isnan(rows.min()):
         rows = np.where(np.isnan(rows), mean.astype(rows.dtype), rows)

@@ -14,6 +14,7 @@ from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..io.models import save
 from ..novelty.detector import LEADING_SHARE, UNUSUAL
+from ..types import Floats
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs, check_suffix
 from .reading import inputs_of, opened, read_for_model
@@ -66,7 +67,7 @@ def time_cells(chunk: tables.Table, given: str | None) -> dict[str, pd.Series]:
 
 
 def unusual_columns(
-    som: SOM, source: Source, novelty: NDArray[np.float64], previous: NDArray[np.floating] | None
+    som: SOM, source: Source, novelty: Floats, previous: NDArray[np.floating] | None
 ) -> pd.Series:
     """For each unusual row, the few columns that do most to make it so, such as "flow, pressure"."""
     detector, schema = som.require_detector(), som.features_

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..columns.names import renaming_advice
 from ..data.dataset import Dataset
@@ -14,6 +13,7 @@ from ..engine.source import Source
 from ..estimators.model import Model
 from ..tables import Table, TableLike, TableOptions
 from ..tables.readers.som_data import ROW_WEIGHTS
+from ..types import Floats
 from .answers import remembered
 from .reading import read_for_model
 
@@ -56,7 +56,7 @@ def _bad_weight(table: Table, name: str, position: int) -> ValueError:
     )
 
 
-def read_weights(aside: Mapping[str, Any], table: Table) -> NDArray[np.float64] | None:
+def read_weights(aside: Mapping[str, Any], table: Table) -> Floats | None:
     """What `weight_cells` has set aside, as one array, or None."""
     if ROLE not in aside:
         return None

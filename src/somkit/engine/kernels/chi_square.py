@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .exact import Floats, MetricParams, Rows
+from ...types import Floats, Indices, Rows, Singles
+from .exact import MetricParams
 from .jit import inlined, kernel, strict
 from .memory import address, load, store
 from .refine import Found
@@ -30,16 +30,16 @@ _TOO_FAR = 1e30  # a squared length past this could overflow float32 in a score
 class Layout(NamedTuple):
     """The units, centred and scaled, in patches of the grid. NaN fills the lanes that are left over."""
 
-    members: NDArray[np.intp]  # (n_patches, LANES)
-    patches: NDArray[np.float32]  # (n_patches, n_features, LANES)
-    boxes: NDArray[np.float32]  # (n_groups, n_features, 2, LANES): the ends of LANES patches at a time
+    members: Indices  # (n_patches, LANES)
+    patches: Singles  # (n_patches, n_features, LANES)
+    boxes: Singles  # (n_groups, n_features, 2, LANES): the ends of LANES patches at a time
 
 
 class Scratch(NamedTuple):
-    terms: NDArray[np.float32]  # for each feature what multiplies a unit, and then what is added to that
-    bounds: NDArray[np.float32]  # for each patch, a score that none of its units is below
-    listed: NDArray[np.intp]  # the patches that have been scored
-    scores: NDArray[np.float32]  # a vector for each of those
+    terms: Singles  # for each feature what multiplies a unit, and then what is added to that
+    bounds: Singles  # for each patch, a score that none of its units is below
+    listed: Indices  # the patches that have been scored
+    scores: Singles  # a vector for each of those
 
 
 @kernel
@@ -77,7 +77,7 @@ def search(
 
 
 @inlined
-def _load(row: Rows, weights: Rows, params: MetricParams, terms: NDArray[np.float32]) -> tuple[float, float]:
+def _load(row: Rows, weights: Rows, params: MetricParams, terms: Singles) -> tuple[float, float]:
     """Fill `terms`. Returns the share of the row that has weight, and its weighted squared length."""
     absent, present, squares = 0.0, 0.0, 0.0
     for feature in range(len(row)):
@@ -164,7 +164,7 @@ def _exact(row: Rows, weights: Rows, unit: Floats, scale: Floats) -> float:
 
 
 @inlined
-def _insert(nearest: NDArray[np.intp], scores: Floats, unit: int, score: float) -> None:
+def _insert(nearest: Indices, scores: Floats, unit: int, score: float) -> None:
     """Of equal scores the lower unit goes ahead."""
     rank = len(nearest)
     while rank and (nearest[rank - 1] < 0 or (score, unit) < (scores[rank - 1], nearest[rank - 1])):
@@ -180,7 +180,7 @@ def add_to_units(
     rows: Rows,
     cells: Rows,
     weights: Floats,
-    units: NDArray[np.intp],
+    units: Indices,
     origin: Floats,
     sums: Floats,
     absent: Floats,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...types import Floats, Rows
 from .jit import inlined, kernel, strict
 from .memory import address, load_like
 from .vector import (
@@ -20,9 +20,6 @@ from .vector import (
     onefold,
     subtract,
 )
-
-Floats = NDArray[np.float64]
-Rows = NDArray[np.floating]
 
 EUCLIDEAN, COSINE, MANHATTAN, CHEBYSHEV = range(4)
 METRICS = {"euclidean": EUCLIDEAN, "cosine": COSINE, "manhattan": MANHATTAN, "chebyshev": CHEBYSHEV}

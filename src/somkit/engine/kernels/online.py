@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, Floats, MetricParams, Rows, as_distance
+from ...types import Floats, Rows
+from .exact import CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, MetricParams, as_distance
 from .jit import inlined, kernel
 from .memory import address, load, load_item, store
 from .vector import (

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ...types import Indices, Rows, Singles
 from . import refine
-from .exact import CHEBYSHEV, COSINE, MANHATTAN, Rows, exact_score
+from .exact import CHEBYSHEV, COSINE, MANHATTAN, exact_score
 from .jit import called, inlined, kernel
 from .memory import address, load, load_each, store
 from .panels import Six, rows_of, spread
@@ -49,25 +50,25 @@ _BY_PRODUCTS, _BY_DIFFERENCES = range(2)
 class Patches(NamedTuple):
     """A codebook in patches. The last is filled up with the number of units, which is no unit."""
 
-    members: NDArray[np.intp]  # (patches, LANES)
-    table: NDArray[np.float32]  # (patches, features + 2, LANES): the members' rows of `Units.table`
-    centres: NDArray[np.float32]  # the centres' rows of it, and rows of padding
-    radii: NDArray[np.float32]
+    members: Indices  # (patches, LANES)
+    table: Singles  # (patches, features + 2, LANES): the members' rows of `Units.table`
+    centres: Singles  # the centres' rows of it, and rows of padding
+    radii: Singles
     tag_bits: int  # the lowest bits of a score, which say what patch it is from
 
 
 class Chunk(NamedTuple):
     """One thread's working memory for some rows, a multiple of 64, and a spare one."""
 
-    points: NDArray[np.float32]  # the rows, centred and scaled, with 0 for a missing cell
-    halves: NDArray[np.float32]  # 1/2 for a cell that is present, else 0
-    squares: NDArray[np.float32]  # the rows' squared lengths
-    margins: NDArray[np.float32]  # as in `FloatBound`
+    points: Singles  # the rows, centred and scaled, with 0 for a missing cell
+    halves: Singles  # 1/2 for a cell that is present, else 0
+    squares: Singles  # the rows' squared lengths
+    margins: Singles  # as in `FloatBound`
     probes: NDArray[np.uint64]  # (patches, rows / 64): a bit for each row that needs the patch
     tile_probes: NDArray[np.unsignedinteger]  # the same memory, with an item for each tile
     ways: NDArray[np.uint64]  # (2, rows / 64): a bit for each row that is scored in that way
     listed: NDArray[np.uint32]  # the rows that need one patch
-    lows: NDArray[np.float32]  # (rows, 2, LANES): each lane's two lowest scores over the patches
+    lows: Singles  # (rows, 2, LANES): each lane's two lowest scores over the patches
     tags: NDArray[np.int32]  # the same memory
 
 

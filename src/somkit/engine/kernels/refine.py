@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .exact import Floats, MetricParams, Rows, as_distance, exact_score, share_present
+from ...types import Floats, Indices, Rows, Singles
+from .exact import MetricParams, as_distance, exact_score, share_present
 from .jit import inlined
 from .memory import address, gather, load, store
 from .tile import Scratch
@@ -24,7 +25,7 @@ from .vector import (
 )
 
 # Each row's first k units, and their distances; while a tile is refined, their exact scores.
-Found = tuple[NDArray[np.intp], Floats]
+Found = tuple[Indices, Floats]
 
 
 @inlined
@@ -40,7 +41,7 @@ def find_lowest(scratch: Scratch) -> None:
 
 
 @inlined
-def _two_lowest(scores: NDArray[np.float32], count: int) -> tuple[Vector, Vector, Vector]:
+def _two_lowest(scores: Singles, count: int) -> tuple[Vector, Vector, Vector]:
     low = second = splat(scores, np.inf)
     place = here = splat(scores, 0.0)
     for at in range(0, count * LANES, LANES):

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...types import Singles
 from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
 from .memory import address, load, load_each, store
@@ -48,9 +48,7 @@ def relative_error(n_terms: int) -> float:
 
 
 @inlined
-def screen_floats(
-    tile: Tile, metric: int, table: NDArray[np.float32], error: float, scratch: Scratch
-) -> FloatBound:
+def screen_floats(tile: Tile, metric: int, table: Singles, error: float, scratch: Scratch) -> FloatBound:
     """Score the table's units. `error` is the `relative_error` for the number of features."""
     n_features, cells = table.shape[1] - 2, address(scratch.cells, 0)
     panels, rest = panels_of(table, scratch), tile.squares

@@ -3,8 +3,8 @@
 Rows sit in the vector lanes, so no step crosses lanes.
 """
 
+from ...types import Rows
 from . import refine
-from .exact import Rows
 from .integer_screen import integer_margin, screen_integers
 from .jit import inlined, kernel
 from .memory import address, load

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .exact import Floats, Rows
+from ...types import Floats, Indices, Rows
 from .jit import called, inlined, kernel, strict
 from .memory import address, load_like, store
 from .vector import (
@@ -38,15 +35,13 @@ class Totals(NamedTuple):
 
 
 @kernel
-def add_to_units(rows: Rows, units: NDArray[np.intp], totals: Totals) -> None:
+def add_to_units(rows: Rows, units: Indices, totals: Totals) -> None:
     """Add each row to the first of its `units`, (rows, k), unless that is -1."""
     add_rows(rows, 0, len(rows), units, True, totals)
 
 
 @inlined
-def add_rows(
-    rows: Rows, start: int, stop: int, units: NDArray[np.intp], has_missing: bool, totals: Totals
-) -> None:
+def add_rows(rows: Rows, start: int, stop: int, units: Indices, has_missing: bool, totals: Totals) -> None:
     """`add_to_units` for some of the rows."""
     weights, origin, sums, absent = totals
     places = address(weights, 0), address(origin, 0), address(sums, 0), address(absent, 0)

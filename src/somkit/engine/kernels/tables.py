@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .exact import Floats, MetricParams
+from ...types import Floats, Singles
+from .exact import MetricParams
 from .jit import kernel
 from .vector import PANEL
 
@@ -22,7 +23,7 @@ class Units(NamedTuple):
 
     codebook: Floats
     params: MetricParams
-    table: NDArray[np.float32]
+    table: Singles
     error: float  # the relative rounding error of a sum over the features in float32
 
 
@@ -38,7 +39,7 @@ class Quantized(NamedTuple):
 
 
 @kernel
-def fill_floats(units: Floats, frame: Floats, table: NDArray[np.float32]) -> float:
+def fill_floats(units: Floats, frame: Floats, table: Singles) -> float:
     """Write -2 w, the bias |w|^2 and the floor 0 for each unit w. Returns the greatest |w|^2.
 
     `frame` holds the origin and the scale.
@@ -56,9 +57,7 @@ def fill_floats(units: Floats, frame: Floats, table: NDArray[np.float32]) -> flo
 
 
 @kernel
-def fill_integers(
-    floats: NDArray[np.float32], step: float, table: NDArray[np.int32], halves: NDArray[np.int16]
-) -> float:
+def fill_integers(floats: Singles, step: float, table: NDArray[np.int32], halves: NDArray[np.int16]) -> float:
     """Write the table of `Quantized`, of which `halves` is a view, from that of floats. Returns its error."""
     n_features, factor, worst = floats.shape[1] - 2, np.float32(0.5 / step), np.float32(0)
     for unit in range(len(floats) - PANEL):

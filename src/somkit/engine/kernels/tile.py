@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .exact import Floats, Rows
+from ...types import Floats, Indices, Rows, Singles
 from .jit import inlined
 from .memory import address, load, load_column, load_columns, per_line, prefetch, store
 from .vector import ALL_LANES, LANES, Pointer, Vector, add, fma, if_at_most, lanes_at_most, splat
@@ -17,15 +17,15 @@ _TOO_FAR = 1e30
 class Scratch(NamedTuple):
     """One thread's working memory. A vector takes LANES items."""
 
-    starts: NDArray[np.intp]  # where each lane's row begins
-    cells: NDArray[np.float32]  # a vector for each feature, and a spare one
+    starts: Indices  # where each lane's row begins
+    cells: Singles  # a vector for each feature, and a spare one
     words: NDArray[np.int32]  # the vectors that the integer screen multiplies
     terms: NDArray[np.uint32]  # the column of the table that goes with each vector
-    panel_lows: NDArray[np.float32]  # the lowest score in each panel
-    slot_lows: NDArray[np.float32]  # the lowest score in each of the six places of a panel
-    scores: NDArray[np.float32]  # every score, unless only the winner is wanted
-    lows: NDArray[np.float32]  # (k + 1, LANES): the lowest scores of all
-    places: NDArray[np.float32]  # the units that have them, and k spare vectors
+    panel_lows: Singles  # the lowest score in each panel
+    slot_lows: Singles  # the lowest score in each of the six places of a panel
+    scores: Singles  # every score, unless only the winner is wanted
+    lows: Singles  # (k + 1, LANES): the lowest scores of all
+    places: Singles  # the units that have them, and k spare vectors
     candidates: NDArray[np.int64]  # (units, 2): a unit, and lanes as bits
 
 

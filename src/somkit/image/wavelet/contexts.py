@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.kernels.jit import inlined, kernel
+from ...types import Floats
 from ..ranges import TOTAL
 from .layout import Band
 
@@ -180,7 +181,7 @@ def guess_signs(
     kin: Integers,
     trust: Integers,
     clues: Integers,
-    odds: NDArray[np.float64],
+    odds: Floats,
 ) -> None:
     """The odds of each sign, from a weighted sum of the signs around it.
 

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...engine.kernels.jit import kernel
+from ...types import Floats, Singles
 from .contexts import N_CONTEXTS, RADIUS, STENCILS, Integers, add_activity, context_of, u
 from .layout import LOW_PASS, Band, Layout
-
-Singles = NDArray[np.float32]
 
 _PRICE_OF_A_BIT = 0.07  # in squared steps
 _FIRST_THRESHOLD = 0.62
@@ -44,7 +43,7 @@ def _survey(
     stencil: Integers,
     sizes: Integers,
     activity: Integers,
-    counts: NDArray[np.float64],
+    counts: Floats,
 ) -> None:
     """Round roughly, and count the `sizes` by context. `activity` is left holding each place's context.
 

@@ -5,12 +5,12 @@ Storing that cost more than it gained, so the encoder now writes no shifts.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...types import Floats
 from ..ranges import Coder
 from .contexts import Integers
 
-Shifts = dict[int, NDArray[np.float64]]
+Shifts = dict[int, Floats]
 
 _N_MAPS = 3
 _REACH = 4
@@ -31,7 +31,7 @@ def code_shifts(coder: Coder) -> Shifts:
     return found
 
 
-def shifted(values: Integers, orientation: int, shifts: NDArray[np.float64]) -> NDArray[np.float64]:
+def shifted(values: Integers, orientation: int, shifts: Floats) -> Floats:
     """A band's values, with each pair that names a unit moved by that unit's shift."""
     if orientation == 1:  # its pairs stand upright
         return shifted(values.T, 0, shifts).T

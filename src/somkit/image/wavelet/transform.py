@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...engine import threads
 from ...engine.kernels.jit import kernel
+from ...types import Indices
 
 Plane = NDArray[np.float32]
 Shape = tuple[int, int]
@@ -116,7 +117,7 @@ def _double(low: Plane, details: list[Plane]) -> Plane:
     return doubled
 
 
-def _merge(low: Plane, high: Plane, taken: list[NDArray[np.intp]], axis: int) -> Plane:
+def _merge(low: Plane, high: Plane, taken: list[Indices], axis: int) -> Plane:
     """Undo one split along an axis. Fine bands are often empty, and then cost nothing."""
     low, high = low.take(taken[0], axis), high.take(taken[1], axis)
     if high.any():
@@ -125,7 +126,7 @@ def _merge(low: Plane, high: Plane, taken: list[NDArray[np.intp]], axis: int) ->
     return pywt.idwt(low, None, _WAVELET, "reflect", axis) if low.any() else np.zeros(shape, np.float32)
 
 
-def _mirror(length: int, parity: int) -> NDArray[np.intp]:
+def _mirror(length: int, parity: int) -> Indices:
     """Low-pass coefficients stand on the even samples and high-pass on the odd, and mirror as those do."""
     samples = (2 * np.arange(-_MIRRORED, (length + 1) // 2 + _MIRRORED) + parity) % (2 * length - 2)
     return np.minimum(samples, 2 * length - 2 - samples) // 2

@@ -15,6 +15,7 @@ from ...estimators.som import SOM
 from ...metrics import u_matrix
 from ...tables.readers.som_data import parse_esom
 from ...tables.reading import naming, read_bytes
+from ...types import Indices
 from .foreign import (
     Column,
     codebook_of,
@@ -73,7 +74,7 @@ def write_bm(som: SOM, X: object, path: str | os.PathLike[str], keys: Column | N
     """
     units = kept(som.predict, SourceChunks(som.rows(X)), task="Placing")
 
-    def cells(own_keys: NDArray[np.int64], some: NDArray[np.intp]) -> NDArray[np.int64]:
+    def cells(own_keys: NDArray[np.int64], some: Indices) -> NDArray[np.int64]:
         return np.column_stack([own_keys, *som.grid_.cells(some)])[some >= 0]
 
     header = [_shape_line(som), f"%{counts(units, som.grid_.n_units).sum()}"]

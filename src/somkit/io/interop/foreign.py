@@ -14,8 +14,8 @@ from ...engine.source import Source
 from ...estimators.som import SOM
 from ...tables.cells import Cells
 from ...tables.inference.numbers import plain_numbers
+from ...types import Floats
 
-Floats = NDArray[np.float64]
 Column = Sequence[Any] | NDArray[Any] | ChunkedColumn  # a value for each row
 
 _CELLS_AT_ONCE = 1 << 20

@@ -8,9 +8,9 @@ from itertools import repeat
 from ...estimators.som import SOM
 from ...tables.readers.som_data import parse_som_pak
 from ...tables.reading import naming, read_bytes
+from ...types import Floats
 from .foreign import (
     Column,
-    Floats,
     codebook_of,
     exported_codebook,
     exported_rows,

@@ -7,13 +7,13 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...atomic import replacing
 from ...columns.names import free_names
 from ...tables.cytometry import APPLIED, DATA_SET
 from ...tables.readers.fcs import SPILLOVER_KEYWORDS
 from ...tables.table import Table
+from ...types import Singles
 
 Added = Mapping[str, np.ndarray]
 
@@ -57,7 +57,7 @@ def write_fcs(chunks: Iterable[tuple[Table, Added]], targets: Mapping[str, Path]
     return names
 
 
-def _by_file(chunks: Iterable[tuple[Table, Added]]) -> Iterator[tuple[Table, dict[str, NDArray[np.float32]]]]:
+def _by_file(chunks: Iterable[tuple[Table, Added]]) -> Iterator[tuple[Table, dict[str, Singles]]]:
     """A channel holds numbers alone, with -1 for a missing one."""
     for chunk, added in chunks:
         numbers = {name: cells for name, cells in added.items() if cells.dtype.kind in "biuf"}

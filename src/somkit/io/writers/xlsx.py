@@ -13,20 +13,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
-from numpy.typing import NDArray
 from xlsxwriter.exceptions import FileCreateError
 
 from ...progress import report
 from ...tables.cells import as_text, flags, holds_numbers
 from ...tables.limits import SHEET_CELL_LENGTH, SHEET_COLUMNS, SHEET_ROWS
 from ...tables.table import Table
+from ...types import Floats
 from .chunk import Chunk
 
 # Percent and currency signs, leading zeros and digits beyond a float's would be lost in a number.
 _NOT_ONLY_A_NUMBER = r"[^\d\s.,'eE+\-\x{a0}\x{202f}\x{2212}]|^\s*[+-]?0\d|^\s*[+-]?\d{16,}\s*$"
 
 
-def _numbers(table: Table, name: str) -> NDArray[np.float64] | None:
+def _numbers(table: Table, name: str) -> Floats | None:
     """The value of each cell that a number can stand for, and NaN for the others."""
     cells = table.written(name)
     if table.cells.typed or table.kind(name) != "numbers":
@@ -77,7 +77,7 @@ def write_xlsx(path: Path, chunks: Iterable[Chunk]) -> None:
     path.write_bytes(content.getbuffer())
 
 
-def _values(cells: pa.ChunkedArray, numbers: NDArray[np.float64] | None) -> list[object]:
+def _values(cells: pa.ChunkedArray, numbers: Floats | None) -> list[object]:
     if cells.type == pa.float32():  # 0.1, not 0.10000000149
         cells = as_text(cells).cast(pa.float64())
     if pa.types.is_decimal(cells.type):

@@ -1,0 +1,11 @@
+"""Names for the kinds of array that pass between modules."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Singles = NDArray[np.float32]
+Rows = NDArray[np.floating]  # float32 or float64, as the user gave them
+Indices = NDArray[np.intp]
+Units = NDArray[np.intp]  # numbers of units of a map
+Mask = NDArray[np.bool_]
