@@ -1,6 +1,5 @@
 """From the columns of an array or a frame to rows of numbers, with a category one-hot coded."""
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ..notes import warn
 from ..types import Indices
 from .frames import Frame
 from .names import find
@@ -29,10 +29,9 @@ def learn_schema(table: Frame) -> Schema:
     texts = texts_in(table)
     for place, distinct in texts.items():
         if len(distinct) == table.data.shape[0] >= _FEWEST_NAMES:
-            warnings.warn(
+            warn(
                 f"{table.describe(place)} has another text in each row, so it adds {len(distinct):,} "
-                "features that tell nothing. Drop it, or make it the index.",
-                stacklevel=2,
+                "features that tell nothing. Drop it, or make it the index."
             )
     return schema_from_texts(table, [texts])
 

@@ -1,7 +1,6 @@
 """Which variables of an xarray Dataset are features, what the samples are, and whether a grid fits."""
 
 import os
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 
 from ..columns.field import Coordinate, Field, Variable
 from ..columns.names import listed
+from ..notes import warn
 from ..tables.folders import files_of, is_zarr
 from .fields import FieldScan, require_xarray
 from .samples import Samples
@@ -157,7 +157,7 @@ def on_same_grid(data: Any, field: Field) -> tuple[dict[str, Any], Dims]:
     if len(field.variables) == 1 == len(candidates):
         [(given, array)], [known] = candidates.items(), field.variables
         if given != known and _UNNAMED not in (given, known):
-            warnings.warn(f"{given!r} is taken for {known!r}, which the map was trained on.", stacklevel=2)
+            warn(f"{given!r} is taken for {known!r}, which the map was trained on.")
         candidates = {known: array}
     if absent := [name for name in field.variables if name not in candidates]:
         raise ValueError(f"The map needs {listed(absent)}, but the data has {listed(list(candidates))}.")

@@ -1,6 +1,5 @@
 """The features of a table of any size, as a frame if it is small and as a spool if not."""
 
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from ..columns.chunk_file import Values
 from ..columns.chunked import SpooledColumn
 from ..columns.encoding import learn_schema
 from ..columns.frames import Frame
+from ..notes import warn
 from ..tables.chunks import Chunks, TableLike, pass_over
 from ..tables.folders import Paths
 from ..tables.options import TableOptions
@@ -224,7 +224,7 @@ class Scan:
             columns = () if schema.names else self.columns
             rows = read_features(self.paths, self.options, schema, columns, others, only=only, reserved=aside)
         for note in rows.notes:
-            warnings.warn(note, stacklevel=2)
+            warn(note)
         return rows
 
 

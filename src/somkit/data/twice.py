@@ -1,12 +1,11 @@
 """Noticing rows that have had their transform already, which the model would give them a second time."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ..columns.transforms import LARGEST_TRANSFORMED
 from ..engine.search import Search
+from ..notes import warn
 from .dataset import Dataset
 
 _ROWS_TO_TRY = 256
@@ -35,7 +34,7 @@ def refuse_transformed(data: Dataset, search: Search) -> None:
     )
     if len(rows) >= _FEWEST_ROWS_TO_BE_SURE:
         raise ValueError(message)
-    warnings.warn(message, stacklevel=2)
+    warn(message)
 
 
 def _usual_size(points: NDArray[np.floating]) -> float:

@@ -1,6 +1,5 @@
 """The adapter for xarray's DataArray and Dataset, and for NetCDF and Zarr."""
 
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
@@ -17,6 +16,7 @@ from ..columns.layers import Layer
 from ..columns.names import listed
 from ..columns.schema import is_among
 from ..engine.source import Matrix, Source
+from ..notes import warn
 from ..types import Floats
 from . import arrays, field_rows
 from .dataset import Dataset
@@ -126,7 +126,7 @@ def _codes_in(name: str, values: Floats, known: tuple[float, ...]) -> list[float
     codes = [suspect.value for suspect in suspects(values[usable]) if suspect.is_clear]
     for code in codes:
         note = f"{code:.7g} lies far from the other values of {name!r}, and was taken for missing."
-        warnings.warn(note, stacklevel=2)
+        warn(note)
     return codes
 
 

@@ -1,7 +1,6 @@
 """Indexed pictures: a chain of units in colour space is the palette, and each pixel keeps its winner."""
 
 import os
-import warnings
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
+from ..notes import warn
 from ..types import Indices
 from .colors import Histogram, from_points, to_points
 from .dithering import diffuse
@@ -85,9 +85,7 @@ def save_palette(
         else:
             draft.write_bytes(smallest_png(image))
     if is_gif and picture.has_alpha and (picture.pixels[:, :, -1] % 255).any():
-        warnings.warn(
-            "GIF has no partial transparency: each pixel is now opaque or clear. PNG keeps it.", stacklevel=2
-        )
+        warn("GIF has no partial transparency: each pixel is now opaque or clear. PNG keeps it.")
     return image
 
 

@@ -1,11 +1,11 @@
 """Saving and loading models, in the format that the file's extension names."""
 
 import os
-import warnings
 from pathlib import Path
 from typing import Any
 
 from ..estimators.model import Model, map_of
+from ..notes import warn
 from .model_file import KINDS, read_model, write_model
 
 MAPS = (".som", ".cod", ".wts")
@@ -23,7 +23,7 @@ def save(model: Any, path: str | os.PathLike[str], *, scaled: bool = False) -> N
     the map compares it rather than in the user's own units.
     """
     for note in export(model, path, scaled):
-        warnings.warn(f"{path}: {note}", stacklevel=2)
+        warn(f"{path}: {note}")
 
 
 def export(model: Any, path: str | os.PathLike[str], scaled: bool = False) -> list[str]:

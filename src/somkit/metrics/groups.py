@@ -1,6 +1,5 @@
 """Groups of rows, such as samples, seasons or shops, counted in each cluster or unit."""
 
-import warnings
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,6 +17,7 @@ from ..columns.encoding import category_text
 from ..columns.names import free_names, listed, natural_order
 from ..engine.source import Source
 from ..estimators.model import Model
+from ..notes import warn
 from ..types import Floats, Indices
 from .cells import column_of, winners_of
 from .medians import medians_by_label
@@ -90,10 +90,9 @@ class ByGroup:
                 p[part] = stats.wilcoxon(after, before).pvalue
         n_orders = 2 ** len(first) if pairs is not None else comb(len(first) + len(second), len(first))
         if 2 / n_orders > _LEVEL:
-            warnings.warn(
+            warn(
                 f"With {len(first)} and {len(second)} groups a rank test gives no p below "
-                f"{min(2 / n_orders, 1):.2g}, however large the change.",
-                stacklevel=2,
+                f"{min(2 / n_orders, 1):.2g}, however large the change."
             )
         before, after, q = first.mean(axis=0), second.mean(axis=0), np.ones(len(p))
         tested = before + after > 0
@@ -195,9 +194,7 @@ def _two_sides(
         known = f"they have {listed(names)}" if names else f"none is given for {listed(list(shares.index))}"
         raise ValueError(f"A comparison needs groups of two conditions, but {known}.")
     if left_out := list(shares.index.difference(condition.index)):
-        warnings.warn(
-            f"No condition is given for {listed(left_out)}, which the test leaves out.", stacklevel=3
-        )
+        warn(f"No condition is given for {listed(left_out)}, which the test leaves out.")
     first, second = (shares.loc[some.index] for _, some in condition.groupby(condition.factorize()[0]))
     if pairs is not None:
         first, second = (side.set_axis(pd.Series(pairs).reindex(side.index)) for side in (first, second))

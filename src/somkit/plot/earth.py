@@ -1,10 +1,10 @@
 """What plots in degrees of latitude and longitude share: proportions, labels and coastlines."""
 
-import warnings
 from importlib.util import find_spec
 
 import numpy as np
 
+from ..notes import warn
 from ..types import Floats
 
 _DEGREES_FOR_A_COARSE_COAST = 50
@@ -34,7 +34,7 @@ def coastlines(low: Floats, high: Floats) -> Floats:
     try:
         coasts = list(COASTLINE.with_scale(scale).geometries())
     except OSError as error:  # cartopy fetches them on first use
-        warnings.warn(f"There are no coastlines, since cartopy could not get them: {error}", stacklevel=2)
+        warn(f"There are no coastlines, since cartopy could not get them: {error}")
         return lines[0]
     for turn in np.array([[-360, 0], [0, 0], [360, 0]]):
         for part in get_parts(clip_by_rect(coasts, *(low - turn), *(high - turn))):

@@ -7,7 +7,6 @@ import lzma
 import os
 import re
 import sys
-import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,6 +17,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from ..notes import warn
 from .cells import Cells, is_text
 from .cytometry import read_fcs
 from .limits import check_unpacked
@@ -91,7 +91,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     frame = table.frame()
     refuse_totals(table, frame)
     for note in (*table.notes, *table.censored_notes()):
-        warnings.warn(f"{table.source}: {note}", stacklevel=2)
+        warn(f"{table.source}: {note}")
     columns = {name: table.transformed(name, values) for name, values in frame.items()}
     columns |= {name: _whole(values) for name, values in columns.items() if is_text(table.written(name))}
     result = frame_of(columns)

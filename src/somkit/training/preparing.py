@@ -1,7 +1,6 @@
 """From a map's parameters and a dataset to the schema and the scaling that the map keeps."""
 
 import shlex
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..columns.schema import Decision
 from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..engine.statistics import Moments, measure
+from ..notes import warn
 from ..types import Floats
 from .parameters import Parameters
 from .spaces import keeping_their_shape, of_counts
@@ -104,7 +104,7 @@ def examined(
 
 def _automatic(schema: Schema, choices: Choices, named: set[int]) -> Schema:
     for place in choices.doubts.keys() - named:
-        warnings.warn(_question(schema, place, choices.doubts[place]), DoubtfulValueWarning, stacklevel=2)
+        warn(_question(schema, place, choices.doubts[place]), DoubtfulValueWarning)
     if not choices.decisions:
         return schema
     _tell_of_codes(schema := choices.applied_to(schema))
@@ -127,4 +127,4 @@ def _tell_of_codes(schema: Schema) -> None:
             by_code.setdefault(value, []).append(schema.column_names[place])
     for code, names in by_code.items():
         note = f"{code:.10g} lies far from the other values of {listed(names, 4)}, and was taken for missing."
-        warnings.warn(note, stacklevel=2)
+        warn(note)

@@ -1,7 +1,6 @@
 """The column of true answers: a label for each row, or one or several targets."""
 
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import pandas as pd
 
 from ..columns.chunked import TooManyValuesError, counts, derived, factorized, looked_up, total
 from ..estimators.model import Model
+from ..notes import warn
 from ..supervised.targets import MAX_CLASSES
 from ..tables import Table
 from ..tables.inference.categories import merge_spellings, respelled
@@ -64,20 +64,19 @@ def read_answers(aside: Mapping[str, Any], table: Table) -> tuple[Any, bool]:
     if classes is None or len(classes) > min(n_known / 2, MAX_CLASSES):
         count = "a great many" if classes is None else f"{len(classes):,}"
         plots = "The report will list them" if classes is None else "Plots will show them"
-        warnings.warn(
+        warn(
             f"{name!r} has {count} different values in {n_known:,} rows, too many for classes. "
-            f"{plots}, but the model will not predict them. To predict a number, use --target.",
-            stacklevel=2,
+            f"{plots}, but the model will not predict them. To predict a number, use --target."
         )
         return answers, False
     if len(classes) > _MOST_NUMBERED_CLASSES and pd.notna(pd.to_numeric(classes, errors="coerce")).all():
         note = (
             f"Each of the {len(classes):,} numbers in {name!r} is a class. To predict a number, use --target."
         )
-        warnings.warn(note, stacklevel=2)
+        warn(note)
     if "-1" in classes and "0" in classes:  # without a class 0, it is likelier one of -1 and 1
         note = f"-1 is a class of {name!r}. If it means unlabelled, pass --unlabelled=-1."
-        warnings.warn(note, stacklevel=2)
+        warn(note)
     return answers, True
 
 

@@ -1,6 +1,5 @@
 """From a model and a table to a judgement of the one on the other."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -15,6 +14,7 @@ from ..metrics.errors import Fit
 from ..metrics.finding import Finding
 from ..metrics.shifts import Drift, remembered_hits
 from ..metrics.summary import measures_of
+from ..notes import warn
 from .answers import (
     as_labels,
     count_values,
@@ -114,9 +114,7 @@ def evaluate(
     if earlier is not None or remembered_hits(whole) is not None:
         drift = metrics.drift(whole, fit.source, earlier, times=data.columns.get("time"))
     if drift and earlier is None and answers is not None and abs(drift.change).max() < 1e-12:
-        warnings.warn(
-            "These are the training rows, so the scores are higher than new rows would get.", stacklevel=2
-        )
+        warn("These are the training rows, so the scores are higher than new rows would get.")
     return Evaluation(
         rows=len(data),
         rows_without_values=len(data) - int(count_hits(whole.som_.grid_, fit.winners).sum()),
@@ -154,10 +152,10 @@ def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:
         classes = as_texts(model.classifier.classes_)
         if set(classes).isdisjoint(spelled_as(distinct_labels(labels) or [], classes)):
             note = f"No value of {labels.name!r} is one of the model's classes"
-            warnings.warn(f"{note}, so its predictions are not scored.", stacklevel=3)
+            warn(f"{note}, so its predictions are not scored.")
             answers = None
     elif model.predictor_ is not None and answers is None:
         option = "--label" if model.classifier else "--target"
         note = f"The table has no true answers to score the predictions by. {option} names their column."
-        warnings.warn(note, stacklevel=3)
+        warn(note)
     return labels if labels is None or distinct_labels(labels) else None, answers

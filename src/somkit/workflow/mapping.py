@@ -1,7 +1,6 @@
 """From a model and a table to the same table with each row's place and answers."""
 
 import tempfile
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
@@ -23,6 +22,7 @@ from ..engine.memo import searched_once
 from ..estimators.model import Model
 from ..io import writers
 from ..metrics.matching import Matching, matching_weights
+from ..notes import warn
 from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables.limits import SHEET_ROWS
@@ -151,10 +151,9 @@ def _matching(
     rows, wanted = (read_for_model(model, one, options, columns)[0] for one in (table, reference))
     found = matching_weights(model, rows, wanted)
     if found.unmatched > _UNMATCHED_WORTH_A_NOTE:
-        warnings.warn(
+        warn(
             f"{found.unmatched:.1%} of the rows to resemble lie in cells where this table has none, and no "
-            "weight makes up for them. A smaller map leaves fewer.",
-            stacklevel=3,
+            "weight makes up for them. A smaller map leaves fewer."
         )
     return found
 
@@ -232,8 +231,7 @@ class _Placer:
 def _tell_of(chunks: tables.Chunks, totals: Mapped) -> None:
     tell(chunks.notes)
     if totals.unusual_rows > UNFAMILIAR_SHARE * (n_placed := totals.rows - totals.rows_without_values):
-        warnings.warn(
+        warn(
             f"{totals.unusual_rows:,} of {n_placed:,} rows are unlike the training rows, so trust "
-            "their results little. Check that the columns have the same units of measure as in training.",
-            stacklevel=2,
+            "their results little. Check that the columns have the same units of measure as in training."
         )

@@ -1,6 +1,5 @@
 """What a model says about each row, as the columns that output files have."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from ..data.dataset import Dataset
 from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
 from ..estimators.predictors import SOMRegressor
+from ..notes import warn
 from ..supervised.targets import read_levels
 
 
@@ -73,10 +73,9 @@ def _clusters(clustering: SOMClustering, data: Dataset) -> dict[str, np.ndarray]
     labels, firmness = clustering.predict(rows), clustering.firmness(rows)
     if clustering.min_size or clustering.max_size:
         if clustering.why_not_assign(len(rows)):
-            warnings.warn(
+            warn(
                 f"{len(rows):,} rows cannot meet the size limits in {clustering.n_clusters_} clusters, "
-                "so each gets its nearest.",
-                stacklevel=3,
+                "so each gets its nearest."
             )
         else:
             nearest, labels = labels, clustering.assign(rows)

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -19,6 +18,7 @@ from ..data.files import Aside, TableRows, read_features, survey
 from ..data.twice import refuse_transformed
 from ..estimators.model import Model
 from ..io.models import load
+from ..notes import warn
 from .fields import is_field_for, read_field
 from .options import ColumnOptions
 from .resources import use_threads
@@ -50,7 +50,7 @@ def inputs_of(*given: Any) -> list[Any]:
 def tell(notes: Iterable[str]) -> None:
     """Pass on what a user should check."""
     for note in notes:
-        warnings.warn(note, stacklevel=3)
+        warn(note)
 
 
 def read_for_training(

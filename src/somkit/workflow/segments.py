@@ -1,7 +1,6 @@
 """From a model with clusters to its edits, its profile and other numbers of clusters."""
 
 import json
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +20,7 @@ from ..estimators.som import SOM
 from ..io.models import save
 from ..io.writers.delimited import check_table_output, write_columns
 from ..metrics.profiles import is_worth_a_profile
+from ..notes import warn
 from .options import PurposeOptions
 from .outputs import check_outputs, check_suffix
 from .reading import inputs_of, opened, read_for_model
@@ -89,7 +89,7 @@ def fit_clusters(purpose: PurposeOptions, som: SOM, data: Dataset, previous: obj
     if previous is not None:
         matched, names = clustering.match(previous, data).values(), clustering_of(previous).cluster_names_
         if lost := [repr(name) for number, name in enumerate(names) if number not in matched]:
-            warnings.warn(f"No cluster matches {', '.join(lost)} of the previous model.", stacklevel=2)
+            warn(f"No cluster matches {', '.join(lost)} of the previous model.")
     return clustering
 
 

@@ -1,6 +1,5 @@
 """The column that says how much each row counts."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from ..columns.names import renaming_advice
 from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..estimators.model import Model
+from ..notes import warn
 from ..tables import Table, TableLike, TableOptions
 from ..tables.readers.som_data import ROW_WEIGHTS
 from ..types import Floats
@@ -63,7 +63,7 @@ def read_weights(aside: Mapping[str, Any], table: Table) -> Floats | None:
     name, weights = aside[ROLE].name, np.asarray(aside[ROLE])
     if n_missing := np.count_nonzero(np.isnan(weights)):
         note = f"{n_missing:,} of {len(weights):,} rows have no weight in {name!r}, so all count the same."
-        warnings.warn(note, stacklevel=2)
+        warn(note)
         return None
     if not weights.any():
         raise table.error(f"Every weight in column {name!r} is 0, so no row counts.")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable
 from itertools import chain
 
@@ -13,6 +12,7 @@ from ...columns.chunked import counts, derived, each, kept
 from ...engine.chunks import SourceChunks
 from ...estimators.som import SOM
 from ...metrics import u_matrix
+from ...notes import warn
 from ...tables.readers.som_data import parse_esom
 from ...tables.reading import naming, read_bytes
 from ...types import Indices
@@ -40,9 +40,7 @@ def read_wts(path: str | os.PathLike[str]) -> SOM:
         cells = file.cells(n_features, file.header[3] if len(file.header) > 3 else [])
         settings = dict(re.findall(r"^# *(\w+) *= *(.*)$", "\n".join(file.comments), re.MULTILINE))
         if (distance := settings.get("d", "euc")) != "euc":
-            warnings.warn(
-                f"{path} was trained with the distance {distance!r}; it is read as Euclidean.", stacklevel=3
-            )
+            warn(f"{path} was trained with the distance {distance!r}; it is read as Euclidean.")
         return SOM.from_codebook(
             codebook_of(cells, n_features, (rows, columns)),
             (rows, columns),

@@ -1,11 +1,11 @@
 """SOM_PAK's codebook (.cod) and data (.dat) files. In both, x varies fastest, as somkit's column does."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
 from ...estimators.som import SOM
+from ...notes import warn
 from ...tables.readers.som_data import parse_som_pak
 from ...tables.reading import naming, read_bytes
 from ...types import Floats
@@ -64,7 +64,7 @@ def write_dat(
     texts = repeat(None, source.n_rows) if labels is None else one_by_one(labels)
     words = (single_word(label) if isinstance(label, str) else "" for label in texts)
     for note in _write(path, str(source.n_features), som, exported_rows(som, source, scaled), words):
-        warnings.warn(f"{path}: {note}", stacklevel=2)
+        warn(f"{path}: {note}")
 
 
 def _write(
