@@ -1,4 +1,4 @@
-"""Names for the kinds of array that pass between modules."""
+"""Names for the kinds of value that pass between modules."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,5 @@ Rows = NDArray[np.floating]  # float32 or float64, as the user gave them
 Indices = NDArray[np.intp]
 Units = NDArray[np.intp]  # numbers of units of a map
 Mask = NDArray[np.bool_]
+
+Seed = int | np.random.Generator | np.random.RandomState | None  # what `random_state` takes

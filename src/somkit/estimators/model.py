@@ -12,6 +12,7 @@ from .som import SOM
 from .summary import Summary
 
 Predictor = SOMClassifier | SOMRegressor
+type AnyModel = Model | SOM | Predictor | SOMClustering  # each is a fitted map, or is built on one
 
 
 @dataclass(frozen=True)
