@@ -1,5 +1,8 @@
 """Names for the kinds of value that pass between modules."""
 
+import os
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,3 +14,7 @@ Units = NDArray[np.intp]  # numbers of units of a map
 Mask = NDArray[np.bool_]
 
 Seed = int | np.random.Generator | np.random.RandomState | None  # what `random_state` takes
+Numbers = NDArray[np.number | np.bool_]  # of any width, as a file or a user has them
+
+type FilePath = str | os.PathLike[str]
+type Paths = FilePath | Sequence[FilePath]  # a file, a folder, a glob, or a list of these

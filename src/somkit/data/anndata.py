@@ -1,7 +1,7 @@
 """The adapter for AnnData: `X`, a layer or an entry of `obsm`, dense or sparse, with its columns' names."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from .dataset import Dataset
 class AnnDataMatrix:
     """One matrix of an AnnData. `from_anndata` makes one."""
 
-    ADAPTER = "anndata"
+    ADAPTER: ClassVar[str] = "anndata"
 
     adata: Any
     key: str | None

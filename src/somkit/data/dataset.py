@@ -1,23 +1,47 @@
 """The rows of one table as a map reads them, whatever kind of input they came from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
+from narwhals.typing import IntoFrame
+from numpy.typing import ArrayLike
 
 from .. import checks
 from ..columns import Schema
-from ..columns.chunked import derived, part
+from ..columns.chunked import Column, derived, part
 from ..columns.encoding import EncodedRows
 from ..columns.schema import is_among
 from ..engine.source import Mapped, Matrix, Source
-from ..types import Indices, Mask
+from ..types import Indices, Mask, Paths
 from .samples import Samples
 from .spool import KeptRows
 
 _MOST_BYTES_KEPT = 1 << 26
 _CELLS_TO_EMBED = 1 << 21
+
+
+class Shaped(Protocol):
+    """Another library's rows: a sparse matrix, a Dask collection, a Torch tensor or an AnnData."""
+
+    @property
+    def shape(self) -> tuple[object, ...]: ...
+
+
+class Described(Protocol):
+    """An input with options for reading it, as `scan_table`, `scan_field` and `from_anndata` give."""
+
+    ADAPTER: ClassVar[str]
+
+
+# What an estimator, a metric or a plot takes as `X`.
+type Data = ArrayLike | IntoFrame | Paths | Shaped | Described | Dataset
+# A value for each row, or the name of the column of `X` that has them: `y`, `groups`, `times`.
+type Labels = ArrayLike | Column | str
+type Weights = Labels
+# Measurement errors: an array of the shape of `X`, or the names of their columns, perhaps by feature.
+type Errors = ArrayLike | IntoFrame | str | Sequence[str] | Mapping[str, str]
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ..tables.folders import is_zarr
 
@@ -16,7 +16,7 @@ EXTENSIONS = (*NETCDF, ".zarr")
 class FieldScan:
     """Gridded data and how to read it. `scan_field` makes one."""
 
-    ADAPTER = "xarray"
+    ADAPTER: ClassVar[str] = "xarray"
 
     data: Any
     along: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from typing import ClassVar
 
 import pandas as pd
 
@@ -14,11 +15,11 @@ from ..columns.encoding import learn_schema
 from ..columns.frames import Frame
 from ..notes import warn
 from ..tables.chunks import Chunks, TableLike, pass_over
-from ..tables.folders import Paths
 from ..tables.options import TableOptions
 from ..tables.selection import FeatureReader, Selection, model_features
 from ..tables.splitting import Part
 from ..tables.table import Table
+from ..types import Paths
 from .sampling import Sampler
 from .spool import Spool
 
@@ -203,7 +204,7 @@ def chunk_features(chunk: Table, schema: Schema, columns: Sequence[str] = ()) ->
 class Scan:
     """Table files that a map reads chunk by chunk. `scan_table` makes one."""
 
-    ADAPTER = "scans"
+    ADAPTER: ClassVar[str] = "scans"
 
     paths: Paths
     columns: Sequence[str] = ()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from mmap import mmap
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,7 @@ class Spool(ChunkedColumn):
     `aside` has the table's columns that are no features, such as its labels, by name.
     """
 
-    ADAPTER = "scans"
+    ADAPTER: ClassVar[str] = "scans"
 
     def __init__(self, aside: Mapping[str, SpooledColumn] | None = None) -> None:
         self._file, self._chunk_dtypes, self._dtypes = ChunkFile(), list[np.dtype](), list[np.dtype]()

@@ -14,10 +14,11 @@ from narwhals.typing import IntoFrame
 
 from ..columns.names import free_names, listed
 from ..progress import report
+from ..types import Paths
 from .cells import Cells
 from .channels import Panel
 from .findings import Findings, OverruledError
-from .folders import File, Paths, table_files
+from .folders import File, table_files
 from .options import TableOptions
 from .readers.anndata import Annotated, wanted_matrix
 from .readers.binary import npy_cells

@@ -12,8 +12,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from ..columns.names import natural_order
-
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from ..types import Paths
 
 _HIDDEN = ("_", ".")  # Spark and Dask put _SUCCESS, _temporary/ and checksums beside the data
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
