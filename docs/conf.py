@@ -21,7 +21,7 @@ napoleon_use_rtype = False
 napoleon_custom_sections = [("Attributes", "params_style")]
 
 # Methods that somkit's own modules call on each other.
-INTERNAL = {"check_ends", "label_column", "offset_distances", "offset_places", "why_not_assign"}
+INTERNAL = {"check_ends", "label_column", "offset_distances", "offset_places", "why_not_assign", "with_map"}
 
 
 def skip(app, what, name, member, skipped, options):

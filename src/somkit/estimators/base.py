@@ -1,13 +1,12 @@
 """What all the estimators have in common: scikit-learn's conventions, and one state for files and pickles."""
 
 import inspect
-from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
 
-from .. import notebook
 from ..migrations.models import VERSION, State, upgraded
 
 
@@ -19,7 +18,7 @@ class Estimator(BaseEstimator):
 
     KIND: ClassVar[str]  # its name in a model file
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("somkit.estimators") and cls.__name__ == getattr(cls, "KIND", None):
             cls.__module__ = "somkit"  # pickles name it, so it goes by the name that will not move
@@ -82,23 +81,7 @@ class Estimator(BaseEstimator):
         copy.__dict__.update(vars(self))
         return copy
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-
-class ShownAsPicture(Estimator):
-    """A notebook shows a picture of the fitted map, in place of scikit-learn's diagram."""
-
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": repr(self), "image/png": notebook.draw_png(self)}
-
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        """Absent once fitted, or a notebook would prefer the diagram to the picture."""
-        if self.__sklearn_is_fitted__():
-            raise AttributeError("_repr_html_")
-        return super()._repr_html_

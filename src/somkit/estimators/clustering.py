@@ -24,8 +24,8 @@ from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..migrations.models import State
 from ..types import Floats, Indices
-from .lazy import lazy_on_dask, shaped
 from .on_map import OnMap
+from .row_by_row import row_by_row, shaped
 from .som import SOM
 
 
@@ -111,9 +111,9 @@ class SOMClustering(ClusterMixin, OnMap):
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Indices:
         """Train, and return `labels_`; for a field or a raster, in its shape."""
         data = self._dataset(X, None, sample_weight)
-        return shaped(self, "predict", self.fit(data, None, data.weights).labels_, data)
+        return shaped(self.fit(data, None, data.weights).labels_, data, "cluster")
 
-    @lazy_on_dask
+    @row_by_row("cluster")
     def predict(self, X: Any) -> Indices:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
         return self.label_column(self.placed(X), within_limits=False)[:]

@@ -1,12 +1,13 @@
 """A map once it is trained: its attributes, how it reads rows, and its stored state."""
 
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import checks
+from .. import checks, notebook
 from ..columns import Schema
 from ..columns.embedding import Embedding
 from ..data import adapters
@@ -20,17 +21,15 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
 from ..migrations.models import State
-from ..novelty.calibration import Calibration
-from ..novelty.detector import Detector
 from ..training.parameters import Parameters, storable
 from ..training.plan import History, empty_history
 from ..types import Floats, Indices
-from .base import ShownAsPicture
+from .base import Estimator
 from .summary import Summary
 from .training_rows import TrainingRows
 
 
-class FittedMap(ShownAsPicture):
+class FittedMap(Estimator):
     """The base of `SOM`, which has the parameters and describes the attributes."""
 
     KIND = "SOM"
@@ -45,10 +44,8 @@ class FittedMap(ShownAsPicture):
     history_: History
     n_steps_: int | None
     training_rows_: TrainingRows | None
-    _novelty: Calibration | Detector | None
-    _stream_distances: Floats  # of the last rows that `partial_fit` took, before it learned from them
     summary_: Summary | None
-    metadata_: dict[str, Any]
+    metadata_: State
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
@@ -104,21 +101,6 @@ class FittedMap(ShownAsPicture):
         self.search_ = Search(codebook, self.space_, self.grid_)
 
     @property
-    def detector_(self) -> Detector | None:
-        """It is learned when it is first asked for, so a fit does not pay for novelty that nobody uses."""
-        self.require_fitted()
-        if isinstance(known := self._novelty, Calibration):
-            known = self._novelty = known.detector
-        return known
-
-    def require_detector(self) -> Detector:
-        if (detector := self.detector_) is None:
-            raise ValueError(
-                "This map knows no normal rows. Give it some with calibrate_novelty or `somkit calibrate`."
-            )
-        return detector
-
-    @property
     def space_(self) -> Space:
         self.require_fitted()
         return self.search_.space
@@ -141,16 +123,38 @@ class FittedMap(ShownAsPicture):
             raise ValueError("The codebook does not fit the grid and the columns.")
         self.features_, self.grid_, self.search_, self.n_steps_ = schema, grid, search, n_steps
         self.history_ = history or empty_history()
-        self.training_rows_ = self._novelty = self.summary_ = None
-        self._stream_distances = np.empty(0)
-        self.metadata_ = {}
+        self._forget_rows()
         if schema.reading:
             self.metadata_ |= {"missing": list(schema.missing), "arcsinh": schema.reading.get("arcsinh")}
         checks.declare_columns(self, schema)
         return self
 
+    def _forget_rows(self) -> None:
+        self.training_rows_, self.summary_, self.metadata_ = None, None, {}
+
     def __sklearn_is_fitted__(self) -> bool:
         return "search_" in vars(self)
+
+    def own_map(self) -> Self:
+        """Itself, once it is fitted, as a model that is built on a map gives that map."""
+        self.require_fitted()
+        return self
+
+    def with_map(self, som: Self) -> Self:
+        return som
+
+    def _repr_mimebundle_(self, **options: object) -> dict[str, object]:
+        """A notebook shows a picture of the fitted map, in place of scikit-learn's diagram."""
+        if not self.__sklearn_is_fitted__():
+            return super()._repr_mimebundle_(**options)
+        return {"text/plain": repr(self), "image/png": notebook.draw_png(self)}
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        """Absent once fitted, or a notebook would prefer the diagram to the picture."""
+        if self.__sklearn_is_fitted__():
+            raise AttributeError("_repr_html_")
+        return super()._repr_html_
 
     def storable_parameters(self) -> State:
         """The parameters in forms that a file can hold."""
@@ -175,8 +179,6 @@ class FittedMap(ShownAsPicture):
             "history": {name: np.array(values) for name, values in self.history_.items()},
             "n_steps": self.n_steps_,
             "training_rows": self.training_rows_ and asdict(self.training_rows_),
-            "novelty": self.detector_ and self.detector_.to_state(),
-            "stream_distances": self._stream_distances,
             "summary": self.summary_ and asdict(self.summary_),
             "metadata": self.metadata_,
         }
@@ -189,9 +191,7 @@ class FittedMap(ShownAsPicture):
         history = {name: np.array(state["history"][name], np.float64).tolist() for name in empty_history()}
         n_steps = None if state["n_steps"] is None else checks.whole_number("n_steps", state["n_steps"], 0)
         self.set_fitted(schema, grid, Search(codebook, space_from_state(state), grid), history, n_steps)
-        rows, novelty, n_features = state["training_rows"], state["novelty"], codebook.shape[1]
-        self.training_rows_ = rows and TrainingRows.from_state(rows, n_features)
-        self._novelty = novelty and Detector.from_state(novelty, n_features)
-        self._stream_distances = np.array(state["stream_distances"], np.float64).ravel()
+        rows = state["training_rows"]
+        self.training_rows_ = rows and TrainingRows.from_state(rows, codebook.shape[1])
         self.summary_ = state["summary"] and Summary(**state["summary"])
         self.metadata_ = dict(state["metadata"])

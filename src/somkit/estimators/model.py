@@ -37,9 +37,11 @@ class Model:
     clustering_: SOMClustering | None = None
 
     def __post_init__(self) -> None:
-        predicts, clusters = (Predictor | None, SOMClustering | None)
-        kinds = (self.som_, SOM), (self.predictor_, predicts), (self.clustering_, clusters)
-        if not all(isinstance(*pair) for pair in kinds):
+        if not (
+            isinstance(self.som_, SOM)
+            and isinstance(self.predictor_, Predictor | None)
+            and isinstance(self.clustering_, SOMClustering | None)
+        ):
             raise TypeError("A Model takes a SOM, and then a predictor and a clustering or None for either.")
 
     @classmethod
@@ -54,6 +56,11 @@ class Model:
             raise TypeError(f"Expected a fitted somkit model, not this {type(model).__name__}.")
         predictor = model if isinstance(model, Predictor) else None
         return cls(som, predictor, model if isinstance(model, SOMClustering) else None)
+
+    def with_map(self, som: SOM) -> Model:
+        """The same model on `som`, which is a copy of its map with other settings, such as `n_jobs`."""
+        predictor, clustering = self.predictor_, self.clustering_
+        return Model(som, predictor and predictor.with_map(som), clustering and clustering.with_map(som))
 
     @property
     def estimator(self) -> SOM | Predictor | SOMClustering:

@@ -16,8 +16,8 @@ from ..supervised.examples import class_totals
 from ..supervised.network import RBFNetwork
 from ..supervised.sample import Sample
 from ..types import Floats, Mask
-from .lazy import lazy_on_dask
 from .predicting import Predicting, Seed, target_weights
+from .row_by_row import row_by_row
 from .som import SOM
 
 
@@ -90,12 +90,12 @@ class SOMClassifier(ClassifierMixin, Predicting):
     def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
         return smooth.learn_classes(sample, unit_points, bool(self.calibrate), n_jobs)
 
-    @lazy_on_dask
+    @row_by_row("probability", lambda self: {"class": self.classes_})
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`. A row with no usable value gets the classes' shares."""
         return self._answers(X)
 
-    @lazy_on_dask
+    @row_by_row("prediction")
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row."""
         likeliest = self._answers(X).argmax(axis=1)
@@ -196,12 +196,12 @@ class SOMRegressor(RegressorMixin, Predicting):
         network, self._multiples = smooth.learn_numbers(sample, unit_points, levels, n_jobs)
         return network
 
-    @lazy_on_dask
+    @row_by_row("prediction", lambda self: self._target_axis())
     def predict(self, X: Any) -> Floats:
         """A number for each row, or with several targets a row of them. With no usable value, the mean."""
         return self._by_target(self._answers(X)[:, : len(self.targets_)])
 
-    @lazy_on_dask
+    @row_by_row("prediction", lambda self: self._target_axis() | {"quantile": np.ravel(self.quantiles)})
     def predict_quantiles(self, X: Any) -> Floats:
         """For each row and each of `quantiles`, the value under which the truth lies with that chance.
 
@@ -225,6 +225,9 @@ class SOMRegressor(RegressorMixin, Predicting):
     def unit_values_(self) -> Floats:
         self.require_fitted()
         return self._by_target(self._unit_answers)
+
+    def _target_axis(self) -> dict[str, list[str]]:
+        return {"target": self.targets_} if len(self.targets_) > 1 else {}
 
     def _by_target(self, values: Floats) -> Floats:
         return values[:, 0] if len(self.targets_) == 1 else values

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import TransformerMixin, clone
+from sklearn.utils import Tags
 
 from .. import checks
 from ..columns import Schema
@@ -23,9 +24,7 @@ from ..engine.search import Search
 from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..grid import Grid
-from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
-from ..novelty.detector import Detector
-from ..novelty.distance import MixtureDistance
+from ..novelty.calibration import Calibration
 from ..novelty.history import checked_window
 from ..novelty.sample import Sample
 from ..schedules import Schedule
@@ -34,16 +33,16 @@ from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from ..training.relational import with_medoids
-from ..types import Floats, Indices
-from .fitted import FittedMap
-from .lazy import lazy_on_dask, shaped
+from ..types import Floats, Indices, Seed
+from .novelty import NoveltyMixin
+from .row_by_row import row_by_row, shaped
 from .training_rows import TrainingRows
 
 Path = str | os.PathLike[str]
 
 
-class SOM(TransformerMixin, FittedMap):
-    """Kohonen's self-organizing map.
+class SOM(TransformerMixin, NoveltyMixin):
+    """The self-organizing map (Kohonen 1982, 2001): a grid of units on which similar rows lie close together.
 
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
     NaN is a missing value. After a fit on a frame, columns are matched by name. `X` may also be
@@ -128,7 +127,7 @@ class SOM(TransformerMixin, FittedMap):
 
     def __init__(
         self,
-        shape: Any = "auto",
+        shape: tuple[int, int] | str = "auto",
         *,
         topology: str = "hexagonal",
         wrap: bool | str = False,
@@ -149,7 +148,7 @@ class SOM(TransformerMixin, FittedMap):
         window: int = 1,
         device: str = "cpu",
         n_jobs: int | None = None,
-        random_state: Any = None,
+        random_state: Seed = None,
         verbose: bool = False,
     ) -> None:
         self.shape = shape
@@ -177,7 +176,12 @@ class SOM(TransformerMixin, FittedMap):
 
     @classmethod
     def from_codebook(
-        cls, codebook: ArrayLike, shape: Any, *, feature_names: Sequence[str] | None = None, **parameters: Any
+        cls,
+        codebook: ArrayLike,
+        shape: tuple[int, int],
+        *,
+        feature_names: Sequence[str] | None = None,
+        **parameters: Any,
     ) -> Self:
         """A fitted, unscaled map with these weights, (n_units, n_features) or (rows, columns, n_features).
 
@@ -287,7 +291,7 @@ class SOM(TransformerMixin, FittedMap):
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
-    @lazy_on_dask
+    @row_by_row("unit")
     def predict(self, X: Any, *, errors: Any = None) -> Indices:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
         # First, since it checks that the map is fitted.
@@ -299,9 +303,9 @@ class SOM(TransformerMixin, FittedMap):
     ) -> Indices:
         """Train, and return the winners of the same rows."""
         data = read_with_errors(X, None, None, sample_weight, errors)
-        return shaped(self, "predict", self.fit(data, sample_weight=data.weights).predict(data), data)
+        return shaped(self.fit(data, sample_weight=data.weights).predict(data), data, "unit")
 
-    @lazy_on_dask
+    @row_by_row("position", lambda _: {"axis": ["x", "y"]})
     def transform(self, X: Any) -> Floats:
         """The (x, y) of each row's winner on the plane; NaN for a row with none."""
         units = self.predict(X)
@@ -322,50 +326,6 @@ class SOM(TransformerMixin, FittedMap):
         self.features_.require_columns("impute")
         return self._decoded(X, missing_only=True)
 
-    def novelty(self, X: Any, *, previous: Any = None) -> Floats:
-        """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99.
-
-        A row is measured from the nearest centre of normal rows, in units of how those vary and covary
-        there. Under a `window`, `previous` are the rows just before `X`, so that a run may come in chunks.
-        """
-        if (detector := self.require_detector()).window == 1:
-            return self._novelty_without_history(X)
-        return detector.scores(self.rows(X, device="cpu"), self._last_rows(previous))
-
-    @lazy_on_dask
-    def _novelty_without_history(self, X: Any) -> Floats:
-        return self.require_detector().scores(self.rows(X))
-
-    def novelty_by_column(self, X: Any, *, previous: Any = None) -> Floats:
-        """Each column's share of what makes each row unusual, shape (rows, columns)."""
-        detector, source = self.require_detector(), self.rows(X, device="cpu")
-        self.features_.require_columns("novelty_by_column")
-        return detector.column_shares(source, self.features_.owners, self._last_rows(previous))
-
-    def _last_rows(self, previous: Any) -> NDArray[np.floating] | None:
-        return None if previous is None else self.require_detector().remembered(self.rows(previous))
-
-    def calibrate_novelty(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
-        """Rank `novelty` among these rows, which should be normal and not trained on: 1% of them pass 0.99.
-
-        A map that knows no normal rows, knows them only from a stream, or has been given another `window`
-        since, learns them from `X`.
-        """
-        source, window = self.rows(X, sample_weight, device="cpu"), checked_window(self.window)
-        known = self.detector_
-        if known and known.window == window and not (known.is_plain and len(self._stream_distances)):
-            self._novelty = recalibrated(known, source)
-        else:
-            self._novelty = Calibration(Sample.of(source, window), self.search_, self.grid_, window).detector
-        self._stream_distances = np.empty(0)
-        return self
-
-    def _follow_stream(self, distances: Floats) -> None:
-        """Novelty goes by the stream's own distances once those are as many as it was calibrated on."""
-        recent = self._stream_distances = np.append(self._stream_distances, distances)[-N_REFERENCE:]
-        if self.window == 1 and len(recent) >= (len(self.detector_.normal) if self.detector_ else 1):
-            self._novelty = Detector(MixtureDistance(self.space_, self.search_.codebook), recent)
-
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the quantization error, so that higher is better."""
         source = self.rows(X, sample_weight)
@@ -382,13 +342,13 @@ class SOM(TransformerMixin, FittedMap):
         view = clone(self).set_params(layers=schema.layers, init="pca", transforms=None, feature_weights=None)
         return view.set_fitted(schema, self.grid_, search, self.history_)
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives."""
         self.require_fitted()
         checks.input_features(input_features, self.features_)
         return np.array(["x", "y"], object)
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == PRECOMPUTED  # so that a split cuts rows and columns
         return tags

@@ -1,13 +1,13 @@
 """What a map remembers of the rows that it was trained on."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from ..engine.source import Source
 from ..engine.statistics import Moments
+from ..migrations.models import State
 from ..types import Floats
 
 
@@ -31,7 +31,7 @@ class TrainingRows:
         return self.n_rows == other.n_rows and bool(self.weighted != other.weighted or is_near.all())
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
+    def from_state(cls, state: State, n_features: int) -> Self:
         moments = np.array([state["mean"], state["deviation"]], np.float64)
         if moments.shape != (2, n_features):
             raise ValueError("What it remembers of its training rows does not fit its columns.")

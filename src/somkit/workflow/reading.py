@@ -31,10 +31,7 @@ def opened(model: object, jobs: int | None = None, device: str | None = None) ->
     som = copy.copy(whole.som_).set_params(device=device or whole.som_.device)
     if jobs is not None or isinstance(model, str | os.PathLike):  # a file's threads are another machine's
         som.set_params(n_jobs=jobs)
-    predictor, clustering = copy.copy(whole.predictor_), copy.copy(whole.clustering_)
-    for part in filter(None, (predictor, clustering)):
-        part.som_ = som
-    return Model(som, predictor, clustering)
+    return whole.with_map(som)
 
 
 def is_files(table: object) -> bool:
