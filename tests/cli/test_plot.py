@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from somkit import SOMClassifier, SOMClustering, load, plot, read_table, save
-from somkit.cli.commands.plot import Kind
+from somkit.workflow.plot_options import Kind
 
 OPTIONS = {
     "tiles": "--tile 2x2",

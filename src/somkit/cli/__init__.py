@@ -54,7 +54,7 @@ def build_app() -> App:
     for position, name in enumerate(COMMANDS):
         module = import_module(f"{__name__}.commands.{name.rstrip('_')}")
         app.command(getattr(module, name), sort_key=position, synonym=_SYNONYMS.get(name))
-    app.command(import_module(f"{__name__}.commands.speech").speech)  # has commands of its own
+    app.command(import_module(f"{__name__}.commands.speech").app)  # has commands of its own
     return app
 
 

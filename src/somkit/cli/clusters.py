@@ -1,9 +1,9 @@
 """What the commands say about clusters."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from .terminal import Fields
+from .terminal import Facts, Fields
 
 if TYPE_CHECKING:
     from ..estimators.clustering import SOMClustering
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 20
 
 
-def cluster_facts(clustering: SOMClustering | None) -> dict[str, Any]:
+def cluster_facts(clustering: SOMClustering | None) -> Facts:
     """As `--json` prints them."""
     if clustering is None:
         return {"clusters": None}
@@ -25,7 +25,7 @@ def cluster_facts(clustering: SOMClustering | None) -> dict[str, Any]:
     }
 
 
-def cluster_fields(facts: Mapping[str, Any]) -> Fields:
+def cluster_fields(facts: Facts) -> Fields:
     """The same facts for people."""
     if not (clusters := facts["clusters"]):
         return []

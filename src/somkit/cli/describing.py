@@ -1,13 +1,12 @@
 """What the commands say about a model."""
 
 import shlex
-from collections.abc import Mapping
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, get_args
 
 from ..workflow.map_options import Wrap
 from .clusters import cluster_facts, cluster_fields
-from .terminal import Fields, joined
+from .terminal import Facts, Fields, joined, under
 
 if TYPE_CHECKING:
     from ..columns import Schema
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 _ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
 
 
-def describe_model(model: Model) -> dict[str, Any]:
+def describe_model(model: Model) -> Facts:
     """All that `train` and `info` say about a model, as `--json` prints it."""
     from ..grid import WRAPS
 
@@ -53,7 +52,7 @@ def describe_model(model: Model) -> dict[str, Any]:
     }
 
 
-def _layers(som: SOM, names: list[str]) -> dict[str, dict[str, Any]]:
+def _layers(som: SOM, names: list[str]) -> dict[str, Facts]:
     return {
         name: vars(layer)
         | {"columns": [names[place] for place in layer.places], "metric": layer.metric or som.metric}
@@ -72,36 +71,33 @@ def _compensation(schema: Schema) -> str | None:
     return "none" if schema.compensation == "none" else "none: it has been done, or the files have no matrix"
 
 
-def _transforms(schema: Schema, names: list[str]) -> list[dict[str, Any]]:
+def _transforms(schema: Schema, names: list[str]) -> list[Facts]:
     """Those that were asked for."""
     decided = {decision.column for decision in schema.decisions if decision.rule != "code"}
     asked = [transform for transform in schema.transforms if transform.columns[0] not in decided]
     return [{"kind": one.label, "columns": [names[place] for place in one.columns]} for one in asked]
 
 
-def _decision_fields(decisions: list[dict[str, Any]]) -> Fields:
+def _decision_fields(decisions: list[Facts]) -> Fields:
     """What the automatic scale did, each with the option that undoes it."""
     from ..columns.schema import Decision
 
     groups: dict[str, list[str]] = {}
     for decision in decisions:
         groups.setdefault(Decision(**decision).words, []).append(decision["column"])
-    fields: Fields = []
+    lines = []
     for what, names in groups.items():
-        undo = shlex.quote(f"{names[0]}=none")
-        fields += [
-            ("" if fields else "Adjusted", f"{what}: {joined(names, 12)}"),
-            ("", f"  (to undo: --transform {undo}{', and so on' * (len(names) > 1)})"),
-        ]
-    return fields
+        undo = shlex.quote(f"{names[0]}=none") + ", and so on" * (len(names) > 1)
+        lines += [f"{what}: {joined(names, 12)}", f"  (to undo: --transform {undo})"]
+    return under("Adjusted", lines)
 
 
-def model_fields(facts: Mapping[str, Any]) -> Fields:
+def model_fields(facts: Facts) -> Fields:
     """The same facts for people."""
     return [*_map_fields(facts), *verdict_fields(facts), *_purpose_fields(facts)]
 
 
-def _map_fields(facts: Mapping[str, Any]) -> Fields:
+def _map_fields(facts: Facts) -> Fields:
     categories = facts["categories"]
     features = [f"{n} ({len(categories[n])} categories)" if n in categories else n for n in facts["features"]]
     features = [f"{name} ({grid})" for name, grid in facts.get("grids", {}).items()] or features
@@ -123,14 +119,14 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
         ("Rows", rows_text(facts) if "rows" in facts else None),
         ("Sample", sample and f"{sample:,} rows drawn evenly, for predictions, clusters and the report"),
         ("Features", joined(features)),
-        *(("" if position else "Layers", layer) for position, layer in enumerate(layers)),
+        *under("Layers", layers),
         ("Label", facts["label"]),
         ("Target", joined(facts["targets"]) if len(facts["targets"] or ()) > 1 else facts["target"]),
         ("Row weights", facts["sample_weight"]),
-        *(("" if position else "Left out", reason) for position, reason in enumerate(reasons)),
+        *under("Left out", reasons),
         ("Missing marks", joined(facts["missing"]) or None),
         ("Compensation", facts["compensation"]),
-        *(("" if position else "Transforms", change) for position, change in enumerate(changes)),
+        *under("Transforms", changes),
         *_decision_fields(facts["decisions"]),
         ("Map", "{} x {} {} units".format(*facts["shape"], facts["topology"]) + wrap),
         ("Distance", "the root of chi-square" if facts["errors"] else f"{facts['metric']}, scaling: {scale}"),
@@ -138,13 +134,13 @@ def _map_fields(facts: Mapping[str, Any]) -> Fields:
     ]
 
 
-def rows_text(facts: Mapping[str, Any]) -> str:
+def rows_text(facts: Facts) -> str:
     """The number of rows, and how many of them have no winner."""
     unusable = facts["rows_without_values"]
     return f"{facts['rows']:,}" + (f" ({unusable:,} with no usable value)" if unusable else "")
 
 
-def error_fields(facts: Mapping[str, Any]) -> Fields:
+def error_fields(facts: Facts) -> Fields:
     """The errors that the facts have, each with its meaning."""
     fields: Fields = []
     if (error := facts.get("quantization_error")) is not None:
@@ -154,7 +150,7 @@ def error_fields(facts: Mapping[str, Any]) -> Fields:
     return fields
 
 
-def verdict_fields(facts: Mapping[str, Any]) -> Fields:
+def verdict_fields(facts: Facts) -> Fields:
     """The tuning, the verdict and its findings, as far as the facts have them."""
     fields: Fields = []
     if best := facts.get("tuning"):
@@ -169,7 +165,7 @@ def verdict_fields(facts: Mapping[str, Any]) -> Fields:
     return fields
 
 
-def _purpose_fields(facts: Mapping[str, Any]) -> Fields:
+def _purpose_fields(facts: Facts) -> Fields:
     """What the model predicts and how well, and its clusters."""
     fields: Fields = [("Classes", facts["classes"] and joined(list(map(str, facts["classes"])), 12))]
     if check := facts.get("cross_validation"):
@@ -182,7 +178,7 @@ def _purpose_fields(facts: Mapping[str, Any]) -> Fields:
     return fields + cluster_fields(facts)
 
 
-def report_fields(facts: Mapping[str, Any]) -> Fields:
+def report_fields(facts: Facts) -> Fields:
     """What the file holds, for people."""
     listed, n_rows = facts["rows_in_report"], facts["rows"]
     held = f"all {n_rows:,} rows" if listed == n_rows else f"a sample of {listed:,} of the {n_rows:,} rows"

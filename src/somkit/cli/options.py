@@ -1,7 +1,8 @@
 """Arguments and options that several commands share. Use them as type annotations."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
 
@@ -18,13 +19,8 @@ LargeTablePath = Annotated[
 ModelPath = Annotated[Path, Parameter(help="A trained map: .som, SOM_PAK .cod or ESOM .wts.")]
 Output = Annotated[Path, Parameter(name=("--output", "-o"))]
 OptionalOutput = Annotated[Path | None, Parameter(name=("--output", "-o"))]
-Jobs = Annotated[int | None, Parameter(help="The number of threads; all cores by default.")]
 Json = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.", show_default=False)]
 Flag = Annotated[bool, Parameter(show_default=False)]
-FeatureColumns = Annotated[
-    tuple[str, ...] | None,
-    Parameter(help="The table's column for each of the model's features, in order, if their names differ."),
-]
 
 
 def flattened(title: str, position: int) -> Parameter:
@@ -46,3 +42,30 @@ AUTOMATIC_COLUMNS = ColumnOptions()
 DEFAULT_MAP = MapOptions()
 AUTOMATIC_READING = TableOptions()
 DEFAULT_RUN = RunOptions()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableUse:
+    """The options of every command that applies a saved model to a table.
+
+    Parameters
+    ----------
+    columns
+        The table's column for each of the model's features, in order, if their names differ.
+    jobs
+        The number of threads; all cores by default.
+    """
+
+    columns: tuple[str, ...] = ()
+    jobs: int | None = None
+    json: Json = False
+    reading: TableReading = AUTOMATIC_READING
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """As `somkit.map_table` and its like take them."""
+        return {"columns": self.columns, "jobs": self.jobs, **vars(self.reading)}
+
+
+Use = Annotated[TableUse, flattened("Using a model", 2)]
+USUAL = TableUse()

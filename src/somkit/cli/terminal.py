@@ -9,7 +9,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TextIO
 
-Fields = list[tuple[str, object]]
+type Facts = Mapping[str, Any]  # a result, as --json prints it
+Fields = list[tuple[str, object]]  # a result for people: headings and values
 
 _REORDERING = frozenset(map(chr, (*range(0x202A, 0x202F), *range(0x2066, 0x206A))))
 
@@ -35,6 +36,22 @@ def print_note(message: str) -> None:
     print(f"Note: {inert(message)}", file=sys.stderr)
 
 
+def print_result(json: bool, facts: Facts, fields: Fields) -> None:
+    """Print the facts as JSON, or else the fields, and then where the "output" among the facts was saved."""
+    output = facts.get("output")
+    if json:
+        print_json(facts)
+    elif str(output) == "-":  # a table has taken standard output
+        print_fields(fields, sys.stderr)
+    else:
+        print_fields([*fields, ("Saved", output)])
+
+
+def under(heading: str, lines: Iterable[str]) -> Fields:
+    """Several lines under one heading."""
+    return [("" if place else heading, line) for place, line in enumerate(lines)]
+
+
 def print_fields(fields: Iterable[tuple[str, object]], file: TextIO | None = None) -> None:
     """Print headings and values in two columns. A value of None is left out."""
     shown = [(inert(heading), inert(value)) for heading, value in fields if value is not None]
@@ -46,12 +63,12 @@ def print_fields(fields: Iterable[tuple[str, object]], file: TextIO | None = Non
         print(heading.ljust(indent) + ("\n" + " " * indent).join(lines), file=file)
 
 
-def print_json(result: Mapping[str, Any]) -> None:
+def print_json(result: Facts) -> None:
     """Print strict JSON: NumPy values become plain ones, and NaN becomes null."""
     print(json.dumps(_plain(result), indent=2))
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):

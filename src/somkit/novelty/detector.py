@@ -94,6 +94,12 @@ class Detector:
         beyond = max((1 - ranks[-1]) / (1 - UNUSUAL), 1) ** (1 / _TAIL_POWER)
         return float(np.interp(UNUSUAL, ranks, known) * beyond)
 
+    def unusual_under(self, earlier: Detector | None) -> float | None:
+        """The share of its normal rows that `earlier` finds unusual; None if that measures otherwise."""
+        if earlier is None or earlier.of_rows is not self.of_rows:
+            return None
+        return float((self.normal > earlier.limit).mean())
+
     def column_shares(self, source: Source, owners: Indices, previous: Rows | None = None) -> Floats:
         """Each column's share of each row's `contributions`. `owners` gives the column of each feature."""
         starts = np.flatnonzero(np.diff(owners, prepend=-1))

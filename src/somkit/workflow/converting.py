@@ -6,13 +6,44 @@ from typing import Any
 from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..grid import WRAPS
+from ..io import models
 from ..io.interop import esom, som_pak
 from ..tables import Table, TableLike, TableOptions
 from .answers import remembered
-from .reading import read_for_model
+from .outputs import check_outputs
+from .reading import inputs_of, read_for_model
+
+_ROW_FORMATS = (".bm", ".dat", ".lrn")
 
 
-def on_grid(som: SOM, wrap: str | None, topology: str | None) -> SOM:
+def convert(
+    path: Path,
+    output: Path,
+    table: Path | None,
+    reading: TableOptions,
+    scaled: bool,
+    wrap: str | None,
+    topology: str | None,
+) -> list[str]:
+    """Write the model at `path`, or a table's rows on it, in another format. Returns what that loses."""
+    check_outputs([output], inputs=[path, *inputs_of(table)])
+    extension, known = output.suffix.lower(), (*models.EXTENSIONS, *_ROW_FORMATS)
+    if (extension in _ROW_FORMATS) != (table is not None):
+        raise ValueError("The .bm, .dat and .lrn formats hold rows and need --table; the others take none.")
+    if extension not in known:
+        raise ValueError(f"Cannot tell the format of {output}: end it in one of {', '.join(known)}.")
+    model = models.load(path)
+    if wrap or topology:
+        if not models.is_foreign(path):
+            raise ValueError("--wrap and --topology are for .cod and .wts maps; a .som file knows its grid.")
+        model = _on_grid(Model.of(model).som_, wrap, topology)
+    if table is None:
+        return models.export(model, output, scaled)
+    _write_rows(model, table, reading, output, scaled)
+    return []
+
+
+def _on_grid(som: SOM, wrap: str | None, topology: str | None) -> SOM:
     """Another tool's map on the grid that its file does not state."""
     moved = SOM.from_codebook(
         som.codebook_,
@@ -26,7 +57,7 @@ def on_grid(som: SOM, wrap: str | None, topology: str | None) -> SOM:
     return moved
 
 
-def write_rows(given: object, table: TableLike, reading: TableOptions, output: Path, scaled: bool) -> None:
+def _write_rows(given: object, table: TableLike, reading: TableOptions, output: Path, scaled: bool) -> None:
     """Write a table's features as .dat or .lrn, or its winners as .bm."""
     model, extension = Model.of(given), output.suffix.lower()
 

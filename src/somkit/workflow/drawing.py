@@ -1,7 +1,7 @@
 """From a model and a table to a picture."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from . import drawing_places
 from .answers import as_labels, label_texts, remembered
 from .grouping import GROUP, read_groups
 from .monitoring import time_cells
+from .plot_options import PlotOptions
 from .reading import opened, read_for_model
 from .segments import others_of, read_with_others
 from .weights import read_reference, read_weights, remembered_weight_cells
@@ -29,33 +30,33 @@ def draw_table(
     kind: str,
     given: object,
     table: TableLike | None,
-    options: Mapping[str, Any],
+    options: PlotOptions,
     reading: TableOptions,
     columns: Sequence[str] = (),
     jobs: int | None = None,
 ) -> Artist:
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
     values: Any
-    model, X, values, weights, reference = opened(given, jobs), None, None, None, options["reference"]
-    if layers := options.get("layer"):
+    model, X, values, weights, reference = opened(given, jobs), None, None, None, options.reference
+    if layers := options.layer:
         model = Model.of(model.som_.layer(*",".join(layers).split(",")))
     if kind in drawing_places.KINDS:
-        limits = _limits(model, options["limits"])
+        limits = _limits(model, options.limits)
         return drawing_places.draw_places(kind, model, table, options, limits, reading, columns)
     if kind == "boxes" and table is not None:
-        data = read_with_others(model, table, reading, columns, others=bool(options["features"]))
+        data = read_with_others(model, table, reading, columns, others=bool(options.features))
         profile = metrics.profile(model, data, data.weights, others=others_of(data))
-        return draw.boxes(model, profile, _feature_names(model.som_, options["features"]))
+        return draw.boxes(model, profile, _feature_names(model.som_, options.features))
     if kind in ("shares", "contrast") and table is not None:
-        data = read_groups(model, table, reading, columns, options["group"])
+        data = read_groups(model, table, reading, columns, options.group)
         if kind == "shares":
             return draw.shares(model, data, data.columns[GROUP], sample_weight=data.weights)
-        between = [name for names in options["between"] or () for name in names.split(",")]
+        between = [name for names in options.between or () for name in names.split(",")]
         return draw.contrast(model, data, data.columns[GROUP], between, sample_weight=data.weights)
     times = None
     if table is not None:
         X, top = read_for_model(
-            model, table, reading, columns, partial(_cells, kind, model, options["column"] or options["time"])
+            model, table, reading, columns, partial(_cells, kind, model, options.column or options.time)
         )
         values, weights = X.columns.get("values"), read_weights(X.columns, top)
         times = X.columns.get("time")
@@ -63,8 +64,8 @@ def draw_table(
             values = as_labels(values, model, top)
     if reference is not None:
         reference = read_reference(model, reference, reading, columns)
-    features = _feature_names(model.som_, options["features"])
-    tile = options["tile"] and tuple(map(int, options["tile"].lower().split("x")))
+    features = _feature_names(model.som_, options.features)
+    tile = options.tile and tuple(map(int, options.tile.lower().split("x")))
     several_targets = model.regressor and len(model.regressor.targets_) > 1
     return {
         "overview": lambda: draw.overview(model, X),
@@ -78,7 +79,7 @@ def draw_table(
         "medoids": lambda: draw.medoids(model),
         "pies": lambda: draw.pies(model, X, values),
         "variable": lambda: draw.variable(model, X, values),
-        "predictions": lambda: draw.predictions(model, target=options["column"] if several_targets else None),
+        "predictions": lambda: draw.predictions(model, target=options.column if several_targets else None),
         "clusters": lambda: draw.clusters(model),
         "profile": lambda: draw.profile(model),
         "dendrogram": lambda: draw.dendrogram(model, X, weights),
@@ -90,7 +91,7 @@ def draw_table(
         "tree": lambda: draw.tree(model, X, values, features=features),
         "scatter": lambda: draw.scatter(model, X, features),
         "trajectory": lambda: draw.trajectory(
-            model, X, times=times, rows=_stretch(options["rows"]), smooth=options["smooth"]
+            model, X, times=times, rows=_stretch(options.rows), smooth=options.smooth
         ),
         "control-chart": lambda: draw.control_chart(model, X, times=times),
         "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
@@ -98,9 +99,11 @@ def draw_table(
     }[kind]()
 
 
-def _planes(model: Model, features: list[str] | None, options: Mapping[str, Any]) -> Artist:
-    style = {name: options[name] for name in ("order", "cmap", "log") if options[name] is not None}
-    return draw.planes(model, features, limits=_limits(model, options["limits"]), **style)
+def _planes(model: Model, features: list[str] | None, options: PlotOptions) -> Artist:
+    style = {
+        name: given for name in ("order", "cmap", "log") if (given := getattr(options, name)) is not None
+    }
+    return draw.planes(model, features, limits=_limits(model, options.limits), **style)
 
 
 def _limits(model: Model, texts: Sequence[str] | None) -> dict[str, Limits]:

@@ -15,6 +15,7 @@ from ..plot.sites import site_columns
 from ..tables import Table, TableLike, TableOptions
 from .fields import is_field
 from .monitoring import time_cells
+from .plot_options import PlotOptions
 from .reading import read_for_model
 
 KINDS = ("fields", "frequencies", "transitions", "sammon", "sites")
@@ -24,41 +25,41 @@ def draw_places(
     kind: str,
     model: Model,
     table: TableLike | None,
-    options: Mapping[str, Any],
+    options: PlotOptions,
     limits: Mapping[str, Limits],
     reading: TableOptions,
     columns: Sequence[str],
 ) -> Axes:
     """One of these `KINDS`; see `drawing.draw_table`."""
-    by, names = options["by"], [one for name in options["features"] or () for one in name.split(",")]
+    by, names = options.by, [one for name in options.features or () for one in name.split(",")]
     if kind == "sammon":
         return plot.sammon(model)
 
     def aside(chunk: Table) -> dict[str, Any]:
         if kind != "sites":
-            return {} if kind == "fields" or is_field(table) else time_cells(chunk, options["time"])
+            return {} if kind == "fields" or is_field(table) else time_cells(chunk, options.time)
         if len(pair := chunk.find_all(names) or site_columns(chunk.names)) != 2:
             raise ValueError("For sites, --features names the east and the north coordinate, such as x,y.")
         return {role: chunk.numbers(name).rename(name) for role, name in zip("xy", pair, strict=True)}
 
     X = None if table is None else read_for_model(model, table, reading, columns, aside)[0]
     if kind == "fields":
-        if len(names) > 1 or (X is None and options["composite"]):
+        if len(names) > 1 or (X is None and options.composite):
             raise ValueError("--kind fields shows one variable, and --composite needs the samples too.")
-        other = options["composite"] and scan_field(options["composite"], variables=names)
+        other = options.composite and scan_field(options.composite, variables=names)
         return plot.fields(
             model,
             X,
             other and metrics.composites(model, X, other),
             variable=names[0] if names else None,
-            anomalies=bool(options["anomalies"]),
-            cmap=options["cmap"],
+            anomalies=bool(options.anomalies),
+            cmap=options.cmap,
             limits=next(iter(limits.values()), None),
         )
     assert X is not None
     if kind == "sites":
         return plot.sites(model, X, X.columns["x"], X.columns["y"], by=by)
-    times = options["time"] if is_field(table) else part(X.columns.get("time"), slice(None))
+    times = options.time if is_field(table) else part(X.columns.get("time"), slice(None))
     if kind == "frequencies":
         return plot.frequencies(model, X, by or "season", times)
     one_of("--by", by or "place", ("place", "cluster"))

@@ -1,16 +1,10 @@
 """somkit bubble"""
 
-from typing import Any
-
 from ...workflow.map_options import Topology, Wrap, parse_shape
 from ...workflow.outputs import check_outputs
 from ..options import Json, Output
 from ..progress import progress_bar
-from ..terminal import print_fields, print_json, print_note
-
-_MOST_NEURONS = 100_000
-_STIMULUS_TIME = 20
-_LONGEST_MEMORY = 500
+from ..terminal import Fields, print_note, print_result
 
 
 def bubble(
@@ -53,48 +47,29 @@ def bubble(
     seed
         The same seed gives the same noise.
     """
-    check_outputs([output], inputs=[])
-    from ... import Grid, cortex, plot
-    from ...cortex.checks import number
+    from ... import Grid, plot
+    from ...cortex.lifetime import form_and_fade
     from ...plot.animation_film import check_film
 
+    check_outputs([output], inputs=[])
     check_film(output)
-    number("--fatigue", fatigue, most=1)
     sides = parse_shape(shape)
     grid = Grid((20, 20) if isinstance(sides, str) else sides, topology, wrap)
-    if grid.n_units > _MOST_NEURONS:
-        raise ValueError(f"{grid.n_units:,} neurons are past this command's limit of {_MOST_NEURONS:,}.")
-    sheet = cortex.Sheet(
-        grid,
-        width="auto" if width is None else width,
-        excitation=excitation,
-        inhibition=inhibition,
-        losses=lambda time: 1 + fatigue * max(time - _STIMULUS_TIME, 0),
-        dt=0.1,
-    )
-    stimulus = sheet.bump(noise=noise, random_state=seed)
     with progress_bar():
-        # The bubble forms and contracts in moments, so those are shown in slow motion.
-        runs = [sheet.run(stimulus, 2, n_frames=20), sheet.run(stimulus, _STIMULUS_TIME - 2, n_frames=9)]
-        formed = [len(neurons) for neurons in sheet.bubbles()]
-        runs.append(sheet.run(0, 5, n_frames=10))
-        while sheet.activity.max() > 0.01 and sheet.time < _STIMULUS_TIME + _LONGEST_MEMORY:
-            runs.append(sheet.run(0, 25, n_frames=4))
-        plot.animate_bubble(sheet, runs, output)
-    _print_findings(formed, runs, output, json)
-
-
-def _print_findings(sizes: list[int], runs: list[Any], output: Output, json: bool) -> None:
-    times = [t for run in runs for t, state in zip(run.times, run.activity, strict=True) if state.max() > 0.5]
-    lasted = times[-1] - _STIMULUS_TIME if sizes else None
-    still_active = bool(sizes and times[-1] == runs[-1].times[-1])
-    if not sizes:
-        print_note("No bubble formed. Raise --excitation, or lower --inhibition.")
-    if json:
-        print_json({"output": str(output), "bubbles": sizes, "lasted": lasted, "still_active": still_active})
-    elif sizes:
-        count = f"{len(sizes)}, the largest of size {sizes[0]:,}"
-        duration = "at least " * still_active + f"{lasted:.0f} time units after the stimulus"
-        print_fields([("Bubbles", count), ("Lasted", duration), ("Saved", output)])
+        life = form_and_fade(grid, width, excitation, inhibition, fatigue, noise, seed)
+        plot.animate_bubble(life.sheet, life.runs, output)
+    fields: Fields = [("Bubbles", 0)]
+    if life.sizes:
+        fields = [
+            ("Bubbles", f"{len(life.sizes)}, the largest of size {life.sizes[0]:,}"),
+            ("Lasted", "at least " * life.still_active + f"{life.lasted:.0f} time units after the stimulus"),
+        ]
     else:
-        print_fields([("Bubbles", 0), ("Saved", output)])
+        print_note("No bubble formed. Raise --excitation, or lower --inhibition.")
+    facts = {
+        "output": output,
+        "bubbles": life.sizes,
+        "lasted": life.lasted,
+        "still_active": life.still_active,
+    }
+    print_result(json, facts, fields)

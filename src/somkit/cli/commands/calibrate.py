@@ -1,17 +1,14 @@
 """somkit calibrate"""
 
 from ..options import (
-    AUTOMATIC_READING,
-    FeatureColumns,
-    Jobs,
-    Json,
+    USUAL,
     LargeTablePath,
     ModelPath,
     Output,
-    TableReading,
+    Use,
 )
 from ..progress import progress_bar
-from ..terminal import print_fields, print_json
+from ..terminal import print_result
 
 
 def calibrate(
@@ -20,10 +17,7 @@ def calibrate(
     /,
     *,
     output: Output,
-    columns: FeatureColumns = None,
-    jobs: Jobs = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Set a model's alarm line on a second normal run, so that 1% of its rows are unusual.
 
@@ -38,12 +32,8 @@ def calibrate(
     from ...workflow.reading import opened
 
     with progress_bar():
-        before = opened(model, jobs)
-        after = monitoring.calibrate(before, table, output=output, columns=columns, **vars(reading))
-    old, new = before.som_.detector_, after.som_.require_detector()
-    # A detector that was learned anew measures other distances.
-    was = float((new.normal > old.limit).mean()) if old and old.of_rows is new.of_rows else None
-    if json:
-        return print_json({"output": str(output), "unusual_before": was})
-    earlier = "" if was is None else f"; it was {was:.1%}"
-    return print_fields([("Unusual rows", f"now 1% of these{earlier}"), ("Saved", output)])
+        before = opened(model, use.jobs)
+        after = monitoring.calibrate(before, table, output=output, **use.keywords)
+    was = after.som_.require_detector().unusual_under(before.som_.detector_)
+    now = "now 1% of these" + ("" if was is None else f"; it was {was:.1%}")
+    print_result(use.json, {"output": output, "unusual_before": was}, [("Unusual rows", now)])

@@ -5,17 +5,14 @@ from pathlib import Path
 from ...workflow.outputs import check_not_both_printed
 from ..clusters import cluster_facts, cluster_fields, comparison_fields
 from ..options import (
-    AUTOMATIC_READING,
-    FeatureColumns,
+    USUAL,
     Flag,
-    Jobs,
-    Json,
     ModelPath,
     OptionalOutput,
-    TableReading,
+    Use,
 )
 from ..progress import progress_bar
-from ..terminal import print_fields, print_json
+from ..terminal import print_result
 
 
 def clusters(
@@ -29,10 +26,7 @@ def clusters(
     merge: tuple[str, ...] = (),
     edits: Path | None = None,
     output: OptionalOutput = None,
-    columns: FeatureColumns = None,
-    jobs: Jobs = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Describe, compare, rename or merge a model's clusters.
 
@@ -53,17 +47,15 @@ def clusters(
     output
         The model to write after a change. It may be the one that is read.
     """
-    check_not_both_printed(profile, json)
+    check_not_both_printed(profile, use.json)
 
     from ...workflow.segments import Review, changes_from
 
     review = Review(model, table, changes_from(edits, rename, merge), output, profile, compare)
     with progress_bar():
-        edited, comparison = review.run(reading, columns or (), jobs)
+        edited, comparison = review.run(use.reading, use.columns, use.jobs)
     facts = cluster_facts(edited.clustering_)
     rows = comparison and comparison.table.reset_index().to_dict("records")
-    if json:
-        print_json(facts | {"comparison": rows, "profile": profile, "output": output})
-    elif str(profile) != "-":
-        saved = [("Profile", profile), ("Saved", output)]
-        print_fields([*cluster_fields(facts), *comparison_fields(rows or []), *saved])
+    if str(profile) != "-":
+        fields = [*cluster_fields(facts), *comparison_fields(rows or []), ("Profile", profile)]
+        print_result(use.json, {**facts, "comparison": rows, "profile": profile, "output": output}, fields)

@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from ...atomic import replacing
-from ...workflow.outputs import check_outputs, check_suffix
-from ..images import Compare, ImagePath, print_result, write_comparison
+from ..images import Compare, ImagePath, print_savings
 from ..options import Json, Output
 
 
@@ -39,25 +37,7 @@ def compress(
     codebook
         With --method blocks, also draw the map as tiles: .png, .svg or .pdf.
     """
-    check_outputs([output, compare, codebook], inputs=[picture])
-    check_suffix(output, ".somz")
-    check_suffix(compare, ".png")
-    check_suffix(codebook, ".png", ".svg", ".pdf")
-    if codebook and method != "blocks":
-        raise ValueError("--codebook draws the tiles of --method blocks. Add that option.")
+    from ...workflow.images import write_compressed
 
-    from ... import image
-    from ...image.pictures import as_picture
-
-    original = as_picture(picture)
-    data = image.compress(original, quality, psnr=psnr, size=size, method=method)
-    result = as_picture(image.decompress(data))
-    with replacing(output) as draft:
-        draft.write_bytes(data)
-    write_comparison(original, result, compare)
-    if codebook:
-        from ...plot.canvas import save, without_pyplot
-
-        with without_pyplot():
-            save(image.plot_codebook(data), codebook)
-    print_result(original, result, picture, output, json)
+    facts = write_compressed(picture, output, compare, codebook, (quality, psnr, size), method)
+    print_savings(json, facts, picture, "Lower --quality, or set --size")

@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
-from ... import tables
 from ...workflow.map_options import Topology, Wrap
-from ...workflow.outputs import check_outputs
 from ..options import AUTOMATIC_READING, Flag, Json, ModelPath, Output, TableReading
 from ..progress import progress_bar
-from ..terminal import print_fields, print_json, print_note
-
-_ROW_FORMATS = (".bm", ".dat", ".lrn")
+from ..terminal import print_note, print_result
 
 
 def convert(
@@ -40,31 +36,10 @@ def convert(
     topology
         The grid of a .wts map, whose file does not say.
     """
-    check_outputs([output], inputs=[model, *(tables.files_of(table) if table else ())])
-    extension = output.suffix.lower()
-    if (extension in _ROW_FORMATS) != (table is not None):
-        raise ValueError("The .bm, .dat and .lrn formats hold rows and need --table; the others take none.")
+    from ...workflow import converting
 
-    from ...io import models
-    from ...workflow.converting import on_grid, write_rows
-
-    if extension not in (*models.EXTENSIONS, *_ROW_FORMATS):
-        known = ", ".join((*models.EXTENSIONS, *_ROW_FORMATS))
-        raise ValueError(f"Cannot tell the format of {output}: end it in one of {known}.")
-    loaded = models.load(model)
-    if wrap or topology:
-        if not models.is_foreign(model):
-            raise ValueError("--wrap and --topology are for .cod and .wts maps; a .som file knows its grid.")
-        loaded = on_grid(loaded, wrap, topology)
-    notes = []
-    if table is None:
-        notes = models.export(loaded, output, scaled)
-    else:
-        with progress_bar():
-            write_rows(loaded, table, reading, output, scaled)
-    if json:
-        print_json({"output": str(output), "notes": notes})
-        return
-    for note in notes:
+    with progress_bar():
+        notes = converting.convert(model, output, table, reading, scaled, wrap, topology)
+    for note in () if json else notes:
         print_note(note)
-    print_fields([("Saved", output)])
+    print_result(json, {"output": output, "notes": notes}, [])

@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from math import isfinite, nan
 from pathlib import Path
-from typing import Any
 
 from ..describing import error_fields, rows_text, verdict_fields
-from ..options import AUTOMATIC_READING, FeatureColumns, Jobs, Json, LargeTablePath, ModelPath, TableReading
+from ..options import (
+    USUAL,
+    LargeTablePath,
+    ModelPath,
+    Use,
+)
 from ..progress import progress_bar
-from ..terminal import Fields, inert, print_fields, print_json
+from ..terminal import Facts, Fields, inert, print_result, under
 
 _LAYER = "{explained_variance:.0%} of its variation captured, quantization error {quantization_error:.4g}"
 _MOST_LINES = {"columns": 5, "regions": 3}
@@ -45,10 +49,7 @@ def evaluate(
     sample_weight: str | None = None,
     reference: Path | None = None,
     time: str | None = None,
-    columns: FeatureColumns = None,
-    jobs: Jobs = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Judge a map on a table: what has changed and when, a verdict, measures, and how well it predicts.
 
@@ -67,55 +68,52 @@ def evaluate(
     """
     from ...workflow import evaluation
 
-    named: dict[str, Any] = {
-        "label": label,
-        "target": target,
-        "sample_weight": sample_weight,
-        "reference": reference,
-        "time": time,
-    }
     with progress_bar():
-        found = evaluation.evaluate(model, table, columns=columns, jobs=jobs, **named, **vars(reading))
-    facts = {"model": str(model), **found.to_dict()}
-    if json:
-        print_json(facts)
-        return
-    print_fields(_fields(facts))
-    if "confusion" in (facts["scores"] or ()):
-        _print_confusion(facts["scores"]["classes"], facts["scores"]["confusion"])
+        found = evaluation.evaluate(
+            model,
+            table,
+            label=label,
+            target=target,
+            sample_weight=sample_weight,
+            reference=reference,
+            time=time,
+            **use.keywords,
+        )
+    facts = {"model": model, **found.to_dict()}
+    print_result(use.json, facts, _fields(facts))
+    if found.scores and "confusion" in found.scores and not use.json:
+        _print_confusion(found.scores["classes"], found.scores["confusion"].tolist())
 
 
-def _drift_fields(drift: Mapping[str, Any]) -> Fields:
+def _drift_fields(drift: Facts) -> Fields:
     fields: Fields = [("Drift", drift["verdict"])]
     for name, most in _MOST_LINES.items():
         lines = [one["summary"] for one in drift[name][:most]]
         if (n_more := len(drift[name]) - most) > 0:
             lines.append(f"And {n_more} more, which --json lists.")
-        fields += [("" if place else name.title(), line) for place, line in enumerate(lines)]
+        fields += under(name.title(), lines)
     return fields
 
 
-def _fields(facts: Mapping[str, Any]) -> Fields:
+def _fields(facts: Facts) -> Fields:
+    layers, scores = facts["layers"] or {}, facts["scores"] or {}
     return [
         ("Rows", rows_text(facts)),
         ("Row weights", facts["sample_weight"]),
         *(_drift_fields(facts["drift"]) if facts["drift"] else ()),
         *verdict_fields(facts),
         *error_fields(facts),
-        *(
-            ("" if place else "Layers", f"{name}: {_LAYER.format(**own)}")
-            for place, (name, own) in enumerate((facts["layers"] or {}).items())
-        ),
+        *under("Layers", (f"{name}: {_LAYER.format(**own)}" for name, own in layers.items())),
         *_figures(facts, _MEASURES),
-        *_figures(facts["scores"] or {}, _SCORES),
+        *_figures(scores, _SCORES),
         *(
             (f"  {name}", "R^2 {r2:.3f}, RMSE {rmse:.4g}, MAE {mae:.4g}".format(**own))
-            for name, own in (facts["scores"] or {}).get("targets", {}).items()
+            for name, own in scores.get("targets", {}).items()
         ),
     ]
 
 
-def _figures(facts: Mapping[str, Any], known: Mapping[str, tuple[str, str, str]]) -> Fields:
+def _figures(facts: Facts, known: Mapping[str, tuple[str, str, str]]) -> Fields:
     return [
         (heading, f"{facts[name]:{style}} ({meaning.format(**facts)})")
         for name, (heading, style, meaning) in known.items()
@@ -123,8 +121,8 @@ def _figures(facts: Mapping[str, Any], known: Mapping[str, tuple[str, str, str]]
     ]
 
 
-def _print_confusion(classes: list[str], confusion: Any) -> None:
-    names, counts = [inert(name) for name in classes], confusion.tolist()
+def _print_confusion(classes: list[str], counts: list[list[int]]) -> None:
+    names = [inert(name) for name in classes]
     if len(names) > _MOST_CLASSES_IN_A_MATRIX:
         wrong = [(-n, i, j) for i, row in enumerate(counts) for j, n in enumerate(row) if n and i != j]
         print(f"\nThe commonest of {len(wrong):,} confusions (--json gives the whole matrix)")

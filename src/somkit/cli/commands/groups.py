@@ -1,22 +1,21 @@
 """somkit groups"""
 
-import sys
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ...workflow.outputs import check_not_both_printed
 from ..options import (
-    AUTOMATIC_READING,
-    FeatureColumns,
+    USUAL,
     Flag,
-    Jobs,
-    Json,
     LargeTablePath,
     ModelPath,
     Output,
-    TableReading,
+    Use,
 )
 from ..progress import progress_bar
-from ..terminal import Fields, print_fields, print_json
+from ..terminal import Fields, print_result
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_CHANGES_SHOWN = 10
 
@@ -32,10 +31,7 @@ def groups(
     medians: Flag = False,
     compare: str | None = None,
     paired: str | None = None,
-    columns: FeatureColumns = None,
-    jobs: Jobs = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Write each group's count and share in each cluster, or compare the groups of two conditions.
 
@@ -54,27 +50,36 @@ def groups(
     paired
         For --compare: the column, such as the patient, that pairs the groups of the two conditions.
     """
-    check_not_both_printed(output, json)
+    check_not_both_printed(output, use.json)
 
     from ...workflow.grouping import group_table
 
-    asked = {"group": group, "medians": medians, "compare": compare, "paired": paired, "columns": columns}
     with progress_bar():
-        found = group_table(model, table, output=output, by=by, jobs=jobs, **asked, **vars(reading))  # type: ignore[arg-type]
-    if json:
-        return print_json({"output": str(output), "table": found.to_dict("records")})
-    fields: Fields
-    if compare:
-        part, first, second = found.columns[:3]
-        clearest = found.iloc[(-found["change"].abs()).argsort()].nsmallest(_MOST_CHANGES_SHOWN, "p")
-        fields = [("Change", f"from {first.removeprefix('share ')} to {second.removeprefix('share ')}")]
-        for row in clearest.to_dict("records"):
-            change = f"{row[first]:.1%} to {row[second]:.1%} (p {row['p']:.2g}, q {row['q']:.2g})"
-            fields.append((f"  {part} {row[part]}", change))
-    else:
-        names, parts = found.columns[:2]
-        fields = [
-            ("Groups", f"{found[names].nunique():,} in {names}, by {found[parts].nunique():,} {parts}s")
-        ]
-    piped = str(output) == "-"
-    return print_fields([*fields, ("Saved", None if piped else output)], sys.stderr if piped else None)
+        found = group_table(
+            model,
+            table,
+            output=output,
+            group=group,
+            by=by,
+            medians=medians,
+            compare=compare,
+            paired=paired,
+            **use.keywords,
+        )
+    facts = {"output": output, "table": found.to_dict("records") if use.json else None}
+    print_result(use.json, facts, _change_fields(found) if compare else _count_fields(found))
+
+
+def _count_fields(found: pd.DataFrame) -> Fields:
+    names, parts = found.columns[:2]
+    return [("Groups", f"{found[names].nunique():,} in {names}, by {found[parts].nunique():,} {parts}s")]
+
+
+def _change_fields(found: pd.DataFrame) -> Fields:
+    part, first, second = found.columns[:3]
+    clearest = found.iloc[(-found["change"].abs()).argsort()].nsmallest(_MOST_CHANGES_SHOWN, "p")
+    fields: Fields = [("Change", f"from {first.removeprefix('share ')} to {second.removeprefix('share ')}")]
+    for row in clearest.to_dict("records"):
+        change = f"{row[first]:.1%} to {row[second]:.1%} (p {row['p']:.2g}, q {row['q']:.2g})"
+        fields.append((f"  {part} {row[part]}", change))
+    return fields

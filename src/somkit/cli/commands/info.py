@@ -2,7 +2,7 @@
 
 from ..describing import describe_model, model_fields
 from ..options import Json, ModelPath
-from ..terminal import print_fields, print_json
+from ..terminal import print_result
 
 
 def info(model: ModelPath, /, *, json: Json = False) -> None:
@@ -12,7 +12,5 @@ def info(model: ModelPath, /, *, json: Json = False) -> None:
 
     loaded = Model.of(load(model))
     facts = {"model": str(model), **describe_model(loaded)}
-    if json:
-        print_json({**facts, "parameters": loaded.som_.get_params()})
-    else:
-        print_fields([("Model", model), *model_fields(facts)])
+    parameters = loaded.som_.get_params()
+    print_result(json, {**facts, "parameters": parameters}, [("Model", model), *model_fields(facts)])

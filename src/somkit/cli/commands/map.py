@@ -1,23 +1,19 @@
 """somkit map"""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from ...workflow.outputs import check_not_both_printed
 from ..describing import error_fields, rows_text
 from ..options import (
-    AUTOMATIC_READING,
-    FeatureColumns,
-    Jobs,
-    Json,
+    USUAL,
     LargeTablePath,
     ModelPath,
     Output,
-    TableReading,
+    Use,
 )
 from ..progress import progress_bar
-from ..terminal import joined, print_fields, print_json
+from ..terminal import Fields, joined, print_result
 
 
 def map_(
@@ -30,11 +26,8 @@ def map_(
     impute: tuple[str, ...] | None = None,
     composite: Path | None = None,
     bands: tuple[str, ...] | None = None,
-    columns: FeatureColumns = None,
     device: str = "cpu",
-    jobs: Jobs = None,
-    json: Json = False,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Write a table's rows with their place on a map, and any prediction and cluster.
 
@@ -56,7 +49,7 @@ def map_(
     device
         Where to search for winners: cpu, cuda, cuda:1 or mps.
     """
-    check_not_both_printed(output, json)
+    check_not_both_printed(output, use.json)
 
     from ...novelty.detector import UNUSUAL
     from ...workflow.mapping import map_table
@@ -70,27 +63,18 @@ def map_(
             impute=impute,
             composite=composite,
             bands=bands,
-            columns=columns,
             device=device,
-            jobs=jobs,
-            **vars(reading),
+            **use.keywords,
         )
-    facts, piped = {"output": str(output), **asdict(mapped)}, str(output) == "-"
-    if json:
-        return print_json(facts)
-    fields = [
+    facts, unusual = {"output": output, **asdict(mapped)}, mapped.unusual_rows
+    fields: Fields = [
         ("Rows", rows_text(facts)),
-        (
-            "Unusual rows",
-            f"{mapped.unusual_rows:,} (novelty above {UNUSUAL})" if mapped.unusual_rows else None,
-        ),
+        ("Unusual rows", f"{unusual:,} (novelty above {UNUSUAL})" if unusual else None),
         *error_fields(facts),
-        (
-            "Unmatched",
-            resemble and f"{mapped.unmatched:.1%} (rows of {resemble} in cells where these have none)",
-        ),
-        ("Effective rows", resemble and f"{mapped.effective_rows:,.0f} (what the weighted rows are worth)"),
-        ("Added", joined(mapped.added_columns)),
-        ("Saved", None if piped else output),
     ]
-    return print_fields(fields, sys.stderr if piped else None)
+    if resemble:
+        fields += [
+            ("Unmatched", f"{mapped.unmatched:.1%} (rows of {resemble} in cells where these have none)"),
+            ("Effective rows", f"{mapped.effective_rows:,.0f} (what the weighted rows are worth)"),
+        ]
+    print_result(use.json, facts, [*fields, ("Added", joined(mapped.added_columns))])

@@ -1,7 +1,6 @@
 """somkit palette"""
 
-from ...workflow.outputs import check_outputs, check_suffix
-from ..images import Compare, ImagePath, print_result, write_comparison
+from ..images import Compare, ImagePath, print_savings
 from ..options import Json, Output
 
 
@@ -26,15 +25,7 @@ def palette(
     dither
         Hide bands in smooth areas with fine noise. The file grows, and the PSNR falls.
     """
-    check_outputs([output, compare], inputs=[picture])
-    check_suffix(output, ".png", ".gif")
-    check_suffix(compare, ".png")
+    from ...workflow.images import write_palette
 
-    from ...image import save_palette
-    from ...image.pictures import as_picture
-
-    original = as_picture(picture)
-    indexed = save_palette(original, output, colors, dither=float(dither))
-    result = as_picture(indexed)
-    write_comparison(original, result, compare)
-    print_result(original, result, picture, output, json, colors=len(indexed.getcolors() or ()))
+    facts = write_palette(picture, output, compare, colors, dither)
+    print_savings(json, facts, picture, "Lower --colors, or use `somkit compress`")

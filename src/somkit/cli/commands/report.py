@@ -2,19 +2,16 @@
 
 from ..describing import report_fields
 from ..options import (
-    AUTOMATIC_READING,
     DEFAULT_PAGE,
-    FeatureColumns,
-    Jobs,
-    Json,
+    USUAL,
     LargeTablePath,
     ModelPath,
     Output,
     Page,
-    TableReading,
+    Use,
 )
 from ..progress import progress_bar
-from ..terminal import print_fields, print_json
+from ..terminal import print_result
 
 
 def report(
@@ -23,11 +20,8 @@ def report(
     /,
     *,
     output: Output,
-    columns: FeatureColumns = None,
-    jobs: Jobs = None,
-    json: Json = False,
     page: Page = DEFAULT_PAGE,
-    reading: TableReading = AUTOMATIC_READING,
+    use: Use = USUAL,
 ) -> None:
     """Write an interactive page about a map and a table, as one HTML file.
 
@@ -39,8 +33,5 @@ def report(
     from ...workflow.reporting import report_table
 
     with progress_bar():
-        facts = report_table(model, table, output, page, reading, columns or (), jobs)
-    if json:
-        print_json(facts)
-    else:
-        print_fields(report_fields(facts))
+        facts = report_table(model, table, output, page, use.reading, use.columns, use.jobs)
+    print_result(use.json, facts, report_fields(facts))

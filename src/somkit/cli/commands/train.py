@@ -2,25 +2,9 @@
 
 from pathlib import Path
 
+from .. import options
 from ..describing import describe_model, model_fields, report_fields
-from ..options import (
-    AUTOMATIC_COLUMNS,
-    AUTOMATIC_READING,
-    DEFAULT_MAP,
-    DEFAULT_PAGE,
-    DEFAULT_RUN,
-    NO_PURPOSE,
-    ColumnChoice,
-    Flag,
-    Json,
-    LargeTablePath,
-    LongRun,
-    MapSettings,
-    Output,
-    Page,
-    Purpose,
-    TableReading,
-)
+from ..options import Flag, Json, LargeTablePath, Output
 from ..progress import progress_bar
 from ..terminal import print_fields, print_json
 
@@ -35,12 +19,12 @@ def train(
     animate: Path | None = None,
     previous: Path | None = None,
     json: Json = False,
-    purpose: Purpose = NO_PURPOSE,
-    page: Page = DEFAULT_PAGE,
-    choice: ColumnChoice = AUTOMATIC_COLUMNS,
-    settings: MapSettings = DEFAULT_MAP,
-    run: LongRun = DEFAULT_RUN,
-    reading: TableReading = AUTOMATIC_READING,
+    purpose: options.Purpose = options.NO_PURPOSE,
+    page: options.Page = options.DEFAULT_PAGE,
+    choice: options.ColumnChoice = options.AUTOMATIC_COLUMNS,
+    settings: options.MapSettings = options.DEFAULT_MAP,
+    run: options.LongRun = options.DEFAULT_RUN,
+    reading: options.TableReading = options.AUTOMATIC_READING,
 ) -> None:
     """Train a map on a table and save it.
 
