@@ -1,49 +1,51 @@
 """Turns a map's parameters, as users give them, into checked values."""
 
+from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .columns import Schema
 from .schedules import Schedule
-from .types import Floats
+from .types import Floats, Seed
 
 
-def is_auto(value: Any) -> bool:
+def is_auto(value: object) -> bool:
     return isinstance(value, str) and value == "auto"
 
 
-def one_of(name: str, value: Any, choices: Any) -> None:
+def one_of(name: str, value: object, choices: Collection[str | None]) -> None:
     if not isinstance(value, str | None) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def whole_number(name: str, value: Any, least: int) -> int:
+def whole_number(name: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
     return int(value)
 
 
-def conscience(value: Any) -> float:
+def conscience(value: object) -> float:
     if not (value is None or (isinstance(value, Real | np.bool_) and 0 <= float(value) < np.inf)):
         raise ValueError(f"conscience must be True, False or a strength of at least 0, not {value!r}.")
     return float(value or 0)
 
 
-def job_count(n_jobs: Any) -> int | None:
+def job_count(n_jobs: object) -> int | None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     return None if n_jobs is None else int(n_jobs)
 
 
 def ends(
-    name: str, value: Any, auto: tuple[float, float], most: float, schedule: Schedule
+    name: str, value: object, auto: tuple[float, float], most: float, schedule: Schedule
 ) -> tuple[float, float]:
     """A (start, end) pair; a single number stands for both."""
     if is_auto(value):
         return auto
-    pair: Any = tuple(value) if np.iterable(value) else (value, value)
+    pair = tuple(value) if isinstance(value, Iterable) and np.iterable(value) else (value, value)
     if len(pair) != 2 or not all(isinstance(end, Real) and 0 <= float(end) <= most for end in pair):
         raise ValueError(f"{name} must be 'auto' or (start, end), each from 0 to {most:g}, not {value!r}.")
     start, end = map(float, pair)
@@ -51,7 +53,7 @@ def ends(
     return start, end
 
 
-def generator(random_state: Any) -> np.random.Generator:
+def generator(random_state: Seed) -> np.random.Generator:
     """Never NumPy's global generator, which scikit-learn would use for None."""
     if isinstance(random_state, np.random.RandomState):
         return np.random.default_rng(random_state.randint(2**31))
@@ -60,7 +62,7 @@ def generator(random_state: Any) -> np.random.Generator:
     return np.random.default_rng(random_state)
 
 
-def sample_weights(given: Any, n_rows: int) -> Floats | None:
+def sample_weights(given: ArrayLike | None, n_rows: int) -> Floats | None:
     """Weights relative to the largest, or None where they are all the same."""
     if given is None:
         return None
@@ -75,7 +77,7 @@ def sample_weights(given: Any, n_rows: int) -> Floats | None:
     return None if weights.min() == weights.max() else weights / weights.max()
 
 
-def given_codebook(values: Any, shape: tuple[int, int], name: str) -> Floats:
+def given_codebook(values: ArrayLike, shape: tuple[int, int], name: str) -> Floats:
     """A copy of weights given as (n_units, n_features) or (rows, columns, n_features)."""
     codebook = np.array(values, np.float64, order="C")
     n_units = shape[0] * shape[1]
@@ -89,7 +91,7 @@ def given_codebook(values: Any, shape: tuple[int, int], name: str) -> Floats:
     return codebook.reshape(n_units, -1)
 
 
-def input_features(given: Any, features: Schema) -> None:
+def input_features(given: Collection[str] | None, features: Schema) -> None:
     """The argument of `get_feature_names_out`, refused in scikit-learn's words."""
     if given is None:
         return

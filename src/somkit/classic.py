@@ -78,10 +78,10 @@ def stepwise(
 
 
 def _textbook(
-    shape: Any,
+    shape: tuple[int, int],
     decay: Schedule,
-    gain: Any,
-    radius: Any,
+    gain: tuple[float, float],
+    radius: tuple[float, float],
     winner: str,
     neighborhood: str,
     parameters: dict[str, Any],
