@@ -14,6 +14,7 @@ class Written:
     def __init__(self, path):
         self.path, self.html = path, path.read_text("utf-8")
         blobs = dict(re.findall(r'<script id="([\w-]+)" type="text/plain">([^<]*)<', self.html))
+        blobs.pop("code")
         unpacked = {name: zlib.decompress(base64.b64decode(text)) for name, text in blobs.items()}
         self.overview = self._read(unpacked["overview-data"])
         self.rows = self._listed(self._read(unpacked["row-data"])) if "row-data" in blobs else None
@@ -35,11 +36,15 @@ class Written:
     @staticmethod
     def _read(data):
         head, _, body = data.partition(b"\n")
+        planes = np.frombuffer(body, np.uint8).reshape(4, -1)
 
         def array(item):
             if "packed" not in item:
                 return item
-            planes = np.frombuffer(body, np.uint8, 4 * item["length"], item["offset"]).reshape(4, -1)
-            return planes.T.copy().view("<f4" if item["packed"] == "float" else "<i4").ravel()
+            start = item["packed"]
+            words = planes[:, start : start + item["length"]].T.copy().view("<u4").ravel()
+            if "least" in item:
+                return words.astype(np.int32) + item["least"]
+            return (words >> 1 | words << 31).view("<f4")
 
         return json.loads(head, object_hook=array)

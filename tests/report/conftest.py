@@ -223,13 +223,15 @@ def visit():
     """Open a report in a tab. A test fails if the page logs an error, shows a dialog or asks for anything."""
     used = set()
 
-    def open_report(tab, path, model, width=1300):
+    def open_report(tab, path, model, width=1300, whole=True):
         used.add(tab)
         tab.set_viewport_size({"width": width, "height": 1000})
         tab.mouse.move(0, 0)
         tab.goto(path.as_uri())
         report = Opened(tab, getattr(model, "som_", model).grid_)
         report.until("body[data-ready]")
+        if whole:
+            report.press("Control")  # a key draws the tables below the first screen
         return report
 
     yield open_report

@@ -4,10 +4,10 @@ import pytest
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, Grid, SOMClustering, SOMRegressor, metrics
+from somkit.report.axes import axis_for_plane
 from somkit.report.columns import Column
 from somkit.report.disclosure import FEWEST_ROWS, SHOWN, UNPUBLISHED
 from somkit.report.privacy import Pools
-from somkit.report.space import axis_for_plane
 
 
 def test_other_columns_and_the_index_stay_out(som, birds, written):

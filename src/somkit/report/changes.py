@@ -11,16 +11,12 @@ _TRANSFORMS = {
     "hellinger": "compared as a share of the row (Hellinger)",
     "clr": "compared as a share of the row (centred log-ratio)",
 }
-_SCALES = {
+SCALES = {
     "auto": "each column, after any adjustment, divided by its spread",
     "standard": "each column divided by its standard deviation",
     "range": "each column divided by its range",
     None: "unscaled columns",
 }
-
-
-def scale_words(scale: str | None) -> str:
-    return _SCALES[scale]
 
 
 def changes(schema: Schema, private: bool) -> dict[str, list[str]]:

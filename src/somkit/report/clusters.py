@@ -1,7 +1,6 @@
 """The model's clusters for the page: their names, their stability, and other numbers of them."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ..clustering.sample import MOST_CELLS, Sample
 from ..estimators.clustering import SOMClustering
 from ..types import Indices
 from .columns import Column
+from .packing import Payload
 
 # Clusters are found 55 times over, which must not take much longer than the rest of the page.
 _SAMPLE_VALUES, _SAMPLE_ROWS = 400_000, (500, 2000)
@@ -29,7 +29,7 @@ class OtherCounts:
     """
 
     figures: list[dict[str, float]] = field(default_factory=list)
-    labels: dict[int, dict[str, Indices]] = field(default_factory=dict)
+    labels: Payload = field(default_factory=dict)
     sample_rows: int | None = None
 
     @classmethod
@@ -41,12 +41,12 @@ class OtherCounts:
         comparison, cells = clustering.compare_counts(placed, sample_rows=sample_rows), placed.winners[chosen]
         on_map = cells >= 0
         rows = Rows(placed.search, placed.source.take(chosen[on_map]).ready_for_many_passes(), cells[on_map])
-        partitions, labels = comparison.partitions, {}
+        partitions, labels = comparison.partitions, Payload()
         for (count, groups), of_rows in zip(partitions.items(), _labels(partitions, rows), strict=True):
             of_cells = groups.unit_labels(rows, of_rows)  # type: ignore[arg-type]
             offsets = np.zeros(len(chosen), np.intp)
             offsets[on_map] = (of_rows - of_cells[rows.winners]) % count  # mostly 0, which packs to nothing
-            labels[count] = {"cells": of_cells, "offsets": offsets}
+            labels[str(count)] = {"cells": of_cells, "offsets": offsets}
         return cls(comparison.table.reset_index().round(3).to_dict("records"), labels, sample_rows)
 
 
@@ -61,7 +61,7 @@ def _labels(partitions: dict[int, Groups], rows: Rows) -> Indices:
     return found
 
 
-def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> dict[str, Any]:
+def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> Payload:
     """`names` are those on the page, which says of each whether someone chose it."""
     stability, given = clustering.stability_, clustering.clusters_.names
     measured = {clustering.n_clusters_: {"stability": round(stability.overall, 3)}} if stability else {}

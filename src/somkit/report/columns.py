@@ -3,12 +3,11 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 
 from ..clustering.rows import Placed
@@ -27,14 +26,19 @@ from ..columns.dates import holds_dates
 from ..columns.frames import Frame
 from ..columns.names import find
 from ..columns.transforms import Transform, stretched
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, Labels
 from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
+from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
 from ..estimators.som import SOM
-from ..types import Floats, Indices, Mask
+from ..types import Floats, Indices, Mask, Numbers
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
+Kind = Literal["number", "date", "category", "text"]
+# One value for each row. Those of a streamed table are read a chunk at a time, through `columns.chunked`.
+type Values = np.ndarray | pd.Series | ChunkedColumn
+type Codes = Indices | ChunkedColumn
 
 
 @dataclass(frozen=True)
@@ -44,8 +48,7 @@ class Column:
     Attributes
     ----------
     kind : "number", "date" (in days since 1970), "category", or "text", which is listed but not drawn
-    values : numbers, NaN where missing; or places among `categories`, -1 where missing; or the texts.
-        For a streamed table this is a long column, so it is read only through `features.long_columns`.
+    values : numbers, NaN where missing; or places among `categories`, -1 where missing; or the texts
     unit_values : the model's own value for each unit, coded in the same way, if it has one
     merged : whether the last category stands for several
     stretch : the transforms that give a numeric feature's axis the map's proportions
@@ -53,10 +56,10 @@ class Column:
 
     name: str
     role: Role
-    kind: Literal["number", "date", "category", "text"]
-    values: Any
+    kind: Kind
+    values: Values
     categories: list[str] = field(default_factory=list)
-    unit_values: NDArray[Any] | None = None
+    unit_values: Numbers | None = None
     merged: bool = False
     stretch: Sequence[Transform] = ()
 
@@ -64,7 +67,7 @@ class Column:
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
 
-    def stretched(self, values: NDArray[Any]) -> Floats:
+    def stretched(self, values: Numbers) -> Floats:
         return stretched(values, self.stretch)
 
     def keeping(self, stays: Mask, others: str = "others") -> Column:
@@ -92,24 +95,24 @@ class Column:
 
 
 def gather(
-    parts: Model, data: Dataset, placed: Placed, y: Any, show: Sequence[str] | Mapping[str, Any]
+    model: Model, data: Dataset, placed: Placed, y: Labels | None, show: Sequence[str] | Mapping[str, Labels]
 ) -> list[Column]:
     """What the model makes of the rows, then its features, then the columns that were asked for."""
-    features = _features(parts.som_, data)
+    features = _features(model.som_, data)
     if not isinstance(show, Mapping):
         show = {name: _named(data, name) for name in show}
-    outcomes = _outcomes(parts, placed, data, y)
+    outcomes = _outcomes(model, placed, data, y)
     taken = {column.name for column in features + outcomes}
     extras = [
         _outside(str(name), "extra", _one_a_row(values, placed, f"The column {name!r}"))
         for name, values in show.items()
         if name not in taken
     ]
-    clusters = [] if parts.clustering_ is None else [_clusters(parts.clustering_, placed)]
+    clusters = [] if model.clustering_ is None else [_clusters(model.clustering_, placed)]
     return clusters + outcomes + features + extras
 
 
-def cell_texts(values: Any) -> list[str]:
+def cell_texts(values: Values) -> list[str]:
     """Values as they would be written: whole numbers without ".0", and floats with no needless digit."""
     if (values := np.asarray(values)).dtype.kind not in "fiu":  # pandas is slow to set up, for many columns
         values = pd.Series(values).infer_objects()
@@ -129,15 +132,15 @@ def _features(som: SOM, data: Dataset) -> list[Column]:
             codes, categories = _coded(table.column(place), features.categories[own])
             columns.append(Column(name, "feature", "category", codes, categories, weights.argmax(axis=1)))
         else:
-            kind: Any = "date" if holds_dates(features, features.span(own).start, weights) else "number"
+            kind: Kind = "date" if holds_dates(features, features.span(own).start, weights) else "number"
             values, stretch = data.numbers(own), features.axis_of(own)
             columns.append(Column(name, "feature", kind, values, [], weights[:, 0], stretch=stretch))
     return columns
 
 
-def _outcomes(parts: Model, placed: Placed, data: Dataset, y: Any) -> list[Column]:
+def _outcomes(model: Model, placed: Placed, data: Dataset, y: Labels | None) -> list[Column]:
     """The known label or target, and the model's prediction of it."""
-    predictor, roles = parts.predictor_, parts.schema.roles
+    predictor, roles = model.predictor_, model.schema.roles
     name = roles.get("label") or roles.get("target")
     if isinstance(y, str):
         name, y = y, _named(data, y)
@@ -150,17 +153,19 @@ def _outcomes(parts: Model, placed: Placed, data: Dataset, y: Any) -> list[Colum
     if predictor is None:
         return columns
     code = _first_target if regression else pd.Index(predictor.classes_).get_indexer
-    said = kept(lambda rows: code(predictor.predict(rows)), SourceChunks(placed.source), task="Predicting")
+    predicted = kept(
+        lambda rows: code(predictor.predict(rows)), SourceChunks(placed.source), task="Predicting"
+    )
     by_unit = code(predictor.unit_values_ if regression else predictor.unit_labels_)
-    kind: Any = "number" if regression else "category"
-    return [*columns, Column(f"predicted {name}", "prediction", kind, said, known, by_unit)]
+    kind: Kind = "number" if regression else "category"
+    return [*columns, Column(f"predicted {name}", "prediction", kind, predicted, known, by_unit)]
 
 
 def _first_target(values: Floats) -> Floats:
     return values if values.ndim == 1 else values[:, 0]
 
 
-def _truth(name: str, given: Any, regression: bool, classes: list[str]) -> Column:
+def _truth(name: str, given: Values, regression: bool, classes: list[str]) -> Column:
     is_float = given.dtype.kind == "f" and not classes
     if regression or (is_float and any(each(lambda some: (some.dropna() % 1 != 0).any(), given))):
         return _outside(name, "label", derived(lambda some: some.astype(np.float64), given))
@@ -170,7 +175,7 @@ def _truth(name: str, given: Any, regression: bool, classes: list[str]) -> Colum
         return Column(name, "label", "text", given)
 
 
-def _clusters(clustering: Any, placed: Placed) -> Column:
+def _clusters(clustering: SOMClustering, placed: Placed) -> Column:
     # Size limits were set for a table of the fitted size; for another one they may be impossible.
     labels = clustering.label_column(placed, within_limits=len(placed) == clustering.cluster_sizes_.sum())
     return Column(
@@ -178,7 +183,7 @@ def _clusters(clustering: Any, placed: Placed) -> Column:
     )
 
 
-def _outside(name: str, role: Role, values: Any) -> Column:
+def _outside(name: str, role: Role, values: Values) -> Column:
     """A column that the map was not trained on."""
     if values.dtype.kind in "fiu":
         numbers = derived(lambda some: Frame(some.to_frame(), [name]).numbers(0), values)
@@ -202,7 +207,7 @@ def _days(moments: pd.Series) -> Floats:
     ).to_numpy(np.float64)
 
 
-def _coded(values: Any, known: list[str]) -> tuple[Any, list[str]]:
+def _coded(values: Values, known: list[str]) -> tuple[Codes, list[str]]:
     """Each value's place among the `known` categories, which are followed by any new ones."""
     codes, distinct = factorized(values, sort=True)
     texts, categories, places = cell_texts(distinct), list(known), []
@@ -215,7 +220,7 @@ def _coded(values: Any, known: list[str]) -> tuple[Any, list[str]]:
     return looked_up(np.array(places, np.intp), codes), categories
 
 
-def _named(data: Dataset, name: str) -> Any:
+def _named(data: Dataset, name: str) -> Values:
     if name in data.columns:
         return data.columns[name]
     table = data.table
@@ -225,7 +230,7 @@ def _named(data: Dataset, name: str) -> Any:
     return table.column(places[0])
 
 
-def _one_a_row(values: Any, placed: Placed, subject: str) -> Any:
+def _one_a_row(values: Labels, placed: Placed, subject: str) -> Values:
     if np.shape(values) != (n_rows := placed.source.n_rows,):
         raise ValueError(
             f"{subject} needs one value for each of {n_rows:,} rows, not shape {np.shape(values)}."

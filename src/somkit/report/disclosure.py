@@ -9,14 +9,13 @@ reader adds or subtracts is safe too.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import chunks, part, sampled_places
 from ..engine.kernels.jit import kernel
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Numbers
+from .columns import Codes, Values
 
 FEWEST_ROWS = 5
 DOMINANCE = 0.85
@@ -47,13 +46,13 @@ class Contributions:
     origins: Floats
 
     @classmethod
-    def of_counts(cls, counts: NDArray[Any]) -> Contributions:
+    def of_counts(cls, counts: Numbers) -> Contributions:
         """Each category is a column of 0 and 1, so one or two rows of it dominate their count."""
         largest = np.stack([counts >= 1, counts >= 2], axis=-1).astype(float)
         return cls(counts.sum(axis=1).astype(float), counts.astype(float), largest, np.empty(0))
 
     @classmethod
-    def of_numbers(cls, values: Any, pools: Any, n_pools: int) -> Contributions:
+    def of_numbers(cls, values: Values, pools: Codes, n_pools: int) -> Contributions:
         """Distances from the median, the commonest value and zero: what a reader assumes of other rows."""
         sample = np.asarray(part(values, sampled_places(len(values), _ROWS_FOR_ORIGINS)), np.float64)
         known = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.zeros(1)

@@ -1,7 +1,6 @@
 """The page as a widget in a notebook."""
 
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ class Explorer(anywidget.AnyWidget):
         return f"<Explorer with {len(self.selected_rows):,} rows selected>"
 
     @traitlets.observe("_selection")
-    def _follow(self, change: Any) -> None:
+    def _follow(self, change: traitlets.Bunch) -> None:
         chosen, page = change.new or {}, self._composed
         rows = np.union1d(page.rows_in(chosen.get("buckets", [])), page.listed[chosen.get("listed", [])])
         with self.hold_trait_notifications():

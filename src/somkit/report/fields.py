@@ -63,7 +63,7 @@ def field_page(model: Model, data: Dataset, title: str, diagnosis: Diagnosis) ->
     return filled(
         "fields.html",
         ("page", "fields"),
-        (),
+        None,
         title=title,
         grid=som.grid_,
         variables=field.variables,

@@ -1,10 +1,8 @@
 """Putting the page together."""
 
-import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,17 +12,21 @@ from ..atomic import replacing
 from ..clustering.rows import Placed
 from ..columns.chunked import ChunkedColumn, chunks
 from ..data import adapters, scans
-from ..estimators.model import Model
+from ..data.dataset import Data, Dataset, Labels
+from ..estimators.model import AnyModel, Model
 from ..metrics.diagnosis import Diagnosis
-from ..types import Indices
-from . import clusters, privacy, space, summary, views
+from ..types import FilePath, Indices
+from . import changes, clusters, privacy, similar, summary, views
 from . import rows as row_table
-from .columns import gather
+from .columns import Codes, Column, gather
 from .disclosure import FEWEST_ROWS
-from .packing import pack
+from .packing import Payload, pack
 from .payload import Overview, check_size
-from .tallies import stretched_sums
-from .template import render
+from .template import code_for, filled
+
+type Shown = str | Sequence[str] | Mapping[str, Labels]
+
+_TITLE = "Self-organizing map"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Page:
     overview: Overview | None  # the page about a field has none, and nothing to select
     listed: Indices  # the places in the table of the rows that the page lists
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: FilePath) -> None:
         with replacing(path) as draft:
             draft.write_text(self.html, encoding="utf-8", errors="replace", newline="\n")
 
@@ -52,12 +54,12 @@ class Page:
 
 
 def write_report(
-    som: Any,
-    X: Any,
-    path: str | os.PathLike[str],
+    som: AnyModel,
+    X: Data,
+    path: FilePath,
     *,
-    y: Any = None,
-    show: str | Sequence[str] | Mapping[str, Any] = (),
+    y: Labels | None = None,
+    show: Shown = (),
     rows: bool | int = True,
     title: str | None = None,
     row_numbers: ArrayLike | None = None,
@@ -97,10 +99,10 @@ def write_report(
 
 
 def compose(
-    som: Any,
-    X: Any,
-    y: Any = None,
-    show: str | Sequence[str] | Mapping[str, Any] = (),
+    som: AnyModel,
+    X: Data,
+    y: Labels | None = None,
+    show: Shown = (),
     rows: bool | int = True,
     title: str | None = None,
     row_numbers: ArrayLike | None = None,
@@ -118,70 +120,115 @@ def compose(
             raise ValueError("The page about a field shows its units as they are, so it takes no --no-rows.")
         data = model.som_.dataset(X)
         diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
-        return Page(field_page(model, data, title or "Self-organizing map", diagnosis), None, np.arange(0))
+        return Page(field_page(model, data, title or _TITLE, diagnosis), None, np.arange(0))
     check_size(model.som_)
     if model.schema.embedding and not rows:
         raise ValueError("A map of dissimilarities is described by single rows, so it takes no --no-rows.")
     show = [show] if isinstance(show, str) else show
-    names = [y] * isinstance(y, str) + ([] if isinstance(show, Mapping) else list(show))
-    is_files = adapters.adapter_name(X) == "scans"
-    data = scans.read(X, model.schema, None, None, names) if is_files else model.som_.dataset(X)
-    placed = (
-        model.clustering_.placed(data)
-        if model.clustering_
-        else Placed(model.som_.search_, model.som_.rows(data))
-    )
+    data, placed = _read(model, X, y, show)
     _check_placed(len(placed), private=not rows)
     numbers = _row_numbers(row_numbers, len(data))
     columns = gather(model, data, placed, y, show)
     overview = Overview.of(model.som_, placed, columns, private=not rows)
-    size = row_table.affordable(columns, len(data)) if rows is True or rows is np.True_ else int(rows)
+    affordable = rows is True or rows is np.True_
+    size = row_table.affordable(model.som_, columns, len(data)) if affordable else int(rows)
     chosen = row_table.sample(placed, size)
-    page_data, listing, others = overview.payload(), None, clusters.OtherCounts()
     if rows:
-        scored = row_table.scores(model, placed, chosen)
-        listing = row_table.listing(columns, scored, chosen, placed.winners, numbers)
-        listing["space"] = space.distances(model.som_, placed, overview.columns, chosen)
-        _add_details(page_data, overview, chosen)
+        weighted = model.clustering_ and model.clustering_.placed(data, sample_weight)
+        blocks = _with_rows(model, overview, columns, placed, weighted, chosen, numbers)
     else:
-        _add_discreet_details(page_data, overview, model)
-    if clustering := model.clustering_:
-        if rows:
-            weighted = clustering.placed(data, sample_weight)
-            others = clusters.OtherCounts.of(clustering, weighted, chosen)
-        page_data["clustering"] = clusters.facts(clustering, page_data["columns"][0]["categories"], others)
+        blocks = {"overview-data": _without_rows(model, overview)}
     diagnosis = diagnosis or metrics.diagnose(model.som_, data, sample_weight)
-    html = render(
-        overview,
-        title=title or "Self-organizing map",
-        diagnosis=diagnosis,
-        findings=diagnosis.findings if rows else list(map(privacy.without_values, diagnosis.findings)),
-        measures=summary.measures(diagnosis, overview, weighted=sample_weight is not None),
-        n_rows=len(data),
-        n_listed=len(chosen),
-        data=pack(page_data),
-        rows=listing and pack(listing),
-        other_clusters=others.labels and pack(others.labels),
+    html = _html(
+        overview, blocks, title or _TITLE, diagnosis, len(data), len(chosen), sample_weight is not None
     )
     return Page(html, overview, chosen)
 
 
-def _add_details(data: dict[str, Any], overview: Overview, chosen: Indices) -> None:
-    """What only a page with rows may hold: it comes from the codebook, or from sums that no rule checks."""
-    data |= {"sites": views.sites(overview.columns), "tree": views.tree(overview.som)}
-    for column, sent in zip(overview.columns, data["columns"], strict=True):
-        if column.stretch and (axis := space.axis(column, chosen)):
-            sent |= {"axis": axis, "stretched": stretched_sums(column, overview.splits)}
-    if overview.som.features_.embedding:
-        data["medoids"] = overview.som.medoid_names_
-
-
-def _add_discreet_details(data: dict[str, Any], overview: Overview, model: Model) -> None:
-    for place, column in enumerate(overview.columns):
-        if column.stretch:
-            data["columns"][place]["axis"] = space.axis_for_plane(overview.own_plane(place))
+def _read(model: Model, X: Data, y: Labels | None, show: Shown) -> tuple[Dataset, Placed]:
+    """The table, with the columns that `y` and `show` name, and its rows on the map."""
+    if adapters.adapter_name(X) == "scans":
+        names = ([y] if isinstance(y, str) else []) + ([] if isinstance(show, Mapping) else list(show))
+        data = scans.read(X, model.schema, None, None, names)
+    else:
+        data = model.som_.dataset(X)
     if model.clustering_:
-        data["columns"][0]["categories"] = clusters.discreet_names(model.clustering_, overview.columns)
+        return data, model.clustering_.placed(data)
+    return data, Placed(model.som_.search_, model.som_.rows(data))
+
+
+def _with_rows(
+    model: Model,
+    overview: Overview,
+    columns: list[Column],
+    placed: Placed,
+    weighted: Placed | None,
+    chosen: Indices,
+    numbers: Codes | None,
+) -> dict[str, Payload]:
+    """The blocks of a page with rows. Only it may hold the codebook, or sums that no rule checks."""
+    som = model.som_
+    data = overview.payload(chosen) | {
+        "sites": views.sites(overview.columns),
+        "tree": views.tree(som),
+        "time": views.time(som, placed, overview.columns, chosen),
+        "medoids": som.medoid_names_ if model.schema.embedding else None,
+        "space": similar.distances(som, placed, overview.columns, chosen),
+    }
+    listing = row_table.listing(
+        columns, row_table.scores(model, placed, chosen), chosen, placed.winners, numbers
+    )
+    blocks = {"overview-data": data, "row-data": listing}
+    if model.clustering_ and weighted is not None:
+        others = clusters.OtherCounts.of(model.clustering_, weighted, chosen)
+        data["clustering"] = clusters.facts(model.clustering_, overview.columns[0].categories, others)
+        if others.labels:
+            blocks["cluster-data"] = others.labels
+    return blocks
+
+
+def _without_rows(model: Model, overview: Overview) -> Payload:
+    if not (clustering := model.clustering_):
+        return overview.payload(np.arange(0))
+    named, *others = overview.columns
+    named = replace(named, categories=clusters.discreet_names(clustering, overview.columns))
+    facts = clusters.facts(clustering, named.categories, clusters.OtherCounts())
+    return replace(overview, columns=[named, *others]).payload(np.arange(0)) | {"clustering": facts}
+
+
+def _html(
+    overview: Overview,
+    blocks: dict[str, Payload],
+    title: str,
+    diagnosis: Diagnosis,
+    n_rows: int,
+    n_listed: int,
+    weighted: bool,
+) -> str:
+    som, private, data = overview.som, overview.private, blocks["overview-data"]
+    parts = {name for name in ("clustering", "time", "sites", "tree") if data.get(name)}
+    return filled(
+        "page.html",
+        ["page"],
+        code_for(frozenset(parts if private else {*parts, "rows"})),
+        blocks={name: pack(block) for name, block in blocks.items()},
+        parts=parts,
+        rows=not private,
+        title=title,
+        som=som,
+        grid=som.grid_,
+        features=[column.name for column in overview.columns if column.role == "feature"],
+        changes=changes.changes(som.features_, private),
+        scale=changes.SCALES[som.scale],
+        observations=summary.observations(overview),
+        diagnosis=diagnosis,
+        findings=list(map(privacy.without_values, diagnosis.findings)) if private else diagnosis.findings,
+        measures=summary.measures(diagnosis, overview, weighted),
+        n_rows=n_rows,
+        n_placed=int(overview.hits.sum()),
+        n_listed=n_listed,
+        fewest_rows=FEWEST_ROWS,
+    )
 
 
 def _check_placed(n_placed: int, private: bool) -> None:
@@ -194,7 +241,7 @@ def _check_placed(n_placed: int, private: bool) -> None:
         )
 
 
-def _row_numbers(given: ArrayLike | None, n_rows: int) -> Any:
+def _row_numbers(given: ArrayLike | None, n_rows: int) -> Codes | None:
     if given is None:
         return None
     numbers = given if isinstance(given, ChunkedColumn) else np.asarray(given)

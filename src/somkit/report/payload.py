@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import metrics
 from ..clustering.rows import Placed
@@ -13,13 +11,13 @@ from ..columns.chunked import derived
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
-from ..types import Floats, Units
-from . import planes, privacy
+from ..types import Floats, Indices, Numbers, Units
+from . import axes, planes, privacy
 from .columns import Column
 from .disclosure import FEWEST_ROWS
-from .packing import coarse
+from .packing import Payload, coarse
 from .privacy import Pools
-from .tallies import Split, Tally, tally
+from .tallies import Split, Tally, stretched_sums, tally
 
 MAX_CELLS = 250_000
 MAX_CELL_VALUES = 25_000_000
@@ -75,19 +73,16 @@ class Overview:
         return cls(som, private, hits, pools, columns, splits, groupings, tallies)
 
     @cached_property
-    def planes(self) -> list[NDArray[Any]]:
+    def planes(self) -> list[Numbers]:
         both = zip(self.columns, self.tallies, strict=True)
         return [planes.plane(column, summed, self.pools.of_cells) for column, summed in both]
-
-    def own_plane(self, place: int) -> Floats:
-        """A numeric column's plane in its own units."""
-        return self.tallies[place].mean + self.planes[place] * (self.tallies[place].deviation or 1)
 
     @cached_property
     def patterns(self) -> Floats:
         return np.array(list(map(planes.pattern, self.columns, self.planes, strict=True)))
 
-    def payload(self) -> dict[str, Any]:
+    def payload(self, chosen: Indices) -> Payload:
+        """What script/data.js reads. The axes reach as far as the `chosen` rows, which the page lists."""
         grid = self.som.grid_
         return {
             "grid": {
@@ -103,8 +98,8 @@ class Overview:
             "pools": self.pools.of_cells,
             "homes": self.pools.homes,
             "nPools": self.splits[0].n_buckets,
-            "sizes": np.concatenate([split.sizes() for split in self.splits])[:, None],
-            "columns": self._column_payloads(),
+            "sizes": np.concatenate([split.sizes() for split in self.splits]),
+            "columns": self._column_payloads(chosen),
         }
 
     def _borders(self) -> Floats:
@@ -117,7 +112,17 @@ class Overview:
         ]
         return planes.borders(self.som.grid_, features)
 
-    def _column_payloads(self) -> list[dict[str, Any]]:
+    def _axis(self, place: int, chosen: Indices) -> Payload:
+        """For a column that the map transforms: how, and with rows its sums as the map sees them."""
+        column, summed = self.columns[place], self.tallies[place]
+        if not column.stretch:
+            return {}
+        if self.private:
+            return {"axis": axes.axis_for_plane(summed.mean + self.planes[place] * (summed.deviation or 1))}
+        axis = axes.axis(column, chosen)
+        return {"axis": axis, "stretched": stretched_sums(column, self.splits)} if axis else {}
+
+    def _column_payloads(self, chosen: Indices) -> list[Payload]:
         ends = np.cumsum([split.n_buckets for split in self.splits]).tolist()
         first_buckets = dict(zip(self.groupings, ends[:-1], strict=True))
         ranks = np.argsort(similarity_order(self.patterns, self.hits)).tolist()
@@ -138,6 +143,7 @@ class Overview:
                 **(_packed_plane(values, summed) if column.numeric else {"plane": values}),
                 "present": summed.present.astype(np.intp),
                 "sums": summed.sums,
+                **self._axis(place, chosen),
             }
             for place, (column, summed, values) in enumerate(
                 zip(self.columns, self.tallies, self.planes, strict=True)
@@ -145,7 +151,7 @@ class Overview:
         ]
 
 
-def _packed_plane(values: Floats, summed: Tally) -> dict[str, Any]:
+def _packed_plane(values: Floats, summed: Tally) -> Payload:
     """Steps of a standard deviation from the middle cell, which keep their digits beside far outliers."""
     middle = float(np.median(known)) if len(known := values[~np.isnan(values)]) else 0.0
     return {"origin": summed.mean + middle * (summed.deviation or 1), "plane": coarse(values - middle)}

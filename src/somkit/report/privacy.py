@@ -6,16 +6,14 @@ the pools' sums may be published, and the page is built from those sums alone.
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import counts, derived, looked_up, pair_counts, total
 from ..grid import Grid
 from ..metrics.diagnosis import Finding
 from ..types import Floats, Indices
-from .columns import Column
+from .columns import Codes, Column
 from .disclosure import FEWEST_ROWS, SHOWN, UNPUBLISHED, Contributions, suppress
 from .tallies import Split, Tally
 
@@ -41,13 +39,13 @@ class Pools:
     clusters: Indices
 
     @classmethod
-    def by_cell(cls, units: Any, hits: Indices) -> Pools:
+    def by_cell(cls, units: Codes, hits: Indices) -> Pools:
         """With rows in the page there is nothing to hide, and each cell is its own pool."""
         homes, of_cells = np.flatnonzero(hits), np.where(hits > 0, (hits > 0).cumsum() - 1, -1)
         return cls(Split(looked_up(of_cells, units), len(homes)), of_cells, homes, np.zeros_like(homes))
 
     @classmethod
-    def of_at_least(cls, fewest: int, grid: Grid, units: Any, clusters: Column | None) -> Pools:
+    def of_at_least(cls, fewest: int, grid: Grid, units: Codes, clusters: Column | None) -> Pools:
         """Pools of `fewest` rows or more; only a whole cluster can be a smaller one."""
         labels = derived(np.zeros_like, units) if clusters is None else clusters.values
         n_clusters = 1 if clusters is None else len(clusters.categories)
@@ -83,7 +81,7 @@ def _pooled(positions: Floats, clusters: Indices, sizes: Indices, fewest: int) -
     return pools
 
 
-def on_the_map(column: Column, units: Any) -> Column:
+def on_the_map(column: Column, units: Codes) -> Column:
     """The column without the model's values, and without the rows that have no cell to hide in."""
     if column.role == "cluster":
         return column
@@ -131,7 +129,7 @@ def published(column: Column, tally: Tally, pools: Pools) -> Tally:
 
 
 def _sums_about(origin: float, column: Column, split: Split) -> Floats:
-    def add(values: Floats, pools: Indices) -> NDArray[Any]:
+    def add(values: Floats, pools: Indices) -> Floats:
         offsets = np.nan_to_num(np.asarray(values, np.float64) - origin)
         return np.bincount(pools + 1, offsets, split.n_buckets + 1)[1:, None]
 

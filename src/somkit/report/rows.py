@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,11 @@ import pandas as pd
 from ..clustering.rows import Placed
 from ..columns.chunked import chunks, part
 from ..estimators.model import Model
+from ..estimators.som import SOM
 from ..types import Units
-from .columns import Column, cell_texts
+from .columns import Codes, Column, cell_texts
+from .packing import Payload
+from .similar import N_SIMILAR, is_measured_in_page
 
 # Whichever is reached first. Together they keep a page under 10 MB and quick to open.
 _MOST_ROWS = 100_000
@@ -20,11 +22,12 @@ _MOST_PACKED_BYTES = 3_500_000
 _PROBE_ROWS, _PROBE_VALUES = (50, 500), 20_000
 
 
-def affordable(columns: list[Column], n_rows: int) -> int:
+def affordable(som: SOM, columns: list[Column], n_rows: int) -> int:
     """How many rows fit, judged by how well a few of them pack."""
     probe = np.arange(0, n_rows, -(-n_rows // np.clip(_PROBE_VALUES // len(columns), *_PROBE_ROWS)))
     packed = zlib.compress(json.dumps([_texts(column, probe) for column in columns]).encode())
     row_bytes = len(packed) / len(probe) + 16  # with the number, the cell and the scores
+    row_bytes += 0 if is_measured_in_page(som) else 5 * N_SIMILAR
     most = int(min(_MOST_ROWS, _MOST_VALUES / len(columns), _MOST_PACKED_BYTES / row_bytes))
     return n_rows if n_rows <= most else max(1, round(most, 2 - len(str(most))))
 
@@ -43,21 +46,21 @@ def sample(placed: Placed, size: int) -> Units:
     return np.sort(offered[np.argsort(repeats_a_cell, kind="stable")[:size]])
 
 
-def scores(parts: Model, placed: Placed, chosen: Units) -> list[Column]:
+def scores(model: Model, placed: Placed, chosen: Units) -> list[Column]:
     """For the chosen rows alone: how sure the classifier is of each, and how unusual each is."""
     rows = placed.source.take(chosen).ready_for_many_passes()
     found = {}
-    if parts.classifier:
-        found["probability"] = parts.classifier.predict_proba(rows).max(axis=1)
-    if detector := parts.som_.detector_:
+    if model.classifier:
+        found["probability"] = model.classifier.predict_proba(rows).max(axis=1)
+    if detector := model.som_.detector_:
         scores = detector.scores(rows if detector.window == 1 else placed.source)
         found["novelty"] = scores if detector.window == 1 else scores[chosen]
     return [Column(name, "score", "number", values.astype(float).round(4)) for name, values in found.items()]
 
 
 def listing(
-    columns: list[Column], scored: list[Column], chosen: Units, units: Any, row_numbers: Any
-) -> dict[str, Any]:
+    columns: list[Column], scored: list[Column], chosen: Units, units: Codes, row_numbers: Codes | None
+) -> Payload:
     """The chosen rows as text, which keeps every digit for the download. `steps` add up to their numbers."""
     texts = [_texts(column, chosen) for column in columns] + [cell_texts(column.values) for column in scored]
     return {

@@ -1,14 +1,14 @@
 """The report's opening, in words for someone who has never seen a map."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunked import total
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.likeness import correlations
+from ..types import Numbers
 from .columns import Column
 from .disclosure import FEWEST_ROWS
 from .payload import Overview
@@ -123,11 +123,14 @@ def _agreement(overview: Overview) -> Sentence:
     places = {name: place for place, name in enumerate(prediction.categories)}
     as_predicted = np.array([places.get(name, -1) for name in label.categories], np.intp)
 
-    def add(known: NDArray[Any], said: NDArray[Any]) -> NDArray[Any]:
-        both = ~np.isnan(known - said) if label.numeric else (known >= 0) & (said >= 0)
-        known, said = known[both], said[both]
+    def add(known: Numbers, predicted: Numbers) -> Numbers:
+        both = ~np.isnan(known - predicted) if label.numeric else (known >= 0) & (predicted >= 0)
+        known, predicted = known[both], predicted[both]
         return np.array(
-            [(np.abs(known - said) if label.numeric else (as_predicted[known] == said)).sum(), len(said)]
+            [
+                (np.abs(known - predicted) if label.numeric else (as_predicted[known] == predicted)).sum(),
+                len(predicted),
+            ]
         )
 
     summed, n_rows = total(add, label.values, prediction.values)

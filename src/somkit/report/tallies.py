@@ -1,7 +1,6 @@
 """Counts and means over all rows, from which the page works out any selection."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,8 @@ from ..columns.schema import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
 from ..types import Floats, Units
-from .columns import Column
-from .packing import coarse
+from .columns import Codes, Column, Values
+from .packing import Payload, coarse
 
 _SAMPLED_ROWS = 10_000
 
@@ -21,13 +20,13 @@ _SAMPLED_ROWS = 10_000
 class Split:
     """A way to share out the rows: each one's bucket, from 0 to ``n_buckets - 1``, or -1 for none."""
 
-    buckets: Any
+    buckets: Codes
     n_buckets: int
 
     def sizes(self) -> Units:
         return counts(self.buckets, self.n_buckets)
 
-    def count(self, codes: Any, n_codes: int) -> Units:
+    def count(self, codes: Codes, n_codes: int) -> Units:
         """The rows of each bucket that have each code, shape (n_buckets, n_codes)."""
 
         def add(buckets: Units, some: Units) -> Units:
@@ -70,7 +69,7 @@ def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> lis
     return [next(numeric) if column.numeric else _tally_categories(column, splits) for column in columns]
 
 
-def stretched_sums(column: Column, splits: list[Split]) -> dict[str, Any]:
+def stretched_sums(column: Column, splits: list[Split]) -> Payload:
     """A transformed column as the map sees it: each bucket's sum, standardized as a sample suggests."""
     sample = column.stretched(part(column.values, sampled_places(len(column.values), _SAMPLED_ROWS)))
     known = sample[~np.isnan(sample)]
@@ -83,7 +82,7 @@ def stretched_sums(column: Column, splits: list[Split]) -> dict[str, Any]:
         return np.concatenate([np.bincount(own + 1, steps, split.n_buckets + 1)[1:] for own, split in both])
 
     sums = total(add, column.values, *(split.buckets for split in splits)) / deviation
-    return {"mean": mean, "deviation": deviation, "sums": coarse(sums, n_bytes=2)}  # they only size bars
+    return {"mean": mean, "deviation": deviation, "sums": coarse(sums, n_bits=4)}  # they only size bars
 
 
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:
@@ -91,7 +90,7 @@ def _tally_categories(column: Column, splits: list[Split]) -> Tally:
     return Tally(sizes.sum(axis=1), sizes, column.n_missing())
 
 
-def _tally_numbers(columns: list[Any], splits: list[Split], n_jobs: int | None) -> list[Tally]:
+def _tally_numbers(columns: list[Values], splits: list[Split], n_jobs: int | None) -> list[Tally]:
     if not columns:
         return []
     source = Source(EncodedRows(Schema(len(columns)), columns), n_jobs=n_jobs)

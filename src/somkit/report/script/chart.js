@@ -38,6 +38,12 @@ function plotArea(width, height, across, up) {
   return { x, y, picture: svgPicture(width, height, ...along, ...upward) };
 }
 
+// A column with the warped ends of its listed values.
+function wholeSpan(column) {
+  const sorted = (column.sorted ??= sortedValues(column, listed.placed));
+  return [column, warp(column, sorted[0]), warp(column, sorted.at(-1))];
+}
+
 // A spot has `x` and `y` in pixels, a `color`, a `radius`, and is `faded` or not. Those that look alike share
 // one path, and one that another would hide is left out, so that 100,000 of them stay quick.
 function dots(spots) {
@@ -65,7 +71,7 @@ function nearestSpot(spots, [x, y]) {
 
 // One dot for each listed row that has both values, coloured by the column that the large map shows.
 function rowSpots(across, up, x, y) {
-  const { layer, selection, listed } = state;
+  const { layer, selection } = state;
   const [xs, ys, own] = [valuesOf(across), valuesOf(up), layer.column && valuesOf(layer.column)];
   const rows = listed.placed.filter((row) => !Number.isNaN(xs[row] + ys[row]));
   const radius = clamp(120 / Math.sqrt(rows.length), 1.2, 4.5);

@@ -72,7 +72,7 @@ function clusterLine({ code, selection }, mergeable) {
 // A new name leaves the list's elements in place, or the click that ended the typing would be lost.
 function showClusterList() {
   const list = byId("cluster-list");
-  const layout = layoutOf(state.edits) + Boolean(state.listed);
+  const layout = layoutOf(state.edits);
   const parts = clusterParts();
   if (list.layout !== layout) {
     const mergeable = parts
@@ -108,5 +108,4 @@ function startClusters() {
   };
 }
 
-if (modelClusters)
-  panels.push({ id: "clusters", name: "Clusters", offered: () => true, start: startClusters });
+panels.push({ id: "clusters", name: "Clusters", start: startClusters });

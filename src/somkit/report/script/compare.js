@@ -47,7 +47,7 @@ function differenceHead({ inside, outside }) {
     { className: "difference-head" },
     element("span"),
     element("span", {}, "lower · higher"),
-    element("span", { className: "spread" }, state.listed ? "spread" : ""),
+    element("span", { className: "spread" }, listed ? "spread" : ""),
     side("Selected", inside),
     side(state.pinned ? "Kept" : "Others", outside),
   );
@@ -84,7 +84,7 @@ function showSelection(selection, showAll) {
       : "";
   const all = differences(selection, state.pinned);
   const longest = Math.max(2, Math.abs(all[0]?.effect ?? 0));
-  const rows = state.listed && bothRows(selection, state.pinned);
+  const rows = listed && bothRows(selection, state.pinned);
   byId("selection-title").replaceChildren(
     element("bdi", {}, selection.name),
     `: ${counted(count, "row")}`,

@@ -19,7 +19,7 @@ function saveCsv(name, lines) {
 }
 
 function rowLines(rows) {
-  const { numbers, cells, columns } = state.listed;
+  const { numbers, cells, columns } = listed;
   const own = columns.filter((column) => !fromModel(column));
   const taken = new Set(own.map(({ name }) => name.toLowerCase()));
   const unused = (name) => (taken.has(name.toLowerCase()) ? unused(`som_${name}`) : name);

@@ -14,7 +14,7 @@ function bothSides(selection, other) {
 // The listed rows of both sides.
 const bothRows = (selection, other) => [
   selection.rows,
-  other?.rows ?? state.listed.placed.filter((row) => !selection.hasRow(row)),
+  other?.rows ?? listed.placed.filter((row) => !selection.hasRow(row)),
 ];
 
 // For each column, the average or share on both sides, the most telling first. `effect` is their

@@ -1,5 +1,5 @@
 // The map's distance between listed rows. As on the map, columns that a row lacks are left out, and the
-// rest is scaled up to make good their `share`.
+// rest is scaled up to make good their `share`. For other metrics than these, similar.py has found the `nearest`.
 
 const METRICS = {
   euclidean: ({ squares, share }) => Math.sqrt(squares / share),
@@ -10,15 +10,13 @@ const METRICS = {
 
 // For each column of the map, each row's scaled value or, for categories, the scale of its own category.
 function mapColumns() {
-  const { space } = state.listed;
+  const { space } = data;
   space.scaled ??= space.columns.map(({ place, scales, share, categories, points }) => {
     const column = data.columns[place];
     const known = new Map(categories?.map((name, code) => [name, scales[code]]));
     const values = categories
       ? column.texts.map((text) => known.get(text) ?? NaN)
-      : (points?.map((value) => value ?? NaN) ?? valuesOf(column).map((value) => warp(column, value))).map(
-          (value) => value * scales[0],
-        );
+      : (points ?? valuesOf(column).map((value) => warp(column, value))).map((value) => value * scales[0]);
     return { column, share, values: new Float64Array(values) };
   });
   return space.scaled;
@@ -50,10 +48,17 @@ function pairSums(first, second, columns) {
 }
 
 // A row that has under half of this one's columns would seem near for want of values to differ in.
-function nearestRows(row, count) {
-  const [columns, measure] = [mapColumns(), METRICS[state.listed.space.metric]];
+function nearestRows(row) {
+  const { nearest, distances, nSimilar: count } = data.space;
+  if (nearest) {
+    const found = (at) => ({ row: nearest[row * count + at], distance: distances[row * count + at] });
+    return range(count)
+      .map(found)
+      .filter((other) => other.row >= 0);
+  }
+  const [columns, measure] = [mapColumns(), METRICS[data.space.metric]];
   const enough = pairSums(row, row, columns).share / 2;
-  const found = state.listed.placed.flatMap((other) => {
+  const found = listed.placed.flatMap((other) => {
     const sums = pairSums(row, other, columns);
     const distance = measure(sums);
     return other !== row && sums.share >= enough && !Number.isNaN(distance) ? [{ row: other, distance }] : [];
@@ -62,7 +67,7 @@ function nearestRows(row, count) {
 }
 
 // The columns in which two rows differ most.
-function widestGaps(first, second, count) {
+function widestDifferences(first, second, count) {
   return mapColumns()
     .map((some) => ({ column: some.column, gap: pairSums(first, second, [some]).squares }))
     .filter(({ gap }) => gap > 0)

@@ -4,7 +4,7 @@ const numberColumns = data.columns.filter(({ numeric }) => numeric);
 const QUANTILES = { Least: 0, "Lower quartile": 0.25, Median: 0.5, "Upper quartile": 0.75, Greatest: 1 };
 
 function distributionSides() {
-  const { selection, pinned, listed } = state;
+  const { selection, pinned } = state;
   if (!selection) return [["All rows", listed.placed]];
   const [inside, outside] = bothRows(selection, pinned);
   return [
@@ -90,7 +90,7 @@ function startDistribution() {
     for (const input of column === shown ? [] : [low, high])
       Object.assign(input, { value: "", type: column.kind === "date" ? "datetime-local" : "number" });
     shown = column;
-    if (!state.listed) return;
+    if (!listed) return;
     const sides = distributionSides();
     const key = keyPicture(
       sides.map(([name], side) => [name, sideColors()[side]]),
@@ -106,10 +106,9 @@ function startDistribution() {
 const distributionPanel = {
   id: "distribution",
   name: data.pooled ? "Range" : "Distribution",
-  offered: () => numberColumns.length,
   start: startDistribution,
 };
-panels.push(distributionPanel);
+if (numberColumns.length) panels.push(distributionPanel);
 
 function showDistribution(column) {
   update({ layer: column.layer, panel: distributionPanel });

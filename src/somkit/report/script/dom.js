@@ -51,6 +51,19 @@ function columnChooser(select, columns, onchange) {
   return () => columns[select.value];
 }
 
+// Calls `draw` once: when `node` comes into sight, or the keyboard or the printer could reach it.
+function whenNeeded(node, draw) {
+  const done = new AbortController();
+  const run = () => {
+    done.abort();
+    sight.disconnect();
+    draw();
+  };
+  const sight = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && run());
+  sight.observe(node);
+  for (const type of ["keydown", "beforeprint"]) addEventListener(type, run, { signal: done.signal });
+}
+
 function saveFile(name, blob) {
   const href = URL.createObjectURL(blob);
   element("a", { href, download: name }).click();

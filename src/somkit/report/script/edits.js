@@ -12,11 +12,11 @@ async function unedited(count) {
       names: modelClusters.categories,
       chosen: modelClusters.chosenNames,
       cells: modelClusters.plane,
-      rows: state.listed && valuesOf(modelClusters),
+      rows: listed && valuesOf(modelClusters),
     };
   otherLabels ??= await unpack("cluster-data");
   const { cells, offsets } = otherLabels[count];
-  const rows = state.listed.cells.map((cell, row) => (cell < 0 ? NaN : (cells[cell] + offsets[row]) % count));
+  const rows = listed.cells.map((cell, row) => (cell < 0 ? NaN : (cells[cell] + offsets[row]) % count));
   return { names: range(count).map((code) => `Cluster ${code}`), chosen: [], cells, rows };
 }
 
@@ -24,8 +24,8 @@ async function unedited(count) {
 function editedSums(start, relabel, width, count) {
   const sums = new Int32Array(data.nPools * width);
   if (count) {
-    for (const row of state.listed.placed) {
-      const cell = state.listed.cells[row];
+    for (const row of listed.placed) {
+      const cell = listed.cells[row];
       sums[data.pools[cell] * width + relabel(cell, start.rows[row])]++;
     }
   } else {
@@ -67,9 +67,9 @@ async function editedClusters({ n_clusters: count, merge, names, segments }) {
     plane: start.cells.map((code, cell) => relabel(cell, code)),
     present: pools.map((pool) => sum(sums.subarray(pool * width, (pool + 1) * width))),
     sizes: range(width).map((code) => sum(pools.map((pool) => sums[pool * width + code]))),
-    sampled: count && state.listed.sampled,
+    sampled: count && listed.sampled,
     listedValues: start.rows?.map((code, row) =>
-      Number.isNaN(code) ? NaN : relabel(state.listed.cells[row], code),
+      Number.isNaN(code) ? NaN : relabel(listed.cells[row], code),
     ),
   };
   // The page has sums over all rows for pools and for the model's clusters, but not for where they overlap.

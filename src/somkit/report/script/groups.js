@@ -94,5 +94,4 @@ function startGroups() {
   };
 }
 
-if (groupColumns.length)
-  panels.push({ id: "groups", name: "Groups", offered: () => true, start: startGroups });
+if (groupColumns.length) panels.push({ id: "groups", name: "Groups", start: startGroups });

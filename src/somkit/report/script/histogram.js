@@ -7,7 +7,7 @@ const FAR_SHARE = 0.002;
 function binsOf(column, about) {
   column.bins ??= {};
   if (column.bins[about]) return column.bins[about];
-  const sorted = (column.sorted ??= sortedValues(column, state.listed.placed));
+  const sorted = (column.sorted ??= sortedValues(column, listed.placed));
   const cut = Math.floor(sorted.length * FAR_SHARE);
   const far = sorted[cut] < sorted.at(-1 - cut) ? cut : 0;
   let [low, high] = [sorted[far] ?? 0, sorted.at(-1 - far) ?? 0].map((value) => warp(column, value));

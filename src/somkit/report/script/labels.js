@@ -17,7 +17,7 @@ function regionLabels(layer) {
 
 // Selected rows come first, and those of one cell stand below each other as far as it has room.
 function rowLabels(cellHeight) {
-  const { selection, similar, showsNames, listed } = state;
+  const { selection, similar, showsNames } = state;
   const label = (text, row, strong, reach) => {
     const shifts = range(2 * reach + 1).map((step) => (step % 2 ? step + 1 : -step) / 2);
     return { text, cell: listed.cells[row], strong, shifts };

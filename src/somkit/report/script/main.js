@@ -13,7 +13,8 @@ function startTheme() {
   addEventListener("beforeprint", () => {
     update({ theme: "light" });
     panelNode("planes").hidden = false;
-    paintPlanes(planes);
+    addPlanes(Infinity);
+    paintPlanes(shownPlanes);
   });
   addEventListener("afterprint", () => {
     panelNode("planes").hidden = state.panel.id !== "planes";
@@ -36,12 +37,11 @@ startTheme();
 startMarks();
 startMap();
 startPanels();
-startPlanes();
 startComparison();
-showColumnTable();
-if (byId("row-data")) {
-  await loadRows();
-  startTable();
+startPlanes();
+whenNeeded(byId("columns"), showColumnTable);
+if (listed) {
+  whenNeeded(byId("rows"), startTable);
   startSearch();
   startSimilar();
 }

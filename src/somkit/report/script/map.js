@@ -26,7 +26,7 @@ function showTools() {
   byId("tools").lastChild.disabled = state.frame === bounds;
   byId("map").dataset.tool = state.tool;
   Object.assign(byId("names"), {
-    hidden: !state.listed?.names,
+    hidden: !listed?.names,
     ariaPressed: state.showsNames,
     onclick: () => update({ showsNames: !state.showsNames }),
   });
@@ -54,7 +54,7 @@ function startMap() {
   followKeys(byId("map"));
   startZoom(view.node);
   watch(["layer", "theme", "clusters"], showMapHeading);
-  watch(["tool", "frame", "showsNames", "listed"], showTools);
+  watch(["tool", "frame", "showsNames"], showTools);
   watch(["layer", "theme", "clusters", "selection"], pressChips);
   watch(["layer", "theme", "selection", "frame"], repaint);
   watch(["layer", "theme", "selection", "frame", "showsNames", "similar", "path"], annotate);

@@ -1,8 +1,8 @@
 // What is shown beside the map. Only the chosen panel is drawn.
 
-// A panel has an `id`, a `name`, and says whether it is `offered`. `start` runs when it is first chosen and
-// gives the function that draws it, which may give one more that follows the cursor.
-const panels = [{ id: "planes", name: "Small maps", offered: () => true, start: () => () => null }];
+// A panel has an `id` and a `name`. `start` runs when it is first chosen and gives the function that draws
+// it, which may give one more that follows the cursor.
+const panels = [{ id: "planes", name: "Small maps", start: () => () => null }];
 
 const panelNode = (id) => byId(`${id}-panel`);
 const chartWidth = () => Math.max(byId("panels").clientWidth - 2, 260);
@@ -28,18 +28,17 @@ function drawPanel() {
 
 function startPanels() {
   update({ panel: panels[0] });
-  watch(["panel", "listed"], () => {
-    const offered = panels.filter((panel) => panel.offered());
+  watch(["panel"], () => {
     showTabs(
       byId("panel-tabs"),
-      offered.map((panel) => [panel.name, panel]),
+      panels.map((panel) => [panel.name, panel]),
       state.panel,
       (panel) => update({ panel }),
     );
     for (const panel of panels) panelNode(panel.id).hidden = panel !== state.panel;
   });
-  watch(["panel", "listed", "theme", "layer", "selection", "pinned", "clusters"], drawPanel);
+  watch(["panel", "theme", "layer", "selection", "pinned", "clusters"], drawPanel);
   watch(["cursor"], () => state.panel.followCursor?.());
-  let width = chartWidth();
+  let width;
   new ResizeObserver(() => width === (width = chartWidth()) || drawPanel()).observe(byId("panels"));
 }

@@ -1,11 +1,15 @@
-// One small map for each column. Only those in sight are painted.
+// One small map for each column. They are made as the reader scrolls to them, and painted when in sight.
 
-const planes = columnLayers.filter(({ column }) => !fromModel(column)).map(createPlane);
+const PLANES_AT_ONCE = 24;
+const SIGHT_MARGIN = 120;
+const planeLayers = columnLayers.filter(({ column }) => !fromModel(column));
+let wantedLayers = []; // those that pass the filter, in the chosen order
+let shownPlanes = []; // those of the first few of them
 
 function createPlane(layer) {
   const title = Object.assign(
     button("plain wrapped", () => enlarge(layer), layer.name),
-    { title: "Enlarge" },
+    { title: "Enlarge", ariaPressed: layer === state.layer },
   );
   const value = element("bdi", { className: "value" });
   const view = createView();
@@ -21,9 +25,15 @@ function createPlane(layer) {
   return { layer, title, value, view, legend, node, inSight: false, painted: null };
 }
 
-function paintPlanes(chosen = planes.filter((plane) => plane.inSight)) {
+function addPlanes(count) {
+  const added = wantedLayers.slice(shownPlanes.length, shownPlanes.length + count).map(createPlane);
+  shownPlanes.push(...added);
+  byId("planes").append(...added.map(({ node }) => node));
+}
+
+function paintPlanes(chosen) {
   // All are equally wide, and measuring each would lay the page out again every time.
-  const width = chosen.find((plane) => !plane.node.hidden)?.view.node.clientWidth ?? 0;
+  const width = chosen[0]?.view.node.clientWidth;
   for (const plane of width ? chosen : []) {
     const { layer, view } = plane;
     if (!view.marks.isConnected) view.node.append(view.marks);
@@ -34,8 +44,22 @@ function paintPlanes(chosen = planes.filter((plane) => plane.inSight)) {
   }
 }
 
+function showPlanesInSight() {
+  const { top, bottom, width } = byId("planes").getBoundingClientRect();
+  if (!width) return;
+  const isAboveEnd = ({ node }) => node.getBoundingClientRect().top < bottom + SIGHT_MARGIN;
+  while (shownPlanes.length < wantedLayers.length && isAboveEnd(shownPlanes.at(-1)))
+    addPlanes(PLANES_AT_ONCE);
+  for (const plane of shownPlanes)
+    plane.inSight = isAboveEnd(plane) && plane.node.getBoundingClientRect().bottom > top - SIGHT_MARGIN;
+  // Hundreds of unseen marks would slow every move of the pointer.
+  for (const { inSight, view } of shownPlanes) if (!inSight) view.marks.remove();
+  paintPlanes(shownPlanes.filter(({ inSight }) => inSight));
+  showPlaneValues();
+}
+
 function showPlaneValues() {
-  for (const { layer, value, inSight } of planes) {
+  for (const { layer, value, inSight } of shownPlanes) {
     value.textContent = inSight && state.cursor >= 0 ? layer.cellText(state.cursor) : "";
   }
 }
@@ -55,9 +79,19 @@ function orderPlanes() {
     selection: (a, b) => (effects.get(b) ?? 0) - (effects.get(a) ?? 0),
     name: (a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }),
   }[byId("order").value];
-  const ordered = planes.toSorted((a, b) => compare(a.layer.column, b.layer.column));
-  byId("planes").replaceChildren(...ordered.map((plane) => plane.node));
+  const wanted = byId("plane-filter").value.trim().toLowerCase();
+  wantedLayers = planeLayers
+    .filter(({ name }) => name.toLowerCase().includes(wanted))
+    .sort((a, b) => compare(a.column, b.column));
+  shownPlanes = [];
+  byId("planes").replaceChildren();
+  addPlanes(PLANES_AT_ONCE);
+}
+
+function reorderPlanes() {
+  orderPlanes();
   byId("planes").scrollTop = 0;
+  showPlanesInSight();
 }
 
 // The fewest abreast that lets all of them fit without scrolling, as long as their names stay legible.
@@ -65,50 +99,30 @@ function arrangePlanes() {
   const box = byId("planes");
   const width = box.offsetWidth;
   if (!width) return;
-  const narrowest = sum(planes.map(({ layer }) => layer.name.length)) > 50 * planes.length ? 200 : 140;
+  const narrowest = sum(planeLayers.map(({ name }) => name.length)) > 50 * planeLayers.length ? 200 : 140;
   const room = byId("map-card").offsetHeight + 170;
-  const height = (abreast) => Math.ceil(planes.length / abreast) * ((width / abreast - 16) / aspect + 56);
+  const height = (abreast) =>
+    Math.ceil(planeLayers.length / abreast) * ((width / abreast - 16) / aspect + 56);
   let abreast = 2;
   while (height(abreast) > room && width / (abreast + 1) >= narrowest) abreast++;
   box.style.setProperty("--abreast", abreast);
 }
 
-function planesPicture() {
-  const shown = [...byId("planes").children].filter((node) => !node.hidden);
-  const layers = shown.map((node) => planes.find((plane) => plane.node === node).layer);
-  return sheetOf(layers.map((layer) => mapPicture(layer, 240)));
-}
+const planesPicture = () => sheetOf(wantedLayers.map((layer) => mapPicture(layer, 240)));
 
 function startPlanes() {
-  const byNode = new Map(planes.map((plane) => [plane.node, plane]));
-  const sight = new IntersectionObserver(
-    (entries) => {
-      for (const { target, isIntersecting } of entries) {
-        const plane = byNode.get(target);
-        plane.inSight = isIntersecting;
-        // Hundreds of unseen marks would slow every move of the pointer.
-        if (!isIntersecting) plane.view.marks.remove();
-      }
-      paintPlanes();
-      showPlaneValues();
-    },
-    { root: byId("planes"), rootMargin: "120px" },
-  );
-  arrangePlanes();
-  addEventListener("resize", arrangePlanes);
   byId("save-planes").append(...saveButtons("small maps", planesPicture));
-  orderPlanes();
-  for (const { node } of planes) sight.observe(node);
-  new ResizeObserver(() => paintPlanes()).observe(byId("planes"));
-  byId("order").onchange = orderPlanes;
-  byId("plane-filter").hidden = planes.length <= 20;
-  byId("plane-filter").oninput = ({ target }) => {
-    const wanted = target.value.trim().toLowerCase();
-    for (const { node, layer } of planes) node.hidden = !layer.name.toLowerCase().includes(wanted);
-  };
+  byId("plane-filter").hidden = planeLayers.length <= 20;
+  byId("order").onchange = byId("plane-filter").oninput = reorderPlanes;
+  byId("planes").onscroll = showPlanesInSight;
+  addEventListener("resize", arrangePlanes);
   watch(["panel"], arrangePlanes);
-  watch(["theme"], paintPlanes);
+  orderPlanes();
+  watch(["panel", "theme"], showPlanesInSight);
+  new ResizeObserver(showPlanesInSight).observe(byId("planes"));
   watch(["cursor"], showPlaneValues);
-  watch(["selection", "pinned"], () => byId("order").value === "selection" && orderPlanes());
-  watch(["layer"], () => planes.forEach(({ title, layer }) => (title.ariaPressed = layer === state.layer)));
+  watch(["selection", "pinned"], () => byId("order").value === "selection" && reorderPlanes());
+  watch(["layer"], () =>
+    shownPlanes.forEach(({ title, layer }) => (title.ariaPressed = layer === state.layer)),
+  );
 }

@@ -15,7 +15,7 @@ function cellLines(cell, layer) {
 
 // The first few of a cell's rows by name, if a column names them.
 function rowNames(cell) {
-  const names = state.listed?.names?.filter((text, row) => text && state.listed.cells[row] === cell);
+  const names = listed?.names?.filter((text, row) => text && listed.cells[row] === cell);
   if (!names?.length) return [];
   const more = data.hits[cell] - Math.min(names.length, MOST_NAMES);
   return [...names.slice(0, MOST_NAMES), ...(more ? [`and ${whole(more)} more`] : [])];

@@ -1,16 +1,17 @@
-// The rows that the page lists. A row is its place in `state.listed`.
+// The rows that the page lists. A row is its place in `listed`.
 
-async function loadRows() {
-  const listed = await unpack("row-data");
+if (listed) {
   let number = 0;
   listed.numbers = listed.steps.map((step) => (number += step));
-  for (const column of listed.columns) if (column.kind === "number") column.texts = column.texts.split(" ");
+  for (const column of listed.columns) {
+    const { texts } = column;
+    if (column.kind === "number") lazily(column, "texts", () => texts.split(" "));
+  }
   listed.sampled = listed.cells.length < listed.total;
-  listed.placed = range(listed.cells.length).filter((row) => listed.cells[row] >= 0);
+  lazily(listed, "placed", () => range(listed.cells.length).filter((row) => listed.cells[row] >= 0));
   listed.names = listed.columns.find(({ kind }) => kind === "text")?.texts;
   const drawn = listed.columns.filter(({ kind }) => kind !== "text");
-  data.columns.forEach((column, place) => (column.texts = drawn[place].texts));
-  update({ listed });
+  data.columns.forEach((column, place) => lazily(column, "texts", () => drawn[place].texts));
 }
 
 const parseDate = (text) => Date.parse(text.replace(" ", "T") + (text.length > 10 ? "Z" : "")) / DAY_MS;
@@ -36,13 +37,13 @@ function sortedValues(column, rows) {
   return new Float64Array(rows.map((row) => values[row]).filter((value) => !Number.isNaN(value))).sort();
 }
 
-const rowName = (row) => state.listed.names?.[row] || `Row ${state.listed.numbers[row]}`;
+const rowName = (row) => listed.names?.[row] || `Row ${listed.numbers[row]}`;
 const clusterTexts = (names = state.clusters.categories) =>
   Array.from(valuesOf(state.clusters), (code) => names[code] ?? "");
-const sampleNote = () => (state.listed?.sampled ? " From the sample of rows in this file." : "");
+const sampleNote = () => (listed?.sampled ? " From the sample of rows in this file." : "");
 
 // Select one row, and bring its cell into view.
 function showRow(row) {
   update({ selection: rowSelection([row], rowName(row)) });
-  reveal(state.listed.cells[row]);
+  reveal(listed.cells[row]);
 }

@@ -32,7 +32,7 @@ function spellings(text) {
 }
 
 function findRows(query) {
-  const { numbers, columns } = state.listed;
+  const { numbers, columns } = listed;
   const typed = spellings(query);
   const [wanted] = typed;
   const own = columns.filter((column) => !fromModel(column));

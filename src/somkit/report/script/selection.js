@@ -11,21 +11,21 @@ class Selection {
   }
 
   get rows() {
-    return (this.#kept.rows ??= state.listed.placed.filter(this.hasRow));
+    return (this.#kept.rows ??= listed.placed.filter(this.hasRow));
   }
 
   get cells() {
     return (this.#kept.cells ??= new Set(
-      this.rows.map((row) => state.listed.cells[row]).filter((cell) => cell >= 0),
+      this.rows.map((row) => listed.cells[row]).filter((cell) => cell >= 0),
     ));
   }
 
   get sampled() {
-    return !this.buckets && state.listed.sampled;
+    return !this.buckets && listed.sampled;
   }
 
   get listedTally() {
-    return (this.#kept.listedTally ??= tallyRows(this.rows.filter((row) => state.listed.cells[row] >= 0)));
+    return (this.#kept.listedTally ??= tallyRows(this.rows.filter((row) => listed.cells[row] >= 0)));
   }
 
   get tally() {
@@ -48,7 +48,7 @@ function cellSelection(chosen, name) {
     data.homes.forEach((cell, pool) => cells.has(cell) && !leading.has(pool) && pools.add(pool));
   }
   name ??= cells.size === 1 ? `Cell ${cellName([...cells][0])}` : counted(cells.size, "cell");
-  const hasRow = (row) => cells.has(state.listed.cells[row]);
+  const hasRow = (row) => cells.has(listed.cells[row]);
   return new Selection({ name, cells, wholeCells: true, buckets: [...pools], hasRow });
 }
 
@@ -57,7 +57,7 @@ function categorySelection(column, codes) {
   if (!codes.length) return null;
   const name = categoryPhrase(column, codes);
   const leads = (cell) => codes.includes(column.layer.codes[cell]);
-  if (!column.bucketsOf && !state.listed) {
+  if (!column.bucketsOf && !listed) {
     const selection = cellSelection(cellsWhere(leads), `Cells with mostly ${name}`);
     return selection && Object.assign(selection, { column, codes });
   }
@@ -81,7 +81,7 @@ function rangeSelection(column, low, high) {
   const span =
     low === -Infinity ? `up to ${to}` : high === Infinity ? `from ${from}` : `from ${from} to ${to}`;
   const name = `${column.name} ${span}`;
-  if (!state.listed)
+  if (!listed)
     return cellSelection(
       cellsWhere((cell) => within(column.plane[cell])),
       `Cells with an average ${name}`,

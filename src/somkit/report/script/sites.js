@@ -41,4 +41,4 @@ function startSites() {
   };
 }
 
-if (data.sites) panels.push({ id: "sites", name: "Sites", offered: () => state.listed, start: startSites });
+panels.push({ id: "sites", name: "Sites", start: startSites });

@@ -16,7 +16,6 @@ const state = {
   panel: null, // what is shown beside the map
   clusters: modelClusters, // a column of categories, which follows the reader's `edits`
   edits: null,
-  listed: null, // the rows in the page, once they are unpacked
 };
 
 const watchers = [];

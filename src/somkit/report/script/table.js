@@ -15,7 +15,7 @@ function cellText({ kind, texts }, row) {
 }
 
 function tableRow(row) {
-  const { numbers, cells } = state.listed;
+  const { numbers, cells } = listed;
   const select = () => showRow(row);
   const pointAtRow = () => point(cells[row]);
   const value = (column) =>
@@ -40,8 +40,8 @@ function showPage(first) {
   const { rows } = table;
   const shown = rows.slice(first, first + PAGE_ROWS);
   const span = rows.length > PAGE_ROWS ? `${whole(first + 1)} to ${whole(first + shown.length)} of ` : "";
-  const sample = state.listed.sampled ? ", from the sample in this file. The download has the same rows" : "";
-  const cut = table.columns.length < state.listed.columns.length ? " The download has all columns." : "";
+  const sample = listed.sampled ? ", from the sample in this file. The download has the same rows" : "";
+  const cut = table.columns.length < listed.columns.length ? " The download has all columns." : "";
   const scored = table.columns.some(({ role, name }) => role === "score" && name === "novelty");
   const novelty = scored ? " A novelty above 0.99 marks an unusual row. Click a heading to sort." : "";
   table.first = first;
@@ -53,7 +53,7 @@ function showPage(first) {
 }
 
 function showRows() {
-  const { selection, listed } = state;
+  const { selection } = state;
   const { sortedBy, direction } = table;
   table.rows = selection?.rows.slice() ?? range(listed.cells.length);
   if (sortedBy) {
@@ -84,7 +84,6 @@ function sortingHead(column) {
 }
 
 function startTable() {
-  const { listed } = state;
   // First what names a row, then what is known and predicted of it, then its values.
   const rank = ({ kind, role }) => (kind === "text" ? 0 : role === "feature" || role === "extra" ? 2 : 1);
   table.columns = listed.columns

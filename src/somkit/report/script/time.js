@@ -1,5 +1,5 @@
 // The panel that follows the rows over time: by a column of dates, or in the table's order if each row
-// lies near the one before it on the map.
+// lies near the one before it on the map. views.py decides that, and finds the episodes.
 
 const PATH_STEPS = 30;
 const UNUSUAL = 0.99;
@@ -11,36 +11,17 @@ const NOVELTY_AXIS = {
   text: String,
 };
 
-function isSequence() {
-  const cells = state.listed.placed.map((row) => state.listed.cells[row]);
-  const apart = (lag) =>
-    sum(
-      cells.map((cell, at) =>
-        Math.hypot(cellX(cell) - cellX(cells.at(at - lag)), cellY(cell) - cellY(cells.at(at - lag))),
-      ),
-    );
-  return (
-    cells.length >= 30 &&
-    apart(1) < sum([2, 3, 5, 7].map((part) => apart(Math.floor(cells.length / part)))) / 12
-  );
-}
-
 function timeColumns() {
-  const { listed } = state;
-  const byRow = { name: "row", kind: "number", numeric: true, listedValues: listed.numbers };
   const dates = numberColumns.filter(({ kind }) => kind === "date");
-  return (listed.times ??= dates.length || !isSequence() ? dates : [byRow]);
-}
-
-function wholeSpan(column) {
-  const sorted = (column.sorted ??= sortedValues(column, state.listed.placed));
-  return [column, warp(column, sorted[0]), warp(column, sorted.at(-1))];
+  return dates.length
+    ? dates
+    : [{ name: "row", kind: "number", numeric: true, listedValues: listed.numbers }];
 }
 
 // The cells that the selected rows, or all rows, pass through. Where they are many, a step is the middle
 // cell of `each` rows, since single rows jump about.
 function pathOver(time) {
-  const { selection, listed } = state;
+  const { selection } = state;
   const when = valuesOf(time);
   const rows = (selection?.rows ?? listed.placed).filter(
     (row) => listed.cells[row] >= 0 && !Number.isNaN(when[row]),
@@ -53,8 +34,24 @@ function pathOver(time) {
   return { each, path: steps.filter((cell, at) => cell !== steps[at - 1]) };
 }
 
+// A stretch in which far more rows are unusual than by chance: a band in the chart, and a line to select it.
+function episodeParts({ first, stop, share, causes }, time, x, y) {
+  const rows = range(stop - first).map((step) => first + step);
+  const when = sortedValues(time, rows);
+  const [from, to] = [when[0], when.at(-1)];
+  const box = { x: x.pixel(from), y: y.end, width: x.pixel(to) - x.pixel(from) + 1, height: y.start - y.end };
+  const [since, until] = [from, to].map((end) => (time.texts ? valueText(time, end) : end));
+  const name = `${time.texts ? "" : "Rows "}${since} to ${until}`;
+  const words = `${percent(share)} unusual${causes.length ? `, most of all in ${causes.join(", ")}` : ""}`;
+  const choose = (event) => select(rowSelection(rows, name), addsToSelection(event));
+  return {
+    band: when.length ? svgElement("rect", { ...box, fill: cssColor(categoryColor(5)), opacity: 0.15 }) : "",
+    line: button("", choose, named(name, "strong"), element("span", { className: "quiet" }, words)),
+  };
+}
+
 function startTime() {
-  const novelty = state.listed.columns.filter(({ role, name }) => role === "score" && name === "novelty");
+  const novelty = listed.columns.filter(({ role, name }) => role === "score" && name === "novelty");
   const measures = [...novelty.map((column) => ({ ...column, ...NOVELTY_AXIS })), ...numberColumns];
   const time = columnChooser(byId("time-column"), timeColumns(), drawPanel);
   const measure = columnChooser(byId("time-measure"), measures, drawPanel);
@@ -67,7 +64,10 @@ function startTime() {
     const choose = (from, to, adding) => select(rangeSelection(time(), from, to), adding);
     const { each, path = [] } = byId("time-path").checked ? pathOver(time()) : {};
     const alarm = { x1: x.start, x2: x.end, y1: y.pixel(UNUSUAL), y2: y.pixel(UNUSUAL), stroke: theme().ink };
-    picture.append(...dots(spots));
+    const episodes = data.time.episodes.map((episode) => episodeParts(episode, time(), x, y));
+    picture.append(...episodes.map(({ band }) => band), ...dots(spots));
+    byId("episodes").replaceChildren(...episodes.map(({ line }) => line));
+    byId("episodes-note").hidden = !episodes.length;
     if (measure().ticks) picture.append(svgElement("line", { ...alarm, "stroke-dasharray": "4 4" }));
     followChart(picture, { ...rowPointing(spots, [time(), measure()]), ...rangeDragging(x, y, choose) });
     showCharts("time", `${measure().name} by ${time().name}`, picture, ...rowLegend());
@@ -80,10 +80,4 @@ function startTime() {
   };
 }
 
-if (!data.pooled)
-  panels.push({
-    id: "time",
-    name: "Over time",
-    offered: () => state.listed && timeColumns().length,
-    start: startTime,
-  });
+panels.push({ id: "time", name: "Over time", start: startTime });

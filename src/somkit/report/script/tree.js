@@ -42,4 +42,4 @@ function startTree() {
   };
 }
 
-if (data.tree) panels.push({ id: "tree", name: "Tree", offered: () => true, start: startTree });
+panels.push({ id: "tree", name: "Tree", start: startTree });

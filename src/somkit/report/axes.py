@@ -1,17 +1,13 @@
-"""How the map sees the columns, so that the page's colours, axes and distances agree with it."""
-
-from typing import Any
+"""How the map spaces a column's values, so that the page's colours and charts agree with it."""
 
 import numpy as np
 
-from ..clustering.rows import Placed
 from ..columns.chunked import part
 from ..columns.transforms import Arcsinh
-from ..estimators.som import SOM
 from ..types import Floats, Indices
 from .columns import Column
 
-Axis = dict[str, Any]  # as script/axes.js reads it
+type Axis = dict[str, float | list[float]]  # as script/axes.js reads it
 
 _STEPS = 64  # with a logarithm, the curve is then off by about a thousandth of a standard deviation
 
@@ -41,22 +37,3 @@ def axis_for_plane(values: Floats) -> Axis | None:
     sizes = np.abs(values - centre)
     sizes = sizes[sizes > 1e-4 * (high - low)]
     return {"centre": centre, "cofactor": float(np.median(sizes))} if len(sizes) else None
-
-
-def distances(som: SOM, placed: Placed, columns: list[Column], chosen: Indices) -> dict[str, Any]:
-    """What script/distances.js needs. A column that is transformed with others has its `points`."""
-    schema, space, found = som.features_, som.space_, []
-    if schema.embedding:  # the page knows no such metric, and so looks for no similar rows
-        return {"metric": schema.embedding.metric}
-    joint = {own for transform in schema.transforms if transform.JOINT for own in transform.columns}
-    rows = placed.source.take(chosen).block(0, len(chosen)).rows if joint else np.empty(0)
-    for own, place in enumerate(p for p, column in enumerate(columns) if column.role == "feature"):
-        span = schema.span(own)
-        one = {"place": place, "scales": space.scale[span].tolist(), "share": space.shares[span].sum()}
-        if own in schema.categories:
-            one["categories"] = schema.categories[own]
-        elif own in joint:
-            points = rows[:, span.start].astype(float).round(5).tolist()
-            one["points"] = [None if np.isnan(point) else point for point in points]
-        found.append(one)
-    return {"metric": space.metric, "columns": found}
