@@ -7,7 +7,7 @@ from . import speech as speech
 from .columns.schema import Layer as Layer
 from .data.anndata import from_anndata as from_anndata
 from .data.fields import scan_field as scan_field
-from .data.files import scan_table as scan_table
+from .data.scans import scan_table as scan_table
 from .estimators.clustering import SOMClustering as SOMClustering
 from .estimators.model import Model as Model
 from .estimators.predictors import SOMClassifier as SOMClassifier

@@ -52,7 +52,7 @@ WRITINGS = {
 @pytest.mark.parametrize("writing", WRITINGS)
 def test_pieces_are_the_whole_table(frame, tmp_path, writing):
     (path := tmp_path / "table").write_bytes(WRITINGS[writing](frame))
-    whole, parts = tables.open_table(path), list(tables.read_chunks(path, TableOptions()))
+    whole, parts = tables.open_table(path), list(tables.Chunks(path, TableOptions()))
     assert len(parts) > 2
     np.testing.assert_array_equal(
         np.concatenate([part.cells.row_numbers for part in parts]), whole.cells.row_numbers
@@ -73,7 +73,7 @@ def test_pieces_are_the_whole_table(frame, tmp_path, writing):
 def test_a_npy_file_is_read_in_pieces(tmp_path):
     rows = np.random.default_rng(0).normal(size=(3000, 3)).astype(np.float32)
     np.save(path := tmp_path / "rows.npy", rows)
-    assert len(list(tables.read_chunks(path, TableOptions()))) == 5
+    assert len(list(tables.Chunks(path, TableOptions()))) == 12
     som, expected = (SOM((3, 4), algorithm="online", random_state=0).fit(X) for X in (path, rows))
     np.testing.assert_allclose(som.codebook_, expected.codebook_, atol=1e-5)
 
@@ -116,7 +116,7 @@ def test_columns_and_options_and_files_in_another_order(frame, tmp_path):
 def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
     frame = frame.rename(columns={"b": "a.b"})
     frame.to_parquet(path := tmp_path / "table.parquet")
-    piece = next(tables.read_chunks(path, TableOptions(), ["KIND", "a"]))
+    piece = next(iter(tables.Chunks(path, TableOptions(), ["KIND", "a"])))
     assert piece.names == list(frame)
     assert [name for name in frame if piece.written(name).null_count < len(piece)] == ["a", "kind"]
     for columns in ["A.B", "a"], ["a.b,a"]:

@@ -151,7 +151,7 @@ def test_what_spss_declares_missing_is_missing(tmp_path):
 @pytest.mark.parametrize(("module", "start"), [("rdata", b"RDX3\nX\n"), ("pyreadstat", b"$FL2@(#)")])
 def test_a_missing_extra_is_named(read, monkeypatch, module, start):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(ValueError, match=r"pip install 'somkit\[formats\]'"):
+    with pytest.raises(ImportError, match=r"pip install 'somkit\[formats\]'"):
         read(start)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from somkit import SOM, tables
-from somkit.data.files import chunk_features, read_features, survey
+from somkit.data.files import read_features, survey
 from somkit.io import writers
 from somkit.tables import TableOptions, chunks, splitting
 
@@ -100,7 +100,7 @@ def test_chunks_and_files_give_what_the_whole_table_gives(tmp_path, in_tiny_chun
 def test_chunks_are_read_alike_without_starting_again(saved, in_tiny_chunks):
     path = saved("region\tamount\n" + "NA\t27.906\n" * 80 + "EMEA\t1.200,5\n")
     in_tiny_chunks()
-    first = next(tables.read_chunks(path, AUTOMATIC))
+    first = next(iter(tables.Chunks(path, AUTOMATIC)))
     assert len(first) < 80
     assert first.frame().iloc[0].tolist() == ["NA", 27906]
 
@@ -123,7 +123,7 @@ def test_a_counter_in_the_first_file_only_is_a_feature(tmp_path, in_tiny_chunks)
 
 
 def read(table):
-    return next(tables.read_chunks(table, AUTOMATIC, whole=True)).frame()
+    return next(iter(tables.Chunks(table, AUTOMATIC, whole=True))).frame()
 
 
 def test_a_folder_is_read_in_the_order_it_was_written(tmp_path):
@@ -174,4 +174,24 @@ def test_new_rows_get_the_limit_of_detection_of_training(saved):
     schema, limits = SOM((1, 2)).fit(rows.features).features_, rows.selection.limits
     new = saved("x,as\n1,ND\n2,<10\n", "new.csv")
     assert read_features(new, AUTOMATIC, replace(schema, limits=limits)).features["As"].tolist() == [2, 5]
-    assert chunk_features(tables.open_table(new), schema)["As"].tolist() == [5, 5]
+    assert tables.model_features(tables.open_table(new), schema)["As"].tolist() == [5, 5]
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_file_without_rows_adds_none_to_a_folder(tmp_path, in_tiny_chunks, is_large):
+    """Dask and Spark write one for each partition that a filter has emptied."""
+    for number, rows in enumerate(["", "1,2\n3,5\n", "", "8,9\n"]):
+        (tmp_path / f"{number}.csv").write_text(f"x,y\n{rows}")
+    if is_large:
+        in_tiny_chunks()
+    assert survey(tmp_path, AUTOMATIC, tables.choose_features).features[:]["y"].tolist() == [2, 5, 9]
+    for alone in tmp_path / "0.csv", tmp_path / "[02].csv":
+        with pytest.raises(ValueError, match="no rows of data"):
+            read(alone)
+
+
+def test_the_encoding_of_training_holds_below_a_first_chunk_of_ascii(saved, in_tiny_chunks):
+    path = saved(("town,x\n" + "Oslo,1\n" * 200 + "Омск,2\n").encode("cp1251"))
+    in_tiny_chunks()
+    *_, last = tables.Chunks(path, AUTOMATIC.knowing({"encoding": "cp1251"}, ["town", "x"]))
+    assert last.text("town").iloc[-1] == "Омск"

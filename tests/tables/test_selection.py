@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somkit.tables import choose_features, model_features
+from somkit import tables
+from somkit.columns import Schema
+from somkit.tables import choose_features
 
 N = 40
 rng = np.random.default_rng(0)
@@ -77,6 +79,10 @@ def test_refusals(opened, content, columns, message):
         choose_features(opened(content), columns=columns)
 
 
+def model_features(table, names, categories, dates=()):
+    return tables.model_features(table, Schema(len(names), names, categories, dates=dates))
+
+
 def test_a_model_reads_each_column_as_in_training(opened):
     table = opened("extra, CODE ,land,x,day\nq,1,NA,007,1970-01-03\nr,3,NA,010,\n")
     frame = model_features(table, ["x", "code", "land", "day"], {1: ["1", "x"], 2: ["NA", "DE"]}, ["day"])
@@ -99,9 +105,10 @@ def test_a_model_names_the_columns_that_it_lacks(opened):
 
 
 def test_a_model_without_names_takes_the_measurements_in_order(opened):
-    assert list(model_features(opened(SURVEY), 3, {})) == ["weight", "age", "size, cm"]
+    named = model_features(opened(SURVEY), ["weight", "age", "size, cm"], {})
+    np.testing.assert_array_equal(tables.model_features(opened(SURVEY), Schema(3)), named)
     with pytest.raises(ValueError, match="exactly 2 columns"):
-        model_features(opened(SURVEY), 2, {})
+        tables.model_features(opened(SURVEY), Schema(2))
 
 
 @pytest.mark.parametrize("name", ["BodyMassG", "body.mass..g.", "Body mass (g)", "body-mass [g]"])

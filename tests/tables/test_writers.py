@@ -12,7 +12,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from somkit.io.writers import write_chunks, write_columns, write_rows
-from somkit.tables import TableOptions, open_table, read_chunks
+from somkit.tables import Chunks, TableOptions, open_table
 
 MIXED = "code,x,share,note,day\n007,1.50,5%,=1+1,2024-01-31\n010,NA,7%,<r>a</r>,\n"
 
@@ -136,7 +136,7 @@ def test_parquet_keeps_its_metadata_and_its_lists(tmp_path, kind):
     assert written.drop_columns("unit").equals(rows)
     assert (written.schema.metadata, written.field("shape").metadata) == (metadata, {b"crs": b"4326"})
 
-    write_chunks(((c, {}) for c in read_chunks(tmp_path / "in", TableOptions())), tmp_path / "out.parquet")
+    write_chunks(((c, {}) for c in Chunks(tmp_path / "in", TableOptions())), tmp_path / "out.parquet")
     geo["columns"]["shape"] = {"geometry_types": []}
     assert json.loads(pyarrow.parquet.read_schema(tmp_path / "out.parquet").metadata[b"geo"]) == geo
 

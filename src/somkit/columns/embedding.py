@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ..extras import needing
 from ..types import Floats, Indices
 
 PRECOMPUTED = "precomputed"
@@ -91,10 +92,8 @@ class Embedding:
 
 def warping_distances(rows: NDArray[np.floating], others: NDArray[np.floating], metric: str) -> Floats:
     """The DTW distance (Sakoe and Chiba 1978) of each row from each other one. Missing cells are skipped."""
-    try:
+    with needing("dtw", "The dtw metric"):
         from dtaidistance import dtw
-    except ImportError as error:
-        raise ImportError("The dtw metric needs an extra: pip install 'somkit[dtw]'") from error
     _, colon, shift = metric.partition(":")
     if colon and not shift.isdecimal():
         raise ValueError(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..extras import needing
+
 DECADES = 4.5
 # Against arcsinh(x / width) the scale is nearly straight, and ends so: 64 chords a step come within 1e-5.
 _STEPS, _KNOTS_A_STEP = 24, 64
@@ -14,10 +16,8 @@ _CELLS_AT_ONCE = 1 << 16
 
 
 def _library() -> ModuleType:
-    try:
+    with needing("fcs", "The logicle transform"):
         from flowutils import transforms
-    except ImportError:
-        raise ImportError("The logicle transform needs an extra: pip install 'somkit[fcs]'") from None
     return transforms
 
 

@@ -34,6 +34,11 @@ def loosely(name: str) -> str:
     return fold(unicodedata.normalize("NFKC", name).replace("_", " "))
 
 
+def words_of(name: str) -> list[str]:
+    """The words of a name in lower case, at least one: customerID has customer and id."""
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
+
+
 def natural_order(name: str) -> list[str | int]:
     """A key that sorts part.2 before part.10."""
     return [int(run) if place % 2 else run for place, run in enumerate(re.split(r"(\d+)", name))]

@@ -191,6 +191,11 @@ class Schema:
             for category in self.categories.get(place) or [None]  # type: ignore[list-item]
         ]
 
+    @property
+    def error_columns(self) -> list[str]:
+        """The names of the table's columns that hold measurement errors."""
+        return list(dict.fromkeys(self.errors.values()))
+
     @cached_property
     def _starts(self) -> list[int]:
         return np.searchsorted(self.owners, np.arange(self.n_columns + 1)).tolist()

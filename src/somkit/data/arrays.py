@@ -47,9 +47,9 @@ def _as_in_a_file(schema: Schema, table: Frame) -> Frame:
     places = schema.places_in(table)
     if all(own in schema.categories or table.holds_numbers(place) for own, place in enumerate(places)):
         return table
-    from .scans import read_like_training
+    from .files import read_like_training  # it brings in the table readers
 
-    read = read_like_training(schema, table.only(places))
+    read = read_like_training(schema, pd.DataFrame({own: table.column(at) for own, at in enumerate(places)}))
     numbers = {place: read.iloc[:, own] for own, place in enumerate(places) if own not in schema.categories}
     return Frame.of(table.with_columns(numbers, keep_others=True))
 

@@ -41,7 +41,7 @@ def read_with_errors(X: Any, schema: Schema | None, y: Any, weights: Any, errors
         return data
     if isinstance(data.table, Frame) and data.table.names is None:
         return data
-    names = list(dict.fromkeys(data.schema.errors.values()))
+    names = data.schema.error_columns
     matrix = adapters.read(data.table, Schema(len(names), names)).raw.matrix
     columns = {data.schema.firsts[place]: names.index(name) for place, name in data.schema.errors.items()}
     return replace(data, errors=_Spread(matrix, columns, data.raw.n_features))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..extras import needing
 from ..tables.folders import is_zarr
 
 NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
@@ -62,8 +63,6 @@ def names_field(path: str | os.PathLike[str]) -> bool:
 
 
 def require_xarray() -> Any:
-    try:
+    with needing("fields", "Gridded data"):
         import xarray
-    except ImportError:
-        raise ImportError("Gridded data needs an extra: pip install 'somkit[fields]'") from None
     return xarray

@@ -1,25 +1,22 @@
-"""The features of a table of any size, as a frame if it is small and as a spool if not."""
+"""The features of a table of any size, as a frame if it is one chunk and as a spool if not."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar
 
 import pandas as pd
 
 from ..columns import Schema
 from ..columns.chunk_file import Values
 from ..columns.chunked import SpooledColumn
-from ..columns.encoding import learn_schema
-from ..columns.frames import Frame
-from ..notes import warn
 from ..tables.chunks import Chunks, TableLike, pass_over
+from ..tables.features import FeatureReader
+from ..tables.matching import model_features
 from ..tables.options import TableOptions
-from ..tables.selection import FeatureReader, Selection, model_features
+from ..tables.selection import Selection
 from ..tables.splitting import Part
 from ..tables.table import Table
-from ..types import Paths
 from .sampling import Sampler
 from .spool import Spool
 
@@ -76,7 +73,7 @@ def survey(
 ) -> TableRows:
     """Read a table to train on, with the features that `choose` takes from a sample of all of it.
 
-    `only` and `whole` are as in `read_chunks`. `merge` joins the spellings of a category, as `choose` must
+    `only` and `whole` are as in `Chunks`. `merge` joins the spellings of a category, as `choose` must
     then do. Without `spools`, the features of a large table are checked but not kept.
     """
 
@@ -84,10 +81,14 @@ def survey(
         if not chunks.is_one:
             return _survey_chunks(chunks, choose, aside, merge, spools)
         [(chunk, selection, others)] = [(chunk, choose(chunk), aside(chunk)) for chunk in chunks]
-        reader = FeatureReader.of(selection, merge)
+        reader = _reader(selection, merge)
         return TableRows(len(chunk), chunk, selection, selection.frame, others, chunks.notes, chunks, reader)
 
     return pass_over(table, options, work, only, whole=whole)
+
+
+def _reader(selection: Selection, merge: bool) -> FeatureReader:
+    return FeatureReader.like(selection.frame, selection.dates, merge)
 
 
 def _survey_chunks(
@@ -100,7 +101,7 @@ def _survey_chunks(
         nonlocal reader
         frame = None
         try:
-            reader = reader if sampler.n_rows else FeatureReader.of(choose(chunk), merge)
+            reader = reader if sampler.n_rows else _reader(choose(chunk), merge)
             frame = reader(chunk) if reader else None
         except ValueError:  # it may lie in a column that the sample will leave out
             reader = None
@@ -109,7 +110,7 @@ def _survey_chunks(
 
     spool = _spooled(chunks, by_first_choice, aside, spools)
     selection = choose(sample := sampler.table(chunks.name))
-    final = FeatureReader.of(selection, merge)
+    final = _reader(selection, merge)
     if reader is None or reader != final:
         spool = _spooled(chunks, final, aside, spools)
     else:
@@ -120,24 +121,25 @@ def _survey_chunks(
 def _respell(first: FeatureReader, final: FeatureReader, spool: Spool) -> None:
     """Give each category the spelling that is commonest in the sample, rather than in the first chunk."""
     for place, name in enumerate(first.kinds):
-        if place in spool.texts and first.spellings and final.spellings:
+        if name in first.spellings:
             usual = final.spellings[name] = first.spellings[name] | final.spellings[name]
             renamed = {text: usual[key] for key, text in first.spellings[name].items()}
             spool.texts[place] = {renamed.get(text, text): code for text, code in spool.texts[place].items()}
 
 
 def _spooled(
-    chunks: Iterable[Table], read: Callable[[Table], pd.DataFrame | None], aside: Aside, spools: bool = True
+    chunks: Chunks, read: Callable[[Table], pd.DataFrame | None], aside: Aside, spools: bool = True
 ) -> Spool:
     spool = Spool()
-    with ThreadPoolExecutor(1) as writer:  # it keeps one chunk while the next is read
-        keeping = writer.submit(lambda: None)
+
+    def frames() -> Iterator[pd.DataFrame]:
         for chunk in chunks:
             if (frame := read(chunk)) is not None and spools:
-                keeping.result()
-                keeping = writer.submit(spool.append, frame)
+                yield frame
             spool.set_aside(aside(chunk))
-        keeping.result()
+
+    with ThreadPoolExecutor(1) as writer:  # it keeps one chunk while the next is read
+        list(writer.map(spool.append, frames(), buffersize=1))
     return spool
 
 
@@ -154,10 +156,10 @@ def read_features(
 ) -> TableRows:
     """Read the features of a trained map from a table.
 
-    A map without column names takes none of the `reserved` ones. `chunk_features` and `survey` have the
+    A map without column names takes none of the `reserved` ones. `model_features` and `survey` have the
     other parameters.
     """
-    read = partial(chunk_features, schema=schema, columns=columns)
+    read = partial(model_features, schema=schema, columns=columns)
 
     def work(chunks: Chunks) -> TableRows:
         first: list[tuple[Table, pd.DataFrame]] = []
@@ -182,67 +184,8 @@ def read_features(
     return pass_over(table, options, work, only, whole=whole)
 
 
-def chunk_features(chunk: Table, schema: Schema, columns: Sequence[str] = ()) -> pd.DataFrame:
-    """The features of a trained map in one chunk of a table, under the map's own names.
-
-    `columns` names the table's column for each feature, in order, where the names differ.
-    """
-    names = chunk.find_all(columns) or schema.names
-    if names and len(names) != schema.n_columns:
-        raise ValueError(f"--columns names {len(names)} columns, but the model has {schema.n_columns}.")
-    theirs = dict(zip(schema.column_names, names or (), strict=False))
-    dates = [theirs[name] for name in schema.dates]
-    limits = {theirs[name]: limit for name, limit in schema.limits.items()}
-    frame = model_features(chunk, names or schema.n_columns, schema.categories, dates, limits)
-    frame.columns = schema.names or range(schema.n_columns)
-    if errors := list(dict.fromkeys(schema.errors.values())):
-        frame[errors] = model_features(chunk, errors, {}, [], {}).to_numpy()
-    return frame
-
-
-@dataclass(frozen=True)
-class Scan:
-    """Table files that a map reads chunk by chunk. `scan_table` makes one."""
-
-    ADAPTER: ClassVar[str] = "scans"
-
-    paths: Paths
-    columns: Sequence[str] = ()
-    options: TableOptions = field(default_factory=TableOptions)
-
-    def read(self, schema: Schema | None = None, aside: Sequence[str] = ()) -> TableRows:
-        """All the columns as features, or those of a fitted map. Those in `aside` are kept beside them."""
-
-        def others(chunk: Table) -> dict[str, pd.Series]:
-            return {name: chunk.values(chunk.find(name)) for name in aside}
-
-        names = (schema and schema.names) or self.columns
-        only = [*names, *aside, *(schema.errors.values() if schema else ())] if names else []
-        if schema is None:
-            choose = partial(_plain_columns, self.columns, aside)
-            rows = survey(self.paths, self.options, choose, others, only=only, merge=False)
-        else:
-            columns = () if schema.names else self.columns
-            rows = read_features(self.paths, self.options, schema, columns, others, only=only, reserved=aside)
-        for note in rows.notes:
-            warn(note)
-        return rows
-
-
-def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> Scan:
-    """Name table files of any size for `SOM.fit`, `predict` and the others, without reading them yet.
-
-    `paths` is a file, a folder, a glob or a list of these. `columns` are the features, by default all.
-    The options are those of `read_table`. Where neither is needed, the path itself will do as `X`.
-    """
-    return Scan(
-        paths, [columns] if isinstance(columns, str) else list(columns), TableOptions.from_keywords(**options)
-    )
-
-
-def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
-    unwanted = table.cells.not_measured | table.cells.not_features
-    names = table.find_all(columns) or [name for name in table.names if name not in unwanted]
-    frame = table.frame([name for name in names if name not in map(table.find, aside)])
-    learn_schema(Frame.of(frame))  # refuses what a map would refuse in memory
-    return Selection(frame, {}, [])
+def read_like_training(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame's columns, one for each of the schema's, read as their file would be: dates, marks and all."""
+    named = frame.set_axis(schema.column_names, axis="columns")
+    [table] = Chunks(named, TableOptions().for_model(schema))
+    return model_features(table, replace(schema, errors={})).set_axis(frame.index)

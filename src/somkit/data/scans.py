@@ -1,23 +1,78 @@
 """The adapter for table files, and for whatever else the table reader has read."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from ..columns import Schema
+from ..columns.encoding import learn_schema
+from ..columns.frames import Frame
 from ..columns.schema import TRANSFORMED
 from ..columns.transforms import Arcsinh
 from ..engine.source import Source
+from ..notes import warn
 from ..tables.channels import look_transformed
 from ..tables.options import TableOptions
 from ..tables.remembered import fingerprint
+from ..tables.selection import Selection
+from ..tables.table import Table
+from ..types import Paths
 from . import arrays
 from .dataset import Dataset
-from .files import Scan, TableRows, read_features
+from .files import TableRows, read_features, survey
 from .samples import Samples
 from .spool import Spool, SpooledRows
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Table files that a map reads chunk by chunk. `scan_table` makes one."""
+
+    ADAPTER: ClassVar[str] = "scans"
+
+    paths: Paths
+    columns: Sequence[str] = ()
+    options: TableOptions = field(default_factory=TableOptions)
+
+    def read(self, schema: Schema | None = None, aside: Sequence[str] = ()) -> TableRows:
+        """All the columns as features, or those of a fitted map. Those in `aside` are kept beside them."""
+
+        def others(chunk: Table) -> dict[str, pd.Series]:
+            return {name: chunk.values(chunk.find(name)) for name in aside}
+
+        names = (schema and schema.names) or self.columns
+        only = [*names, *aside, *(schema.error_columns if schema else ())] if names else []
+        if schema is None:
+            choose = partial(_plain_columns, self.columns, aside)
+            rows = survey(self.paths, self.options, choose, others, only=only, merge=False)
+        else:
+            columns = () if schema.names else self.columns
+            rows = read_features(self.paths, self.options, schema, columns, others, only=only, reserved=aside)
+        for note in rows.notes:
+            warn(note)
+        return rows
+
+
+def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> Scan:
+    """Name table files of any size for `SOM.fit`, `predict` and the others, without reading them yet.
+
+    `paths` is a file, a folder, a glob or a list of these. `columns` are the features, by default all.
+    The options are those of `read_table`. Where neither is needed, the path itself will do as `X`.
+    """
+    return Scan(
+        paths, [columns] if isinstance(columns, str) else list(columns), TableOptions.from_keywords(**options)
+    )
+
+
+def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
+    unwanted = table.cells.unwanted
+    names = table.find_all(columns) or [name for name in table.names if name not in unwanted]
+    frame = table.frame([name for name in names if name not in map(table.find, aside)])
+    learn_schema(Frame.of(frame))  # refuses what a map would refuse in memory
+    return Selection(frame, {}, [])
 
 
 def read(X: Any, schema: Schema | None, y: Any, weights: Any, shown: Sequence[str] = ()) -> Dataset:
@@ -79,7 +134,7 @@ def _with_channels(schema: Schema, rows: TableRows, options: TableOptions) -> Sc
     """The schema with what a cytometer's files say of their channels."""
     table, frame = rows.sample, rows.selection.frame
     if (panel := table.cells.panel) is None:
-        if options.compensate not in (None, "auto", "none"):
+        if table.options.compensate not in (None, "auto", "none"):
             raise table.error("--compensate is for FCS files.")
         return replace(schema, compensation=options.compensate or "auto")
     kinds = {name: kind for name, kind in panel.measured.items() if name in frame}
@@ -93,11 +148,3 @@ def _with_channels(schema: Schema, rows: TableRows, options: TableOptions) -> Sc
         compensation=panel.asked or "auto",
         reading=schema.reading | known,
     )
-
-
-def read_like_training(schema: Schema, frame: Any) -> pd.DataFrame:
-    """A frame's columns, one for each of the schema's, read as their file would be: dates, marks and all."""
-    frame = frame if isinstance(frame, pd.DataFrame) else frame.to_pandas()
-    named = frame.set_axis(schema.column_names, axis="columns")
-    rows = read_features(named, TableOptions().for_model(schema), schema, whole=True)
-    return rows.selection.frame.set_axis(frame.index)

@@ -1,12 +1,11 @@
 from .chunks import Chunks as Chunks
 from .chunks import TableLike as TableLike
 from .chunks import pass_over as pass_over
-from .chunks import read_chunks as read_chunks
 from .folders import files_of as files_of
+from .matching import model_features as model_features
 from .options import TableOptions as TableOptions
 from .reading import open_table as open_table
 from .reading import read_table as read_table
 from .selection import Selection as Selection
 from .selection import choose_features as choose_features
-from .selection import model_features as model_features
 from .table import Table as Table

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,12 @@ import pyarrow.compute as pc
 from .channels import Panel
 from .limits import check_shape
 
+type Kind = Literal["numbers", "dates", "text"]  # what a column holds
+
 NO_TEXT = pa.scalar(None, pa.string())
 REMARKS = ("# ", "##", "```")  # how the lines start that are not part of a table
 COORDINATE = "coordinate"  # why such a column is no feature; a report shows it all the same
+FILE_NAME = "file name"  # why the column `source` is none
 
 
 class Raster(NamedTuple):
@@ -62,14 +65,19 @@ class Cells:
     is_last: bool = True
 
     @property
-    def not_measured(self) -> dict[str, str]:
-        """A cytometer's channels that are features only if asked for, such as scatter, with the reason."""
-        return self.panel.left_out if self.panel else {}
+    def unwanted(self) -> dict[str, str]:
+        """`not_features`, and a cytometer's channels that are none unless asked for, such as scatter."""
+        return (self.panel.left_out if self.panel else {}) | self.not_features
 
     def without_rows(self) -> Cells:
         """The layout alone, for rows from the middle of the same file."""
         middle = replace(self, is_first=False, is_last=False, short_rows=[], notes=[])
         return replace(middle, columns=[], row_numbers=np.empty(0))
+
+    def append(self, name: str, column: pa.ChunkedArray, not_feature: str) -> None:
+        """Add a column that is no feature, for this reason."""
+        self.names, self.columns = [*self.names, name], [*self.columns, column]
+        self.not_features[name] = not_feature
 
     def keep_rows(self, keep: np.ndarray) -> None:
         """Drop the rows where `keep` is false."""
@@ -142,13 +150,5 @@ def in_threads[Item, Result](
     if n_rows < 20_000:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(pa.cpu_count())
-    pending = []
-    try:
-        for item in items:
-            pending.append(pool.submit(work, item))
-            if len(pending) > 2 * pa.cpu_count():  # bounds the memory when the consumer is slower
-                yield pending.pop(0).result()
-        yield from (future.result() for future in pending)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        yield from pool.map(work, items, buffersize=2 * pa.cpu_count())

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.schema import FLUORESCENCE, MASS
 from ..columns.transforms import LARGEST_TRANSFORMED
+from ..types import Rows
 
 # How FlowJo and flowWorkspace rename a detector once they have compensated it.
 _COMPENSATED = re.compile(r"(?i)(?:FJ)?Comp[-_.](.+)|<(.+)>")
@@ -105,7 +105,7 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def look_transformed(columns: Iterable[NDArray[Any]]) -> bool:
+def look_transformed(columns: Iterable[Rows]) -> bool:
     """Whether these channels are all as small as logicle or arcsinh makes them, and no instrument does."""
     sizes = [np.fmax.reduce(np.abs(column), initial=0) for column in columns]
     return 0 < max(sizes, default=0) <= LARGEST_TRANSFORMED

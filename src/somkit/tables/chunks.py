@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
 
 import narwhals as nw
@@ -15,36 +16,25 @@ from narwhals.typing import IntoFrame
 from ..columns.names import free_names, listed
 from ..progress import report
 from ..types import Paths
-from .cells import Cells
+from .cells import FILE_NAME, Cells
 from .channels import Panel
 from .findings import Findings, OverruledError
 from .folders import File, table_files
 from .options import TableOptions
 from .readers.anndata import Annotated, wanted_matrix
-from .readers.binary import npy_cells
-from .reading import naming, open_table
+from .readers.binary import frame_cells, npy_cells
+from .readers.cytometry import for_study
+from .readers.failures import naming
+from .reading import open_table, with_spillover
 from .samples import described
-from .splitting import Part, in_common, parts_of_file, size_in_memory
+from .splitting import Part, parts_of_file, size_in_memory
 from .table import Table
 
 TableLike = Paths | IntoFrame | np.ndarray
 
 LARGE_BYTES = 1 << 28
-FILE_NAME = "file name"  # why the column `source` is no feature
 DESCRIBED = "from the sheet of samples"
 _MOST_NOTES = 12
-
-
-def read_chunks(
-    table: TableLike, options: TableOptions, only: Sequence[str] = (), *, whole: bool = False
-) -> Iterator[Table]:
-    """The rows in order, as tables with the same columns, each of which is read the same way throughout.
-
-    `table` is a path, a folder, a glob, a list of these, "-" for standard input, or a frame. Where `only`
-    names the columns that are needed, a large Parquet file's others come out empty. With `whole`, even a
-    large table is one chunk.
-    """
-    return iter(Chunks(table, options, only, whole))
 
 
 def pass_over[Result](
@@ -55,7 +45,7 @@ def pass_over[Result](
     *,
     whole: bool = False,
 ) -> Result:
-    """`work` of the chunks that `read_chunks` gives, but usually with a single reading of the files.
+    """`work` of a table's `Chunks`, usually with a single reading of the files.
 
     Where later rows overrule how a column was read, `work` is broken off and called again.
     """
@@ -70,7 +60,18 @@ def pass_over[Result](
 
 
 class Chunks:
-    """The chunks of a table. Each loop reads them anew, the next one while this one is in use."""
+    """A table's rows in order, as `Table`s with the same columns, each of which is read one way throughout.
+
+    Each loop reads the chunks anew, the next one while this one is in use.
+
+    Parameters
+    ----------
+    table : a path, a folder, a glob, a list of these, "-" for standard input, or a frame
+    options : how to read it
+    only : the columns that are needed, if not all; a large Parquet file's others come out empty
+    whole : whether even a large table is to be one chunk
+    may_start_again : whether a loop may raise `OverruledError`, which spares a reading; see `pass_over`
+    """
 
     def __init__(
         self,
@@ -80,7 +81,7 @@ class Chunks:
         whole: bool = False,
         may_start_again: bool = False,
     ) -> None:
-        self._table, self._options, self._only = table, options, only
+        options = with_spillover(options)
         self._notes: dict[str, None] = {}
         self._files, self.name = list[File](), "the table"
         if isinstance(table, str | os.PathLike | list | tuple):
@@ -89,7 +90,8 @@ class Chunks:
         if options.samples is not None:
             self._files = described(self._files, options.samples)
         if len(self._files) > 1:
-            self._options = options = in_common([file.path for file in self._files], options)
+            options = for_study([file.path for file in self._files], options)
+        self._table, self._options, self._only = table, options, only
         sizes = (size_in_memory(file.path, options) for file in self._files)
         self.is_one = whole or sum(sizes) <= LARGE_BYTES
         self._may_start_again = may_start_again
@@ -130,7 +132,9 @@ class Chunks:
             table = _placed(open_table(files[0].path, self._options), files[0], None)
         else:
             with naming(self.name):
-                table = Table(_frame_cells(self._table, self._options), self._options, self.name)
+                table = Table(
+                    _frame_cells(self._table, self._options), self._options, self.name
+                ).refusing_empty()
         table.findings = self.findings
         return table
 
@@ -185,21 +189,8 @@ def _frame_cells(frame: TableLike, options: TableOptions) -> Cells:
     if isinstance(frame, np.ndarray):
         return npy_cells(frame)
     if isinstance(frame, pd.DataFrame):
-        is_named = list(frame.columns) != list(range(frame.shape[1]))
-        names = [str(name) if is_named else "" for name in frame.columns]
-        columns = [_arrow_column(column) for _, column in frame.items()]
-    elif isinstance(other := nw.from_native(frame, pass_through=True), nw.DataFrame | nw.LazyFrame):
-        arrow = (other.collect() if isinstance(other, nw.LazyFrame) else other).to_arrow()
-        names, columns = arrow.column_names, arrow.columns
-    else:
+        return replace(frame_cells(frame), panel=Panel.from_attrs(frame))
+    if not isinstance(other := nw.from_native(frame, pass_through=True), nw.DataFrame | nw.LazyFrame):
         raise TypeError(f"A table is a path, a list of paths or a frame, not a {type(frame).__name__}.")
-    rows = np.arange(len(columns[0]) if columns else 0) + 1
-    return Cells(names, columns, rows, typed=True, panel=Panel.from_attrs(frame))
-
-
-def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
-    try:
-        cells = pa.array(column, from_pandas=True)
-    except pa.ArrowException, OverflowError:  # numbers and words mixed, which are read as in a text file
-        cells = pa.array(column.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True)
-    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+    arrow = other.lazy().collect().to_arrow()
+    return Cells(arrow.column_names, arrow.columns, np.arange(arrow.num_rows) + 1, typed=True)

@@ -1,22 +1,17 @@
 """Taking out of each detector the light that other dyes spill into it (Bagwell and Adams 1993)."""
 
-import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..columns.names import fold, listed
-from ..columns.schema import COMPENSATION
-from ..types import Floats
+from ..types import Floats, Rows
 from .channels import Panel, look_transformed, plain_detector
 
-Columns = dict[str, NDArray[Any]]
+Columns = dict[str, Rows]
 
 _WORST_CONDITION = 1e6  # float32 has no digit left beyond
 _CLEAR_SPILL, _BRIGHTEST_SHARE, _FEWEST_BRIGHT, _FEWEST_PAIRS = 0.05, 0.01, 10, 3
@@ -43,8 +38,23 @@ class Spillover(NamedTuple):
             ) from None
         return cls(words[:n], matrix / 100 if (matrix.diagonal() == 100).all() else matrix)
 
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, source: str) -> Self:
+        """From a table with a column for each channel, whose rows may have names too."""
+        frame = frame.set_index(frame.columns[0]) if frame.shape[1] == len(frame) + 1 else frame
+        names, rows = list(map(str, frame.columns)), list(map(str, frame.index))
+        matrix = frame.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
+        fault = f"{source} is no spillover matrix"
+        if len(names) != len(matrix) or not np.isfinite(matrix).all():
+            raise ValueError(f"{fault}: a row of channels, then a row of numbers for each.")
+        matrix = matrix[list(map(rows.index, names))] if {*rows} == {*names} else matrix
+        if not any(np.allclose(matrix.diagonal(), whole, 0.001) for whole in (1, 100)):
+            raise ValueError(f"{fault}: each channel's spill into itself must be 1 or 100.")
+        return cls(names, matrix)
+
     @property
     def text(self) -> str:
+        """As the value of $SPILLOVER."""
         names = (name.replace(",", " ") for name in self.detectors)
         return ",".join([str(len(self.detectors)), *names, *map(repr, self.matrix.ravel().tolist())])
 
@@ -58,35 +68,6 @@ class Spillover(NamedTuple):
         keys |= {key(name): name for name in panel.detectors}
         keys |= {key(detector): name for name, detector in panel.detectors.items()}
         return [keys.get(key(detector)) for detector in self.detectors]
-
-
-def as_option(given: str | os.PathLike[str] | pd.DataFrame) -> str:
-    """The option `compensate` as a model keeps it: the matrix in place of the frame or file that holds it."""
-    if isinstance(given, str) and re.match(COMPENSATION, given):
-        return given
-    where = "The frame" if isinstance(given, pd.DataFrame) else str(given)
-    if not isinstance(given, pd.DataFrame):
-        if not Path(where).expanduser().is_file():
-            raise ValueError(
-                f"--compensate takes auto, always, none or a CSV file; there is no file {where!r}."
-            )
-        from .reading import open_table
-
-        given = open_table(where).frame()
-    frame = pd.DataFrame(given)
-    frame = frame.set_index(frame.columns[0]) if frame.shape[1] == len(frame) + 1 else frame
-    names, rows = list(map(str, frame.columns)), list(map(str, frame.index))
-    matrix = frame.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64)
-    if len(names) != len(matrix) or not np.isfinite(matrix).all():
-        raise ValueError(
-            f"{where} is no spillover matrix: a row of channels, then a row of numbers for each."
-        )
-    matrix = matrix[list(map(rows.index, names))] if {*rows} == {*names} else matrix
-    if not any(np.allclose(matrix.diagonal(), whole, 0.001) for whole in (1, 100)):
-        raise ValueError(
-            f"{where} is no spillover matrix: each channel's spill into itself must be 1 or 100."
-        )
-    return Spillover(names, matrix).text
 
 
 def chosen_matrix(panel: Panel, own: str | None, top: Columns, note: Callable[[str], None]) -> str | None:
@@ -120,7 +101,7 @@ def chosen_matrix(panel: Panel, own: str | None, top: Columns, note: Callable[[s
     return Spillover(detectors, matrix).text
 
 
-def _shows_no_spill(columns: list[NDArray[Any]], matrix: Floats) -> bool:
+def _shows_no_spill(columns: list[Rows], matrix: Floats) -> bool:
     """Light only adds up, so in raw values the cells that are bright in one dye show at least its spill."""
     values, verdicts = np.column_stack(columns), list[bool]()
     if (n_bright := int(_BRIGHTEST_SHARE * len(values))) < _FEWEST_BRIGHT:
@@ -134,7 +115,7 @@ def _shows_no_spill(columns: list[NDArray[Any]], matrix: Floats) -> bool:
     return len(verdicts) >= _FEWEST_PAIRS and 2 * sum(verdicts) > len(verdicts)
 
 
-def recompensated(columns: Mapping[str, NDArray[Any]], panel: Panel, wanted: str | None) -> Columns:
+def recompensated(columns: Mapping[str, Rows], panel: Panel, wanted: str | None) -> Columns:
     """The columns that change where the matrix `wanted` takes the place of the one that was applied."""
     changed: Columns = {}
     for text, undo in ((panel.applied, True), (wanted, False)) if wanted != panel.applied else ():

@@ -8,8 +8,6 @@ import pyarrow.compute as pc
 
 from ..types import Floats
 from .inference.numbers import is_word
-from .options import among, row_ranges
-from .readers.advice import keep_rows, skip_rows
 from .table import Table
 
 _MOST_STATISTICS = 20  # rows
@@ -24,7 +22,7 @@ _STATISTIC = re.compile(
 
 def refuse_footer(table: Table) -> None:
     """Raise if the last rows are set apart, by an empty row or by labels, and prove not to be data."""
-    numbers, kept = table.cells.row_numbers, row_ranges(table.options.keep_rows)
+    numbers, options = table.cells.row_numbers, table.options
     if not table.cells.is_last or len(numbers) <= _LEAST_BODY:
         return
     after_gaps = np.flatnonzero(np.diff(numbers) > 1) + 1
@@ -36,11 +34,11 @@ def refuse_footer(table: Table) -> None:
     for start in after_gaps[after_gaps >= _LEAST_BODY][:_MOST_STATISTICS]:
         if _has_other_columns(table, start) or (start in near_end and _lacks_row_names(table, start)):
             causes.setdefault(start, "no part of the table above")
-    if causes and not among(first := numbers[start := min(causes)], kept):
+    if causes and (first := numbers[start := min(causes)]) not in options.kept:
         rows, span = f"Rows {first} to {numbers[-1]} look", f"{first}-"
         raise table.error(
             f"{rows if first < numbers[-1] else f'Row {first} looks'} like {causes[start]}. Pass "
-            f"{skip_rows(table.options, span)} to end the table there, or {keep_rows(table.options, span)} "
+            f"{options.skipped.including(span)} to end the table there, or {options.kept.including(span)} "
             "if this is data."
         )
 

@@ -26,5 +26,10 @@ def check_unpacked(size: int, packed_size: int) -> None:
     """Refuse a file that is, or unpacks to, more than a table can be."""
     if size > MAX_UNPACKED_BYTES:
         raise ValueError(f"The file holds more than {MAX_UNPACKED_BYTES // 2**30} GiB, which is the limit.")
+    check_packing(size, packed_size)
+
+
+def check_packing(size: int, packed_size: int) -> None:
+    """Refuse a file that unpacks to more times its size than a table does."""
     if size > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed_size):
         raise ValueError(f"The file unpacks to over {MAX_PACKING_RATIO} times its size, which is the limit.")

@@ -2,9 +2,11 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, Self, SupportsInt
 
 if TYPE_CHECKING:
     from ..columns import Schema
@@ -20,11 +22,32 @@ CENSORED = {
 }
 
 
-class Training(NamedTuple):
-    """What a model knows of the table that it was trained on."""
+MOST_ROWS_LISTED = 100  # in the advice of a message
 
-    columns: Sequence[str] = ()
-    options: Mapping[str, Any] = {}  # from `TableOptions.to_remember`
+
+class RowNumbers:
+    """The rows that an option names, as in ``--skip-rows 2,40-45,200-``."""
+
+    def __init__(self, option: str, text: str | None) -> None:
+        self._option, self._text = option, text
+        self.spans: list[range] = []
+        for part in text.split(",") if text else ():
+            match = re.fullmatch(r"\s*(\d{1,12})(-(\d{0,12}))?\s*", part)
+            if not match or (match[3] and int(match[3]) < int(match[1])):
+                raise ValueError(f"{text!r} does not name rows. Write them like 7, 5-7 or 2,200-.")
+            last = int(match[3] or sys.maxsize - 1) if match[2] else int(match[1])
+            self.spans.append(range(int(match[1]), last + 1))
+
+    def __contains__(self, row: SupportsInt) -> bool:
+        return any(int(row) in span for span in self.spans)
+
+    def including(self, rows: Iterable[int] | str) -> str:
+        """The option to type so that it names these rows too. It replaces the one given, so repeats that."""
+        if not isinstance(rows, str):
+            groups = groupby(enumerate(rows), lambda pair: pair[1] - pair[0])
+            runs = ([str(row) for _, row in run] for _, run in groups)
+            rows = ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
+        return f"{self._option} {self._text},{rows}" if self._text else f"{self._option} {rows}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +107,10 @@ class TableOptions:
     samples: str | None = None
     compensate: str | None = None
     arcsinh: float | None = None
-    training = Training()  # no option, so no field; `for_model` sets it
+
+    # No options, so no fields: what a model, or the other files of a study, tell of this one. See `knowing`.
+    remembered = dict[str, Any]()  # noqa: RUF012
+    model_columns = list[str]()  # noqa: RUF012
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -97,10 +123,6 @@ class TableOptions:
             raise ValueError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
         if self.arcsinh is not None and not 0 < self.arcsinh < float("inf"):
             raise ValueError(f"--arcsinh needs a positive cofactor, such as 5 or 150, not {self.arcsinh}.")
-        if self.compensate is not None:
-            from .compensation import as_option
-
-            object.__setattr__(self, "compensate", as_option(self.compensate))
 
     @classmethod
     def from_keywords(cls, **keywords: Any) -> Self:
@@ -123,25 +145,41 @@ class TableOptions:
         """The delimiter as a character."""
         return self.delimiter and _DELIMITER_NAMES.get(self.delimiter.lower(), self.delimiter)
 
-    def to_remember(self) -> dict[str, Any]:
+    @cached_property
+    def header(self) -> RowNumbers:
+        """The rows of `header_row`."""
+        return RowNumbers("--header-row", self.header_row)
+
+    @cached_property
+    def skipped(self) -> RowNumbers:
+        """The rows of `skip_rows`."""
+        return RowNumbers("--skip-rows", self.skip_rows)
+
+    @cached_property
+    def kept(self) -> RowNumbers:
+        """The rows of `keep_rows`."""
+        return RowNumbers("--keep-rows", self.keep_rows)
+
+    def to_remember(self) -> dict[str, object]:
         """The options that were given, for a model's schema."""
-        own = vars(replace(self, samples=None, compensate=None))
-        given = {name: value for name, value in own.items() if value != getattr(TableOptions, name)}
+        own = (option for option in fields(TableOptions) if option.name not in ("samples", "compensate"))
+        given = {one.name: value for one in own if (value := getattr(self, one.name)) != one.default}
         return given | {"arcsinh": self.arcsinh}
 
     def for_training(self) -> Self:
         """The options to read a training table with. The arcsinh is left to the model's schema."""
         return replace(self, arcsinh=None)
 
-    def knowing(self, training: Training) -> TableOptions:
-        """The same options, with what is known of other files that the next must agree with."""
-        fields: dict[str, Any] = vars(self) | {"training": training}
-        return _OptionsForModel(**fields)
+    def knowing(self, remembered: Mapping[str, object], columns: Sequence[str]) -> TableOptions:
+        """The same options, with the `Schema.reading` and the columns of a table to agree with."""
+        given = {option.name: getattr(self, option.name) for option in fields(TableOptions)}
+        return _InformedOptions(**given, remembered=dict(remembered), model_columns=list(columns))
 
     def for_model(self, schema: Schema) -> TableOptions:
         """The options to read a model's features with, given how its training table was read."""
-        options = self.knowing(Training(schema.names or (), schema.reading))
-        options = replace(options, compensate=self.compensate or schema.compensation)
+        options = self.knowing(schema.reading, schema.names or ())
+        if self.compensate is None:
+            options = replace(options, compensate=schema.compensation)
         if not schema.reading:
             return options
         cofactor = schema.reading["arcsinh"]
@@ -153,22 +191,6 @@ class TableOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OptionsForModel(TableOptions):
-    training: Training
-
-
-def row_ranges(text: str | None) -> list[range]:
-    """Turn "2,40-45,200-" into ranges of row numbers."""
-    ranges = []
-    for part in text.split(",") if text else ():
-        match = re.fullmatch(r"\s*(\d{1,12})(-(\d{0,12}))?\s*", part)
-        if not match or (match[3] and int(match[3]) < int(match[1])):
-            raise ValueError(f"{text!r} does not name rows. Write them like 7, 5-7 or 2,200-.")
-        last = int(match[3] or sys.maxsize - 1) if match[2] else int(match[1])
-        ranges.append(range(int(match[1]), last + 1))
-    return ranges
-
-
-def among(row: int, ranges: Sequence[range]) -> bool:
-    """Whether a row number lies in one of the ranges."""
-    return any(int(row) in span for span in ranges)
+class _InformedOptions(TableOptions):
+    remembered: dict[str, Any] = field()
+    model_columns: list[str] = field()

@@ -1,7 +1,5 @@
 """Reading a file for a model, which knows its columns and the options that its training table needed."""
 
-import codecs
-import os
 import shlex
 import zlib
 from collections.abc import Callable, Iterator
@@ -9,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .options import TableOptions, row_ranges
+from ..types import FilePath
+from .options import RowNumbers, TableOptions
 from .readers.choosing import has_columns
-from .readers.failures import UTF16_MARKS
 from .table import Table
 
 _LAYOUT = ("delimiter", "encoding", "header_row", "number_duplicates")
@@ -20,7 +18,7 @@ _HEADER_ROWS = 3  # how far below the names a skipped row is still taken for one
 _ENDS = 2**16  # bytes
 
 
-def fingerprint(path: str | os.PathLike[str]) -> int | None:
+def fingerprint(path: FilePath) -> int | None:
     """A checksum of a file's size and its two ends, by which a model knows its training file again."""
     if not (file := Path(path).expanduser()).is_file():
         return None
@@ -32,18 +30,16 @@ def fingerprint(path: str | os.PathLike[str]) -> int | None:
 
 def has_layout(options: TableOptions) -> bool:
     """Whether the options are for a model that was trained with some that settle a layout."""
-    return any(name in options.training.options for name in (*_LAYOUT, *_OF_ONE_FILE))
+    return any(name in options.remembered for name in (*_LAYOUT, *_OF_ONE_FILE))
 
 
 def read_as_in_training(
-    read: Callable[[TableOptions], Table], options: TableOptions, path: str | os.PathLike[str], top: bytes
+    read: Callable[[TableOptions], Table], options: TableOptions, path: FilePath
 ) -> Table:
     """Read a file as it stands or, if that fails or misses the model's columns, with the training's options.
 
     Without a model, or if neither way works, the result or the error is that of the file as it stands.
     """
-    if (encoding := options.training.options.get("encoding")) and _needs_encoding(top):
-        options = replace(options, encoding=options.encoding or encoding)
     outcomes: list[Table | ValueError] = []
     for added in _attempts(options, path):
         try:
@@ -51,7 +47,7 @@ def read_as_in_training(
         except ValueError as error:
             outcomes.append(error)
             continue
-        if has_columns(table.names, options.training.columns):
+        if has_columns(table.names, options.model_columns):
             if added:
                 table.notes.append(f"Read with {' '.join(map(_as_typed, added.items()))}, as in training.")
             return table
@@ -61,28 +57,20 @@ def read_as_in_training(
     return outcomes[0]
 
 
-def _attempts(options: TableOptions, path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
+def _attempts(options: TableOptions, path: FilePath) -> Iterator[dict[str, Any]]:
     yield {}
-    trained = options.training.options
+    trained = options.remembered
     layout = {name: trained[name] for name in _LAYOUT if name in trained}
     is_same = trained.get("file") is not None and trained["file"] == fingerprint(path)
     if is_same and options.sheet in (None, trained.get("sheet")):
         layout |= {name: trained[name] for name in _OF_ONE_FILE if name in trained}
     else:  # further down, the same numbers would be other rows
-        last = max((span[-1] for span in row_ranges(trained.get("header_row"))), default=1) + _HEADER_ROWS
-        if rows := [row for span in row_ranges(trained.get("skip_rows")) if span[-1] <= last for row in span]:
+        header, skipped = (RowNumbers(name, trained.get(name)).spans for name in ("header_row", "skip_rows"))
+        last = max((span[-1] for span in header), default=1) + _HEADER_ROWS
+        if rows := [row for span in skipped if span[-1] <= last for row in span]:
             layout["skip_rows"] = ",".join(map(str, rows))
     if added := {name: value for name, value in layout.items() if not getattr(options, name)}:
         yield added
-
-
-def _needs_encoding(top: bytes) -> bool:
-    """Whether this is text, and not Unicode."""
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(top)  # which lets the last letter be cut
-    except UnicodeDecodeError:
-        return not top.startswith(UTF16_MARKS) and b"\0" not in top
-    return False
 
 
 def _as_typed(option: tuple[str, str | bool]) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns.names import fold, listed
-from .cells import Cells, flags, holds_numbers, in_threads, is_text
+from .cells import Cells, Kind, flags, holds_numbers, in_threads, is_text
 from .findings import Findings
 from .inference.categories import USUAL_MARKS, clean_text
 from .inference.column import Column
@@ -20,7 +20,6 @@ from .inference.dates import parse_dates
 from .inference.evidence import Evidence
 from .inference.numbers import NumberFormat, Parsed, is_number, without_marks
 from .options import CENSORED, TableOptions
-from .readers.advice import skip_rows
 from .written import WrittenTable
 
 _COLUMNS_CONSULTED = 500  # about the decimal mark
@@ -50,8 +49,8 @@ class Table(WrittenTable):
         names = self.names if names is None else names
         return frame_of(dict(zip(names, in_threads(self.values, names, len(self)), strict=True)))
 
-    def kind(self, name: str) -> str:
-        """What a column holds: "numbers", "dates" or "text"."""
+    def kind(self, name: str) -> Kind:
+        """What a column holds."""
         cells = self.written(name)
         if name in self._categorical:
             return "text"
@@ -87,7 +86,7 @@ class Table(WrittenTable):
         if _holds_dates(cells := self.written(name)):
             return cells.to_pandas(date_as_object=False)
         example, order = self.findings.ask(self, name, Evidence.date_format)
-        order = self.options.date_order or order or self.options.training.options.get("date_order")
+        order = self.options.date_order or order or self.options.remembered.get("date_order")
         try:
             return parse_dates(self.text(name), example, order)
         except ValueError as error:
@@ -201,7 +200,7 @@ class Table(WrittenTable):
         row = self.cells.row_numbers[positions[0]]
         has_more = len(positions) > 1 and self.findings.reread is None
         more = f" ({len(positions) - 1:,} more cells are not either)" if has_more else ""
-        skip = skip_rows(self.options, [row])
+        skip = self.options.skipped.including([row])
         what = (
             "has another decimal mark than the column was read with. Write all its numbers the same way, or "
             f"pass --decimal or {skip}."
@@ -227,7 +226,7 @@ class Table(WrittenTable):
         marked = has_comma if is_plain else has_comma | flags(pc.match_substring_regex(cells, r"\d\.\d"))
         if not marked.any():
             return "."
-        if not shown and (mark := self.options.training.options.get("decimal")):
+        if not shown and (mark := self.options.remembered.get("decimal")):
             return mark
         position = int(marked.argmax())
         example = cells[position].as_py().strip()

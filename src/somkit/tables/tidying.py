@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 from .cells import Cells, flags, is_text
 from .inference.numbers import is_word
 from .limits import MAX_CELL_BYTES, check_shape
-from .options import TableOptions, among, row_ranges
-from .readers.advice import keep_rows
+from .options import TableOptions
 
 _RULE = r":?[-=]{3,}:?"  # underlines the names
 _DASH = "[-\N{EN DASH}\N{EM DASH}]"
@@ -26,20 +25,19 @@ def tidy(cells: Cells, options: TableOptions) -> list[str]:
     keep = np.ones(len(cells.row_numbers), dtype=bool) if cells.typed else ~_blank_rows(cells)
     notes = list(cells.notes)
     if len(keep) > 1 and keep[0] and cells.is_first and not cells.typed:
-        row, stated = cells.row_numbers[0], row_ranges(options.keep_rows) + row_ranges(options.skip_rows)
+        row = cells.row_numbers[0]
+        is_stated = row in options.kept or row in options.skipped
         if _first_row_is(cells, _RULE):
             keep[0] = False
-        elif any(cells.names) and _first_row_is(cells, _DASH) and not among(row, stated):
+        elif any(cells.names) and _first_row_is(cells, _DASH) and not is_stated:
             keep[0] = False
-            option = keep_rows(options, [row])
+            option = options.kept.including([row])
             notes.append(f"Row {row} has only dashes and was taken for units; {option} keeps it.")
-    for span in row_ranges(options.skip_rows):
+    for span in options.skipped.spans:
         keep &= (cells.row_numbers < span.start) | (cells.row_numbers >= span.stop)
     cells.keep_rows(keep)
     notes += _drop_footnotes(cells, options)
     if cells.is_first:
-        if not len(cells.row_numbers):
-            raise ValueError("The table has no rows of data.")
         cells.keep_columns(used_columns(cells))
     if short := cells.short_rows and cells.row_numbers[np.isin(cells.row_numbers, cells.short_rows)].tolist():
         others = f" and {len(short) - 1:,} more end" if len(short) > 1 else " ends"
@@ -89,11 +87,11 @@ def _drop_footnotes(cells: Cells, options: TableOptions) -> list[str]:
     """Drop the lines of text below a table: those that an empty row or their form sets apart."""
     if len(cells.columns) < 2 or cells.typed or not cells.is_last:
         return []
-    numbers, kept, short = cells.row_numbers, row_ranges(options.keep_rows), set(cells.short_rows)
+    numbers, short = cells.row_numbers, set(cells.short_rows)
     end = len(numbers)
     for position in range(len(numbers) - 1, max(len(numbers) - 500, 0), -1):
         filled = [text for column in cells.columns if (text := (column[position].as_py() or "").strip())]
-        if len(filled) != 1 or not is_word(filled[0]) or among(numbers[position], kept):
+        if len(filled) != 1 or not is_word(filled[0]) or numbers[position] in options.kept:
             break
         sentence = " " in filled[0] or len(cells.columns) > 2
         after_gap = numbers[position] > numbers[position - 1] + 1
@@ -104,7 +102,7 @@ def _drop_footnotes(cells: Cells, options: TableOptions) -> list[str]:
     first, last = numbers[end], numbers[-1]
     cells.keep_rows(np.arange(len(numbers)) < end)
     span = f"{first}-{last}" if last > first else str(first)
-    return [f"The text below the table was taken for notes; {keep_rows(options, span)} reads it as data."]
+    return [f"The text below the table was taken for notes; {options.kept.including(span)} reads it as data."]
 
 
 def column_names(cells: Cells, options: TableOptions) -> list[str]:

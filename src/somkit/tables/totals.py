@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from .cells import flags
 from .footers import refuse_footer
-from .options import among, row_ranges
-from .readers.advice import MOST_ROWS_LISTED, keep_rows, skip_rows
+from .options import MOST_ROWS_LISTED
 from .table import Table
 
 _TOTAL = r"total[se]?|totaal|summe|(?:ins)?gesamt|合计"
@@ -29,36 +28,35 @@ def refuse_totals(table: Table, frame: pd.DataFrame | None = None) -> None:
         return
     if frame is None:
         refuse_footer(table)
-    n_rows, kept = len(table), row_ranges(table.options.keep_rows)
-    first, last = table.cells.is_first, table.cells.is_last
+    n_rows, first, last = len(table), table.cells.is_first, table.cells.is_last
     ends = {*range(first), *range(max(n_rows - 3 * last, 0), n_rows)}
     suspects = {*ends, *(_subtotals(table) if frame is None else ())}
     for position in sorted(suspects) if n_rows > 2 else ():
         row = table.cells.row_numbers[position]
-        if among(row, kept):
+        if row in table.options.kept:
             continue
         column, is_first = _labelled_in(table, position)
         if is_first or (frame is not None and position == n_rows - 1 and _sums_up(frame)):
             raise table.error(_advice(table, row, column))
         if frame is not None and (proven := _labelled_sum(table, frame, position)) is not None:
             raise table.error(_advice(table, row, proven))
-        if column is not None and (note := _advice(table, row, column)) not in table.notes:
-            table.notes.append(note)
+        if column is not None:
+            table.note(_advice(table, row, column))
 
 
 def _advice(table: Table, row: int, column: int | None) -> str:
     """It also names the rows like "North total" in the `column` that has this one's label."""
     alike = [] if column is None else _rows_with(table, column, _ENDS_IN_TOTAL)
-    kept = row_ranges(table.options.keep_rows)
-    rows = sorted({row, *(number for number in table.cells.row_numbers[alike] if not among(number, kept))})
+    skipped, kept = table.options.skipped, table.options.kept
+    rows = sorted({row, *(number for number in table.cells.row_numbers[alike] if number not in kept)})
     if len(rows) == 1:
         return (
-            f"Row {row} looks like a row of totals. Pass {skip_rows(table.options, rows)} to leave it out, "
-            f"or {keep_rows(table.options, rows)} if it is data."
+            f"Row {row} looks like a row of totals. Pass {skipped.including(rows)} to leave it out, "
+            f"or {kept.including(rows)} if it is data."
         )
     return (
         f"Row {row} looks like a row of totals, one of {len(rows)}. Pass "
-        f"{skip_rows(table.options, rows)} to leave them out, or --keep-rows with those that are data."
+        f"{skipped.including(rows)} to leave them out, or --keep-rows with those that are data."
     )
 
 

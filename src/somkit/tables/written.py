@@ -2,7 +2,7 @@
 
 import copy
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count, takewhile
@@ -40,6 +40,12 @@ class WrittenTable:
         table.source, table.parts = source, list(parts)
         return table
 
+    def by_file(self) -> Iterator[tuple[Self, slice]]:
+        """The tables that this one was joined from, or itself, each with the positions of its rows."""
+        start = 0
+        for part in self.parts or [self]:
+            yield part, slice(start, start := start + len(part))
+
     def take(self, rows: np.ndarray) -> Self:
         """The rows at these positions."""
         columns = pa.table(self.cells.columns, self.names).take(rows).columns
@@ -63,6 +69,12 @@ class WrittenTable:
 
     def __len__(self) -> int:
         return len(self.cells.row_numbers)
+
+    def refusing_empty(self) -> Self:
+        """This table, which must have rows."""
+        if not len(self):
+            raise self.error("The table has no rows of data.")
+        return self
 
     def match(self, name: str) -> str | None:
         """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
@@ -102,8 +114,7 @@ class WrittenTable:
         """An error that names the table, or the file that has the row at this position."""
         if position is None or not self.parts:
             return ValueError(f"{self.source}: {message}")
-        ends = np.cumsum([len(part) for part in self.parts])
-        return self.parts[np.searchsorted(ends, position, "right")].error(message)
+        return next(part for part, rows in self.by_file() if position < rows.stop).error(message)
 
     def note(self, text: str) -> None:
         """Keep something that a user should check, once."""
@@ -123,9 +134,8 @@ class WrittenTable:
 
 def _joined(columns: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     """One column, of the type that holds them all; failing that, of text."""
+    tables = [pa.table({"cells": cells}) for cells in columns]
     try:
-        return pa.concat_tables([pa.table([cells], [""]) for cells in columns], promote_options="permissive")[
-            0
-        ]
+        return pa.concat_tables(tables, promote_options="permissive")["cells"]
     except pa.ArrowException:
         return _joined([as_text(cells) for cells in columns])

@@ -15,7 +15,7 @@ from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..io import writers
 from ..metrics.groups import by_group, group_codes
-from ..tables.chunks import FILE_NAME
+from ..tables.cells import FILE_NAME
 from .answers import as_labels, remembered
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs

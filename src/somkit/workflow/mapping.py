@@ -15,7 +15,6 @@ from .. import tables
 from ..columns.chunked import looked_up
 from ..columns.names import free_names
 from ..data.dataset import Dataset
-from ..data.files import chunk_features
 from ..data.samples import Samples
 from ..data.torch import check_device
 from ..engine.memo import searched_once
@@ -199,7 +198,7 @@ class _Placer:
         som, previous = self.model.som_, None
         for chunk in chunks:
             if (data := self.field) is None:
-                features = chunk_features(chunk, self.model.schema, self.columns)
+                features = tables.model_features(chunk, self.model.schema, self.columns)
                 data = dataset_for(self.model, features, self.table)
             with searched_once(som.search_, som.rows(data.for_many_passes())):
                 totals.count(added := placements(self.model, data, previous, self.with_novelty))

@@ -9,8 +9,7 @@ from .. import tables
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
-from ..tables.chunks import FILE_NAME
-from ..tables.selection import COORDINATE
+from ..tables.cells import COORDINATE, FILE_NAME
 from .answers import as_labels, label_texts, remembered
 from .fields import check_page
 from .options import PageOptions, names_of, reading_from, taken_from

@@ -13,8 +13,10 @@ from ...engine.chunks import SourceChunks
 from ...estimators.som import SOM
 from ...metrics import u_matrix
 from ...notes import warn
+from ...tables.options import TableOptions
+from ...tables.readers.failures import naming
 from ...tables.readers.som_data import parse_esom
-from ...tables.reading import naming, read_bytes
+from ...tables.readers.unpacking import read_bytes
 from ...types import Indices
 from .foreign import (
     Column,
@@ -32,7 +34,7 @@ from .foreign import (
 def read_wts(path: str | os.PathLike[str]) -> SOM:
     """Read a map. It is a torus if the comments name a toroid grid, and flat otherwise."""
     with naming(path):
-        file = parse_esom(read_bytes(path))
+        file = parse_esom(read_bytes(path), TableOptions())
         sizes = [word for line in file.header[:2] for word in line]
         if len(sizes) != 3 or len(file.header[0]) != 2 or not all(map(str.isdecimal, sizes)):
             raise ValueError("An ESOM map starts with '%rows columns' and '%components'.")

@@ -6,8 +6,10 @@ from itertools import repeat
 
 from ...estimators.som import SOM
 from ...notes import warn
+from ...tables.options import TableOptions
+from ...tables.readers.failures import naming
 from ...tables.readers.som_data import parse_som_pak
-from ...tables.reading import naming, read_bytes
+from ...tables.readers.unpacking import read_bytes
 from ...types import Floats
 from .foreign import (
     Column,
@@ -27,7 +29,7 @@ _LONGEST_LINE = 49_000  # bytes; SOM_PAK gives up at 50,000
 def read_cod(path: str | os.PathLike[str]) -> SOM:
     """Read a map. The labels of its units, if any, are in `metadata_["unit_labels"]`."""
     with naming(path):
-        file = parse_som_pak(read_bytes(path))
+        file = parse_som_pak(read_bytes(path), TableOptions())
         if file is None or len(file.header) < 4:
             raise ValueError("A SOM_PAK map starts with a line like '16 hexa 12 10 bubble'.")
         dimension, topology, x, y, *rest = (word.lower() for word in file.header)

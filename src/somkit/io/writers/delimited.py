@@ -18,6 +18,7 @@ from ...columns.names import free_names
 from ...progress import report
 from ...tables.cells import as_text, in_threads, is_text
 from ...tables.inference.numbers import NUMBER, plain_numbers
+from ...tables.readers.binary import arrow_column
 from ...tables.table import Table
 from .chunk import Chunk
 
@@ -73,7 +74,7 @@ def _write(
 ) -> None:
     """`table` is the first chunk, whose layout and order of columns all follow."""
     extension = check_table_output(path)
-    chunks = ((rows, {name: _column(values) for name, values in added.items()}) for rows, added in given)
+    chunks = ((rows, {name: arrow_column(values) for name, values in added.items()}) for rows, added in given)
     if extension in _TYPED_EXTENSIONS:
         if extension == ".parquet":  # each brings in a library that CSV does not need
             from .parquet import write_parquet as write
@@ -101,11 +102,6 @@ def _for_a_terminal(block: bytes | pa.Buffer) -> bytes:
     return re.sub(
         r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], bytes(block).decode()
     ).encode()
-
-
-def _column(values: ArrayLike) -> pa.ChunkedArray:
-    array = pa.array(values, from_pandas=True)
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
 def _csv_of_chunks(

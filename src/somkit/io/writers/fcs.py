@@ -10,7 +10,8 @@ import numpy as np
 
 from ...atomic import replacing
 from ...columns.names import free_names
-from ...tables.cytometry import APPLIED, DATA_SET
+from ...extras import needing
+from ...tables.readers.cytometry import APPLIED, DATA_SET
 from ...tables.readers.fcs import SPILLOVER_KEYWORDS
 from ...tables.table import Table
 from ...types import Singles
@@ -23,10 +24,8 @@ _OUTDATED = re.compile(r"\$P\d+(E|G|DATATYPE)|\$(DATATYPE|TIMESTEP|COMP|CRC)")
 
 def write_fcs(chunks: Iterable[tuple[Table, Added]], targets: Mapping[str, Path]) -> list[str]:
     """Write the rows of each file to its target, and return the names of the added channels."""
-    try:
+    with needing("fcs", "Writing FCS files"):
         from flowio import create_fcs
-    except ImportError:
-        raise ImportError("Writing FCS files needs an extra: pip install 'somkit[fcs]'") from None
     names: list[str] = []
     for source, parts in groupby(_by_file(chunks), lambda part: part[0].source):
         events = array("f")
@@ -61,7 +60,5 @@ def _by_file(chunks: Iterable[tuple[Table, Added]]) -> Iterator[tuple[Table, dic
     """A channel holds numbers alone, with -1 for a missing one."""
     for chunk, added in chunks:
         numbers = {name: cells for name, cells in added.items() if cells.dtype.kind in "biuf"}
-        start = 0
-        for part in chunk.parts or [chunk]:
-            rows = slice(start, start := start + len(part))
+        for part, rows in chunk.by_file():
             yield part, {name: np.ma.filled(cells[rows].astype("f4"), -1) for name, cells in numbers.items()}

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...atomic import replacing
 from ...columns.names import listed
-from ...tables.chunks import FILE_NAME
+from ...tables.cells import FILE_NAME
 from ...tables.readers.geotiff import open_geotiff
 from ...tables.table import Table
 

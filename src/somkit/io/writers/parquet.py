@@ -1,14 +1,15 @@
 """Parquet output: a number is stored as a number, and everything else as it was written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from itertools import starmap
 from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import parquet
 
-from ...tables.cells import in_threads
-from ...tables.chunks import FILE_NAME
+from ...tables.cells import FILE_NAME, in_threads
 from ...tables.table import Table
 from .chunk import Chunk
 from .stored_schema import restored
@@ -16,20 +17,16 @@ from .stored_schema import restored
 
 def write_parquet(path: Path, chunks: Iterable[Chunk]) -> None:
     """Write the table's columns and the added ones, each chunk while the next is being made."""
-    file, pending = _ParquetFile(path), None
-    try:
-        with ThreadPoolExecutor(1) as writer:
-            for table, added in chunks:
-                rows = pa.table({**(_typed_columns(table) if table else {}), **added})
-                if table and (stored := table.cells.stored_schema):
-                    rows = restored(rows, stored, FILE_NAME not in table.cells.not_features.values())
-                if pending:
-                    pending.result()
-                pending = writer.submit(file.append, rows)
-            if pending:
-                pending.result()
-    finally:
-        file.close()
+    with closing(_ParquetFile(path)) as file, ThreadPoolExecutor(1) as writer:
+        list(writer.map(file.append, starmap(_rows, chunks), buffersize=1))
+
+
+def _rows(table: Table | None, added: Mapping[str, pa.ChunkedArray]) -> pa.Table:
+    if table is None:
+        return pa.table(added)
+    own = dict(zip(table.names, in_threads(table.stored, table.names, len(table)), strict=True))
+    rows, stored = pa.table({**own, **added}), table.cells.stored_schema
+    return restored(rows, stored, FILE_NAME not in table.cells.not_features.values()) if stored else rows
 
 
 class _ParquetFile:
@@ -68,7 +65,3 @@ def _wider(one: pa.Field, other: pa.Field) -> pa.Field:
         return pa.unify_schemas([pa.schema([one]), pa.schema([other])], promote_options="permissive")[0]
     except pa.ArrowException:
         return one.with_type(pa.string())
-
-
-def _typed_columns(table: Table) -> dict[str, pa.ChunkedArray]:
-    return dict(zip(table.names, in_threads(table.stored, table.names, len(table)), strict=True))

@@ -46,6 +46,11 @@ def clean_text(column: Column, missing: Iterable[str]) -> pd.Series:
     return pd.Series(texts if coded is None else texts.take(coded.indices), dtype=TEXT)
 
 
+def holds_text(values: pd.Series) -> bool:
+    """Whether a column was read as categories."""
+    return isinstance(values.dtype, pd.StringDtype)
+
+
 def merge_spellings(texts: pd.Series, usual: dict[str, str] | None = None) -> pd.Series:
     """Give male, Male and MALE their most frequent spelling.
 

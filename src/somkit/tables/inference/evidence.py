@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..cells import flags
+from ..cells import Kind, flags
 from .categories import missing_marks
 from .column import Column
 from .dates import DateFormat, look_like_dates, proven_order
@@ -155,7 +155,7 @@ class Evidence:
     def _total(self, test: Callable[[Form], object]) -> int:
         return sum(count for form, count in self._forms.items() if test(form))
 
-    def kind(self) -> Literal["numbers", "dates", "text"]:
+    def kind(self) -> Kind:
         """What the column holds. Numbers with a few odd cells are numbers, and those cells errors."""
         if not self._is_varied and (self._unit() or not (self._are_codes() or self._are_categories())):
             return "numbers"

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..cells import REMARKS, Row
 from ..inference.numbers import is_number
-from ..options import TableOptions, among, row_ranges
+from ..options import TableOptions
 from .header import HEAD_ROWS
 
 _QUOTED_OR_BARE = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
@@ -23,11 +23,10 @@ def split_on_blanks(line: str) -> list[str]:
 
 def aligned_rows(lines: Sequence[str], options: TableOptions) -> Iterator[Row]:
     """The rows, split by position if some have empty cells or blanks inside cells."""
-    skipped = row_ranges(options.skip_rows)
     table = [
         line
         for number, line in enumerate(lines, 1)
-        if line.strip() and not _is_comment(line) and not _is_rule(line) and not among(number, skipped)
+        if line.strip() and not _is_comment(line) and not _is_rule(line) and number not in options.skipped
     ]
     widths = [len(split_on_blanks(line)) for line in table[:HEAD_ROWS]]
     usual = Counter(widths).most_common(1)[0][0] if widths else 0

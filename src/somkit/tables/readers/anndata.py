@@ -1,21 +1,28 @@
 """AnnData, in memory or as an .h5ad file: one of its matrices, and `obs` as further columns."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from ...columns.names import free_names
+from ...extras import needing
 from ..cells import Cells
 from ..limits import check_shape
 from ..options import TableOptions
 from .binary import frame_cells, item_names, npy_cells
 from .choosing import named
 from .failures import reading_as
+from .sections import Sections, slices
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+type Matrix = Any  # an array, a sparse matrix or a frame, in memory or in the file
 
 ANNOTATION = "in obs"  # why such a column is no feature
 
@@ -24,18 +31,18 @@ class Annotated(NamedTuple):
     """A matrix, dense or sparse, that gives rows for a slice; its columns' names; and its rows' `obs`."""
 
     key: str
-    matrix: Any
+    matrix: Matrix
     names: list[str]
     obs: pd.DataFrame
 
     @classmethod
-    def of(cls, adata: Any, key: str | None) -> Self:
+    def of(cls, adata: AnnData, key: str | None) -> Self:
         """`key` names a layer or an entry of `obsm`; by default it is `X`."""
         key, matrix, is_by_variable = _chosen(adata.X, adata.layers, adata.obsm, key)
         return cls._named(key, matrix, adata.var_names if is_by_variable else None, adata.obs)
 
     @classmethod
-    def _named(cls, key: str, matrix: Any, variables: pd.Index | None, obs: pd.DataFrame) -> Self:
+    def _named(cls, key: str, matrix: Matrix, variables: pd.Index | None, obs: pd.DataFrame) -> Self:
         if len(matrix.shape) != 2:
             raise ValueError(f"{key!r} has the shape {matrix.shape}, not rows and columns.")
         if isinstance(matrix, pd.DataFrame):
@@ -44,6 +51,7 @@ class Annotated(NamedTuple):
         return cls(key, matrix, names, obs)
 
     def cells(self, rows: slice = slice(None)) -> Cells:
+        """These rows of the matrix, dense, and of `obs`."""
         check_shape(len(obs := self.obs.iloc[rows]), len(self.names))
         block = self.matrix[rows]
         cells = npy_cells(block.toarray() if hasattr(block, "toarray") else np.asarray(block))
@@ -55,8 +63,8 @@ class Annotated(NamedTuple):
 
 
 def _chosen(
-    X: Any, layers: Mapping[str, Any], obsm: Mapping[str, Any], key: str | None
-) -> tuple[str, Any, bool]:
+    X: Matrix, layers: Mapping[str, Matrix], obsm: Mapping[str, Matrix], key: str | None
+) -> tuple[str, Matrix, bool]:
     matrices = {"X": X} if X is not None else {}
     matrices |= {name: layers[name] for name in layers if name} | dict(obsm)
     if not matrices or (key is None and X is None):
@@ -67,17 +75,15 @@ def _chosen(
 
 def wanted_matrix(options: TableOptions) -> str | None:
     """The one that is asked for, or else the one that a model was trained on."""
-    return options.sheet or options.training.options.get("sheet")
+    return options.sheet or options.remembered.get("sheet")
 
 
 @contextmanager
-def open_h5ad(file: Path | io.BytesIO, options: TableOptions) -> Iterator[Annotated]:
+def _opened(file: Path | io.BytesIO, options: TableOptions) -> Iterator[Annotated]:
     """The file, of whose matrix only those rows are read that are asked for."""
-    try:
+    with needing("anndata", "An AnnData file"):
         import h5py
         from anndata.io import read_elem, sparse_dataset
-    except ImportError:
-        raise ValueError("AnnData files need an extra: pip install 'somkit[anndata]'") from None
     with reading_as("an AnnData file"):
         opened = h5py.File(file, "r")
         obs, variables = (pd.DataFrame(read_elem(opened[name])) for name in ("obs", "var"))
@@ -90,5 +96,22 @@ def open_h5ad(file: Path | io.BytesIO, options: TableOptions) -> Iterator[Annota
 
 
 def read_h5ad(data: bytes, options: TableOptions) -> Cells:
-    with open_h5ad(io.BytesIO(data), options) as annotated:
+    """Read one matrix of an .h5ad file, and its `obs`."""
+    with _opened(io.BytesIO(data), options) as annotated:
         return annotated.cells()
+
+
+class H5adSections(Sections):
+    """Opening the file reads all of `obs`, so it is done once."""
+
+    starts = (0,)
+    fewest_rows = 1024
+
+    def __init__(self, file: Path, options: TableOptions) -> None:
+        super().__init__(file, options)
+        with _opened(file, options) as annotated:
+            self.n_records, self.width = len(annotated.obs), len(annotated.names)
+
+    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+        with _opened(self.file, self.options) as annotated:
+            yield from map(annotated.cells, slices(records))

@@ -25,7 +25,7 @@ def is_arff(top: str) -> bool:
 
 def read_arff(data: bytes, options: TableOptions) -> Cells:
     """Read the rows below `@data`. Nominal and string attributes are text even if they look like numbers."""
-    lines = enumerate(lines_of(to_utf8(data, options.encoding)), 1)
+    lines = enumerate(lines_of(to_utf8(data, options)), 1)
     attributes = list(_attributes(lines))
     check_shape(1, len(attributes))
     # What a sparse row leaves out is zero: in a nominal attribute, its first value.

@@ -1,36 +1,23 @@
-"""Files whose columns have types of their own: Parquet, Arrow and NumPy."""
+"""Files whose columns have types of their own: Arrow and NumPy; and other libraries' frames."""
 
 import io
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ..cells import Cells, Raster
 from ..limits import check_shape, check_unpacked
 from ..options import TableOptions
 from .failures import reading_as
+from .sections import Sections, slices
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
 _ROWS_AT_ONCE = 512  # of a matrix that is turned into columns; they stay in the cache
-
-
-def read_parquet(data: bytes, options: TableOptions) -> Cells:
-    """Read a Parquet file, whose columns keep their types."""
-    import pyarrow.parquet
-
-    with reading_as("a Parquet file"):
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
-        metadata = file.metadata
-        check_shape(metadata.num_rows, metadata.num_columns)
-        size = sum(metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups))
-        check_unpacked(size, len(data))
-        table = file.read()
-    return arrow_cells(table)
 
 
 def read_arrow(data: bytes, options: TableOptions) -> Cells:
@@ -100,7 +87,28 @@ def read_npy(data: bytes, options: TableOptions) -> Cells:
     return npy_cells(array)
 
 
-def npy_cells(array: NDArray[Any]) -> Cells:
+class NpySections(Sections):
+    """The file is mapped anew for each chunk, so that the pages read do not stay resident."""
+
+    def __init__(self, file: Path, options: TableOptions) -> None:
+        super().__init__(file, options)
+        array = self._mapped()
+        self.n_records, self.starts = len(array), range(len(array))
+        self.width = max(array[:1].size, len(array.dtype.names or ()), 1)
+        self.rows_per_record = array.shape[1] if array.ndim == 3 else 1
+
+    def _mapped(self) -> NDArray[np.generic]:
+        with reading_as("a .npy file of numbers"):
+            return np.atleast_1d(np.load(self.file, mmap_mode="r"))
+
+    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+        for some in slices(records):
+            cells = npy_cells(self._mapped()[some])
+            cells.raster = cells.raster and cells.raster._replace(height=self.n_records)
+            yield cells
+
+
+def npy_cells(array: NDArray[np.generic]) -> Cells:
     """Cells from what a .npy file holds."""
     if array.dtype.names and array.ndim == 1:
         return array_cells(list(array.dtype.names), [array[name] for name in array.dtype.names])
@@ -114,7 +122,7 @@ def npy_cells(array: NDArray[Any]) -> Cells:
     return _matrix_cells(array.reshape(len(array), -1))
 
 
-def _matrix_cells(matrix: NDArray[Any]) -> Cells:
+def _matrix_cells(matrix: NDArray[np.generic]) -> Cells:
     check_shape(*matrix.shape)
     columns = np.empty(matrix.T.shape, matrix.dtype)
     for start in range(0, len(matrix), _ROWS_AT_ONCE):
@@ -122,7 +130,7 @@ def _matrix_cells(matrix: NDArray[Any]) -> Cells:
     return array_cells([""] * len(columns), list(columns))
 
 
-def array_cells(names: list[str], arrays: list[NDArray[Any]]) -> Cells:
+def array_cells(names: list[str], arrays: list[NDArray[np.generic]]) -> Cells:
     """Cells from one NumPy array for each column."""
     half = (array.astype(np.float32) if array.dtype.char == "e" else array for array in arrays)
     native = (array.astype(array.dtype.newbyteorder("="), copy=False) for array in half)
@@ -133,21 +141,25 @@ def array_cells(names: list[str], arrays: list[NDArray[Any]]) -> Cells:
     return Cells(names, columns, np.arange(len(arrays[0])) + 1, typed=True)
 
 
-def _may_have_nan(array: NDArray[Any]) -> bool:
+def _may_have_nan(array: NDArray[np.generic]) -> bool:
     """Arrow takes thirty times as long to look."""
     return array.dtype.kind != "f" or bool(np.isnan(array).any())
 
 
 def frame_cells(frame: pd.DataFrame) -> Cells:
-    """Cells from the frame that another library read. Row names that are text become a column."""
+    """Cells from a pandas frame, without its index. Columns that are only numbered have no names."""
     check_shape(*frame.shape)
-    with reading_as("a table of numbers, text and dates"):
-        real = (values.astype(str) if values.dtype.kind == "c" else values for _, values in frame.items())
-        columns = [pa.table({"": values})[0] for values in real]
-    names = [name if isinstance(name, str) else "" for name in frame.columns]
-    cells = Cells(list(map(str, names)), columns, np.arange(len(frame)) + 1, typed=True)
-    if any(isinstance(name, str) and not name.isdecimal() for name in frame.index[:100]):
-        cells.names.append("row name")
-        cells.columns.append(pa.chunked_array([pa.array(list(map(str, frame.index)))]))
-        cells.not_features["row name"] = "identifier"
-    return cells
+    is_named = list(frame.columns) != list(range(frame.shape[1]))
+    names = [str(name) if is_named else "" for name in frame.columns]
+    columns = [arrow_column(column) for _, column in frame.items()]
+    return Cells(names, columns, np.arange(len(frame)) + 1, typed=True)
+
+
+def arrow_column(values: ArrayLike) -> pa.ChunkedArray:
+    """The values in their own type if Arrow has it, and else as text, such as numbers mixed with words."""
+    try:
+        cells = pa.array(values, from_pandas=True)
+    except pa.ArrowException, OverflowError:
+        texts = pd.Series(values, dtype=object).map(str, na_action="ignore")
+        cells = pa.array(texts, pa.string(), from_pandas=True)
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

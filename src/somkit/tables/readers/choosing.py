@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...columns.names import pair_columns
 from ..cells import Cells
-from ..options import TableOptions, Training
+from ..options import TableOptions
 
 _CLEARLY_LARGER = 4  # times the cells of another table
 _COVER_ROWS = 30  # a longer table at the front of a file is not passed over unasked
@@ -38,7 +38,7 @@ def read_chosen(candidates: Sequence[Candidate], options: TableOptions, kind: st
     if options.sheet is not None:
         return candidates[named([one.name for one in candidates], options.sheet, kind)].read()
     candidates = [one._replace(read=cache(one.read)) for one in candidates]
-    chosen = _clearly_the_data(_for_the_model(candidates, options.training) or candidates, kind)
+    chosen = _clearly_the_data(_for_the_model(candidates, options) or candidates, kind)
     cells = chosen.read()
     if others := [one for one in candidates if one is not chosen]:
         cells.notes.append(f"Read the {kind} {chosen.name!r}, not {_listed(others)}; --sheet takes another.")
@@ -53,17 +53,17 @@ def has_columns(names: Sequence[str], wanted: Sequence[str]) -> bool:
     return True
 
 
-def _for_the_model(candidates: Sequence[Candidate], training: Training) -> list[Candidate]:
+def _for_the_model(candidates: Sequence[Candidate], options: TableOptions) -> list[Candidate]:
     """Those with the model's columns; of several, the one named as in training."""
 
     def fits(one: Candidate) -> bool:
         try:
-            return has_columns(one.read().names, training.columns)
+            return has_columns(one.read().names, options.model_columns)
         except ValueError:
             return False
 
-    fitting = list(filter(fits, candidates)) if training.columns and len(candidates) > 1 else []
-    name = training.options.get("sheet", "").strip().casefold()
+    fitting = list(filter(fits, candidates)) if options.model_columns and len(candidates) > 1 else []
+    name = options.remembered.get("sheet", "").strip().casefold()
     return [one for one in fitting or candidates if one.name.strip().casefold() == name] or fitting
 
 

@@ -5,17 +5,20 @@ from collections.abc import Iterator
 
 import charset_normalizer
 
+from ..options import TableOptions
 
-def to_utf8(data: bytes, encoding: str | None) -> bytes:
+
+def to_utf8(data: bytes, options: TableOptions) -> bytes:
     """Decode a file, and return it as UTF-8 without a byte order mark."""
-    if encoding:
+    if options.encoding:
         try:
-            return data.decode(encoding).removeprefix("\ufeff").encode()
+            return data.decode(options.encoding).removeprefix("\ufeff").encode()
         except (LookupError, UnicodeError) as error:
-            raise ValueError(f"--encoding {encoding} does not fit: {error}.") from None
+            raise ValueError(f"--encoding {options.encoding} does not fit: {error}.") from None
+    encodings = ["utf_8", "utf_16", options.remembered.get("encoding", "cp1252")]
     # Tables are full of symbols, so the scoring of how much they look like prose gets nothing to score.
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
+        data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False
     ).best()
     if match is None:
         raise ValueError("This is not text in UTF-8, UTF-16 or Windows-1252. If it is text, pass --encoding.")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
+
+from ...types import FilePath
 
 UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _EXPORT = "Save the table as CSV, xlsx or Parquet."
@@ -65,9 +65,10 @@ def reading_as(kind: str) -> Iterator[None]:
         raise ValueError(f"This is not {kind} that can be read: {detail}.") from None
 
 
-def extra(module: str, kind: str) -> ModuleType:
-    """A library that only the extra `formats` installs."""
+@contextmanager
+def naming(source: FilePath) -> Iterator[None]:
+    """Put the file's name before the message of a ValueError."""
     try:
-        return import_module(module)
-    except ImportError:
-        raise ValueError(f"{kind} files need an extra: pip install 'somkit[formats]'") from None
+        yield
+    except ValueError as error:
+        raise ValueError(f"{source}: {str(error).removeprefix(f'{source}: ')}") from None

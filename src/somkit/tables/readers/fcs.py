@@ -6,11 +6,11 @@ FlowIO does not know the channel types of 3.2 or 24-bit integers, and NumPy read
 import mmap
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...types import Rows
 from ..limits import check_shape
 from .failures import reading_as
 
@@ -56,13 +56,14 @@ class DataSet(NamedTuple):
         with reading_as("an FCS file"):
             return _extent(self, _record(self).itemsize)[1]
 
-    def events(self, data: Bytes, span: slice) -> list[NDArray[Any]]:
+    def events(self, data: Bytes, span: slice) -> list[Rows]:
         """The linear values of each channel."""
         with reading_as("an FCS file"):
             return _events(data, self, span)
 
 
 def data_sets(data: Bytes) -> list[DataSet]:
+    """All that a file holds; usually one."""
     with reading_as("an FCS file"):
         return list(_data_sets(data))
 
@@ -127,7 +128,7 @@ def _record(data_set: DataSet) -> np.dtype:
     return np.dtype([(str(n), _stored_type(keywords, n, order)) for n in numbers])
 
 
-def _events(data: Bytes, data_set: DataSet, span: slice) -> list[NDArray[Any]]:
+def _events(data: Bytes, data_set: DataSet, span: slice) -> list[Rows]:
     keywords, record = data_set.keywords, _record(data_set)
     start, n_events = _extent(data_set, record.itemsize)
     if start + n_events * record.itemsize > len(data):
@@ -179,7 +180,7 @@ def _extent(data_set: DataSet, event_bytes: int) -> tuple[int, int]:
     raise ValueError(f"its offsets do not fit {total} events of {event_bytes} bytes")
 
 
-def _linear(stored: NDArray[Any], channel: Channel, order: str, time_step: float) -> NDArray[Any]:
+def _linear(stored: np.ndarray, channel: Channel, order: str, time_step: float) -> Rows:
     values = stored @ (256 ** np.arange(3))[:: 1 if order == "<" else -1] if stored.ndim == 2 else stored
     if values.dtype.kind != "f":
         if 0 < channel.range < 2.0 ** (8 * stored.itemsize * stored[:1].size):  # higher bits may hold flags

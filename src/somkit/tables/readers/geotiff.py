@@ -2,29 +2,30 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from ...extras import needing
 from ..cells import COORDINATE, Cells, Raster
 from ..limits import check_shape
 from ..options import TableOptions
 from .failures import reading_as
+from .sections import Sections, slices
 
-TIFF = rb"II[*+]\0|MM\0[*+]"  # how its files start
+if TYPE_CHECKING:
+    from rasterio.io import DatasetReader
 
 
 @contextmanager
-def open_geotiff(file: Path | io.BytesIO, mode: str = "r", **profile: Any) -> Iterator[Any]:
+def open_geotiff(file: Path | io.BytesIO, mode: str = "r", **profile: object) -> Iterator[DatasetReader]:
     """The file as rasterio's dataset. No other driver is tried, since some follow links in a file."""
-    try:
+    with needing("rasters", "A GeoTIFF file"):
         import rasterio
-    except ImportError:
-        raise ImportError("GeoTIFF files need an extra: pip install 'somkit[rasters]'") from None
     plain = rasterio.errors.NotGeoreferencedWarning
     with warnings.catch_warnings(action="ignore", category=plain), reading_as("a GeoTIFF file"):
         scene = rasterio.open(file, mode, driver="GTiff", **profile)
@@ -36,10 +37,26 @@ def read_geotiff(data: bytes, options: TableOptions) -> Cells:
     """Read a whole scene from its bytes."""
     with open_geotiff(io.BytesIO(data)) as scene:
         check_shape(scene.height * scene.width, scene.count)
-        return pixel_cells(scene, 0, scene.height)
+        return _pixel_cells(scene, 0, scene.height)
 
 
-def pixel_cells(scene: Any, top: int, bottom: int) -> Cells:
+class GeoTiffSections(Sections):
+    """Reading begins at a line of the file's tiles, so that each tile is unpacked once."""
+
+    def __init__(self, file: Path, options: TableOptions) -> None:
+        super().__init__(file, options)
+        with open_geotiff(file) as scene:
+            self.n_records, self.rows_per_record = scene.height, scene.width
+            self.width = scene.width * (scene.count + 2)  # with the coordinates
+            self.starts = range(0, scene.height, scene.block_shapes[0][0])
+
+    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+        with open_geotiff(self.file) as scene:
+            for lines in slices(records):
+                yield _pixel_cells(scene, lines.start, lines.stop)
+
+
+def _pixel_cells(scene: DatasetReader, top: int, bottom: int) -> Cells:
     """These lines of a scene, with each pixel's coordinates. A cell with no data is missing."""
     bands = [band for band, kind in enumerate(scene.colorinterp) if kind.name != "alpha"]
     if "complex" in scene.dtypes[0]:

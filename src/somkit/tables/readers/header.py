@@ -7,9 +7,8 @@ from itertools import pairwise, zip_longest
 
 from ..cells import REMARKS, Row
 from ..inference.numbers import is_number, is_word
-from ..options import TableOptions, among, row_ranges
-from .advice import skip_rows
-from .header_evidence import Evidence
+from ..options import TableOptions
+from .top_rows import TopRows
 
 HEAD_ROWS = 120  # how many rows at the top are looked at
 
@@ -26,8 +25,7 @@ class Header:
 
 def find_header(head: Sequence[Row], options: TableOptions) -> Header:
     """Decide from the first rows of a table, or raise an error that names the option to pass."""
-    skipped = row_ranges(options.skip_rows)
-    rows = [row for row in head if row.filled and not among(row.number, skipped)]
+    rows = [row for row in head if row.filled and row.number not in options.skipped]
     if not rows:
         raise ValueError("The table is empty.")
     if options.header_row is not None:
@@ -44,8 +42,8 @@ def find_header(head: Sequence[Row], options: TableOptions) -> Header:
         first, last = above[0].number, above[-1].number
         raise ValueError(
             f"Rows {first} to {last} hold numbers, above a wider table. Pass "
-            f"{skip_rows(options, f'{last + 1}-')} to read the upper table, or "
-            f"{skip_rows(options, f'1-{last}')} to read the lower one."
+            f"{options.skipped.including(f'{last + 1}-')} to read the upper table, or "
+            f"{options.skipped.including(f'1-{last}')} to read the lower one."
         )
     if len(numbered) > 2 or any(row.filled > 1 and not _counts_columns(row) for row in mostly):
         header.notes.append(
@@ -64,11 +62,11 @@ def _found_header(rows: Sequence[Row], options: TableOptions) -> Header:
     table = [row for row in rows if row.number not in comments] or rows
     widest = max(row.filled for row in table)
     start = _after_export_details(table) or next(i for i, row in enumerate(table) if row.filled > widest / 2)
-    evidence = Evidence(table[start:], options)
-    if names := evidence.name_rows():
-        return _single_header(names, evidence, options)
+    top = TopRows(table[start:], options)
+    if names := top.name_rows():
+        return _single_header(names, top, options)
     # No names among the full rows. A sparser row above may be data, or names for too few columns.
-    while start and evidence.count(table[start - 1])[0] and not evidence.count(table[start - 1])[1]:
+    while start and top.count(table[start - 1])[0] and not top.count(table[start - 1])[1]:
         start -= 1
     first = table[start]
     above = next((row for row in rows if row.number == first.number - 1), None)
@@ -97,14 +95,13 @@ def _after_export_details(rows: Sequence[Row]) -> int | None:
 
 
 def _stated_header(rows: Sequence[Row], options: TableOptions) -> Header:
-    ranges = row_ranges(options.header_row)
-    if ranges == [range(1)]:
+    if options.header.spans == [range(1)]:
         return Header([], next((row for row in rows if not _is_comment(row)), rows[0]).number, 0)
-    stated = [row for row in rows if among(row.number, ranges)]
+    stated = [row for row in rows if row.number in options.header]
     if not stated:
         raise ValueError(f"--header-row {options.header_row} names no row that has cells.")
-    evidence = Evidence([row for row in rows if row.number >= stated[-1].number], options)
-    if more := evidence.header_rows_below(stated[-1]):
+    top = TopRows([row for row in rows if row.number >= stated[-1].number], options)
+    if more := top.header_rows_below(stated[-1]):
         raise _several_rows([*stated, *more], options)
     if len(stated) == 1:
         return Header(stated[0].cells, stated[0].number + 1)
@@ -112,15 +109,15 @@ def _stated_header(rows: Sequence[Row], options: TableOptions) -> Header:
     return Header([" ".join(" ".join(part).split()) for part in parts], stated[-1].number + 1, len(stated))
 
 
-def _single_header(names: list[Row], evidence: Evidence, options: TableOptions) -> Header:
-    width = max(map(_extent, evidence.rows[evidence.rows.index(names[-1]) :]))
+def _single_header(names: list[Row], top: TopRows, options: TableOptions) -> Header:
+    width = max(map(_extent, top.rows[top.rows.index(names[-1]) :]))
 
     def is_title(row: Row, below: Row) -> bool:
         misfit = _extent(row) > width or row.filled < 0.75 * names[-1].filled
         return misfit or bool(re.match(r"#\S", row.cells[0])) or (width < 3 and below.number > row.number + 1)
 
     names = [row for row, below in pairwise(names) if not is_title(row, below)] + names[-1:]
-    names += evidence.header_rows_below(names[-1])
+    names += top.header_rows_below(names[-1])
     if len(names) > 1:
         raise _several_rows(names, options)
     return Header(names[0].cells, names[0].number + 1)
@@ -131,7 +128,7 @@ def _several_rows(rows: Sequence[Row], options: TableOptions) -> ValueError:
     others = str(last) if last == first + 1 else f"{first + 1}-{last}"
     return ValueError(
         f"Rows {first} to {last} all look like column names or units. Pass --header-row {first}-{last} to "
-        f"join them, --header-row {first} {skip_rows(options, others)} to use the first, or "
+        f"join them, --header-row {first} {options.skipped.including(others)} to use the first, or "
         f"--header-row {last} to use the last."
     )
 

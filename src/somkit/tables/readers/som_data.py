@@ -60,9 +60,9 @@ def is_lrn(top: str) -> bool:
     return bool(re.match(r"(?:\s*+#.*+)*+(?:\s*+% *\d+){2}\s*+%[ \t]*\d[ \t]+\d", top))
 
 
-def parse_som_pak(data: bytes, encoding: str | None = None) -> SomPakFile | None:
+def parse_som_pak(data: bytes, options: TableOptions) -> SomPakFile | None:
     """Read a SOM_PAK file, or return None if it does not start like one."""
-    data = to_utf8(data, encoding)
+    data = to_utf8(data, options)
     header: list[str] = []
     names: list[str] = []
     rows: list[Row] = []
@@ -146,7 +146,7 @@ def _som_pak_cells(
 
 def read_dat(data: bytes, options: TableOptions) -> Cells:
     """Read SOM_PAK data. Many other programs also call their text files .dat."""
-    file = parse_som_pak(data, options.encoding)
+    file = parse_som_pak(data, options)
     return file.cells if file else read_text(data, options)
 
 
@@ -174,9 +174,9 @@ class EsomFile:
         return Cells(names, columns, row_numbers, stored_numbers=set(range(width)))
 
 
-def parse_esom(data: bytes, encoding: str | None = None) -> EsomFile:
+def parse_esom(data: bytes, options: TableOptions) -> EsomFile:
     """Split any ESOM file into its parts."""
-    file, data = EsomFile(), to_utf8(data, encoding)
+    file, data = EsomFile(), to_utf8(data, options)
     for number, start, line in _placed_lines(data):
         line = line.strip()
         if line.startswith("#"):
@@ -199,7 +199,7 @@ def parse_esom(data: bytes, encoding: str | None = None) -> EsomFile:
 
 def read_lrn(data: bytes, options: TableOptions) -> Cells:
     """Read ESOM data."""
-    file = parse_esom(data, options.encoding)
+    file = parse_esom(data, options)
     if len(file.header) < 3 or not "".join(file.header[0]).isdecimal() or not file.header[2]:
         raise ValueError("An ESOM .lrn file starts with % lines for its rows, columns and column types.")
     n_rows, types = int("".join(file.header[0])), file.header[2]

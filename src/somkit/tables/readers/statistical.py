@@ -6,10 +6,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from ...columns.names import listed, loosely
+from ...extras import needing
 from ..cells import Cells
 from ..options import TableOptions
 from .binary import frame_cells
-from .failures import extra, reading_as
+from .failures import reading_as
 
 
 def read_spss(data: bytes, options: TableOptions) -> Cells:
@@ -28,7 +29,9 @@ def read_sas(data: bytes, options: TableOptions) -> Cells:
 
 
 def _read(extension: str, program: str, data: bytes, options: TableOptions) -> Cells:
-    read = getattr(extra("pyreadstat", program), f"read_{extension}")
+    with needing("formats", f"A file of {program}"):
+        import pyreadstat
+    read = getattr(pyreadstat, f"read_{extension}")
     with reading_as(f"a file of {program}"):
         frame, about = read(io.BytesIO(data), encoding=options.encoding, dates_as_pandas_datetime=True)
     numeric = {loosely(part) for name in options.numeric for part in (name, *name.split(","))}

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,8 +13,7 @@ import pyarrow as pa
 from ..cells import REMARKS, Cells, Row, columns_of
 from ..inference.numbers import is_number
 from ..limits import MAX_CELL_BYTES, check_shape
-from ..options import TableOptions, among, row_ranges
-from .advice import MOST_ROWS_LISTED, skip_rows
+from ..options import MOST_ROWS_LISTED, TableOptions
 from .aligned import aligned_rows, split_on_blanks
 from .decoding import lines_of, to_utf8
 from .header import HEAD_ROWS, Header, find_header
@@ -24,7 +24,7 @@ _TAIL_BYTES = 8192
 
 def read_text(original: bytes, options: TableOptions) -> Cells:
     """Split a text table into cells."""
-    data = to_utf8(original, options.encoding).removesuffix(b"\x1a")  # the end-of-file mark of DOS
+    data = to_utf8(original, options).removesuffix(b"\x1a")  # the end-of-file mark of DOS
     head = _head(data, options)
     if re.match(r"""\s*(\[?\s*\{\s*"|<\?xml|<!doctype|<html|<table)""", "".join(head[:3]), re.IGNORECASE):
         raise ValueError("This is JSON, HTML or XML. Save the table as CSV, xlsx or Parquet.")
@@ -41,11 +41,10 @@ def read_text(original: bytes, options: TableOptions) -> Cells:
     return cells
 
 
-def read_more_text(
-    original: bytes, row: int, names: list[str], delimiter: str, options: TableOptions
-) -> Cells:
+def read_more_text(original: bytes, row: int, layout: Cells, options: TableOptions) -> Cells:
     """Split whole lines from further down a table whose layout is known. The first is row number `row`."""
-    data, header = to_utf8(original, options.encoding).removesuffix(b"\x1a"), Header(names, row)
+    names, delimiter = layout.names, layout.delimiter or ","
+    data, header = to_utf8(original, options).removesuffix(b"\x1a"), Header(names, row)
     padded = _is_padded(list(islice(lines_of(data), HEAD_ROWS)), delimiter)
     if delimiter == " ":
         columns = split_regular_blanks(data, 0, len(names))
@@ -56,7 +55,8 @@ def read_more_text(
         columns = None if padded else split_regular(data, 0, len(data), delimiter, len(names))
         rows = _delimited_rows(lines_of(data), delimiter, padded, row)
     cells = _from_rows([] if columns else rows, header, names, options, delimiter)
-    return _prepend(columns, cells, header) if columns else cells
+    cells = _prepend(columns, cells, header) if columns else cells
+    return replace(layout, columns=cells.columns, row_numbers=cells.row_numbers, short_rows=cells.short_rows)
 
 
 def count_rows(data: bytes, delimiter: str) -> int:
@@ -74,13 +74,13 @@ def count_rows(data: bytes, delimiter: str) -> int:
 
 def _head(data: bytes, options: TableOptions) -> list[str]:
     """The lines that decide the layout: all the titles and comments, and some of the table."""
-    stated = max((span.start for span in row_ranges(options.header_row)), default=0)
-    skipped = [span for span in row_ranges(options.skip_rows) if len(span) < 2**32]  # not "to the end"
+    stated = max((span.start for span in options.header.spans), default=0)
+    skipped = [span for span in options.skipped.spans if len(span) < 2**32]  # not "to the end"
     head, n_rows, size = [], 0, 0
     for line in lines_of(data):
         head.append(line)
         is_row = line.strip(" \t\r\n,;") and not line.startswith(REMARKS)
-        if is_row and len(head) > stated and not among(len(head), skipped):
+        if is_row and len(head) > stated and not any(len(head) in span for span in skipped):
             n_rows += 1
             size += len(line)
         if n_rows >= HEAD_ROWS or (n_rows > 20 and size > 2**18):
@@ -92,8 +92,7 @@ def _head(data: bytes, options: TableOptions) -> list[str]:
 
 def _find_delimiter(head: Sequence[str], options: TableOptions) -> str:
     """The delimiter that splits most lines alike and leaves the most digits inside numbers."""
-    skipped = row_ranges(options.skip_rows)
-    head = [line for n, line in enumerate(head, 1) if line.strip() and not among(n, skipped)] or head
+    head = [line for n, line in enumerate(head, 1) if line.strip() and n not in options.skipped] or head
     lines = [line[:2000] if len(line) > 2**16 else line for line in head if line.strip()]
     lines = [line for line in lines if not line.startswith(REMARKS)] or lines
     scores = {}
@@ -232,8 +231,9 @@ def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: 
 
 def _names(header: Header, top: Sequence[Row], delimiter: str, options: TableOptions) -> list[str]:
     """One name, perhaps empty, for each column."""
-    skipped = row_ranges(options.skip_rows)
-    body = [cells for n, cells in top if n >= header.first_data_row and any(cells) and not among(n, skipped)]
+    body = [
+        cells for n, cells in top if n >= header.first_data_row and any(cells) and n not in options.skipped
+    ]
     names = header.names or [""] * Counter(map(len, body)).most_common(1)[0][0]
     check_shape(1, len(names))
     # R writes no name above its row names.
@@ -247,7 +247,7 @@ def _from_rows(
     rows: Iterable[Row], header: Header, names: list[str], options: TableOptions, delimiter: str
 ) -> Cells:
     """Read row by row, which copes with rows of other lengths and line breaks inside cells."""
-    width, skipped, short_rows = len(names), row_ranges(options.skip_rows), []
+    width, short_rows = len(names), []
     misfits: list[Row] = []
 
     def data_rows() -> Iterator[Row]:
@@ -257,7 +257,7 @@ def _from_rows(
                 continue
             if len(cells) != width:
                 remark = cells[0].startswith(REMARKS) or (len(cells) == 1 and cells[0][:1] == "#")
-                if remark or among(number, skipped) or not "".join(cells).strip():
+                if remark or number in options.skipped or not "".join(cells).strip():
                     continue
                 if delimiter == "\t" and row.filled == width:
                     cells = _closed_up(cells)
@@ -288,4 +288,4 @@ def _misfit_advice(misfits: Sequence[Row], width: int, options: TableOptions, de
     quote = f"Put quotes around cells that contain {delimiter!r}"
     if many:
         return f"{cause}. {quote}, or give each row as many cells as there are names."
-    return f"{cause}. {quote}, or pass {skip_rows(options, [row.number for row in misfits])}."
+    return f"{cause}. {quote}, or pass {options.skipped.including([row.number for row in misfits])}."

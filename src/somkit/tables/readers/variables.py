@@ -11,14 +11,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ...extras import needing
 from ..cells import Cells
 from ..limits import check_shape, check_unpacked
 from ..options import TableOptions
-from .binary import array_cells, frame_cells, npy_cells
+from .binary import array_cells, arrow_column, frame_cells, npy_cells
 from .choosing import Candidate, read_chosen
-from .failures import extra, reading_as
+from .failures import reading_as
 
-Array = NDArray[Any]
+Array = NDArray[np.generic]
 _WIDE = 10  # columns for each row; many MATLAB toolboxes keep one case in each column
 _CARRIED = "another variable of the file"
 
@@ -43,7 +44,8 @@ def read_npz(data: bytes, options: TableOptions) -> Cells:
 
 def read_r(data: bytes, options: TableOptions) -> Cells:
     """Read one R object (.rds) or a workspace (.rda, .RData). No R code is run."""
-    rdata = extra("rdata", "R")
+    with needing("formats", "An R file"):
+        import rdata
     classes = {
         **rdata.conversion.DEFAULT_CLASS_MAP,
         "Date": lambda days, _: _moments(days, "D"),
@@ -81,7 +83,7 @@ def _read_variables(variables: Mapping[str, object], options: TableOptions) -> C
     return read_chosen(candidates, options, "variable")
 
 
-def _arrays_in(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _arrays_in(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Array | pd.DataFrame]]:
     """The frames, matrices and vectors, also those inside structs and named lists."""
     for key, value in variables.items():
         name = f"{prefix}{key}"
@@ -105,7 +107,10 @@ def _arrays_in(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple
 def _table_cells(table: Array | pd.DataFrame, vectors: Mapping[str, Array]) -> Cells:
     """A matrix gets its names from the one list of texts that fits, and carries the vectors that fit."""
     if isinstance(table, pd.DataFrame):
-        return frame_cells(table)
+        cells = frame_cells(table)
+        if any(isinstance(name, str) and not name.isdecimal() for name in table.index[:100]):
+            cells.append("row name", arrow_column(table.index.map(str)), "identifier")
+        return cells
     cells = npy_cells(table.astype(str) if table.dtype.kind == "O" else table)
     if len(cells.names) > _WIDE * len(table):
         cells.notes.append(
@@ -116,7 +121,5 @@ def _table_cells(table: Array | pd.DataFrame, vectors: Mapping[str, Array]) -> C
         cells.names = [str(name).strip() for name in texts[0]]
     for name, vector in vectors.items():
         if len(vector) == len(table) and name not in cells.names:
-            cells.names.append(name)
-            cells.columns += array_cells([name], [vector]).columns
-            cells.not_features[name] = _CARRIED
+            cells.append(name, array_cells([name], [vector]).columns[0], _CARRIED)
     return cells

@@ -11,7 +11,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 from ..cells import Cells, Row, columns_of
 from ..inference.numbers import is_number
 from ..limits import check_shape, check_unpacked
-from ..options import TableOptions, among, row_ranges
+from ..options import TableOptions
 from .choosing import Candidate, named, read_chosen
 from .failures import reading_as
 from .header import HEAD_ROWS, find_header
@@ -78,9 +78,8 @@ def _sheet_cells(sheet: CalamineSheet, options: TableOptions) -> Cells:
     check_shape(sheet.total_height, sheet.total_width)
     values = sheet.to_python(skip_empty_area=False)
     rows = [Row(number, [_cell_text(value) for value in row]) for number, row in enumerate(values, 1)]
-    stated = max((span.start for span in row_ranges(options.header_row)), default=0)
-    skipped = row_ranges(options.skip_rows)
-    filled = (row for row in rows if any(row.cells) and not among(row.number, skipped))
+    stated = max((span.start for span in options.header.spans), default=0)
+    filled = (row for row in rows if any(row.cells) and row.number not in options.skipped)
     header = find_header(list(islice(filled, stated + HEAD_ROWS)), options)
     width, body = len(values[0]), slice(header.first_data_row - 1, None)
     columns, row_numbers = columns_of(rows[body], width)

@@ -6,18 +6,18 @@ from itertools import pairwise, zip_longest
 
 from ..cells import Row
 from ..inference.numbers import is_number, is_word
-from ..options import TableOptions, among, row_ranges
+from ..options import TableOptions
 
 _COLUMNS = 100  # how many columns are looked at
 
 
-class Evidence:
+class TopRows:
     """What the first full row, and the rows below it, say about one another."""
 
     def __init__(self, rows: Sequence[Row], options: TableOptions) -> None:
         self.rows = rows
         self.marks = {mark.strip().lower() for mark in options.missing}
-        self.kept = row_ranges(options.keep_rows)
+        self.kept = options.kept
         columns = zip_longest(*(row.cells[:_COLUMNS] for row in rows[1:] or rows), fillvalue="")
         self.columns = [[cell.strip() for cell in column] for column in columns]
         self.numeric = [
@@ -65,7 +65,7 @@ class Evidence:
         found = []
         for row in self.rows:
             if row.number > header.number:
-                if among(row.number, self.kept) or not (self._is_units(row) or self._is_years(row)):
+                if row.number in self.kept or not (self._is_units(row) or self._is_years(row)):
                     break
                 found.append(row)
         return found
