@@ -1,7 +1,8 @@
 """A map that orders itself through bubbles of activity; no step of its training picks a winner."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .. import checks, progress
+from ..data.dataset import Data, Labels
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.statistics import measure
@@ -17,7 +19,7 @@ from ..estimators.som import SOM
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.plan import record
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Seed
 from . import kernels
 from .checks import number
 from .lateral import MAX_WIDTH, LateralSynapses
@@ -71,7 +73,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
     def __init__(
         self,
         shape: tuple[int, int] = (12, 12),
-        random_state: Any = None,
+        random_state: Seed = None,
         *,
         topology: str = "rectangular",
         wrap: bool | str = False,
@@ -97,7 +99,7 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         self.losses = losses
         self.n_stages = n_stages
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Data, y: Labels | None = None) -> Self:
         """Train from synapses in random order; `y` is ignored."""
         if sparse.issparse(X):
             raise TypeError("BubbleMap takes no sparse matrix. Pass X.toarray().")
@@ -126,17 +128,17 @@ class BubbleMap(TransformerMixin, BaseEstimator):
         self.som_, self.gains_ = som, np.array(gains)
         return self
 
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Data) -> Indices:
         """Each row's nearest unit."""
         check_is_fitted(self)
         return self.som_.predict(X)
 
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Data) -> Floats:
         """The (x, y) of each row's nearest unit on the plane."""
         check_is_fitted(self)
         return self.som_.transform(X)
 
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
         """The names of the columns that `transform` gives."""
         check_is_fitted(self)
         return self.som_.get_feature_names_out(input_features)

@@ -11,7 +11,7 @@ from .. import checks, notebook
 from ..columns import Schema
 from ..columns.embedding import Embedding
 from ..data import adapters
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset, Errors, Labels, Weights
 from ..data.errors import read_with_errors, with_errors
 from ..data.torch import on_device
 from ..data.twice import refuse_transformed
@@ -49,7 +49,14 @@ class FittedMap(Estimator):
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
 
-    def dataset(self, X: Any, y: Any = None, sample_weight: Any = None, *, errors: Any = None) -> Dataset:
+    def dataset(
+        self,
+        X: Data,
+        y: Labels | None = None,
+        sample_weight: Weights | None = None,
+        *,
+        errors: Errors | None = None,
+    ) -> Dataset:
         """`X` read once, as this map reads it. Every method takes the result in place of `X`."""
         self.require_fitted()
         data = read_with_errors(X, self.features_, y, sample_weight, errors)
@@ -57,7 +64,7 @@ class FittedMap(Estimator):
             refuse_transformed(data, self.search_)
         return data
 
-    def rows(self, X: Any, sample_weight: Any = None, *, device: str | None = None) -> Source:
+    def rows(self, X: Data, sample_weight: Weights | None = None, *, device: str | None = None) -> Source:
         """`X` as the engine reads it: columns matched by name, transformed, and categories one-hot coded."""
         if not isinstance(X, Source):
             data = self.dataset(X, None, sample_weight)

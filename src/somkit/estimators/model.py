@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import notebook
 from ..columns import Schema
+from ..data.dataset import Data
 from ..migrations.models import State
 from .clustering import SOMClustering
 from .predictors import SOMClassifier, SOMRegressor
@@ -87,7 +88,7 @@ class Model:
         """What `somkit.train` measured; None for a model that was fitted otherwise."""
         return self.som_.summary_
 
-    def predict(self, X: Any) -> Any:
+    def predict(self, X: Data) -> Any:
         """Each row's class or number; without a predictor its cluster; without either its unit."""
         return self.estimator.predict(X)
 

@@ -1,10 +1,10 @@
 """The methods with which a map says how unusual rows are."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from ..data.dataset import Data, Weights
 from ..migrations.models import State
 from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
 from ..novelty.detector import Detector
@@ -24,7 +24,7 @@ class NoveltyMixin(FittedMap):
     _novelty: Calibration | Detector | None
     _stream_distances: Floats  # of the last rows that `partial_fit` took, before it learned from them
 
-    def novelty(self, X: Any, *, previous: Any = None) -> Floats:
+    def novelty(self, X: Data, *, previous: Data | None = None) -> Floats:
         """How unusual each row is, from 0 to 1: about 1% of new rows like the training ones pass 0.99.
 
         A row is measured from the nearest centre of normal rows, in units of how those vary and covary
@@ -39,7 +39,7 @@ class NoveltyMixin(FittedMap):
             return self._novelty_without_history(X)
         return detector.scores(self.rows(X, device="cpu"), self._last_rows(previous))
 
-    def novelty_by_column(self, X: Any, *, previous: Any = None) -> Floats:
+    def novelty_by_column(self, X: Data, *, previous: Data | None = None) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns).
 
         They are reconstruction-based contributions (Alcala and Qin 2009). `previous` is as in `novelty`.
@@ -48,7 +48,7 @@ class NoveltyMixin(FittedMap):
         self.features_.require_columns("novelty_by_column")
         return detector.column_shares(source, self.features_.owners, self._last_rows(previous))
 
-    def calibrate_novelty(self, X: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def calibrate_novelty(self, X: Data, sample_weight: Weights | None = None) -> Self:
         """Rank `novelty` among these rows, which should be normal and not trained on: 1% of them pass 0.99.
 
         A map that knows no normal rows, knows them only from a stream, or has been given another `window`
@@ -79,10 +79,10 @@ class NoveltyMixin(FittedMap):
         return detector
 
     @row_by_row("novelty")
-    def _novelty_without_history(self, X: Any) -> Floats:
+    def _novelty_without_history(self, X: Data) -> Floats:
         return self.require_detector().scores(self.rows(X))
 
-    def _last_rows(self, previous: Any) -> Rows | None:
+    def _last_rows(self, previous: Data | None) -> Rows | None:
         return None if previous is None else self.require_detector().remembered(self.rows(previous))
 
     def _follow_stream(self, distances: Floats) -> None:

@@ -1,7 +1,7 @@
 """The `som` parameter of the estimators that are built on a map."""
 
 import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from .. import checks
 from ..columns.embedding import PRECOMPUTED
 from ..data import adapters
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset, Labels, Weights
 from .base import Estimator
 from .som import SOM
 
@@ -54,7 +54,7 @@ class OnMap(Estimator):
             )
         return som, som is not given
 
-    def _dataset(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+    def _dataset(self, X: Data, y: Labels | None, sample_weight: Weights | None) -> Dataset:
         """The training rows, read once."""
         som, frozen = self._given_map()
         return som.dataset(X, y, sample_weight) if frozen else adapters.read(X, None, y, sample_weight)

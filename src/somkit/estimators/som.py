@@ -1,6 +1,5 @@
 """The self-organizing map as a scikit-learn estimator."""
 
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -17,6 +16,7 @@ from ..columns.frames import Frame
 from ..columns.layers import RequestedLayers, features_by_layer, only_layers
 from ..columns.requests import Requested
 from ..data import adapters
+from ..data.dataset import Data, Errors, Labels, Weights
 from ..data.errors import read_with_errors
 from ..engine.block_space import only_features
 from ..engine.chi_square import ErrorSource
@@ -33,12 +33,10 @@ from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from ..training.relational import with_medoids
-from ..types import Floats, Indices, Seed
+from ..types import FilePath, Floats, Indices, Seed
 from .novelty import NoveltyMixin
 from .row_by_row import row_by_row, shaped
 from .training_rows import TrainingRows
-
-Path = str | os.PathLike[str]
 
 
 class SOM(TransformerMixin, NoveltyMixin):
@@ -204,12 +202,12 @@ class SOM(TransformerMixin, NoveltyMixin):
 
     def fit(
         self,
-        X: Any,
-        y: Any = None,
-        sample_weight: Any = None,
+        X: Data,
+        y: Labels | None = None,
+        sample_weight: Weights | None = None,
         *,
-        errors: Any = None,
-        checkpoint: Path | None = None,
+        errors: Errors | None = None,
+        checkpoint: FilePath | None = None,
     ) -> Self:
         """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
 
@@ -228,11 +226,11 @@ class SOM(TransformerMixin, NoveltyMixin):
 
     def iter_fit(
         self,
-        X: Any,
-        sample_weight: ArrayLike | None = None,
+        X: Data,
+        sample_weight: Weights | None = None,
         *,
         n_snapshots: int = 60,
-        checkpoint: Path | None = None,
+        checkpoint: FilePath | None = None,
     ) -> Iterator[Snapshot]:
         """Train as `fit` does, yielding the start, each batch epoch, or about `n_snapshots` online moments.
 
@@ -244,7 +242,7 @@ class SOM(TransformerMixin, NoveltyMixin):
             yield snapshot._replace(codebook=schema.to_own_units(snapshot.codebook))
 
     def _train(
-        self, X: Any, sample_weight: Any, n_snapshots: int, checkpoint: Path | None
+        self, X: Data, sample_weight: Weights | None, n_snapshots: int, checkpoint: FilePath | None
     ) -> Iterator[tuple[Schema, Snapshot]]:
         parameters, rng = self.training_parameters, checks.generator(self.random_state)
         history, n_printed, window = empty_history(), 0, checked_window(self.window)
@@ -261,7 +259,7 @@ class SOM(TransformerMixin, NoveltyMixin):
         self.set_fitted(schema, plan.grid, search, history)
         self.training_rows_, self._novelty = TrainingRows.of(state.source, state.moments), novelty
 
-    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+    def partial_fit(self, X: Data, y: Labels | None = None, sample_weight: Weights | None = None) -> Self:
         """Take one online step for each row, in their order, whatever `algorithm` is.
 
         The first chunk fixes the columns, their scaling and the grid. The radius and the learning rate
@@ -292,41 +290,46 @@ class SOM(TransformerMixin, NoveltyMixin):
         return self
 
     @row_by_row("unit")
-    def predict(self, X: Any, *, errors: Any = None) -> Indices:
+    def predict(self, X: Data, *, errors: Errors | None = None) -> Indices:
         """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
         # First, since it checks that the map is fitted.
         source = self.rows(X if errors is None else self.dataset(X, errors=errors))
         return self.search_.predict(source)
 
     def fit_predict(
-        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None, *, errors: Any = None
+        self,
+        X: Data,
+        y: Labels | None = None,
+        sample_weight: Weights | None = None,
+        *,
+        errors: Errors | None = None,
     ) -> Indices:
         """Train, and return the winners of the same rows."""
         data = read_with_errors(X, None, None, sample_weight, errors)
         return shaped(self.fit(data, sample_weight=data.weights).predict(data), data, "unit")
 
     @row_by_row("position", lambda _: {"axis": ["x", "y"]})
-    def transform(self, X: Any) -> Floats:
+    def transform(self, X: Data) -> Floats:
         """The (x, y) of each row's winner on the plane; NaN for a row with none."""
         units = self.predict(X)
         return np.vstack([self.grid_.positions, [np.nan, np.nan]]).take(units, axis=0)
 
-    def winners(self, X: Any, k: int = 1, *, errors: Any = None) -> tuple[Indices, Floats]:
+    def winners(self, X: Data, k: int = 1, *, errors: Errors | None = None) -> tuple[Indices, Floats]:
         """Each row's `k` nearest units and their scaled distances, both (n, k), nearest first."""
         source = self.rows(X if errors is None else self.dataset(X, errors=errors))
         return self.search_.winners(source, k)
 
-    def quantize(self, X: Any) -> Any:
+    def quantize(self, X: Data) -> Any:
         """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
         return self._decoded(X, missing_only=False)
 
-    def impute(self, X: Any) -> Any:
+    def impute(self, X: Data) -> Any:
         """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
         self.require_fitted()
         self.features_.require_columns("impute")
         return self._decoded(X, missing_only=True)
 
-    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Data, y: Labels | None = None, sample_weight: Weights | None = None) -> float:
         """Minus the quantization error, so that higher is better."""
         source = self.rows(X, sample_weight)
         return -tally(self.search_, source).quantization_error
@@ -353,7 +356,7 @@ class SOM(TransformerMixin, NoveltyMixin):
         tags.input_tags.pairwise = self.metric == PRECOMPUTED  # so that a split cuts rows and columns
         return tags
 
-    def _decoded(self, X: Any, missing_only: bool) -> Any:
+    def _decoded(self, X: Data, missing_only: bool) -> Any:
         data = self.dataset(X) if adapters.adapter_name(X) in ("arrays", "torch") else None
         if data is None or not isinstance(data.table, Frame):
             raise TypeError(

@@ -1,4 +1,12 @@
-"""How well a map fits rows, and what it looks like. All use the map's own metric, scaling and grid."""
+"""How well a map fits rows, and what it looks like. All use the map's own metric, scaling and grid.
+
+These parameters mean the same in every function:
+
+- `som` or `model` is a fitted map, or any model built on one.
+- `X` holds rows, in any form that `SOM.fit` takes. Rows with no usable value are left out.
+- `sample_weight` says how much each row counts.
+- `labels` has each row's class, by position.
+"""
 
 from .alignment import align
 from .cells import cell_means, class_counts, empty_share, hits, p_matrix, purity, u_matrix, u_star_matrix
@@ -14,9 +22,10 @@ from .neighborhoods import continuity, topographic_product, trustworthiness
 from .profiles import profile
 from .projection import sammon
 from .regions import Region
+from .remembered import remember_hits
 from .scores import prediction_scores
 from .sequences import Transitions, frequencies, transitions
-from .shifts import Drift, Episode, drift, remember_hits
+from .shifts import Drift, Episode, drift
 from .summary import measures
 from .tree import SpanningTree, spanning_tree
 from .tuning import Trial, Tuning, tune

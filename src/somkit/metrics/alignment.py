@@ -2,30 +2,33 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
+from ..columns import Schema
+from ..data.dataset import Data
 from ..engine.statistics import measure
 from ..engine.threads import serial_blas
 from ..estimators.som import SOM
 from ..grid import Grid
+from ..sampling import stratified
 from ..training import fitting
 from ..training.batch import train_batch
 from ..training.epochs import AutomaticEpochs, full_epochs
 from ..types import Floats, Units
 
 _MOST_ROWS = 5000
-_SETTLING_EPOCHS = 8
-_SETTLING_RADIUS = 0.3
+_RETRAINING_EPOCHS = 8
+_RETRAINING_RADIUS = 0.3
 
 
-def align(som: SOM, reference: SOM, X: Any) -> SOM:
+def align(som: SOM, reference: SOM, X: Data) -> SOM:
     """A copy of `som`, mirrored, turned or rolled so that the rows `X` lie where they do on `reference`.
 
     The maps may differ in size. Where the grid has that symmetry the units are only renumbered. Where it
-    has not (hexagonal rows mirrored, or sides swapped) the units then settle for a few epochs on `X`.
+    has not (hexagonal rows mirrored, or sides swapped) the units are then trained for a few epochs on `X`.
     """
     if not (isinstance(som, SOM) and isinstance(reference, SOM)):
         raise TypeError("align takes two fitted SOMs. Build a classifier or a clustering on the aligned map.")
@@ -33,19 +36,33 @@ def align(som: SOM, reference: SOM, X: Any) -> SOM:
     placed = np.flatnonzero((own >= 0) & (theirs >= 0))
     if not len(placed):
         raise ValueError("No row has a usable value.")
-    placed = np.random.default_rng(0).permutation(placed)[:_MOST_ROWS]
+    placed = placed[stratified(len(placed), _MOST_ROWS)]
     here, there = _fractions(grid)[own[placed]], _fractions(reference.grid_)[theirs[placed]]
     _, origins = min(_arrangements(grid, here, there), key=lambda arrangement: arrangement[0])
     aligned = deepcopy(som)
     aligned.move_units(som.search_.codebook[origins])
+    is_renumbered = _keeps_neighbors(grid, origins)
     for key in {"hits", "weighted_hits", "unit_labels"} & som.metadata_.keys():
-        aligned.metadata_[key] = [som.metadata_[key][unit] for unit in origins]
-    if not _keeps_neighbors(grid, origins):
+        by_unit = aligned.metadata_.pop(key)
+        if is_renumbered or key == "unit_labels":
+            aligned.metadata_[key] = [by_unit[unit] for unit in origins]
+    if not is_renumbered:
         with serial_blas():
-            _settle(aligned, X)
-        aligned.metadata_.pop("hits", None)
-        aligned.metadata_.pop("weighted_hits", None)
+            _retrain(aligned, X)
+    if aligned.features_.embedding:
+        aligned.features_ = _with_moved_medoids(aligned, origins)
     return aligned
+
+
+def _with_moved_medoids(som: SOM, origins: Units) -> Schema:
+    embedding = som.features_.embedding
+    assert embedding and embedding.medoids is not None and embedding.names
+    moved = replace(
+        embedding, medoids=embedding.medoids[origins], names=[embedding.names[unit] for unit in origins]
+    )
+    if embedding.series is not None:
+        moved = replace(moved, series=embedding.series[origins], points=np.array(som.search_.codebook))
+    return replace(som.features_, embedding=moved)
 
 
 def _keeps_neighbors(grid: Grid, origins: Units) -> bool:
@@ -74,7 +91,7 @@ def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[flo
         yield float((residuals**2).mean()), row * grid.shape[1] + column
 
 
-def _settle(som: SOM, X: Any) -> None:
+def _retrain(som: SOM, X: Data) -> None:
     """Repeat the end of training, from a radius small enough to leave the layout as it is."""
     source, codebook = som.rows(X), som.search_.codebook
     moments = measure(source)
@@ -82,7 +99,7 @@ def _settle(som: SOM, X: Any) -> None:
         som.training_parameters, som.grid_, som.space_, np.array([moments.low, moments.high])
     )
     last = plan.radius[1]
-    radii = np.linspace(last + _SETTLING_RADIUS, last, _SETTLING_EPOCHS)
+    radii = np.linspace(last + _RETRAINING_RADIUS, last, _RETRAINING_EPOCHS)
     epochs = full_epochs(source, radii)
     if fitting.finishes(som.training_parameters, som.grid_):
         epochs += AutomaticEpochs(source, plan).finishing()

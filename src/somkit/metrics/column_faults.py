@@ -152,8 +152,8 @@ def dominant_column(seen: Evidence) -> Finding | None:
     )
 
 
-def humped_columns(seen: Evidence) -> list[str]:
-    """The columns that the map follows closely, and whose values fall into groups with a valley between."""
+def multimodal_columns(seen: Evidence) -> list[str]:
+    """The columns that the map follows closely, and whose values have several well-parted modes."""
     schema, names = seen.som.features_, []
     n_bins = int(np.clip(len(seen.rows) ** 0.5 / 2, 5, 40))
     left = np.nan_to_num(seen.rows - seen.som.search_.codebook[seen.units]).std(axis=0)

@@ -1,17 +1,15 @@
 """A verdict on a map in plain words, with what to change."""
 
 from dataclasses import dataclass
-from typing import Any
-
-from numpy.typing import ArrayLike
 
 from ..columns.names import listed
+from ..data.dataset import Data, Weights
 from ..engine.threads import serial_blas
-from ..estimators.model import map_of
-from .column_faults import dominant_columns, humped_columns
+from ..estimators.model import AnyModel, map_of
+from .column_faults import dominant_columns, multimodal_columns
 from .evidence import Evidence
 from .finding import HEADLINES, Finding
-from .findings import FEWEST_ROWS_TO_TELL, about_the_size, columns_are_unrelated, find_faults
+from .map_faults import FEWEST_ROWS_TO_TELL, about_the_size, columns_are_unrelated, find_faults
 
 _ROUGH_VARIANCE = 0.6
 
@@ -41,7 +39,7 @@ class Diagnosis:
         return "\n".join([self.verdict, *(f"- {found.message} {found.advice}" for found in self.findings)])
 
 
-def diagnose(model: object, X: Any, sample_weight: ArrayLike | None = None) -> Diagnosis:
+def diagnose(model: AnyModel, X: Data, sample_weight: Weights | None = None) -> Diagnosis:
     """Say whether a map can be trusted, and if not, what to change.
 
     Parameters
@@ -72,7 +70,7 @@ def _verdict(seen: Evidence, findings: list[Finding]) -> str:
     if not findings:
         if columns_are_unrelated(seen):
             sentences.append(
-                f"Its groups lie along {listed(humped_columns(seen), 4)}; it shows no link between columns."
+                f"Its groups lie along {listed(multimodal_columns(seen), 4)}; it shows no link between columns."
             )
         sentences.append(about_the_size(seen))
     return " ".join(filter(None, sentences))

@@ -1,16 +1,18 @@
 """Distances between rows, and from rows to all units, by the engine's rule for missing cells."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import reduce
+from operator import add
 
 import numpy as np
 
 from ..checks import whole_number
+from ..data.dataset import Data
 from ..engine.block_space import BlockSpace
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..estimators.som import SOM
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 from .kernels import fill_distances
 
 MAX_SAMPLE = 10_000
@@ -18,7 +20,7 @@ _BLOCK_CELLS = 1 << 20
 _FEATURES_FOR_A_PRODUCT = 1024  # from here on its speed is worth the last digits of short distances
 
 
-def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, Indices, float]:
+def sample_of(som: SOM, X: Data, n_rows: int) -> tuple[Floats, Indices, float]:
     """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
     source = som.rows(X)
     sample = source.sample(whole_number("sample", n_rows, 2))
@@ -31,24 +33,24 @@ def sample_of(som: SOM, X: Any, n_rows: int) -> tuple[Floats, Indices, float]:
     return rows[units >= 0].astype(np.float64), units[units >= 0], source.n_rows / sample.n_rows
 
 
-def sum_over_distances(som: SOM, rows: Floats, points: Floats, use: Callable[[slice, Floats], Any]) -> Any:
-    """Add up ``use(some rows, their distances to all points)`` over parts of bounded size."""
+def sum_over_distances[T](som: SOM, rows: Floats, points: Floats, use: Callable[[slice, Floats], T]) -> T:
+    """Add up ``use(some rows, their distances to all points)`` over chunks of bounded size."""
     space = som.space_
     targets = as_kernel_rows(space.normalize_units(points))
     params, zoom = space.stand_in.params_around(targets)
     height = max(1, _BLOCK_CELLS // len(points))
 
-    def run(block: Block) -> Any:
-        total = 0
-        for first in range(0, len(block.rows), height):
-            part = space.normalize(block.rows[first : first + height])
-            if isinstance(space, BlockSpace):
-                distances = space.pairwise(part, targets)
-            else:
-                fill_distances(part, targets, params, distances := np.empty((len(part), len(points))))
-                distances /= zoom
-            total += use(slice(block.start + first, block.start + first + len(part)), distances)
-        return total
+    def measured(rows: Rows, start: int) -> T:
+        if isinstance(space, BlockSpace):
+            distances = space.pairwise(rows, targets)
+        else:
+            fill_distances(rows, targets, params, distances := np.empty((len(rows), len(points))))
+            distances /= zoom
+        return use(slice(start, start + len(rows)), distances)
+
+    def run(block: Block) -> T:
+        rows, firsts = space.normalize(block.rows), range(0, len(block.rows), height)
+        return reduce(add, (measured(rows[first : first + height], block.start + first) for first in firsts))
 
     return Source(rows, n_jobs=som.n_jobs).total(run, points.size)
 

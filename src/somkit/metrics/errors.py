@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..columns.chunked import kept_together, total
+from ..columns.chunked import Column, kept_together, total
+from ..data.dataset import Data, Weights
 from ..engine.block_space import BlockSpace
 from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.tally import Tally, tally
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..estimators.som import SOM
 from ..schedules import neighborhood_weights
 from ..types import Floats, Units
@@ -24,43 +23,46 @@ from .kernels import fill_distortions, fill_path_lengths
 _NEGLIGIBLE_WEIGHT = 1e-12
 
 
-def quantization_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
+def quantization_error(som: AnyModel, X: Data, sample_weight: Weights | None = None) -> float:
     """The mean distance from a row to its winner, in the scaled space."""
     return -map_of(som).score(X, sample_weight=sample_weight)
 
 
-def topographic_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
-    """The share of rows whose two nearest units do not touch (6 do on hexagons, 8 on rectangles)."""
+def topographic_error(som: AnyModel, X: Data, sample_weight: Weights | None = None) -> float:
+    """The share of rows whose two nearest units do not touch (Kiviluoto 1996).
+
+    A unit touches 6 others on hexagons, and 8 on rectangles.
+    """
     return both_errors(som, X, sample_weight).topographic_error
 
 
-def both_errors(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> Tally:
+def both_errors(som: AnyModel, X: Data, sample_weight: Weights | None = None) -> Tally:
     """The hits and the two errors, counted where the rows are."""
     som = map_of(som)
     return tally(som.search_, som.rows(X, sample_weight), som.grid_)
 
 
-def explained_variance(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
+def explained_variance(som: AnyModel, X: Data, sample_weight: Weights | None = None) -> float:
     """One minus the mean squared distance to the winner over that to the mean row; 1 is a perfect fit."""
     return Fit(som, X, sample_weight, k=1).explained_variance
 
 
-def kaski_lagus_error(som: Any, X: Any, sample_weight: ArrayLike | None = None) -> float:
+def kaski_lagus_error(som: AnyModel, X: Data, sample_weight: Weights | None = None) -> float:
     """The mean length of the way from a row to its winner, and along the map to its second nearest unit.
 
-    It grows with both errors: with a loose fit, and with a fold. The way along the map is the shortest
-    through cells that share a side, measured in the scaled space.
+    It grows with both errors: with a loose fit, and with a fold (Kaski and Lagus 1996). The way along the
+    map is the shortest through cells that share a side, measured in the scaled space.
     """
     return Fit(som, X, sample_weight).kaski_lagus_error
 
 
 def distortion(
-    som: Any, X: Any, sample_weight: ArrayLike | None = None, *, radius: float | None = None
+    som: AnyModel, X: Data, sample_weight: Weights | None = None, *, radius: float | None = None
 ) -> float:
     """The mean over rows of their squared distances to all units, weighted by the winner's neighbourhood.
 
-    This is about what training minimises. `radius` is by default the last that the map was trained
-    with, or 1 for a map that has no history.
+    This is about what training minimises (Kohonen 2001). `radius` is by default the last that the map was
+    trained with, or 1 for a map that has no history.
     """
     return Fit(som, X, sample_weight, k=1).distortion(radius)
 
@@ -71,7 +73,7 @@ class Fit:
     `winners`, `seconds` and `distances` are arrays or, for millions of rows, long columns.
     """
 
-    def __init__(self, model: Any, X: Any, sample_weight: ArrayLike | None = None, k: int = 2) -> None:
+    def __init__(self, model: AnyModel, X: Data, sample_weight: Weights | None = None, k: int = 2) -> None:
         self.som: SOM = map_of(model)
         self.source = self.som.rows(X, sample_weight)
 
@@ -83,10 +85,10 @@ class Fit:
             search, SourceChunks(self.source), task="Measuring"
         )
 
-    def _mean(self, function: Callable[..., Floats], *columns: Any) -> float:
+    def _mean(self, function: Callable[..., Floats], *columns: Column) -> float:
         """The weighted mean of what `function` gives row by row, where that is not NaN."""
 
-        def sums(*parts: Any) -> Floats:
+        def sums(*parts: np.ndarray) -> Floats:
             values = function(*parts[:-1])
             known = ~np.isnan(values)
             weights = known if parts[-1] is None else parts[-1] * known

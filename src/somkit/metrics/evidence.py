@@ -4,9 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import progress
 from ..columns.automatic import Choices
 from ..engine.copies import merge_copies
 from ..engine.source import Source
@@ -17,10 +15,10 @@ from ..novelty import history
 from ..novelty.sample import is_sparse
 from ..sampling import stratified
 from ..training.preparing import examined
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 from .distances import squared
 from .errors import Fit, explained_variance, topographic_error
-from .tuning import resized
+from .trials import resized, trial_map
 
 # The sample's rows, at these numbers of features.
 _WIDTHS, _SAMPLE_ROWS = (100, 1000, 2000, 10_000), (10_000, 1000, 1000, 200)
@@ -51,10 +49,8 @@ class Evidence:
         size = round(np.exp(np.interp(np.log(source.n_features), np.log(_WIDTHS), np.log(_SAMPLE_ROWS))))
         self.is_sample = source.n_rows > size
         sample = source.sample_by_weight(size) if self.is_sample else source
-        rows, weights = (
-            sample.all_rows(),
-            np.ones(sample.n_rows) if sample.weights is None else sample.weights,
-        )
+        rows = sample.all_rows()
+        weights = np.ones(len(rows)) if sample.weights is None else sample.weights
         fit = Fit(som, Source(rows, weights, source.n_jobs))
         self.direct = Figures(
             fit.tally.quantization_error, fit.tally.topographic_error, fit.explained_variance
@@ -102,13 +98,7 @@ class Evidence:
             return direct
         # Past a unit for each row, more units change nothing.
         shape = resized(grid, min(len(self.rows) / self.n_rows, 2 * len(self.rows) / grid.n_units, 1)).shape
-        settings = self.som.get_params() | {
-            "shape": shape,
-            "init": "pca",
-            "device": "cpu",
-            "window": 1,
-            "verbose": False,
-        }
+        settings = self.som.get_params() | {"shape": shape, "init": "pca", "device": "cpu"}
         if isinstance(self.som.n_epochs, int):
             settings["n_epochs"] = min(self.som.n_epochs, _MOST_EPOCHS_TO_REPEAT)
         seen, unseen = np.zeros((2, 4))
@@ -197,31 +187,22 @@ class Evidence:
         return history.folds(len(self.rows), n_folds, serial)
 
     @cached_property
+    def _imputed(self) -> Floats:
+        return np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
+
+    @cached_property
     def _from_the_mean(self) -> Floats:
         mean = np.where(self.moments.weight > 0, self.moments.mean, 0)
-        filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
-        return self.som.space_.between(filled, np.broadcast_to(mean, filled.shape))
+        return self.som.space_.between(self._imputed, np.broadcast_to(mean, self.rows.shape))
 
     def _trial(self, rows: Indices, **changes: object) -> SOM:
         return self._fitted(self.rows[rows], self.weights[rows], **changes)
 
-    def _fitted(self, rows: NDArray[np.floating], weights: Floats | None, **changes: object) -> SOM:
-        som, space = self.som, self.som.space_
-        settings = {
-            "topology": som.grid_.topology,
-            "wrap": som.grid_.wrap,
-            "n_epochs": _TRIAL_EPOCHS,
-        } | changes
-        settings |= {"metric": space, "scale": None, "transforms": None, "feature_weights": None}
-        settings["layers"] = None
-        # A column may have no value in these few rows, which a fit refuses.
-        rows = np.where(np.isnan(rows).all(axis=0), som.search_.codebook.mean(axis=0), rows)
-        with progress.reporting(None):
-            return (
-                SOM()
-                .set_params(**settings | {"n_jobs": som.n_jobs, "random_state": 0})
-                .fit(rows, None, weights)
-            )
+    def _fitted(self, rows: Rows, weights: Floats | None, **changes: object) -> SOM:
+        som, grid = self.som, self.som.grid_
+        settings = {"topology": grid.topology, "wrap": grid.wrap, "n_epochs": _TRIAL_EPOCHS} | changes
+        settings |= {"n_jobs": som.n_jobs, "random_state": 0}
+        return trial_map(som.space_, rows, weights, som.search_.codebook.mean(axis=0), **settings)
 
     def _explained(self, trial: SOM, rows: Indices) -> float:
         return explained_variance(trial, self.rows[rows], self.weights[rows])
@@ -236,8 +217,7 @@ class Evidence:
 
     @cached_property
     def _pair_distances(self) -> Floats:
-        filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
-        return self.som.space_.between(*filled[self._pairs])
+        return self.som.space_.between(*self._imputed[self._pairs])
 
     def _order(self, som: SOM, units: Indices) -> float:
         on_grid = som.grid_.distances(*units[self._pairs])

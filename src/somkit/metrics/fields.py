@@ -1,22 +1,30 @@
 """The units of a map, and the mean of any other field in each unit, with their coordinates."""
 
+from collections.abc import Mapping
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..columns.names import free_names, listed
 from ..data import field_rows
+from ..data.dataset import Data
 from ..data.field_layout import chosen_variables, opened
 from ..data.fields import FieldScan, require_xarray
 from ..engine.source import Block
 from ..engine.statistics import UnitSums
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..grid import Grid
 from ..types import Floats, Indices
 
+if TYPE_CHECKING:
+    import xarray as xr
 
-def patterns(model: Any) -> Any:
+type Field = xr.DataArray | xr.Dataset
+type Variable = tuple[tuple[str, ...], np.ndarray, Mapping[str, object]]  # dimensions, values and attributes
+
+
+def patterns(model: AnyModel) -> Field:
     """The codebook of a map of fields, as row x column x the dimensions of its grid.
 
     It keeps the names, units and coordinates of the training data, with NaN in the masked cells. One variable
@@ -25,16 +33,16 @@ def patterns(model: Any) -> Any:
     som = map_of(model)
     if (field := som.features_.gridded) is None:
         raise ValueError("This map was not trained on a gridded field.")
-    xr, codebook = require_xarray(), som.codebook_
+    codebook = som.codebook_
     coords = {name: (one.dims, one.values, one.attrs) for name, one in field.coordinates.items()}
     variables = {
         name: (one.dims, one.on_grid(codebook[:, field.spans[name]]), one.attrs)
         for name, one in field.variables.items()
     }
-    return _alone(by_unit(som.grid_, variables, xr.Coordinates(coords)))
+    return _alone(by_unit(som.grid_, variables, require_xarray().Coordinates(coords)))
 
 
-def composites(model: Any, X: Any, other: Any = None) -> Any:
+def composites(model: AnyModel, X: Data, other: Data | None = None) -> Field:
     """The mean of a field over the samples that each unit wins, as row x column x its own dimensions.
 
     A unit that wins no sample has NaN, and missing cells are left out of each mean.
@@ -72,7 +80,7 @@ def composites(model: Any, X: Any, other: Any = None) -> Any:
 
 
 def _means(
-    array: Any,
+    array: xr.DataArray,
     grid: tuple[str, ...],
     dims: tuple[str, ...],
     units: Indices,
@@ -89,7 +97,7 @@ def _means(
     return sums.means(np.full((n_units, len(origin)), np.nan))
 
 
-def by_unit(grid: Grid, variables: dict[str, tuple[Any, ...]], coords: Any) -> Any:
+def by_unit(grid: Grid, variables: Mapping[str, Variable], coords: xr.Coordinates) -> xr.Dataset:
     """A Dataset from each variable's (dims, values, attrs), where the values have a first axis of units."""
     own = free_names(
         ["row", "column"], [*variables, *coords, *(d for one in variables.values() for d in one[0])]
@@ -108,5 +116,5 @@ def by_unit(grid: Grid, variables: dict[str, tuple[Any, ...]], coords: Any) -> A
     return data
 
 
-def _alone(data: Any) -> Any:
+def _alone(data: xr.Dataset) -> Field:
     return data if len(data) > 1 else data[next(iter(data))]

@@ -4,21 +4,21 @@ from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import comb
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .. import checks
 from ..columns import Schema
 from ..columns.chunked import Column, derived, each, factorized, looked_up, total
 from ..columns.encoding import category_text
 from ..columns.names import free_names, listed, natural_order
+from ..data.dataset import Data, Labels, Weights
 from ..engine.source import Source
-from ..estimators.model import Model
+from ..estimators.model import AnyModel, Model
 from ..notes import warn
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Numbers
 from .cells import column_of, winners_of
 from .medians import medians_by_label
 
@@ -103,12 +103,12 @@ class ByGroup:
 
 
 def by_group(
-    model: object,
-    X: Any,
-    groups: Any = "source",
+    model: AnyModel,
+    X: Data,
+    groups: Labels = "source",
     *,
     by: Literal["cluster", "unit"] | None = None,
-    sample_weight: Any = None,
+    sample_weight: Weights | None = None,
 ) -> ByGroup:
     """The rows of each group in each cluster or unit: counts, shares, and the medians of each column.
 
@@ -149,7 +149,7 @@ def by_group(
     if values.weights is not None:  # as given, since the engine keeps only their ratios
         values = values.for_job(np.asarray(data.weights, np.float64).ravel(), values.n_jobs)
 
-    def count(some: Indices, weights: Floats | None = None) -> NDArray[Any]:
+    def count(some: Indices, weights: Floats | None = None) -> Numbers:
         return np.bincount(some + 1, weights, size + 1)[1:]
 
     counts = total(count, pairs) if values.weights is None else total(count, pairs, values.weights)
@@ -158,7 +158,7 @@ def by_group(
     return ByGroup(frame, data.schema, values, pairs)
 
 
-def group_codes(groups: Any, n_rows: int) -> tuple[Any, pd.Index]:
+def group_codes(groups: Labels, n_rows: int) -> tuple[Column, pd.Index]:
     """Each row's place among the groups, or -1, and the groups in order: s2 comes before s10."""
     column = column_of(groups, n_rows, "groups")
     codes, names = factorized(column, sort=True)
@@ -170,7 +170,7 @@ def group_codes(groups: Any, n_rows: int) -> tuple[Any, pd.Index]:
     return codes, pd.Index(list(names), name=column.name or "group")
 
 
-def equal_weights(groups: Any, sample_weight: Any = None) -> Floats:
+def equal_weights(groups: Labels, sample_weight: Weights | None = None) -> Floats:
     """A `sample_weight` under which each group counts the same, however many rows it has.
 
     A row without a group gets 0. Weights that are given keep their ratios within a group.

@@ -1,15 +1,14 @@
 """Loops that the measures need beyond the winner search. Distance itself is defined by the engine."""
 
-from typing import Any
-
 import numpy as np
 
 from ..engine.kernels.exact import COSINE, MetricParams, as_distance, exact_score, share_present
 from ..engine.kernels.jit import inlined, kernel
+from ..types import Floats, Mask, Rows, Units
 
 
 @kernel
-def fill_distances(rows: Any, points: Any, params: MetricParams, distances: Any) -> None:
+def fill_distances(rows: Rows, points: Floats, params: MetricParams, distances: Floats) -> None:
     """The distance from each row to each point; NaN for a row with no usable value."""
     for row in range(len(rows)):
         present = share_present(rows, row, params.shares)
@@ -20,7 +19,13 @@ def fill_distances(rows: Any, points: Any, params: MetricParams, distances: Any)
 
 @kernel
 def fill_distortions(
-    rows: Any, winners: Any, units: Any, params: MetricParams, weights: Any, reached: Any, distortions: Any
+    rows: Rows,
+    winners: Units,
+    units: Floats,
+    params: MetricParams,
+    weights: Floats,
+    reached: Mask,
+    distortions: Floats,
 ) -> None:
     """Each row's squared distances to all units, summed with `weights` around its winner.
 
@@ -45,7 +50,14 @@ def fill_distortions(
 
 
 @kernel
-def fill_path_lengths(starts: Any, ends: Any, neighbors: Any, steps: Any, scratch: Any, lengths: Any) -> None:
+def fill_path_lengths(
+    starts: Units,
+    ends: Units,
+    neighbors: Units,
+    steps: Floats,
+    scratch: tuple[Floats, Units, Floats, Units],
+    lengths: Floats,
+) -> None:
     """Dijkstra's shortest paths over the grid, for pairs sorted by start.
 
     Pairs with one start share one search, which goes no farther than they need.
@@ -71,7 +83,7 @@ def fill_path_lengths(starts: Any, ends: Any, neighbors: Any, steps: Any, scratc
 
 
 @inlined
-def _rise(keys: Any, units: Any, place: int, key: float, unit: int) -> None:
+def _rise(keys: Floats, units: Units, place: int, key: float, unit: int) -> None:
     """Add an entry at the end of a binary heap."""
     while place and keys[(place - 1) // 2] > key:
         parent = (place - 1) // 2
@@ -80,7 +92,7 @@ def _rise(keys: Any, units: Any, place: int, key: float, unit: int) -> None:
 
 
 @inlined
-def _sink(keys: Any, units: Any, size: int) -> None:
+def _sink(keys: Floats, units: Units, size: int) -> None:
     """Replace the top of a binary heap by the entry just past its end."""
     key, unit, place = keys[size], units[size], 0
     while 2 * place + 1 < size:

@@ -1,22 +1,21 @@
 """How closely a map fits each layer of the rows."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from ..columns.layers import features_by_layer
+from ..data.dataset import Data, Weights
 from ..engine.block_space import BlockSpace, Part, name_of
 from ..engine.search import Search
 from ..engine.source import Block
 from ..engine.statistics import measure
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..types import Floats
 
 
-def by_layer(model: Any, X: Any, sample_weight: ArrayLike | None = None) -> pd.DataFrame:
+def by_layer(model: AnyModel, X: Data, sample_weight: Weights | None = None) -> pd.DataFrame:
     """A row for each layer: how far the rows lie from their winners in that layer alone.
 
     Returns

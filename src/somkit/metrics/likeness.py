@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..sampling import stratified
 from ..types import Floats, Units
 
 _MOST_TO_ORDER_EXACTLY = 300
@@ -27,7 +28,7 @@ def similarity_order(patterns: Floats, weights: Units) -> Units:
     if len(patterns) < 3:
         return np.arange(len(patterns))
     cells = np.flatnonzero(weights)
-    cells = cells[:: len(cells) // _MOST_CELLS_TO_COMPARE + 1]
+    cells = cells[stratified(len(cells), _MOST_CELLS_TO_COMPARE)]
     unlike = 1 - np.abs(correlations(patterns[:, cells], patterns[:, cells], weights[cells]))
     distances = squareform(unlike.clip(0), checks=False)
     tree = hierarchy.linkage(distances, "average", optimal_ordering=len(patterns) <= _MOST_TO_ORDER_EXACTLY)

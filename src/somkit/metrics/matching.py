@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..columns.chunked import counts, kept, looked_up
-from ..estimators.model import map_of
+from ..data.dataset import Data
+from ..estimators.model import AnyModel, map_of
 from ..types import Floats
 from .cells import hits, winners_of
 
@@ -28,7 +29,7 @@ class Matching:
     effective_rows: float
 
 
-def matching_weights(som: object, X: object, reference: object) -> Matching:
+def matching_weights(som: AnyModel, X: Data, reference: Data) -> Matching:
     """Weigh the rows of `X` so that they spread over the map as those of `reference` do.
 
     A weighted mean of something that is known only for `X`, such as a costly measurement, then estimates its

@@ -1,9 +1,6 @@
 """The median of each feature among the rows of each label, for a table of any length."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from ..clustering.profiles import quantiles_by
 from ..columns.chunked import Column, each
@@ -29,7 +26,6 @@ def medians_by_label(values: Source, labels: Column, n_labels: int) -> Floats:
         members = [rows[stratified(len(rows), MOST_ROWS)] for rows in members]
         rising = np.argsort(wanted := np.concatenate(members), kind="stable")
         chosen, own = values.take(wanted[rising]), np.repeat(np.arange(len(batch)), list(map(len, members)))
-        cells: NDArray[Any] = chosen.all_rows()
-        found = quantiles_by(cells, own[rising], len(batch), chosen.weights, [0.5])
+        found = quantiles_by(chosen.all_rows(), own[rising], len(batch), chosen.weights, [0.5])
         medians[batch] = found[:-1, :, 0]
     return medians

@@ -1,11 +1,11 @@
 """Whether what is near in the data is near on the map, and the other way round."""
 
-from typing import Any
-
 import numpy as np
 
 from ..checks import whole_number
-from ..estimators.model import map_of
+from ..data.dataset import Data
+from ..estimators.model import AnyModel, map_of
+from ..sampling import stratified
 from ..types import Floats
 from .distances import between_rows, sample_of, sum_over_distances
 
@@ -15,23 +15,23 @@ _LEAST_RATIO = 1e-12  # equal units would make a ratio 0/0
 _LOG_STEP = 1e-10
 
 
-def trustworthiness(som: Any, X: Any, k: int = 10, *, sample: int = 2000) -> float:
+def trustworthiness(som: AnyModel, X: Data, k: int = 10, *, sample: int = 2000) -> float:
     """How far a row's `k` nearest rows on the map are near in the data too; 1 at best, 0.5 by chance.
 
-    Rows in one cell tie on the map, so this is the mean over all ways to order the ties. A table of
-    more than `sample` rows is measured on a fixed sample.
+    The measure is Venna and Kaski's (2001). Rows in one cell tie on the map, so it is the mean over all ways
+    to order the ties. A table of more than `sample` rows is measured on a fixed sample.
     """
     in_data, on_map = row_distances(som, X, sample)
     return rank_agreement(on_map, in_data, k)
 
 
-def continuity(som: Any, X: Any, k: int = 10, *, sample: int = 2000) -> float:
+def continuity(som: AnyModel, X: Data, k: int = 10, *, sample: int = 2000) -> float:
     """How far a row's `k` nearest rows in the data are near on the map too; see `trustworthiness`."""
     in_data, on_map = row_distances(som, X, sample)
     return rank_agreement(in_data, on_map, k)
 
 
-def row_distances(som: Any, X: Any, sample: int) -> tuple[Floats, Floats]:
+def row_distances(som: AnyModel, X: Data, sample: int) -> tuple[Floats, Floats]:
     """The distances among sampled rows in the data and on the grid; each row's own is below all others."""
     som = map_of(som)
     rows, units, _ = sample_of(som, X, sample)
@@ -61,11 +61,11 @@ def rank_agreement(chosen_by: Floats, ranked_by: Floats, k: int) -> float:
     return float(1 - 2 * penalty / (n_rows * k * (2 * n_rows - 3 * k - 1)))
 
 
-def topographic_product(som: Any) -> float:
-    """Bauer and Pawelzik's measure of whether the grid has the dimension of the data; 0 is a match.
+def topographic_product(som: AnyModel) -> float:
+    """Whether the grid has the dimension of the data; 0 is a match (Bauer and Pawelzik 1992).
 
     It is negative where the sheet folds to fill more dimensions, and positive where the data have fewer.
-    Ties in either order are settled by the other. On a map of more than 1,400 units it is the mean
+    Ties in either order are broken by the other. On a map of more than 1,400 units it is the mean
     over a fixed sample of them.
     """
     som = map_of(som)
@@ -73,7 +73,7 @@ def topographic_product(som: Any) -> float:
     if grid.n_units < 2:
         return 0.0
     n_chosen = min(grid.n_units, max(_MOST_UNIT_PAIRS // grid.n_units, _FEWEST_UNITS))
-    chosen = np.sort(np.random.default_rng(0).choice(grid.n_units, n_chosen, replace=False))
+    chosen = stratified(grid.n_units, n_chosen)
 
     apart, offsets = grid.offset_distances
     log_apart = np.log(apart, where=apart > 0, out=np.zeros(len(apart)))

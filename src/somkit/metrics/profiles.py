@@ -1,21 +1,22 @@
 """Clusters by columns: what the rows of each cluster are like, in the columns' own units."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..clustering.profiles import quantiles_by
 from ..clustering.rows import sums_by_label
 from ..columns import Schema
+from ..columns.chunked import Column
 from ..columns.dates import holds_dates
 from ..columns.encoding import category_text
 from ..columns.frames import Frame
 from ..columns.names import free_names
-from ..data.dataset import Dataset
-from ..estimators.model import clustering_of
-from ..types import Floats, Indices
+from ..data.dataset import Data, Dataset, Weights
+from ..estimators.model import AnyModel, clustering_of
+from ..types import Floats, Indices, Mask
 
 type Statistics = Iterator[tuple[tuple[str, str], Floats]]
 
@@ -25,7 +26,11 @@ _CELLS_AT_ONCE = 1 << 24
 
 
 def profile(
-    model: Any, X: Any, sample_weight: Any = None, *, others: Mapping[str, Any] | None = None
+    model: AnyModel,
+    X: Data,
+    sample_weight: Weights | None = None,
+    *,
+    others: Mapping[str, Column] | None = None,
 ) -> pd.DataFrame:
     """A table of clusters by columns, from the rows of `X` as they were given.
 
@@ -69,7 +74,7 @@ def profile(
     return table.rename_axis(columns=["column", "statistic"])
 
 
-def _other_columns(schema: Schema, X: Any) -> dict[str, pd.Series]:
+def _other_columns(schema: Schema, X: Data) -> dict[str, pd.Series]:
     if schema.names is None or not hasattr(X, "columns") or not hasattr(X, "to_numpy"):
         return {}
     frame = Frame.of(X)
@@ -91,7 +96,7 @@ class _Tally:
     def __init__(self, labels: Indices, n_clusters: int, weights: Floats | None) -> None:
         self.labels, self.n_clusters, self.weights = labels, n_clusters, weights
 
-    def counts(self, chosen: np.ndarray) -> Any:
+    def counts(self, chosen: Mask) -> Indices:
         return _with_total(np.bincount(self.labels[chosen] + 1, minlength=self.n_clusters + 1)[1:])
 
     def sums(self, values: Floats | float) -> Floats:
@@ -156,7 +161,7 @@ def _shares(names: list[str], sums: Floats) -> Statistics:
         yield (name, "share of total"), _of_total(own)
 
 
-def _with_total(figures: Any) -> Any:
+def _with_total[T: np.generic](figures: NDArray[T]) -> NDArray[T]:
     return np.concatenate([figures, figures.sum(axis=0, keepdims=True)])
 
 

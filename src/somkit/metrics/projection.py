@@ -1,13 +1,11 @@
 """Sammon's projection of the units onto a plane."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import eigh, orthogonal_procrustes
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..types import Floats
 from .distances import between_rows
 
@@ -15,7 +13,7 @@ MOST_UNITS = 2500
 _MOST_STEPS = 200
 
 
-def sammon(model: Any) -> tuple[Floats, float]:
+def sammon(model: AnyModel) -> tuple[Floats, float]:
     """Points on a plane that lie as far apart as the units do, (n_units, 2), and Sammon's stress.
 
     Short distances count most (Sammon 1969). The stress is 0 where the plane holds them all exactly. The

@@ -58,10 +58,6 @@ class Shares:
             raise ValueError("No row has a usable value.")
         return cls(sums / whole, squares / whole**2)
 
-    @classmethod
-    def of_counts(cls, hits: Indices) -> Self:
-        return cls.of(np.column_stack([hits.ravel(), hits.ravel()]))
-
     def in_runs(self, length: float) -> Self:
         """The same shares, from rows of which `length` consecutive ones tell as much as one."""
         return replace(self, squares=self.squares * min(length, self.n_rows))
@@ -102,9 +98,9 @@ def _regions_at(som: SOM, earlier: Shares, later: Shares, radius: float) -> tupl
     signs = np.sign(scores) * (
         (np.abs(scores) > _EDGE_SCORE) & (np.abs(change) > mass * (_LEAST_RATIO - 1) / 2)
     )
-    pieces, regions = grid.pieces(signs), []
-    for patch in np.unique(pieces[(np.abs(scores) > clear) & (signs != 0)]):
-        units = np.flatnonzero(pieces == patch)
+    labels, regions = grid.pieces(signs), []
+    for label in np.unique(labels[(np.abs(scores) > clear) & (signs != 0)]):
+        units = np.flatnonzero(labels == label)
         old, new = float(before[units].sum()), float(after[units].sum())
         if (new - old) * signs[units[0]] >= _LEAST_CHANGE and max(old, new) >= _LEAST_RATIO * min(old, new):
             centre = divmod(int(units[np.abs(scores[units]).argmax()]), grid.shape[1])

@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from ..checks import sample_weights
-from ..columns.chunked import counts, derived, each, factorized, kept_together, looked_up, part, total
+from ..columns.chunked import Column, counts, derived, each, factorized, kept_together, looked_up, part, total
 from ..columns.names import spelled_as
+from ..data.dataset import Data, Labels, Weights
 from ..engine.chunks import SourceChunks
-from ..estimators.model import Model
+from ..estimators.model import AnyModel, Model
 from ..supervised.targets import MAX_CLASSES, read_targets
+from ..types import Floats, Indices
 from .cells import as_texts, column_of
+
+type Scores = dict[str, Any]  # numbers; for classes also their names and a matrix
 
 _NO_WEIGHT = "Every row that has a true answer has the weight 0."
 
 
-def prediction_scores(
-    model: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
-) -> dict[str, Any]:
+def prediction_scores(model: AnyModel, X: Data, y: Labels, sample_weight: Weights | None = None) -> Scores:
     """The usual scores of a model's predictions, with "rows", the number that were scored.
 
     A classifier gets "accuracy", "balanced_accuracy", "classes" and "confusion", in which row i counts
@@ -30,15 +32,14 @@ def prediction_scores(
     with several targets those stand under "targets" by name, and "r2" is their mean.
     `sample_weight` bears on the scores; "rows" and "confusion" count each row once, unless its weight is 0.
     """
-    if (predictor := Model.of(model).predictor_) is None:
+    if (predictor := (whole := Model.of(model)).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
-    X = predictor.som_.dataset(X, y, sample_weight)
-    y, sample_weight = X.y, X.weights
-    answers = derived(predictor.predict, SourceChunks(predictor.som_.rows(X)))
-    weights = sample_weights(sample_weight, len(answers))
-    if hasattr(predictor, "classes_"):
-        return _class_scores(predictor.classes_, answers, column_of(y, len(answers), "labels"), weights)
-    names, truth = read_targets(y, len(answers), predictor.targets_)
+    data = whole.som_.dataset(X, y, sample_weight)
+    answers = derived(predictor.predict, SourceChunks(whole.som_.rows(data)))
+    weights = sample_weights(data.weights, len(data))
+    if whole.classifier:
+        return _class_scores(predictor.classes_, answers, column_of(data.y, len(data), "labels"), weights)
+    names, truth = read_targets(data.y, len(data), predictor.targets_)
     if len(names) == 1:
         return _number_scores(answers, derived(np.ravel, truth), weights)
     answers = kept_together(lambda some: list(some.T), answers, task="Predicting")
@@ -50,8 +51,8 @@ def prediction_scores(
     return {"rows": max(rows), "r2": float(np.mean(r2)), "targets": scores}
 
 
-def _number_scores(answers: Any, truth: Any, weights: Any) -> dict[str, Any]:
-    def add(said: NDArray[Any], true: NDArray[Any], weight: Any) -> NDArray[Any]:
+def _number_scores(answers: Column, truth: Column, weights: Floats | None) -> Scores:
+    def add(said: Floats, true: Floats, weight: Floats | None) -> Floats:
         known = ~np.isnan(true)
         errors, spreads = (said - true)[known], true[known] - first
         weight = np.ones(len(errors)) if weight is None else weight[known]
@@ -72,7 +73,9 @@ def _number_scores(answers: Any, truth: Any, weights: Any) -> dict[str, Any]:
     }
 
 
-def _class_scores(classes: NDArray[Any], answers: Any, labels: Any, weights: Any) -> dict[str, Any]:
+def _class_scores(
+    classes: NDArray[np.generic], answers: Column, labels: Column, weights: Floats | None
+) -> Scores:
     codes, distinct = factorized(labels, sort=True)
     if not len(distinct):
         raise ValueError("No row has a label.")
@@ -85,7 +88,7 @@ def _class_scores(classes: NDArray[Any], answers: Any, labels: Any, weights: Any
     names = list(dict.fromkeys([*names, *compress(spelled, counts(codes, len(spelled)))]))
     places = pd.Index(names).get_indexer(spelled)
 
-    def count(true: NDArray[Any], said: NDArray[Any], weight: Any) -> NDArray[Any]:
+    def count(true: Indices, said: NDArray[np.generic], weight: Floats | None) -> Floats:
         known = np.flatnonzero(true >= 0)
         pairs = (true * len(names) + pd.Index(classes).get_indexer(said))[known]
         return np.array([np.bincount(pairs, by, len(names) ** 2) for by in (None, part(weight, known))])

@@ -1,7 +1,7 @@
 """What a map says of rows that follow each other in time: transitions, persistence and frequencies."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,8 @@ from ..checks import one_of
 from ..columns.frames import Frame
 from ..data import adapters
 from ..data.arrays import place_of
-from ..estimators.model import Model
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel, Model
 from ..types import Floats, Indices, Mask
 
 States = Literal["units", "clusters"]
@@ -53,7 +54,7 @@ class Transitions:
 
 
 @dataclass(frozen=True)
-class History:
+class StateSequence:
     """The state of each row, as (series, steps) with -1 for none, and any time of each step."""
 
     states: Indices
@@ -61,7 +62,7 @@ class History:
     times: pd.Index | None
 
     @classmethod
-    def of(cls, model: Any, X: Any, times: Any = None, of: States = "units") -> History:
+    def of(cls, model: AnyModel, X: Data, times: Labels | None = None, of: States = "units") -> StateSequence:
         one_of("of", of, ("units", "clusters"))
         whole = Model.of(model)
         if isinstance(times, str) and adapters.adapter_name(X) == "scans":
@@ -120,7 +121,7 @@ class History:
         return table.div(table.sum(axis=1), axis=0)
 
 
-def _times_of(X: Any, times: Any, n_rows: int) -> pd.Index | None:
+def _times_of(X: Data, times: Labels | None, n_rows: int) -> pd.Index | None:
     if isinstance(times, str):
         table = Frame.of(X)
         times = table.column(place_of(times, table.names))
@@ -148,7 +149,9 @@ def _steps(times: pd.Index) -> tuple[Indices, Mask]:
     return order, (steps > 0) & (steps < _LONGEST_STEP * usual)
 
 
-def transitions(model: Any, X: Any, times: Any = None, *, of: States = "units") -> Transitions:
+def transitions(
+    model: AnyModel, X: Data, times: Labels | None = None, *, of: States = "units"
+) -> Transitions:
     """Count which unit follows which, and so how long each one persists (Hewitson and Crane 2002).
 
     No pair is counted across a break in time, which is a step half as long again as the median one, nor
@@ -161,14 +164,14 @@ def transitions(model: Any, X: Any, times: Any = None, *, of: States = "units") 
         By default a field's time, or a frame's index of dates. Without any, each row follows the last.
     of : "units" or "clusters"
     """
-    return History.of(model, X, times, of).transitions()
+    return StateSequence.of(model, X, times, of).transitions()
 
 
 def frequencies(
-    model: Any, X: Any, by: Period = "season", times: Any = None, *, of: States = "units"
+    model: AnyModel, X: Data, by: Period = "season", times: Labels | None = None, *, of: States = "units"
 ) -> pd.DataFrame:
     """The share of each season's, month's or year's rows that each unit wins, as periods x units.
 
     The seasons are DJF, MAM, JJA and SON, by their months. The other parameters are those of `transitions`.
     """
-    return History.of(model, X, times, of).frequencies(by).rename_axis(columns=of.removesuffix("s"))
+    return StateSequence.of(model, X, times, of).frequencies(by).rename_axis(columns=of.removesuffix("s"))

@@ -1,25 +1,23 @@
 """Drift: what has changed in new rows since a map was trained, when, and where on the map."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from ..engine.source import Source
+from ..columns.chunked import part
+from ..data.dataset import Data, Labels, Weights
 from ..engine.statistics import measure
-from ..engine.tally import tally
 from ..engine.threads import serial_blas
-from ..estimators.model import map_of
-from ..estimators.som import SOM
+from ..estimators.model import AnyModel, map_of
 from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import UNUSUAL, Detector
 from ..novelty.episodes import episodes
 from ..novelty.sample import Sample
-from ..types import Floats, Indices, Mask
-from .cells import column_of, hits
+from ..types import Floats, Mask
+from .cells import column_of
 from .changes import Change, changed_columns
 from .regions import Region, Shares, changed_regions
+from .remembered import remembered_weights, weighted_hits
 
 _MOST_UNUSUAL = 0.05
 _COLUMNS_TO_PRINT = 5
@@ -77,39 +75,14 @@ class Drift:
         return "\n".join([self.verdict, *(f"- {detail}" for detail in details)])
 
 
-def remember_hits(som: object, X: Any, sample_weight: ArrayLike | None = None) -> None:
-    """Keep the hits of these rows with the map, and in its file, for `drift` to compare with."""
-    fitted = map_of(som)
-    source = fitted.rows(X, sample_weight)
-    fitted.metadata_["hits"] = hits(fitted, source).ravel().tolist()
-    remember_weights(fitted, source)
-
-
-def remember_weights(som: SOM, source: Source) -> None:
-    """Keep, beside the hits, how much the rows of each unit weigh, unless they all count the same."""
-    som.metadata_.pop("weighted_hits", None)
-    if source.weights is not None:
-        som.metadata_["weighted_hits"] = _weighted_hits(som, source).tolist()
-
-
-def remembered_hits(som: object) -> Indices | None:
-    fitted = map_of(som)
-    if (stored := fitted.metadata_.get("hits")) is None:
-        return None
-    counts = np.asarray(stored)
-    if counts.shape != (fitted.grid_.n_units,) or counts.dtype.kind != "i" or counts.min() < 0:
-        raise ValueError("The hits stored with this map do not fit its grid.")
-    return counts.reshape(fitted.grid_.shape)
-
-
 def drift(
-    som: object,
-    X: Any,
-    reference: Any = None,
-    sample_weight: ArrayLike | None = None,
-    reference_weight: ArrayLike | None = None,
+    som: AnyModel,
+    X: Data,
+    reference: Data | None = None,
+    sample_weight: Weights | None = None,
+    reference_weight: Weights | None = None,
     *,
-    times: ArrayLike | None = None,
+    times: Labels | None = None,
 ) -> Drift:
     """Say what has changed in new rows, when, and where on the map.
 
@@ -127,23 +100,19 @@ def drift(
     fitted = map_of(som)
     source, detector = fitted.rows(X, sample_weight), fitted.detector_
     if reference is None:
-        before, normal = _remembered_shares(fitted), fitted.training_rows_
+        sums_before, normal = remembered_weights(fitted), fitted.training_rows_
     else:
         earlier = fitted.rows(reference, reference_weight)
-        before, normal = (
-            Shares.of(_weighted_hits(fitted, earlier)),
-            TrainingRows.of(earlier, measure(earlier)),
-        )
-    sums, run = _weighted_hits(fitted, source), detector.correlation_time if detector else 1.0
-    before, after = before.in_runs(run), Shares.of(sums).in_runs(run)
+        sums_before, normal = weighted_hits(fitted, earlier), TrainingRows.of(earlier, measure(earlier))
+    sums, run = weighted_hits(fitted, source), detector.correlation_time if detector else 1.0
+    before, after = Shares.of(sums_before).in_runs(run), Shares.of(sums).in_runs(run)
     with serial_blas():
         regions, radius = changed_regions(fitted, before, after)
     unusual, too_many, found, blame, n_rows = np.nan, False, tuple[Episode, ...](), None, after.n_rows
     if detector:
         alarms = detector.alarms(source) & (source.weights is None or source.weights > 0)
-        unusual = float(
-            (alarms.sum() if source.weights is None else alarms @ source.weights) / sums[:, 0].sum()
-        )
+        weight = alarms.sum() if source.weights is None else alarms @ source.weights
+        unusual = float(weight / sums[:, 0].sum())
         too_many = too_many_unusual(detector, unusual, after.n_rows)
         found = _episodes(alarms, detector, times)
         if found and (length := found[0].last + 1 - found[0].first) < source.n_rows:
@@ -163,36 +132,15 @@ def too_many_unusual(detector: Detector, share: float, n_rows: float) -> bool:
     return bool(share > _MOST_UNUSUAL + 4 * np.sqrt((1 - UNUSUAL) * (1 / n_rows + 1 / n_normal)))
 
 
-def _weighted_hits(som: SOM, source: Source) -> Floats:
-    """(n_units, 2): the sum of the weights of each unit's rows, and that of their squares."""
-    sums = squares = tally(som.search_, source).hits
-    if source.weights is not None:
-        squares = tally(som.search_, replace(source, weights=source.weights**2)).hits
-    return np.column_stack([sums, squares])
-
-
-def _remembered_shares(som: SOM) -> Shares:
-    if (counts := remembered_hits(som)) is None:
-        raise ValueError("This map does not remember its training rows. Give them as the reference.")
-    if (stored := som.metadata_.get("weighted_hits")) is None:
-        return Shares.of_counts(counts)
-    sums = np.asarray(stored)
-    if sums.shape != (counts.size, 2) or sums.dtype.kind != "f" or not (sums >= 0).all():
-        raise ValueError("The weighted hits stored with this map do not fit its grid.")
-    return Shares.of(sums)
-
-
-def _episodes(alarms: Mask, detector: Detector, times: ArrayLike | None) -> tuple[Episode, ...]:
+def _episodes(alarms: Mask, detector: Detector, times: Labels | None) -> tuple[Episode, ...]:
     column = None if times is None else column_of(times, len(alarms), "times")
 
     def episode(rows: range) -> Episode:
-        ends = rows[0], rows[-1]
-        names = (
-            []
-            if column is None
-            else [str(next(iter(column[end : end + 1]))).removeprefix("0 days ") for end in ends]
-        )
-        return Episode(*ends, float(alarms[rows.start : rows.stop].mean()), *names)
+        ends, unusual = (rows[0], rows[-1]), float(alarms[rows.start : rows.stop].mean())
+        if column is None:
+            return Episode(*ends, unusual)
+        since, until = (str(time).removeprefix("0 days ") for time in part(column, np.array(ends)))
+        return Episode(*ends, unusual, since, until)
 
     return tuple(map(episode, episodes(alarms, detector.run_length)))
 
@@ -205,11 +153,9 @@ def _verdict(
 ) -> str:
     sentences = []
     if found:
-        others = len(found) - 1
-        sentences += [
-            str(found[0]),
-            *[f"So are many in {others} other stretch{'es' * (others > 1)}."] * (others > 0),
-        ]
+        sentences.append(str(found[0]))
+        if others := len(found) - 1:
+            sentences.append(f"So are many in {others} other stretch{'es' * (others > 1)}.")
     elif unusual is not None:
         sentences.append(f"{unusual:.0%} of the rows are unlike any that the map knows; 1% would be normal.")
     if columns:

@@ -1,17 +1,16 @@
 """All the measures of a map at once, from one search."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import ArrayLike
 
+from ..data.dataset import Data, Labels, Weights
+from ..estimators.model import AnyModel
 from .cells import count_hits, purity_of
 from .errors import Fit
 from .neighborhoods import rank_agreement, row_distances, topographic_product
 
 
 def measures(
-    som: Any, X: Any, labels: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    som: AnyModel, X: Data, labels: Labels | None = None, sample_weight: Weights | None = None
 ) -> dict[str, float]:
     """Each measure that is a single number, by the name of its function, with that function's defaults.
 
@@ -21,7 +20,7 @@ def measures(
     return measures_of(Fit(som, X, sample_weight), X, labels)
 
 
-def measures_of(fit: Fit, X: Any, labels: ArrayLike | None) -> dict[str, float]:
+def measures_of(fit: Fit, X: Data, labels: Labels | None) -> dict[str, float]:
     in_data, on_map = row_distances(fit.som, X, 2000)
     k = min(10, (len(in_data) - 1) // 2)
     return {

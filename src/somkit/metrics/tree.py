@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..estimators.som import SOM
+from ..linalg import principal_axes
 from ..types import Floats, Indices
 
 _MOST_UNITS_TO_RELAX = 1000  # each step of that takes all pairs of units
@@ -28,7 +29,7 @@ class SpanningTree(NamedTuple):
     positions: Floats
 
 
-def spanning_tree(model: object) -> SpanningTree:
+def spanning_tree(model: AnyModel) -> SpanningTree:
     """The minimum spanning tree of the units, as FlowSOM shows a map (Van Gassen et al. 2015).
 
     A link is drawn as the root of its length, and distances on the plane follow those along the tree (Kamada
@@ -40,12 +41,14 @@ def spanning_tree(model: object) -> SpanningTree:
     if 2 < len(positions) <= _MOST_UNITS_TO_RELAX:
         positions = _relaxed(positions, _along_the_tree(edges, drawn))
     positions -= positions.mean(axis=0)
-    axes = np.linalg.eigh(positions.T @ positions)[1][:, ::-1]  # the long side goes across
-    return SpanningTree(edges, lengths, positions @ axes)
+    return SpanningTree(edges, lengths, positions @ principal_axes(positions, 2)[1].T)  # the long side across
 
 
 def _shortest_links(som: SOM) -> tuple[Indices, Floats]:
-    """Prim's algorithm from unit 0, so each link joins a new unit, its second, to an earlier one."""
+    """Prim's algorithm from unit 0, so each link joins a new unit, its second, to an earlier one.
+
+    SciPy's needs all pairs of units in memory at once, and takes two equal units for unlinked.
+    """
     codebook = som.search_.codebook
     outside, newest = np.arange(1, len(codebook)), 0
     nearest, partner = np.full(len(outside), np.inf), np.zeros(len(outside), np.intp)

@@ -1,19 +1,25 @@
 """Choosing a map's size and final radius on rows that it has not seen."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .. import checks, progress
 from ..columns.chunked import part
 from ..data import adapters
+from ..data.dataset import Data, Weights
+from ..engine.source import Source
+from ..engine.space import Space
+from ..engine.statistics import measure
 from ..estimators.som import SOM
-from ..grid import Grid
+from ..migrations.models import State
 from ..training import fitting
+from ..training.parameters import Ends
+from ..types import Floats, Rows
 from .errors import both_errors
+from .trials import resized, trial_map
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_A_UNIT = 2
@@ -29,7 +35,7 @@ class Trial(NamedTuple):
     """One candidate and its errors on held-out rows; a lower `cost` is better."""
 
     shape: tuple[int, int]
-    radius: Any
+    radius: Ends
     quantization_error: float
     topographic_error: float
     cost: float
@@ -51,16 +57,21 @@ class Tuning:
     trials: tuple[Trial, ...]
 
     @property
-    def parameters(self) -> dict[str, Any]:
+    def parameters(self) -> dict[str, object]:
         return {"shape": self.best.shape, "radius": self.best.radius}
 
 
-def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weight: float = 1.0) -> Tuning:
+def tune(som: SOM, X: Data, sample_weight: Weights | None = None, *, order_weight: float = 1.0) -> Tuning:
     """Try sizes and final radii, whichever `som` leaves at "auto", and choose by held-out rows.
 
     The cost is ``log(quantization error) + order_weight * topographic error``: by default one point of
     topographic error weighs as much as 1% of quantization error. Of the candidates within 0.01 of the
     lowest cost, the smallest wins. ``tune(SOM(), X).som.fit(X)`` then trains it on all the rows.
+
+    Parameters
+    ----------
+    som : an unfitted map, whose other parameters all candidates share
+    order_weight : raise it for a smoother map, or lower it for a closer fit
     """
     if not isinstance(som, SOM):
         raise TypeError(f"tune takes a SOM and then the rows, not this {type(som).__name__}.")
@@ -81,15 +92,13 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     rows, weights = rows[order], part(sample.weights, order)
     if len(rows) < _FEWEST_ROWS:
         raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
-    base = clone(som).set_params(
-        scale=None, transforms=None, feature_weights=None, layers=None, verbose=False
-    )
-    # All candidates and folds are measured in one space.
-    base.set_params(metric=state.space, random_state=int(rng.integers(2**31)))
+    settings = som.get_params() | {"random_state": int(rng.integers(2**31))}
     candidates, trials = _candidates(som, state), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):
-            loose, torn = _held_out_errors(clone(base).set_params(shape=shape, radius=radius), rows, weights)
+            loose, torn = _held_out_errors(
+                state.space, rows, weights, settings | {"shape": shape, "radius": radius}
+            )
         cost = float(np.log(max(loose, 1e-300)) + order_weight * torn)
         trials.append(Trial(shape, radius, loose, torn, cost))
         progress.report("Tuning", done + 1, len(candidates))
@@ -99,7 +108,7 @@ def tune(som: SOM, X: Any, sample_weight: ArrayLike | None = None, *, order_weig
     return Tuning(clone(som).set_params(shape=best.shape, radius=best.radius), best, tuple(trials))
 
 
-def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int], Any]]:
+def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int], Ends]]:
     plan, candidates = state.plan, []
     sizes = _SIZES if checks.is_auto(som.shape) else (1,)
     for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):
@@ -112,22 +121,12 @@ def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int]
     return candidates
 
 
-def resized(grid: Grid, factor: float) -> Grid:
-    """A grid of the same proportions with about `factor` times the units."""
-    n_rows = max(1, round(grid.shape[0] * factor**0.5)) if grid.shape[0] > 1 else 1
-    n_rows = max(1, round(grid.shape[0] * factor)) if grid.shape[1] == 1 else n_rows
-    n_rows += n_rows % 2 if grid.wrap is True and grid.hexagonal else 0
-    return Grid((n_rows, max(1, round(grid.n_units * factor / n_rows))), grid.topology, grid.wrap)
-
-
-def _held_out_errors(som: SOM, rows: Any, weights: Any) -> tuple[float, float]:
-    """The mean errors over as many folds as it takes to hold out enough rows."""
-    errors, n_folds = [], min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))
-    for fold in range(n_folds):
+def _held_out_errors(space: Space, rows: Rows, weights: Floats | None, parameters: State) -> list[float]:
+    """The mean of each error over as many folds as it takes to hold out enough rows."""
+    errors, usual = [], np.nan_to_num(measure(Source(rows)).mean)
+    for fold in range(min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))):
         held = np.arange(len(rows)) % _FOLDS == fold
-        unlearned = np.isnan(rows[~held]).all(axis=0)
-        som.fit(np.where(unlearned, 0, rows[~held]), sample_weight=part(weights, ~held))
-        fit = both_errors(som, np.where(unlearned, np.nan, rows[held]), part(weights, held))
+        som = trial_map(space, rows[~held], part(weights, ~held), usual, **parameters)
+        fit = both_errors(som, rows[held], part(weights, held))
         errors.append((fit.quantization_error, fit.topographic_error))
-    loose, torn = np.mean(errors, axis=0)
-    return float(loose), float(torn)
+    return np.mean(errors, axis=0).tolist()

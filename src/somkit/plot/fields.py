@@ -14,7 +14,7 @@ from ..data.field_layout import described
 from ..estimators.model import map_of
 from ..estimators.som import SOM
 from ..metrics import hits, patterns
-from ..metrics.shifts import remembered_hits
+from ..metrics.remembered import remembered_hits
 from ..types import Floats
 from .canvas import FAINT, add_color_bar, chart_axes, plain, set_title
 from .colors import CHANGES, INK, VALUES

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import checks, metrics
 from ..estimators.model import Model, map_of
 from ..metrics.cells import column_of, side_distances
-from ..metrics.shifts import remembered_hits
+from ..metrics.remembered import remembered_hits
 from . import classes
 from .canvas import add_color_bar, map_axes, set_title
 from .colors import CHANGES, COUNTS, DISTANCES, INK, ink_on

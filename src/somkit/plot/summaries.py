@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..estimators.model import Model, map_of
 from ..estimators.som import SOM
-from ..metrics.shifts import remembered_hits
+from ..metrics.remembered import remembered_hits
 from . import classes, glyphs, maps
 from .canvas import Picture, chart_axes, frame_of, set_title, without_pyplot
 from .colors import class_colors

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..estimators.model import Model
 from ..metrics.cells import as_texts, class_counts, hits
-from ..metrics.shifts import remembered_hits
+from ..metrics.remembered import remembered_hits
 from ..metrics.tree import spanning_tree
 from ..types import Floats, Indices
 from .canvas import FAINT, add_legend, chart_axes, plain, set_title

@@ -14,7 +14,7 @@ from .. import plot
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
-from ..metrics.sequences import History, Period, Transitions
+from ..metrics.sequences import Period, StateSequence, Transitions
 from ..plot.canvas import without_pyplot
 from ..plot.fields import MOST_MAPS, has_panel
 from ..plot.sequences import frequency_table, transition_table
@@ -41,7 +41,7 @@ def field_page(model: Model, data: Dataset, title: str, diagnosis: Diagnosis) ->
     winners, distances = found[0][:, 0], found[1][:, 0]
     if (winners < 0).all():
         raise ValueError("No row has a usable value, so there is nothing to report.")
-    history = History.of(model, data) if samples and samples.time else None
+    history = StateSequence.of(model, data) if samples and samples.time else None
     transitions = history and history.transitions()
     transitions = transitions if transitions and transitions.counts.any() else None
     with without_pyplot():
@@ -78,7 +78,7 @@ def field_page(model: Model, data: Dataset, title: str, diagnosis: Diagnosis) ->
 
 
 def _pictures(
-    model: Model, data: Dataset, history: History | None, transitions: Transitions | None
+    model: Model, data: Dataset, history: StateSequence | None, transitions: Transitions | None
 ) -> Iterator[Picture]:
     som, field = model.som_, model.schema.gridded
     assert field is not None

@@ -12,7 +12,8 @@ from ..estimators.model import Model
 from ..metrics.cells import as_texts, count_hits
 from ..metrics.errors import Fit
 from ..metrics.finding import Finding
-from ..metrics.shifts import Drift, remembered_hits
+from ..metrics.remembered import remembered_hits
+from ..metrics.shifts import Drift
 from ..metrics.summary import measures_of
 from ..notes import warn
 from .answers import (

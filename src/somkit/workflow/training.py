@@ -24,7 +24,7 @@ from ..estimators.summary import CrossValidation, StoredFinding, Summary, Tuning
 from ..io.models import EXPORTS_ONLY, save
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.errors import both_errors
-from ..metrics.shifts import remember_weights
+from ..metrics.remembered import remember_weights
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
 from .fields import check_page, is_field, read_field

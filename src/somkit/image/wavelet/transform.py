@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...engine import threads
 from ...engine.kernels.jit import kernel
+from ...linalg import principal_axes
 from ...types import Indices
 
 Plane = NDArray[np.float32]
@@ -27,7 +28,7 @@ def color_axes(pixels: NDArray[np.uint8]) -> NDArray[np.int8]:
     stride = 1 + int((pixels.size / 100_000) ** 0.5)
     sample = pixels[::stride, ::stride].astype(np.float64)
     changes = np.vstack([np.diff(sample, axis=axis).reshape(-1, 3) for axis in (0, 1)])
-    directions = np.linalg.eigh(changes.T @ changes).eigenvectors.T[:0:-1]
+    directions = principal_axes(changes, 2)[1]
     return np.rint(directions * AXIS_ONE).astype(np.int8)
 
 

@@ -6,7 +6,7 @@ from ..checks import is_auto
 from ..estimators.som import SOM
 from ..novelty.detector import UNFAMILIAR_SHARE
 from ..novelty.sample import Sample
-from .column_faults import dominant_column, dominant_columns, extremes, humped_columns, rounding_noise
+from .column_faults import dominant_column, dominant_columns, extremes, multimodal_columns, rounding_noise
 from .evidence import Evidence
 from .finding import Finding
 from .shifts import too_many_unusual
@@ -84,7 +84,7 @@ def columns_are_unrelated(seen: Evidence) -> bool:
 
 def _no_structure(seen: Evidence) -> Finding | None:
     """Shuffling keeps the groups that lie along one column, and those are structure too."""
-    if not columns_are_unrelated(seen) or humped_columns(seen):
+    if not columns_are_unrelated(seen) or multimodal_columns(seen):
         return None
     return Finding(
         "no_structure",
@@ -101,7 +101,9 @@ def _twisted(seen: Evidence) -> Finding | None:
         return None
     fresh_order, fresh_error = seen.fresh_order
     # Where the data have no flat order to find, two maps of one recipe differ only by chance.
-    if (is_usual := _had_full_course(seen.som) and str(seen.som.init) == "pca") and fresh_order < _SOME_ORDER:
+    if (
+        is_usual := _had_full_schedule(seen.som) and str(seen.som.init) == "pca"
+    ) and fresh_order < _SOME_ORDER:
         return None
     # The worse the data fit the grid, the more two sound maps differ.
     allowed = min(0.12 + 0.6 * (1 - fresh_order), 0.28) + (0.12 if grid.wrap or min(grid.shape) == 1 else 0)
@@ -125,7 +127,7 @@ def _twisted(seen: Evidence) -> Finding | None:
     )
 
 
-def _had_full_course(som: SOM) -> bool:
+def _had_full_schedule(som: SOM) -> bool:
     is_default = is_auto(som.radius) and is_auto(som.n_epochs) and som.neighborhood == "gaussian"
     return is_default and som.algorithm == "batch" and bool(som.history_["radius"])
 
@@ -134,9 +136,9 @@ def _undertrained(seen: Evidence) -> Finding | None:
     som = seen.som
     batch_epochs = len(som.history_["radius"]) if som.algorithm == "batch" else 0
     cut_short = 0 < batch_epochs <= _FEW_EPOCHS
-    # What more training gains on a map that had the full course is only a fit to other rows.
+    # What more training gains on a map that had the full schedule is only a fit to other rows.
     if (
-        _had_full_course(som)
+        _had_full_schedule(som)
         or som.grid_.n_units < 9
         or (seen.direct.explained_variance > 1 - _LEAST_GAIN and not cut_short)
     ):

@@ -1,0 +1,31 @@
+"""Trial maps: those that the verdict and the tuning train on a few rows, to compare with."""
+
+import numpy as np
+
+from .. import progress
+from ..engine.space import Space
+from ..estimators.som import SOM
+from ..grid import Grid
+from ..types import Floats, Rows
+
+# The rows are transformed already, and the space has the scale, the weights and the layers.
+_AS_GIVEN = dict.fromkeys(["scale", "transforms", "feature_weights", "layers"])
+_PLAIN = {"window": 1, "verbose": False}
+
+
+def trial_map(space: Space, rows: Rows, weights: Floats | None, usual: Floats, **parameters: object) -> SOM:
+    """A map of these `parameters`, in the `space` of another so that their errors compare.
+
+    A feature with no value in these few rows, which a fit would refuse, gets its `usual` one.
+    """
+    som = SOM().set_params(**parameters | _AS_GIVEN | _PLAIN | {"metric": space})
+    with progress.reporting(None):
+        return som.fit(np.where(np.isnan(rows).all(axis=0), usual, rows), None, weights)
+
+
+def resized(grid: Grid, factor: float) -> Grid:
+    """A grid of the same proportions with about `factor` times the units."""
+    n_rows = max(1, round(grid.shape[0] * factor**0.5)) if grid.shape[0] > 1 else 1
+    n_rows = max(1, round(grid.shape[0] * factor)) if grid.shape[1] == 1 else n_rows
+    n_rows += n_rows % 2 if grid.wrap is True and grid.hexagonal else 0
+    return Grid((n_rows, max(1, round(grid.n_units * factor / n_rows))), grid.topology, grid.wrap)
