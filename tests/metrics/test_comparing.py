@@ -1,5 +1,7 @@
 """Drift, tuning, alignment and the scores of predictions."""
 
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -145,6 +147,19 @@ def test_what_belongs_to_a_unit_moves_with_it():
     aligned = metrics.align(som, mirrored, new)
     np.testing.assert_allclose(aligned.novelty(new), som.novelty(new))
     assert aligned.metadata_["unit_labels"][:2] == ["unit 6", "unit 5"]
+
+
+@pytest.mark.parametrize("metric", ["precomputed", "dtw"])
+def test_medoids_move_with_their_units(metric):
+    rows = np.random.default_rng(0).random((40, 4)).cumsum(axis=1)
+    X = rows if metric == "dtw" else np.linalg.norm(rows[:, None] - rows, axis=2)
+    som = SOM((3, 4), topology="rectangular", metric=metric).fit(X)
+    turned = deepcopy(som)
+    turned.move_units(som.search_.codebook[::-1].copy())
+    aligned = metrics.align(som, turned, X)
+    np.testing.assert_array_equal(aligned.medoids_, som.medoids_[::-1])
+    assert aligned.medoid_names_ == som.medoid_names_[::-1]
+    np.testing.assert_allclose(aligned.codebook_, som.codebook_[::-1])
 
 
 def test_align_mirrors_hexagons_at_no_loss():

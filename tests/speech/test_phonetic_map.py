@@ -158,3 +158,12 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "kaldi_native_fbank", None)
     with pytest.raises(ImportError, match=r"somkit\[speech\]"):
         speech.analyze(say("a")[0])
+
+
+@pytest.mark.parametrize("parameters", [{"transforms": "rank"}, {"metric": "correlation"}])
+def test_words_are_measured_as_the_map_measures(parameters):
+    sounds = [say(word, seed)[0] for seed, word in enumerate(WORDS)]
+    model = PhoneticMap(somkit.SOM((6, 6), **parameters)).fit(sounds, WORDS)
+    # Along its own trajectory a word is about as far as its frames are from their winners.
+    frames = model.features(sounds[0])[speech.analyze(sounds[0]).spoken]
+    assert model.word_distances(sounds[0])["aiu"] == pytest.approx(-model.som_.score(frames), rel=0.1)

@@ -19,7 +19,7 @@ from ..estimators.som import SOM
 from ..grid import Grid
 from ..schedules import Schedule
 from ..training.plan import record
-from ..types import Floats, Indices, Seed
+from ..types import Floats, Indices, Rows, Seed
 from . import kernels
 from .checks import number
 from .lateral import MAX_WIDTH, LateralSynapses
@@ -190,7 +190,7 @@ class Sphere:
         spread = np.hypot.reduce(moments.deviation * scale) or 1.0
         return cls(moments.mean, scale / (_SPHERE_RADIUS * spread))
 
-    def lift(self, rows: NDArray[np.floating]) -> Floats:
+    def lift(self, rows: Rows) -> Floats:
         points = np.column_stack([(rows - self.center) * self.scale, np.ones(len(rows))])
         return points / np.linalg.norm(points, axis=1, keepdims=True)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .. import checks, progress
 from ..engine import threads
 from ..grid import Grid
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Seed
 from .checks import finite, number
 from .lateral import LateralSynapses
 
@@ -85,7 +85,7 @@ class Sheet:
         width: float | None = None,
         *,
         noise: float = 0.0,
-        random_state: int | np.random.Generator | None = None,
+        random_state: Seed = None,
     ) -> Floats:
         """A Gaussian stimulus of height 1, with Gaussian `noise` of that standard deviation added.
 

@@ -36,7 +36,7 @@ class Described(Protocol):
 
 
 # What an estimator, a metric or a plot takes as `X`.
-type Data = ArrayLike | IntoFrame | Paths | Shaped | Described | Dataset
+type Data = ArrayLike | IntoFrame | Paths | Shaped | Described | Dataset | Source
 # A value for each row, or the name of the column of `X` that has them: `y`, `groups`, `times`.
 type Labels = ArrayLike | Column | str
 type Weights = Labels

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..data.adapters import adapter_name
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset
 from ..engine.source import Source
 from .fitted import FittedMap
 
@@ -34,7 +34,7 @@ def row_by_row[Method: Callable[..., np.ndarray]](
 
     def decorate(method: Method) -> Method:
         @wraps(method)
-        def answer(model: HasMap, X: object, **beside: object) -> object:
+        def answer(model: HasMap, X: Data, **beside: object) -> object:
             adapter = adapter_name(X) if all(given is None for given in beside.values()) else None
             if adapter in ("xarray", "rasters", "scans"):
                 data = model.own_map().dataset(X)
@@ -53,7 +53,7 @@ def shaped(answers: np.ndarray, data: Dataset, name: str, axes: Axes | None = No
     return answers if data.samples is None else data.samples.shaped(answers, name, axes)
 
 
-def _lazy(method: Callable[..., np.ndarray], model: HasMap, X: object) -> object:
+def _lazy(method: Callable[..., np.ndarray], model: HasMap, X: Data) -> object:
     from ..data.dask import outline
     from ..engine.dask import lazily
 

@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from ..engine import threads
+from ..extras import needing
 from . import fidelity
 from .container import METHODS, Container, DamagedError, inflate
 from .pictures import MAX_PIXELS, Picture, PictureLike, Pixels, as_picture
@@ -116,10 +117,8 @@ def _method(name: str) -> ModuleType:
         from . import blocks
 
         return blocks
-    try:
+    with needing("image", "The wavelet codec"):
         from .wavelet import method
-    except ModuleNotFoundError as error:
-        raise ImportError("The wavelet codec needs an extra: pip install 'somkit[image]'") from error
     return method
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..engine.kernels.jit import kernel
 from ..engine.source import Source
 from ..engine.statistics import UnitSums
-from ..types import Floats, Mask, Singles
+from ..types import Floats, Mask, Rows, Singles
 from .pictures import Picture, Pixels
 
 Keys = NDArray[np.uint32]
@@ -31,7 +31,7 @@ def to_points(colors: Pixels, with_alpha: bool) -> Singles:
     return np.hstack([points * (alpha / 255), alpha * _ALPHA_SCALE])
 
 
-def from_points(points: NDArray[np.floating]) -> Pixels:
+def from_points(points: Rows) -> Pixels:
     """The RGBA colours nearest to `points`, none of them clear."""
     alpha = (
         np.rint(points[:, 3:] / _ALPHA_SCALE).clip(1, 255)

@@ -8,14 +8,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.kernels.jit import inlined, kernel
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import UnitSums
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 
 _OVERSHOOT = 1.7
 # Each breath adds this share of the units, and takes as many away again.
@@ -113,9 +112,7 @@ def _choose_partner(codebook: Floats, won: Floats, unit: int, partners: Indices,
 
 
 @kernel
-def _add_scatter(
-    rows: NDArray[np.floating], weights: Floats, winners: Indices, codebook: Floats, scatter: Floats
-) -> None:
+def _add_scatter(rows: Rows, weights: Floats, winners: Indices, codebook: Floats, scatter: Floats) -> None:
     for row in range(len(rows)):
         unit = np.uintp(winners[row])
         for first in range(rows.shape[1]):

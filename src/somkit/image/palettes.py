@@ -1,6 +1,5 @@
 """Indexed pictures: a chain of units in colour space is the palette, and each pixel keeps its winner."""
 
-import os
 from numbers import Integral, Real
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
 from ..notes import warn
-from ..types import Indices
+from ..types import FilePath, Indices
 from .colors import Histogram, from_points, to_points
 from .dithering import diffuse
 from .growing import grow, refine
@@ -70,7 +69,7 @@ def palette(
 
 
 def save_palette(
-    pixels: PictureLike, path: str | os.PathLike[str], colors: int = 256, *, dither: float = 0.0
+    pixels: PictureLike, path: FilePath, colors: int = 256, *, dither: float = 0.0
 ) -> Image.Image:
     """Write `palette` as a .png or .gif file, as small as we can make it, and return the image.
 
@@ -89,7 +88,7 @@ def save_palette(
     return image
 
 
-def _format_of(path: str | os.PathLike[str]) -> str:
+def _format_of(path: FilePath) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".gif"):
         raise ValueError(f"Cannot write {path}: the name of an indexed image must end in .png or .gif.")

@@ -4,16 +4,16 @@ import io
 import os
 import warnings
 from dataclasses import dataclass
-from typing import Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from ..atomic import replacing
+from ..types import FilePath
 
 Pixels = NDArray[np.uint8]
-PictureLike = Union[str, os.PathLike[str], Image.Image, ArrayLike, "Picture"]
+type PictureLike = FilePath | Image.Image | ArrayLike | Picture
 
 MAX_PIXELS = 1 << 27
 MAX_SIDE = 65_535
@@ -48,7 +48,7 @@ class Picture:
             image.info["icc_profile"] = self.profile
         return image
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: FilePath) -> None:
         """Write a file in the format that its name says, with the profile."""
         with replacing(path) as draft:
             # PNG's usual level 6 takes longer than decoding did, for a file of about the same size.
@@ -86,7 +86,7 @@ def check_size(height: int, width: int, max_pixels: int = MAX_PIXELS) -> None:
         )
 
 
-def _read(path: str | os.PathLike[str]) -> Picture:
+def _read(path: FilePath) -> Picture:
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             image = Image.open(path, formats=_FORMATS)

@@ -153,7 +153,7 @@ def p_matrix(som: AnyModel, X: Data, *, radius: float | None = None, sample: int
     within = sum_over_distances(
         som, rows, som.search_.codebook, lambda _, apart: (apart <= radius).sum(axis=0)
     )
-    return within.reshape(som.grid_.shape) * stands_for
+    return within.reshape(som.grid_.shape) * np.float64(stands_for)
 
 
 def u_star_matrix(som: AnyModel, X: Data, *, radius: float | None = None, sample: int = 10_000) -> Floats:

@@ -69,9 +69,8 @@ def _verdict(seen: Evidence, findings: list[Finding]) -> str:
     ]
     if not findings:
         if columns_are_unrelated(seen):
-            sentences.append(
-                f"Its groups lie along {listed(multimodal_columns(seen), 4)}; it shows no link between columns."
-            )
+            names = listed(multimodal_columns(seen), 4)
+            sentences.append(f"Its groups lie along {names}; it shows no link between columns.")
         sentences.append(about_the_size(seen))
     return " ".join(filter(None, sentences))
 

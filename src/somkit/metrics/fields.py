@@ -1,6 +1,6 @@
 """The units of a map, and the mean of any other field in each unit, with their coordinates."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -97,10 +97,10 @@ def _means(
     return sums.means(np.full((n_units, len(origin)), np.nan))
 
 
-def by_unit(grid: Grid, variables: Mapping[str, Variable], coords: xr.Coordinates) -> xr.Dataset:
+def by_unit(grid: Grid, variables: Mapping[str, Variable], coords: Mapping[Hashable, object]) -> xr.Dataset:
     """A Dataset from each variable's (dims, values, attrs), where the values have a first axis of units."""
     own = free_names(
-        ["row", "column"], [*variables, *coords, *(d for one in variables.values() for d in one[0])]
+        ["row", "column"], [*variables, *map(str, coords), *(d for one in variables.values() for d in one[0])]
     )
     shaped = {
         name: ((*own, *dims), values.reshape(grid.shape + values.shape[1:]), attrs)

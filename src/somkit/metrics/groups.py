@@ -1,6 +1,6 @@
 """Groups of rows, such as samples, seasons or shops, counted in each cluster or unit."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import comb
@@ -170,7 +170,7 @@ def group_codes(groups: Labels, n_rows: int) -> tuple[Column, pd.Index]:
     return codes, pd.Index(list(names), name=column.name or "group")
 
 
-def equal_weights(groups: Labels, sample_weight: Weights | None = None) -> Floats:
+def equal_weights(groups: Column | Sequence[Hashable], sample_weight: Weights | None = None) -> Floats:
     """A `sample_weight` under which each group counts the same, however many rows it has.
 
     A row without a group gets 0. Weights that are given keep their ratios within a group.

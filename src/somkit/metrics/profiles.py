@@ -18,7 +18,7 @@ from ..data.dataset import Data, Dataset, Weights
 from ..estimators.model import AnyModel, clustering_of
 from ..types import Floats, Indices, Mask
 
-type Statistics = Iterator[tuple[tuple[str, str], Floats]]
+type Statistics = Iterator[tuple[tuple[str, str], Floats | Indices]]
 
 QUANTILES = {"5%": 0.05, "25%": 0.25, "median": 0.5, "75%": 0.75, "95%": 0.95}
 _MOST_CATEGORIES = 50
@@ -161,8 +161,8 @@ def _shares(names: list[str], sums: Floats) -> Statistics:
         yield (name, "share of total"), _of_total(own)
 
 
-def _with_total[T: np.generic](figures: NDArray[T]) -> NDArray[T]:
-    return np.concatenate([figures, figures.sum(axis=0, keepdims=True)])
+def _with_total[T: np.number](figures: NDArray[T]) -> NDArray[T]:
+    return np.concatenate([figures, figures.sum(axis=0)[None]])
 
 
 def _of_total(sums: Floats) -> Floats:

@@ -131,10 +131,10 @@ def _times_of(X: Data, times: Labels | None, n_rows: int) -> pd.Index | None:
         return None
     if np.shape(times) != (n_rows,):
         raise ValueError(f"The times have shape {np.shape(times)}, but there are {n_rows:,} rows.")
-    times = times.to_index() if hasattr(times, "to_index") else pd.Index(times)
-    if isinstance(times, pd.PeriodIndex):
-        return times.to_timestamp()
-    return pd.to_datetime(times, format="ISO8601") if times.inferred_type in ("string", "date") else times
+    index = times.to_index() if hasattr(times, "to_index") else pd.Index(times)  # type: ignore[union-attr]
+    if isinstance(index, pd.PeriodIndex):
+        return index.to_timestamp()
+    return pd.to_datetime(index, format="ISO8601") if index.inferred_type in ("string", "date") else index
 
 
 def _steps(times: pd.Index) -> tuple[Indices, Mask]:

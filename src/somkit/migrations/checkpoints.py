@@ -3,12 +3,12 @@
 import hashlib
 import json
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ..columns import Schema
 from ..types import Floats
+from .models import State
 
 # Raise `COURSE` when the same options come to mean other phases, or another number of epochs in one.
 COURSE = 3
@@ -19,8 +19,8 @@ _OLD_DEFAULT_SCALE, _DEFAULT_SCALE = (
 
 
 def upgraded(
-    old: dict[str, Any], codebook: Floats, now: dict[str, Any], schema: Schema, extent: tuple[Floats, Floats]
-) -> tuple[dict[str, Any], Floats]:
+    old: State, codebook: Floats, now: State, schema: Schema, extent: tuple[Floats, Floats]
+) -> tuple[State, Floats]:
     """An old state as the run that is described by `now` would have saved it, and its codebook.
 
     Its checksum went by that release's blocks. In its place, the units must lie among the rows.

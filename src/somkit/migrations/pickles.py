@@ -1,6 +1,5 @@
 """Pickles of release 0.3.0, which held each estimator's attributes and named its inner classes."""
 
-import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from joblib.numpy_pickle import NumpyUnpickler
 from joblib.numpy_pickle_utils import _validate_fileobject_and_memmap
 
+from ..types import FilePath
 from .models import State
 
 # Inner classes that still have the names and the attributes that they had.
@@ -24,7 +24,7 @@ class _Inner:
         return super().__new__(cls)
 
 
-def load(path: str | os.PathLike[str], classes: Mapping[str, type]) -> Any:
+def load(path: FilePath, classes: Mapping[str, type]) -> Any:
     """What `pickle` or `joblib` wrote, with today's `classes`, by name, for the old ones."""
 
     class Unpickler(NumpyUnpickler):

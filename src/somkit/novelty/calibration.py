@@ -69,10 +69,8 @@ class Calibration:
             if self.window == 1:
                 return replace(detector, normal=_reference(lengths, weights))
             of_means, shifts = self._of_means(kept, whole, learned, folds)
-        detector, weights = (
-            replace(detector, of_means=of_means),
-            weights * self.sample.unbroken(detector.memory)[kept],
-        )
+        detector = replace(detector, of_means=of_means)
+        weights = weights * self.sample.unbroken(detector.memory)[kept]
         detector = _balanced(detector, detector.smoothed(lengths), detector.smoothed(shifts), weights)
         return replace(detector, normal=_with_full_tail(detector.normal, len(kept) / (2 * self.window)))
 

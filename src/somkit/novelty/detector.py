@@ -1,9 +1,9 @@
 """A row's novelty: its distance from normal, with its recent history, as a rank among normal rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source, refuse_infinity
 from ..engine.threads import serial_blas
+from ..migrations.models import State
 from ..types import Floats, Indices, Mask, Rows
 from .distance import FARTHEST, MixtureDistance, stored_numbers
 from .history import checked_window, moving_mean
@@ -137,11 +138,9 @@ class Detector:
         return np.where(np.isnan(lengths), np.nan, np.sqrt(squares[self.window - 1 :]))
 
     def _recent(self, parts: Floats) -> Floats:
-        return (
-            parts
-            if self.window == 1
-            else np.where(np.isnan(means := moving_mean(parts, self.window)), parts, means)
-        )
+        if self.window == 1:
+            return parts
+        return np.where(np.isnan(means := moving_mean(parts, self.window)), parts, means)
 
     def _each[T: np.generic](
         self, found: NDArray[T], source: Source, previous: Rows | None, then: Callable[[Floats], NDArray[T]]
@@ -175,14 +174,14 @@ class Detector:
         known, counts = np.unique(np.append(self.normal, 0), return_counts=True)
         return known, (np.cumsum(counts) - counts) / (len(self.normal) + 1)
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         return {name: vars(self)[name] for name in ("normal", "window", "balance", "correlation_time")} | {
             "of_rows": self.of_rows.to_state(),
             "of_means": self.of_means and self.of_means.to_state(),
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
+    def from_state(cls, state: State, n_features: int) -> Self:
         """The inverse of `to_state`, for a map of `n_features`. It refuses what does not fit."""
         return cls(
             MixtureDistance.from_state(state["of_rows"], n_features),

@@ -1,9 +1,8 @@
 """A row's distance from the nearest centre of normal rows, and each feature's part in it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..engine.block_space import BlockSpace, space_from_state
 from ..engine.search import Search
 from ..engine.source import Source, as_kernel_rows
 from ..engine.space import Space
+from ..migrations.models import State
 from ..types import Floats, Indices, Mask, Rows
 
 FARTHEST = 1e100  # its square is still a number
@@ -120,13 +120,13 @@ class MixtureDistance:
         assert self.whitening is not None
         return Search(self._scaled_centres @ self.whitening, Space.unscaled(self.centres.shape[1]))
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         return self.space.to_state() | {
             name: vars(self)[name] for name in ("centres", "whitening", "spreads")
         }
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], n_features: int) -> Self:
+    def from_state(cls, state: State, n_features: int) -> Self:
         """The inverse of `to_state`, for a map of `n_features`. It refuses what does not fit."""
         shape, whitening, spreads = (len(state["centres"]), n_features), state["whitening"], state["spreads"]
         return cls(
@@ -137,9 +137,7 @@ class MixtureDistance:
         )
 
 
-def stored_numbers(
-    state: Mapping[str, Any], name: str, shape: tuple[int, ...], least: float = -np.inf
-) -> Floats:
+def stored_numbers(state: State, name: str, shape: tuple[int, ...], least: float = -np.inf) -> Floats:
     values = np.array(state[name], np.float64)
     if values.shape != shape or not values.size or not (np.isfinite(values) & (values >= least)).all():
         raise ValueError(f"The {name} of its novelty do not fit the map.")

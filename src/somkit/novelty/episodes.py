@@ -1,4 +1,4 @@
-"""When rows were unusual: stretches in which alarms come far more often than in normal rows."""
+"""When rows were unusual: runs of rows in which alarms come far more often than in normal rows."""
 
 import numpy as np
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
 from ..checks import whole_number
 from ..engine.search import Search
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 
 MOST_WINDOW = 100
 N_BLOCKS = 20
@@ -22,7 +21,7 @@ def checked_window(window: object) -> int:
     return n_rows
 
 
-def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
+def moving_mean(values: Rows, window: int) -> Floats:
     """Each row's mean with the rows just before it, over the cells present; NaN until a window is full."""
     means, present = np.full(values.shape, np.nan), ~np.isnan(values)
     if len(values) >= window:
@@ -34,7 +33,7 @@ def moving_mean(values: NDArray[np.floating], window: int) -> Floats:
     return means
 
 
-def follow_each_other(rows: NDArray[np.floating], units: Indices, search: Search) -> bool:
+def follow_each_other(rows: Rows, units: Indices, search: Search) -> bool:
     """Whether a row's residual from its winner resembles that of the row before, by more than chance.
 
     Rows sorted by class resemble their neighbours too, but only in what the map explains. A column that

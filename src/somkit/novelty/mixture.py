@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..engine.statistics import Moments, UnitSums, measure, weighted_means
 from ..grid import Grid
-from ..types import Floats, Units
+from ..linalg import principal_axes
+from ..types import Floats, Rows, Units
 from .distance import MixtureDistance
 
 # What may be added to the variance in every direction, in units of the mean variance.
@@ -61,17 +61,15 @@ class Mixture:
         space = replace(self.space, scale=self.space.scale / self._extent)
         return MixtureDistance(space, self._centres[used], whitening=whitening, spreads=spreads)
 
-    def log_likelihoods(self, rows: NDArray[np.floating], units: Units) -> Floats:
+    def log_likelihoods(self, rows: Rows, units: Units) -> Floats:
         """(len(RIDGES), len(rows)): the log density at other rows, up to a constant."""
         found = np.zeros((len(RIDGES), len(rows)))
         if not self._extent:
             return found
         (variances, axes), used = self._covariance, self._hits > 0
         rows = np.where(np.isnan(rows), self._centres[units.clip(0, self.grid.n_units - 1)], rows)
-        origin, turn = (
-            self._centres[used][0],
-            self._after_prior(axes) * (self.space.scale / self._extent)[:, None],
-        )
+        origin = self._centres[used][0]
+        turn = self._after_prior(axes) * (self.space.scale / self._extent)[:, None]
         points, centres = ((rows - origin) @ turn).clip(-1e100, 1e100), (self._centres[used] - origin) @ turn
         # Along an exact relation among the columns, ever less variance would seem ever better.
         live = (np.ptp(np.vstack([points, centres]), axis=0) > _ROUNDING) | (variances > _ROUNDING**2)
@@ -127,8 +125,8 @@ class Mixture:
         weighted = np.nan_to_num(self._residuals) * np.sqrt(self._weights)[:, None]
         weighted /= np.sqrt(np.maximum(self.moments.weight, 1e-300))
         weighted = weighted if self.prior is None else weighted @ self.prior
-        variances, axes = np.linalg.eigh(weighted.T @ weighted)
-        return variances.clip(0), axes
+        variances, axes = principal_axes(weighted, weighted.shape[1])
+        return variances, axes.T
 
     def _after_prior(self, matrix: Floats) -> Floats:
         return matrix if self.prior is None else self.prior @ matrix

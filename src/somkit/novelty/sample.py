@@ -71,10 +71,8 @@ class Sample:
         """What makes the unusual rows among these so."""
         weights = self.weights * detector.alarms(self.source) * self.unbroken(detector.memory)
         weights, distance = weights / (weights.sum() or 1), detector.of_rows
-        shares, offsets = (
-            weights @ np.nan_to_num(detector.column_shares(self.source, owners)),
-            np.zeros(len(owners)),
-        )
+        shares = weights @ np.nan_to_num(detector.column_shares(self.source, owners))
+        offsets = np.zeros(len(owners))
         if distance.whitening is not None and distance.space.metric != "cosine":
             each = np.nan_to_num(distance.offsets(self.source.all_rows()))
             offsets = np.where(np.abs(weights @ np.sign(each)) > 0.8, weights @ each, 0)

@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.fft import dct, rfft
 from scipy.ndimage import correlate1d
 
+from ..extras import needing
 from ..types import Floats, Mask, Singles
-from .sound import SoundLike, extra, mono, name_of
+from .sound import SoundLike, mono, name_of
 
 FRAMES_PER_SECOND = 100
 N_CEPSTRA = 13
@@ -84,7 +85,8 @@ def analyze(sound: SoundLike, rate: int = 8000) -> Frames:
 
 def _log_energies(samples: Singles, rate: int) -> Floats:
     """For each frame its whole energy, then that of each mel band."""
-    kaldi = extra("kaldi_native_fbank")
+    with needing("speech", "Speech"):
+        import kaldi_native_fbank as kaldi
     options = kaldi.FbankOptions()
     options.use_energy = True
     options.frame_opts.samp_freq, options.frame_opts.dither, options.frame_opts.snip_edges = rate, 0, False

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from .. import tables
 from ..columns import fold
 from ..columns.names import listed
-from ..types import Floats, Indices
+from ..types import FilePath, Floats, Indices
 from .alignment import best_path
 from .frames import FRAMES_PER_SECOND
 
 Triple = tuple[float, float, object]
-type TimedPhones = str | os.PathLike[str] | pd.DataFrame | Sequence[Triple]
+type TimedPhones = FilePath | pd.DataFrame | Sequence[Triple]
 
 SILENCE = "sil"
 _HEADINGS = ("start", "begin"), ("end", "stop"), ("phon", "label")

@@ -69,7 +69,7 @@ class PhoneticMap(BaseEstimator):
         words : what each sound says, or None for one whose word is unknown
         phones : for each sound None, (start, end, phone) triples in seconds, or a table of them or its path
         """
-        self._check_rate()
+        check_rate(self.rate)
         if isinstance(sounds, str | os.PathLike) or not (sounds := list(sounds)):
             raise ValueError("Give a list of one or more sounds.")
         said = [_as_word(word) for word in _one_each(words, sounds, "words")]
@@ -175,10 +175,6 @@ class PhoneticMap(BaseEstimator):
         progress.report("Reading sounds", number + 1, len(sounds))
         return frames
 
-    def _check_rate(self) -> None:
-        if checks.whole_number("rate", self.rate, RATES.start) not in RATES:
-            raise ValueError(f"rate must be a multiple of 100 up to {RATES[-1]:,}, not {self.rate}.")
-
     def set_fitted(
         self,
         som: SOM,
@@ -192,6 +188,11 @@ class PhoneticMap(BaseEstimator):
         if predictor is not None:
             som.features_ = replace(som.features_, roles={"label": "phone"})
         return self
+
+
+def check_rate(rate: object) -> None:
+    if checks.whole_number("rate", rate, RATES.start) not in RATES:
+        raise ValueError(f"rate must be a multiple of 100 up to {RATES[-1]:,}, not {rate}.")
 
 
 def _one_each[T](labels: Iterable[T] | None, sounds: list[SoundLike], name: str) -> Sequence[T | None]:

@@ -1,15 +1,14 @@
 """Sound files and arrays, as one channel at a chosen rate."""
 
 import os
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..types import Singles
+from ..extras import needing
+from ..types import FilePath, Singles
 
 MAX_SAMPLES = 400_000_000
 LOWEST_RATE, HIGHEST_RATE = 2000, 384_000
@@ -22,19 +21,13 @@ class Sound(NamedTuple):
     rate: int
 
 
-SoundLike = str | os.PathLike[str] | tuple[ArrayLike, int]
+type SoundLike = FilePath | tuple[ArrayLike, int]
 
 
-def extra(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ImportError(f"Speech needs {module}: pip install 'somkit[speech]'") from None
-
-
-def read_sound(path: str | os.PathLike[str]) -> Sound:
+def read_sound(path: FilePath) -> Sound:
     """The samples and the rate of a WAV, FLAC, Ogg or MP3 file, or of any other that libsndfile reads."""
-    soundfile = extra("soundfile")
+    with needing("speech", "Speech"):
+        import soundfile
     with Path(path).open("rb") as file:
         if not file.peek(1):
             raise ValueError(f"{path} is empty.")

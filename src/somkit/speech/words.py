@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from ..engine.block_space import BlockSpace
 from ..estimators.som import SOM
 from ..types import Floats, Indices
 from .alignment import warp
@@ -26,11 +27,14 @@ class Vocabulary:
 
     def distances(self, som: SOM, features: Floats) -> pd.Series:
         """The mean distance from the frames to the nearest trajectory of each word, nearest first."""
-        scale, metric = som.space_.scale, som.space_.metric.replace("manhattan", "cityblock")
-        table, totals = (
-            cdist(som.search_.codebook * scale, features * scale, metric),
-            np.empty(len(self.words)),
-        )
+        rows, space, units = som.rows(features).all_rows(), som.space_, som.search_.units
+        if isinstance(space, BlockSpace):
+            table = space.pairwise(space.normalize(rows), units).T.copy()
+        else:
+            table = cdist(
+                units * space.scale, rows * space.scale, space.metric.replace("manhattan", "cityblock")
+            )
+        totals = np.empty(len(self.words))
         warp(table, self.units, self.bounds, np.empty(len(features)), totals)
         by_word = pd.Series(totals, name="distance").groupby(np.array(self.words, object), sort=False).min()
         return by_word.sort_values(kind="stable").rename_axis("word")

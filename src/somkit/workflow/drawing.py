@@ -37,6 +37,7 @@ def draw_table(
 ) -> Artist:
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
     values: Any
+    reference: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options.reference
     if layers := options.layer:
         model = Model.of(model.som_.layer(*",".join(layers).split(",")))

@@ -31,7 +31,8 @@ def draw_places(
     columns: Sequence[str],
 ) -> Axes:
     """One of these `KINDS`; see `drawing.draw_table`."""
-    by, names = options.by, [one for name in options.features or () for one in name.split(",")]
+    by: Any = options.by  # the plots check it
+    names = [one for name in options.features or () for one in name.split(",")]
     if kind == "sammon":
         return plot.sammon(model)
 
@@ -50,7 +51,7 @@ def draw_places(
         return plot.fields(
             model,
             X,
-            other and metrics.composites(model, X, other),
+            None if X is None or other is None else metrics.composites(model, X, other),
             variable=names[0] if names else None,
             anomalies=bool(options.anomalies),
             cmap=options.cmap,

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -65,7 +65,7 @@ def transcribe(model: Path, sound: Path, output: Path | None, picture: Path | No
 
 def recognize(
     model: Path, sounds: list[Path], label: str | None, where: str | None, output: Path | None
-) -> tuple[list[dict[str, object]], list[bool]]:
+) -> tuple[list[dict[str, Any]], list[bool]]:
     """A row for each sound with its two nearest words; and for each that has a label, whether it is right."""
     recordings = _recordings(sounds, where, label)
     _check_outputs(output, None, [model, *sounds, *(one.path for one in recordings)])
@@ -123,7 +123,7 @@ def _listed(path: Path, where: str | None, label: str | None) -> list[_Recording
     return found
 
 
-def _recognized(model: speech.PhoneticMap, path: Path) -> dict[str, object]:
+def _recognized(model: speech.PhoneticMap, path: Path) -> dict[str, Any]:
     nearest = [(str(word), distance) for word, distance in model.word_distances(path).head(2).items()]
     first, second, *_ = [*nearest, (None, None), (None, None)]
     names = "file", "word", "distance", "runner_up", "runner_up_distance"

@@ -1,13 +1,11 @@
 """Where each band of a stripe lies in one flat array, so that a neighbour is a fixed offset away."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .transform import Shape
-
-T = TypeVar("T", bound=np.generic)
 
 MARGIN = 3
 LOW_PASS = 3
@@ -27,7 +25,7 @@ class Band(NamedTuple):
     level: int
     orientation: int
 
-    def of(self, flat: NDArray[T]) -> NDArray[T]:
+    def of[T: np.generic](self, flat: NDArray[T]) -> NDArray[T]:
         """This band's part of a flat array, as a (height, width) view."""
         rows = flat[self.origin : self.origin + self.height * self.stride]
         return rows.reshape(self.height, self.stride)[:, : self.width]

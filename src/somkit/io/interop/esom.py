@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...columns.chunked import counts, derived, each, kept
+from ...data.dataset import Data
 from ...engine.chunks import SourceChunks
 from ...estimators.som import SOM
 from ...metrics import u_matrix
@@ -67,7 +68,7 @@ def write_umx(som: SOM, path: str | os.PathLike[str]) -> None:
     write_lines(path, [_shape_line(som)], number_lines(u_matrix(som), "\t"))
 
 
-def write_bm(som: SOM, X: object, path: str | os.PathLike[str], keys: Column | None = None) -> None:
+def write_bm(som: SOM, X: Data, path: str | os.PathLike[str], keys: Column | None = None) -> None:
     """Write each row's key (by default its number from 1) and its winner's row and column, from 0.
 
     A row without a winner has no line.
@@ -83,7 +84,7 @@ def write_bm(som: SOM, X: object, path: str | os.PathLike[str], keys: Column | N
 
 
 def write_lrn(
-    som: SOM, X: object, path: str | os.PathLike[str], scaled: bool = False, keys: Column | None = None
+    som: SOM, X: Data, path: str | os.PathLike[str], scaled: bool = False, keys: Column | None = None
 ) -> None:
     """Write rows with a key and the columns of the map's codebook."""
     source = som.rows(X)

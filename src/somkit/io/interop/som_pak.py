@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
+from ...data.dataset import Data
 from ...estimators.som import SOM
 from ...notes import warn
 from ...tables.options import TableOptions
@@ -57,7 +58,7 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
 
 
 def write_dat(
-    som: SOM, X: object, path: str | os.PathLike[str], scaled: bool = False, labels: Column | None = None
+    som: SOM, X: Data, path: str | os.PathLike[str], scaled: bool = False, labels: Column | None = None
 ) -> None:
     """Write rows with the columns of the map's codebook."""
     source = som.rows(X)
