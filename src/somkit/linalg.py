@@ -1,10 +1,10 @@
-"""Principal component analysis, for every part of somkit that needs it."""
+"""Principal components, and distances as matrix products, for every part of somkit that needs them."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .types import Floats
+from .types import Floats, Rows
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -34,3 +34,16 @@ def principal_axes(centred: Floats | LinearOperator, n_axes: int) -> tuple[Float
         scores = centred @ basis
     sums, mixtures = np.linalg.eigh(scores.T @ scores)
     return sums[::-1][:n_axes].clip(0), (basis @ mixtures[:, ::-1][:, :n_axes]).T
+
+
+def terms_of(points: Rows) -> Floats:
+    """(p, |p|^2, 1) for each point, in which any squared distance is linear."""
+    terms = np.empty((len(points), points.shape[1] + 2))
+    terms[:, :-2], terms[:, -1] = points, 1
+    np.einsum("ij,ij->i", terms[:, :-2], terms[:, :-2], out=terms[:, -2])
+    return terms
+
+
+def distance_factors(centres: Floats) -> Floats:
+    """(-2 c, 1, |c|^2) for each centre, whose product with `terms_of` a point is their squared distance."""
+    return np.column_stack([-2 * centres, np.ones(len(centres)), np.einsum("ij,ij->i", centres, centres)])

@@ -1,40 +1,52 @@
 """A graph of nearest rows, summed by the units that they lie on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist
 
-from ..engine.copies import distinct_rows
-from ..engine.source import Source
 from ..types import Floats, Indices
 from .gaps import islands
+from .neighbors import link_counts
 from .rows import group_means
-from .sample import MOST_UNITS, Sample, handful
-
-# Few links a row see a narrow gap; many see a wide and shallow valley through the noise.
-# These multiply log(rows), the growth at which one lump's links keep it in one piece (Brito et al. 1997).
-_LINKS_PER_ROW = (1.7, 3.4, 7)
+from .sample import MOST_UNITS, Subsample
 
 
 @dataclass(frozen=True)
 class Affinity:
-    """Links from each row to its nearest rows, summed by the nodes at their two ends.
+    """Links from each row to its nearest rows, summed for each pair of nodes that has any.
 
     Attributes
     ----------
+    ends : (2, n_pairs), with each pair once. A node is paired with itself too
     flow : a link counts 1 / its length to a power from 1 to 2, so it is high in dense ground
     support : a row's links count 1 between them, so that sum is the number of rows that `flow` rests on
     """
 
-    flow: csr_array
-    support: csr_array
+    n_nodes: int
+    ends: Indices
+    flow: Floats
+    support: Floats
 
-    def among(self, nodes: Indices) -> tuple[coo_array, coo_array]:
-        return self.flow[nodes][:, nodes].tocoo(), self.support[nodes][:, nodes].tocoo()
+    def among(self, nodes: Indices) -> Affinity:
+        numbers = np.full(self.n_nodes, -1)
+        numbers[nodes] = np.arange(len(nodes))
+        ends = numbers[self.ends]
+        kept = np.flatnonzero(ends.min(axis=0) >= 0)
+        return Affinity(len(nodes), ends.take(kept, axis=1), self.flow[kept], self.support[kept])
+
+    @cached_property
+    def volumes(self) -> Floats:
+        """The flow at each node."""
+        return sum(np.bincount(end, self.flow, self.n_nodes) for end in self.ends) + np.float64(1e-100)
+
+    @cached_property
+    def components(self) -> Indices:
+        """The connected component of each node, by the links of rows alone."""
+        return _components(self.ends[:, self.support > 0], self.n_nodes)
 
 
 class Graph:
@@ -42,122 +54,117 @@ class Graph:
 
     Attributes
     ----------
-    values, rows : the sample's rows, with the steps of rounded columns filled in
-    near, lengths : each row's nearest rows, itself first, and how far they are
+    points, near, lengths : the rows' `Neighbors`
     nodes : each row's node
     islands : the nodes that are a few rows close together and far from all others
+    n_rows, sizes, masses, means : for each node its rows, those that they stand for, their weight and mean
     """
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample, self.values, n = sample, _unrounded(sample), len(sample)
-        self._counts = sorted({max(1, min(round(factor * np.log(n)), n // 4)) for factor in _LINKS_PER_ROW})
-        self.rows = replace(sample.rows, source=Source(self.values, n_jobs=sample.rows.source.n_jobs))
-        self.near, self.lengths = self.rows.nearest(self.values, min(self._counts[-1] + 1, n))
-        names = islands(self.near, self.lengths, 1 / np.clip(self._doubling(self._counts[0]), 1e-9, 1))
-        pieces = np.arange(n) if n <= MOST_UNITS else self._pieces(sample.units)
-        firsts, copies = distinct_rows(sample.values)  # no rule can part copies
-        self.nodes = np.unique(np.where(names < 0, pieces, -1 - names)[firsts], return_inverse=True)[1][
-            copies
-        ]
-        self.islands = np.unique(self.nodes[firsts[names[firsts] >= 0]])
-        self.n_rows, self.sizes, self.masses = (
-            np.bincount(self.nodes, own) for own in (np.ones(n), sample.sizes, sample.weights)
+    def __init__(self, rows: Subsample) -> None:
+        self.rows, self._counts, neighbors = (
+            rows,
+            link_counts(len(rows)),
+            rows.sample.neighbors.among(rows.places),
         )
-        self.points = group_means(sample.rows.as_points(self.values), self.nodes, sample.weights)
+        self.points, self.near, self.lengths = neighbors.points, neighbors.near, neighbors.lengths
+        names = islands(self.near, self.lengths, 1 / np.clip(self._doubling(self._counts[0]), 1e-9, 1))
+        nodes = np.arange(len(rows)) if len(rows) <= MOST_UNITS else self._divided(rows.units)
+        # No rule can part copies.
+        _, firsts, copies = np.unique(rows.sample.copies[rows.places], return_index=True, return_inverse=True)
+        nodes = np.where(names < 0, nodes, -1 - names)[firsts]
+        self.nodes = np.unique(nodes, return_inverse=True)[1][copies]
+        self.islands = np.unique(self.nodes[firsts[names[firsts] >= 0]])
+        self.n_rows = np.bincount(self.nodes)
+        self.sizes, self.masses = np.bincount(self.nodes, rows.sizes), np.bincount(self.nodes, rows.weights)
+        self.means = group_means(self.points, self.nodes, rows.weights)
+
+    def rows_of(self, nodes: Indices) -> Indices:
+        inside = np.zeros(len(self.sizes), bool)
+        inside[nodes] = True
+        return np.flatnonzero(inside[self.nodes])
 
     @cached_property
     def distances(self) -> Floats:
         """Between each two nodes: their shortest link or, where they have none, from mean to mean."""
-        distances, stop = cdist(self.points, self.points), self._counts[0] + 1
-        np.minimum.at(
-            distances, (self.nodes[:, None], self.nodes[self.near[:, :stop]]), self.lengths[:, :stop]
-        )
+        distances, stop = cdist(self.means, self.means), self._counts[0] + 1
+        pairs = self.nodes[:, None] * len(distances) + self.nodes[self.near[:, :stop]]
+        np.minimum.at(distances.reshape(-1), pairs.ravel(), self.lengths[:, :stop].ravel())
         return np.minimum(distances, distances.T)
+
+    @cached_property
+    def nearest_pairs(self) -> Indices:
+        """(2, n_pairs): the nodes of a row and of its nearest row, wherever they differ."""
+        pairs = np.unique(self.nodes * len(self.sizes) + self.nodes[self.near[:, 1]])
+        return np.array(np.divmod(pairs, len(self.sizes)))
 
     @cached_property
     def scales(self) -> list[Affinity]:
         """The affinity for each number of links a row, fewest first."""
-        # Faint ties along the spanning tree keep the graph in one piece, so that its modes are defined.
-        tree = _spanning_tree(self.distances + 1e-6 * (self.distances.mean() or 1))
-        tree.data = 1e-4 / (1 + tree.data / tree.data.mean())
-        return [self._affinity(k, tree + tree.T) for k in self._counts]
+        # Faint links along the spanning tree keep the graph connected, so that its modes are defined.
+        bridges = np.array([_spanning_tree(self.distances), np.arange(len(self.sizes))])[:, 1:]
+        lengths = self.distances[*bridges] + 1e-6 * (self.distances.mean() or 1)
+        strengths = 1e-4 / (1 + lengths / lengths.mean())
+        pairs = self._numbered(self.nodes[:, None], self.nodes[self.near[:, 1:]])
+        return [
+            self._affinity(pairs[:, :k].ravel(), self._numbered(*bridges), strengths) for k in self._counts
+        ]
 
     def leak(self, labels: Indices) -> float:
         """The normalised cut of the rows' clusters: the share of each one's shortest links that leave it."""
-        leaving, weights = (
-            (labels[self.near[:, 1 : self._counts[0] + 1]] != labels[:, None]),
-            self.sample.weights,
-        )
-        return float(group_means(leaving.mean(axis=1), labels, weights).sum())
+        leaving = labels[self.near[:, 1 : self._counts[0] + 1]] != labels[:, None]
+        return float(group_means(leaving.mean(axis=1), labels, self.rows.weights).sum())
 
-    def _pieces(self, units: Indices) -> Indices:
+    def _divided(self, units: Indices) -> Indices:
         """Rows of one unit belong together if they share a near row. A lone row joins its nearest."""
-        ends = np.unique(units[:, None] * len(units) + self.near[:, :4], return_inverse=True)[1].reshape(
-            -1, 4
-        )
-        links = coo_array((np.ones(ends.size), (ends[:, 0].repeat(4), ends.ravel())), (ends.max() + 1,) * 2)
-        pieces = connected_components(links, directed=False)[1][ends[:, 0]]
-        pieces = np.where(np.bincount(pieces)[pieces] == 1, pieces[self.near[:, 1]], pieces)
+        near = self.near[:, :4]
+        ends = np.unique(units[:, None] * len(units) + near, return_inverse=True)[1].reshape(near.shape)
+        links = np.array([ends[:, 0].repeat(near.shape[1]), ends.ravel()])
+        nodes = _components(links, ends.max() + 1)[ends[:, 0]]
+        nodes = np.where(np.bincount(nodes)[nodes] == 1, nodes[near[:, 1]], nodes)
         # In many dimensions near rows seldom share a unit, so units fall apart with no gap, at a great cost.
-        return pieces if len(np.unique(pieces)) <= 2 * MOST_UNITS else units
+        return nodes if len(np.unique(nodes)) <= 2 * MOST_UNITS else units
 
     def _middle(self, k: int) -> Floats:
         """No link counts as shorter than its row's middle one: rows that nearly coincide prove nothing."""
-        return np.maximum(self.lengths[:, [(k + 1) // 2]], 1e-6 * self.lengths.mean() or 1)
+        return np.maximum(self.lengths[:, [(k + 1) // 2]], 1e-6 * self.lengths[:, -1].mean() or 1)
 
     def _doubling(self, k: int) -> float:
         """One over the rows' own dimension, from how far twice the links reach."""
         return float(np.log2(np.maximum(self.lengths[:, [k]] / self._middle(k), 1)).mean())
 
-    def _affinity(self, k: int, bridges: csr_array) -> Affinity:
-        near, weights, doubling = self.near[:, 1 : k + 1], self.sample.weights, self._doubling(k)
+    def _numbered(self, first: Indices, second: Indices) -> Indices:
+        """One number for each pair of nodes, in either order."""
+        return np.minimum(first, second) * len(self.sizes) + np.maximum(first, second)
 
-        pairs = (self.nodes[:, None] * bridges.shape[0] + self.nodes[near]).ravel()
-
-        def summed(values: Floats) -> csr_array:
-            sums = np.bincount(pairs, values.ravel(), bridges.shape[0] ** 2).reshape(bridges.shape)
-            one_way = csr_array(sums)
-            return (one_way + one_way.T) / 2
-
+    def _affinity(self, pairs: Indices, bridges: Indices, strengths: Floats) -> Affinity:
+        """`pairs` numbers the links of the first row, then of the second and so on."""
+        n_nodes, k = len(self.sizes), len(pairs) // len(self.nodes)
+        doubling = self._doubling(k)
         power = 1 / np.clip(doubling, 0.5, 1)  # along a thread, squares are too noisy
-        strengths = np.maximum(self.lengths[:, 1 : k + 1], self._middle(k)) ** -power / k
         # A heavy row stands for more rows, whose links would be shorter too.
-        heft = weights ** ((1 + (power - 1) * doubling) / 2)
-        flow = summed(strengths * heft[:, None] * heft[near])
-        return Affinity(flow + bridges * np.median(flow.data), summed(np.full(near.shape, 1 / k)))
+        heft = self.rows.weights ** ((1 + (power - 1) * doubling) / 2)
+        flows = np.maximum(self.lengths[:, 1 : k + 1], self._middle(k)) ** -power
+        flows *= heft[:, None] * heft[self.near[:, 1 : k + 1]]
+        flow, counts = (np.bincount(pairs, own, n_nodes**2) for own in (flows.ravel(), None))
+        flow[bridges] += strengths * np.median(flow[counts > 0])
+        used = np.flatnonzero(flow > 0)
+        return Affinity(
+            n_nodes, np.array(np.divmod(used, n_nodes)), flow[used] / (2 * k), counts[used] / (2 * k)
+        )
 
 
-def _spanning_tree(distances: Floats) -> csr_array:
-    """Prim's algorithm. SciPy's sorts all the edges, which takes twenty times as long on a full graph."""
-    parents, reach, is_out = (
-        np.zeros(len(distances), np.intp),
-        distances[0].copy(),
-        np.ones(len(distances), bool),
-    )
-    node = 0
+def _components(ends: Indices, n_nodes: int) -> Indices:
+    links = coo_array((np.ones(ends.shape[1]), ends), (n_nodes, n_nodes))
+    return connected_components(links, directed=False)[1].astype(np.intp)
+
+
+def _spanning_tree(distances: Floats) -> Indices:
+    """Each node's parent, by Prim's algorithm. SciPy's sorts all edges, and is twenty times slower."""
+    parents, reach = np.zeros(len(distances), np.intp), distances[0].copy()
+    is_out, node = np.ones(len(distances), bool), 0
     for _ in distances:
         is_out[node], reach[node] = False, np.inf
         nearer = is_out & (distances[node] < reach)
-        parents[nearer], reach[nearer] = node, distances[node, nearer]
+        parents[nearer], reach[nearer] = node, distances[node][nearer]
         node = int(reach.argmin())
-    children = np.arange(1, len(distances))
-    return csr_array((distances[children, parents[1:]], (children, parents[1:])), distances.shape)
-
-
-def _unrounded(sample: Sample) -> Floats:
-    """The rows with the steps filled in that any column of counts or categories has.
-
-    The step between two and three children is no valley, nor that between north and south, unless other
-    columns part the same rows. A rounded value is spread over its steps, and a category towards the others.
-    """
-    values, rng = sample.values.copy(), np.random.default_rng(0)
-    # Where the table only repeats a few rows, each of those is a cluster, so the steps stay.
-    spread = 1 if len(distinct_rows(values)[0]) > handful(sample.sizes.sum()) else 0.01
-    for feature in np.flatnonzero(np.isfinite(sample.steps)):
-        own, step = values[:, feature], sample.steps[feature]
-        # In a column that is nearly always the same, a step is so large that it would drown the others.
-        if sample.one_hot[feature] or step > 3 * own.std():
-            own += spread * (np.median(own) - own) * rng.triangular(0, 1, 1, len(own))
-        else:
-            own += spread * step * rng.triangular(-1, 0, 1, len(own))
-    return values
+    return parents

@@ -4,11 +4,12 @@ import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from ..sampling import stratified
 from ..types import Floats, Indices, Mask
-from .spectral import N_OFFERS
 
 # The evidence that an island and a gap need. Above 1, one lump is expected to have none.
 _ISLAND, CLEAR_GAP = 1.5, 2.5
+_ROWS_FOR_A_MEDIAN = 1000
 
 
 def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
@@ -17,20 +18,19 @@ def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
     If rows lay at random, the chance that the m nearest of one were all within a share s of the way to the
     next would be s ** (m * dimension). They span m dimensions at most.
     """
-    names, usual = np.full(len(near), -1), np.median(lengths, axis=0)
-    for size in range(near.shape[1] - 1, 2, -1):
-        extent = np.maximum(lengths[:, size - 1], usual[size - 1])
-        groups = near[
-            lengths[:, size] > extent * len(near) ** (_ISLAND / min(dimension, size - 1) / (size - 1)),
-            :size,
-        ]
-        for group in np.unique(np.sort(groups), axis=0):
+    sizes = np.arange(3, near.shape[1])
+    extents = np.maximum(lengths[:, 2:-1], np.median(lengths[stratified(len(near), _ROWS_FOR_A_MEDIAN), 2:-1], axis=0))
+    are_far = lengths[:, 3:] > extents * len(near) ** (_ISLAND / np.minimum(dimension, sizes - 1) / (sizes - 1))
+    names = np.full(len(near), -1)
+    for size in sizes[are_far.any(axis=0)][::-1]:
+        groups = np.sort(near[are_far[:, size - 3], :size])
+        for group in np.unique(groups, axis=0):
             if np.isin(near[group, :size], group).all():
                 names[group] = group[0]
     return names
 
 
-def widest_gaps(distances: Floats, sizes: Floats) -> list[Mask]:
+def widest_gaps(distances: Floats, sizes: Indices, count: int) -> list[Mask]:
     """The branches of the single-linkage tree that have the most rows behind the widest gaps."""
     members, totals, branches = [[node] for node in range(len(sizes))], sizes.tolist(), []
     for first, second, gap, _ in linkage(squareform(distances, checks=False), "single").tolist():
@@ -39,10 +39,10 @@ def widest_gaps(distances: Floats, sizes: Floats) -> list[Mask]:
         totals.append(totals[lesser] + totals[greater])
         if totals[lesser] > 2:
             branches.append((gap**2 * totals[lesser], lesser))
-    return [np.isin(np.arange(len(sizes)), members[branch]) for _, branch in sorted(branches)[-N_OFFERS:]]
+    return [np.bincount(members[branch], minlength=len(sizes)) > 0 for _, branch in sorted(branches)[-count:]]
 
 
-def gap_evidence(first: Floats, second: Floats) -> float:
+def gap_evidence(first: Floats, second: Floats, n_rows: int) -> float:
     """How surely two sides are parted, given how much farther each row is from the other than from its own.
 
     If rows lay evenly, the chance that the m nearest to the other side all missed the gap would be
@@ -51,7 +51,7 @@ def gap_evidence(first: Floats, second: Floats) -> float:
     if (gap := min(first.min(), second.min())) <= 0:
         return 0.0
     sides = (np.arange(len(side)) * -np.log(1.001 - gap / np.sort(side)) for side in (first, second))
-    return float(min(side.max() for side in sides) / np.log(len(first) + len(second)))
+    return float(min(side.max() for side in sides) / np.log(n_rows))
 
 
 def are_apart(first: Floats, second: Floats) -> bool:

@@ -34,7 +34,7 @@ class Hierarchy:
     leaves : the leaf of each unit; for a unit with no rows, the nearest one
     """
 
-    def __init__(self, search: Search, means: Floats, hits: Floats, masses: Floats, method: str) -> None:
+    def __init__(self, search: Search, means: Floats, hits: Indices, masses: Floats, method: str) -> None:
         used, self._method = np.flatnonzero(masses), method if method in ("average", "consensus") else "ward"
         pools = pooled(search, used)
         self._hits, self._masses = np.bincount(pools, hits[used]), np.bincount(pools, masses[used])

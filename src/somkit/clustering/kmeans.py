@@ -9,20 +9,20 @@ from scipy.spatial.distance import cdist
 from ..sampling import stratified
 from ..types import Floats, Indices
 from .rows import group_means
-from .sample import MOST_CELLS, NEGLIGIBLE_GAIN, Sample, are_handfuls
+from .sample import MOST_CELLS, NEGLIGIBLE_GAIN, Subsample, are_handfuls
 
 _N_STARTS, _N_POLISHED = 20, 3
 
 
-def k_means(sample: Sample, regions: Indices, n_clusters: int) -> tuple[Floats, Indices]:
+def k_means(rows: Subsample, regions: Indices, n_clusters: int) -> tuple[Floats, Indices]:
     """The centres, and the region of each in rising order. A row goes to the nearest in its own region.
 
     A centre that only a handful of outliers would take goes to the other rows.
     """
-    points, weights = sample.leading, sample.weights.copy()
-    cells = np.unique(sample.units * len(sample) + regions, return_inverse=True)[1]
+    points, weights = rows.sample.leading[rows.places], rows.weights.copy()
+    cells = np.unique(rows.units * len(rows) + regions, return_inverse=True)[1]
     if cells.max() < 2 * n_clusters:
-        cells = np.arange(len(sample))
+        cells = np.arange(len(rows))
     cell_regions = regions[np.unique(cells, return_index=True)[1]]
     for _ in range(n_clusters):
         masses = np.bincount(cells, weights)
@@ -37,7 +37,7 @@ def k_means(sample: Sample, regions: Indices, n_clusters: int) -> tuple[Floats, 
         labels = nearest(points, regions, found[errors.argmin()], homes)
         few = are_handfuls(np.bincount(labels, weights > 0), np.bincount(labels, weights), n_clusters)
         outliers = few[labels] & (weights > 0) & np.isin(regions, regions[~few[labels]])
-        centres = group_means(sample.values, labels, weights)
+        centres = rows.means(rows.sample.values, labels, weights)
         if not outliers.any():
             break
         weights[outliers] = 0

@@ -13,8 +13,8 @@ from .density import Cut, Divider, Kind, labels_after
 from .groups import SHARED, Groups, Regions
 from .hierarchy import Hierarchy
 from .kmeans import k_means, nearest
-from .rows import Placed, Rows, group_means, sums_by_label
-from .sample import MOST_ROWS, Sample
+from .rows import Placed, Rows, sums_by_label
+from .sample import MOST_ROWS, Sample, Subsample
 
 METHODS = ("auto", "density", "kmeans", "ward", "average", "consensus")
 
@@ -26,16 +26,16 @@ _MOST_LEAK = 2 / 3
 
 
 class Clusterer:
-    """One method on one sample. What does not depend on the number of clusters is worked out once.
+    """One method on some rows. What does not depend on the number of clusters is worked out once.
 
-    `table` is the whole of which `sample` is a part. It makes the units' means exact.
+    `table` is the whole that the rows were drawn from. It makes the units' means exact.
     """
 
-    def __init__(self, sample: Sample, method: str, min_size: int = 1, table: Placed | None = None) -> None:
-        self.sample, self.method, self.min_size = sample, method, min_size
+    def __init__(self, rows: Subsample, method: str, min_size: int = 1, table: Placed | None = None) -> None:
+        self.rows, self.sample, self.method, self.min_size = rows, rows.sample, method, min_size
         self._table = None if table is None else weakref.proxy(table)  # which keeps this
         self.resamples: dict[int, list[Clusterer]] = {}  # by their seed, once stability has been measured
-        self._groups: dict[int | None, Groups] = {}
+        self._groups: dict[int | None, tuple[Groups, Indices]] = {}
 
     @property
     def finds_borders(self) -> bool:
@@ -47,10 +47,19 @@ class Clusterer:
 
         The clusters are numbered from the heaviest. There are fewer if the distinct rows do not suffice.
         """
+        return self._labelled(n_clusters)[0]
+
+    def labels(self, n_clusters: int | None) -> Indices:
+        """The cluster that those `groups` give to each row of the whole sample."""
+        return self._labelled(n_clusters)[1]
+
+    def _labelled(self, n_clusters: int | None) -> tuple[Groups, Indices]:
         if n_clusters not in self._groups:
-            groups = self._find(n_clusters)
-            masses = np.bincount(labels_of(groups, self.sample), self.sample.weights, groups.n_clusters)
-            self._groups[n_clusters] = groups.renumbered(heaviest_first(masses))
+            labels = labels_of(groups := self._find(n_clusters), self.sample)
+            numbers = heaviest_first(
+                np.bincount(labels[self.rows.places], self.rows.weights, groups.n_clusters)
+            )
+            self._groups[n_clusters] = groups.renumbered(numbers), numbers[labels]
         return self._groups[n_clusters]
 
     def regions(self, n_clusters: int | None, borders_only: bool = False) -> Regions:
@@ -59,7 +68,7 @@ class Clusterer:
         `borders_only` keeps the method "density" from cutting where there is no deep border.
         """
         search = self.sample.rows.search
-        if self.method == "kmeans" or n_clusters == 1 or len(self.sample) == 1:
+        if self.method == "kmeans" or n_clusters == 1 or len(self.rows) == 1:
             return Regions.by_unit(search, np.zeros(len(search.codebook), np.intp))
         if n_clusters is None:
             return self._along(self._cuts(None, _is_natural))
@@ -71,7 +80,7 @@ class Clusterer:
 
     def _find(self, n_clusters: int | None) -> Groups:
         """For "auto", deep borders and then k-means, unless other cuts are narrower and explain as much."""
-        if self.method != "auto" or n_clusters == 1 or len(self.sample) == 1:
+        if self.method != "auto" or n_clusters == 1 or len(self.rows) == 1:
             return self._filled(self.regions(n_clusters), n_clusters)
         if n_clusters is not None:
             plain = self._filled(self.regions(n_clusters), n_clusters)
@@ -96,8 +105,8 @@ class Clusterer:
     def _better_of(self, cuts: list[Cut], plain: Groups) -> Groups | None:
         """The clusters of the cuts or those of k-means; None if the cuts explain too little to be of use."""
         graph = self._divider.graph
-        labellings = labels_of(plain, self.sample), labels_after(graph, cuts)
-        most, explained = map(self.sample.explained_variance, labellings)
+        labellings = labels_of(plain, self.sample)[self.rows.places], labels_after(graph, cuts)
+        most, explained = map(self.rows.explained_variance, labellings)
         wide, narrow = map(graph.leak, labellings)
         if (most - explained) * narrow > _MOST_VARIANCE_LOST * max(wide, narrow):
             return None
@@ -108,14 +117,14 @@ class Clusterer:
         """The regions, divided by k-means until there are this many."""
         sample, homes = self.sample, np.arange(len(regions))
         centres = np.tile(sample.values[0], (len(regions), 1))
-        seen, of_rows = np.unique(regions.of(sample.rows), return_inverse=True)
+        seen, of_rows = np.unique(regions.of(sample.rows)[self.rows.places], return_inverse=True)
         if n_clusters and n_clusters > len(regions):
             unseen = np.setdiff1d(homes, seen)
-            found, places = k_means(sample, of_rows, n_clusters - len(unseen))
+            found, places = k_means(self.rows, of_rows, n_clusters - len(unseen))
             order = np.argsort(homes := np.append(seen[places], unseen), kind="stable")
             homes, centres = homes[order], np.vstack([found, centres[unseen]])[order]
         else:
-            centres[seen] = group_means(sample.values, of_rows, sample.weights)
+            centres[seen] = self.rows.means(sample.values, of_rows)
         return Groups(regions, homes, centres, np.arange(len(homes)))
 
     def _cuts(
@@ -135,20 +144,16 @@ class Clusterer:
 
     @cached_property
     def _divider(self) -> Divider:
-        return Divider(Graph(self.sample), self.min_size)
+        return Divider(Graph(self.rows), self.min_size)
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
-        rows, table = self.sample.rows, self._table
-        codebook = rows.search.codebook
+        rows, table, search = self.rows, self._table, self.sample.rows.search
         if table is not None and len(table) > MOST_ROWS:
-            means = sums_by_label(table.source, table.winners, len(codebook), rows.search.origin).means(
-                codebook
-            )
-            return Hierarchy(rows.search, means, table.hits.astype(np.float64), table.masses, self.method)
-        hits, masses = (np.bincount(rows.winners, own) for own in (np.ones(len(rows)), self.sample.weights))
-        means = group_means(self.sample.values, rows.winners, self.sample.weights)
-        return Hierarchy(rows.search, means, hits, masses, self.method)
+            sums = sums_by_label(table.source, table.winners, len(search.codebook), search.origin)
+            return Hierarchy(search, sums.means(search.codebook), table.hits, table.masses, self.method)
+        means, masses = rows.means(self.sample.values, rows.winners), np.bincount(rows.winners, rows.weights)
+        return Hierarchy(search, means, np.bincount(rows.winners), masses, self.method)
 
 
 def labels_of(groups: Groups, sample: Sample) -> Indices:
@@ -170,18 +175,19 @@ def heaviest_first(masses: Floats) -> Indices:
 
 def _on_map(graph: Graph, labels: Indices) -> Regions:
     """Regions from the labels of the sampled rows. A unit with rows of several has an anchor for each."""
-    sample, search, n_regions = graph.sample, graph.sample.rows.search, labels.max() + 1
+    rows, sample, n_regions = graph.rows, graph.rows.sample, labels.max() + 1
+    search = sample.rows.search
     if n_regions == 1:
         return Regions.by_unit(search, np.zeros(len(search.codebook), np.intp))
-    cells, places = np.unique(sample.rows.winners * n_regions + labels, return_inverse=True)
+    cells, places = np.unique(rows.winners * n_regions + labels, return_inverse=True)
     units, regions = np.divmod(cells, n_regions)
     # Halfway to its nearest row, since an anchor is stored and must not be a row of the table.
-    means = group_means((sample.values + sample.values[graph.near[:, 1]]) / 2, places, sample.weights)
+    means = (rows.means(sample.values, places) + rows.means(sample.values, places, of=graph.near[:, 1])) / 2
     of_units = regions[Rows.of_units(search).nearest(means)[0][:, 0]]
     of_units[units] = regions
     shared = np.bincount(units)[units] > 1
     of_units[units[shared]] = SHARED
     found = Regions(of_units, means[shared], regions[shared])
     # A region of a few rows can lose them all to its neighbours' anchors.
-    reached, labels = np.unique(found.of(sample.rows), return_inverse=True)
+    reached, labels = np.unique(found.of(sample.rows)[rows.places], return_inverse=True)
     return found if len(reached) == n_regions else _on_map(graph, labels)

@@ -6,6 +6,7 @@ normal however skewed its columns are, and two components are fitted along the l
 """
 
 from dataclasses import dataclass
+from math import log, sqrt
 
 import numpy as np
 from scipy.special import expit, ndtr, ndtri
@@ -34,6 +35,9 @@ def two_components(points: Floats, weights: Floats) -> Mixture | None:
     scores = _normal_scores(points, weights) * (spreads / spreads.max())
     scores -= np.average(scores, 0, weights)
     leading = scores @ principal_axes(scores * np.sqrt(weights)[:, None], _N_AXES)[1].T
+    # In units of its deviation along each axis, one lump has the identity for its covariance.
+    variances = np.average(leading**2, 0, weights)
+    leading /= np.sqrt(variances + 1e-9 * variances.mean())
     fits = [_fitted(leading, weights, 1.0 * (start > 0)) for start in leading.T[:2]]
     if (best := max(filter(None, fits), key=lambda fit: fit.gain, default=None)) is None:
         return None
@@ -52,18 +56,20 @@ def _normal_scores(points: Floats, weights: Floats) -> Floats:
 
 
 def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | None:
-    """EM on centred points. The result must beat one normal lump, and one flat lump, by Schwarz's BIC."""
+    """EM on whitened points. The result must beat one normal lump, and one flat lump, by Schwarz's BIC."""
     n_rows = weights.sum()
-    weighted = points.T * (weights / n_rows)
-    covariance = weighted @ points + 1e-9 * np.eye(_N_AXES) * points.var()
+    weighted = np.vstack([points.T, np.ones(len(points))]) * (weights / n_rows)
     for _ in range(MOST_ROUNDS):
-        if not _N_AXES < n_rows * (share := weights @ belonging / n_rows) < n_rows - _N_AXES:
+        sums = weighted @ belonging
+        if not _N_AXES < n_rows * (share := float(sums[-1])) < n_rows - _N_AXES:
             return None
-        apart = weighted @ belonging / (share * (1 - share))
-        direction = np.linalg.solve(covariance - share * (1 - share) * np.outer(apart, apart), apart)
-        separation = np.sqrt(apart @ direction)
-        log_odds = points @ direction + (share - 0.5) * separation**2 + np.log(share / (1 - share))
+        apart = sums[:-1] / (share * (1 - share))
+        within = max(1 - share * (1 - share) * float(apart @ apart), 1e-9)  # the variance along `apart`
+        direction, separation = apart / within, sqrt(apart @ apart / within)
+        log_odds = points @ direction + ((share - 0.5) * separation**2 + log(share / (1 - share)))
         belonging = expit(log_odds)
+    if not _has_two_peaks(separation / 2, share):
+        return None
     along = points @ direction / separation  # in deviations within a component
     both = np.log(1 - share) - (along + share * separation) ** 2 / 2 + np.logaddexp(0, log_odds)
     # One lump of the same variance: uniform rows with more or less noise on them, up to noise alone.
@@ -72,11 +78,7 @@ def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | Non
     density = (ndtr((reach - standard) / noise) - ndtr((-reach - standard) / noise)) / (2 * reach * deviation)
     gains = (both - np.log(density * np.sqrt(2 * np.pi) + 1e-300)) @ weights
     is_clear = gains[-1] > (_N_AXES + 1) / 2 * np.log(n_rows) and gains.min() > np.log(n_rows) / 2
-    return (
-        Mixture(log_odds, gains[-1])
-        if is_clear and _has_two_peaks(float(separation) / 2, float(share))
-        else None
-    )
+    return Mixture(log_odds, gains[-1]) if is_clear else None
 
 
 def _has_two_peaks(half: float, share: float) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array
+from scipy.sparse import coo_array
 
 from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampled_places, total
 from ..data.dataset import Dataset
@@ -147,8 +147,12 @@ def sums_by_label(source: Source, labels: Column, n_labels: int, origin: Floats)
     )
 
 
-def group_means(values: Floats, groups: Indices, weights: Floats) -> Floats:
-    """The weighted mean of the rows of each group; 0 for a group with no weight."""
+def group_means(values: Floats, groups: Indices, weights: Floats, rows: Indices | None = None) -> Floats:
+    """The weighted mean of the rows of each group; 0 for a group with no weight.
+
+    Given `rows`, the groups and the weights are those of ``values[rows]``, which is not copied.
+    """
     totals = np.bincount(groups, weights)
     shares = weights / np.where(totals, totals, 1)[groups]
-    return csc_array((shares, groups, np.arange(len(groups) + 1)), (len(totals), len(groups))) @ values
+    cells = groups, np.arange(len(groups)) if rows is None else rows
+    return coo_array((shares, cells), (len(totals), len(values))) @ values

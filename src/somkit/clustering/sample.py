@@ -1,9 +1,10 @@
 """The rows from which clusters are found."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..engine.copies import distinct_rows
 from ..engine.search import Search
@@ -11,6 +12,7 @@ from ..engine.source import Source
 from ..linalg import principal_axes
 from ..sampling import stratified
 from ..types import Floats, Indices, Mask
+from .neighbors import Neighbors, unrounded
 from .rows import Placed, Rows, group_means
 
 MOST_ROWS = 10_000
@@ -54,12 +56,6 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: Indices) -> Sample:
-        rows, sizes = self.rows.take(chosen), self.sizes[chosen] * len(self) / len(chosen)
-        part = replace(self, rows=rows, weights=self.weights[chosen], sizes=sizes)
-        vars(part).update({name: getattr(self, name)[chosen] for name in ("values", "points", "leading")})
-        return part
-
     @property
     def given(self) -> Floats:
         """The rows as the map sees them, with their missing cells."""
@@ -76,20 +72,41 @@ class Sample:
     @cached_property
     def leading(self) -> Floats:
         """`points` or, of long rows, their first principal components, which span k-means' centres."""
-        if self.points.shape[1] <= 2 * _MOST_AXES:
-            return self.points
-        centred = self.points - np.average(self.points, 0, self.weights)
-        return self.points @ principal_axes(centred * np.sqrt(self.weights)[:, None], _MOST_AXES)[1].T
-
-    def explained_variance(self, labels: Indices) -> float:
-        """The share of the rows' variance that lies between the means of these clusters."""
-        mean, masses = np.average(self.points, 0, self.weights), np.bincount(labels, self.weights)
-        between = masses @ np.square(group_means(self.points, labels, self.weights) - mean).sum(axis=1)
-        return float(between / self._sum_of_squares)
+        return self._reduced(self.points)
 
     @cached_property
-    def _sum_of_squares(self) -> float:
-        return (self.weights @ np.square(self.points - np.average(self.points, 0, self.weights))).sum() or 1.0
+    def smooth(self) -> Floats:
+        """`points` with the steps of rounded columns filled in."""
+        # Where the table only repeats a few rows, each of those is a cluster, so the steps stay.
+        spread = 1 if self.copies.max() >= handful(self.sizes.sum()) else 0.01
+        return self.rows.as_points(self.values + spread * unrounded(self.values, self.steps, self.one_hot))
+
+    @cached_property
+    def neighbors(self) -> Neighbors:
+        """Among the `smooth` points, which for long rows are reduced as `leading` is."""
+        return Neighbors.of(self._reduced(self.smooth), self.rows.source.n_jobs)
+
+    @cached_property
+    def copies(self) -> Indices:
+        """A number for each row, which only its copies share."""
+        return distinct_rows(self.values)[1]
+
+    @cached_property
+    def measured(self) -> Indices:
+        """The features that are no categories. Of very many, those with most part in the leading axes."""
+        features = np.flatnonzero(~self.one_hot)
+        if len(features) <= 4 * _MOST_AXES:
+            return features
+        shared = np.square((self.leading - self.leading.mean(axis=0)).T @ self.points).sum(axis=0)
+        return np.sort(features[np.argsort(-shared[features])[: 4 * _MOST_AXES]])
+
+    def _reduced(self, points: Floats) -> Floats:
+        return points if points.shape[1] <= 2 * _MOST_AXES else points @ self._axes.T
+
+    @cached_property
+    def _axes(self) -> Floats:
+        centred = (self.points - np.average(self.points, 0, self.weights)) * np.sqrt(self.weights)[:, None]
+        return principal_axes(centred, _MOST_AXES)[1]
 
     @cached_property
     def steps(self) -> Floats:
@@ -97,11 +114,57 @@ class Sample:
         differences = np.diff(np.sort(self.given, axis=0).astype(np.float64), axis=0)
         return differences.min(axis=0, initial=np.inf, where=differences > 0)
 
+
+@dataclass(frozen=True)
+class Subsample:
+    """All the rows of a sample or some of them, at rising `places`. It shares the sample's arrays."""
+
+    sample: Sample
+    places: Indices
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.sample.weights[self.places]
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return self.sample.sizes[self.places] * len(self.sample) / len(self)
+
+    @cached_property
+    def winners(self) -> Indices:
+        return self.sample.rows.winners[self.places]
+
     @cached_property
     def units(self) -> Indices:
         """Each row's winner, numbered from 0 without a break. On a large map, near units are pooled."""
-        units, places = np.unique(self.rows.winners, return_inverse=True)
-        return pooled(self.rows.search, units)[places]
+        units, places = np.unique(self.winners, return_inverse=True)
+        return pooled(self.sample.rows.search, units)[places]
+
+    def means(
+        self,
+        values: Floats,
+        labels: Indices,
+        weights: Floats | None = None,
+        of: Indices | slice = slice(None),
+    ) -> Floats:
+        """`group_means` of these rows or `of` others of them. `values` are those of the whole sample."""
+        return group_means(values, labels, self.weights if weights is None else weights, self.places[of])
+
+    def explained_variance(self, labels: Indices) -> float:
+        """The share of the rows' variance that lies between the means of these clusters."""
+        between = np.square(self.means(self.sample.points, labels) - self._mean).sum(axis=1)
+        return float(np.bincount(labels, self.weights) @ between / self._sum_of_squares)
+
+    @cached_property
+    def _mean(self) -> Floats:
+        return self.means(self.sample.points, np.zeros(len(self), np.intp))[0]
+
+    @cached_property
+    def _sum_of_squares(self) -> float:
+        return self.weights @ cdist(self.sample.points, [self._mean], "sqeuclidean")[self.places, 0] or 1.0
 
 
 def pooled(search: Search, units: Indices) -> Indices:

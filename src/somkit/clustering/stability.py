@@ -13,12 +13,13 @@ from ..sampling import stratified
 from ..types import Floats, Indices
 from .groups import Groups
 from .methods import Clusterer, labels_of
-from .rows import group_means
-from .sample import MOST_CELLS, Sample
+from .neighbors import RESAMPLED_SHARE
+from .rows import Rows, group_means
+from .sample import MOST_CELLS, Sample, Subsample
 
 COUNTS = range(2, 13)
 SHAKY = 0.75  # Hennig's (2007) bound for a stable cluster
-_N_RESAMPLES, _RESAMPLED_SHARE = 4, 0.8
+_N_RESAMPLES = 4
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,16 @@ class Comparison:
         """The numbers of clusters that hold best over resamples, in rising order."""
         return sorted(self.table["stability"].nlargest(count).index)
 
+    def labels(self, rows: Rows) -> Indices:
+        """(n_partitions, n_rows): what each predicts. Some rows at a time are scaled once, for them all."""
+        found, n_features = np.empty((len(self.partitions), len(rows)), np.intp), rows.source.n_features
+        for places in np.array_split(np.arange(len(rows)), 1 + len(rows) * n_features // MOST_CELLS):
+            ones = np.ones(len(places))
+            some = Sample(rows.take(places), ones, ones, np.zeros(n_features, bool))
+            for own, groups in zip(found, self.partitions.values(), strict=True):
+                own[places] = labels_of(groups, some)
+        return found
+
 
 def stability_of(clusterer: Clusterer, groups: Groups, n_clusters: int | None) -> Stability:
     """That of `groups`, which `clusterer` found when asked for `n_clusters`."""
@@ -67,10 +78,10 @@ def stability_of(clusterer: Clusterer, groups: Groups, n_clusters: int | None) -
 def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
     """Numbers of clusters that the distinct rows do not suffice for are left out."""
     sample, partitions = clusterer.sample, _partitions(clusterer, counts)
-    labels = np.array([labels_of(groups, sample) for groups in partitions.values()], np.intp)
+    labels = np.array([clusterer.labels(count) for count in partitions], np.intp)
     resampled = _resampled(clusterer, dict(partitions.items()))
     figures = {
-        "explained_variance": [sample.explained_variance(own) for own in labels],
+        "explained_variance": [clusterer.rows.explained_variance(own) for own in labels],
         "silhouette": _silhouettes(sample, labels),
         "stability": [
             _agreement(sample, labels[i], k, resampled[:, i]).overall for i, k in enumerate(partitions)
@@ -83,7 +94,7 @@ def compare(clusterer: Clusterer, counts: Sequence[int] = COUNTS) -> Comparison:
 
 def best_by_silhouette(clusterer: Clusterer) -> int:
     partitions = _partitions(clusterer, COUNTS)
-    labels = np.array([labels_of(groups, clusterer.sample) for groups in partitions.values()], np.intp)
+    labels = np.array([clusterer.labels(count) for count in partitions], np.intp)
     return list(partitions)[int(np.argmax(_silhouettes(clusterer.sample, labels)))] if partitions else 1
 
 
@@ -105,21 +116,18 @@ def _resampled(clusterer: Clusterer, found: Mapping[int | None, Groups]) -> Indi
 
     def once(seed: int) -> list[list[Indices]]:
         if seed not in clusterer.resamples:
-            drawn = np.random.default_rng(seed).permutation(len(sample))[
-                : round(_RESAMPLED_SHARE * len(sample))
-            ]
-            part = sample.take(np.sort(drawn))
-            clusterer.resamples[seed] = [
-                Clusterer(part, method, clusterer.min_size) for method in (clusterer.method, "kmeans")
-            ]
+            drawn = np.random.default_rng(seed).permutation(len(sample))
+            rows = Subsample(sample, np.sort(drawn[: round(RESAMPLED_SHARE * len(sample))]))
+            methods = clusterer.method, "kmeans"
+            clusterer.resamples[seed] = [Clusterer(rows, method, clusterer.min_size) for method in methods]
         same, plain = clusterer.resamples[seed]
-        again = (
-            plain.groups(groups.n_clusters)
+        again = [
+            plain.labels(groups.n_clusters)
             if same.method == "auto" and len(groups.regions) == 1
-            else same.groups(count)
+            else same.labels(count)
             for count, groups in found.items()
-        )
-        return [[labels_of(groups, sample) for groups in again]]
+        ]
+        return [again]
 
     return np.array(threads.total(once, _N_RESAMPLES, sample.rows.source.n_jobs), np.intp)
 

@@ -17,7 +17,7 @@ from ..clustering.limits import Limits, assign
 from ..clustering.methods import METHODS, Clusterer
 from ..clustering.partition import partition
 from ..clustering.rows import Column, Placed
-from ..clustering.sample import Sample
+from ..clustering.sample import Sample, Subsample
 from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhouette, compare, stability_of
 from ..columns.chunked import looked_up
 from ..engine.source import Source
@@ -314,7 +314,10 @@ class SOMClustering(ClusterMixin, OnMap):
         method = "consensus" if self.method == "auto" and som.features_.channels else self.method
         method = "average" if method == "auto" and not som.space_.has_kernel else method
         if (key := (method, min_size, sample_rows)) not in table.clusterers:
-            table.clusterers[key] = Clusterer(Sample.of(table, one_hot, sample_rows), method, min_size, table)
+            sample = Sample.of(table, one_hot, sample_rows)
+            table.clusterers[key] = Clusterer(
+                Subsample(sample, np.arange(len(sample))), method, min_size, table
+            )
         return table.clusterers[key]
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..linalg import principal_axes
+from ..linalg import distance_factors, principal_axes
 from ..types import Floats, Indices
-from .responses import Responder, distance_factors
+from .responses import Responder
 from .sample import Sample
 
 _DEGREES_OF_FREEDOM = 10

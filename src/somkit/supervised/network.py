@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from ..linalg import terms_of
 from ..types import Floats, Indices
 from .mixture import Mixture, MixtureScorer
-from .responses import Responder, project, terms_of
+from .responses import Responder, project
 
 _CACHED_RESPONSES = 1 << 16
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..linalg import distance_factors, terms_of
 from ..types import Floats, Indices
 
 _CACHED_DISTANCES = 1 << 17
@@ -11,19 +12,6 @@ _CACHED_DISTANCES = 1 << 17
 def project(points: NDArray[np.floating], metric: Floats) -> Floats:
     """`metric` is a square matrix, or only its diagonal."""
     return points @ metric if metric.ndim == 2 else points * metric
-
-
-def terms_of(points: NDArray[np.floating]) -> Floats:
-    """(p, |p|^2, 1) for each point, in which any squared distance is linear."""
-    terms = np.empty((len(points), points.shape[1] + 2))
-    terms[:, :-2], terms[:, -1] = points, 1
-    np.einsum("ij,ij->i", terms[:, :-2], terms[:, :-2], out=terms[:, -2])
-    return terms
-
-
-def distance_factors(centres: Floats) -> Floats:
-    """(-2 c, 1, |c|^2) for each centre, whose product with `terms_of` a point is their squared distance."""
-    return np.column_stack([-2 * centres, np.ones(len(centres)), np.einsum("ij,ij->i", centres, centres)])
 
 
 class Responder:
