@@ -19,8 +19,12 @@ def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
     next would be s ** (m * dimension). They span m dimensions at most.
     """
     sizes = np.arange(3, near.shape[1])
-    extents = np.maximum(lengths[:, 2:-1], np.median(lengths[stratified(len(near), _ROWS_FOR_A_MEDIAN), 2:-1], axis=0))
-    are_far = lengths[:, 3:] > extents * len(near) ** (_ISLAND / np.minimum(dimension, sizes - 1) / (sizes - 1))
+    extents = np.maximum(
+        lengths[:, 2:-1], np.median(lengths[stratified(len(near), _ROWS_FOR_A_MEDIAN), 2:-1], axis=0)
+    )
+    are_far = lengths[:, 3:] > extents * len(near) ** (
+        _ISLAND / np.minimum(dimension, sizes - 1) / (sizes - 1)
+    )
     names = np.full(len(near), -1)
     for size in sizes[are_far.any(axis=0)][::-1]:
         groups = np.sort(near[are_far[:, size - 3], :size])

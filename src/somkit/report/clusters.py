@@ -4,10 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..clustering.groups import Groups
-from ..clustering.methods import labels_of
 from ..clustering.rows import Placed, Rows
-from ..clustering.sample import MOST_CELLS, Sample
 from ..estimators.clustering import SOMClustering
 from ..types import Indices
 from .columns import Column
@@ -42,23 +39,12 @@ class OtherCounts:
         on_map = cells >= 0
         rows = Rows(placed.search, placed.source.take(chosen[on_map]).ready_for_many_passes(), cells[on_map])
         partitions, labels = comparison.partitions, Payload()
-        for (count, groups), of_rows in zip(partitions.items(), _labels(partitions, rows), strict=True):
+        for (count, groups), of_rows in zip(partitions.items(), comparison.labels(rows), strict=True):
             of_cells = groups.unit_labels(rows, of_rows)  # type: ignore[arg-type]
             offsets = np.zeros(len(chosen), np.intp)
             offsets[on_map] = (of_rows - of_cells[rows.winners]) % count  # mostly 0, which packs to nothing
             labels[str(count)] = {"cells": of_cells, "offsets": offsets}
         return cls(comparison.table.reset_index().round(3).to_dict("records"), labels, sample_rows)
-
-
-def _labels(partitions: dict[int, Groups], rows: Rows) -> Indices:
-    """What each partition predicts. Some rows at a time are scaled once, for all of them."""
-    found = np.empty((len(partitions), len(rows)), np.intp)
-    for places in np.array_split(np.arange(len(rows)), 1 + len(rows) * rows.source.n_features // MOST_CELLS):
-        ones = np.ones(len(places))
-        some = Sample(rows.take(places), ones, ones, np.zeros(rows.source.n_features, bool))
-        for own, groups in zip(found, partitions.values(), strict=True):
-            own[places] = labels_of(groups, some)
-    return found
 
 
 def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> Payload:
