@@ -44,7 +44,7 @@ def main():
     unknown, even = gas == options.unknown, np.arange(len(X)) % 2 == 0
     train, test = ~unknown & even, ~unknown & ~even
 
-    nose = SOMClassifier(random_state=0).fit(X[train], gas[train])
+    nose = SOMClassifier(random_state=0).fit(X[train], pd.Series(gas, name="gas")[train])
     print(f"Taught {', '.join(nose.classes_)} from {train.sum():,} sniffs.")
     print(f"New sniffs named correctly: {nose.score(X[test], gas[test]):.1%}")
 
@@ -60,7 +60,6 @@ def main():
     print(f"It stands out most in {', '.join(blame.nlargest(3).index)}.")
 
     if options.picture:
-        nose.som_.metadata_["label"] = "gas"
         plot.save(plot.predictions(nose), options.picture)
 
 

@@ -7,12 +7,8 @@ import shutil
 from pathlib import Path
 
 import naive
-import numpy as np
 import pandas as pd
 import pytest
-import soundfile
-from PIL import Image
-from sklearn.feature_extraction.text import TfidfVectorizer
 
 import somkit
 from somkit.cli import build_app, main
@@ -24,51 +20,27 @@ BLOCKS = {
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 }
 PYTHON_TESTED_ELSEWHERE = {"neuron-to-algorithm.md", "other-tools.md"}
+# These speak of the reader's own files. Every other page starts with nothing but the folder of examples.
+NEED_STAND_INS = {"other-tools.md", "scale.md", "tables.md"}
+COMMAND = re.compile(r"(^|\| )somkit |^python examples/")
 # These need a card, a cluster or a shell, or take seconds. Such a command is only parsed.
 NOT_RUN = re.compile(r"cuda|--scheduler|\| somkit|somkit bubble|--animate")
 
 
-@pytest.fixture(scope="module")
-def stand_ins(tmp_path_factory):
-    """A folder with the files that the pages take for granted, and the names that they do."""
-    folder = tmp_path_factory.mktemp("reader")
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    frame = pd.DataFrame(naive.blobs(200, 3), columns=["wing", "mass", "beak"])
-    birds = frame.assign(species=["gull", "tern"] * 100, name=range(200))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        write_tables(frame, birds)
-        write_sounds()
-        pixels = np.random.default_rng(0).integers(0, 256, (160, 160, 3), np.uint8)
-        for name in ("photo", "logo", "astronaut"):
-            Image.fromarray(pixels).save(f"{name}.png")
-    texts = [f"word{i % 7} word{i % 11} word{i % 13}" for i in range(200)]
-    names = {"frame": frame, "new_rows": frame[:5], "X": birds, "texts": texts}
-    return folder, {**names, "somkit": somkit, "TfidfVectorizer": TfidfVectorizer}
-
-
-def write_tables(frame, birds):
-    frame.to_excel("survey.xlsx", sheet_name="2024", startrow=2, index=False)
-    for name in ("table", "birds", "penguins", "customers"):
-        birds.to_csv(f"{name}.csv", index=False)
-    assert main(["train", "table.csv", "--label", "species", "-o", "model.som"]) == 0
-    for name in ("birds.som", "penguins.som", "animals.cod", "tetra.wts"):
-        assert main(["convert", "model.som", name]) == 0
-    assert main(["convert", "model.som", "animals.dat", "--table", "table.csv"]) == 0
-    cells = frame.set_axis(["CD3", "CD4", "CD8"], axis=1)
+def write_stand_ins():
+    """Write the files that those pages take for granted, and return the names that they do."""
+    cells = pd.DataFrame(naive.blobs(200, 3), columns=["CD3", "CD4", "CD8"])
+    cells.to_excel("survey.xlsx", sheet_name="2024", startrow=2, index=False)
     Path("cells").mkdir()
     for name in ("cells.parquet", "cells/a.parquet"):
         cells.to_parquet(name)
-    for name in ("cells.csv", "more.csv", "day-1.csv.gz", "day-2.csv.gz"):
+    for name in ("cells.csv", "more.csv", "day-1.csv.gz", "day-2.csv.gz", "penguins.csv"):
         cells.to_csv(name, index=False)
-
-
-def write_sounds():
-    seconds = np.arange(8000) / 8000
-    for pitch, name in enumerate(["yes1", "no1", "unknown", "talk", "new", "seven"], 2):
-        soundfile.write(f"{name}.wav", np.sin(2 * np.pi * 200 * pitch * seconds * (1 + seconds)) / 2, 8000)
-    Path("labels.csv").write_text("file,digit,split\nyes1.wav,1,train\nno1.wav,0,train\nnew.wav,1,test\n")
-    Path("talk_phones.csv").write_text("start,end,phone\n0,0.4,aa\n0.4,1,iy\n")
+    somkit.save(somkit.SOM((3, 4), topology="rectangular").fit(cells), "penguins.som")
+    for name in ("animals.cod", "tetra.wts"):
+        assert main(["convert", "penguins.som", name]) == 0
+    assert main(["convert", "penguins.som", "animals.dat", "--table", "penguins.csv"]) == 0
+    return {"texts": [f"word{i % 7} word{i % 11} word{i % 13}" for i in range(200)]}
 
 
 def without_figures(text):
@@ -76,23 +48,27 @@ def without_figures(text):
 
 
 def commands_in(kind, block):
-    """Each line that calls somkit, with the output that the page shows for it."""
+    """Each line that calls somkit or an example, with the output that the page shows for it."""
     steps = re.split(r"^\$ ", block, flags=re.MULTILINE) if kind == "console" else block.splitlines()
     for step in steps:
         line, _, shown = step.partition("\n")
-        if re.search(r"(^|\| )somkit ", line):
+        if COMMAND.search(line):
             yield line, shown
 
 
-def run_command(line, shown, capsys):
-    arguments = shlex.split(line.partition("somkit ")[2].partition(" | ")[0], comments=True)
+def run_command(line, shown, capsys, monkeypatch):
+    command = line[COMMAND.search(line).start() :].removeprefix("| ").partition(" | ")[0]
+    program, *arguments = shlex.split(command, comments=True)
     if NOT_RUN.search(line):
         build_app().parse_args(arguments)
         return
-    status = main(arguments)
-    out, err = capsys.readouterr()
-    assert status == 0, f"{line}\n{err}"
-    assert without_figures(shown) <= without_figures(out), line
+    capsys.readouterr()
+    if program == "python":
+        monkeypatch.setattr("sys.argv", arguments)
+        runpy.run_path(arguments[0], run_name="__main__")
+    else:
+        assert main(arguments) == 0, f"{line}\n{capsys.readouterr().err}"
+    assert without_figures(shown) <= without_figures(capsys.readouterr().out), line
 
 
 def has_examples(blocks):
@@ -100,14 +76,14 @@ def has_examples(blocks):
 
 
 @pytest.mark.parametrize("page", sorted(page for page, blocks in BLOCKS.items() if has_examples(blocks)))
-def test_the_examples_run(page, stand_ins, tmp_path, monkeypatch, capsys):
-    folder, names = stand_ins
-    monkeypatch.chdir(shutil.copytree(folder, tmp_path / "reader"))
-    names = {**names, "som": somkit.SOM().fit(names["frame"])}
+def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    names = write_stand_ins() if page in NEED_STAND_INS else {}
     for kind, block in BLOCKS[page]:
         if kind != "python":
             for line, shown in commands_in(kind, block):
-                run_command(line, shown, capsys)
+                run_command(line, shown, capsys, monkeypatch)
         elif page not in PYTHON_TESTED_ELSEWHERE and not NOT_RUN.search(block):
             exec(block, names)
 
