@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 
 from somkit import read_table
-from somkit.io.writers import write_columns, write_rows
+from somkit.io.writers import write_chunks, write_columns
 from somkit.tables import open_table
 
 
@@ -49,7 +49,7 @@ def main():
         connection.read_csv(str(source)).create("cells")
         ours, theirs = best_of(
             arguments.repeats,
-            lambda: write_rows(table, added, output),
+            lambda: write_chunks([(table, added)], output),
             lambda: connection.table("cells").write_csv(str(output)),
         )
         print(f"write  somkit {ours:.2f} s   DuckDB {theirs:.2f} s   ratio {ours / theirs:.2f} (target 2)")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,3 +19,5 @@ Numbers = NDArray[np.number | np.bool_]  # of any width, as a file or a user has
 
 type FilePath = str | os.PathLike[str]
 type Paths = FilePath | Sequence[FilePath]  # a file, a folder, a glob, or a list of these
+
+State = dict[str, Any]  # what a model file holds of an object: JSON values, tuples and arrays, by name

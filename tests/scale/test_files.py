@@ -138,7 +138,7 @@ def test_features_are_chosen_as_for_the_whole_table(frame, tmp_path, monkeypatch
     expected = tables.choose_features(whole)
     assert (found.n_rows, len(found.features), len(found.sample) // 2) == (N_ROWS, N_ROWS, 150)
     assert found.selection.left_out == expected.left_out
-    assert found.features.features() == SOM((1, 2), scale="standard").fit(expected.frame).features_
+    assert found.features.schema() == SOM((1, 2), scale="standard").fit(expected.frame).features_
     assert found.selection.frame["kind"].value_counts().between(50, 100).all()
 
 

@@ -18,7 +18,7 @@ import scipy.io
 import scipy.sparse
 
 from somkit import read_table
-from somkit.io.writers import write_rows
+from somkit.io.writers import write_chunks
 from somkit.tables import TableOptions, open_table
 from somkit.tables.chunks import Chunks
 from somkit.tables.readers.binary import arrow_cells, list_lengths
@@ -44,7 +44,7 @@ def test_parquet_keeps_its_types_and_is_written_back(tmp_path):
     assert result["x"].isna().tolist() == [False, True]
     table = open_table(tmp_path / "in.parquet")
     for name in ("out.parquet", "out.csv", "out.xlsx"):
-        write_rows(table, {"unit": [1, 2]}, tmp_path / name)
+        write_chunks([(table, {"unit": [1, 2]})], tmp_path / name)
     pd.testing.assert_frame_equal(
         pd.read_parquet(tmp_path / "out.parquet").drop(columns="unit"),
         pd.read_parquet(tmp_path / "in.parquet"),

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from somkit import read_table
-from somkit.io.writers import write_rows
+from somkit.io.writers import write_chunks
 from somkit.tables import TableOptions, open_table
 
 quick = settings(
@@ -89,7 +89,7 @@ def test_every_dialect_reads_back(saved, file):
 def test_every_dialect_is_written_back_cell_for_cell(saved, tmp_path, file):
     _, rows, content = file
     table = open_table(saved(content))
-    write_rows(table, {"unit": np.arange(len(table))}, tmp_path / "out.tsv")
+    write_chunks([(table, {"unit": np.arange(len(table))})], tmp_path / "out.tsv")
     with (tmp_path / "out.tsv").open(encoding="utf-8-sig", newline="") as written:
         assert [row[:-1] for row in csv.reader(written, delimiter="\t")] == rows
 

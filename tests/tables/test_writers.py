@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 from python_calamine import CalamineWorkbook
 
-from somkit.io.writers import write_chunks, write_columns, write_rows
+from somkit.io.writers import write_chunks, write_columns
 from somkit.tables import Chunks, TableOptions, open_table
 
 MIXED = "code,x,share,note,day\n007,1.50,5%,=1+1,2024-01-31\n010,NA,7%,<r>a</r>,\n"
@@ -20,14 +20,14 @@ MIXED = "code,x,share,note,day\n007,1.50,5%,=1+1,2024-01-31\n010,NA,7%,<r>a</r>,
 def test_cells_are_unchanged_and_no_column_is_overwritten(opened, tmp_path):
     table = opened('Unit,som_unit,x\n007," a,b ",1.50\n010,"q""",NA\n')
     added = {"unit": np.array([3, -1]), "distance": np.ma.masked_array([0.5, 0], [False, True])}
-    assert write_rows(table, added, tmp_path / "out.csv") == ["som_som_unit", "distance"]
+    assert write_chunks([(table, added)], tmp_path / "out.csv") == ["som_som_unit", "distance"]
     assert (tmp_path / "out.csv").read_text() == (
         'Unit,som_unit,x,som_som_unit,distance\n007," a,b ",1.50,3,0.5\n010,"q""",NA,-1,\n'
     )
 
 
 def test_semicolons_and_decimal_commas_stay(opened, tmp_path):
-    write_rows(opened("a;b\nx;1,5\n"), {"d": [0.25]}, tmp_path / "out.csv.gz")
+    write_chunks([(opened("a;b\nx;1,5\n"), {"d": [0.25]})], tmp_path / "out.csv.gz")
     assert gzip.decompress((tmp_path / "out.csv.gz").read_bytes()) == b"a;b;d\nx;1,5;0,25\n"
 
 
@@ -41,13 +41,13 @@ def test_formulas_stay_text_and_numbers_get_no_escape(tmp_path):
 
 def test_many_blocks_keep_their_order(opened, tmp_path):
     rows = [f"{index},a\n" for index in range(400_000)]
-    write_rows(opened("x,y\n" + "".join(rows)), {"n": np.arange(len(rows))}, tmp_path / "out.csv")
+    write_chunks([(opened("x,y\n" + "".join(rows)), {"n": np.arange(len(rows))})], tmp_path / "out.csv")
     expected = "x,y,n\n" + "".join(f"{index},a,{index}\n" for index in range(len(rows)))
     assert (tmp_path / "out.csv").read_bytes() == expected.encode()
 
 
 def test_parquet_has_numbers_only_where_nothing_is_lost(opened, tmp_path):
-    write_rows(opened(MIXED), {"unit": [1, 2]}, tmp_path / "out.parquet")
+    write_chunks([(opened(MIXED), {"unit": [1, 2]})], tmp_path / "out.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict() == {
         "code": ["007", "010"],
         "x": [1.5, None],
@@ -62,19 +62,19 @@ def test_parquet_has_numbers_only_where_nothing_is_lost(opened, tmp_path):
 def test_one_plain_number_that_would_change_keeps_its_column_text(opened, tmp_path, odd):
     table = opened("x,y\n" + "0.5,-0.25\n-10.5,0\n" * 9 + f"{odd},1e3\n")
     table.numbers("x"), table.numbers("y")
-    write_rows(table, {}, tmp_path / "out.parquet")
+    write_chunks([(table, {})], tmp_path / "out.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pylist()[-1] == {"x": odd, "y": 1000}
 
 
 def test_a_column_that_was_read_with_a_unit_is_still_defused(opened, tmp_path):
     table = opened("x,y\n-1.5 kg,-1\n2.5 kg,\n3.5 kg,+2\n")
     assert (table.numbers("x")[0], table.numbers("y")[0]) == (-1.5, -1)
-    write_rows(table, {}, tmp_path / "out.csv")
+    write_chunks([(table, {})], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "x,y\n'-1.5 kg,-1\n2.5 kg,\n3.5 kg,+2\n"
 
 
 def test_a_sheet_has_no_formulas(opened, tmp_path):
-    write_rows(opened(MIXED), {"unit": [1, 2]}, tmp_path / "out.xlsx")
+    write_chunks([(opened(MIXED), {"unit": [1, 2]})], tmp_path / "out.xlsx")
     with CalamineWorkbook.from_path(tmp_path / "out.xlsx") as workbook:
         assert workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()[1:] == [
             ["007", 1.5, "5%", "=1+1", datetime.date(2024, 1, 31), 1],
@@ -98,7 +98,7 @@ def test_cells_cannot_steer_a_terminal(capsys, monkeypatch):
 
 
 def test_one_column_gets_commas(opened, tmp_path):
-    write_rows(opened("x\n1.234\n2.345\n"), {"n": [1, 2]}, tmp_path / "out.csv")
+    write_chunks([(opened("x\n1.234\n2.345\n"), {"n": [1, 2]})], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == "x,n\n1.234,1\n2.345,2\n"
 
 
@@ -131,7 +131,7 @@ def test_parquet_keeps_its_metadata_and_its_lists(tmp_path, kind):
     for name in "ab":
         stale = {"org.apache.spark.sql.parquet.row.metadata": "{}"}
         pyarrow.parquet.write_table(rows.replace_schema_metadata(metadata | stale), tmp_path / "in" / name)
-    write_rows(open_table(tmp_path / "in/a"), {"unit": np.arange(len(rows))}, tmp_path / "out.parquet")
+    write_chunks([(open_table(tmp_path / "in/a"), {"unit": np.arange(len(rows))})], tmp_path / "out.parquet")
     written = pyarrow.parquet.read_table(tmp_path / "out.parquet")
     assert written.drop_columns("unit").equals(rows)
     assert (written.schema.metadata, written.field("shape").metadata) == (metadata, {b"crs": b"4326"})

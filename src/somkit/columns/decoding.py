@@ -1,17 +1,20 @@
 """From units back to a table like the user's own."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Mask
+from .chunk_file import Values
 from .encoding import BOOLEANS
-from .frames import Frame
+from .frames import Frame, Native
 from .schema import Schema
 
 
-def decode(schema: Schema, table: Frame, codebook: Floats, units: Indices, absent: Any = None) -> Any:
+def decode(
+    schema: Schema, table: Frame, codebook: Floats, units: Indices, absent: Mask | None = None
+) -> Native:
     """A table like `table` with the values of each row's unit, from a codebook in the columns' own units.
 
     `absent`, (rows, columns), marks the only cells to fill; by default all are.
@@ -20,7 +23,7 @@ def decode(schema: Schema, table: Frame, codebook: Floats, units: Indices, absen
     if table.is_numeric_array and not schema.categories:
         values = np.vstack([codebook, np.full(codebook.shape[1], np.nan)])[units]  # NaN for unit -1
         return values if absent is None else np.where(absent, values, table.data)
-    columns: dict[int, Any] = {}
+    columns: dict[int, Values] = {}
     for own, place in enumerate(places):
         part = codebook[:, schema.span(own)]
         if own in schema.categories:
@@ -63,7 +66,7 @@ def _category_column(
     return cells.infer_objects().take(places)
 
 
-def _as_cells(known: list[str], column: pd.Series) -> list[Any]:
+def _as_cells(known: list[str], column: pd.Series) -> Sequence[object]:
     """Categories, which are kept as text, as the kind of value that `column` holds."""
     values = column.cat.categories if isinstance(column.dtype, pd.CategoricalDtype) else column.dropna()
     is_text = len(values) > 0 and pd.api.types.infer_dtype(values) == "string"

@@ -1,13 +1,13 @@
 """Coordinates from dissimilarities alone, by landmark MDS (de Silva and Tenenbaum 2004)."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..extras import needing
-from ..types import Floats, Indices
+from ..types import Floats, Indices, State
 
 PRECOMPUTED = "precomputed"
 _MOST_AXES = 128
@@ -38,7 +38,7 @@ class Embedding:
     """
 
     metric: str
-    landmarks: NDArray[Any]
+    landmarks: np.ndarray
     mean_squares: Floats
     projection: Floats
     points: Floats | None = None
@@ -47,7 +47,7 @@ class Embedding:
     names: list[str] | None = None
 
     @classmethod
-    def learn(cls, metric: str, landmarks: NDArray[Any], between: Floats) -> Self:
+    def learn(cls, metric: str, landmarks: np.ndarray, between: Floats) -> Self:
         """Classical scaling of the dissimilarities `between` the landmarks."""
         squares = between**2
         means = squares.mean(axis=0)
@@ -86,7 +86,7 @@ class Embedding:
         points = self.points[self.medoids] if self.series is None else self.points
         return self.names[int(np.square(points - point).sum(axis=1).argmin())]
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         return {part.name: getattr(self, part.name) for part in fields(self)}
 
 

@@ -1,14 +1,14 @@
 """What a model knows of a gridded field: each cell of each variable that has values is one column."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise, product
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..types import Floats, Mask
+from ..types import Floats, Mask, Numbers, State
 from .names import listed
 
 # How the CF conventions, or else habit, mark these coordinates. Those of a rotated pole weigh the same way.
@@ -21,7 +21,7 @@ class Coordinate:
     """The positions along `dims`: numbers, or else text. `attrs` are its names and units."""
 
     dims: tuple[str, ...]
-    values: NDArray[Any]
+    values: np.ndarray
     attrs: dict[str, str]
 
 
@@ -61,7 +61,7 @@ class Variable:
         weighted = "" if self.areas is None else ", weighted by area"
         return f"{cells} along {' x '.join(self.dims)}{weighted}" if self.dims else "one number"
 
-    def on_grid(self, values: NDArray[Any]) -> Floats:
+    def on_grid(self, values: Numbers) -> Floats:
         """(..., its columns) as (..., *its grid), with NaN in the masked cells."""
         grid = np.full((*values.shape[:-1], self.present.size), np.nan)
         grid[..., self.present.ravel()] = values
@@ -75,14 +75,14 @@ class Field:
     variables: dict[str, Variable]
     coordinates: dict[str, Coordinate]
 
-    def to_state(self) -> dict[str, Any]:
-        return {part: {name: dict(vars(one)) for name, one in own.items()} for part, own in self._parts()}
-
-    def _parts(self) -> list[tuple[str, dict[str, Any]]]:
-        return [("variables", self.variables), ("coordinates", self.coordinates)]
+    def to_state(self) -> State:
+        return {
+            "variables": {name: dict(vars(one)) for name, one in self.variables.items()},
+            "coordinates": {name: dict(vars(one)) for name, one in self.coordinates.items()},
+        }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
+    def from_state(cls, state: State) -> Self:
         variables = {name: Variable(**one) for name, one in state["variables"].items()}
         coordinates = {
             name: Coordinate(**one | {"values": np.asarray(one["values"])})
@@ -99,14 +99,10 @@ class Field:
     @cached_property
     def areas(self) -> Floats:
         """The weight of each column."""
-        return np.concatenate(
-            [
-                np.ones(one.present.sum()) if one.areas is None else one.areas
-                for one in self.variables.values()
-            ]
-        )
+        variables = self.variables.values()
+        return np.concatenate([np.ones(v.present.sum()) if v.areas is None else v.areas for v in variables])
 
-    def weights_by_variable(self, given: Any) -> Floats:
+    def weights_by_variable(self, given: Mapping[str, float]) -> Floats:
         """One weight a column, from a mapping by variable in which the unnamed weigh 1."""
         if hasattr(given, "dims"):
             raise ValueError(
@@ -166,14 +162,14 @@ class Field:
         return aligned(np.where(np.isnan(areas), np.nanmedian(areas), areas), north.dims, dims)
 
 
-def aligned(values: NDArray[Any], own: tuple[str, ...], dims: tuple[str, ...]) -> NDArray[Any]:
+def aligned(values: Floats, own: tuple[str, ...], dims: tuple[str, ...]) -> Floats:
     """Values along the dimensions `own`, such that they broadcast to an array along `dims`."""
     ordered = values.transpose([own.index(dim) for dim in dims if dim in own])
     return np.expand_dims(ordered, tuple(place for place, dim in enumerate(dims) if dim not in own))
 
 
-def _widths(degrees: NDArray[Any]) -> Floats:
-    """The step to the nearer neighbour, so that no cell is credited with a gap in the grid."""
+def _widths(degrees: Numbers) -> Floats:
+    """The step to the nearer neighbour, so that no cell is credited with a break in the grid."""
     steps = np.abs((np.diff(degrees.astype(np.float64)) + 180) % 360 - 180)
     if not len(steps) or np.allclose(steps, steps[0], rtol=1e-3):  # as float32 holds steps of 0.1
         return np.ones(len(degrees))

@@ -8,7 +8,11 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+
+from ..types import Numbers
+from .chunk_file import Values
+
+type Native = Any  # an array or a frame, of the library that the user's own is of
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _CATEGORIES = {"string", "bytes", "boolean", "categorical", "mixed-integer"}
@@ -24,11 +28,12 @@ _MOST_COLUMNS_TO_SET = 6  # one by one, the time grows with the square of their 
 class Frame:
     """`data` is a two-dimensional array, a pandas frame or a narwhals frame."""
 
-    data: Any
+    data: Native
     names: list[str] | None
 
     @classmethod
-    def of(cls, X: Any) -> Frame:
+    def of(cls, X: Native) -> Frame:
+        """A view of a frame, or of anything that NumPy takes for rows and columns."""
         if type(X) is cls:
             return X
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub":
@@ -52,9 +57,10 @@ class Frame:
         return not self.is_frame and self.data.dtype.kind in "fiub"
 
     def describe(self, place: int) -> str:
+        """A column as a message begins with it."""
         return f"Column {place if self.names is None else self.names[place]!r}"
 
-    def matrix(self) -> NDArray[Any] | None:
+    def matrix(self) -> Numbers | None:
         """The table as an array, if it is all numbers and that takes no large copy."""
         if not self.is_frame:
             return self.data if self.is_numeric_array else None
@@ -71,10 +77,11 @@ class Frame:
         return [isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes]
 
     @cached_property
-    def _labels(self) -> list[Any]:
+    def _labels(self) -> list[str]:
         return list(self.data.columns)
 
     def column(self, place: int) -> pd.Series:
+        """The column at a place, without a copy where its library allows."""
         if not self.is_frame:
             return pd.Series(self.data[:, place], copy=False)
         if isinstance(self.data, pd.DataFrame):
@@ -85,14 +92,12 @@ class Frame:
             return pd.Series(column.to_numpy(), copy=False)
         return column.to_pandas()
 
-    def only(self, places: Sequence[int]) -> Any:
-        """The pandas or Polars frame of the columns at these places."""
-        if isinstance(self.data, pd.DataFrame):
-            return self.data.iloc[:, list(places)]
-        return self.data[:, list(places)].to_native()
-
     def without(self, places: Sequence[int]) -> Frame:
-        return Frame.of(self.only([place for place in range(self.data.shape[1]) if place not in places]))
+        """A frame less the columns at these places."""
+        others = [place for place in range(self.data.shape[1]) if place not in places]
+        return Frame.of(
+            self.data.iloc[:, others] if isinstance(self.data, pd.DataFrame) else self.data[:, others]
+        )
 
     def holds_numbers(self, place: int) -> bool:
         """Whether a column is stored as numbers."""
@@ -125,7 +130,7 @@ class Frame:
             )
         return kind in _CATEGORIES
 
-    def numbers(self, place: int) -> NDArray[Any]:
+    def numbers(self, place: int) -> np.ndarray:
         """A column as numbers, NaN where a cell is missing; without a copy where it holds them already."""
         if isinstance(self.data, nw.DataFrame) and self._plain[place]:
             return self.data.get_column(self._labels[place]).to_numpy()
@@ -144,7 +149,7 @@ class Frame:
                 f"has {cells.iloc[row]!r}."
             ) from None
 
-    def with_columns(self, columns: dict[int, Any], keep_others: bool) -> Any:
+    def with_columns(self, columns: dict[int, Values], keep_others: bool) -> Native:
         """A table of the same kind, with the same index, in which these places have new arrays or series."""
         places = list(range(self.data.shape[1])) if keep_others else list(columns)
         if not self.is_frame:
@@ -164,14 +169,14 @@ class Frame:
             return frame
         import pyarrow
 
-        new = {
+        arrays = {
             self._labels[place]: pyarrow.array(cells, from_pandas=True) for place, cells in columns.items()
         }
-        changed = nw.from_arrow(pyarrow.table(new), backend=self.data.implementation)
+        changed = nw.from_arrow(pyarrow.table(arrays), backend=self.data.implementation)
         return self.data.with_columns(*changed.iter_columns())[:, places].to_native()
 
 
-def _as_array(X: Any) -> NDArray[Any]:
+def _as_array(X: Native) -> np.ndarray:
     from sklearn.utils import check_array  # slow to import, and reading a table needs none of it
 
     if isinstance(X[0] if isinstance(X, list | tuple) and X else X, Mapping):

@@ -2,12 +2,11 @@
 
 from functools import lru_cache
 from types import ModuleType
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..extras import needing
+from ..types import Rows
 
 DECADES = 4.5
 # Against arcsinh(x / width) the scale is nearly straight, and ends so: 64 chords a step come within 1e-5.
@@ -22,7 +21,7 @@ def _library() -> ModuleType:
 
 
 @lru_cache(8)
-def _chords(tops: tuple[float, ...], widths: tuple[float, ...], dtype: np.dtype) -> list[NDArray[Any]]:
+def _chords(tops: tuple[float, ...], widths: tuple[float, ...], dtype: np.dtype) -> list[Rows]:
     """For each column its unit of x; and for each of its chords, the height at 0 and the slope."""
     knots = np.arange(-_STEPS * _KNOTS_A_STEP, _STEPS * _KNOTS_A_STEP + 1) / _KNOTS_A_STEP
     units = np.multiply(tops, 10 ** (np.array(widths) - DECADES))
@@ -36,7 +35,7 @@ def _chords(tops: tuple[float, ...], widths: tuple[float, ...], dtype: np.dtype)
     return [array.astype(dtype) for array in (units, heights[:, :-1] - slopes * knots[:-1], slopes)]
 
 
-def logicle(values: NDArray[Any], tops: tuple[float, ...], widths: tuple[float, ...]) -> NDArray[Any]:
+def logicle(values: Rows, tops: tuple[float, ...], widths: tuple[float, ...]) -> Rows:
     """Each column in decades: 0 lies at its width, and its top at `DECADES`."""
     units, heights, slopes = _chords(tops, widths, values.dtype)
     n_chords, result = slopes.shape[1], np.empty(values.shape, values.dtype)
@@ -50,7 +49,7 @@ def logicle(values: NDArray[Any], tops: tuple[float, ...], widths: tuple[float, 
     return result
 
 
-def inverse_logicle(values: NDArray[Any], tops: tuple[float, ...], widths: tuple[float, ...]) -> NDArray[Any]:
+def inverse_logicle(values: Rows, tops: tuple[float, ...], widths: tuple[float, ...]) -> Rows:
     columns = zip(np.array(values.T, np.float64) / DECADES, tops, widths, strict=True)
     return np.transpose(
         [_library().logicle_inverse(column, None, top, DECADES, width) for column, top, width in columns]

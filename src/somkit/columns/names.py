@@ -3,14 +3,15 @@
 import difflib
 import re
 import unicodedata
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from ..notes import warn
+
 # Text in Arrow's memory, with NaN where missing: what pandas 3 calls "str".
-TEXT = pd.StringDtype("pyarrow_numpy") if pd.__version__ < "2.3" else pd.StringDtype("pyarrow", np.nan)
+TEXT = pd.StringDtype("pyarrow", np.nan)
 
 _WORD_BREAK = re.compile(
     r"""(?<=[a-z])(?=[A-Z])
@@ -115,7 +116,7 @@ def renaming_advice(name: str, spare: Iterable[str]) -> str:
 
 
 def match_columns(
-    wanted: Sequence[str], offered: Sequence[str], tell: Callable[[str], object] = warnings.warn
+    wanted: Sequence[str], offered: Sequence[str], tell: Callable[[str], object] = warn
 ) -> list[int]:
     """The place of each wanted column. Those that are absent or ambiguous are named in the error."""
     if list(wanted) == list(offered):
@@ -142,7 +143,7 @@ def free_names(wanted: Iterable[str], others: Iterable[str]) -> list[str]:
     return names
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
+def listed(names: Sequence[object], most: int = 8) -> str:
     """Names for a message, quoted so that no character of theirs acts on a terminal."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(map(repr, names[:most])) + more

@@ -9,9 +9,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ..types import Indices, Mask
+from ..types import Indices, Mask, Numbers, State
 from .embedding import Embedding
 from .field import Field
 from .frames import Frame
@@ -32,6 +31,7 @@ class Decision(NamedTuple):
 
     @property
     def words(self) -> str:
+        """What was done, for a report."""
         return {
             "code": "{:.10g} read as missing",
             "skewed": "skewed, so compressed by arcsinh",
@@ -110,7 +110,7 @@ class Schema:
     limits: dict[str, float] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
-    reading: dict[str, Any] = field(default_factory=dict)
+    reading: State = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.names is not None and not len(self.names) == len(set(self.names)) == self.n_columns:
@@ -131,7 +131,8 @@ class Schema:
         if self.gridded and len(self.gridded.areas) != self.n_columns:
             raise ValueError("Each cell of the field must be one column.")
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
+        """As plain values and arrays, for a model file."""
         state = {part.name: getattr(self, part.name) for part in fields(self)}
         state["decisions"] = list(map(tuple, self.decisions))
         state["layers"] = {name: vars(layer) for name, layer in self.layers.items()}
@@ -140,7 +141,8 @@ class Schema:
         return state | {"transforms": [transform.to_state() for transform in self.transforms]}
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> Self:
+    def from_state(cls, state: State) -> Self:
+        """From `to_state`. A ValueError says that the state is no schema's."""
         state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
         state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
         state["layers"] = {name: Layer(**layer) for name, layer in state.get("layers", {}).items()}
@@ -186,9 +188,9 @@ class Schema:
     def feature_names(self) -> list[str]:
         """A name for each column of the codebook: "mass" for a number, "sex=male" for a category."""
         return [
-            name if category is None else f"{name}={category}"
+            f"{name}={category}" if place in self.categories else name
             for place, name in enumerate(self.column_names)
-            for category in self.categories.get(place) or [None]  # type: ignore[list-item]
+            for category in self.categories.get(place, [""])
         ]
 
     @property
@@ -207,14 +209,11 @@ class Schema:
     @cached_property
     def numeric_runs(self) -> list[tuple[slice, slice]]:
         """Where each run of numeric columns lies among the features, and among the numeric columns."""
-        edges = pairwise([-1, *sorted(self.categories), self.n_columns])
-        return [
-            (
-                slice(self._starts[before + 1], self._starts[after]),
-                slice(before + 1 - n_before, after - n_before),
-            )
-            for n_before, (before, after) in enumerate(edges)
-        ]
+        runs = []
+        for n_before, (before, after) in enumerate(pairwise([-1, *sorted(self.categories), self.n_columns])):
+            features = slice(self._starts[before + 1], self._starts[after])
+            runs.append((features, slice(before + 1 - n_before, after - n_before)))
+        return runs
 
     @property
     def firsts(self) -> list[int]:
@@ -245,7 +244,7 @@ class Schema:
         """The numbers that stand for a missing value in the column at `place`."""
         return [] if place in self.categories else [*self._marks, *self.codes.get(place, ())]
 
-    def without_marks(self, rows: NDArray[Any], at: Sequence[int] | None = None) -> Values:
+    def without_marks(self, rows: Numbers, at: Sequence[int] | None = None) -> Values:
         """A copy of `rows` with NaN for each mark of a missing value.
 
         `at` says where the rows have each column; by default they have one for each feature.
@@ -257,7 +256,7 @@ class Schema:
             column[is_among(column, self.marks_of(place))] = np.nan
         return rows
 
-    def to_features(self, rows: NDArray[Any], at: Sequence[int] | None = None) -> Values:
+    def to_features(self, rows: np.ndarray, at: Sequence[int] | None = None) -> Values:
         """Rows in the columns' own units, as the map compares them. `at` is as in `without_marks`."""
         rows = self.transformed(self.without_marks(rows, at), at) if self.changes_values else rows
         return self.embedding.forward(rows) if self.embedding else rows
@@ -291,6 +290,6 @@ class Schema:
         return [transform.axis(place) for transform in self.transforms_of(place)]
 
 
-def is_among(values: NDArray[Any], marks: Sequence[float]) -> Mask:
+def is_among(values: Numbers, marks: Sequence[float]) -> Mask:
     """Which values are one of the marks, to the precision that they are stored in."""
     return np.isin(values, np.array(marks, np.result_type(values.dtype, np.float32)))

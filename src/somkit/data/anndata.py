@@ -1,7 +1,7 @@
 """The adapter for AnnData: `X`, a layer or an entry of `obsm`, dense or sparse, with its columns' names."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,10 @@ from ..columns.names import match_columns
 from ..tables.options import TableOptions
 from ..tables.readers.anndata import Annotated
 from . import arrays, sparse
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 
 @dataclass(frozen=True)
@@ -21,19 +24,26 @@ class AnnDataMatrix:
 
     ADAPTER: ClassVar[str] = "anndata"
 
-    adata: Any
+    adata: AnnData
     key: str | None
 
 
-def from_anndata(adata: Any, matrix: str | None) -> AnnDataMatrix:
+def from_anndata(adata: AnnData, matrix: str | None) -> AnnDataMatrix:
     """A layer or an entry of `obsm` as the `X` of any estimator: ``fit(from_anndata(adata, "X_pca"))``.
 
     The model remembers which, so from then on it takes the AnnData itself. That also does for ``adata.X``.
+
+    Parameters
+    ----------
+    adata : an AnnData, in memory or backed by a file
+    matrix : the name of a layer or of an entry of `obsm`; None for `X`
     """
     return AnnDataMatrix(adata, matrix)
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+def read(
+    X: AnnData | AnnDataMatrix, schema: Schema | None, y: Labels | None, weights: Weights | None
+) -> Dataset:
     """`y` and `weights` may name columns of `obs`."""
     adata, key = (X.adata, X.key) if isinstance(X, AnnDataMatrix) else (X, None)
     _, matrix, names, obs = Annotated.of(adata, key or (schema.reading.get("sheet") if schema else None))

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from narwhals.typing import IntoFrame
+from numpy.typing import ArrayLike
 
 from ..columns import Schema
 from ..columns.encoding import encode, learn_schema
@@ -14,18 +15,21 @@ from ..columns.frames import Frame
 from ..columns.names import find, listed
 from ..columns.schema import TRANSFORMED
 from ..engine.source import Source
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
-    is_from_a_file = isinstance(X, pd.DataFrame) and bool(X.attrs)
-    table = Frame.of(as_read_for(schema, X) if schema and is_from_a_file else X)
+def read(
+    X: ArrayLike | IntoFrame | Frame, schema: Schema | None, y: Labels | None, weights: Weights | None
+) -> Dataset:
+    """The rows are encoded on request, so a plain array or a large frame is not copied."""
+    noted = X.attrs if isinstance(X, pd.DataFrame) else {}  # by `read_table`
+    table = Frame.of(as_read_for(schema, X) if schema and noted else X)
     if isinstance(y, str) or isinstance(weights, str):
         places = {name: place_of(name, table.names) for name in (y, weights) if isinstance(name, str)}
         y, weights = (table.column(places[one]) if isinstance(one, str) else one for one in (y, weights))
         table = table.without(list(places.values()))
     if schema is None:
-        asked = is_from_a_file and json.loads(X.attrs.get("fcs", "{}")).get("asked")
+        asked = noted and json.loads(noted.get("fcs", "{}")).get("asked")
         schema = replace(learn_schema(table), compensation=asked or "auto")
     if schema.reading and table.is_frame:
         table = _as_in_a_file(schema, table)
@@ -49,7 +53,7 @@ def _as_in_a_file(schema: Schema, table: Frame) -> Frame:
         return table
     from .files import read_like_training  # it brings in the table readers
 
-    read = read_like_training(schema, pd.DataFrame({own: table.column(at) for own, at in enumerate(places)}))
+    read = read_like_training(schema, list(map(table.column, places)))
     numbers = {place: read.iloc[:, own] for own, place in enumerate(places) if own not in schema.categories}
     return Frame.of(table.with_columns(numbers, keep_others=True))
 

@@ -1,23 +1,30 @@
 """The adapter for Dask arrays and frames."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import dask
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..columns import Schema
+from ..columns.chunk_file import Values
 from ..columns.encoding import schema_from_texts, texts_in
 from ..columns.frames import Frame
 from ..engine.dask import DaskSource, Partitions, partitions
 from ..engine.source import Matrix, as_kernel_rows
 from . import arrays
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
+
+if TYPE_CHECKING:
+    from dask.array import Array
+    from dask.dataframe import DataFrame
+
+type Collection = Array | DataFrame
+type Partition = np.ndarray | pd.DataFrame
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+def read(X: Collection, schema: Schema | None, y: Labels | None, weights: Weights | None) -> Dataset:
     """The rows, labels and weights are computed in one go, as a shuffle has another order each time."""
     if X.ndim != 2:
         raise ValueError(f"A Dask collection needs rows and columns, but this one has {X.ndim} dimensions.")
@@ -37,14 +44,14 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
     return Dataset(schema, DaskSource(rows, names=schema.names and schema.feature_names), X, y, weights)
 
 
-def outline(X: Any) -> Frame:
+def outline(X: Collection) -> Frame:
     """A table with the columns of `X`, and none of its rows."""
     if not hasattr(X, "columns"):
         return Frame(np.empty((0, X.shape[-1]), X.dtype), None)
     return Frame(X._meta, Frame.of(X._meta.reindex([0])).names)
 
 
-def _learn(X: Any) -> Schema:
+def _learn(X: Collection) -> Schema:
     """The columns, and the categories of all partitions together."""
     table, tables = outline(X), partitions(X)
     dtypes = X.dtypes if table.is_frame else [X.dtype]
@@ -52,17 +59,17 @@ def _learn(X: Any) -> Schema:
     return schema_from_texts(table, [] if numeric else dask.compute(*map(dask.delayed(_texts), tables)))
 
 
-def _texts(partition: Any) -> dict[int, set[str]]:
+def _texts(partition: Partition) -> dict[int, set[str]]:
     return texts_in(Frame.of(partition)) if len(partition) else {}
 
 
-def _encoded(schema: Schema, partition: Any) -> Matrix:
+def _encoded(schema: Schema, partition: Partition) -> Matrix:
     if not len(partition):
         return np.empty((0, len(schema.owners)), np.float32)
     matrix = arrays.read(partition, schema, None, None).raw.matrix
     return matrix if schema.categories else as_kernel_rows(matrix[:])
 
 
-def _joined(parts: list[Any]) -> pd.Series | NDArray[Any]:
+def _joined(parts: list[Values]) -> Values:
     is_pandas = isinstance(parts[0], pd.Series | pd.DataFrame)
     return pd.concat(parts, ignore_index=True) if is_pandas else np.concatenate(parts)

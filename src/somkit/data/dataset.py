@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from narwhals.typing import IntoFrame
@@ -10,15 +10,18 @@ from numpy.typing import ArrayLike
 
 from .. import checks
 from ..columns import Schema
-from ..columns.chunked import Column, derived, part
+from ..columns.chunk_file import MatrixFile
+from ..columns.chunked import AnyColumn, Column, derived, part
 from ..columns.encoding import EncodedRows
+from ..columns.frames import Frame
 from ..columns.schema import is_among
+from ..engine.chunks import SourceChunks
 from ..engine.source import Mapped, Matrix, Source
 from ..types import Indices, Mask, Paths
 from .samples import Samples
-from .spool import KeptRows
 
 _MOST_BYTES_KEPT = 1 << 26
+_CELLS_KEPT_AT_ONCE = 1 << 22
 _CELLS_TO_EMBED = 1 << 21
 
 
@@ -36,12 +39,18 @@ class Described(Protocol):
 
 
 # What an estimator, a metric or a plot takes as `X`.
-type Data = ArrayLike | IntoFrame | Paths | Shaped | Described | Dataset | Source
+type Data = ArrayLike | IntoFrame | Paths | Shaped | Described | Frame | Dataset | Source
 # A value for each row, or the name of the column of `X` that has them: `y`, `groups`, `times`.
 type Labels = ArrayLike | Column | str
 type Weights = Labels
 # Measurement errors: an array of the shape of `X`, or the names of their columns, perhaps by feature.
 type Errors = ArrayLike | IntoFrame | str | Sequence[str] | Mapping[str, str]
+
+
+class _Kept(NamedTuple):
+    key: tuple[object, ...]
+    features: Source
+    owners: tuple[Source, Schema]  # so that the ids in the key stay taken
 
 
 @dataclass(eq=False)
@@ -67,13 +76,14 @@ class Dataset:
     schema: Schema
     raw: Source
     table: Any = None
-    y: Any = None
-    weights: Any = None
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    y: AnyColumn = None
+    weights: AnyColumn = None
+    columns: Mapping[str, AnyColumn] = field(default_factory=dict)
     placed: Any = field(default=None, init=False, repr=False)
     samples: Samples | None = None
     errors: Matrix | None = None
-    _kept: dict[str, Any] = field(default_factory=dict, repr=False)  # shared with the copies of this dataset
+    # The transformed rows, for one key at most. The copies of this dataset share them.
+    _kept: list[_Kept] = field(default_factory=list, repr=False)
 
     def __len__(self) -> int:
         return self.raw.n_rows
@@ -85,9 +95,9 @@ class Dataset:
 
     @property
     def _features(self) -> Source:
-        if (kept := self._kept.get("features")) is None or kept[0] != self._key:
+        if not self._kept or self._kept[0].key != self._key:
             self._keep(self._transformed())
-        return self._kept["features"][1]
+        return self._kept[0].features
 
     @property
     def _key(self) -> tuple[object, ...]:
@@ -101,7 +111,7 @@ class Dataset:
         )
 
     def _keep(self, features: Source) -> None:
-        self._kept["features"] = self._key, features, self.raw, self.schema  # ids stay taken
+        self._kept[:] = [_Kept(self._key, features, (self.raw, self.schema))]
 
     def _transformed(self) -> Source:
         if self.schema.embedding is None:
@@ -111,12 +121,12 @@ class Dataset:
         blocks = (self.raw.block(start, min(start + step, len(self))) for start in range(0, len(self), step))
         return Source(np.vstack([self.schema.to_features(block.rows) for block in blocks]))
 
-    def source(self, n_jobs: Any = None) -> Source:
+    def source(self, n_jobs: int | None = None) -> Source:
         """The rows as the map compares them, with their weights."""
         rows = self._features if self.schema.changes_values else self.raw
         return rows.for_job(checks.sample_weights(self.weights, len(self)), checks.job_count(n_jobs))
 
-    def sparse_source(self, n_jobs: Any = None) -> Source | None:
+    def sparse_source(self, n_jobs: int | None = None) -> Source | None:
         """`source` as sparse rows, where hundreds of one-hot features make those quicker to sum."""
         matrix = self.raw.matrix
         if not isinstance(matrix, EncodedRows) or (rows := matrix.as_sparse(self.schema)) is None:
@@ -126,12 +136,12 @@ class Dataset:
         dense = self.source(n_jobs)
         return SparseSource(SparseMatrix(rows), dense.weights, dense.n_jobs, dense.names)
 
-    def values(self, n_jobs: Any = None) -> Source:
+    def values(self, n_jobs: int | None = None) -> Source:
         """The rows in the columns' own units, with their weights, and NaN for a marked missing value."""
         rows = self.raw.mapped(self.schema.without_marks) if self.schema.changes_values else self.raw
         return rows.for_job(checks.sample_weights(self.weights, len(self)), checks.job_count(n_jobs))
 
-    def numbers(self, place: int) -> Any:
+    def numbers(self, place: int) -> AnyColumn:
         """The numeric column at `place` in its own units, with NaN for a missing value; not for Dask rows."""
         outline = getattr(self.table, "outline", self.table)
         values = self.table.numbers(self.schema.places_in(outline)[place])
@@ -149,7 +159,7 @@ class Dataset:
         """The same rows under a schema with the same columns and categories."""
         return self if schema is self.schema else replace(self, schema=schema)
 
-    def beside(self, y: Any, weights: Any) -> Dataset:
+    def beside(self, y: Labels | None, weights: Weights | None) -> Dataset:
         """The same rows with these labels and weights."""
         if y is self.y and weights is self.weights:
             return self
@@ -163,7 +173,7 @@ class Dataset:
                 if 4 * rows.n_rows * rows.n_features <= _MOST_BYTES_KEPT:
                     rows = rows.in_memory()
                 elif self.schema.reading and not (self.schema.categories or self.is_sparse):
-                    rows = replace(rows, matrix=KeptRows(rows))
+                    rows = replace(rows, matrix=_on_disk(rows))
             self._keep(rows)
         return self
 
@@ -177,3 +187,11 @@ class Dataset:
         if self.schema.embedding:
             some._keep(self._features.take(rows))
         return some
+
+
+def _on_disk(source: Source) -> MatrixFile:
+    """The rows in a temporary file, where reading them costs less than making them again."""
+    file, step = MatrixFile(source.n_features), _CELLS_KEPT_AT_ONCE // source.n_features + 1
+    for start in range(0, source.n_rows, step):
+        file.append(*SourceChunks(source)[start : start + step].total(lambda block: [block.rows]))
+    return file

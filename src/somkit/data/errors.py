@@ -3,12 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns import Schema, column_weights, fold
+from ..columns.chunk_file import RowIndex
 from ..columns.frames import Frame
 from ..columns.layers import balanced, only_columns
 from ..columns.names import listed
@@ -19,24 +19,28 @@ from ..engine.source import Block, Matrix, Source, as_kernel_rows
 from ..engine.space import Space
 from ..types import Floats, Indices
 from . import adapters
-from .dataset import Dataset
+from .dataset import Data, Dataset, Errors, Labels, Weights
+
+type Named = str | Sequence[str] | Mapping[str, str]  # columns of errors, perhaps by their features
 
 _ROWS_FOR_THE_MEDIAN = 4096
 _STEP = 1e-3  # of an error, over which a transform's slope is measured
 _NO_SLOPE = "rank", "presence"
 
 
-def read_with_errors(X: Any, schema: Schema | None, y: Any, weights: Any, errors: Any) -> Dataset:
+def read_with_errors(
+    X: Data, schema: Schema | None, y: Labels | None, weights: Weights | None, errors: Errors | None
+) -> Dataset:
     """`adapters.read`, with `errors` as `SOM.fit` takes them; by default with any that the schema names."""
     if errors is None and not (schema and schema.errors):
         return adapters.read(X, schema, y, weights)
-    if errors is not None and not _are_names(errors):
+    if errors is None:
+        data = adapters.read(X, schema, y, weights)
+    elif _are_names(errors):  # a file is read whole, as its columns are not known before
+        data = _named(adapters.read(X, None, y, weights), errors, schema)
+    else:
         data = adapters.read(X, schema and replace(schema, errors={}), y, weights)
         return replace(data, schema=schema or data.schema, errors=_given(data, errors))
-    # A file is read whole where the errors are named anew, as its columns are not known before.
-    data = adapters.read(X, schema if errors is None else None, y, weights)
-    if errors is not None:
-        data = _named(data, errors, schema)
     if data.errors is not None or not data.schema.errors or data.table is None:
         return data
     if isinstance(data.table, Frame) and data.table.names is None:
@@ -47,12 +51,12 @@ def read_with_errors(X: Any, schema: Schema | None, y: Any, weights: Any, errors
     return replace(data, errors=_Spread(matrix, columns, data.raw.n_features))
 
 
-def _are_names(errors: object) -> bool:
+def _are_names(errors: object) -> TypeGuard[Named]:
     is_list = isinstance(errors, list | tuple) and all(isinstance(one, str) for one in errors)
     return is_list or isinstance(errors, str | Mapping)
 
 
-def _given(data: Dataset, errors: Any) -> Matrix:
+def _given(data: Dataset, errors: Errors) -> Matrix:
     """An array or a frame of the shape of `X`. A frame's columns go by name where they have the same ones."""
     schema, table = data.schema, Frame.of(adapters.on_host(errors))
     if table.data.shape != (len(data), schema.n_columns):
@@ -65,7 +69,7 @@ def _given(data: Dataset, errors: Any) -> Matrix:
     return _Spread(matrix, numeric, data.raw.n_features) if schema.categories else matrix
 
 
-def _named(data: Dataset, errors: str | Sequence[str] | Mapping[str, str], fitted: Schema | None) -> Dataset:
+def _named(data: Dataset, errors: Named, fitted: Schema | None) -> Dataset:
     """Under a schema that names the columns of errors, which in training are then no features."""
     schema, offered = fitted or data.schema, getattr(data.table, "names", None)
     if not (schema.names and offered):
@@ -82,16 +86,14 @@ def _named(data: Dataset, errors: str | Sequence[str] | Mapping[str, str], fitte
     return replace(adapters.read(data, schema, data.y, data.weights), errors=None)
 
 
-def error_columns(errors: str | Sequence[str] | Mapping[str, str], offered: Sequence[str]) -> list[str]:
+def error_columns(errors: Named, offered: Sequence[str]) -> list[str]:
     """Those of a table's columns that `errors` names, in its order."""
     keys = [errors] if isinstance(errors, str) else errors.values() if isinstance(errors, Mapping) else errors
     places = numeric_places(Schema(len(offered), list(offered)), tuple(keys))
     return [offered[place] for place in places]
 
 
-def paired(
-    errors: str | Sequence[str] | Mapping[str, str], features: Sequence[str], offered: Sequence[str]
-) -> dict[str, str]:
+def paired(errors: Named, features: Sequence[str], offered: Sequence[str]) -> dict[str, str]:
     """The column of errors for each feature that has one: as given, by their names, or else in order."""
     if isinstance(errors, Mapping):
         return {
@@ -132,7 +134,7 @@ class _Spread:
     def shape(self) -> tuple[int, ...]:
         return self.matrix.shape[0], self.n_features
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Floats:
         given = self.matrix[rows]
         spread = np.full((len(given), self.n_features), -np.inf)
         spread[:, list(self.columns)] = given[:, list(self.columns.values())]
@@ -151,7 +153,7 @@ class _Inverses:
     def shape(self) -> tuple[int, ...]:
         return self.errors.shape
 
-    def __getitem__(self, rows: Any) -> Floats:
+    def __getitem__(self, rows: RowIndex) -> Floats:
         schema, values, errors = self.data.schema, self.data.raw.matrix[rows], self.errors[rows]
         values = schema.without_marks(values) if schema.changes_values else values
         if schema.transforms:
@@ -160,9 +162,8 @@ class _Inverses:
                 slopes = schema.transformed(values + steps) - schema.transformed(values - steps)
             errors = np.where(errors > 0, slopes / (2 * _STEP), errors)
         weights = np.empty(errors.shape)
-        if (
-            wrong := fill_weights(as_kernel_rows(values), as_kernel_rows(errors), self.factors, weights)
-        ) >= 0:
+        wrong = fill_weights(as_kernel_rows(values), as_kernel_rows(errors), self.factors, weights)
+        if wrong >= 0:
             raise ValueError(
                 f"A value of {schema.feature_names[wrong % len(self.factors)]!r} has the error "
                 f"{errors.flat[wrong]:g}. Errors are standard deviations above 0; NaN or infinity makes the "

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -11,8 +11,12 @@ from ..columns.field import Coordinate, Field, Variable
 from ..columns.names import listed
 from ..notes import warn
 from ..tables.folders import files_of, is_zarr
+from ..types import Paths
 from .fields import FieldScan, require_xarray
 from .samples import Samples
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 Dims = tuple[str, ...]
 
@@ -23,21 +27,24 @@ _SHARE_OF_A_STEP = 0.01  # by which a coordinate may differ, as between float32 
 
 
 @contextmanager
-def opened(given: Any) -> Iterator[Any]:
+def opened(given: object) -> Iterator[xr.Dataset]:
     """A Dataset. One that is opened here is closed afterwards."""
-    xr = require_xarray()
+    require_xarray()
+    import xarray as xr
+
     if isinstance(given, xr.DataArray):
         yield given.to_dataset(name=_UNNAMED if given.name in (None, *given.coords) else str(given.name))
     elif isinstance(given, xr.Dataset):
         yield given
     elif isinstance(given, str | os.PathLike | list | tuple):
-        with _open_files(xr, given) as data:
+        with _open_files(given) as data:
             yield data
     else:
         raise TypeError(f"Gridded data is a DataArray, a Dataset or a path, not a {type(given).__name__}.")
 
 
-def _open_files(xr: Any, paths: Any) -> Any:
+def _open_files(paths: Paths) -> xr.Dataset:
+    xr = require_xarray()
     if not (files := files_of(paths)):
         raise ValueError("The list of files is empty.")
     is_store = is_zarr(files[0])
@@ -54,18 +61,23 @@ def _open_files(xr: Any, paths: Any) -> Any:
         raise ValueError(f"Cannot read {paths} as {'Zarr' if is_store else 'NetCDF'}: {reason}") from None
 
 
-def _candidates(data: Any) -> dict[str, Any]:
+def dims_of(array: xr.DataArray) -> Dims:
+    """Its dimensions, whose names are taken to be text."""
+    return cast(Dims, array.dims)
+
+
+def _candidates(data: xr.Dataset) -> dict[str, xr.DataArray]:
     """The variables with numbers that are no part of a coordinate."""
     notes = (part for one in data.variables.values() for part in (one.attrs, one.encoding))
     parts = {str(note.get(key)) for note in notes for key in ("bounds", "climatology", "grid_mapping")}
     return {
-        name: one
+        cast(str, name): one
         for name, one in data.data_vars.items()
         if one.dtype.kind in "fiub" and one.dims and name not in parts
     }
 
 
-def _time_among(data: Any, dims: Sequence[str]) -> str | None:
+def _time_among(data: xr.Dataset, dims: Sequence[str]) -> str | None:
     def is_time(dim: str) -> bool:
         own = data[dim]
         is_calendar = own.dtype.kind == "O" and own.size and hasattr(own.values[0], "calendar")
@@ -75,11 +87,11 @@ def _time_among(data: Any, dims: Sequence[str]) -> str | None:
     return next(filter(is_time, dims), None) or next(named, None)
 
 
-def sample_dims(data: Any, scan: FieldScan) -> tuple[Dims, bool]:
+def sample_dims(data: xr.Dataset, scan: FieldScan) -> tuple[Dims, bool]:
     """The dimensions of the samples, and whether the others are the columns of a plain table."""
     if not (candidates := _candidates(data)):
         raise ValueError("The data has no variable with numbers.")
-    dims = tuple(dict.fromkeys(dim for one in candidates.values() for dim in one.dims))
+    dims = tuple(dict.fromkeys(dim for one in candidates.values() for dim in dims_of(one)))
     if unknown := [dim for dim in scan.along if dim not in dims]:
         raise ValueError(f"There is no dimension {listed(unknown)}. The dimensions are {listed(dims)}.")
     if scan.along:
@@ -96,7 +108,8 @@ def sample_dims(data: Any, scan: FieldScan) -> tuple[Dims, bool]:
     )
 
 
-def samples_of(data: Any, dims: Dims) -> Samples:
+def samples_of(data: xr.Dataset, dims: Dims) -> Samples:
+    """The samples along these dimensions, with the coordinates and variables that lie along them alone."""
     if empty := [dim for dim in dims if not data.sizes[dim]]:
         raise ValueError(f"There are no samples: {listed(empty)} has the length 0.")
     beside = data.drop_dims([dim for dim in data.dims if dim not in dims]).compute().drop_attrs(deep=False)
@@ -107,8 +120,8 @@ def samples_of(data: Any, dims: Dims) -> Samples:
 
 
 def chosen_variables(
-    data: Any, dims: Dims, scan: FieldScan, roles: Sequence[str]
-) -> tuple[dict[str, Any], dict[str, str]]:
+    data: xr.Dataset, dims: Dims, scan: FieldScan, roles: Sequence[str]
+) -> tuple[dict[str, xr.DataArray], dict[str, str]]:
     """The variables that are features, and why the others are not."""
     candidates = _candidates(data)
     if unknown := [name for name in (*scan.variables, *scan.ignore) if name not in candidates]:
@@ -122,7 +135,7 @@ def chosen_variables(
             return f"not along {' and '.join(dims)}"
         return "not on a grid" if has_grid and own == set(dims) and not scan.variables else None
 
-    left_out = {name: why for name, one in candidates.items() if (why := objection(name, set(one.dims)))}
+    left_out = {name: why for name, one in candidates.items() if (why := objection(name, set(dims_of(one))))}
     if not (found := {name: one for name, one in candidates.items() if name not in left_out}):
         why = ", ".join(f"{name!r} ({reason})" for name, reason in list(left_out.items())[:8])
         raise ValueError(f"No variable is left to train on: {why}.")
@@ -131,19 +144,19 @@ def chosen_variables(
     return found, left_out
 
 
-def described(found: dict[str, Any], samples: Dims) -> Field:
+def described(found: dict[str, xr.DataArray], samples: Dims) -> Field:
     """These variables with all their cells."""
     variables, coordinates = {}, {}
     for name, array in found.items():
-        grid = tuple(dim for dim in array.dims if dim not in samples)
+        grid = tuple(dim for dim in dims_of(array) if dim not in samples)
         variables[name] = Variable(grid, np.ones([array.sizes[dim] for dim in grid], bool), _attrs(array))
         for key, one in array.coords.items():
             if one.dims and set(one.dims) <= set(grid):
-                coordinates[key] = Coordinate(one.dims, _plain(one.values), _attrs(one))
+                coordinates[str(key)] = Coordinate(dims_of(one), _plain(one.values), _attrs(one))
     return Field(variables, coordinates)
 
 
-def _attrs(array: Any) -> dict[str, str]:
+def _attrs(array: xr.DataArray) -> dict[str, str]:
     return {key: str(array.attrs[key]) for key in _KEPT_ATTRS if key in array.attrs}
 
 
@@ -151,7 +164,7 @@ def _plain(values: np.ndarray) -> np.ndarray:
     return values.astype(values.dtype.newbyteorder("=") if values.dtype.kind in "fiub" else str)
 
 
-def on_same_grid(data: Any, field: Field) -> tuple[dict[str, Any], Dims]:
+def on_same_grid(data: xr.Dataset, field: Field) -> tuple[dict[str, xr.DataArray], Dims]:
     """The field's variables in `data`, and their other dimensions, along which the samples run."""
     candidates = _candidates(data)
     if len(field.variables) == 1 == len(candidates):
@@ -163,14 +176,15 @@ def on_same_grid(data: Any, field: Field) -> tuple[dict[str, Any], Dims]:
         raise ValueError(f"The map needs {listed(absent)}, but the data has {listed(list(candidates))}.")
     found = {name: _fitted(name, candidates[name], field) for name in field.variables}
     first, *others = (
-        tuple(dim for dim in found[name].dims if dim not in one.dims) for name, one in field.variables.items()
+        tuple(dim for dim in dims_of(found[name]) if dim not in one.dims)
+        for name, one in field.variables.items()
     )
     if odd := [dim for dims in others for dim in {*dims} ^ {*first}]:
         raise ValueError(f"Only some of the variables have the dimension {listed(odd)}.")
     return found, first
 
 
-def _fitted(name: str, array: Any, field: Field) -> Any:
+def _fitted(name: str, array: xr.DataArray, field: Field) -> xr.DataArray:
     variable = field.variables[name]
     if (units := array.attrs.get("units")) and variable.attrs.get("units", units) != units:
         note = f"{name!r} is in {units!r}, but the map was trained on {variable.attrs['units']!r}."
@@ -192,7 +206,7 @@ def _fitted(name: str, array: Any, field: Field) -> Any:
         if wanted.dims != (key,) or not _agree(np.sort(given), np.sort(wanted.values)):
             raise ValueError(
                 f"The coordinate {key!r} is not that of the map's grid: it has "
-                f"{_course(given, wanted.values)}, and the map {_course(wanted.values, given)}. "
+                f"{_range_text(given, wanted.values)}, and the map {_range_text(wanted.values, given)}. "
                 "Select or interpolate the data onto that grid."
             )
         array = array.isel({key: np.argsort(given)[np.argsort(np.argsort(wanted.values))]})
@@ -209,7 +223,7 @@ def _agree(given: np.ndarray, wanted: np.ndarray) -> bool:
     return bool(np.allclose(given, wanted, rtol=2e-7, atol=slack, equal_nan=True))
 
 
-def _course(values: np.ndarray, other: np.ndarray) -> str:
+def _range_text(values: np.ndarray, other: np.ndarray) -> str:
     if not values.size:
         return "no values"
     text = f"{values.size:,} values from {values.flat[0]} to {values.flat[-1]}"

@@ -1,25 +1,26 @@
 """The samples of xarray's variables as the rows of one matrix, in memory or in a temporary file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from math import prod
-from mmap import mmap
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import progress
-from ..columns.chunk_file import ChunkFile, Rows
+from ..columns.chunk_file import MatrixFile
 from ..engine.source import Matrix
+from ..types import Numbers, Rows
 
-Block = NDArray[np.floating]
+if TYPE_CHECKING:
+    from xarray import DataArray
 
 BLOCK_CELLS = 1 << 22
 MOST_BYTES_IN_MEMORY = 1 << 31
 _MOST_CELLS_IN_A_STORED_CHUNK = 1 << 27
 
 
-def as_view(arrays: Sequence[Any], samples: tuple[str, ...]) -> NDArray[Any] | None:
+def as_view(arrays: Sequence[DataArray], samples: tuple[str, ...]) -> Numbers | None:
     """The rows without a copy, for one variable in memory. Each array has its samples first."""
     if len(arrays) > 1 or not arrays[0].variable._in_memory or not arrays[0].values.flags.c_contiguous:
         return None
@@ -27,8 +28,8 @@ def as_view(arrays: Sequence[Any], samples: tuple[str, ...]) -> NDArray[Any] | N
 
 
 def blocks(
-    arrays: Sequence[Any], grids: Sequence[tuple[str, ...]], samples: tuple[str, ...]
-) -> Iterator[Block]:
+    arrays: Sequence[DataArray], grids: Sequence[tuple[str, ...]], samples: tuple[str, ...]
+) -> Iterator[Rows]:
     """All cells of the arrays side by side, some samples at a time. `grids` orders the cells of each."""
     shape = [arrays[0].sizes[dim] for dim in samples]
     n_cells = [sum(array.size for array in arrays) // prod(shape[: n + 1]) for n in range(len(shape))]
@@ -50,41 +51,27 @@ def blocks(
         progress.report("Reading", number, len(starts))
 
 
-def _chunk_length(array: Any, dim: str) -> int:
+def _chunk_length(array: DataArray, dim: str) -> int:
     return max(array.variable.chunksizes.get(dim) or [array.encoding.get("preferred_chunks", {}).get(dim, 1)])
 
 
-def blocks_of(matrix: Matrix) -> Iterator[Block]:
+def blocks_of(matrix: Matrix) -> Iterator[Numbers]:
+    """The rows of a matrix, some at a time."""
     step = max(BLOCK_CELLS // matrix.shape[1], 1)
     return (matrix[start : start + step] for start in range(0, matrix.shape[0], step))
 
 
-def stored(coming: Iterable[Block], n_rows: int) -> Matrix:
+def stored(coming: Iterator[Numbers], n_rows: int) -> Matrix:
     """The blocks as one matrix. A fit makes many passes, and a compressed file is slow to read again."""
-    matrix: Block | _OnDisk | None = None
-    start = 0
-    for block in coming:
-        if len(block) == n_rows:
-            return np.ascontiguousarray(block)
-        if matrix is None:
-            kind = np.empty if n_rows * block[0].nbytes <= MOST_BYTES_IN_MEMORY else _OnDisk
-            matrix = kind((n_rows, block.shape[1]), block.dtype)
+    first = next(coming)
+    if len(first) == n_rows:
+        return np.ascontiguousarray(first)
+    if n_rows * first[0].nbytes > MOST_BYTES_IN_MEMORY:
+        file = MatrixFile(first.shape[1])
+        for block in chain([first], coming):
+            file.append(block)
+        return file
+    matrix, start = np.empty((n_rows, first.shape[1]), first.dtype), 0
+    for block in chain([first], coming):
         matrix[start : (start := start + len(block))] = block
-    assert matrix is not None
     return matrix
-
-
-class _OnDisk:
-    """A matrix that is filled from top to bottom."""
-
-    def __init__(self, shape: tuple[int, int], dtype: np.dtype) -> None:
-        self.shape, self._dtype, self._file = shape, dtype, ChunkFile()
-
-    def __setitem__(self, _: slice, block: Block) -> None:
-        self._file.append(len(block), [np.ascontiguousarray(block, self._dtype).data])
-
-    def __getitem__(self, rows: Rows) -> Block:
-        return self._file.read(rows, self._pick, np.concatenate)
-
-    def _pick(self, _: int, memory: mmap, rows: Rows) -> Block:
-        return np.frombuffer(memory, self._dtype).reshape(-1, self.shape[1])[rows]

@@ -1,13 +1,20 @@
 """Naming gridded data, and telling it from a table, without importing xarray."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from types import ModuleType
+from typing import TYPE_CHECKING, ClassVar
 
 from ..extras import needing
 from ..tables.folders import is_zarr
+from ..types import FilePath, Paths
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+type Gridded = xr.DataArray | xr.Dataset | Paths
+type Area = bool | str | xr.DataArray
 
 NETCDF = (".nc", ".nc4", ".cdf", ".netcdf")
 EXTENSIONS = (*NETCDF, ".zarr")
@@ -19,23 +26,23 @@ class FieldScan:
 
     ADAPTER: ClassVar[str] = "xarray"
 
-    data: Any
+    data: object  # `Gridded`, or else refused when it is opened
     along: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     missing: tuple[float, ...] = ()
-    area: Any = True
+    area: Area = True
     reserved: tuple[str, ...] = ()  # such as the label, which is never a feature
 
 
 def scan_field(
-    data: Any,
+    data: Gridded,
     along: str | Sequence[str] = (),
     *,
     variables: str | Sequence[str] = (),
     ignore: str | Sequence[str] = (),
     missing: float | Sequence[float] = (),
-    area: Any = True,
+    area: Area = True,
 ) -> FieldScan:
     """Say how `SOM.fit` is to read gridded data. Where the defaults suit, the data itself will do as `X`.
 
@@ -55,14 +62,15 @@ def scan_field(
     return FieldScan(data, along, variables, ignore, tuple(map(float, marks)), area)
 
 
-def names_field(path: str | os.PathLike[str]) -> bool:
+def names_field(path: FilePath) -> bool:
     """Whether this is a NetCDF file, a glob or a folder of them, or a Zarr store."""
     if (path := Path(path).expanduser()).suffix.lower() in EXTENSIONS:
         return True
     return path.is_dir() and (is_zarr(path) or any(file.suffix.lower() in NETCDF for file in path.iterdir()))
 
 
-def require_xarray() -> Any:
+def require_xarray() -> ModuleType:
+    """The library, or an ImportError that names the extra."""
     with needing("fields", "Gridded data"):
         import xarray
     return xarray

@@ -16,7 +16,7 @@ from ..tables.matching import model_features
 from ..tables.options import TableOptions
 from ..tables.selection import Selection
 from ..tables.splitting import Part
-from ..tables.table import Table
+from ..tables.table import Table, frame_of
 from .sampling import Sampler
 from .spool import Spool
 
@@ -184,8 +184,8 @@ def read_features(
     return pass_over(table, options, work, only, whole=whole)
 
 
-def read_like_training(schema: Schema, frame: pd.DataFrame) -> pd.DataFrame:
+def read_like_training(schema: Schema, columns: Sequence[pd.Series]) -> pd.DataFrame:
     """A frame's columns, one for each of the schema's, read as their file would be: dates, marks and all."""
-    named = frame.set_axis(schema.column_names, axis="columns")
-    [table] = Chunks(named, TableOptions().for_model(schema))
-    return model_features(table, replace(schema, errors={})).set_axis(frame.index)
+    frame = frame_of(dict(zip(schema.column_names, columns, strict=True)))
+    [table] = Chunks(frame, TableOptions().for_model(schema))
+    return model_features(table, replace(schema, errors={}))

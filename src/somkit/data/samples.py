@@ -25,7 +25,9 @@ class Samples:
     time: str | None = None
     beside: Any = None
 
-    def shaped(self, values: NDArray[Any], name: str, more: Mapping[str, ArrayLike] | None = None) -> Any:
+    def shaped(
+        self, values: NDArray[np.generic], name: str, more: Mapping[str, ArrayLike] | None = None
+    ) -> Any:
         """One answer for each row as an array of this shape, or a DataArray. `more` labels further axes."""
         values = values.reshape(self.shape + values.shape[1:])
         if self.beside is None:

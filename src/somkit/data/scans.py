@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar, cast
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from ..tables.selection import Selection
 from ..tables.table import Table
 from ..types import Paths
 from . import arrays
-from .dataset import Dataset
+from .dataset import Data, Dataset, Labels, Weights
 from .files import TableRows, read_features, survey
 from .samples import Samples
 from .spool import Spool, SpooledRows
@@ -59,12 +59,16 @@ class Scan:
 def scan_table(paths: Paths, columns: Sequence[str] = (), **options: object) -> Scan:
     """Name table files of any size for `SOM.fit`, `predict` and the others, without reading them yet.
 
-    `paths` is a file, a folder, a glob or a list of these. `columns` are the features, by default all.
-    The options are those of `read_table`. Where neither is needed, the path itself will do as `X`.
+    Where neither columns nor options are needed, the path itself will do as `X`.
+
+    Parameters
+    ----------
+    paths : a file, a folder, a glob or a list of these
+    columns : the names of the features; by default all columns are
+    **options : the fields of `TableOptions`, as in `read_table`
     """
-    return Scan(
-        paths, [columns] if isinstance(columns, str) else list(columns), TableOptions.from_keywords(**options)
-    )
+    names = [columns] if isinstance(columns, str) else list(columns)
+    return Scan(paths, names, TableOptions.from_keywords(**options))
 
 
 def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -> Selection:
@@ -75,11 +79,13 @@ def _plain_columns(columns: Sequence[str], aside: Sequence[str], table: Table) -
     return Selection(frame, {}, [])
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any, shown: Sequence[str] = ()) -> Dataset:
+def read(
+    X: Data, schema: Schema | None, y: Labels | None, weights: Weights | None, shown: Sequence[str] = ()
+) -> Dataset:
     """The columns named in `shown` are kept beside the features too."""
     if isinstance(X, Spool):
         return dataset_of(X, schema).beside(y, weights)
-    scan = X if isinstance(X, Scan) else Scan(X)
+    scan = X if isinstance(X, Scan) else Scan(cast(Paths, X))
     options = scan.options.for_training() if schema is None else scan.options.for_model(schema)
     names = [name for name in (y, weights, *shown) if isinstance(name, str)]
     rows = replace(scan, options=options).read(schema, names)
@@ -103,7 +109,7 @@ def dataset_of(features: pd.DataFrame | Spool, schema: Schema | None = None) -> 
     """The features that the table reader gave, under a fitted map's schema or with the columns they have."""
     if not isinstance(features, Spool):
         return arrays.read(features, schema, None, None)
-    schema = schema or features.features()
+    schema = schema or features.schema()
     raw = Source(SpooledRows(schema, features), names=schema.names and schema.feature_names)
     return Dataset(schema, raw, features)
 

@@ -1,15 +1,16 @@
 """The adapter for SciPy's sparse matrices."""
 
-from typing import Any
+from scipy.sparse import sparray, spmatrix
 
 from ..columns import Schema
 from ..columns.frames import Frame
 from ..engine.sparse import SparseMatrix, SparseSource
 from .arrays import place_of
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+def read(X: sparray | spmatrix, schema: Schema | None, y: Labels | None, weights: Weights | None) -> Dataset:
+    """The rows stay sparse. They have no column names, so `y` and `weights` cannot be names."""
     for name in (y, weights):
         if isinstance(name, str):
             place_of(name, None)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns import Schema
 from ..columns.codes import suspects
@@ -17,23 +16,28 @@ from ..columns.names import listed
 from ..columns.schema import is_among
 from ..engine.source import Matrix, Source
 from ..notes import warn
-from ..types import Floats
+from ..types import Floats, Numbers
 from . import arrays, field_rows
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
 from .field_layout import (
     chosen_variables,
     described,
+    dims_of,
     on_same_grid,
     opened,
     sample_dims,
     samples_of,
 )
-from .fields import FieldScan
+from .fields import Area, FieldScan, Gridded
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _CELLS_TO_JUDGE_CODES = 1 << 15
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+def read(X: FieldScan | Gridded, schema: Schema | None, y: Labels | None, weights: Weights | None) -> Dataset:
+    """A sample is a row, and each cell of each variable a column; or, without a grid, as a plain table."""
     scan = X if isinstance(X, FieldScan) else FieldScan(X)
     with opened(scan.data) as data:
         if schema is not None and schema.gridded is not None:
@@ -61,7 +65,7 @@ def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
 
 
 def _columns_of(
-    field: Field, found: dict[str, Any], dims: tuple[str, ...], every: Matrix | None = None
+    field: Field, found: dict[str, xr.DataArray], dims: tuple[str, ...], every: Matrix | None = None
 ) -> Matrix:
     """The field's columns of the variables that were `found`, whose cells may all be at hand as `every`."""
     variables, given = field.variables.values(), list(found.values())
@@ -73,7 +77,7 @@ def _columns_of(
     if every is not None and has_all and not any(variable.codes for variable in variables):
         return every
 
-    def columns() -> Iterator[NDArray[Any]]:
+    def columns() -> Iterator[Numbers]:
         for block in field_rows.blocks(given, grids, dims) if every is None else field_rows.blocks_of(every):
             if not has_all or any(variable.codes for variable in variables):
                 block = block.take(kept, axis=1).astype(np.result_type(block, np.float32), copy=False)
@@ -91,7 +95,7 @@ def _with_codes(field: Field, codes: tuple[float, ...]) -> Field:
 
 
 def _learn(
-    whole: Field, found: dict[str, Any], dims: tuple[str, ...], missing: tuple[float, ...]
+    whole: Field, found: dict[str, xr.DataArray], dims: tuple[str, ...], missing: tuple[float, ...]
 ) -> tuple[Field, Matrix]:
     """Find the codes of each variable and the cells that are always missing, and the rows without those."""
     every = _columns_of(whole, found, dims)
@@ -113,7 +117,7 @@ def _learn(
     return Field(variables, whole.coordinates), _columns_of(masked, found, dims, every)
 
 
-def _ends(rows: Matrix) -> NDArray[Any]:
+def _ends(rows: Matrix) -> Floats:
     """The least and the greatest value of each column, NaN where it has none."""
     found = Source(rows).total(lambda block: [(np.fmin.reduce(block.rows), np.fmax.reduce(block.rows))])
     lows, highs = zip(*found, strict=True)
@@ -125,12 +129,11 @@ def _codes_in(name: str, values: Floats, known: tuple[float, ...]) -> list[float
     usable = np.isfinite(values) & ~is_among(values.astype(np.float32), known)
     codes = [suspect.value for suspect in suspects(values[usable]) if suspect.is_clear]
     for code in codes:
-        note = f"{code:.7g} lies far from the other values of {name!r}, and was taken for missing."
-        warn(note)
+        warn(f"{code:.7g} lies far from the other values of {name!r}, and was taken for missing.")
     return codes
 
 
-def _with_areas(field: Field, data: Any, area: Any) -> Field:
+def _with_areas(field: Field, data: xr.Dataset, area: Area) -> Field:
     if isinstance(area, str) and area not in data.variables:
         raise ValueError(f"There is no {area!r} to take the areas from, only {listed(list(data.variables))}.")
     given = data[area] if isinstance(area, str) else area
@@ -143,6 +146,6 @@ def _with_areas(field: Field, data: Any, area: Any) -> Field:
         import xarray as xr
 
         own = xr.align(given, data, join="exact")[0]
-        return aligned(own.values.astype(np.float64), own.dims, variable.dims)
+        return aligned(own.values.astype(np.float64), dims_of(own), variable.dims)
 
     return replace(field, variables={n: one.weighted(areas_of(one)) for n, one in field.variables.items()})

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..columns.chunk_file import Rows
+from ..columns.chunk_file import RowIndex
 from ..columns.chunked import ChunkedColumn
 from .source import Matrix, Source
 
@@ -20,7 +20,7 @@ class SourceChunks(ChunkedColumn):
     def __len__(self) -> int:
         return self.source.n_rows
 
-    def __getitem__(self, rows: Rows) -> Source:
+    def __getitem__(self, rows: RowIndex) -> Source:
         source = self.source
         if not isinstance(rows, slice):
             return source.take(rows)
@@ -54,7 +54,7 @@ class _Span:
     def shape(self) -> tuple[int, ...]:
         return self.stop - self.start, self.matrix.shape[1]
 
-    def __getitem__(self, rows: Rows) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> NDArray[Any]:
         if not isinstance(rows, slice):
             return self.matrix[rows + self.start]
         start, stop, _ = rows.indices(self.stop - self.start)

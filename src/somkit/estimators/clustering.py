@@ -22,8 +22,7 @@ from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhou
 from ..columns.chunked import looked_up
 from ..engine.source import Source
 from ..engine.threads import serial_blas
-from ..migrations.models import State
-from ..types import Floats, Indices
+from ..types import Floats, Indices, State
 from .on_map import OnMap
 from .row_by_row import row_by_row, shaped
 from .som import SOM
@@ -244,7 +243,7 @@ class SOMClustering(ClusterMixin, OnMap):
     def labels_(self) -> Indices:
         """Those of a long table wait in a temporary file until they are asked for."""
         if not isinstance(self._labels, np.ndarray):
-            self._labels = self._labels[:]
+            self._labels = np.asarray(self._labels)
         return self._labels
 
     @property

@@ -14,16 +14,15 @@ from ..data import adapters
 from ..data.dataset import Data, Dataset, Errors, Labels, Weights
 from ..data.errors import read_with_errors, with_errors
 from ..data.torch import on_device
-from ..data.twice import refuse_transformed
+from ..data.transformed import refuse_transformed
 from ..engine.block_space import space_from_state
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
-from ..migrations.models import State
 from ..training.parameters import Parameters, storable
 from ..training.plan import History, empty_history
-from ..types import Floats, Indices
+from ..types import Floats, Indices, State
 from .base import Estimator
 from .summary import Summary
 from .training_rows import TrainingRows

@@ -6,7 +6,7 @@ from typing import Any
 from .. import notebook
 from ..columns import Schema
 from ..data.dataset import Data
-from ..migrations.models import State
+from ..types import State
 from .clustering import SOMClustering
 from .predictors import SOMClassifier, SOMRegressor
 from .som import SOM

@@ -5,13 +5,12 @@ from typing import Self
 import numpy as np
 
 from ..data.dataset import Data, Weights
-from ..migrations.models import State
 from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
 from ..novelty.detector import Detector
 from ..novelty.distance import MixtureDistance
 from ..novelty.history import checked_window
 from ..novelty.sample import Sample
-from ..types import Floats, Rows
+from ..types import Floats, Rows, State
 from .fitted import FittedMap
 from .row_by_row import row_by_row
 

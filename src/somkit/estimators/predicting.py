@@ -13,7 +13,6 @@ from ..columns.chunked import ChunkedColumn, derived, each
 from ..data.dataset import Dataset
 from ..engine.source import Source
 from ..engine.threads import serial_blas
-from ..migrations.models import State
 from ..supervised import lvq, stored
 from ..supervised.examples import gather
 from ..supervised.network import RBFNetwork, Scorer
@@ -23,7 +22,7 @@ from ..supervised.smooth import MOST_CENTRES
 from ..supervised.targets import Column
 from ..supervised.votes import unit_votes
 from ..training import fitting
-from ..types import Floats
+from ..types import Floats, State
 from .on_map import OnMap
 from .som import SOM
 

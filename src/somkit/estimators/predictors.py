@@ -10,12 +10,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
 from ..columns.chunked import derived
-from ..migrations.models import State
 from ..supervised import smooth, stored, targets
 from ..supervised.examples import class_totals
 from ..supervised.network import RBFNetwork
 from ..supervised.sample import Sample
-from ..types import Floats, Mask
+from ..types import Floats, Mask, State
 from .predicting import Predicting, Seed, target_weights
 from .row_by_row import row_by_row
 from .som import SOM

@@ -7,8 +7,7 @@ import numpy as np
 
 from ..engine.source import Source
 from ..engine.statistics import Moments
-from ..migrations.models import State
-from ..types import Floats
+from ..types import Floats, State
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-import os
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,9 @@ from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
 from ..migrations.models import VERSION, upgraded
 from ..schedules import Schedule
+from ..types import FilePath
 
+type Json = str | float | Sequence[Json] | Mapping[str, Json] | None
 Tensors = dict[str, np.ndarray]
 Stored = SOM | SOMClassifier | SOMRegressor | SOMClustering | Model
 
@@ -28,7 +30,8 @@ KINDS: dict[str, type[Stored]] = {
 }
 
 
-def write_model(model: Any, path: str | os.PathLike[str]) -> None:
+def write_model(model: object, path: FilePath) -> None:
+    """Write a model's state. The same model always gives the same bytes."""
     if not isinstance(model, Stored):
         name = type(model).__name__
         advice = {"PhoneticMap": " Use speech.save.", "BubbleMap": " Save its som_."}.get(name, "")
@@ -44,7 +47,8 @@ def write_model(model: Any, path: str | os.PathLike[str]) -> None:
         draft.write_bytes(content)
 
 
-def read_model(path: str | os.PathLike[str]) -> Any:
+def read_model(path: FilePath) -> Stored:
+    """Read a file of this or an earlier format. A damaged, foreign or newer one raises ValueError."""
     Path(path).open("rb").close()  # the system's own words for a file that is absent or unreadable
     try:
         with safe_open(path, "numpy") as file:
@@ -69,7 +73,7 @@ def read_model(path: str | os.PathLike[str]) -> Any:
     return model
 
 
-def _digest(body: Any, tensors: Tensors) -> str:
+def _digest(body: Json, tensors: Tensors) -> str:
     digest = hashlib.sha256(json.dumps(body).encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype.name} {list(tensor.shape)}".encode())
@@ -77,7 +81,7 @@ def _digest(body: Any, tensors: Tensors) -> str:
     return digest.hexdigest()
 
 
-def _encode(value: Any, name: str, tensors: Tensors) -> Any:
+def _encode(value: object, name: str, tensors: Tensors) -> Json:
     """Each JSON object has one key that says what it is, so users' own keys are never taken for a tag."""
     if isinstance(value, np.generic):
         value = value.item()

@@ -1,12 +1,15 @@
 """NetCDF output."""
 
-import os
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..atomic import replacing
+from ..types import FilePath
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
-def write_netcdf(data: Any, path: str | os.PathLike[str]) -> None:
+def write_netcdf(data: xr.DataArray | xr.Dataset, path: FilePath) -> None:
     """Write a DataArray or a Dataset. An existing file is replaced only once the new one is whole."""
     with replacing(path) as draft:
         # How its coordinates were stored elsewhere, as in Zarr, may not suit this file.

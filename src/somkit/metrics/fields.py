@@ -9,7 +9,7 @@ import numpy as np
 from ..columns.names import free_names, listed
 from ..data import field_rows
 from ..data.dataset import Data
-from ..data.field_layout import chosen_variables, opened
+from ..data.field_layout import chosen_variables, dims_of, opened
 from ..data.fields import FieldScan, require_xarray
 from ..engine.source import Block
 from ..engine.statistics import UnitSums
@@ -68,7 +68,7 @@ def composites(model: AnyModel, X: Data, other: Data | None = None) -> Field:
             raise ValueError(f"The field to average shares no value of {listed(dims)} with the samples.")
         variables = {}
         for name, array in chosen_variables(shared, dims, scan, ())[0].items():
-            grid = tuple(dim for dim in array.dims if dim not in dims)
+            grid = tuple(dim for dim in dims_of(array) if dim not in dims)
             means = _means(array, grid, dims, units.values.ravel(), som.grid_.n_units, scan.missing)
             attrs = {
                 key: array.attrs[key] for key in ("long_name", "standard_name", "units") if key in array.attrs

@@ -14,10 +14,9 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..engine.statistics import measure
 from ..estimators.som import SOM
-from ..migrations.models import State
 from ..training import fitting
 from ..training.parameters import Ends
-from ..types import Floats, Rows
+from ..types import Floats, Rows, State
 from .errors import both_errors
 from .trials import resized, trial_map
 

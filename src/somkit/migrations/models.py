@@ -1,13 +1,11 @@
 """The state of a model, from each earlier version of the format to the next."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from ..columns.names import fold
-
-State = dict[str, Any]
+from ..types import State
 
 VERSION = 3
 _RENAMED = {"Parts": "Model"}

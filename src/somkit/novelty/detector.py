@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source, refuse_infinity
 from ..engine.threads import serial_blas
-from ..migrations.models import State
-from ..types import Floats, Indices, Mask, Rows
+from ..types import Floats, Indices, Mask, Rows, State
 from .distance import FARTHEST, MixtureDistance, stored_numbers
 from .history import checked_window, moving_mean
 

@@ -10,8 +10,7 @@ from ..engine.block_space import BlockSpace, space_from_state
 from ..engine.search import Search
 from ..engine.source import Source, as_kernel_rows
 from ..engine.space import Space
-from ..migrations.models import State
-from ..types import Floats, Indices, Mask, Rows
+from ..types import Floats, Indices, Mask, Rows, State
 
 FARTHEST = 1e100  # its square is still a number
 _MOST_SOLVED_CELLS = 1 << 22

@@ -119,7 +119,7 @@ def cell_texts(values: Values) -> list[str]:
     if values.dtype.kind in "fiu":
         numbers = values.astype(np.float32) if values.dtype == np.float16 else values
         return pa.array(numbers, from_pandas=True).cast(pa.string()).fill_null("").to_pylist()
-    return values.astype(str).fillna("").tolist()
+    return pd.Series(values).astype(str).fillna("").tolist()
 
 
 def _features(som: SOM, data: Dataset) -> list[Column]:

@@ -9,8 +9,7 @@ from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..io.model_file import read_model, write_model
 from ..io.models import EXTENSIONS
-from ..migrations.models import State
-from ..types import FilePath
+from ..types import FilePath, State
 from .frames import NAMES
 from .phonetic_map import PhoneticMap, check_rate
 from .words import Vocabulary

@@ -51,7 +51,8 @@ def gather(source: Source, targets: Column, weights: Column, n_classes: int) -> 
 
 def class_totals(classes: Column, weights: Column, n_classes: int) -> Floats:
     """The weight of each class."""
-    return total(lambda codes, weight: np.bincount(codes.clip(0), weight, n_classes), classes, weights)
+    sums = total(lambda codes, weight: np.bincount(codes.clip(0), weight, n_classes), classes, weights)
+    return sums.astype(np.float64, copy=False)
 
 
 def _odds(targets: Column, weights: Column, n_classes: int) -> Floats:

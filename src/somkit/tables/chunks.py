@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import TYPE_CHECKING, cast
 
 import narwhals as nw
 import numpy as np
@@ -26,9 +27,12 @@ from .readers.binary import frame_cells, npy_cells
 from .readers.cytometry import for_study
 from .readers.failures import naming
 from .reading import open_table, with_spillover
-from .samples import described
+from .sample_sheet import described
 from .splitting import Part, parts_of_file, size_in_memory
 from .table import Table
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 TableLike = Paths | IntoFrame | np.ndarray
 
@@ -185,7 +189,7 @@ def _placed(chunk: Table, file: File, findings: Findings | None) -> Table:
 
 def _frame_cells(frame: TableLike, options: TableOptions) -> Cells:
     if hasattr(frame, "obsm"):
-        return Annotated.of(frame, wanted_matrix(options)).cells()
+        return Annotated.of(cast("AnnData", frame), wanted_matrix(options)).cells()
     if isinstance(frame, np.ndarray):
         return npy_cells(frame)
     if isinstance(frame, pd.DataFrame):

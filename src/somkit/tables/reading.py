@@ -25,15 +25,15 @@ from .totals import refuse_totals
 def read_table(path: FilePath, **options: object) -> pd.DataFrame:
     """Read a table into a pandas frame of numbers, text and dates, with NaN where a cell is missing.
 
-    `path` is a CSV, TSV or space-aligned text file, a workbook (xlsx, xls, ods), or a file of Parquet,
-    Arrow, NumPy, MATLAB, R, SPSS, Stata, SAS, Weka (ARFF), a cytometer (FCS), AnnData, SOM_PAK or ESOM.
-    It may be packed with gzip, bzip2 or xz, and "-" is standard input.
-
     The layout is found from the file. Where that can be read in two ways, a ValueError names the place
-    and the option that settles it. Each option is a keyword here, so `--header-row 5` is `header_row=5`:
-    `sheet`, `delimiter`, `decimal`, `encoding`, `header_row`, `skip_rows`, `keep_rows`, `missing`,
-    `censored`, `numeric`, `categorical`, `date_order`, `number_duplicates`, `compensate` and `arcsinh`.
-    `TableOptions` describes them.
+    and the option that settles it.
+
+    Parameters
+    ----------
+    path : a CSV, TSV or space-aligned text file, a workbook (xlsx, xls, ods), or a file of Parquet, Arrow,
+        NumPy, MATLAB, R, SPSS, Stata, SAS, Weka (ARFF), a cytometer (FCS), AnnData, SOM_PAK or ESOM. It may
+        be packed with gzip, bzip2 or xz, and "-" is standard input.
+    **options : the fields of `TableOptions`, so that ``--header-row 5`` is ``header_row=5``
     """
     table = open_table(path, TableOptions.from_keywords(**options))
     if table.options.samples is not None:

@@ -63,7 +63,7 @@ def _to_netcdf(model: Model, data: Dataset, composite: Any, placed: Placed, path
     if composite is not None:
         result = _beside(result, metrics.composites(model, data, composite), "_composite")
     write_netcdf(result, path)
-    return list(result.data_vars)
+    return list(map(str, result.data_vars))
 
 
 def _beside(result: Any, more: Any, suffix: str) -> Any:

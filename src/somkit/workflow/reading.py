@@ -15,7 +15,7 @@ from ..data import arrays, scans
 from ..data.dataset import Dataset
 from ..data.errors import error_columns
 from ..data.files import Aside, TableRows, read_features, survey
-from ..data.twice import refuse_transformed
+from ..data.transformed import refuse_transformed
 from ..estimators.model import Model
 from ..io.models import load
 from ..notes import warn

@@ -18,7 +18,7 @@ from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model, clustering_of
 from ..estimators.som import SOM
 from ..io.models import save
-from ..io.writers.delimited import check_table_output, write_columns
+from ..io.writers.tables import check_table_output, write_columns
 from ..metrics.profiles import is_worth_a_profile
 from ..notes import warn
 from .options import PurposeOptions

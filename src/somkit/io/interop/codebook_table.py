@@ -1,16 +1,15 @@
 """The codebook as a table, for a spreadsheet or another program."""
 
-import os
-
 import numpy as np
 
 from ...columns.names import free_names
 from ...estimators.model import Model
-from ..writers.delimited import write_columns
+from ...types import FilePath
+from ..writers.tables import write_columns
 from .foreign import exported_codebook
 
 
-def write_codebook(model: Model, path: str | os.PathLike[str], scaled: bool = False) -> None:
+def write_codebook(model: Model, path: FilePath, scaled: bool = False) -> None:
     """Write one row for each unit: `unit`, `row`, `column`, any cluster, and its value of each feature."""
     som, clustering = model.som_, model.clustering_
     units, features = np.arange(som.grid_.n_units), som.features_.feature_names

@@ -1,6 +1,5 @@
 """The files of the Databionic ESOM Tools and somoclu: weights, U-matrix, winners and data."""
 
-import os
 import re
 from collections.abc import Iterable
 from itertools import chain
@@ -18,7 +17,7 @@ from ...tables.options import TableOptions
 from ...tables.readers.failures import naming
 from ...tables.readers.som_data import parse_esom
 from ...tables.readers.unpacking import read_bytes
-from ...types import Indices
+from ...types import FilePath, Indices
 from .foreign import (
     Column,
     codebook_of,
@@ -32,7 +31,7 @@ from .foreign import (
 )
 
 
-def read_wts(path: str | os.PathLike[str]) -> SOM:
+def read_wts(path: FilePath) -> SOM:
     """Read a map. It is a torus if the comments name a toroid grid, and flat otherwise."""
     with naming(path):
         file = parse_esom(read_bytes(path), TableOptions())
@@ -53,7 +52,7 @@ def read_wts(path: str | os.PathLike[str]) -> SOM:
         )
 
 
-def write_wts(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> list[str]:
+def write_wts(som: SOM, path: FilePath, scaled: bool = False) -> list[str]:
     """Write a map, and return a note on each thing that the file cannot hold."""
     codebook = exported_codebook(som, scaled)
     header = [_shape_line(som), f"%{codebook.shape[1]}"]
@@ -63,12 +62,12 @@ def write_wts(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     return losses(som, scaled, ["rectangular"])
 
 
-def write_umx(som: SOM, path: str | os.PathLike[str]) -> None:
+def write_umx(som: SOM, path: FilePath) -> None:
     """Write the U-matrix, one line for each row of the map."""
     write_lines(path, [_shape_line(som)], number_lines(u_matrix(som), "\t"))
 
 
-def write_bm(som: SOM, X: Data, path: str | os.PathLike[str], keys: Column | None = None) -> None:
+def write_bm(som: SOM, X: Data, path: FilePath, keys: Column | None = None) -> None:
     """Write each row's key (by default its number from 1) and its winner's row and column, from 0.
 
     A row without a winner has no line.
@@ -83,9 +82,7 @@ def write_bm(som: SOM, X: Data, path: str | os.PathLike[str], keys: Column | Non
     write_lines(path, header, number_lines(rows, "\t"))
 
 
-def write_lrn(
-    som: SOM, X: Data, path: str | os.PathLike[str], scaled: bool = False, keys: Column | None = None
-) -> None:
+def write_lrn(som: SOM, X: Data, path: FilePath, scaled: bool = False, keys: Column | None = None) -> None:
     """Write rows with a key and the columns of the map's codebook."""
     source = som.rows(X)
     names = list(map(single_word, som.features_.feature_names))

@@ -1,11 +1,8 @@
 """What the files of other SOM tools have in common: plain lines of numbers, and what those cannot hold."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ... import progress
 from ...atomic import replacing
@@ -14,9 +11,9 @@ from ...engine.source import Source
 from ...estimators.som import SOM
 from ...tables.cells import Cells
 from ...tables.inference.numbers import plain_numbers
-from ...types import Floats
+from ...types import FilePath, Floats, Numbers
 
-Column = Sequence[Any] | NDArray[Any] | ChunkedColumn  # a value for each row
+Column = Sequence[object] | np.ndarray | ChunkedColumn  # a value for each row
 
 _CELLS_AT_ONCE = 1 << 20
 
@@ -97,13 +94,13 @@ def _float32_blurs(codebook: Floats) -> bool:
     return bool(np.abs(codebook).max() * 2.0**-24 > 1e-3 * np.linalg.norm(codebook.std(axis=0)) > 0)
 
 
-def number_lines(values: Iterable[NDArray[Any]], separator: str) -> Iterator[str]:
+def number_lines(values: Iterable[Numbers], separator: str) -> Iterator[str]:
     """One line for each row, with every digit that reading it back needs."""
     for row in values:
         yield separator.join(map(repr, row.tolist())).replace("nan", "NaN")
 
 
-def write_lines(path: str | os.PathLike[str], *parts: Iterable[str]) -> None:
+def write_lines(path: FilePath, *parts: Iterable[str]) -> None:
     """Write the lines of each part in turn."""
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
         for lines in parts:

@@ -1,6 +1,5 @@
 """SOM_PAK's codebook (.cod) and data (.dat) files. In both, x varies fastest, as somkit's column does."""
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
@@ -11,7 +10,7 @@ from ...tables.options import TableOptions
 from ...tables.readers.failures import naming
 from ...tables.readers.som_data import parse_som_pak
 from ...tables.readers.unpacking import read_bytes
-from ...types import Floats
+from ...types import FilePath, Floats
 from .foreign import (
     Column,
     codebook_of,
@@ -27,7 +26,7 @@ _TOPOLOGIES = {"hexa": "hexagonal", "rect": "rectangular"}
 _LONGEST_LINE = 49_000  # bytes; SOM_PAK gives up at 50,000
 
 
-def read_cod(path: str | os.PathLike[str]) -> SOM:
+def read_cod(path: FilePath) -> SOM:
     """Read a map. The labels of its units, if any, are in `metadata_["unit_labels"]`."""
     with naming(path):
         file = parse_som_pak(read_bytes(path), TableOptions())
@@ -48,7 +47,7 @@ def read_cod(path: str | os.PathLike[str]) -> SOM:
     return som
 
 
-def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> list[str]:
+def write_cod(som: SOM, path: FilePath, scaled: bool = False) -> list[str]:
     """Write a map, and return a note on each thing that the file cannot hold."""
     codebook, (y, x) = exported_codebook(som, scaled), som.grid_.shape
     neighborhood = "bubble" if som.neighborhood == "bubble" else "gaussian"
@@ -57,9 +56,7 @@ def write_cod(som: SOM, path: str | os.PathLike[str], scaled: bool = False) -> l
     return _write(path, header, som, codebook, labels) + losses(som, scaled, _TOPOLOGIES.values())
 
 
-def write_dat(
-    som: SOM, X: Data, path: str | os.PathLike[str], scaled: bool = False, labels: Column | None = None
-) -> None:
+def write_dat(som: SOM, X: Data, path: FilePath, scaled: bool = False, labels: Column | None = None) -> None:
     """Write rows with the columns of the map's codebook."""
     source = som.rows(X)
     if labels is not None and len(labels) != source.n_rows:
@@ -71,7 +68,7 @@ def write_dat(
 
 
 def _write(
-    path: str | os.PathLike[str],
+    path: FilePath,
     header: str,
     som: SOM,
     vectors: Iterable[Floats],

@@ -6,4 +6,4 @@ import pyarrow as pa
 
 from ...tables.table import Table
 
-Chunk = tuple[Table | None, Mapping[str, pa.ChunkedArray]]  # some rows, and the columns added to them
+Chunk = tuple[Table, Mapping[str, pa.ChunkedArray]]  # some rows, and the columns added to them

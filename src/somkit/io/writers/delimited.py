@@ -1,91 +1,38 @@
-"""Writing tables as CSV, Parquet or xlsx, with the cells of the input unchanged."""
+"""CSV and TSV output. Arrow's own writer quotes every text, and would pass formulas on."""
 
 import gzip
-import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
 
 from ...atomic import replacing
-from ...columns.names import free_names
 from ...progress import report
 from ...tables.cells import as_text, in_threads, is_text
 from ...tables.inference.numbers import NUMBER, plain_numbers
-from ...tables.readers.binary import arrow_column
-from ...tables.table import Table
+from ...types import FilePath
 from .chunk import Chunk
 
-_TEXT_EXTENSIONS = (".csv", ".tsv", ".txt")
-_TYPED_EXTENSIONS = (".parquet", ".xlsx")
 _FORMULA = r"^[\s\x{a0}\x{feff}]*[=+\-@\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}]"
 _HARMLESS = r"^[\s+\-]*$|^-(?i:nan)$"
 
 
-def check_table_output(path: str | os.PathLike[str]) -> str:
-    """The format of an output file, from its extension; "-" is CSV on standard output."""
-    name = str(path).lower()
-    extension = ".csv" if name == "-" else Path(name.removesuffix(".gz")).suffix
-    if extension not in _TEXT_EXTENSIONS and (extension not in _TYPED_EXTENSIONS or name.endswith(".gz")):
-        raise ValueError(
-            f"Cannot tell the format of {path}: end it in .csv, .tsv, .csv.gz, .parquet or .xlsx."
-        )
-    return extension
-
-
-def write_rows(table: Table, added: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> list[str]:
-    """Write a table's rows with columns added, and return the names that those got.
-
-    An added column whose name the table already has gets `som_` before it. NaN, None and masked values
-    become empty cells.
-    """
-    return write_chunks([(table, added)], path)
-
-
-def write_chunks(
-    chunks: Iterable[tuple[Table, Mapping[str, ArrayLike]]], path: str | os.PathLike[str]
-) -> list[str]:
-    """`write_rows` for a table in chunks, each with its own added cells. A workbook takes only one chunk."""
+def write_delimited(path: FilePath, chunks: Iterable[Chunk], with_tabs: bool) -> None:
+    """Write in the first chunk's layout and order of columns; the path "-" is standard output."""
     others = iter(chunks)
-    first = next(others)
-    names = free_names(first[1], first[0].names)
-    renamed = (
-        (table, dict(zip(names, added.values(), strict=True))) for table, added in chain([first], others)
-    )
-    _write(path, first[0], renamed)
-    return names
-
-
-def write_columns(columns: Mapping[str, ArrayLike], path: str | os.PathLike[str]) -> None:
-    """Write arrays of equal length as a table."""
-    _write(path, None, [(None, columns)])
-
-
-def _write(
-    path: str | os.PathLike[str],
-    table: Table | None,
-    given: Iterable[tuple[Table | None, Mapping[str, ArrayLike]]],
-) -> None:
-    """`table` is the first chunk, whose layout and order of columns all follow."""
-    extension = check_table_output(path)
-    chunks = ((rows, {name: arrow_column(values) for name, values in added.items()}) for rows, added in given)
-    if extension in _TYPED_EXTENSIONS:
-        if extension == ".parquet":  # each brings in a library that CSV does not need
-            from .parquet import write_parquet as write
-        else:
-            from .xlsx import write_xlsx as write
-        with replacing(path) as draft:
-            write(draft, chunks)
-        return
+    table, added = first = next(others)
     # Semicolons, decimal commas and the byte order mark stay, so the output opens where the input did.
-    delimiter = "\t" if extension == ".tsv" else ";" if table and table.cells.delimiter == ";" else ","
-    blocks = _csv_of_chunks(table, chunks, delimiter)
+    delimiter = "\t" if with_tabs else ";" if table.cells.delimiter == ";" else ","
+    names = pa.array([*(table.cells.names if any(table.cells.names) else table.names), *added], pa.string())
+    header = delimiter.join(
+        _fields(pa.chunked_array([names]), delimiter, decimal := table.decimal).to_pylist()
+    )
+    rows = (_csv_blocks(chunk, table.names, delimiter, decimal) for chunk in chain([first], others))
+    blocks = chain([f"{header}\n".encode()], chain.from_iterable(rows))
     if str(path) == "-":
         sys.stdout.buffer.writelines(map(_for_a_terminal, blocks) if sys.stdout.isatty() else blocks)
         sys.stdout.buffer.flush()
@@ -93,7 +40,7 @@ def _write(
     with replacing(path) as draft:
         packed = draft.suffix.lower() == ".gz"
         with gzip.open(draft, "wb", compresslevel=1) if packed else draft.open("wb") as file:
-            file.write("\ufeff".encode() if table and table.cells.byte_order_mark else b"")
+            file.write("\ufeff".encode() if table.cells.byte_order_mark else b"")
             file.writelines(blocks)
 
 
@@ -104,24 +51,10 @@ def _for_a_terminal(block: bytes | pa.Buffer) -> bytes:
     ).encode()
 
 
-def _csv_of_chunks(
-    first: Table | None, chunks: Iterable[Chunk], delimiter: str
-) -> Iterator[bytes | pa.Buffer]:
-    names, decimal = (first.names, first.decimal) if first else ([], ".")
-    for number, (table, added) in enumerate(chunks):
-        if not number:
-            header = [*(first.cells.names if first and any(first.cells.names) else names), *added]
-            fields = _fields(pa.chunked_array([pa.array(header, pa.string())]), delimiter, decimal)
-            yield (delimiter.join(fields.to_pylist()) + "\n").encode()
-        columns = [*(map(table.written, names) if table else ()), *added.values()]
-        plain = {place for place, name in enumerate(names) if table and table.column(name).is_plain}
-        yield from _csv_blocks(columns, plain, delimiter, decimal)
-
-
-def _csv_blocks(
-    columns: Sequence[pa.ChunkedArray], plain: set[int], delimiter: str, decimal: str
-) -> Iterator[bytes | pa.Buffer]:
-    """The columns at the places in `plain` are known to hold numbers alone, which need no quotes."""
+def _csv_blocks(chunk: Chunk, names: Sequence[str], delimiter: str, decimal: str) -> Iterator[pa.Buffer]:
+    table, added = chunk
+    columns = [*map(table.written, names), *added.values()]
+    plain = {place for place, name in enumerate(names) if table.column(name).is_plain}  # they need no quotes
     n_rows = len(columns[0])
     step = max(256, 2**19 // len(columns))
 

@@ -1,6 +1,5 @@
 """GeoTIFF output: what a model says of each pixel, with the georeference of the scene."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
@@ -11,11 +10,12 @@ from ...columns.names import listed
 from ...tables.cells import FILE_NAME
 from ...tables.readers.geotiff import open_geotiff
 from ...tables.table import Table
+from ...types import FilePath
 
 
 def write_geotiff(
     chunks: Iterable[tuple[Table, Mapping[str, np.ndarray]]],
-    path: str | os.PathLike[str],
+    path: FilePath,
     bands: Sequence[str],
     numbers: range,
     tags: Mapping[str, str],

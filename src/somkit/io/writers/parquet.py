@@ -21,9 +21,7 @@ def write_parquet(path: Path, chunks: Iterable[Chunk]) -> None:
         list(writer.map(file.append, starmap(_rows, chunks), buffersize=1))
 
 
-def _rows(table: Table | None, added: Mapping[str, pa.ChunkedArray]) -> pa.Table:
-    if table is None:
-        return pa.table(added)
+def _rows(table: Table, added: Mapping[str, pa.ChunkedArray]) -> pa.Table:
     own = dict(zip(table.names, in_threads(table.stored, table.names, len(table)), strict=True))
     rows, stored = pa.table({**own, **added}), table.cells.stored_schema
     return restored(rows, stored, FILE_NAME not in table.cells.not_features.values()) if stored else rows

@@ -43,13 +43,11 @@ def _numbers(table: Table, name: str) -> Floats | None:
 def write_xlsx(path: Path, chunks: Iterable[Chunk]) -> None:
     """Write one sheet. Text is stored as text, so that nothing runs as a formula."""
     ((table, added),) = chunks
-    names = [*(table.names if table else ()), *added]
-    columns = [*(table.cells.columns if table else ()), *added.values()]
+    names, columns = [*table.names, *added], [*table.cells.columns, *added.values()]
     n_rows = len(columns[0])
     if n_rows > SHEET_ROWS or len(columns) > SHEET_COLUMNS:
         raise ValueError(f"{n_rows:,} x {len(columns):,} cells do not fit a sheet. Write .csv or .parquet.")
-    numbers = [_numbers(table, name) for name in table.names] if table else []
-    numbers += [None] * len(added)
+    numbers = [_numbers(table, name) for name in table.names] + [None] * len(added)
     settings = {
         "constant_memory": True,
         "use_zip64": True,

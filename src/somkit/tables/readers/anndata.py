@@ -63,7 +63,7 @@ class Annotated(NamedTuple):
 
 
 def _chosen(
-    X: Matrix, layers: Mapping[str, Matrix], obsm: Mapping[str, Matrix], key: str | None
+    X: Matrix, layers: Mapping[str | None, Matrix], obsm: Mapping[str, Matrix], key: str | None
 ) -> tuple[str, Matrix, bool]:
     matrices = {"X": X} if X is not None else {}
     matrices |= {name: layers[name] for name in layers if name} | dict(obsm)

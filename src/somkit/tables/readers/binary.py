@@ -108,7 +108,7 @@ class NpySections(Sections):
             yield cells
 
 
-def npy_cells(array: NDArray[np.generic]) -> Cells:
+def npy_cells(array: np.ndarray) -> Cells:
     """Cells from what a .npy file holds."""
     if array.dtype.names and array.ndim == 1:
         return array_cells(list(array.dtype.names), [array[name] for name in array.dtype.names])
