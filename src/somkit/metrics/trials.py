@@ -18,7 +18,7 @@ def trial_map(space: Space, rows: Rows, weights: Floats | None, usual: Floats, *
 
     A feature with no value in these few rows, which a fit would refuse, gets its `usual` one.
     """
-    som = SOM().set_params(**parameters | _AS_GIVEN | _PLAIN | {"metric": space})
+    som = SOM(**parameters | _AS_GIVEN | _PLAIN | {"metric": space})  # type: ignore[arg-type]
     with progress.reporting(None):
         return som.fit(np.where(np.isnan(rows).all(axis=0), usual, rows), None, weights)
 
