@@ -61,6 +61,13 @@ def test_pickles_open_through_the_migration():
     np.testing.assert_array_equal(pipeline.predict(NEW[NUMBERS].to_numpy()), ANSWERS["pipeline"])
 
 
+def test_a_pickled_finding_opens_although_its_module_is_gone(tmp_path):
+    finding = somkit.metrics.Finding("twisted", "what", "how")
+    old = pickle.dumps(finding, 0).replace(type(finding).__module__.encode(), b"somkit.metrics.findings")
+    (tmp_path / "old.pickle").write_bytes(old)
+    assert somkit.load_pickle(tmp_path / "old.pickle") == finding
+
+
 def test_a_new_pickle_names_nothing_inside_somkit():
     models = somkit.load_pickle(STORED / "estimators.pickle")
     texts = {

@@ -73,12 +73,11 @@ def test_help_loads_no_heavy_library():
 
 
 def test_a_bar_shows_only_on_a_terminal(monkeypatch):
-    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
     monkeypatch.setenv("TERM", "xterm")
     for terminal in (True, False):
         monkeypatch.setattr(sys, "stderr", stream := io.StringIO())
         monkeypatch.setattr(stream, "isatty", lambda terminal=terminal: terminal)
-        with progress.progress_bar():
+        with progress.progress_bar(delay=0):
             report("Training", 1, 2)
         assert ("Training" in stream.getvalue()) == terminal
 

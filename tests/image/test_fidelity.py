@@ -3,12 +3,11 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from somkit import image
-from somkit.image import fidelity
 
 
-def test_measures_match_their_definitions(photo, monkeypatch):
-    monkeypatch.setattr(fidelity, "_PIXELS_AT_ONCE", 1)
-    first, second = photo[:75, :40], photo[1:76, :40]
+def test_measures_match_their_definitions(photo):
+    # So wide a picture is measured in several strips.
+    first, second = (np.tile(photo[top : top + 40, :40, :1], (1, 205, 1)) for top in (0, 1))
     a, b = (sliding_window_view(x / 255, (7, 7), (0, 1)).reshape(-1, 49) for x in (first, second))
     covariance = ((a - a.mean(1, keepdims=True)) * b).sum(1) / 48
     light = (2 * a.mean(1) * b.mean(1) + 1e-4) / (a.mean(1) ** 2 + b.mean(1) ** 2 + 1e-4)

@@ -76,11 +76,11 @@ def test_the_order_of_the_entries_shrinks_the_png(tmp_path, photo):
         assert np.array_equal(rgba(stored), rgba(result))
 
 
-@pytest.mark.parametrize("way", indexed_png._WAYS)
+@pytest.mark.parametrize("way", indexed_png.WAYS)
 @pytest.mark.parametrize("colors", [2, 4, 16, 17])
-def test_each_way_to_store_a_png_holds_the_picture(tmp_path, scene, monkeypatch, way, colors):
-    monkeypatch.setattr(indexed_png, "_WAYS", [way])
-    result = image.save_palette(scene(30, 41, 4), tmp_path / "few.png", colors)
+def test_each_way_to_store_a_png_holds_the_picture(tmp_path, scene, way, colors):
+    result = image.palette(scene(30, 41, 4), colors)
+    (tmp_path / "few.png").write_bytes(indexed_png.stored(result, way))
     with Image.open(tmp_path / "few.png") as stored:
         stored.verify()
     assert np.array_equal(rgba(Image.open(tmp_path / "few.png")), rgba(result))

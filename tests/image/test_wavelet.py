@@ -4,13 +4,13 @@ import pytest
 from somkit.image.ranges import TOTAL, Reader, Writer
 from somkit.image.wavelet import transform
 from somkit.image.wavelet.entropy import code_values
-from somkit.image.wavelet.layout import Layout
+from somkit.image.wavelet.layout import BandLayout
 from somkit.image.wavelet.quantizer import quantize
 from somkit.image.wavelet.shifts import shifted
 
 
 def random_bands(rng, shape, n_planes, scale):
-    layout = Layout(transform.band_shapes(*shape), n_planes)
+    layout = BandLayout(transform.band_shapes(*shape), n_planes)
     flat = np.zeros(layout.size, np.float32)
     for band in layout.bands:
         band.of(flat)[:] = rng.laplace(size=(band.height, band.width)) * scale * rng.random(band.width) ** 3
@@ -18,10 +18,10 @@ def random_bands(rng, shape, n_planes, scale):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_the_transform_is_undone_and_adds_no_coefficients(seed, monkeypatch):
-    monkeypatch.setattr(transform, "_STRIP_PIXELS", 1)
+def test_the_transform_is_undone_and_adds_no_coefficients(seed):
     rng = np.random.default_rng(seed)
-    pixels = rng.integers(0, 256, (*rng.integers(1, rng.choice([8, 150], 2)), 3), np.uint8)
+    sides = rng.integers(1, rng.choice([8, 150], 2)) if seed > 1 else (70 + seed, 4099)  # in several strips
+    pixels = rng.integers(0, 256, (*sides, 3), np.uint8)
     basis = transform.color_basis(transform.color_axes(pixels))
     bands = transform.analyze(pixels, basis)
     assert sum(band.size for plane in bands for level in plane for band in level) == pixels.size

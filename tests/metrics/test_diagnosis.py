@@ -137,3 +137,17 @@ def test_one_epoch_is_undertrained_even_where_it_captures_most(X):
 def test_a_fully_trained_map_is_not_undertrained_on_other_rows():
     X = np.random.default_rng(0).normal(size=(300, 6))
     assert codes(SOM().fit(X[:100]), X[100:]) == []
+
+
+def test_a_map_of_rows_with_errors_is_judged_by_chi_square():
+    rng = np.random.default_rng(0)
+    a, b = rng.random((2, 600))
+    rows = pd.DataFrame({"p": np.exp(4 * a), "q": 1 + b, "r": 1 + a + b, "s": 1 + a * b, "t": a})
+    rows = rows.join((rows * 0.05 * (1 + rng.random(rows.shape))).add_suffix("_err"))
+    rows.loc[::7, "q"] = np.nan
+    som = SOM(feature_weights={"t": 0}).fit(rows[:300], errors="*_err")
+    found = metrics.diagnose(som, rows[:300])
+    assert found.good
+    assert found.measures["quantization_error"] == pytest.approx(-som.score(rows[300:]), rel=0.2)
+    tuned = metrics.tune(SOM(som.grid_.shape, feature_weights={"t": 0}), som.dataset(rows[:300]))
+    assert tuned.best.quantization_error == pytest.approx(-som.score(rows[300:]), rel=0.35)

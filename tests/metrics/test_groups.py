@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 
 import somkit
 from somkit import SOM, metrics
+from somkit.engine.source import Source
 from somkit.metrics import medians
 
 SHOPS = [f"s{number}" for number in range(1, 13)]
@@ -32,8 +33,7 @@ def model(sales):
 
 
 @pytest.mark.parametrize("by", ["cluster", "unit"])
-def test_counts_shares_and_medians_are_those_of_pandas(model, sales, by, monkeypatch):
-    monkeypatch.setattr(medians, "_CELLS_AT_ONCE", 500)
+def test_counts_shares_and_medians_are_those_of_pandas(model, sales, by):
     found = metrics.by_group(model, sales, "shop", by=by)
     parts = (model if by == "cluster" else model.som_).predict(sales)
     expected = pd.crosstab(sales["shop"], parts).reindex(index=SHOPS, columns=found.counts.columns).fillna(0)
@@ -104,3 +104,10 @@ def test_a_group_in_another_letter_case_is_the_same_group():
     model = somkit.train(clean, ignore="shop", clusters=2)
     expected = somkit.group_table(model, clean, group="shop")
     pd.testing.assert_frame_equal(somkit.group_table(model, typed, group="shop"), expected)
+
+
+def test_medians_of_more_cells_than_are_read_at_once():
+    rows = np.random.default_rng(0).random((9000, 1000), np.float32)
+    labels = np.arange(len(rows)) // 3000
+    found = medians.medians_by_label(Source(rows), labels, 3)
+    np.testing.assert_allclose(found[:, :5], np.median(rows[:, :5].reshape(3, -1, 5), axis=1), rtol=1e-6)

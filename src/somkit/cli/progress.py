@@ -4,23 +4,24 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..progress import reporting
 
-_DELAY_SECONDS = 0.5
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
-    """Show the progress of the work inside, on a terminal and once it has taken a noticeable time."""
+def progress_bar(delay: float = 0.5) -> Iterator[None]:
+    """Show the progress of the work inside, on a terminal and once it has taken `delay` seconds."""
     started = time.monotonic()
-    bar: Any = None
+    bar: Progress | None = None
 
     def update(task: str, done: int, total: int) -> None:
         nonlocal bar
         if bar is None:
-            if time.monotonic() - started < _DELAY_SECONDS:
+            if time.monotonic() - started < delay:
                 return
             bar = stack.enter_context(_new_bar())
         current = bar.tasks[0]
@@ -32,7 +33,7 @@ def progress_bar() -> Iterator[None]:
         yield
 
 
-def _new_bar() -> Any:
+def _new_bar() -> Progress:
     from rich.console import Console
     from rich.progress import Progress, TextColumn
 

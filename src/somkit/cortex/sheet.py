@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -64,12 +63,14 @@ class Sheet:
         losses: Losses = 1.0,
         dt: float = 0.05,
     ) -> None:
-        sides: Any = (1, shape) if isinstance(shape, Integral) else shape
-        self.grid = sides if isinstance(sides, Grid) else Grid(sides, "rectangular")
-        self.shape: tuple[int, ...] = (self.grid.n_units,) if isinstance(shape, Integral) else self.grid.shape
-        reach: Any = width
-        if checks.is_auto(width):
-            reach = max(2.0, max(self.grid.shape) * (0.08 if min(self.grid.shape) == 1 else 0.2))
+        self.shape: tuple[int, ...]
+        if isinstance(shape, int | np.integer):
+            self.grid, self.shape = Grid((1, shape), "rectangular"), (int(shape),)
+        else:
+            self.grid = shape if isinstance(shape, Grid) else Grid(shape, "rectangular")
+            self.shape = self.grid.shape
+        usual = max(2.0, max(self.grid.shape) * (0.08 if min(self.grid.shape) == 1 else 0.2))
+        reach = usual if checks.is_auto(width) else number("width", width)
         self.lateral = LateralSynapses(self.grid, reach, excitation, inhibition)
         self.losses = losses if callable(losses) else number("losses", losses)
         self.dt = number("dt", dt, above=0)
@@ -93,8 +94,8 @@ class Sheet:
         standard deviation in grid steps; by default a quarter of the longer side.
         """
         grid = self.grid
-        cell: Any = (grid.shape[0] // 2, grid.shape[1] // 2) if center is None else center
-        cell = divmod(cell, grid.shape[1]) if isinstance(cell, Integral) else cell
+        cell = (grid.shape[0] // 2, grid.shape[1] // 2) if center is None else center
+        cell = divmod(cell, grid.shape[1]) if isinstance(cell, int | np.integer) else cell
         if np.shape(cell) != (2,) or not all(at in range(n) for at, n in zip(cell, grid.shape, strict=True)):
             raise ValueError(f"center {center!r} is not a neuron of a sheet of shape {self.shape}.")
         spread = max(grid.shape) / 4 if width is None else number("width", width, above=0)
@@ -103,7 +104,7 @@ class Sheet:
         return (np.exp(-0.5 * (distances / spread) ** 2) + jitter).reshape(self.shape)
 
     def step(self, stimulus: Stimulus = 0.0) -> Floats:
-        """Advance by `dt` under the input current I, and return the activity."""
+        """Advance by `dt` under the input current `stimulus`, as in `run`, and return the activity."""
         with threads.serial_blas():  # its threads take longer to wake than a step takes
             self._advance(self._current(stimulus), self.dt)
         return self.activity
@@ -166,6 +167,7 @@ class Neuron(Sheet):
     """A neuron alone: d eta/dt = I - lambda eta. Its activity is a single number from 0 to 1.
 
     Under a constant current it approaches I / lambda, and without one it fades in about 1 / lambda.
+    `losses` is lambda and `dt` the time step, as in `Sheet`.
     """
 
     def __init__(self, *, losses: Losses = 1.0, dt: float = 0.01) -> None:

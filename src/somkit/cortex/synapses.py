@@ -11,7 +11,7 @@ from .checks import finite, number
 
 
 def input_current(synapses: ArrayLike, inputs: ArrayLike) -> Floats:
-    """I_j, the sum of mu_ji xi_i, for `synapses` of shape (..., n_inputs)."""
+    """I_j, the sum of mu_ji xi_i, for `synapses` mu of shape (..., n_inputs) and `inputs` xi."""
     return np.dot(finite("synapses", synapses), finite("inputs", inputs))
 
 

@@ -100,6 +100,7 @@ class Model:
         raise AttributeError(f"This Model has no attribute {name!r}.")
 
     def to_state(self) -> State:
+        """What a model file keeps: its three parts."""
         return {"som_": self.som_, "predictor_": self.predictor_, "clustering_": self.clustering_}
 
     @classmethod

@@ -9,7 +9,7 @@ from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
 from ..novelty.detector import Detector
 from ..novelty.distance import MixtureDistance
 from ..novelty.history import checked_window
-from ..novelty.sample import Sample
+from ..novelty.sample import NoveltySample
 from ..types import Floats, Rows, State
 from .fitted import FittedMap
 from .row_by_row import row_by_row
@@ -58,7 +58,9 @@ class NoveltyMixin(FittedMap):
         if known and known.window == window and not (known.is_plain and len(self._stream_distances)):
             self._novelty = recalibrated(known, source)
         else:
-            self._novelty = Calibration(Sample.of(source, window), self.search_, self.grid_, window).detector
+            self._novelty = Calibration(
+                NoveltySample.of(source, window), self.search_, self.grid_, window
+            ).detector
         self._stream_distances = np.empty(0)
         return self
 

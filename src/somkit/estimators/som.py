@@ -26,7 +26,7 @@ from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..novelty.calibration import Calibration
 from ..novelty.history import checked_window
-from ..novelty.sample import Sample
+from ..novelty.sample import NoveltySample
 from ..schedules import Schedule
 from ..training import defaults, fitting, spaces
 from ..training.online import continue_online
@@ -209,13 +209,18 @@ class SOM(TransformerMixin, NoveltyMixin):
         errors: Errors | None = None,
         checkpoint: FilePath | None = None,
     ) -> Self:
-        """Train a new map. A row of weight 2 counts as two rows; `y` is ignored.
+        """Train a new map.
 
-        `errors` are the standard deviations of the cells, in the shape of `X`, or name its columns that hold
-        them: ``"*_err"``, a list, or ``{"u": "u_err"}``. The distance is then the root of chi-square, and a
-        cell pulls on its unit by its inverse variance. Named columns are read from every later table too.
-
-        Each epoch is saved to the file `checkpoint`, from which the same call goes on after a break.
+        Parameters
+        ----------
+        X : the rows; `y` is ignored
+        sample_weight : how much each row counts, 2 as two rows, or the name of the column that says so
+        errors : the cells' standard deviations
+            In the shape of `X`, or the names of its columns that hold them: ``"*_err"``, a list, or
+            ``{"u": "u_err"}``. The distance is then the root of chi-square, and a cell pulls on its unit by
+            its inverse variance. Named columns are read from every later table too. Other methods take
+            `errors` in the same way.
+        checkpoint : a file to save each epoch to, from which the same call goes on after a break
         """
         if errors is not None:
             X = read_with_errors(X, None, None, sample_weight, errors)
@@ -252,7 +257,7 @@ class SOM(TransformerMixin, NoveltyMixin):
             for last in fitting.train(parameters, state, rng, history, n_snapshots, checkpoint):
                 n_printed = self._print_epochs(history, n_printed)
                 yield state.schema, last
-        search, sample = state.finished(last.codebook), Sample.of(state.source, window)
+        search, sample = state.finished(last.codebook), NoveltySample.of(state.source, window)
         schema = with_medoids(state.data, state.source, search) if state.schema.embedding else state.schema
         is_scaled = self.scale and not schema.embedding and state.data.errors is None
         novelty = Calibration(sample, search, plan.grid, window, schema if is_scaled else None)

@@ -30,7 +30,7 @@ class Way(NamedTuple):
 
 
 # The quick ones come first, and win a tie.
-_WAYS = [
+WAYS = [
     Way(False, zlib.Z_RLE),
     Way(True, zlib.Z_RLE),
     Way(True, zlib.Z_HUFFMAN_ONLY),
@@ -42,7 +42,7 @@ _WAYS = [
 def smallest_png(image: Image.Image) -> bytes:
     """The bytes of a standard PNG file that holds the indexed `image`."""
     ways = _promising_ways(image)
-    return min(threads.total(lambda number: [_indexed(image, ways[number])], len(ways), None), key=len)
+    return min(threads.total(lambda number: [stored(image, ways[number])], len(ways), None), key=len)
 
 
 def _promising_ways(image: Image.Image) -> list[Way]:
@@ -52,14 +52,15 @@ def _promising_ways(image: Image.Image) -> list[Way]:
     sample = Image.fromarray(indices[np.arange(len(indices)) // _TRIAL_STRIP % every == every // 2])
     sample.putpalette(image.getpalette() or [])
     sizes = threads.total(
-        lambda number: [len(_data(_png(sample, _WAYS[number], compress_level=7)))], len(_WAYS), None
+        lambda number: [len(_data(_png(sample, WAYS[number], compress_level=7)))], len(WAYS), None
     )
     if 8 * min(sizes) > _DRAWING_BITS * sample.width * sample.height:
-        return [_WAYS[np.argmin(sizes)]]
-    return [way for way, size in zip(_WAYS, sizes, strict=True) if size < 1.3 * min(sizes)]
+        return [WAYS[np.argmin(sizes)]]
+    return [way for way, size in zip(WAYS, sizes, strict=True) if size < 1.3 * min(sizes)]
 
 
-def _indexed(image: Image.Image, way: Way) -> bytes:
+def stored(image: Image.Image, way: Way) -> bytes:
+    """The indexed `image` as a PNG file, compressed in this way."""
     png = _png(image, way, compress_level=9)
     if not way.filtered:
         return png

@@ -1,6 +1,7 @@
 """Distances between rows, and from rows to all units, by the engine's rule for missing cells."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..checks import whole_number
 from ..data.dataset import Data
 from ..engine.block_space import BlockSpace
+from ..engine.chi_square import ErrorSource
 from ..engine.source import Block, Source, as_kernel_rows
 from ..engine.space import Space
 from ..estimators.som import SOM
@@ -20,14 +22,24 @@ _BLOCK_CELLS = 1 << 20
 _FEATURES_FOR_A_PRODUCT = 1024  # from here on its speed is worth the last digits of short distances
 
 
+def plain(sample: Source) -> Source:
+    """A few rows in one dense array, with their weights and any measurement errors."""
+    rows = sample.all_rows()
+    return (
+        replace(sample, matrix=rows)
+        if isinstance(sample, ErrorSource)
+        else Source(rows, sample.weights, sample.n_jobs)
+    )
+
+
 def sample_of(som: SOM, X: Data, n_rows: int) -> tuple[Floats, Indices, float]:
     """A fixed sample of the usable rows, their winners, and how many rows each of them stands for."""
     source = som.rows(X)
-    sample = source.sample(whole_number("sample", n_rows, 2))
+    sample = plain(source.sample(whole_number("sample", n_rows, 2)))
     rows = sample.all_rows()
     if np.isinf(rows).any():
         som.search_.predict(source)  # refuses it, with the row's number in the whole table
-    units = som.search_.predict(Source(rows, n_jobs=source.n_jobs))
+    units = som.search_.predict(sample)
     if (units < 0).all():
         raise ValueError("No row has a usable value.")
     return rows[units >= 0].astype(np.float64), units[units >= 0], source.n_rows / sample.n_rows

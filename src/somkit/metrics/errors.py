@@ -111,15 +111,19 @@ class Fit:
 
         return total(count, self.winners, self.seconds, self.distances, self.source.weights)
 
-    @property
-    def explained_variance(self) -> float:
+    @cached_property
+    def variance(self) -> float:
+        """The mean squared distance from the mean row."""
         space, anywhere = self.som.space_, self.som.search_.codebook[:1]
-        left = self._mean(partial(squared, space), self.distances)
         centre = Search(Search(anywhere, space).accumulate(self.source).means(keep=anywhere), space)
-        whole = self._mean(
+        return self._mean(
             lambda rows: squared(space, centre.winners(rows)[1][:, 0]), SourceChunks(self.source)
         )
-        return 1 - left / whole if whole else float(left == 0)
+
+    @property
+    def explained_variance(self) -> float:
+        left = self._mean(partial(squared, self.som.space_), self.distances)
+        return 1 - left / self.variance if self.variance else float(left == 0)
 
     @property
     def kaski_lagus_error(self) -> float:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..columns.automatic import Choices
+from ..columns.chunked import part
+from ..data.dataset import Dataset
 from ..engine.copies import merge_copies
 from ..engine.source import Source
 from ..engine.statistics import measure
@@ -15,10 +17,10 @@ from ..novelty import history
 from ..novelty.sample import is_sparse
 from ..sampling import stratified
 from ..training.preparing import examined
-from ..types import Floats, Indices, Rows
-from .distances import squared
+from ..types import Floats, Indices
+from .distances import plain, squared
 from .errors import Fit, explained_variance, topographic_error
-from .trials import resized, trial_map
+from .trials import errors_of, resized, trial_map
 
 # The sample's rows, at these numbers of features.
 _WIDTHS, _SAMPLE_ROWS = (100, 1000, 2000, 10_000), (10_000, 1000, 1000, 200)
@@ -48,10 +50,10 @@ class Evidence:
         self.som, self.source, self.moments = som, source, measure(source)
         size = round(np.exp(np.interp(np.log(source.n_features), np.log(_WIDTHS), np.log(_SAMPLE_ROWS))))
         self.is_sample = source.n_rows > size
-        sample = source.sample_by_weight(size) if self.is_sample else source
+        sample = plain(source.sample_by_weight(size) if self.is_sample else source)
         rows = sample.all_rows()
         weights = np.ones(len(rows)) if sample.weights is None else sample.weights
-        fit = Fit(som, Source(rows, weights, source.n_jobs))
+        fit = Fit(som, sample)
         self.direct = Figures(
             fit.tally.quantization_error, fit.tally.topographic_error, fit.explained_variance
         )
@@ -59,6 +61,7 @@ class Evidence:
         firsts, merged = merge_copies(rows[usable], weights[usable])
         kept, self.weights = usable[firsts], merged / merged.mean()
         self.rows, self.units, self.distances = rows[kept], fit.winners[:][kept], fit.distances[:][kept]
+        self._errors, self._variance = part(errors_of(sample, som.space_), kept), fit.variance
         self.n_rows, self.n_measured = round(source.n_rows * len(kept) / sample.n_rows), len(usable)
         self.is_training = bool(
             som.training_rows_ and som.training_rows_.are(TrainingRows.of(source, self.moments))
@@ -107,11 +110,10 @@ class Evidence:
             trial = self._trial(rest, **settings)
             seen, unseen = seen + self._sums(trial, rest), unseen + self._sums(trial, held)
         distance, folded, square = (unseen[:3] / unseen[3] - seen[:3] / seen[3]).clip(0).tolist()
-        variance = float(np.average(squared(self.som.space_, self._from_the_mean), weights=self.weights))
         return Figures(
             direct.quantization_error + distance,
             min(direct.topographic_error + folded, 1),
-            direct.explained_variance - (square / variance if variance else 0),
+            direct.explained_variance - (square / self._variance if self._variance else 0),
         )
 
     @cached_property
@@ -132,12 +134,10 @@ class Evidence:
             rest, held = np.delete(some, held), some[held]
             drawn = rest[stratified(len(rest), len(rest), rng, self.weights[rest])]
             picks = rng.permuted(np.tile(drawn, (owners[-1] + 1, 1)), axis=1)[owners].T
-            mixed = np.take_along_axis(self.rows, picks, axis=0)
-            maps = (
-                self._trial(rest, shape=(side, side), wrap=False),
-                self._fitted(mixed, None, shape=(side, side), wrap=False),
-            )
-            found.append([*(each.winners(self.rows[held])[1][:, 0] for each in maps), self.weights[held]])
+            cells, square = (picks, np.arange(len(owners))), {"shape": (side, side), "wrap": False}
+            maps = self._trial(rest, **square), self._fitted(cells, None, **square)
+            distances = [each.winners(self._read(each, held))[1][:, 0] for each in maps]
+            found.append([*distances, self.weights[held]])
             real, shuffled, weights = np.nan_to_num(np.hstack(found))
             whole, gains = max(weights @ shuffled, 1e-300), weights * (shuffled - real)
             gain, error = gains.sum() / whole, gains.std() * len(gains) ** 0.5 / whole
@@ -158,7 +158,7 @@ class Evidence:
         trial = self._trial(learned, shape=resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape)
         # The map under judgement may not have seen these rows, so neither has its yardstick.
         _, folded, _, weight = self._sums(trial, others)
-        return self._order(trial, trial.predict(self.rows)), folded / weight
+        return self._order(trial, trial.predict(self._read(trial, slice(None)))), folded / weight
 
     @cached_property
     def folded_share(self) -> float:
@@ -186,30 +186,30 @@ class Evidence:
         serial = history.follow_each_other(self.som.space_.normalize(self.rows), self.units, self.som.search_)
         return history.folds(len(self.rows), n_folds, serial)
 
-    @cached_property
-    def _imputed(self) -> Floats:
-        return np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
-
-    @cached_property
-    def _from_the_mean(self) -> Floats:
-        mean = np.where(self.moments.weight > 0, self.moments.mean, 0)
-        return self.som.space_.between(self._imputed, np.broadcast_to(mean, self.rows.shape))
-
     def _trial(self, rows: Indices, **changes: object) -> SOM:
-        return self._fitted(self.rows[rows], self.weights[rows], **changes)
+        return self._fitted(rows, self.weights[rows], **changes)
 
-    def _fitted(self, rows: Rows, weights: Floats | None, **changes: object) -> SOM:
+    def _fitted(
+        self, cells: Indices | tuple[Indices, Indices], weights: Floats | None, **changes: object
+    ) -> SOM:
         som, grid = self.som, self.som.grid_
         settings = {"topology": grid.topology, "wrap": grid.wrap, "n_epochs": _TRIAL_EPOCHS} | changes
         settings |= {"n_jobs": som.n_jobs, "random_state": 0}
-        return trial_map(som.space_, rows, weights, som.search_.codebook.mean(axis=0), **settings)
+        errors, usual = (
+            None if self._errors is None else self._errors[cells],
+            som.search_.codebook.mean(axis=0),
+        )
+        return trial_map(som.space_, self.rows[cells], weights, usual, errors, **settings)
+
+    def _read(self, trial: SOM, rows: Indices | slice) -> Dataset:
+        return trial.dataset(self.rows[rows], errors=part(self._errors, rows))
 
     def _explained(self, trial: SOM, rows: Indices) -> float:
-        return explained_variance(trial, self.rows[rows], self.weights[rows])
+        return explained_variance(trial, self._read(trial, rows), self.weights[rows])
 
     def _sums(self, trial: SOM, rows: Indices) -> Floats:
         """The weighted sums of the distances, the folded rows, the squared distances and the rows."""
-        units, distances = trial.winners(self.rows[rows], min(2, trial.grid_.n_units))
+        units, distances = trial.winners(self._read(trial, rows), min(2, trial.grid_.n_units))
         folded, nearest = ~trial.grid_.touching(units[:, 0], units[:, -1]), distances[:, 0]
         return (
             np.array([nearest, folded, squared(trial.space_, nearest), units[:, 0] >= 0]) @ self.weights[rows]
@@ -217,7 +217,8 @@ class Evidence:
 
     @cached_property
     def _pair_distances(self) -> Floats:
-        return self.som.space_.between(*self._imputed[self._pairs])
+        filled = np.where(np.isnan(self.rows), self.som.search_.codebook[self.units], self.rows)
+        return self.som.space_.between(*filled[self._pairs])
 
     def _order(self, som: SOM, units: Indices) -> float:
         on_grid = som.grid_.distances(*units[self._pairs])

@@ -5,7 +5,7 @@ import numpy as np
 from ..checks import is_auto
 from ..estimators.som import SOM
 from ..novelty.detector import UNFAMILIAR_SHARE
-from ..novelty.sample import Sample
+from ..novelty.sample import NoveltySample
 from .column_faults import dominant_column, dominant_columns, extremes, multimodal_columns, rounding_noise
 from .evidence import Evidence
 from .finding import Finding
@@ -43,7 +43,7 @@ def find_faults(seen: Evidence) -> list[Finding]:
 def _unfamiliar_rows(seen: Evidence) -> Finding | None:
     if seen.is_training or (detector := seen.som.detector_) is None:
         return None
-    share, n_rows = Sample.of(seen.source, detector.window).alarms(detector)
+    share, n_rows = NoveltySample.of(seen.source, detector.window).alarms(detector)
     if share < UNFAMILIAR_SHARE or not too_many_unusual(detector, share, n_rows):
         return None
     return Finding(

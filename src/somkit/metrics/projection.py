@@ -1,10 +1,11 @@
 """Sammon's projection of the units onto a plane."""
 
 import numpy as np
-from scipy.linalg import eigh, orthogonal_procrustes
+from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
+from ..columns.embedding import PRECOMPUTED, Embedding
 from ..estimators.model import AnyModel, map_of
 from ..types import Floats
 from .distances import between_rows
@@ -38,15 +39,7 @@ def sammon(model: AnyModel) -> tuple[Floats, float]:
         return value, 4 * (pulls.sum(axis=1, keepdims=True) * points - pulls @ points).ravel()
 
     limits = {"maxiter": _MOST_STEPS, "gtol": 0, "ftol": 1e-8}
-    best = minimize(stress, _classical_scaling(apart).ravel(), jac=True, method="L-BFGS-B", options=limits)
+    start = Embedding.learn(PRECOMPUTED, np.arange(n_units), apart).forward(apart)[:, :2]  # classical scaling
+    best = minimize(stress, start.ravel(), jac=True, method="L-BFGS-B", options=limits)
     points = (points := best.x.reshape(-1, 2)) - points.mean(axis=0)
     return size * points @ orthogonal_procrustes(points, som.grid_.positions)[0], float(best.fun)
-
-
-def _classical_scaling(apart: Floats) -> Floats:
-    """Torgerson's solution, which is the usual start."""
-    products = -(apart**2) / 2
-    products -= products.mean(axis=0)
-    products -= products.mean(axis=1, keepdims=True)
-    sizes, axes = eigh(products, subset_by_index=(len(apart) - 2, len(apart) - 1))
-    return axes * np.sqrt(sizes.clip(0))

@@ -12,7 +12,7 @@ from ..estimators.model import AnyModel, map_of
 from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import UNUSUAL, Detector
 from ..novelty.episodes import episodes
-from ..novelty.sample import Sample
+from ..novelty.sample import NoveltySample
 from ..types import Floats, Mask
 from .cells import column_of
 from .changes import Change, changed_columns
@@ -67,8 +67,8 @@ class Drift:
     unusual: float
     drifted: bool
     verdict: str
-    episodes: tuple[Episode, ...]
-    columns: tuple[Change, ...]
+    episodes: tuple[Episode, ...] = ()
+    columns: tuple[Change, ...] = ()
 
     def __str__(self) -> str:
         details = *self.columns[:_COLUMNS_TO_PRINT], *self.regions
@@ -118,7 +118,7 @@ def drift(
         if found and (length := found[0].last + 1 - found[0].first) < source.n_rows:
             source, n_rows = source.take(np.arange(found[0].first, found[0].last + 1)), max(length / run, 1)
         if found or too_many:
-            blame = Sample.of(source, detector.window).blame(detector, fitted.features_.axes.owners)
+            blame = NoveltySample.of(source, detector.window).blame(detector, fitted.features_.axes.owners)
     columns = changed_columns(fitted, normal, measure(source), (1 / before.n_rows + 1 / n_rows) ** 0.5, blame)
     verdict = _verdict(found, unusual if too_many else None, columns, regions)
     change = (after.shares - before.shares).reshape(fitted.grid_.shape)

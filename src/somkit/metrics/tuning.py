@@ -16,9 +16,10 @@ from ..engine.statistics import measure
 from ..estimators.som import SOM
 from ..training import fitting
 from ..training.parameters import Ends
-from ..types import Floats, Rows, State
+from ..types import State
+from .distances import plain
 from .errors import both_errors
-from .trials import resized, trial_map
+from .trials import errors_of, resized, trial_map
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_A_UNIT = 2
@@ -85,19 +86,16 @@ def tune(som: SOM, X: Data, sample_weight: Weights | None = None, *, order_weigh
     source = state.source
     if source.weights is not None and not source.weights.all():
         source = source.take(np.flatnonzero(source.weights))
-    sample = source.sample(_MOST_ROWS, rng)
-    rows = sample.all_rows()
-    order = rng.permutation(np.flatnonzero(~np.isnan(state.plan.space.normalize(rows)).all(axis=1)))
-    rows, weights = rows[order], part(sample.weights, order)
-    if len(rows) < _FEWEST_ROWS:
-        raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {len(rows)}.")
+    sample = plain(source.sample(_MOST_ROWS, rng))
+    is_usable = ~np.isnan(state.plan.space.normalize(sample.all_rows())).all(axis=1)
+    if (n_rows := is_usable.sum()) < _FEWEST_ROWS:
+        raise ValueError(f"Tuning needs at least {_FEWEST_ROWS} usable rows, but there are {n_rows}.")
+    sample = plain(sample.take(rng.permutation(np.flatnonzero(is_usable))))
     settings = som.get_params() | {"random_state": int(rng.integers(2**31))}
     candidates, trials = _candidates(som, state), []
     for done, (shape, radius) in enumerate(candidates):
         with progress.reporting(None):
-            loose, torn = _held_out_errors(
-                state.space, rows, weights, settings | {"shape": shape, "radius": radius}
-            )
+            loose, torn = _held_out_errors(state.space, sample, settings | {"shape": shape, "radius": radius})
         cost = float(np.log(max(loose, 1e-300)) + order_weight * torn)
         trials.append(Trial(shape, radius, loose, torn, cost))
         progress.report("Tuning", done + 1, len(candidates))
@@ -120,12 +118,13 @@ def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int]
     return candidates
 
 
-def _held_out_errors(space: Space, rows: Rows, weights: Floats | None, parameters: State) -> list[float]:
-    """The mean of each error over as many folds as it takes to hold out enough rows."""
-    errors, usual = [], np.nan_to_num(measure(Source(rows)).mean)
+def _held_out_errors(space: Space, sample: Source, parameters: State) -> list[float]:
+    """The quantization and the topographic error, over as many folds as it takes to hold out enough rows."""
+    rows, weights, errors = sample.all_rows(), sample.weights, errors_of(sample, space)
+    found, usual = [], np.nan_to_num(measure(sample).mean)
     for fold in range(min(_FOLDS, -(-_ENOUGH_HELD_OUT * _FOLDS // len(rows)))):
         held = np.arange(len(rows)) % _FOLDS == fold
-        som = trial_map(space, rows[~held], part(weights, ~held), usual, **parameters)
-        fit = both_errors(som, rows[held], part(weights, held))
-        errors.append((fit.quantization_error, fit.topographic_error))
-    return np.mean(errors, axis=0).tolist()
+        som = trial_map(space, rows[~held], part(weights, ~held), usual, part(errors, ~held), **parameters)
+        fit = both_errors(som, som.dataset(rows[held], errors=part(errors, held)), part(weights, held))
+        found.append((fit.quantization_error, fit.topographic_error))
+    return np.mean(found, axis=0).tolist()

@@ -11,7 +11,7 @@ from ..types import FilePath
 from .models import State
 
 # Inner classes that still have the names and the attributes that they had.
-_UNCHANGED = ("somkit.cortex.", "somkit.speech.", "somkit.metrics.", "somkit.grid", "somkit.schedules")
+_UNCHANGED = ("somkit.cortex.", "somkit.speech.", "somkit.grid", "somkit.schedules")
 
 
 class _Inner:
@@ -29,6 +29,8 @@ def load(path: FilePath, classes: Mapping[str, type]) -> Any:
 
     class Unpickler(NumpyUnpickler):
         def find_class(self, module: str, name: str) -> Any:
+            if module.startswith("somkit.metrics."):  # results, which are public but may have moved
+                return super().find_class("somkit.metrics", name)
             if not module.startswith("somkit.") or module.startswith(_UNCHANGED):
                 return super().find_class(module, name)
             if name in _FITTED_STATE:

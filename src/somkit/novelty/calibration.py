@@ -22,7 +22,7 @@ from . import history
 from .detector import UNUSUAL, Detector
 from .distance import MixtureDistance
 from .mixture import MOST_FEATURES_FOR_SPREADS, MOST_FEATURES_TO_WHITEN, RIDGES, Mixture
-from .sample import Sample
+from .sample import NoveltySample
 
 N_REFERENCE = 4096
 _FOLDS = 5
@@ -38,7 +38,7 @@ class Calibration:
     `scaled` is the schema of the columns, if their scale was learned from these rows.
     """
 
-    sample: Sample
+    sample: NoveltySample
     search: Search
     grid: Grid
     window: int
@@ -178,7 +178,7 @@ def _likeliest(
 
 def recalibrated(detector: Detector, source: Source) -> Detector:
     """`detector`, ranking among these rows, which it was not learned from."""
-    sample = Sample.of(source, detector.window)
+    sample = NoveltySample.of(source, detector.window)
     if detector.window == 1:
         return replace(detector, normal=_reference(detector.distances(sample.source), sample.weights))
     with serial_blas():

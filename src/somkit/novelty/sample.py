@@ -24,7 +24,7 @@ class Blame(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sample:
+class NoveltySample:
     """Some of a table's `n_rows` rows with their `weights`, and the `numbers` that they have there."""
 
     source: Source

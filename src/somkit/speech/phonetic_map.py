@@ -153,8 +153,8 @@ class PhoneticMap(BaseEstimator):
         check_is_fitted(self)
         units = np.empty(0, np.intp) if sound is None else self.trajectory(sound)
         times = (np.arange(len(units)) + 0.5) / FRAMES_PER_SECOND
-        shown = units[(times >= start) & (times < end)]
-        if len(units) and not len(shown):
+        shown = (times >= start) & (times < end)
+        if len(units) and not shown.any():
             raise ValueError(
                 f"The sound lasts {times[-1]:.2f} s, so it has nothing from {start:g} to {end:g}."
             )
@@ -162,7 +162,10 @@ class PhoneticMap(BaseEstimator):
             ax = plot.u_matrix(self.som_, ax=ax)
         else:
             ax = plot.predictions(self.predictor_, ax=ax)
-        return ax if sound is None else plot.trajectory(self.som_, units=shown, smooth=1, ax=ax)
+        if sound is None:
+            return ax
+        seconds = pd.Series(times[shown], name="seconds")
+        return plot.trajectory(self.som_, units=units[shown], times=seconds, smooth=1, ax=ax)
 
     def _frames(self, sound: SoundLike) -> Frames:
         check_is_fitted(self)
@@ -183,6 +186,7 @@ class PhoneticMap(BaseEstimator):
         centering: float,
         names_silence: bool,
     ) -> Self:
+        """Set every fitted attribute at once, after `fit` or from a file."""
         self.som_, self.predictor_, self.vocabulary_ = som, predictor, vocabulary
         self.rate_, self.centering_, self.names_silence_ = self.rate, centering, names_silence
         if predictor is not None:

@@ -16,7 +16,7 @@ from .contexts import (
     TOKEN_FLOORS,
     Integers,
 )
-from .layout import Band, Layout
+from .layout import Band, BandLayout
 
 # Each pass has a first row, a first column and a spacing.
 _PASSES = [(0, 0, 4), (2, 2, 4), (0, 2, 4), (2, 0, 4), (1, 1, 2), (0, 1, 2), (1, 0, 2)]
@@ -63,7 +63,7 @@ _SWEEPS = [[_sweeps(passes, stencil) for passes in (_PASSES, _FEW_PASSES)] for s
 _PRIOR = _prior()
 
 
-def code_values(coder: Coder, layout: Layout, values: Integers) -> None:
+def code_values(coder: Coder, layout: BandLayout, values: Integers) -> None:
     """Write the flat array `values`, or read it into one that holds zeros."""
     model = _Model(coder, layout, values)
     for band, following in zip(layout.bands, [*layout.bands[1:], None], strict=True):
@@ -79,7 +79,7 @@ def code_values(coder: Coder, layout: Layout, values: Integers) -> None:
 class _Model:
     """What has been learnt from the values so far, and room for one pass."""
 
-    def __init__(self, coder: Coder, layout: Layout, values: Integers) -> None:
+    def __init__(self, coder: Coder, layout: BandLayout, values: Integers) -> None:
         self.coder, self.layout, self.values = coder, layout, values
         self.activity, self.signs = np.zeros(layout.size, np.int32), np.zeros(layout.size, np.int8)
         self.counts = np.array([_PRIOR, _PRIOR])

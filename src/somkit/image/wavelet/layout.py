@@ -31,7 +31,7 @@ class Band(NamedTuple):
         return rows.reshape(self.height, self.stride)[:, : self.width]
 
 
-class Layout:
+class BandLayout:
     """The bands in the order of coding: by level, then plane, then orientation."""
 
     def __init__(self, shapes: list[list[Shape]], n_planes: int) -> None:

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from ...engine.kernels.jit import kernel
 from ...types import Floats, Singles
 from .contexts import N_CONTEXTS, RADIUS, STENCILS, Integers, add_activity, context_of, u
-from .layout import LOW_PASS, Band, Layout
+from .layout import LOW_PASS, Band, BandLayout
 
 _PRICE_OF_A_BIT = 0.07  # in squared steps
 _FIRST_THRESHOLD = 0.62
 _N_SIZES = 6  # from the last of these on, all sizes have about one price
 
 
-def quantize(coefficients: Singles, layout: Layout) -> NDArray[np.signedinteger]:
+def quantize(coefficients: Singles, layout: BandLayout) -> NDArray[np.signedinteger]:
     """The whole number for each coefficient in a layout's flat array, which is measured in steps."""
     values, activity = np.zeros((2, layout.size), np.int32)
     counts = np.zeros((len(STENCILS), N_CONTEXTS, _N_SIZES + 1)) + 0.5 ** np.arange(_N_SIZES + 1)

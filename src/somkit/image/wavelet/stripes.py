@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..ranges import Reader, Writer
 from .entropy import code_values
-from .layout import LOW_PASS, Band, Layout
+from .layout import LOW_PASS, Band, BandLayout
 from .shifts import Shifts, code_shifts, shifted
 from .transform import MOST_LEVELS, Plane, Shape
 
@@ -26,7 +26,7 @@ _STRIPE_PIXELS = 1 << 21
 class Stripe:
     """`tops` holds the stripe's first row in the bands of each level."""
 
-    layout: Layout
+    layout: BandLayout
     tops: list[int]
 
     def part(self, bands: Bands, band: Band) -> Plane:
@@ -83,5 +83,5 @@ def cut(height: int, width: int, shapes: list[list[Shape]], n_planes: int) -> li
             [(min(rows, bottom >> depth) - (top >> depth), columns) for rows, columns in level]
             for level, depth in zip(shapes, depths, strict=True)
         ]
-        stripes.append(Stripe(Layout(parts, n_planes), [top >> depth for depth in depths]))
+        stripes.append(Stripe(BandLayout(parts, n_planes), [top >> depth for depth in depths]))
     return stripes
