@@ -27,8 +27,8 @@ INTERNAL = {"check_ends", "label_column", "offset_distances", "offset_places", "
 def skip(app, what, name, member, skipped, options):
     if name in INTERNAL or str(member.__doc__).startswith("Alias for field number"):
         return True
-    # scikit-learn adds methods such as set_fit_request, whose text links to its own manual.
-    if name.endswith("_request"):
+    # scikit-learn adds methods such as set_output, whose text links to its own manual.
+    if str(getattr(member, "__module__", "")).startswith("sklearn") or name.endswith("_request"):
         return True
     # A property with a plain name, such as Grid.n_units, needs no docstring.
     return False if isinstance(member, property) and name == name.strip("_") else None
