@@ -1,6 +1,6 @@
 """The units of a map, and the mean of any other field in each unit, with their coordinates."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from math import prod
 from typing import TYPE_CHECKING
 
@@ -39,7 +39,7 @@ def patterns(model: AnyModel) -> Field:
         name: (one.dims, one.on_grid(codebook[:, field.spans[name]]), one.attrs)
         for name, one in field.variables.items()
     }
-    return _alone(by_unit(som.grid_, variables, require_xarray().Coordinates(coords)))
+    return _alone(by_unit(som.grid_, variables, coords))
 
 
 def composites(model: AnyModel, X: Data, other: Data | None = None) -> Field:
@@ -62,20 +62,25 @@ def composites(model: AnyModel, X: Data, other: Data | None = None) -> Field:
     with opened(scan.data) as given:
         if absent := [dim for dim in dims if dim not in given.dims]:
             raise ValueError(f"The field to average lacks the samples' dimension {listed(absent)}.")
-        units = data.samples.shaped(som.predict(data), "unit")
-        units, shared = require_xarray().align(units, given, join="inner", copy=False)
+        units, shared = som.predict(data), given
+        if other is not None:
+            labelled = data.samples.shaped(units, "unit")
+            labelled, shared = require_xarray().align(labelled, given, join="inner", copy=False)
+            units = labelled.values.ravel()
         if not (units >= 0).any():
             raise ValueError(f"The field to average shares no value of {listed(dims)} with the samples.")
         variables = {}
         for name, array in chosen_variables(shared, dims, scan, ())[0].items():
             grid = tuple(dim for dim in dims_of(array) if dim not in dims)
-            means = _means(array, grid, dims, units.values.ravel(), som.grid_.n_units, scan.missing)
+            means = _means(array, grid, dims, units, som.grid_.n_units, scan.missing)
             attrs = {
                 key: array.attrs[key] for key in ("long_name", "standard_name", "units") if key in array.attrs
             }
             variables[name] = grid, means.reshape(-1, *(array.sizes[dim] for dim in grid)), attrs
         used = {dim for grid, *_ in variables.values() for dim in grid}
-        coords = shared.drop_dims([dim for dim in shared.dims if dim not in used]).compute().coords
+        coords = {
+            str(name): one.compute() for name, one in shared.coords.variables.items() if set(one.dims) <= used
+        }
         return _alone(by_unit(som.grid_, variables, coords))
 
 
@@ -97,20 +102,17 @@ def _means(
     return sums.means(np.full((n_units, len(origin)), np.nan))
 
 
-def by_unit(grid: Grid, variables: Mapping[str, Variable], coords: Mapping[Hashable, object]) -> xr.Dataset:
+def by_unit(grid: Grid, variables: Mapping[str, Variable], coords: Mapping[str, object]) -> xr.Dataset:
     """A Dataset from each variable's (dims, values, attrs), where the values have a first axis of units."""
     own = free_names(
-        ["row", "column"], [*variables, *map(str, coords), *(d for one in variables.values() for d in one[0])]
+        ["row", "column"], [*variables, *coords, *(d for one in variables.values() for d in one[0])]
     )
     shaped = {
         name: ((*own, *dims), values.reshape(grid.shape + values.shape[1:]), attrs)
         for name, (dims, values, attrs) in variables.items()
     }
-    data = (
-        require_xarray()
-        .Dataset(shaped, coords)
-        .assign_coords(dict(zip(own, map(np.arange, grid.shape), strict=True)))
-    )
+    cells = {name: np.arange(side) for name, side in zip(own, grid.shape, strict=True)}
+    data = require_xarray().Dataset(shaped, {**coords, **cells})
     for one in data.coords.values():
         one.attrs.pop("bounds", None)  # they stay behind
     return data

@@ -105,7 +105,7 @@ class StateSequence:
 
     @property
     def has_dates(self) -> bool:
-        return hasattr(self.times, "month")
+        return hasattr(type(self.times), "month")  # pandas' dates, or those of a model calendar
 
     def frequencies(self, by: Period) -> pd.DataFrame:
         one_of("by", by, ("season", "month", "year"))
@@ -117,8 +117,8 @@ class StateSequence:
         pairs = (codes * self.n_states + self.states)[usable]
         counts = np.bincount(pairs, minlength=len(periods) * self.n_states).reshape(len(periods), -1)
         names = [SEASONS[int(period)] if by == "season" else int(period) for period in periods]
-        table = pd.DataFrame(counts, pd.Index(names, name=by))
-        return table.div(table.sum(axis=1), axis=0)
+        with np.errstate(invalid="ignore"):
+            return pd.DataFrame(counts / counts.sum(axis=1, keepdims=True), pd.Index(names, name=by))
 
 
 def _times_of(X: Data, times: Labels | None, n_rows: int) -> pd.Index | None:
@@ -174,4 +174,6 @@ def frequencies(
 
     The seasons are DJF, MAM, JJA and SON, by their months. The other parameters are those of `transitions`.
     """
-    return StateSequence.of(model, X, times, of).frequencies(by).rename_axis(columns=of.removesuffix("s"))
+    table = StateSequence.of(model, X, times, of).frequencies(by)
+    table.columns.name = of.removesuffix("s")
+    return table
