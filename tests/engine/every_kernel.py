@@ -2,18 +2,19 @@
 
 import naive
 import numpy as np
+from screens import in_full, projected, pruned
 
 from somkit import SOM
-from somkit.engine import plain, pruning
+from somkit.engine import plain
 from somkit.engine.kernels.vector import LANES
 
 plain.budget = plain.Budget(0)
-for n_features, is_pruned in (3, False), (70, False), (9, True):
-    pruning.may_pay = lambda *_, answer=is_pruned: answer
+for n_features, screen in (3, in_full), (70, in_full), (9, pruned), (70, projected):
     rows = naive.blobs(1000, n_features)
     for metric in "euclidean", "cosine", "manhattan", "chebyshev":
         for given in rows[-200:], naive.with_gaps(rows[-200:], 0.05):
-            found = SOM.from_codebook(rows[:650], (25, 26), metric=metric).winners(given, 2)
+            with screen():
+                found = SOM.from_codebook(rows[:650], (25, 26), metric=metric).winners(given, 2)
             naive.assert_winners(found, given, rows[:650], metric)
 
 influence = naive.neighborhood("gaussian", naive.grid_distances((3, 37), "hexagonal", False), 2)

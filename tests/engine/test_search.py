@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from screens import in_full, projected, pruned
 
 from somkit import SOM
-from somkit.engine import index, plain, pruning
+from somkit.engine import index, plain
 from somkit.engine.chunks import SourceChunks
-from somkit.engine.kernels.vector import LANES
 from somkit.engine.memo import searched_once
 from somkit.engine.search import Search
 from somkit.engine.source import Source
@@ -35,13 +35,6 @@ def in_numpy():
         plain.budget = before
 
 
-def always_pruned():
-    def fits(n_rows, n_units, n_features, k, *_):
-        return k <= min(-(-n_units // LANES), LANES // 2)
-
-    return patch.object(pruning, "may_pay", fits)
-
-
 def searcher(codebook, metric="euclidean", scale=None):
     n_features = np.shape(codebook)[1]
     scale = np.ones(n_features) if scale is None else scale
@@ -49,13 +42,14 @@ def searcher(codebook, metric="euclidean", scale=None):
 
 
 def check(rows, codebook, metric="euclidean", k=3, scale=None):
-    """With and without distances, against brute force; NumPy and pruning must give the very same bits."""
+    """With and without distances, against brute force; NumPy and shortcuts must give the very same bits."""
     search, source, k = searcher(codebook, metric, scale), Source(rows), min(k, len(codebook))
     found = search.winners(source, k)
     for result in search.predict(source), found:
         naive.assert_winners(result, rows, codebook, metric, 1.0 if scale is None else scale)
-    for way in in_numpy, always_pruned:
+    for way in in_numpy, pruned, projected:
         with way():
+            search = searcher(codebook, metric, scale)
             np.testing.assert_array_equal(search.winners(source, k), found)
             np.testing.assert_array_equal(search.predict(source), found[0][:, 0])
 
@@ -194,6 +188,28 @@ def test_rows_are_summed_by_winner_with_the_same_bits_in_numpy(n_features, dtype
         np.testing.assert_equal(list(map(vars, summaries())), list(map(vars, found)))
 
 
+def last_screen(search, source):
+    with patch.object(index.Index, "_run", autospec=True, side_effect=index.Index._run) as run:
+        search.predict(source)
+    return run.call_args.args[1]
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("radius", [12, 1.5])
+def test_a_smooth_map_of_long_rows_is_projected_without_loss(metric, radius):
+    rows = naive.blobs(6000, 400, n_groups=20, spread=1).astype(np.float32)
+    codebook = SOM((20, 20), scale=None, n_epochs=2, radius=(12, radius)).fit(rows).codebook_
+    assert last_screen(searcher(codebook, metric), Source(rows)).projection
+    with projected():
+        search = searcher(codebook, metric)
+        search.winners(Source(rows[:99]), 2)
+        rows[100, :3], rows[101], rows[102], rows[103] = np.nan, np.nan, 1e20, rows[103] * 1e4
+        found = search.winners(Source(rows[:2000]), 2)
+    with in_full():
+        np.testing.assert_equal(searcher(codebook, metric).winners(Source(rows[:2000]), 2), found)
+    naive.assert_winners((found[0][:200], found[1][:200]), rows[:200], codebook, metric)
+
+
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("missing", [0, 0.01])
 def test_a_trained_map_is_pruned_without_loss(metric, missing):
@@ -201,17 +217,18 @@ def test_a_trained_map_is_pruned_without_loss(metric, missing):
     som = SOM((50, 41), scale=None, n_epochs=3, radius=(9, 2)).fit(points)
     rows = naive.with_gaps(points, missing).astype(np.float32)
     rows[0], rows[111] = np.nan if missing else 1, 1e4
-    search, source = Search(som.codebook_, Space.unscaled(12, metric), som.grid_), Source(rows)
+    source = Source(rows)
+
+    def search():
+        return Search(som.codebook_, Space.unscaled(12, metric), som.grid_)
 
     def results():
-        return *search.winners(source, 4), search.predict(source), vars(search.accumulate(source))
+        return *search().winners(source, 4), search().predict(source), vars(search().accumulate(source))
 
-    with patch("somkit.engine.index.search_patches", wraps=index.search_patches) as kernel:
-        search.predict(source)
-    assert kernel.called != (metric == "cosine" and missing > 0)
-    with always_pruned():
+    assert (last_screen(search(), source).patches is None) == (metric == "cosine" and missing > 0)
+    with pruned():
         found = results()
-    with patch.object(pruning, "may_pay", return_value=False):
+    with in_full():
         np.testing.assert_equal(results(), found)
     naive.assert_winners((found[0][::111], found[1][::111]), rows[::111], som.codebook_, metric)
 

@@ -4,15 +4,16 @@ Rows and units are rounded to whole steps, and the distances between the rounded
 A row that is longer than any unit takes steps that are a power of two larger.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from numpy.typing import NDArray
 
+from .bounds import Bound
+from .exact import EUCLIDEAN
 from .jit import inlined
 from .memory import address, load, store
 from .panels import panels_of, score_products
-from .tables import HIGH, LOW, RADIUS, Quantized
-from .tile import Scratch, Tile
+from .tables import HIGH, LOW, RADIUS, Table, Units
+from .tile import Scratch, Terms, Tile
 from .vector import (
     ALL_LANES,
     LANES,
@@ -23,8 +24,6 @@ from .vector import (
     fma,
     if_at_most,
     lanes_at_most,
-    maximum,
-    minimum,
     multiply,
     pack,
     rint,
@@ -38,28 +37,21 @@ from .vector import (
 _MOST_DOUBLINGS = 14  # HIGH can be halved so often
 
 
-class IntegerBound(NamedTuple):
-    """What rounding did to each lane's row. Lengths are in the steps of the units."""
-
-    stride: Vector  # the length of the row's own step
-    squares: Vector  # the rounded row's squared length, over the stride
-    error: Vector  # how far the rounding moved it
-    slack: Vector  # the most that two scores are off together
-
-
 @inlined
-def screen_integers(tile: Tile, units: Quantized, scratch: Scratch) -> IntegerBound:
-    """Score the units by ``(|w|^2 / 2 - x.w) / stride``."""
+def screen_integers(
+    rows: NDArray[np.int32], table: Table, tile: Tile, units: Units, scratch: Scratch
+) -> tuple[Terms, Bound]:
+    """Score the points that are the `rows` of the table, by ``(|w|^2 / 2 - x.w) / stride``."""
     cells, words, terms = address(scratch.cells, 0), address(scratch.words, 0), address(scratch.terms, 0)
     n_features = len(scratch.cells) - 1
-    lengths = divide(sqrt(tile.squares), units.step * RADIUS)
+    lengths = divide(sqrt(tile.squares), table.step * RADIUS)
     stride, doublings = splat(cells, 1.0), splat(cells, 0.0)
     for _ in range(_MOST_DOUBLINGS):
         if lanes_at_most(lengths, stride) == ALL_LANES:
             break
         doublings = if_at_most(lengths, stride, doublings, add(doublings, 1.0))
         stride = if_at_most(lengths, stride, stride, add(stride, stride))
-    factor = if_at_most(lengths, stride, divide(1 / units.step, stride), 0.0)
+    factor = if_at_most(lengths, stride, divide(1 / table.step, stride), 0.0)
     slack, shifts = add(tile.slack, if_at_most(lengths, stride, 4.0, np.inf)), to_int(doublings)
 
     n_terms = 0
@@ -79,9 +71,14 @@ def screen_integers(tile: Tile, units: Quantized, scratch: Scratch) -> IntegerBo
         store(words, n_terms * LANES, pack(to_int(whole[0]), to_int(whole[1])))
         terms[n_terms] = word
         n_terms += lanes_at_most(sizes, 0.0) != ALL_LANES  # zeros add nothing
-    score_products(words, terms, n_terms, shifts, panels_of(units.table, scratch))
-    error = multiply(fma(sqrt(errors), 1.01, 0.02), stride)  # with the rounding of float32
-    return IntegerBound(stride, multiply(squares, stride), error, slack)
+    score_products(words, terms, n_terms, shifts, panels_of(rows, len(scratch.panel_lows), scratch))
+    store(words, n_terms * LANES, shifts)
+
+    rest, one_step = multiply(multiply(squares, stride), (1 + units.error) / 2), sqrt(divide(0.5, stride))
+    moved = multiply(fma(sqrt(errors), 1.01, 0.02), stride)  # with the rounding of float32
+    zoomed = multiply(one_step, moved), multiply(one_step, table.error), multiply(one_step, 1.05 * RADIUS)
+    bound = Bound(rest, multiply(one_step, 1 / table.step), fma(rest, 2.0**-21, slack), 2.0**-21, *zoomed)
+    return Terms(words, terms, n_terms, True, EUCLIDEAN), bound
 
 
 @inlined
@@ -100,18 +97,3 @@ def _take_out_missing(
             terms[n_terms] = (n_features + 1) // 2 + feature
             n_terms, n_missing = n_terms + 1, add(n_missing, missing)
     return n_terms, n_missing
-
-
-@inlined
-def integer_margin(score: Vector, bound: IntegerBound, units: Quantized, error: float) -> Vector:
-    """A unit that scores this much more than one with `score`, or with less, is further away.
-
-    `error` is float32's relative one.
-    """
-    squared = add(fma(score, 2.0, bound.slack), multiply(bound.squares, 1 + error))
-    distance = add(sqrt(multiply(maximum(squared, 0.0), bound.stride)), add(bound.error, units.error))
-    # Moving a unit by e changes its squared distance by up to 2 e D. Moving the row changes the difference
-    # of two by up to 2 e times the way between the units, which is at most 2 D and 2 RADIUS.
-    change = fma(bound.error, minimum(distance, 1.05 * RADIUS), multiply(distance, units.error))
-    in_float32 = fma(add(bound.squares, squared), 2.0**-22, bound.slack)
-    return fma(change, divide(2.001, bound.stride), in_float32)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.extending import overload
 
 Function = Callable[..., Any]  # compiled code has types of its own
 
@@ -50,3 +51,17 @@ def inlined(function: Function) -> Function:
 def strict(function: Function) -> Function:
     """`inlined`, with each operation rounded as it is written, so that NumPy can give the same bits."""
     return _compiled(function, fastmath=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def by_precision(for_floats: Function, for_integers: Function) -> Function:
+    """One function for kernels to call, which is either of these by the dtype of its first argument."""
+
+    def either(first: object, *rest: object) -> None:
+        raise NotImplementedError("Only kernels can call this.")
+
+    @overload(either, strict=False, jit_options={"forceinline": True, "_nrt": False})
+    def _choose(first: numba.types.Array, *rest: object) -> Function:
+        chosen = for_floats if isinstance(first.dtype, numba.types.Float) else for_integers
+        return lambda first, *rest: chosen(first, *rest)
+
+    return either

@@ -79,16 +79,22 @@ load = _reader(VectorType)
 load_item = _reader(lambda dtype: dtype)
 
 
-@intrinsic
-def load_each(_: object, pointers: NumbaType, offset: NumbaType) -> Typed:
-    """The item at this offset from each of a tuple of pointers."""
-    result = types.UniTuple(pointers.dtype.dtype, pointers.count)
+def _from_each(item_for: Callable[[NumbaType], NumbaType]) -> Callable[..., Vector]:
+    def typed(_: object, pointers: NumbaType, offset: NumbaType) -> Typed:
+        result = types.UniTuple(item_for(pointers.dtype.dtype), pointers.count)
 
-    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
-        items = [builder.load(builder.gep(p, values[1:])) for p in cgutils.unpack_tuple(builder, values[0])]
-        return context.make_tuple(builder, result, items)
+        def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
+            item, starts = context.get_value_type(result.dtype), cgutils.unpack_tuple(builder, values[0])
+            items = [_read(context, builder, pointers.dtype, start, values[1], item) for start in starts]
+            return context.make_tuple(builder, result, items)
 
-    return result(pointers, types.intp), emit
+        return result(pointers, types.intp), emit
+
+    return intrinsic(typed)
+
+
+# The item, or the vector, at an offset from each of a tuple of pointers.
+load_each, load_vectors = _from_each(lambda dtype: dtype), _from_each(VectorType)
 
 
 @intrinsic

@@ -43,9 +43,9 @@ class Panels(NamedTuple):
 
 
 @inlined
-def panels_of(table: NDArray[np.number], scratch: Scratch) -> Panels:
+def panels_of(table: NDArray[np.number], n_panels: int, scratch: Scratch) -> Panels:
     lows = address(scratch.panel_lows, 0), address(scratch.slot_lows, 0)
-    scores, n_panels = address(scratch.scores, 0), len(scratch.panel_lows)
+    scores = address(scratch.scores, 0)
     return Panels(address(table, 0), table.shape[1], n_panels, *lows, scores, len(scratch.scores) > 0)
 
 
@@ -75,19 +75,14 @@ def score_products(
 @inlined
 def units_of(panels: Panels, panel: int) -> tuple[Pointer, ...]:
     """Where the table's rows for the six units of a panel begin."""
-    return rows_of(address(panels.table, panel * PANEL * panels.width), panels.width, (0, 1, 2, 3, 4, 5))
-
-
-@inlined
-def rows_of(table: Pointer, width: int, six: Pointer) -> tuple[Pointer, ...]:
-    """Where the rows with these `six` numbers begin."""
+    first, width = address(panels.table, panel * PANEL * panels.width), panels.width
     return (
-        address(table, six[0] * width),
-        address(table, six[1] * width),
-        address(table, six[2] * width),
-        address(table, six[3] * width),
-        address(table, six[4] * width),
-        address(table, six[5] * width),
+        first,
+        address(first, width),
+        address(first, 2 * width),
+        address(first, 3 * width),
+        address(first, 4 * width),
+        address(first, 5 * width),
     )
 
 

@@ -31,10 +31,21 @@ Found = tuple[Indices, Floats]
 @inlined
 def find_lowest(scratch: Scratch) -> None:
     """Put each lane's k + 1 lowest scores in `lows`, and the units of the first k in `places`."""
-    n_panels = len(scratch.panel_lows)
     if len(scratch.lows) > 2:
-        return _sort_lowest(n_panels, scratch)
-    low, other_panel, panel = _two_lowest(scratch.panel_lows, n_panels)
+        _sort_lowest(len(scratch.panel_lows), scratch)
+    else:
+        find_two_lowest(scratch)
+
+
+@inlined
+def kth_lowest(scratch: Scratch) -> Vector:
+    return load(scratch.lows, scratch.lows.size - 2 * LANES)
+
+
+@inlined
+def find_two_lowest(scratch: Scratch) -> None:
+    """`find_lowest` for k = 1, which needs only the lowest score of each panel and of each slot."""
+    low, other_panel, panel = _two_lowest(scratch.panel_lows, len(scratch.panel_lows))
     _, other_slot, slot = _two_lowest(scratch.slot_lows, PANEL)
     store(scratch.lows, 0, (low, minimum(other_panel, other_slot)))
     store(scratch.places, 0, fma(panel, PANEL, slot))
@@ -99,7 +110,7 @@ def write_units(count: int, scratch: Scratch, units: Pointer) -> None:
 @inlined
 def list_candidates(lanes: int, limit: Vector, scratch: Scratch) -> np.intp:
     """Fill `candidates` with the units that may score within the limit in these lanes, and count them."""
-    scores, stride = (scratch.scores, PANEL) if len(scratch.lows) > 2 else (scratch.slot_lows, 0)
+    scores, stride = (scratch.scores, PANEL) if len(scratch.scores) else (scratch.slot_lows, 0)
     count = np.uintp(0)
     for panel in range(len(scratch.panel_lows)):
         near = lanes & lanes_at_most(load(scratch.panel_lows, panel * LANES), limit)
@@ -119,14 +130,16 @@ def rank_exactly(
     params: MetricParams,
     candidates: NDArray[np.int64],
     found: Found,
-) -> None:
-    """Enter the `candidates` of the tile that begins at the row `first`, whose rows have no units yet."""
+) -> int:
+    """Enter the `candidates` of the tile that begins at the row `first`, and count their scores."""
+    count = 0
     for number in range(len(candidates)):
         unit, lanes = candidates[number, 0], candidates[number, 1]
         while lanes and unit < len(codebook):
             row = first + lowest_lane(lanes)
-            lanes &= lanes - 1
+            count, lanes = count + 1, lanes & lanes - 1
             enter(np.uintp(row), unit, exact_score(rows, row, codebook, unit, params), found)
+    return count
 
 
 @inlined

@@ -1,16 +1,15 @@
 """The float32 screen, for every metric: fast scores that order the units, and a bound on their rounding."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ...types import Singles
+from .bounds import Bound
 from .exact import CHEBYSHEV, COSINE, MANHATTAN
 from .jit import called, inlined
 from .memory import address, load, load_each, store
 from .panels import Panels, Six, note, panels_of, score_products, sixfold, spread, units_of
-from .tables import FLOOR
-from .tile import Scratch, Tile
+from .tables import FLOOR, Table, Units
+from .tile import Scratch, Terms, Tile
 from .vector import (
     ALL_LANES,
     LANES,
@@ -34,54 +33,37 @@ from .vector import (
 _ROUNDOFF = 2.1 * 2.0**-24
 
 
-class FloatBound(NamedTuple):
-    """Rounding changes the difference of two scores by at most ``margin + growth * (score + rest)``."""
-
-    margin: Vector
-    growth: float
-    rest: Vector
-
-
 def relative_error(n_terms: int) -> float:
     """Bounds the rounding of two sums of `n_terms`, with that of their inputs and their last steps."""
     return _ROUNDOFF * (n_terms + 10)
 
 
 @inlined
-def screen_floats(tile: Tile, metric: int, table: Singles, error: float, scratch: Scratch) -> FloatBound:
-    """Score the table's units. `error` is the `relative_error` for the number of features."""
-    n_features, cells = table.shape[1] - 2, address(scratch.cells, 0)
-    panels, rest = panels_of(table, scratch), tile.squares
-    if tile.has_missing and metric == COSINE:
-        rest = _score_angles(cells, address(table, table.size - table.shape[1]), panels)
-    elif tile.has_missing or metric > COSINE:
-        _score_differences(cells, tile.has_missing, metric, panels)
-        rest = splat(cells, 0.0)
-    else:
-        terms = address(scratch.terms, 0)
-        n_terms = _drop_zeros(cells, n_features, terms)
-        score_products(cells, terms, n_terms, None, panels)
+def screen_floats(rows: Singles, _: Table, tile: Tile, units: Units, scratch: Scratch) -> tuple[Terms, Bound]:
+    """Score the points that are the `rows` of a table."""
+    metric, error = units.params.metric, units.error
+    n_features, cells, columns = rows.shape[1] - 2, address(scratch.cells, 0), address(scratch.terms, 0)
+    panels, rest, zero = panels_of(rows, len(scratch.panel_lows), scratch), tile.squares, splat(cells, 0.0)
+    are_products, n_terms = metric <= COSINE and not tile.has_missing, n_features
+    if are_products:
+        n_terms = drop_zeros(cells, n_features, columns)
+        score_products(cells, columns, n_terms, None, panels)
         error -= _ROUNDOFF * (n_features - n_terms)
-    return FloatBound(row_margin(tile, metric, error, n_features), 3 * error, rest)
-
-
-@inlined
-def row_margin(tile: Tile, metric: int, error: float, n_features: int) -> Vector:
-    """The part of a `FloatBound` that is the same for all units."""
+    elif metric == COSINE:
+        rest = _score_angles(cells, address(rows, rows.size - rows.shape[1]), panels)
+    else:
+        _score_differences(cells, tile.has_missing, metric, panels)
+        rest = zero
     # A unit at distance D is no longer than |x| + D, so the terms of |x|^2 + |w|^2 - 2 x.w add up to
     # at most 6 |x|^2 + 3 D^2. The other metrics round each cell, and the cells sum to sqrt(n) |x|.
     size = multiply(tile.squares, 6.0) if metric <= COSINE else sqrt(multiply(tile.squares, n_features))
-    return fma(size, error, tile.slack)
+    slack, one = fma(size, error, tile.slack), splat(cells, 1.0)
+    bound = Bound(rest, one, slack, 3 * error, zero, splat(cells, 1e-20), zero)
+    return Terms(cells, columns, n_terms, are_products, metric), bound
 
 
 @inlined
-def float_margin(score: Vector, bound: FloatBound) -> Vector:
-    """A unit that scores this much more than one with `score`, or with less, is further away."""
-    return fma(add(score, bound.rest), bound.growth, bound.margin)
-
-
-@inlined
-def _drop_zeros(cells: Pointer, n_features: int, terms: Pointer) -> int:
+def drop_zeros(cells: Pointer, n_features: int, terms: Pointer) -> int:
     """Close up the features that are not 0 in every lane, list them in `terms`, and count them.
 
     The rest add nothing to a dot product. In digits, counts and one-hot columns they are the majority.

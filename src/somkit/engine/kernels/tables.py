@@ -23,19 +23,19 @@ class Units(NamedTuple):
 
     codebook: Floats
     params: MetricParams
-    table: Singles
     error: float  # the relative rounding error of a sum over the features in float32
 
 
-class Quantized(NamedTuple):
-    """The units rounded to whole steps: scalar quantization, with two int16 to a word.
+class Table(NamedTuple):
+    """Points in float32, or rounded to whole steps: scalar quantization, with two int16 to a word.
 
-    A row of the table has the words of -w, then (a, b) for each feature, the bias |w|^2 / 2 and the floor.
+    A row of floats has -2 w, the bias |w|^2 and the floor. A row of integers has the words of -w, then
+    (a, b) for each feature, the bias |w|^2 / 2 and the floor.
     """
 
-    table: NDArray[np.int32]
-    step: float
-    error: float  # how many steps the rounding has moved a unit at most
+    rows: NDArray[np.number]
+    step: float = 0.0
+    error: float = 0.0  # how many steps the rounding has moved a point at most
 
 
 @kernel
@@ -58,7 +58,7 @@ def fill_floats(units: Floats, frame: Floats, table: Singles) -> float:
 
 @kernel
 def fill_integers(floats: Singles, step: float, table: NDArray[np.int32], halves: NDArray[np.int16]) -> float:
-    """Write the table of `Quantized`, of which `halves` is a view, from that of floats. Returns its error."""
+    """Write a table of integers, of which `halves` is a view, from that of floats. Returns its error."""
     n_features, factor, worst = floats.shape[1] - 2, np.float32(0.5 / step), np.float32(0)
     for unit in range(len(floats) - PANEL):
         row, words, terms = floats[unit], halves[unit], table[unit, (n_features + 1) // 2 :]

@@ -19,7 +19,7 @@ class Scratch(NamedTuple):
 
     starts: Indices  # where each lane's row begins
     cells: Singles  # a vector for each feature, and a spare one
-    words: NDArray[np.int32]  # the vectors that the integer screen multiplies
+    words: NDArray[np.int32]  # the vectors that the integer screen multiplies, and their shifts
     terms: NDArray[np.uint32]  # the column of the table that goes with each vector
     panel_lows: Singles  # the lowest score in each panel
     slot_lows: Singles  # the lowest score in each of the six places of a panel
@@ -37,6 +37,16 @@ class Tile(NamedTuple):
     usable: int  # a bit for each lane that has a value
     has_missing: bool
     has_far_rows: bool
+
+
+class Terms(NamedTuple):
+    """A tile as a screen has multiplied it, for scoring it against more units."""
+
+    vectors: Pointer  # in integers, one more says how often each lane's bias is halved
+    columns: Pointer  # the column of the table that goes with each vector
+    count: int
+    are_products: bool  # if not, the vectors are all the cells, whose differences count under the metric
+    metric: int
 
 
 @inlined

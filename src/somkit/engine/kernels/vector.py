@@ -225,23 +225,6 @@ def lanes_at_most(_: object, a: VectorType, b: NumbaType) -> Typed:
 
 
 @intrinsic
-def tagged(_: object, vectors: NumbaType, tag: NumbaType, bits: NumbaType) -> Typed:
-    """A tuple of float32 vectors with `tag` in place of these `bits` of each lane."""
-
-    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
-        tags, kept = (
-            broadcast(builder, builder.trunc(x, INT32)) for x in (values[1], builder.not_(values[2]))
-        )
-        items = [
-            builder.bitcast(builder.or_(builder.and_(builder.bitcast(x, tags.type), kept), tags), x.type)
-            for x in cgutils.unpack_tuple(builder, values[0])
-        ]
-        return context.make_tuple(builder, vectors, items)
-
-    return vectors(vectors, types.int64, types.int64), emit
-
-
-@intrinsic
 def lowest_lane(_: object, bits: NumbaType) -> Typed:
     """The place of the lowest bit that is set."""
     return bits(bits), lambda _, builder, __, values: builder.cttz(values[0], cgutils.true_bit)
