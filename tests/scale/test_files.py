@@ -9,6 +9,7 @@ import pytest
 from somkit import SOM, SOMClassifier, read_table, scan_table, tables
 from somkit.data import files, sampling
 from somkit.tables import TableOptions, splitting
+from somkit.tables.options import Known
 
 pytestmark = pytest.mark.usefixtures("small_pieces")
 
@@ -116,7 +117,7 @@ def test_columns_and_options_and_files_in_another_order(frame, tmp_path):
 def test_parquet_columns_that_are_not_needed_are_not_read(frame, tmp_path):
     frame = frame.rename(columns={"b": "a.b"})
     frame.to_parquet(path := tmp_path / "table.parquet")
-    piece = next(iter(tables.Chunks(path, TableOptions(), ["KIND", "a"])))
+    piece = next(iter(tables.Chunks(path, TableOptions().knowing(Known(needed=["KIND", "a"])))))
     assert piece.names == list(frame)
     assert [name for name in frame if piece.written(name).null_count < len(piece)] == ["a", "kind"]
     for columns in ["A.B", "a"], ["a.b,a"]:

@@ -11,6 +11,7 @@ from somkit import SOM, tables
 from somkit.data.files import read_features, survey
 from somkit.io import writers
 from somkit.tables import TableOptions, chunks, splitting
+from somkit.tables.options import Known
 
 AUTOMATIC = TableOptions()
 
@@ -193,5 +194,5 @@ def test_a_file_without_rows_adds_none_to_a_folder(tmp_path, in_tiny_chunks, is_
 def test_the_encoding_of_training_holds_below_a_first_chunk_of_ascii(saved, in_tiny_chunks):
     path = saved(("town,x\n" + "Oslo,1\n" * 200 + "Омск,2\n").encode("cp1251"))
     in_tiny_chunks()
-    *_, last = tables.Chunks(path, AUTOMATIC.knowing({"encoding": "cp1251"}, ["town", "x"]))
+    *_, last = tables.Chunks(path, AUTOMATIC.knowing(Known({"encoding": "cp1251"})))
     assert last.text("town").iloc[-1] == "Омск"

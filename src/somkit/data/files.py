@@ -66,14 +66,13 @@ def survey(
     choose: Callable[[Table], Selection],
     aside: Aside = _nothing,
     *,
-    only: Sequence[str] = (),
     whole: bool = False,
     merge: bool = True,
     spools: bool = True,
 ) -> TableRows:
     """Read a table to train on, with the features that `choose` takes from a sample of all of it.
 
-    `only` and `whole` are as in `Chunks`. `merge` joins the spellings of a category, as `choose` must
+    `whole` is as in `Chunks`. `merge` joins the spellings of a category, as `choose` must
     then do. Without `spools`, the features of a large table are checked but not kept.
     """
 
@@ -84,7 +83,7 @@ def survey(
         reader = _reader(selection, merge)
         return TableRows(len(chunk), chunk, selection, selection.frame, others, chunks.notes, chunks, reader)
 
-    return pass_over(table, options, work, only, whole=whole)
+    return pass_over(table, options, work, whole=whole)
 
 
 def _reader(selection: Selection, merge: bool) -> FeatureReader:
@@ -151,7 +150,6 @@ def read_features(
     aside: Aside = _nothing,
     *,
     reserved: Sequence[str] = (),
-    only: Sequence[str] = (),
     whole: bool = False,
 ) -> TableRows:
     """Read the features of a trained map from a table.
@@ -181,7 +179,7 @@ def read_features(
         selection = Selection(frame, {}, list(schema.dates))
         return TableRows(len(features), sample, selection, features, others, chunks.notes, chunks, read)
 
-    return pass_over(table, options, work, only, whole=whole)
+    return pass_over(table, options, work, whole=whole)
 
 
 def read_like_training(schema: Schema, columns: Sequence[pd.Series]) -> pd.DataFrame:

@@ -45,12 +45,13 @@ class Scan:
 
         names = (schema and schema.names) or self.columns
         only = [*names, *aside, *(schema.error_columns if schema else ())] if names else []
+        options = self.options.knowing(self.options.known._replace(needed=only))
         if schema is None:
             choose = partial(_plain_columns, self.columns, aside)
-            rows = survey(self.paths, self.options, choose, others, only=only, merge=False)
+            rows = survey(self.paths, options, choose, others, merge=False)
         else:
             columns = () if schema.names else self.columns
-            rows = read_features(self.paths, self.options, schema, columns, others, only=only, reserved=aside)
+            rows = read_features(self.paths, options, schema, columns, others, reserved=aside)
         for note in rows.notes:
             warn(note)
         return rows

@@ -42,18 +42,13 @@ _MOST_NOTES = 12
 
 
 def pass_over[Result](
-    table: TableLike,
-    options: TableOptions,
-    work: Callable[[Chunks], Result],
-    only: Sequence[str] = (),
-    *,
-    whole: bool = False,
+    table: TableLike, options: TableOptions, work: Callable[[Chunks], Result], *, whole: bool = False
 ) -> Result:
     """`work` of a table's `Chunks`, usually with a single reading of the files.
 
     Where later rows overrule how a column was read, `work` is broken off and called again.
     """
-    chunks = Chunks(table, options, only, whole, may_start_again=True)
+    chunks = Chunks(table, options, whole, may_start_again=True)
     with suppress(OverruledError):
         try:
             return work(chunks)
@@ -72,18 +67,12 @@ class Chunks:
     ----------
     table : a path, a folder, a glob, a list of these, "-" for standard input, or a frame
     options : how to read it
-    only : the columns that are needed, if not all; a large Parquet file's others come out empty
     whole : whether even a large table is to be one chunk
     may_start_again : whether a loop may raise `OverruledError`, which spares a reading; see `pass_over`
     """
 
     def __init__(
-        self,
-        table: TableLike,
-        options: TableOptions,
-        only: Sequence[str] = (),
-        whole: bool = False,
-        may_start_again: bool = False,
+        self, table: TableLike, options: TableOptions, whole: bool = False, may_start_again: bool = False
     ) -> None:
         options = with_spillover(options)
         self._notes: dict[str, None] = {}
@@ -95,19 +84,15 @@ class Chunks:
             self._files = described(self._files, options.samples)
         if len(self._files) > 1:
             options = for_study([file.path for file in self._files], options)
-        self._table, self._options, self._only = table, options, only
+        self._table, self._options = table, options
         sizes = (size_in_memory(file.path, options) for file in self._files)
         self.is_one = whole or sum(sizes) <= LARGE_BYTES
         self._may_start_again = may_start_again
-        self.findings = Findings(None if self.is_one else partial(_read_ahead, self._files, options, only))
+        self.findings = Findings(None if self.is_one else partial(_read_ahead, self._files, options))
 
     def __iter__(self) -> Iterator[Table]:
         self._notes = {}
-        chunks = (
-            [self._whole]
-            if self.is_one
-            else _read_ahead(self._files, self._options, self._only, self.findings)
-        )
+        chunks = [self._whole] if self.is_one else _read_ahead(self._files, self._options, self.findings)
         for number, chunk in enumerate(chunks):
             if self._may_start_again:
                 self.findings.follow(chunk, is_first=not number)
@@ -126,12 +111,12 @@ class Chunks:
     def parts(self) -> list[Part]:
         """Functions that each give some of the chunks, in any process that sees the same files."""
         files = [file._replace(path=file.path.resolve()) for file in self._files]
-        return [part for part, _ in _parts(files, self._options, self._only, self.findings)]
+        return [part for part, _ in _parts(files, self._options, self.findings)]
 
     @cached_property
     def _whole(self) -> Table:
         if len(files := self._files) > 1:
-            table = Table.joined(list(_read_ahead(files, self._options, self._only, None)), self.name)
+            table = Table.joined(list(_read_ahead(files, self._options, None)), self.name)
         elif files:
             table = _placed(open_table(files[0].path, self._options), files[0], None)
         else:
@@ -143,10 +128,8 @@ class Chunks:
         return table
 
 
-def _read_ahead(
-    files: Sequence[File], options: TableOptions, only: Sequence[str], findings: Findings | None
-) -> Iterator[Table]:
-    chunks = ((chunk, share) for part, share in _parts(files, options, only, findings) for chunk in part())
+def _read_ahead(files: Sequence[File], options: TableOptions, findings: Findings | None) -> Iterator[Table]:
+    chunks = ((chunk, share) for part, share in _parts(files, options, findings) for chunk in part())
     first: tuple[str, list[str]] | None = None
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, chunks, None)
@@ -162,11 +145,11 @@ def _read_ahead(
 
 
 def _parts(
-    files: Sequence[File], options: TableOptions, only: Sequence[str], findings: Findings | None
+    files: Sequence[File], options: TableOptions, findings: Findings | None
 ) -> Iterator[tuple[Part, float]]:
     for number, file in enumerate(files):
         with naming(file.path):
-            for part, share in parts_of_file(file.path, options, only):
+            for part, share in parts_of_file(file.path, options):
                 yield partial(_placed_part, part, file, findings), (number + share) / len(files)
 
 

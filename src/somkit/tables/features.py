@@ -63,7 +63,7 @@ class FeatureReader:
 def as_feature(table: Table, name: str, values: pd.Series) -> pd.Series:
     """A column's `Table.values`, checked, and with one spelling for each category."""
     if not holds_text(values):
-        return table.transformed(name, _finite(table, name, values))
+        return _finite(table, name, values)
     if (count := values.nunique()) > MAX_CATEGORIES:
         raise table.error(f"Column {name!r} has {count:,} categories; the limit is {MAX_CATEGORIES:,}.")
     return merge_spellings(values)

@@ -3,10 +3,10 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Self, SupportsInt
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, SupportsInt
 
 if TYPE_CHECKING:
     from ..columns import Schema
@@ -48,6 +48,14 @@ class RowNumbers:
             runs = ([str(row) for _, row in run] for _, run in groups)
             rows = ",".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ",".join(run) for run in runs)
         return f"{self._option} {self._text},{rows}" if self._text else f"{self._option} {rows}"
+
+
+class Known(NamedTuple):
+    """What is known of a table before it is read: from a model, the other files of a study, or the job."""
+
+    reading: Mapping[str, Any] = {}  # a `Schema.reading`
+    columns: Sequence[str] = ()  # the model's
+    needed: Sequence[str] = ()  # if not all columns are; a large Parquet file's others come out empty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,9 +116,7 @@ class TableOptions:
     compensate: str | None = None
     arcsinh: float | None = None
 
-    # No options, so no fields: what a model, or the other files of a study, tell of this one. See `knowing`.
-    remembered = dict[str, Any]()  # noqa: RUF012
-    model_columns = list[str]()  # noqa: RUF012
+    known = Known()  # no option, so no field; `knowing` sets it
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -170,14 +176,14 @@ class TableOptions:
         """The options to read a training table with. The arcsinh is left to the model's schema."""
         return replace(self, arcsinh=None)
 
-    def knowing(self, remembered: Mapping[str, object], columns: Sequence[str]) -> TableOptions:
-        """The same options, with the `Schema.reading` and the columns of a table to agree with."""
+    def knowing(self, known: Known) -> TableOptions:
+        """The same options, with what is known of the table."""
         given = {option.name: getattr(self, option.name) for option in fields(TableOptions)}
-        return _InformedOptions(**given, remembered=dict(remembered), model_columns=list(columns))
+        return _KnowingOptions(**given, known=known)
 
     def for_model(self, schema: Schema) -> TableOptions:
         """The options to read a model's features with, given how its training table was read."""
-        options = self.knowing(schema.reading, schema.names or ())
+        options = self.knowing(Known(schema.reading, schema.names or ()))
         if self.compensate is None:
             options = replace(options, compensate=schema.compensation)
         if not schema.reading:
@@ -191,6 +197,5 @@ class TableOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _InformedOptions(TableOptions):
-    remembered: dict[str, Any] = field()
-    model_columns: list[str] = field()
+class _KnowingOptions(TableOptions):
+    known: Known

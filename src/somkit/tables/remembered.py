@@ -30,7 +30,7 @@ def fingerprint(path: FilePath) -> int | None:
 
 def has_layout(options: TableOptions) -> bool:
     """Whether the options are for a model that was trained with some that settle a layout."""
-    return any(name in options.remembered for name in (*_LAYOUT, *_OF_ONE_FILE))
+    return any(name in options.known.reading for name in (*_LAYOUT, *_OF_ONE_FILE))
 
 
 def read_as_in_training(
@@ -47,7 +47,7 @@ def read_as_in_training(
         except ValueError as error:
             outcomes.append(error)
             continue
-        if has_columns(table.names, options.model_columns):
+        if has_columns(table.names, options.known.columns):
             if added:
                 table.notes.append(f"Read with {' '.join(map(_as_typed, added.items()))}, as in training.")
             return table
@@ -59,7 +59,7 @@ def read_as_in_training(
 
 def _attempts(options: TableOptions, path: FilePath) -> Iterator[dict[str, Any]]:
     yield {}
-    trained = options.remembered
+    trained = options.known.reading
     layout = {name: trained[name] for name in _LAYOUT if name in trained}
     is_same = trained.get("file") is not None and trained["file"] == fingerprint(path)
     if is_same and options.sheet in (None, trained.get("sheet")):

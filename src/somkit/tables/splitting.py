@@ -1,7 +1,7 @@
 """Cutting a large file into parts that any process can read without the rest."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -43,12 +43,12 @@ def size_in_memory(file: Path, options: TableOptions) -> int:
     return max(size, 8 * sections.n_records * sections.width)
 
 
-def parts_of_file(file: Path, options: TableOptions, only: Sequence[str]) -> Iterable[tuple[Part, float]]:
+def parts_of_file(file: Path, options: TableOptions) -> Iterable[tuple[Part, float]]:
     """The parts of a file, each with the share of the file that is read after it."""
     if file.is_file():  # or else standard input, a pipe, or a mistake that the reader will name
         kind, packing = _peek(file, options)
         if kind.sections and not packing:
-            return _binary_parts(kind.sections(file, options), only)
+            return _binary_parts(kind.sections(file, options))
         if kind is TEXT and (packing or file.stat().st_size > CHUNK_BYTES):
             return _text_parts(file, options, packing)
     return [(partial(_whole, file, options), 1.0)]
@@ -70,20 +70,20 @@ def _whole(file: Path, options: TableOptions) -> Iterator[Table]:
     return filter(len, [open_table(file, options, may_be_empty=True)])
 
 
-def _binary_parts(sections: Sections, only: Sequence[str]) -> Iterator[tuple[Part, float]]:
+def _binary_parts(sections: Sections) -> Iterator[tuple[Part, float]]:
     step = max(CHUNK_CELLS // sections.width, sections.fewest_rows // sections.rows_per_record, 1)
     start, starts = 0, sections.starts
     while start < sections.n_records:
         following = bisect_left(starts, start + _CHUNKS_PER_PART * step)
         stop = starts[following] if following < len(starts) else sections.n_records
-        yield partial(_binary_chunks, sections, range(start, stop, step), only), stop / sections.n_records
+        yield partial(_binary_chunks, sections, range(start, stop, step)), stop / sections.n_records
         start = stop
 
 
-def _binary_chunks(sections: Sections, records: range, only: Sequence[str]) -> Iterator[Table]:
+def _binary_chunks(sections: Sections, records: range) -> Iterator[Table]:
     n_before = records.start * sections.rows_per_record
     with naming(sections.file):
-        for cells in sections.read(records, only):
+        for cells in sections.read(records):
             cells.row_numbers += n_before
             n_before += len(cells.row_numbers)
             if len(table := Table(cells, sections.options, str(sections.file))):

@@ -86,7 +86,7 @@ class Table(WrittenTable):
         if _holds_dates(cells := self.written(name)):
             return cells.to_pandas(date_as_object=False)
         example, order = self.findings.ask(self, name, Evidence.date_format)
-        order = self.options.date_order or order or self.options.remembered.get("date_order")
+        order = self.options.date_order or order or self.options.known.reading.get("date_order")
         try:
             return parse_dates(self.text(name), example, order)
         except ValueError as error:
@@ -226,7 +226,7 @@ class Table(WrittenTable):
         marked = has_comma if is_plain else has_comma | flags(pc.match_substring_regex(cells, r"\d\.\d"))
         if not marked.any():
             return "."
-        if not shown and (mark := self.options.remembered.get("decimal")):
+        if not shown and (mark := self.options.known.reading.get("decimal")):
             return mark
         position = int(marked.argmax())
         example = cells[position].as_py().strip()

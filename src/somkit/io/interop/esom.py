@@ -15,7 +15,7 @@ from ...metrics import u_matrix
 from ...notes import warn
 from ...tables.options import TableOptions
 from ...tables.readers.failures import naming
-from ...tables.readers.som_data import parse_esom
+from ...tables.readers.som_data import EsomFile
 from ...tables.readers.unpacking import read_bytes
 from ...types import FilePath, Indices
 from .foreign import (
@@ -34,12 +34,12 @@ from .foreign import (
 def read_wts(path: FilePath) -> SOM:
     """Read a map. It is a torus if the comments name a toroid grid, and flat otherwise."""
     with naming(path):
-        file = parse_esom(read_bytes(path), TableOptions())
+        file = EsomFile(read_bytes(path), TableOptions())
         sizes = [word for line in file.header[:2] for word in line]
         if len(sizes) != 3 or len(file.header[0]) != 2 or not all(map(str.isdecimal, sizes)):
             raise ValueError("An ESOM map starts with '%rows columns' and '%components'.")
         rows, columns, n_features = map(int, sizes)
-        cells = file.cells(n_features, file.header[3] if len(file.header) > 3 else [])
+        cells = file.cells(n_features)
         settings = dict(re.findall(r"^# *(\w+) *= *(.*)$", "\n".join(file.comments), re.MULTILINE))
         if (distance := settings.get("d", "euc")) != "euc":
             warn(f"{path} was trained with the distance {distance!r}; it is read as Euclidean.")

@@ -30,10 +30,11 @@ def read_cod(path: FilePath) -> SOM:
     """Read a map. The labels of its units, if any, are in `metadata_["unit_labels"]`."""
     with naming(path):
         file = parse_som_pak(read_bytes(path), TableOptions())
-        if file is None or len(file.header) < 4:
+        if file is None or len(file[0]) < 4:
             raise ValueError("A SOM_PAK map starts with a line like '16 hexa 12 10 bubble'.")
-        dimension, topology, x, y, *rest = (word.lower() for word in file.header)
-        n_features, shape, cells = int(dimension), (int(y), int(x)), file.cells
+        header, cells = file
+        dimension, topology, x, y, *rest = map(str.lower, header)
+        n_features, shape = int(dimension), (int(y), int(x))
         som = SOM.from_codebook(
             codebook_of(cells, n_features, shape),
             shape,

@@ -1,7 +1,7 @@
 """AnnData, in memory or as an .h5ad file: one of its matrices, and `obs` as further columns."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
@@ -75,7 +75,7 @@ def _chosen(
 
 def wanted_matrix(options: TableOptions) -> str | None:
     """The one that is asked for, or else the one that a model was trained on."""
-    return options.sheet or options.remembered.get("sheet")
+    return options.sheet or options.known.reading.get("sheet")
 
 
 @contextmanager
@@ -112,6 +112,6 @@ class H5adSections(Sections):
         with _opened(file, options) as annotated:
             self.n_records, self.width = len(annotated.obs), len(annotated.names)
 
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+    def read(self, records: range) -> Iterator[Cells]:
         with _opened(self.file, self.options) as annotated:
             yield from map(annotated.cells, slices(records))

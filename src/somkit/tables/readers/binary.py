@@ -1,7 +1,7 @@
 """Files whose columns have types of their own: Arrow and NumPy; and other libraries' frames."""
 
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -101,7 +101,7 @@ class NpySections(Sections):
         with reading_as("a .npy file of numbers"):
             return np.atleast_1d(np.load(self.file, mmap_mode="r"))
 
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+    def read(self, records: range) -> Iterator[Cells]:
         for some in slices(records):
             cells = npy_cells(self._mapped()[some])
             cells.raster = cells.raster and cells.raster._replace(height=self.n_records)

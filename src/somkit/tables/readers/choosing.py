@@ -58,12 +58,12 @@ def _for_the_model(candidates: Sequence[Candidate], options: TableOptions) -> li
 
     def fits(one: Candidate) -> bool:
         try:
-            return has_columns(one.read().names, options.model_columns)
+            return has_columns(one.read().names, options.known.columns)
         except ValueError:
             return False
 
-    fitting = list(filter(fits, candidates)) if options.model_columns and len(candidates) > 1 else []
-    name = options.remembered.get("sheet", "").strip().casefold()
+    fitting = list(filter(fits, candidates)) if options.known.columns and len(candidates) > 1 else []
+    name = options.known.reading.get("sheet", "").strip().casefold()
     return [one for one in fitting or candidates if one.name.strip().casefold() == name] or fitting
 
 

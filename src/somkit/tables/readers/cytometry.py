@@ -41,7 +41,7 @@ class Recording:
     @classmethod
     def of(cls, data: fcs.Bytes, options: TableOptions) -> Recording:
         """Settle it from the file's keywords and its first events."""
-        found, notes, shared = dict(enumerate(fcs.data_sets(data), 1)), list[str](), options.remembered
+        found, notes, shared = dict(enumerate(fcs.data_sets(data), 1)), list[str](), options.known.reading
         if options.sheet is None:
             chosen = {number: one for number, one in found.items() if one.layout == found[1].layout}
         else:
@@ -104,7 +104,7 @@ class FcsSections(Sections):
         if not self.n_records:
             raise ValueError("The file has no events.")
 
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+    def read(self, records: range) -> Iterator[Cells]:
         return (self._recording.cells(_mapped(self.file), rows) for rows in slices(records))
 
 
@@ -126,7 +126,7 @@ def for_study(files: Sequence[Path], options: TableOptions) -> TableOptions:
     transformed = [file.name for file, one in recordings.items() if one.is_transformed]
     if 0 < len(transformed) < len(recordings):
         raise ValueError(f"The values in {listed(transformed, 4)} have been transformed, unlike the others.")
-    shared = dict(options.remembered)
+    shared = dict(options.known.reading)
     known = dict(shared.get("detectors", {}))
     pairs = [pair for one in recordings.values() for pair in one.stored.detectors.items()]
     for name, detector in sorted(pairs, key=lambda pair: pair[0] == pair[1]):
@@ -134,4 +134,4 @@ def for_study(files: Sequence[Path], options: TableOptions) -> TableOptions:
             known.setdefault(name, detector)
     shared |= {"detectors": known, "numbered": any(one.is_numbered for one in recordings.values())}
     shared["compensated"] = shared.get("compensated") or any(one.matrix for one in recordings.values())
-    return options.knowing(shared, options.model_columns)
+    return options.knowing(options.known._replace(reading=shared))

@@ -15,7 +15,7 @@ def to_utf8(data: bytes, options: TableOptions) -> bytes:
             return data.decode(options.encoding).removeprefix("\ufeff").encode()
         except (LookupError, UnicodeError) as error:
             raise ValueError(f"--encoding {options.encoding} does not fit: {error}.") from None
-    encodings = ["utf_8", "utf_16", options.remembered.get("encoding", "cp1252")]
+    encodings = ["utf_8", "utf_16", options.known.reading.get("encoding", "cp1252")]
     # Tables are full of symbols, so the scoring of how much they look like prose gets nothing to score.
     match = charset_normalizer.from_bytes(
         data, cp_isolation=encodings, steps=1, chunk_size=0, preemptive_behaviour=False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from .geotiff import GeoTiffSections, read_geotiff
 from .parquet import ParquetSections, read_parquet
 from .sections import Sections
 from .som_data import is_lrn, is_som_pak, read_dat, read_lrn
-from .statistical import read_sas, read_spss, read_stata
+from .statistical import read_statistical
 from .text import read_text
 from .variables import read_mat, read_r
 from .workbook import read_workbook, read_zip
@@ -54,9 +55,9 @@ _BY_SIGNATURE = {
     cytometry.SIGNATURE: Format(cytometry.read_fcs, cytometry.FcsSections, has_sheets=True),
     rb"MATLAB 5\.0 MAT|(?!MATLAB 7).{124}(\0\x01IM|\x01\0MI)": _MATLAB,
     rb"RD[AX][23]\r?\n[AX]\r?\n|X\n\0\0\0": _R,
-    rb"\$FL[23]@": Format(read_spss),
-    rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0": Format(read_stata),
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": Format(read_sas),
+    rb"\$FL[23]@": Format(partial(read_statistical, "SPSS")),
+    rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\0": Format(partial(read_statistical, "Stata")),
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": Format(partial(read_statistical, "SAS")),
 }
 _BY_FIRST_LINES = {is_arff: Format(read_arff), is_som_pak: Format(read_dat), is_lrn: Format(read_lrn)}
 # For the files that their start does not give away, so that a damaged one gets its own format's message.

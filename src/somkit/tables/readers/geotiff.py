@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,7 +50,7 @@ class GeoTiffSections(Sections):
             self.width = scene.width * (scene.count + 2)  # with the coordinates
             self.starts = range(0, scene.height, scene.block_shapes[0][0])
 
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+    def read(self, records: range) -> Iterator[Cells]:
         with open_geotiff(self.file) as scene:
             for lines in slices(records):
                 yield _pixel_cells(scene, lines.start, lines.stop)

@@ -64,12 +64,12 @@ class ParquetSections(Sections):
             top = next(opened.iter_batches(n_rows, columns=nested), None) if nested else None
             return {} if top is None else list_lengths(pa.table(top))
 
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
+    def read(self, records: range) -> Iterator[Cells]:
         groups = [group for group, start in enumerate(self.starts) if records.start <= start < records.stop]
         n_before = records.start
         with self._opened() as opened:
             names, metadata = opened.schema_arrow.names, opened.schema_arrow.metadata
-            wanted = None if self._list_lengths else _wanted(names, only)
+            wanted = None if self._list_lengths else _wanted(names, self.options.known.needed)
             try:
                 for batch in opened.iter_batches(records.step, groups, wanted):
                     rows, unread = pa.table(batch), pa.nulls(batch.num_rows)
@@ -81,9 +81,9 @@ class ParquetSections(Sections):
                 raise ValueError(f"The Parquet file is damaged after row {n_before:,}: {error}") from None
 
 
-def _wanted(names: list[str], only: Sequence[str]) -> list[str] | None:
-    """The columns that `Table.find_all` could take for `only`; None, for all, where that is not plain."""
-    keys, own = set(map(loosely, only)), list(map(loosely, names))
+def _wanted(names: list[str], needed: Sequence[str]) -> list[str] | None:
+    """The columns that `Table.find_all` could take for `needed`; None, for all, where that is not plain."""
+    keys, own = set(map(loosely, needed)), list(map(loosely, names))
     if not keys or not keys <= set(own) or len(set(own)) < len(own):
         return None
     return [name for name, key in zip(names, own, strict=True) if key in keys]

@@ -1,17 +1,17 @@
-"""Splitting text on all cores where every line is one full row. Each function returns None otherwise."""
+"""Splitting text on all cores, where each line is a row."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from ..cells import in_threads
+from ..cells import flags, in_threads
 
 
 def split_regular(
     data: bytes, start: int, end: int, delimiter: str, width: int, quote: str | bool = '"'
 ) -> list[pa.ChunkedArray] | None:
-    """The columns of the lines in data[start:end], with a row of nulls for an empty line."""
+    """The columns of data[start:end], with nulls for an empty line; None if some do not fit."""
     keys = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
@@ -42,23 +42,38 @@ def _count_lines(data: bytes, start: int, end: int) -> int:
     return count
 
 
+def trimmed_lines(data: bytes, start: int = 0) -> pa.ChunkedArray:
+    """The lines from the byte `start` on, without padding."""
+    columns = split_regular(data, start, len(data), "\x01", 1, quote=False)
+    lines = columns[0] if columns else pa.chunked_array([pa.array(data[start:].splitlines(), pa.string())])
+    return pc.ascii_trim_whitespace(lines.fill_null(""))
+
+
+def words_in(lines: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The list of each line's words, which runs of blanks separate."""
+    lists = in_threads(pc.ascii_split_whitespace, lines.chunks, len(lines))
+    return pa.chunked_array(list(lists), pa.list_(pa.string()))
+
+
+def word_columns(words: pa.ChunkedArray, width: int) -> list[pa.ChunkedArray]:
+    """The first words of each list as columns, with null where a list is too short."""
+
+    def split(lists: pa.ListArray) -> list[pa.Array]:
+        starts, lengths = (offsets := np.asarray(lists.offsets))[:-1], np.diff(offsets)
+        shortest = lengths.min(initial=width)
+        places = (pa.array(starts + n, mask=None if n < shortest else lengths <= n) for n in range(width))
+        return list(map(lists.values.take, places))
+
+    blocks = list(in_threads(split, words.chunks, len(words)))
+    return [pa.chunked_array([block[n] for block in blocks], pa.string()) for n in range(width)]
+
+
 def split_regular_blanks(data: bytes, start: int, width: int) -> list[pa.ChunkedArray] | None:
-    """The columns of the lines from `start` on, separated by runs of blanks."""
-    end = len(data)
-    while end > start and data[end - 1] in b" \t\r\n":
-        end -= 1
-    plain = data.find(b'"', start) < 0 and data.find(b"# ", start) < 0
-    if not plain or not (lines := split_regular(data, start, end, "\x01", 1, quote=False)):
+    """The columns of the lines from `start` on, separated by runs of blanks; None if some do not fit."""
+    if data.find(b'"', start) >= 0 or data.find(b"# ", start) >= 0:
         return None
-
-    def split(chunk: pa.Array) -> list[pa.Array] | None:
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(chunk))
-        if not (np.asarray(pc.list_value_length(rows)) == width).all():
-            return None
-        cells = rows.flatten()
-        return [cells.take(np.arange(index, len(cells), width)) for index in range(width)]
-
-    blocks = [block for block in in_threads(split, lines[0].chunks, len(lines[0])) if block]
-    if len(blocks) < lines[0].num_chunks:
-        return None
-    return [pa.chunked_array(chunks) for chunks in zip(*blocks, strict=True)]
+    lines = trimmed_lines(data, start)
+    words = words_in(lines[: len(np.trim_zeros(flags(pc.not_equal(lines, "")), "b"))])
+    return (
+        word_columns(words, width) if pc.all(pc.equal(pc.list_value_length(words), width)).as_py() else None
+    )

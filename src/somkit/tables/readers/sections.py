@@ -24,8 +24,8 @@ class Sections(ABC):
         self.file, self.options = file, options
 
     @abstractmethod
-    def read(self, records: range, only: Sequence[str]) -> Iterator[Cells]:
-        """These records, `records.step` at a time. If `only` names any columns, others may be left empty."""
+    def read(self, records: range) -> Iterator[Cells]:
+        """These records, `records.step` at a time."""
 
 
 def slices(records: range) -> Iterator[slice]:

@@ -1,23 +1,20 @@
 """The rows of SOM_PAK (.dat, .cod) and ESOM (.lrn, .wts) files."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from ..cells import NO_TEXT, Cells, Row, columns_of
+from ...types import Indices, Mask
+from ..cells import NO_TEXT, Cells, flags
 from ..limits import check_shape
 from ..options import TableOptions
-from .decoding import lines_of, to_utf8
-from .regular import split_regular_blanks
+from .decoding import to_utf8
+from .regular import trimmed_lines, word_columns, words_in
 from .text import read_text
-
-Columns = tuple[list[pa.ChunkedArray], NDArray[np.int64]]  # with the numbers of their rows
 
 _SOM_PAK_HEADER = re.compile(r"\d+(\s+(lvq|(hexa|rect)(\s+\d+\s+\d+(\s+\w+)?)?))?", re.IGNORECASE)
 _COMPONENT = re.compile(r"[+-]?[\d.]+(e[+-]?\d+)?|x|nan", re.IGNORECASE)
@@ -31,12 +28,30 @@ _EXTRAS = {
 _LRN_TYPES = {"9": "identifier", "0": "marked as ignored in the file", "3": "marked as a class in the file"}
 
 
-@dataclass
-class SomPakFile:
-    """The words of the header line, and the rows."""
+class _Lines(NamedTuple):
+    """The lines that begin with a mark, such as #; and the others that are not blank, with their numbers."""
 
-    header: list[str]
-    cells: Cells
+    marked: list[str]
+    rows: pa.ChunkedArray
+    numbers: Indices
+
+    @classmethod
+    def of(cls, data: bytes, options: TableOptions, marks: str) -> _Lines:
+        lines = trimmed_lines(to_utf8(data, options))
+        firsts = pc.utf8_slice_codeunits(lines, 0, 1)
+        is_marked = flags(pc.is_in(firsts, pa.array(list(marks))))
+        is_row = flags(pc.not_equal(firsts, "")) & ~is_marked
+        return cls(lines.filter(is_marked).to_pylist(), lines.filter(is_row), np.flatnonzero(is_row) + 1)
+
+
+def _refuse_misfits(misfits: Mask, numbers: Indices, lengths: Indices, width: int) -> None:
+    if misfits.any():
+        row = misfits.argmax()
+        raise ValueError(f"Row {numbers[row]} has {lengths[row]} values, but the header says {width}.")
+
+
+def _without(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
+    return pc.if_else(pc.equal(cells, mark), NO_TEXT, cells)
 
 
 def is_som_pak(top: str) -> bool:
@@ -60,153 +75,84 @@ def is_lrn(top: str) -> bool:
     return bool(re.match(r"(?:\s*+#.*+)*+(?:\s*+% *\d+){2}\s*+%[ \t]*\d[ \t]+\d", top))
 
 
-def parse_som_pak(data: bytes, options: TableOptions) -> SomPakFile | None:
-    """Read a SOM_PAK file, or return None if it does not start like one."""
-    data = to_utf8(data, options)
-    header: list[str] = []
-    names: list[str] = []
-    rows: list[Row] = []
-    regular = None
-    for number, start, line in _placed_lines(data):
-        words = line.split()
-        if words and words[0] in ("#n", "#att"):
-            names = words[1:]
-        elif not words or line.startswith("#"):
-            continue
-        elif header:
-            # Vectors with at most a one-word label.
-            plain = not rows and 1 < int(header[0]) <= len(words) <= int(header[0]) + 1
-            if plain and (regular := _regular_rows(data, number, start, len(words), b"#=")):
-                break
-            rows.append(Row(number, words))
-        elif _SOM_PAK_HEADER.fullmatch(line.strip()):
-            header = words
-        elif names:  # SOM Toolbox does without the header
-            header, rows = [str(len(names))], [Row(number, words)]
-        else:
-            return None
-    if not header or not int(header[0]):
+def parse_som_pak(data: bytes, options: TableOptions) -> tuple[list[str], Cells] | None:
+    """The words of a SOM_PAK file's header line, and its rows; or None if it does not start like one."""
+    comments, rows, numbers = _Lines.of(data, options, "#")
+    names = next((rest for mark, *rest in map(str.split, comments[::-1]) if mark in ("#n", "#att")), [])
+    if len(rows) and _SOM_PAK_HEADER.fullmatch(first := rows[0].as_py()):
+        header, rows, numbers = first.split(), rows[1:], numbers[1:]
+    else:
+        header = [str(len(names))]  # SOM Toolbox does without the line
+    dimension, words = int(header[0]), words_in(rows)
+    lengths = np.asarray(pc.list_value_length(words))
+    is_one_column = len(header) == 1 and dimension > 1 and (lengths == 1).all()
+    if not dimension or is_one_column:
         return None
-    dimension = int(header[0])
-    if len(header) == 1 and dimension > 1 and not regular and all(len(row.cells) == 1 for row in rows):
-        return None  # one column of numbers
-    return SomPakFile(
-        header, _som_pak_cells(*(regular or _som_pak_columns(rows, dimension)), dimension, names)
-    )
+    check_shape(len(rows), width := max(int(lengths.max(initial=0)), dimension))
+    _refuse_misfits(lengths < dimension, numbers, lengths, dimension)
+    columns = word_columns(words, width)
+    vectors = [_without(cells, "x") for cells in columns[:dimension]]
+    cells = Cells(names if len(names) == dimension else [""] * dimension, vectors, numbers)
+    for extra, texts in _extras(columns[dimension:]).items():
+        if (texts := _without(texts, "")).null_count < len(texts):
+            is_taken = extra in map(str.lower, cells.names)
+            cells.append(f"{extra} (SOM_PAK)" if is_taken else extra, texts, _EXTRAS[extra])
+    cells.stored_numbers = set(range(len(cells.columns)))
+    return header, cells
 
 
-def _placed_lines(data: bytes) -> Iterator[tuple[int, int, str]]:
-    """Each line, after its number and the byte at which it starts."""
-    start = 0
-    for number, line in enumerate(lines_of(data), 1):
-        yield number, start, line
-        start += len(line.encode())
-
-
-def _regular_rows(data: bytes, number: int, start: int, width: int, special: bytes) -> Columns | None:
-    """The rest of a file at once, if each line has `width` words and none of the `special` bytes."""
-    if any(data.find(byte, start) >= 0 for byte in special):
-        return None
-    columns = split_regular_blanks(data, start, width)
-    return (columns, number + np.arange(len(columns[0]))) if columns else None
-
-
-def _som_pak_columns(rows: list[Row], dimension: int) -> Columns:
-    check_shape(len(rows), dimension)
-
-    def split() -> Iterator[Row]:
-        for number, words in rows:
-            if len(words) < dimension:
-                raise ValueError(f"Row {number} has {len(words)} values, but the header says {dimension}.")
-            found: dict[str, list[str]] = {extra: [] for extra in _EXTRAS}
-            for word in words[dimension:]:
-                key, equals, value = word.partition("=")
-                if equals and key in _EXTRAS and key != "label":
-                    found[key].append(value)
-                else:
-                    found["label"].append(word)
-            yield Row(number, words[:dimension] + [" ".join(parts) for parts in found.values()])
-
-    return columns_of(split(), dimension + len(_EXTRAS))
-
-
-def _som_pak_cells(
-    columns: list[pa.ChunkedArray], row_numbers: NDArray[np.int64], dimension: int, names: list[str]
-) -> Cells:
-    columns[:dimension] = [pc.if_else(pc.equal(cells, "x"), NO_TEXT, cells) for cells in columns[:dimension]]
-    extras = list(_EXTRAS)[: len(columns) - dimension]
-    names = names if len(names) == dimension else [""] * dimension
-    added = [f"{extra} (SOM_PAK)" if extra in map(str.lower, names) else extra for extra in extras]
-    cells = Cells([*names, *added], columns, row_numbers, stored_numbers=set(range(len(columns))))
-    cells.not_features = dict(zip(added, _EXTRAS.values(), strict=False))
-    used = [i for i, column in enumerate(columns) if i < dimension or column.null_count < len(column)]
-    cells.keep_columns(used)
-    return cells
+def _extras(words: list[pa.ChunkedArray]) -> dict[str, pa.ChunkedArray]:
+    """The words after each vector, sorted into `_EXTRAS`: weight=2, fixed=1,3 and those of the label."""
+    if not words:
+        return {}
+    text = pc.ascii_rtrim_whitespace(pc.binary_join_element_wise(*words, " ", null_handling="replace"))
+    if not pc.any(pc.match_substring(text, "=")).as_py():
+        return {"label": text}
+    label = pc.ascii_ltrim_whitespace(pc.replace_substring_regex(text, r"(^| )(weight|fixed)=\S*", ""))
+    found = {key: pc.extract_regex(text, rf"(?:^| ){key}=(?P<value>\S*)") for key in ("weight", "fixed")}
+    return {"label": label} | {key: pc.struct_field(match, "value") for key, match in found.items()}
 
 
 def read_dat(data: bytes, options: TableOptions) -> Cells:
     """Read SOM_PAK data. Many other programs also call their text files .dat."""
     file = parse_som_pak(data, options)
-    return file.cells if file else read_text(data, options)
+    return file[1] if file else read_text(data, options)
 
 
-@dataclass
 class EsomFile:
-    """The comments, the cells of each % line, and the rows."""
+    """Any ESOM file: its `comments`, the cells of each % line as its `header`, and `n_rows` rows."""
 
-    comments: list[str] = field(default_factory=list)
-    header: list[list[str]] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    regular: Columns | None = None  # all the rows, if they are alike; `rows` then holds only the first
+    def __init__(self, data: bytes, options: TableOptions) -> None:
+        marked, self._rows, self._numbers = _Lines.of(data, options, "#%")
+        self.comments, self.n_rows = [line for line in marked if line[0] == "#"], len(self._rows)
+        self.header: list[list[str]] = []
+        for line in (line[1:].strip() for line in marked if line[0] == "%"):
+            has_names = len(self.header) == 3 and "\t" in line  # which may contain spaces
+            self.header.append([cell.strip() for cell in line.split("\t" if has_names else None)])
 
-    @property
-    def n_rows(self) -> int:
-        return len(self.regular[1] if self.regular else self.rows)
-
-    def cells(self, width: int, names: list[str]) -> Cells:
-        """The rows as columns."""
+    def cells(self, width: int) -> Cells:
+        """The rows as this many columns, with the header's names."""
         check_shape(self.n_rows, width)
-        for number, cells in self.rows:
-            if len(cells) != width:
-                raise ValueError(f"Row {number} has {len(cells)} values, but the header says {width}.")
-        names = names if len(names) == width else [""] * width
-        columns, row_numbers = self.regular or columns_of(self.rows, width)
-        return Cells(names, columns, row_numbers, stored_numbers=set(range(width)))
-
-
-def parse_esom(data: bytes, options: TableOptions) -> EsomFile:
-    """Split any ESOM file into its parts."""
-    file, data = EsomFile(), to_utf8(data, options)
-    for number, start, line in _placed_lines(data):
-        line = line.strip()
-        if line.startswith("#"):
-            file.comments.append(line)
-        elif line.startswith("%"):
-            # Names may contain spaces where tabs separate them.
-            names = len(file.header) == 3 and "\t" in line[1:].strip()
-            file.header.append([cell.strip() for cell in line[1:].strip().split("\t" if names else None)])
-        elif line:
-            cells = line.split()
-            if len(file.header) > 2 and len(cells) != len(file.header[2]):
-                cells = line.split("\t")
-            file.rows.append(Row(number, cells))
-            if len(file.rows) == 1 and cells == line.split():
-                file.regular = _regular_rows(data, number, start, len(cells), b"#%")
-                if file.regular:
-                    break
-    return file
+        words = words_in(self._rows)
+        if len(self.header) > 2 and not pc.all(fits := pc.equal(pc.list_value_length(words), width)).as_py():
+            words = pc.if_else(fits, words, pc.split_pattern(self._rows, "\t"))
+        lengths = np.asarray(pc.list_value_length(words))
+        _refuse_misfits(lengths != width, self._numbers, lengths, width)
+        names = self.header[3] if len(self.header) > 3 and len(self.header[3]) == width else [""] * width
+        columns = [_without(cells, "") for cells in word_columns(words, width)]
+        return Cells(names, columns, self._numbers, stored_numbers=set(range(width)))
 
 
 def read_lrn(data: bytes, options: TableOptions) -> Cells:
     """Read ESOM data."""
-    file = parse_esom(data, options)
+    file = EsomFile(data, options)
     if len(file.header) < 3 or not "".join(file.header[0]).isdecimal() or not file.header[2]:
         raise ValueError("An ESOM .lrn file starts with % lines for its rows, columns and column types.")
     n_rows, types = int("".join(file.header[0])), file.header[2]
     if n_rows != file.n_rows:
         raise ValueError(f"The header says {n_rows} rows, but the file has {file.n_rows}.")
     # The stated number of columns is not used: some programs count the key, and some do not.
-    cells = file.cells(len(types), file.header[3] if len(file.header) > 3 else [])
+    cells = file.cells(len(types))
     for index, kind in enumerate(types):
         if kind != "1":
             cells.names[index] = cells.names[index] or f"column {index + 1}"

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from typing import Literal
 
 import pandas as pd
 
@@ -13,25 +14,12 @@ from .binary import frame_cells
 from .failures import reading_as
 
 
-def read_spss(data: bytes, options: TableOptions) -> Cells:
-    """Read a .sav or .zsav file. The values that it declares missing are missing."""
-    return _read("sav", "SPSS", data, options)
-
-
-def read_stata(data: bytes, options: TableOptions) -> Cells:
-    """Read a .dta file."""
-    return _read("dta", "Stata", data, options)
-
-
-def read_sas(data: bytes, options: TableOptions) -> Cells:
-    """Read a .sas7bdat or .xpt file."""
-    return _read("xport" if data.startswith(b"HEADER") else "sas7bdat", "SAS", data, options)
-
-
-def _read(extension: str, program: str, data: bytes, options: TableOptions) -> Cells:
+def read_statistical(program: Literal["SPSS", "Stata", "SAS"], data: bytes, options: TableOptions) -> Cells:
+    """Read a .sav or .zsav, a .dta, or a .sas7bdat or .xpt file. What it declares missing is missing."""
     with needing("formats", f"A file of {program}"):
         import pyreadstat
-    read = getattr(pyreadstat, f"read_{extension}")
+    sas = pyreadstat.read_xport if data.startswith(b"HEADER") else pyreadstat.read_sas7bdat
+    read = {"SPSS": pyreadstat.read_sav, "Stata": pyreadstat.read_dta, "SAS": sas}[program]
     with reading_as(f"a file of {program}"):
         frame, about = read(io.BytesIO(data), encoding=options.encoding, dates_as_pandas_datetime=True)
     numeric = {loosely(part) for name in options.numeric for part in (name, *name.split(","))}

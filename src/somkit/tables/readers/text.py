@@ -43,19 +43,14 @@ def read_text(original: bytes, options: TableOptions) -> Cells:
 
 def read_more_text(original: bytes, row: int, layout: Cells, options: TableOptions) -> Cells:
     """Split whole lines from further down a table whose layout is known. The first is row number `row`."""
-    names, delimiter = layout.names, layout.delimiter or ","
-    data, header = to_utf8(original, options).removesuffix(b"\x1a"), Header(names, row)
-    padded = _is_padded(list(islice(lines_of(data), HEAD_ROWS)), delimiter)
-    if delimiter == " ":
-        columns = split_regular_blanks(data, 0, len(names))
-        rows: Iterator[Row] = (
-            Row(n, split_on_blanks(line) or [""]) for n, line in enumerate(lines_of(data), row)
-        )
+    data, header = to_utf8(original, options).removesuffix(b"\x1a"), Header(layout.names, row)
+    if (delimiter := layout.delimiter or ",") != " ":
+        padded = _is_padded(list(islice(lines_of(data), HEAD_ROWS)), delimiter)
+        cells = _split_delimited(data, 0, header, delimiter, padded, options)
     else:
-        columns = None if padded else split_regular(data, 0, len(data), delimiter, len(names))
-        rows = _delimited_rows(lines_of(data), delimiter, padded, row)
-    cells = _from_rows([] if columns else rows, header, names, options, delimiter)
-    cells = _prepend(columns, cells, header) if columns else cells
+        rows = (Row(n, split_on_blanks(line) or [""]) for n, line in enumerate(lines_of(data), row))
+        columns = split_regular_blanks(data, 0, len(header.names))
+        cells = _cells(columns, [] if columns else rows, header, " ", options)
     return replace(layout, columns=cells.columns, row_numbers=cells.row_numbers, short_rows=cells.short_rows)
 
 
@@ -141,26 +136,22 @@ def _is_padded(head: Sequence[str], delimiter: str) -> bool:
 
 def _read_delimited(data: bytes, head: list[str], delimiter: str, skip: int, options: TableOptions) -> Cells:
     padded = _is_padded(head, delimiter)
-
-    def rows() -> Iterator[Row]:
-        return islice(_delimited_rows(lines_of(data), delimiter, padded), skip, None)
-
-    top = list(islice(rows(), len(head)))
-    lined_up = delimiter == "\t" and _has_doubled_tabs(top)
-    if lined_up:
+    top = list(islice(_delimited_rows(lines_of(data), delimiter, padded), skip, skip + len(head)))
+    if delimiter == "\t" and _has_doubled_tabs(top):
         top = [Row(number, _closed_up(cells)) for number, cells in top]
-    header = find_header(top, options)
-    names = _names(header, top, delimiter, options)
-    start = _offset(head, header, top)
-    if start is not None and not padded and not lined_up:
-        # Notes below the table should not send all of it down the slow path.
-        end = max(start, data.find(b"\n", max(len(data) - _TAIL_BYTES, start)) + 1)
-        if columns := split_regular(data, start, end, delimiter, len(names)):
-            tail = _delimited_rows(
-                lines_of(data[end:]), delimiter, padded, header.first_data_row + len(columns[0])
-            )
-            return _prepend(columns, _from_rows(tail, header, names, options, delimiter), header)
-    return _from_rows(rows(), header, names, options, delimiter)
+    header = _header(top, delimiter, options)
+    return _split_delimited(data, _offset(data, header, top), header, delimiter, padded, options)
+
+
+def _split_delimited(
+    data: bytes, start: int, header: Header, delimiter: str, padded: bool, options: TableOptions
+) -> Cells:
+    """The rows from the byte `start` on. Notes below a table do not send all of it down the slow path."""
+    end = max(start, data.find(b"\n", max(len(data) - _TAIL_BYTES, start)) + 1)
+    columns = None if padded else split_regular(data, start, end, delimiter, len(header.names))
+    rest, n_split = (data[end:], len(columns[0])) if columns else (data[start:], 0)
+    rows = _delimited_rows(lines_of(rest), delimiter, padded, header.first_data_row + n_split)
+    return _cells(columns, rows, header, delimiter, options)
 
 
 def _has_doubled_tabs(top: Sequence[Row]) -> bool:
@@ -176,34 +167,22 @@ def _closed_up(cells: list[str]) -> list[str]:
 
 def _read_aligned(data: bytes, head: list[str], options: TableOptions) -> Cells:
     top = list(aligned_rows(head, options))
-    header = find_header(top, options)
-    names = _names(header, top, " ", options)
-    start = _offset(head, header, top)
-    regular = all(
-        row.cells == line.split()
-        for row, line in zip(top, head, strict=True)
-        if row.number >= header.first_data_row and line.strip()
-    )
-    if start is not None and regular and (columns := split_regular_blanks(data, start, len(names))):
-        return _prepend(columns, _from_rows([], header, names, options, " "), header)
+    header = _header(top, " ", options)
+    body = zip(top[header.first_data_row - 1 :], head[header.first_data_row - 1 :], strict=True)
+    if all(row.cells == line.split() for row, line in body if line.strip()) and (
+        columns := split_regular_blanks(data, _offset(data, header, top), len(header.names))
+    ):
+        return _cells(columns, [], header, " ", options)
     rows = list(aligned_rows(list(lines_of(data)), options))
-    header = find_header(rows[: len(head)], options)
-    return _from_rows(rows, header, _names(header, rows[: len(head)], " ", options), options, " ")
+    header = _header(rows[: len(head)], " ", options)
+    return _cells(None, rows[header.first_data_row - 1 :], header, " ", options)
 
 
-def _offset(head: Sequence[str], header: Header, top: Sequence[Row]) -> int | None:
-    """The byte at which the data starts, if the head reaches that far."""
+def _offset(data: bytes, header: Header, top: Sequence[Row]) -> int:
+    """The byte at which the rows of data start."""
     cells = (cell for row in top if row.number < header.first_data_row for cell in row.cells)
-    above = header.first_data_row - 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in cells)
-    return sum(len(line.encode()) for line in head[:above]) if above < len(head) else None
-
-
-def _prepend(columns: Sequence[pa.ChunkedArray], cells: Cells, header: Header) -> Cells:
-    """Put the regular rows, one for each line from the first data row on, before the others."""
-    pairs = zip(columns, cells.columns, strict=True)
-    cells.columns = [pa.chunked_array(first.chunks + last.chunks) for first, last in pairs]
-    cells.row_numbers = np.r_[np.arange(len(columns[0])) + header.first_data_row, cells.row_numbers]
-    return cells
+    n_above = header.first_data_row - 1 + sum(len(re.findall(r"\r\n?|\n", cell)) for cell in cells)
+    return sum(len(line.encode()) for line in islice(lines_of(data), n_above))
 
 
 def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: int = 1) -> Iterator[Row]:
@@ -229,8 +208,9 @@ def _delimited_rows(lines: Iterable[str], delimiter: str, padded: bool, number: 
         raise ValueError(f'Row {number} opens a quote (") that is not closed at the end of a cell.') from None
 
 
-def _names(header: Header, top: Sequence[Row], delimiter: str, options: TableOptions) -> list[str]:
-    """One name, perhaps empty, for each column."""
+def _header(top: Sequence[Row], delimiter: str, options: TableOptions) -> Header:
+    """The header, with one name, perhaps empty, for each column."""
+    header = find_header(top, options)
     body = [
         cells for n, cells in top if n >= header.first_data_row and any(cells) and n not in options.skipped
     ]
@@ -239,22 +219,24 @@ def _names(header: Header, top: Sequence[Row], delimiter: str, options: TableOpt
     # R writes no name above its row names.
     one_more = body and all(len(cells) == len(names) + 1 and cells[-1].strip() for cells in body)
     if one_more and delimiter in " \t" and len({cells[0] for cells in body}) == len(body):
-        return ["", *names]
-    return names
+        names = ["", *names]
+    return replace(header, names=names)
 
 
-def _from_rows(
-    rows: Iterable[Row], header: Header, names: list[str], options: TableOptions, delimiter: str
+def _cells(
+    regular: list[pa.ChunkedArray] | None,
+    rows: Iterable[Row],
+    header: Header,
+    delimiter: str,
+    options: TableOptions,
 ) -> Cells:
-    """Read row by row, which copes with rows of other lengths and line breaks inside cells."""
-    width, short_rows = len(names), []
+    """The `regular` columns, a row for each line from the first; then `rows`, which may be of any length."""
+    names, width, short_rows = header.names, len(header.names), []
     misfits: list[Row] = []
 
     def data_rows() -> Iterator[Row]:
         for row in rows:
             number, cells = row
-            if number < header.first_data_row:
-                continue
             if len(cells) != width:
                 remark = cells[0].startswith(REMARKS) or (len(cells) == 1 and cells[0][:1] == "#")
                 if remark or number in options.skipped or not "".join(cells).strip():
@@ -266,7 +248,7 @@ def _from_rows(
                     if len(misfits) > MOST_ROWS_LISTED:
                         return
                     continue
-                if any(map(str.strip, names[len(cells) :])) or (len(cells) < width and not header.names):
+                if any(map(str.strip, names[len(cells) :])) or (len(cells) < width and not any(names)):
                     short_rows.append(number)
                 row = Row(number, cells[:width])
             yield row
@@ -274,6 +256,9 @@ def _from_rows(
     columns, row_numbers = columns_of(data_rows(), width)
     if misfits:
         raise ValueError(_misfit_advice(misfits, width, options, delimiter))
+    if regular:
+        columns = [pa.chunked_array(a.chunks + b.chunks) for a, b in zip(regular, columns, strict=True)]
+        row_numbers = np.r_[np.arange(len(regular[0])) + header.first_data_row, row_numbers]
     return Cells(
         names, columns, row_numbers, short_rows=short_rows, header_rows=header.n_rows, notes=header.notes
     )
