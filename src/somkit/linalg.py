@@ -36,14 +36,15 @@ def principal_axes(centred: Floats | LinearOperator, n_axes: int) -> tuple[Float
     return sums[::-1][:n_axes].clip(0), (basis @ mixtures[:, ::-1][:, :n_axes]).T
 
 
-def terms_of(points: Rows) -> Floats:
+def terms_of(points: Rows) -> Rows:
     """(p, |p|^2, 1) for each point, in which any squared distance is linear."""
-    terms = np.empty((len(points), points.shape[1] + 2))
+    terms = np.empty((len(points), points.shape[1] + 2), points.dtype)
     terms[:, :-2], terms[:, -1] = points, 1
     np.einsum("ij,ij->i", terms[:, :-2], terms[:, :-2], out=terms[:, -2])
     return terms
 
 
-def distance_factors(centres: Floats) -> Floats:
+def distance_factors(centres: Rows) -> Rows:
     """(-2 c, 1, |c|^2) for each centre, whose product with `terms_of` a point is their squared distance."""
-    return np.column_stack([-2 * centres, np.ones(len(centres)), np.einsum("ij,ij->i", centres, centres)])
+    squares = np.einsum("ij,ij->i", centres, centres)
+    return np.column_stack([-2 * centres, np.ones_like(squares), squares])

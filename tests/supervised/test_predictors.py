@@ -269,3 +269,20 @@ def test_a_long_easy_table_is_learned_from_its_borders_without_loss():
     inside = np.linalg.norm(rows, axis=1) < 1.5
     model = SOMClassifier(SOM((10, 10))).fit(rows[:20_000], inside[:20_000])
     assert log_loss(inside[20_000:], model.predict_proba(rows[20_000:])) < 0.03
+
+
+@pytest.mark.parametrize("n_features", [6, 140])
+def test_the_class_is_the_likeliest_even_next_to_a_border(n_features):
+    """`predict` screens in single precision, which cannot tell on which side these rows lie."""
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 3
+    X = rng.normal(size=(300, n_features)) + 2 * np.eye(3, n_features)[y]
+    model = SOMClassifier(SOM((8, 8)), random_state=0).fit(X, y)
+    low, high = X[model.predict(X) == 0][:1], X[model.predict(X) != 0][:1]
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if model.predict_proba(middle).argmax() == 0 else (low, middle)
+    rows = np.vstack([low + 1e-8 * rng.normal(size=(4000, n_features)), X, 1e30 * X[:5]])
+    likeliest = model.predict_proba(rows).argmax(axis=1)
+    assert 0.3 < np.mean(likeliest[:4000] == 0) < 0.7
+    assert np.array_equal(model.predict(rows), likeliest)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import clone
 
 from .. import checks
 from ..columns.chunked import ChunkedColumn, derived, each
@@ -16,7 +16,7 @@ from ..engine.threads import serial_blas
 from ..supervised import lvq, stored
 from ..supervised.examples import gather
 from ..supervised.network import RBFNetwork, Scorer
-from ..supervised.points import Points
+from ..supervised.points import Form, Points
 from ..supervised.sample import Sample
 from ..supervised.smooth import MOST_CENTRES
 from ..supervised.targets import Column
@@ -59,7 +59,8 @@ class Predicting(OnMap):
                 points, units = Points(som.search_), Source(som.search_.codebook, n_jobs=source.n_jobs)
                 sample = points.sample(examples)
                 network, prior = self._learn(sample, points.of_units, source.n_jobs), sample.mean()
-                answers = points.answers(Scorer(network, points.of_units), units, n_classes > 0, prior)
+                form: Form = "shares" if n_classes else "scores"
+                answers = points.answers(Scorer(network, points.of_units), units, form, prior)
             else:
                 answers, prior = unit_votes(som.search_, som.grid_, source, wanted, weights, examples)
             if self.method == "lvq":
@@ -113,17 +114,17 @@ class Predicting(OnMap):
         network = state["network"] and stored.network_from(state["network"], n_units, n_features, n_scores)
         self._set_fitted(self.som_, answers, stored.numbers(state, "prior", (n_answers,)), network)
 
-    def _answers(self, X: Any) -> Floats:
+    def _answers(self, X: Any, form: Form = "scores") -> Floats:
         self.require_fitted()
         if self.fields_ is None:
             return np.vstack([self._unit_answers, self._prior])[self.som_.predict(X)]
-        source, as_shares = self.som_.rows(X), isinstance(self, ClassifierMixin)
+        source = self.som_.rows(X)
         points, score = self._prepared or (None, None)
         # The user may have moved the units since the fit.
         if not (points and score and points.search is self.som_.search_ and score.network is self.fields_):
             points, score = _prepare(self.som_, self.fields_)
         with serial_blas():
-            return points.answers(score, source, as_shares, self._prior)
+            return points.answers(score, source, form, self._prior)
 
 
 def _prepare(som: SOM, network: RBFNetwork) -> tuple[Points, Scorer]:

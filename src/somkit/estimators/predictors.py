@@ -92,12 +92,12 @@ class SOMClassifier(ClassifierMixin, Predicting):
     @row_by_row("probability", lambda self: {"class": self.classes_})
     def predict_proba(self, X: Any) -> Floats:
         """The probability of each of `classes_`. A row with no usable value gets the classes' shares."""
-        return self._answers(X)
+        return self._answers(X, "shares")
 
     @row_by_row("prediction")
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class of each row."""
-        likeliest = self._answers(X).argmax(axis=1)
+        likeliest = self._answers(X, "ranking").argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:

@@ -25,7 +25,7 @@ def first_metric(sample: Sample) -> Floats:
         return np.ones(n_features)
     if sample.n_classes or np.square(centred := sample.centred()).sum() <= 1e-20:
         return np.eye(n_features)
-    return _power(centred.T @ centred, _WHITENING_DAMPER, -0.5)
+    return _power((centred.T @ centred).astype(np.float64), _WHITENING_DAMPER, -0.5)
 
 
 def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample: Sample) -> Floats:
@@ -38,7 +38,7 @@ def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample:
         np.einsum("ij,ij->j", slopes, slopes) if first.ndim == 1 else slopes.T @ slopes
         for slopes in _gradients(network, network.centres(unit_points), sample)
     )
-    if not np.max(products) > 1e-200:
+    if not np.max(products := np.asarray(products, np.float64)) > 1e-200:
         return first
     if first.ndim == 1:
         relevance = products * network.metric**2
@@ -51,7 +51,7 @@ def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample:
 
 def sized(metric: Floats, sample: Sample) -> Floats:
     """The multiple of `metric` under which a centre's response is about as wide as the sample."""
-    offsets = project(sample.centred(), metric)
+    offsets = project(sample.centred(), metric.astype(sample.dtype))
     return metric * np.sqrt(_MEAN_SQUARED_DISTANCE / 2 / max(float(np.vdot(offsets, offsets)), 1e-8))
 
 
@@ -61,9 +61,9 @@ def _gradients(network: RBFNetwork, centres: Floats, sample: Sample) -> Iterator
     Classes have one score, a point's own class less its strongest rival, as in generalised matrix LVQ.
     The scores of many targets are their first principal components.
     """
-    points = project(sample.points, network.metric)
+    points, centres = sample.projected(network.metric).points, centres.astype(sample.dtype)
     responses = Responder(centres)(points)
-    scores = responses @ network.votes + network.base
+    scores = responses @ network.votes.astype(sample.dtype) + network.base
     if sample.n_classes:
         rivals = np.where(sample.outputs() > 0, -np.inf, scores).argmax(axis=1)
         all_votes = (network.votes.T[sample.targets] - network.votes.T[rivals])[None]
@@ -71,9 +71,9 @@ def _gradients(network: RBFNetwork, centres: Floats, sample: Sample) -> Iterator
         all_votes = principal_axes(scores - scores.mean(axis=0), _MOST_OUTPUTS)[1] @ network.votes.T
     # The gradient of 1 / (1 + |p - c|^2) is 2 (c - p) times its square.
     np.square(responses, out=responses)
-    responses *= np.sqrt(sample.weights)[:, None]
+    responses *= np.sqrt(sample.weights / sample.weights.max())[:, None]
     for votes in all_votes:
-        pulls = responses * votes
+        pulls = responses * votes.astype(sample.dtype)
         yield pulls @ centres - pulls.sum(axis=1, keepdims=True) * points
 
 

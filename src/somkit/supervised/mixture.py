@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..linalg import distance_factors, principal_axes
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 from .responses import Responder
 from .sample import Sample
 
@@ -55,28 +55,36 @@ class Mixture:
 
 
 class MixtureScorer:
-    """Gives each class's weighted log density, (n_points, n_classes). A class with none gets the least."""
+    """Gives each class's weighted log density, (n_points, n_classes). A class with none gets the least.
 
-    def __init__(self, mixture: Mixture, centres: Floats, n_classes: int) -> None:
-        means, axes = (
-            centres[mixture.anchors] + mixture.shifts,
-            mixture.axes[:, mixture.axes.any(axis=(0, 2))],
-        )
+    No score changes by more than `steepness` times a change in the squared distances.
+    """
+
+    def __init__(
+        self, mixture: Mixture, centres: Floats, n_classes: int, dtype: type[np.floating] = np.float64
+    ) -> None:
+        means = centres[mixture.anchors] + mixture.shifts
+        axes = mixture.axes[:, mixture.axes.any(axis=(0, 2))]
         origins = axes @ means[:, :, None]
         along = np.concatenate([axes, np.zeros_like(origins), -origins], axis=2) / _DEGREES_OF_FREEDOM**0.5
-        self._along = along.reshape(-1, along.shape[2])
-        self._around = distance_factors(means) * mixture.precisions[:, None] / _DEGREES_OF_FREEDOM
+        around = distance_factors(means) * mixture.precisions[:, None] / _DEGREES_OF_FREEDOM
+        self._along, self._around = along.reshape(-1, along.shape[2]).astype(dtype), around.astype(dtype)
+        self._power = (_DEGREES_OF_FREEDOM + centres.shape[1]) / 2
+        self.steepness = (
+            abs(mixture.weight) * self._power * (1 + mixture.precisions.max() / _DEGREES_OF_FREEDOM)
+        )
         self._mixture, self._n_classes = mixture, n_classes
         self._known, self._firsts, self._owners = np.unique(
             mixture.classes, return_index=True, return_inverse=True
         )
 
-    def of_terms(self, terms: Floats) -> Floats:
+    def of_terms(self, terms: Rows) -> Rows:
         along = (self._along @ terms.T).reshape(len(self._around), -1, len(terms))
         squares = self._around @ terms.T - np.einsum("cap,cap->cp", along, along)
         logs = np.log(1 + np.maximum(squares, 0, out=squares))
-        logs *= -(_DEGREES_OF_FREEDOM + terms.shape[1] - 2) / 2
+        logs *= -self._power
         logs += self._mixture.log_peaks[:, None]
+        # The log of each class's sum. SciPy's logsumexp takes no runs of unequal length.
         peaks = np.maximum.reduceat(logs, self._firsts)
         logs -= peaks[self._owners]
         peaks += np.log(np.add.reduceat(np.exp(np.maximum(logs, -40, out=logs), out=logs), self._firsts))
@@ -101,7 +109,7 @@ def learn_mixture(sample: Sample, centres: Floats) -> Mixture | None:
     anchors = np.array([np.bincount(winners[rows]).argmax() for rows in groups])
     around = (_around(sample.take(rows), centres[at]) for rows, at in zip(groups, anchors, strict=True))
     shifts, offsets = zip(*around, strict=True)
-    usual = sum((offset**2).sum() for offset in offsets) / sample.points.size
+    usual = sum(float(np.vdot(offset, offset)) for offset in offsets) / sample.points.size
     if usual < 1e-10:
         return None
     n_axes = min(_MOST_AXES, n_features, _MOST_AXES_IN_ALL // len(groups))
@@ -111,7 +119,7 @@ def learn_mixture(sample: Sample, centres: Floats) -> Mixture | None:
     weights = np.array([sample.weights[rows].sum() for rows in groups])
     log_peaks = np.log(weights / np.bincount(classes, weights)[classes]) - _TRUST_IN_VOLUME * volumes
     weight = min(_FEATURES_FULLY_TRUSTED / n_features, 1) ** 0.75
-    return Mixture(classes, anchors, np.array(shifts), axes, precisions, log_peaks, weight)
+    return Mixture(classes, anchors, np.array(shifts, np.float64), axes, precisions, log_peaks, weight)
 
 
 def _divided(winners: Indices, centres: Floats, most: int) -> list[Indices]:
@@ -127,7 +135,8 @@ def _divided(winners: Indices, centres: Floats, most: int) -> list[Indices]:
 
 def _around(rows: Sample, anchor: Floats) -> tuple[Floats, Floats]:
     """The shift from `anchor` to the mean of the rows, and their weighted offsets from that mean."""
-    offsets, weights = rows.points - anchor, rows.weights / rows.weights.mean()
+    offsets = rows.points - anchor.astype(rows.points.dtype)
+    weights = (rows.weights / rows.weights.mean()).astype(offsets.dtype)
     # A component that sat on a single row, or on copies of one, would put that row into the model.
     shift = weights @ offsets / len(rows) * np.ptp(rows.points, axis=0).any()
     return shift, (offsets - shift) * np.sqrt(weights)[:, None]
@@ -138,8 +147,8 @@ def _shape(offsets: Floats, n_axes: int, usual: float) -> tuple[Floats, float, f
     n_rows, n_features = offsets.shape
     n_known = min(n_axes, n_features - 1, (n_rows - 1) // 2)
     sums, directions = principal_axes(offsets, n_known)
-    rest = max((offsets**2).sum() - sums.sum(), 0) / (n_features - n_known)
-    variances = (np.append(sums.clip(rest), rest) + _PRIOR_ROWS * usual) / (n_rows + _PRIOR_ROWS)
+    rest = max(float(np.vdot(offsets, offsets) - sums.sum()), 0) / (n_features - n_known)
+    variances = (np.append(sums, rest).clip(rest) + _PRIOR_ROWS * usual) / (n_rows + _PRIOR_ROWS)
     variances += _LEAST_VARIANCE * usual
     along, across = variances[:-1], variances[-1]
     axes = np.zeros((n_axes, n_features))

@@ -1,16 +1,17 @@
 """The radial basis function (RBF) network behind the smooth vote, and the scores that it gives to points."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..linalg import terms_of
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 from .mixture import Mixture, MixtureScorer
 from .responses import Responder, project
 
-_CACHED_RESPONSES = 1 << 16
+_POINTS_AT_ONCE = 128  # their responses stay in the processor's cache
+_TERMS_WORTH_A_SCREEN = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,58 @@ class RBFNetwork:
 
 
 class Scorer:
-    """Gives a network's scores for scaled points, (n_points, n_outputs)."""
+    """Gives a network's scores for scaled points, (n_points, n_outputs), worked out in this precision."""
 
-    def __init__(self, network: RBFNetwork, unit_points: Floats) -> None:
+    def __init__(
+        self, network: RBFNetwork, unit_points: Floats, dtype: type[np.floating] = np.float64
+    ) -> None:
+        self.network, self._unit_points, self._dtype = network, unit_points, dtype
         centres = network.centres(unit_points)
-        self.network, self._responder = network, Responder(centres)
-        self._mixture = network.mixture and MixtureScorer(network.mixture, centres, len(network.base))
+        self._reach = np.linalg.norm(centres, axis=1).max()
+        self._metric, self._votes = network.metric.astype(dtype), network.votes.astype(dtype)
+        self._responder = Responder(centres.astype(dtype))
+        self._mixture = network.mixture and MixtureScorer(network.mixture, centres, len(network.base), dtype)
 
-    def __call__(self, points: NDArray[np.floating]) -> Floats:
-        network, step = self.network, max(128, _CACHED_RESPONSES // len(self.network.units))
-        scores = np.empty((len(points), len(network.base)))
-        for start in range(0, len(points), step):
-            terms = terms_of(project(points[start : start + step], network.metric))
-            theirs = np.matmul(
-                self._responder.of_terms(terms), network.votes, out=scores[start : start + step]
-            )
+    def __call__(self, points: Rows) -> Floats:
+        return self._with_squares(points)[0]
+
+    def ranking(self, points: Rows) -> Floats:
+        """Scores that put the same class first, in about half the time.
+
+        They are in single precision, but for the points whose first two classes are within its error.
+        """
+        if points.size * len(self._votes) < _TERMS_WORTH_A_SCREEN or len(self.network.base) < 2:
+            return self(points)
+        with np.errstate(all="ignore"):  # a far point overflows, and is scored again
+            scores, squares = self._screen._with_squares(points)
+            leaders = np.arange(len(scores)), scores.argmax(axis=1)
+            least = scores[leaders] - 2 * self._screen._errors(squares)
+            doubtful = np.count_nonzero(scores < least[:, None], axis=1) < scores.shape[1] - 1
+        scores[doubtful] = self(points[doubtful])
+        return scores
+
+    def _with_squares(self, points: Rows) -> tuple[Floats, Floats]:
+        """The scores, and the squared length of each point after `project`."""
+        scores, squares = np.empty((len(points), len(self.network.base))), np.empty(len(points))
+        for start in range(0, len(points), _POINTS_AT_ONCE):
+            here = slice(start, start + _POINTS_AT_ONCE)
+            terms = terms_of(project(points[here].astype(self._dtype, copy=False), self._metric))
+            scores[here], squares[here] = self._responder.of_terms(terms) @ self._votes, terms[:, -2]
             if self._mixture:
-                theirs += self._mixture.of_terms(terms)
-        return scores + network.base
+                scores[here] += self._mixture.of_terms(terms)
+        return np.add(scores, self.network.base, out=scores), squares
+
+    def _errors(self, squares: Floats) -> Floats:
+        """A bound on the rounding error in the scores of points of these squared lengths.
+
+        That of a sum grows with the root of its length (Higham and Mary 2019), and no response passes 1.
+        """
+        in_distances = np.sqrt(len(self._metric) + 4) * (1 + (np.sqrt(squares) + self._reach) ** 2)
+        errors = np.abs(self._votes).sum(axis=0).max() * (in_distances + np.sqrt(len(self._votes)))
+        if self._mixture:
+            errors += self._mixture.steepness * in_distances
+        return np.finfo(self._dtype).eps * errors
+
+    @cached_property
+    def _screen(self) -> Scorer:
+        return Scorer(self.network, self._unit_points, np.float32)

@@ -1,6 +1,7 @@
 """Between rows and the RBF network, which takes complete, scaled points."""
 
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from ..types import Floats, Indices, Mask
 from .examples import NO_USABLE_ROW, Examples
 from .network import Scorer
 from .sample import Sample, draw
+
+# The scores, the shares that they give, or any numbers that put the likeliest class first.
+type Form = Literal["scores", "shares", "ranking"]
 
 MOST_ROWS = 32_000
 
@@ -61,23 +65,25 @@ class Points:
             raise ValueError(NO_USABLE_ROW)
         return (sample if usable.all() else sample.take(usable)).tidied()
 
-    def answers(self, score: Scorer, source: Source, as_shares: bool, prior: Floats) -> Floats:
-        """Each row's scores, or the shares that they give; `prior`, then NaN, with no usable value.
+    def answers(self, score: Scorer, source: Source, form: Form, prior: Floats) -> Floats:
+        """Each row's answers in this `form`; `prior`, then NaN, with no usable value.
 
         An incomplete row is completed from each of its nearest units in turn, and their answers averaged.
         """
         answers = np.empty((source.n_rows, len(score.network.base)))
 
         def ask(points: Floats) -> Floats:
-            return softmax(score(points), axis=1) if as_shares else score(points)
+            return score(points) if form == "scores" else softmax(score(points), axis=1)
+
+        ask_once = score.ranking if form == "ranking" else ask
 
         def fill(block: Block) -> int:
             rows, points, incomplete = self._read(block)
             here = answers[block.span]
             if not incomplete.any():
-                here[:] = ask(points)
+                here[:] = ask_once(points)
                 return len(points)
-            here[~incomplete] = ask(points[~incomplete])
+            here[~incomplete] = ask_once(points[~incomplete])
             reaches = self._reaches(rows[incomplete])
             for reach in np.unique(reaches):
                 alike = np.flatnonzero(incomplete)[reaches == reach]

@@ -11,6 +11,7 @@ from .responses import project
 
 Targets = NDArray[Any]  # classes or numbers
 
+_LONG_ROWS = 128
 _ROWS_TO_COUNT_VALUES = 1000
 _DOUBTFUL_FOR_A_MISTAKE = 10
 _FEWEST_DOUBTFUL = 0.02
@@ -37,11 +38,16 @@ class Sample:
         return Sample(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
 
     def projected(self, metric: Floats) -> Sample:
-        return replace(self, points=project(self.points, metric))
+        return replace(self, points=project(self.points, metric.astype(self.dtype)))
+
+    @property
+    def dtype(self) -> type[np.floating]:
+        """The precision to work in. Distances between long rows cost most, and differ enough for float32."""
+        return np.float32 if self.points.shape[1] > _LONG_ROWS else np.float64
 
     def centred(self) -> Floats:
         """The points less their mean, each times the root of its share of the weight."""
-        shares = self.weights / self.weights.sum()
+        shares = (self.weights / self.weights.sum()).astype(self.dtype)
         offsets = self.points - shares @ self.points
         return np.multiply(offsets, np.sqrt(shares)[:, None], out=offsets)
 

@@ -139,7 +139,7 @@ def _train(sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwor
         metric = next_metric(first, network, unit_points, few)
     effort = _FINAL
     if sample.n_classes > 1 and len(sample) > _ROWS_WORTH_FOCUSING:
-        whole, sample = sample, sample.focused(Scorer(network, unit_points)(sample.points))
+        whole, sample = sample, sample.focused(Scorer(network, unit_points, sample.dtype)(sample.points))
         effort = effort._replace(worth=whole.n_effective / sample.n_effective)
     return _fit(sample, unit_points, sized(metric, few), effort, n_jobs)
 
@@ -150,8 +150,8 @@ def _fit(
     sample, homes = sample.projected(metric), project(unit_points, metric)
     some, units = sample.thinned(_MIXTURE_ROWS), np.arange(len(homes))
     if len(units) > effort.most_centres:
-        units = _chosen_units(some, homes, effort.most_centres)
-    centres = homes[units]
+        units = _chosen_units(some, homes.astype(sample.dtype), effort.most_centres)
+    centres = homes[units].astype(sample.dtype)
     for _ in range(_CENTRING_STEPS):
         centres = _centred(some, centres)
     votes, base = fit_votes(sample, centres, effort.least_penalty, effort.n_steps, n_jobs, effort.worth)
@@ -174,8 +174,9 @@ def _centred(sample: Sample, centres: Floats) -> Floats:
         weights *= _leading_classes(sample, winners, len(centres))[winners] == sample.targets
     # A centre that followed a single point would put that row into the model.
     weights *= np.bincount(winners, weights > 0)[winners] > 1
-    members = sparse.csc_array((weights, winners, np.arange(len(sample) + 1)), (len(centres), len(sample)))
-    won = np.bincount(winners, weights, len(centres))[:, None]
+    cells = weights.astype(sample.dtype), winners, np.arange(len(sample) + 1)
+    members = sparse.csc_array(cells, (len(centres), len(sample)))
+    won = members.sum(axis=1)[:, None]
     return (members @ sample.points + 0.5 * centres) / (won + 0.5)
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from ..engine import threads
+from ..sampling import stratified
 from ..types import Floats
 from .responses import Responder
 from .sample import Sample
@@ -14,6 +15,7 @@ from .sample import Sample
 _BLOCK_RESPONSES = 1 << 21
 # Cross-validation by formula undersmooths a small sample, so each degree of freedom is counted dearer.
 _PRICE_OF_FREEDOM = 1.2
+_ROWS_FOR_A_MEAN = 64
 _JITTER = 1e-6
 _ODDS_PER_SHARE = 6.0
 _LOG_LOSS_PENALTY = 0.3  # as a multiple of the penalty that is best for least squares
@@ -49,6 +51,7 @@ def _solve(
     products, with_outputs = np.hsplit(design.products(), [len(centres) + 1])
     mean_response = products[-1, :-1]
     scatter = products[:-1, :-1] - np.outer(mean_response, mean_response)
+    centres = centres.astype(np.float64)
     roughness = Responder(centres)(centres) + _JITTER * np.eye(len(centres))
     strengths, directions = linalg.eigh(scatter, roughness, check_finite=False)
     # Each column of `basis` combines the design's into a score; these are uncorrelated, and the last is 1.
@@ -110,7 +113,7 @@ class _Design:
         self._dtype = np.float32 if len(sample) * len(centres) > 1 << 20 else np.float64
         self._responder = Responder(centres)
         # Responses are measured from about their mean, so that their scatter loses no digits.
-        self.offset = self._responder(sample.points[:: -(-len(sample) // 64)]).mean(axis=0)
+        self.offset = self._responder(sample.points[stratified(len(sample), _ROWS_FOR_A_MEAN)]).mean(axis=0)
 
     def products(self) -> Floats:
         """Fill the blocks; return the weighted mean products of the columns with columns, then outputs."""
