@@ -13,6 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 KEYS = {"Shift": "\ue008", "Control": "\ue009", "Enter": "\ue006", "Escape": "\ue00c", "Tab": "\ue004"}
+KEYS |= {"Backspace": "\ue003"}
 KEYS |= {"ArrowLeft": "\ue012", "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
 
 

@@ -22,7 +22,7 @@ class Written:
         self.parts = list(blobs)
         self.columns = {column["name"]: column for column in self.overview["columns"]}
         # Everything that someone could dig out of the file.
-        self.all_text = self.html + "".join(data.partition(b"\n")[0].decode() for data in unpacked.values())
+        self.all_text = self.html + "".join(data.split(b"\n")[1].decode() for data in unpacked.values())
         self.words = " ".join(
             re.sub(r"<[^>]*>", "", re.sub(r"(?s)<(script|style).*?</\1>", "", self.html)).split()
         )
@@ -35,16 +35,8 @@ class Written:
 
     @staticmethod
     def _read(data):
-        head, _, body = data.partition(b"\n")
-        planes = np.frombuffer(body, np.uint8).reshape(4, -1)
-
-        def array(item):
-            if "packed" not in item:
-                return item
-            start = item["packed"]
-            words = planes[:, start : start + item["length"]].T.copy().view("<u4").ravel()
-            if "least" in item:
-                return words.astype(np.int32) + item["least"]
-            return (words >> 1 | words << 31).view("<f4")
-
-        return json.loads(head, object_hook=array)
+        index, head, body = data.split(b"\n", 2)
+        words, arrays = np.frombuffer(body, np.uint8).reshape(4, -1).T.copy().view("<u4").ravel(), {}
+        for place, length, kind in json.loads(index):
+            arrays[place], words = words[:length].view(f"<{kind}4"), words[length:]
+        return json.loads(head, object_hook=lambda item: arrays.get(item.get("packed"), item))

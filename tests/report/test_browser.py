@@ -231,6 +231,20 @@ def test_names_are_whole_keys_have_every_colour_and_years_no_decimals(opened):
     )
 
 
+def test_small_maps_and_tables_are_drawn_as_the_reader_comes_to_them(chromium, visit, written):
+    X = np.random.default_rng(0).normal(size=(40, 70))
+    som = SOM((3, 3), random_state=0).fit(X)
+    report = visit(chromium, written(som, X).path, som, whole=False)
+    assert len(report.texts("#planes figure")) < 70
+    while len(report.texts("#planes figure")) < 70:
+        report.box("#planes figure:last-child")
+        report.settle()
+    report.box("#planes figure:last-child")
+    report.until("#planes figure:last-child .scale")
+    report.until("#row-table td")
+    report.until("#column-table", "x69")
+
+
 def test_escape_in_the_search_for_a_column_keeps_the_selection(opened):
     X = np.random.default_rng(0).normal(size=(40, 21))
     report = opened(SOM((3, 3), random_state=0).fit(X), X)

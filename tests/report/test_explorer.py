@@ -70,7 +70,8 @@ def test_the_rows_most_like_one_are_the_nearest_by_the_maps_distance(report, mod
     widest = np.abs(points[nearest[0]] - points[17]).argmax()
     name = wells.columns[widest]
     assert (
-        report.texts("#similar .gaps span")[0] == f"{name} {wells[name][nearest[0]]:g} ({wells[name][17]:g})"
+        report.texts("#similar .differs span")[0]
+        == f"{name}: {wells[name][nearest[0]]:g} ({wells[name][17]:g})"
     )
     assert "well 17" in report.texts("#map .label")
     report.click("#clear")
@@ -126,6 +127,9 @@ def test_two_groups_are_compared_and_a_range_selects_its_rows(report, wells):
     report.type("#range-high", "50.5")
     report.press("Enter")
     assert report.selected() == list(np.flatnonzero(wells.arsenic.between(10, 50.5)))
+    report.type("#range-high", "")
+    report.press("Backspace", "Enter")
+    assert report.text("#selection-title").startswith(f"arsenic from 10: {(wells.arsenic >= 10).sum()} rows")
 
 
 @in_both_browsers
@@ -147,6 +151,39 @@ def test_time_sites_and_the_tree_select_what_is_drawn_around(report, model, well
     heights, units = metrics.spanning_tree(model).positions[:, 1], model.som_.predict(wells)
     upper = np.isin(np.arange(300), report.selected())
     assert heights[units[upper]].max() < heights[units[~upper]].min()
+
+
+def test_an_episode_is_named_with_its_cause_and_selects_its_rows(opened):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 3)), columns=["flow", "heat", "speed"])
+    som = SOM((4, 4), window=3, random_state=0).fit(X[:400])
+    X.loc[500:559, "heat"] += 7
+    (episode,) = metrics.drift(som, X, X[:400]).episodes
+    report = opened(som, X)
+    report.click("#panel-tabs button", "Over time")
+    assert report.text("#episodes button").endswith("% unusual, most of all in heat")
+    report.click("#episodes button")
+    assert report.selected() == list(range(episode.first, episode.last + 1))
+
+
+def test_similar_rows_are_listed_for_dissimilarities(opened):
+    points = np.random.default_rng(0).uniform(size=(20, 2))
+    X = pd.DataFrame(cdist(points, points, "cityblock"), columns=[f"town {k}" for k in range(20)])
+    report = opened(SOM((3, 3), metric="precomputed", random_state=0).fit(X), X)
+    report.search("town 7")
+    assert report.texts("#similar td button") == list(X.iloc[7].nsmallest(9).index[1:])
+
+
+def test_without_rows_the_panels_show_only_published_sums(chromium, visit, written, model, wells):
+    team = np.where(model.labels_ == 0, "red", wells.team)
+    team[np.flatnonzero(model.labels_ == 0)[0]] = "blue"
+    shown = {"team": team, **wells[["name", "latitude", "longitude", "day"]]}
+    report = visit(chromium, written(model, wells, show=shown, rows=False).path, model)
+    assert report.texts("#panel-tabs button") == ["Small maps", "Clusters", "Range", "Groups"]
+    report.click("#panel-tabs button", "Groups")
+    counts = report.texts("#groups-panel rect title")
+    assert not [text for text in counts if ": 1 row " in text or ": 2 rows " in text]
+    assert [text for text in counts if "withheld" in text]
+    assert [text for text in counts if text.startswith("Cluster ")]
 
 
 @in_both_browsers

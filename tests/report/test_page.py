@@ -1,14 +1,17 @@
 """What the file holds, read without a browser."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.frozen import FrozenEstimator
 
 from somkit import SOM, SOMClassifier, SOMClustering, SOMRegressor, metrics, write_report
 from somkit.estimators.model import Model
-from somkit.report import payload, rows
+from somkit.report import payload
 
 
 def test_the_summary_names_the_rows_the_columns_and_the_verdict(som, birds, written):
@@ -49,9 +52,52 @@ def test_counts_and_means_cover_all_rows_beside_a_sample(som, birds, written):
     np.testing.assert_allclose(means, by_unit.mean().drop(-1), rtol=1e-6)
 
 
-def test_a_large_table_is_sampled_to_its_budget(som, birds, written, monkeypatch):
-    monkeypatch.setattr(rows, "_MOST_PACKED_BYTES", 3000)
-    assert 50 < len(written(som, birds).rows["numbers"]) < 150
+def test_a_table_of_long_texts_is_sampled_to_its_budget(som, birds, written):
+    rng = np.random.default_rng(0)
+    report = written(som, birds, show={"notes": [rng.bytes(25_000).hex() for _ in range(240)]})
+    assert 100 < len(report.rows["numbers"]) < 150
+    assert report.path.stat().st_size < 5_000_000
+
+
+def test_the_smallest_page_stays_small_and_may_run_nothing_but_its_own_code(som, birds, written):
+    report = written(som, birds, rows=False)
+    assert len(report.html) < 85_000
+    digests = "( 'sha256-[\\w+/=]+'){2}"
+    assert re.search(
+        f"default-src 'none'; img-src data:; script-src{digests}; style-src{digests};", report.html
+    )
+
+
+def nearest_rows(report):
+    space = report.overview["space"]
+    return (space[name].reshape(-1, space["nSimilar"]) for name in ("nearest", "distances"))
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "precomputed", "dtw"])
+def test_similar_rows_have_their_true_distances_under_any_metric(written, metric):
+    X = np.random.default_rng(0).uniform(size=(24, 6))
+    if metric == "dtw":
+        true = pytest.importorskip("dtaidistance.dtw").distance_matrix_fast(X)
+    else:
+        true = cdist(X, X, "braycurtis")
+    X = pd.DataFrame(true if metric == "precomputed" else X).add_prefix("site ")
+    report = written(SOM((3, 3), metric=metric, scale=None, random_state=0).fit(X), X)
+    nearest, distances = nearest_rows(report)
+    np.fill_diagonal(true, np.inf)
+    np.testing.assert_array_equal(nearest, np.argsort(true)[:, :8])
+    np.testing.assert_allclose(distances, np.sort(true)[:, :8], rtol=1e-4)
+    assert (report.rows["columns"][-2]["texts"] == list(X)) == (metric == "precomputed")
+
+
+def test_similar_rows_of_a_long_table_are_sought_in_the_nearest_cells(written):
+    X = np.random.default_rng(0).uniform(size=(4000, 2)) @ np.random.default_rng(1).uniform(size=(2, 60))
+    X[5] = np.nan
+    report = written(SOM((5, 5), metric="braycurtis", random_state=0).fit(X[:300]), X)
+    nearest, _ = nearest_rows(report)
+    assert "nearest cells" in report.overview["space"]["caveat"]
+    assert set(nearest[5]) == {-1}
+    true = np.argsort(cdist(X[6:206], X, "braycurtis"))[:, 1:9]
+    assert (nearest[6:206] == true).mean() > 0.9
 
 
 def test_planes_keep_their_digits_beside_a_large_offset(written):

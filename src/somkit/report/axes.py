@@ -14,12 +14,12 @@ _STEPS = 64  # with a logarithm, the curve is then off by about a thousandth of 
 
 def axis(column: Column, chosen: Indices) -> Axis | None:
     """A transformed column's arcsinh or, for any other transform, points of its curve."""
-    match column.stretch:
+    match column.transforms:
         case [Arcsinh(centres=[centre], cofactors=[cofactor])]:
             return {"centre": centre, "cofactor": cofactor}
     values = np.unique(np.append(column.unit_values, part(column.values, chosen)))  # type: ignore[arg-type]
     values = values[np.isfinite(values)]
-    places, firsts = np.unique(np.maximum.accumulate(column.stretched(values)), return_index=True)
+    places, firsts = np.unique(np.maximum.accumulate(column.transformed(values)), return_index=True)
     if len(places) < 2:
         return None
     # The first and the last point in each of some equal steps.

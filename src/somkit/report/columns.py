@@ -23,6 +23,7 @@ from ..columns.chunked import (
     total,
 )
 from ..columns.dates import holds_dates
+from ..columns.embedding import PRECOMPUTED
 from ..columns.frames import Frame
 from ..columns.names import find
 from ..columns.transforms import Transform, stretched
@@ -51,7 +52,7 @@ class Column:
     values : numbers, NaN where missing; or places among `categories`, -1 where missing; or the texts
     unit_values : the model's own value for each unit, coded in the same way, if it has one
     merged : whether the last category stands for several
-    stretch : the transforms that give a numeric feature's axis the map's proportions
+    transforms : those that give a numeric feature's axis the map's proportions
     """
 
     name: str
@@ -61,14 +62,14 @@ class Column:
     categories: list[str] = field(default_factory=list)
     unit_values: Numbers | None = None
     merged: bool = False
-    stretch: Sequence[Transform] = ()
+    transforms: Sequence[Transform] = ()
 
     @property
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
 
-    def stretched(self, values: Numbers) -> Floats:
-        return stretched(values, self.stretch)
+    def transformed(self, values: Numbers) -> Floats:
+        return stretched(values, self.transforms)
 
     def keeping(self, stays: Mask, others: str = "others") -> Column:
         """The column with the categories that stay, and one more that stands for all the others."""
@@ -108,8 +109,18 @@ def gather(
         for name, values in show.items()
         if name not in taken
     ]
+    embedding, is_named = model.schema.embedding, any(column.kind == "text" for column in extras)
+    if embedding and embedding.metric == PRECOMPUTED and not is_named and is_own_square(features):
+        extras.append(Column("name", "extra", "text", pd.Series([column.name for column in features])))
     clusters = [] if model.clustering_ is None else [_clusters(model.clustering_, placed)]
     return clusters + outcomes + features + extras
+
+
+def is_own_square(features: list[Column]) -> bool:
+    """Whether a table of dissimilarities has the same things in its rows as in its columns, in one order."""
+    return len(features) == len(features[0].values) and not any(
+        np.asarray(column.values[place : place + 1]).any() for place, column in enumerate(features)
+    )
 
 
 def cell_texts(values: Values) -> list[str]:
@@ -133,8 +144,8 @@ def _features(som: SOM, data: Dataset) -> list[Column]:
             columns.append(Column(name, "feature", "category", codes, categories, weights.argmax(axis=1)))
         else:
             kind: Kind = "date" if holds_dates(features, features.span(own).start, weights) else "number"
-            values, stretch = data.numbers(own), features.axis_of(own)
-            columns.append(Column(name, "feature", kind, values, [], weights[:, 0], stretch=stretch))
+            values, transforms = data.numbers(own), features.axis_of(own)
+            columns.append(Column(name, "feature", kind, values, [], weights[:, 0], transforms=transforms))
     return columns
 
 

@@ -12,8 +12,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..columns.chunked import chunks, part, sampled_places
+from ..columns.chunked import chunks, part
 from ..engine.kernels.jit import kernel
+from ..sampling import stratified
 from ..types import Floats, Indices, Numbers
 from .columns import Codes, Values
 
@@ -54,7 +55,7 @@ class Contributions:
     @classmethod
     def of_numbers(cls, values: Values, pools: Codes, n_pools: int) -> Contributions:
         """Distances from the median, the commonest value and zero: what a reader assumes of other rows."""
-        sample = np.asarray(part(values, sampled_places(len(values), _ROWS_FOR_ORIGINS)), np.float64)
+        sample = np.asarray(part(values, stratified(len(values), _ROWS_FOR_ORIGINS)), np.float64)
         known = sample[~np.isnan(sample)] if not np.isnan(sample).all() else np.zeros(1)
         distinct, repeats = np.unique(known, return_counts=True)
         median = np.median(known)

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..types import Numbers, Singles
 
@@ -14,31 +15,31 @@ Payload = dict[str, object]
 
 
 def pack(data: Mapping[str, object], level: int = 4, strategy: int = zlib.Z_FILTERED) -> str:
-    """Base 64 of deflated JSON, a line break, and the words of the arrays that the JSON points to.
+    """Base 64 of three deflated lines: where each array lies, the JSON that points to them, and their bytes.
 
     No character of the user's text reaches the page's markup this way. The defaults suit digits, which have
     few long repeats.
     """
-    arrays, n_words = [np.empty(0, "<u4")], 0
+    arrays: list[NDArray[np.float32 | np.int32]] = []
 
     def set_aside(array: Numbers) -> Payload:
-        nonlocal n_words
-        pointer: Payload = {"packed": n_words, "length": array.size}
-        if array.dtype.kind == "f":
-            bits = np.ascontiguousarray(array, "<f4").view("<u4")
-            words = bits << 1 | bits >> 31  # with the sign last, the exponent has a byte to itself
-        else:
-            pointer["least"] = least = int(array.min(initial=0))
-            words = (array - least).astype("<u4")
-        arrays.append(words.reshape(-1))
-        n_words += array.size
-        return pointer
+        arrays.append(np.ascontiguousarray(array, "<f4" if array.dtype.kind == "f" else "<i4").reshape(-1))
+        return {"packed": len(arrays) - 1}
 
     head = json.dumps(data, default=set_aside, separators=(",", ":"), allow_nan=False)
-    # All first bytes, then all second bytes and so on: like bytes together deflate far better.
-    body = np.concatenate(arrays).view(np.uint8).reshape(-1, 4).T.tobytes()
+    # Like bytes deflate far better together: arrays of one precision, and in them all first bytes first.
+    order = sorted(range(len(arrays)), key=lambda place: _precision(arrays[place]))
+    words = np.concatenate([np.empty(0, "<u4"), *(arrays[place].view("<u4") for place in order)])
+    index = [[place, len(arrays[place]), arrays[place].dtype.kind] for place in order]
+    lines = [json.dumps(index).encode(), head.encode(), words.view(np.uint8).reshape(-1, 4).T.tobytes()]
     deflater = zlib.compressobj(level, memLevel=9, strategy=strategy)
-    return base64.b64encode(deflater.compress(head.encode() + b"\n" + body) + deflater.flush()).decode()
+    return base64.b64encode(deflater.compress(b"\n".join(lines)) + deflater.flush()).decode()
+
+
+def _precision(array: NDArray[np.float32 | np.int32]) -> int:
+    """The lowest bit that any of these floats uses; 0 for whole numbers."""
+    used = int(np.bitwise_or.reduce(array.view("<u4")))
+    return used & -used if array.dtype.kind == "f" else 0
 
 
 def coarse(values: Numbers, n_bits: int = 15) -> Singles:

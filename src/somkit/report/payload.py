@@ -17,7 +17,7 @@ from .columns import Column
 from .disclosure import FEWEST_ROWS
 from .packing import Payload, coarse
 from .privacy import Pools
-from .tallies import Split, Tally, stretched_sums, tally
+from .tallies import Split, Tally, tally, transformed_sums
 
 MAX_CELLS = 250_000
 MAX_CELL_VALUES = 25_000_000
@@ -115,12 +115,12 @@ class Overview:
     def _axis(self, place: int, chosen: Indices) -> Payload:
         """For a column that the map transforms: how, and with rows its sums as the map sees them."""
         column, summed = self.columns[place], self.tallies[place]
-        if not column.stretch:
+        if not column.transforms:
             return {}
         if self.private:
             return {"axis": axes.axis_for_plane(summed.mean + self.planes[place] * (summed.deviation or 1))}
         axis = axes.axis(column, chosen)
-        return {"axis": axis, "stretched": stretched_sums(column, self.splits)} if axis else {}
+        return {"axis": axis, "transformed": transformed_sums(column, summed, self.splits)} if axis else {}
 
     def _column_payloads(self, chosen: Indices) -> list[Payload]:
         ends = np.cumsum([split.n_buckets for split in self.splits]).tolist()

@@ -8,16 +8,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..clustering.rows import Placed, Rows
+from ..columns.chunked import part
+from ..columns.embedding import PRECOMPUTED, Embedding, warping_distances
 from ..engine.search import Search
 from ..engine.source import Source
 from ..estimators.som import SOM
-from ..types import Indices
-from .columns import Column
+from ..types import Floats, Indices
+from .columns import Column, is_own_square
 from .packing import Payload, coarse
 
 N_SIMILAR = 8
 _MOST_DIFFERENCES = 200_000_000  # pairs of rows times features: about a second's work
 _FEWEST_CANDIDATES = 200
+_WARPED_CANDIDATES = 3 * N_SIMILAR
+
+# For each row, the places of some near rows and their distances; -1 and infinity where there are too few.
+type Near = tuple[Indices, Floats]
 
 
 def is_measured_in_page(som: SOM) -> bool:
@@ -26,10 +32,50 @@ def is_measured_in_page(som: SOM) -> bool:
 
 
 def distances(som: SOM, placed: Placed, columns: list[Column], chosen: Indices) -> Payload:
-    """The map's metric and its scaled columns or, for another distance, each listed row's nearest rows."""
-    scaled = [] if som.features_.embedding else list(_scaled_columns(som, placed, columns, chosen))
-    found: Payload = {"metric": som.space_.metric, "columns": scaled, "nSimilar": N_SIMILAR}
-    return found if is_measured_in_page(som) else found | _nearest(placed, chosen)
+    """The map's metric and its scaled columns and, for another distance, each listed row's nearest rows."""
+    embedding = som.features_.embedding
+    found: Payload = {
+        "metric": (embedding or som.space_).metric,
+        "columns": [] if embedding else list(_scaled_columns(som, placed, columns, chosen)),
+        "nSimilar": N_SIMILAR,
+    }
+    if is_measured_in_page(som):
+        return found
+    features = [column for column in columns if column.role == "feature"]
+    (places, lengths), caveat = _near(embedding, placed, features, chosen)
+    lengths[(places == np.arange(len(chosen))[:, None]) | np.isnan(lengths)] = np.inf
+    order = np.argsort(lengths, axis=1, kind="stable")[:, :N_SIMILAR]
+    places, lengths = (np.take_along_axis(some, order, axis=1) for some in (places, lengths))
+    nearest = np.where(lengths < np.inf, places, -1)
+    return found | {
+        "nSimilar": order.shape[1],
+        "nearest": nearest,
+        "distances": coarse(lengths),
+        "caveat": caveat,
+    }
+
+
+def _near(
+    embedding: Embedding | None, placed: Placed, features: list[Column], chosen: Indices
+) -> tuple[Near, str]:
+    """Near rows by the true dissimilarity where that can be had, and words for any other case."""
+    if embedding is None:
+        near, is_exact = _by_space(placed, chosen, N_SIMILAR + 1)
+        return near, "" if is_exact else "Only rows of the nearest cells were compared."
+    values = np.column_stack([part(column.values, chosen) for column in features]).astype(np.float64)
+    if embedding.metric != PRECOMPUTED:
+        (places, lengths), _ = _by_space(placed, chosen, _WARPED_CANDIDATES)
+        for row, others in enumerate(places):
+            if (known := others >= 0).any():
+                lengths[row, known] = warping_distances(
+                    values[[row]], values[others[known]], embedding.metric
+                )
+        few = len(chosen) <= _WARPED_CANDIDATES
+        return (places, lengths), "" if few else "Only rows that the map holds to be near were compared."
+    if is_own_square(features):
+        return (np.tile(np.arange(len(chosen)), (len(chosen), 1)), values[:, chosen]), ""
+    near, _ = _by_space(placed, chosen, N_SIMILAR + 1)
+    return near, "The table has no distances among these rows, so they are the map's estimates."
 
 
 def _scaled_columns(som: SOM, placed: Placed, columns: list[Column], chosen: Indices) -> Iterator[Payload]:
@@ -47,22 +93,21 @@ def _scaled_columns(som: SOM, placed: Placed, columns: list[Column], chosen: Ind
         yield one
 
 
-def _nearest(placed: Placed, chosen: Indices) -> Payload:
-    """For each listed row, the places of the nearest others and their distances; -1 where there are none."""
+def _by_space(placed: Placed, chosen: Indices, k: int) -> tuple[Near, bool]:
+    """Each chosen row's `k` nearest among them, itself too, and whether all pairs were compared."""
     cells = np.asarray(placed.winners[chosen])
-    on_map = np.flatnonzero(cells >= 0)
-    nearest, lengths = np.full((len(chosen), N_SIMILAR), -1), np.zeros((len(chosen), N_SIMILAR))
+    places, lengths = np.full((len(chosen), k), -1), np.full((len(chosen), k), np.inf)
+    if not len(on_map := np.flatnonzero(cells >= 0)):
+        return (places, lengths), True
     rows = Rows(placed.search, Source(placed.source.take(chosen[on_map]).all_rows()), cells[on_map])
     values = rows.all_completed()
-    most = max(_MOST_DIFFERENCES // max(values.size, 1), _FEWEST_CANDIDATES)
-    for asking, candidates in _searches(rows, most) if len(rows) > 1 else ():
-        k = min(N_SIMILAR + 1, len(candidates))
-        found, apart = Search(values[candidates], rows.search.space).winners(rows.source.take(asking), k)
-        found = np.where(found < 0, -1, on_map[candidates[found]])
-        others = np.argsort(found == on_map[asking, None], axis=1, kind="stable")[:, :-1]
-        nearest[on_map[asking], : k - 1] = np.take_along_axis(found, others, axis=1)
-        lengths[on_map[asking], : k - 1] = np.take_along_axis(apart, others, axis=1)
-    return {"nearest": nearest, "distances": coarse(lengths, 11), "partial": most < len(rows)}
+    most = max(_MOST_DIFFERENCES // values.size, _FEWEST_CANDIDATES)
+    for asking, candidates in _searches(rows, most):
+        search, count = Search(values[candidates], rows.search.space), min(k, len(candidates))
+        found, apart = search.winners(rows.source.take(asking), count)
+        places[on_map[asking], :count] = np.where(found < 0, -1, on_map[candidates[found]])
+        lengths[on_map[asking], :count] = apart
+    return (places, lengths), most >= len(rows)
 
 
 def _searches(rows: Rows, most: int) -> Iterator[tuple[Indices, Indices]]:

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..columns.chunked import counts, part, sampled_places, total
+from ..columns.chunked import counts, part, total
 from ..columns.encoding import EncodedRows
 from ..columns.schema import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums, measure
+from ..sampling import stratified
 from ..types import Floats, Units
 from .columns import Codes, Column, Values
 from .packing import Payload, coarse
 
-_SAMPLED_ROWS = 10_000
+_SAMPLED_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -69,20 +70,26 @@ def tally(columns: list[Column], splits: list[Split], n_jobs: int | None) -> lis
     return [next(numeric) if column.numeric else _tally_categories(column, splits) for column in columns]
 
 
-def stretched_sums(column: Column, splits: list[Split]) -> Payload:
-    """A transformed column as the map sees it: each bucket's sum, standardized as a sample suggests."""
-    sample = column.stretched(part(column.values, sampled_places(len(column.values), _SAMPLED_ROWS)))
-    known = sample[~np.isnan(sample)]
-    mean, deviation = (float(known.mean()), float(known.std()) or 1.0) if len(known) else (0.0, 1.0)
+def transformed_sums(column: Column, summed: Tally, splits: list[Split]) -> Payload:
+    """Each bucket's standardized sum of a column as the map sees it. They only size bars, so a sample serves.
 
-    def add(values: Floats, *buckets: Units) -> Floats:
-        steps = column.stretched(values) - mean
-        steps[np.isnan(steps)] = 0
-        both = zip(buckets, splits, strict=True)
-        return np.concatenate([np.bincount(own + 1, steps, split.n_buckets + 1)[1:] for own, split in both])
-
-    sums = total(add, column.values, *(split.buckets for split in splits)) / deviation
-    return {"mean": mean, "deviation": deviation, "sums": coarse(sums, n_bits=4)}  # they only size bars
+    In a bucket that the sample misses, the mean stands for the rows.
+    """
+    rows = stratified(len(column.values), _SAMPLED_ROWS)
+    values = column.transformed(part(column.values, rows))
+    rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
+    mean, deviation = (float(values.mean()), float(values.std()) or 1.0) if len(values) else (0.0, 1.0)
+    buckets = [(split.buckets[rows] + 1, split.n_buckets + 1) for split in splits]
+    sums, sizes = (
+        np.concatenate([np.bincount(own, weights, length)[1:] for own, length in buckets])
+        for weights in (values, None)
+    )
+    means = sums / np.maximum(sizes, 1)
+    if (missed := (sizes == 0) & (summed.present > 0)).any():
+        steps = summed.sums[missed, 0] / summed.present[missed]
+        means[missed] = column.transformed(summed.mean + steps * (summed.deviation or 1))
+    standardized = (means - mean) / deviation * summed.present
+    return {"mean": mean, "deviation": deviation, "sums": coarse(standardized, n_bits=4)}
 
 
 def _tally_categories(column: Column, splits: list[Split]) -> Tally:

@@ -4,11 +4,11 @@ import numpy as np
 
 from .. import metrics
 from ..clustering.rows import Placed
-from ..columns.chunked import sampled_places
 from ..columns.places import coordinate_pair
 from ..estimators.som import SOM
 from ..novelty.detector import LEADING_SHARE
 from ..novelty.episodes import episodes
+from ..sampling import stratified
 from ..types import Floats, Indices
 from .columns import Column
 from .packing import Payload, coarse
@@ -70,7 +70,7 @@ def _causes(som: SOM, placed: Placed, rows: range) -> list[str]:
     schema, detector = som.features_, som.require_detector()
     if schema.embedding:
         return []
-    some = placed.source.take(rows.start + sampled_places(len(rows), _ROWS_FOR_CAUSES))
+    some = placed.source.take(rows.start + stratified(len(rows), _ROWS_FOR_CAUSES))
     shares = np.nan_to_num(detector.column_shares(some, schema.owners)).mean(axis=0)
     first, *others = np.argsort(-shares, kind="stable")[:_MOST_CAUSES]
     return [

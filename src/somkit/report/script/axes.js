@@ -31,6 +31,17 @@ function roundValue(column, place, slack) {
   return rounded.find((value) => Math.abs(warp(column, value) - place) <= slack) ?? exact;
 }
 
+// The first days of every so many months, at least `apart` days from each other.
+function monthTicks(low, high, apart) {
+  const step =
+    [1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200].find((months) => 30.4 * months >= apart) ?? 12_000;
+  const first = Math.floor((12 * new Date(low * DAY_MS).getUTCFullYear()) / step) * step;
+  const day = (place) => new Date(0).setUTCFullYear(0, first + place * step) / DAY_MS;
+  return range(Math.ceil((high - low) / apart) + 13)
+    .map(day)
+    .filter((value) => value >= low && value <= high);
+}
+
 // Round values at which to mark a column's axis, between two warped ends.
 function ticks(column, low, high, about) {
   if (!(high > low)) return [unwarp(column, low)];
@@ -40,6 +51,7 @@ function ticks(column, low, high, about) {
     const rounded = even.map((place) => roundValue(column, place, rough / 5));
     return [...new Set(rounded)].filter((value) => warp(column, value) >= low && warp(column, value) <= high);
   }
+  if (column.kind === "date" && rough > 10) return monthTicks(low, high, rough);
   const power = 10 ** Math.floor(Math.log10(rough));
   const dateSteps = [1, 5, 15, 30, 60, 180, 360, 720, 1440].map((minutes) => minutes / 1440);
   const steps = column.kind === "date" && rough < 1 ? dateSteps : [1, 2, 5, 10].map((times) => times * power);

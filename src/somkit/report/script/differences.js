@@ -33,9 +33,9 @@ function effectOf(column, inside, outside, code) {
   const plain = averageOf(inside, code) - averageOf(outside, code) || 0;
   // A share's deviation is at most a half. Using that keeps rare categories from looking dramatic.
   if (!column.numeric) return 2 * plain;
-  if (!column.stretched) return plain;
+  if (!column.transformed) return plain;
   // A few far rows can set a skewed column's average. If that points the other way, neither side is higher.
-  const seen = inside.stretched / inside.present - outside.stretched / outside.present;
+  const seen = inside.transformed / inside.present - outside.transformed / outside.present;
   return seen * plain > 0 ? seen : 0;
 }
 
@@ -54,12 +54,13 @@ function difference(column, inside, outside) {
 }
 
 const differenceName = ({ column, code, here }) =>
-  column.numeric || here === WITHHELD ? column.name : categoryPhrase(column, [code]);
+  column.numeric || here === WITHHELD ? column.name : `${column.name} = ${shortName(column, code)}`;
 
 // Such as "high mass; low depth; mostly sex = male".
 function traits(selection, other) {
   const word = ({ column, here, effect }) => {
     if (!column.numeric) return here > 0.5 ? "mostly" : "more often";
+    if (data.space?.metric === "precomputed") return effect > 0 ? "far from" : "near";
     return (column.kind === "date" ? ["early", "late"] : ["low", "high"])[Number(effect > 0)];
   };
   return differences(selection, other)

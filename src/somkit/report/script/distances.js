@@ -3,7 +3,7 @@
 
 const METRICS = {
   euclidean: ({ squares, share }) => Math.sqrt(squares / share),
-  manhattan: ({ gaps, share }) => gaps / share,
+  manhattan: ({ absolute, share }) => absolute / share,
   chebyshev: ({ widest }) => widest,
   cosine: ({ products, own, other }) => 1 - products / Math.sqrt(own * other),
 };
@@ -23,17 +23,17 @@ function mapColumns() {
 }
 
 function addPair(sums, own, other) {
-  const gap = Math.abs(own - other);
-  sums.gaps += gap;
-  sums.squares += gap * gap;
-  sums.widest = Math.max(sums.widest, gap);
+  const apart = Math.abs(own - other);
+  sums.absolute += apart;
+  sums.squares += apart * apart;
+  sums.widest = Math.max(sums.widest, apart);
   sums.products += own * other;
   sums.own += own * own;
   sums.other += other * other;
 }
 
 function pairSums(first, second, columns) {
-  const sums = { share: 0, gaps: 0, squares: 0, widest: 0, products: 0, own: 0, other: 0 };
+  const sums = { share: 0, absolute: 0, squares: 0, widest: 0, products: 0, own: 0, other: 0 };
   for (const { column, share, values } of columns) {
     if (Number.isNaN(values[first] + values[second])) continue;
     sums.share += share;
@@ -69,9 +69,9 @@ function nearestRows(row) {
 // The columns in which two rows differ most.
 function widestDifferences(first, second, count) {
   return mapColumns()
-    .map((some) => ({ column: some.column, gap: pairSums(first, second, [some]).squares }))
-    .filter(({ gap }) => gap > 0)
-    .sort((a, b) => b.gap - a.gap)
+    .map((some) => ({ column: some.column, apart: pairSums(first, second, [some]).squares }))
+    .filter(({ apart }) => apart > 0)
+    .sort((a, b) => b.apart - a.apart)
     .slice(0, count)
     .map(({ column }) => column);
 }

@@ -39,6 +39,8 @@ function histogramChart(column, sides, choose) {
 
 function showQuantiles(column, sides) {
   const sorted = sides.map(([, rows]) => sortedValues(column, rows));
+  // With a digit more, the greatest value below a range does not read as the range's own end.
+  const finer = { kind: column.kind, deviation: column.deviation / (column.kind === "date" ? 1 : 10) };
   const line = (name, figure) =>
     element(
       "tr",
@@ -56,7 +58,7 @@ function showQuantiles(column, sides) {
     line("Rows with a value", (values) => whole(values.length)),
     line("Rows without", (values, side) => whole(sides[side][1].length - values.length)),
     ...Object.entries(QUANTILES).map(([name, share]) =>
-      line(name, (values) => valueText(column, quantile(values, share))),
+      line(name, (values) => valueText(finer, quantile(values, share))),
     ),
   );
 }
@@ -72,7 +74,7 @@ function startDistribution() {
       [low, from],
       [high, to],
     ])
-      input.valueAsNumber = Number.isFinite(end) ? end * unit() : NaN;
+      Object.assign(input, Number.isFinite(end) ? { valueAsNumber: end * unit() } : { value: "" });
     select(rangeSelection(chosen(), from, to), adding);
   };
   byId("range").onclick = (event) => {

@@ -51,17 +51,18 @@ function columnChooser(select, columns, onchange) {
   return () => columns[select.value];
 }
 
-// Calls `draw` once: when `node` comes into sight, or the keyboard or the printer could reach it.
+// Calls `draw` once: a moment after the first screen, or sooner if `node` is seen, or a key or the printer
+// could reach it.
 function whenNeeded(node, draw) {
   const done = new AbortController();
   const run = () => {
+    if (done.signal.aborted) return;
     done.abort();
-    sight.disconnect();
     draw();
   };
-  const sight = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && run());
-  sight.observe(node);
+  new IntersectionObserver((entries) => entries.at(-1).isIntersecting && run()).observe(node);
   for (const type of ["keydown", "beforeprint"]) addEventListener(type, run, { signal: done.signal });
+  setTimeout(run, 1000);
 }
 
 function saveFile(name, blob) {

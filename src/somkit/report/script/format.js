@@ -2,20 +2,18 @@
 
 const DAY_MS = 86_400_000;
 const MISSING = "–";
-const decimalFormats = [];
 
+// `Intl` would do this too, but takes as long to start as the maps take to paint.
+const grouped = (digits) => digits.replace(/\B(?=(\d{3})+$)/g, ",");
+
+// A whole number has no decimals, and one of four digits no comma, since it may be a year.
 function withDecimals(value, decimals) {
-  decimalFormats[decimals] ??= new Intl.NumberFormat("en", {
-    minimumFractionDigits: decimals,
-    maximumFractionDigits: decimals,
-    trailingZeroDisplay: "stripIfInteger",
-    signDisplay: "negative",
-    useGrouping: "min2", // a year stays 2024
-  });
-  return decimalFormats[decimals].format(value).replace("-", "−");
+  const [digits, fraction = ""] = Math.abs(value).toFixed(decimals).split(".");
+  const size = (digits.length > 4 ? grouped(digits) : digits) + (Number(fraction) ? `.${fraction}` : "");
+  return value < 0 && size !== "0" ? `−${size}` : size;
 }
 
-const whole = (count) => Math.round(count).toLocaleString("en");
+const whole = (count) => grouped(String(Math.round(count)));
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function percent(share) {
@@ -63,19 +61,17 @@ const averageText = (column, average) =>
         ? valueText(column, originalUnits(column, average))
         : percent(average);
 
-// A cluster that nobody has named goes by its traits. Where these are long, the first or its number stands in.
-const LONGEST_TRAITS = 36;
+// Clusters that nobody has named go by their traits or, if any of those are long, by their numbers.
+const LONGEST_TRAITS = 40;
 const isNamedByTraits = ({ chosenNames }, code) => chosenNames?.[code] === false;
 
 function shortName(column, code) {
-  const name = column.categories[code];
-  if (!isNamedByTraits(column, code) || name.length <= LONGEST_TRAITS) return name;
-  const [first] = name.split(", ");
-  const tellsApart = column.categories.filter((other) => other.startsWith(first)).length === 1;
-  return tellsApart && first.length <= LONGEST_TRAITS + 4 ? `${first}…` : `Cluster ${code}`;
+  const isLong = (name, other) => isNamedByTraits(column, other) && name.length > LONGEST_TRAITS;
+  const byNumber = isNamedByTraits(column, code) && column.categories.some(isLong);
+  return byNumber ? `Cluster ${code}` : column.categories[code];
 }
 
 // Such as "sex = male". A cluster's name says enough alone.
 const categoryPhrase = (column, codes) =>
   (column.role === "cluster" ? "" : `${column.name} = `) +
-  codes.map((code) => column.categories[code]).join(" or ");
+  codes.map((code) => shortName(column, code)).join(" or ");

@@ -20,11 +20,18 @@ function groupParts(column) {
   if (!clusters)
     return { parts: [{ name: "All rows", fill: theme().accent, ...allRows.tally.columns[place] }] };
   const part = ({ code, selection }) => ({
-    name: clusters.categories[code],
+    name: shortName(clusters, code),
     fill: cssColor(categoryColor(code)),
     ...selection.tally.columns[place],
   });
-  return { sampled: profileIsSampled(), parts: clusterParts().map(part) };
+  const parts = clusterParts().map(part);
+  const [shown, all] = [parts.filter(({ withheld }) => !withheld), allRows.tally.columns[place]];
+  if (shown.length === parts.length || all.withheld) return { sampled: profileIsSampled(), parts };
+  // Together the others have a sum that is safe, since any reader could subtract.
+  const sums = all.sums.map((size, code) => size - sum(shown.map((one) => one.sums[code])));
+  return {
+    parts: [...shown, { name: "Clusters whose counts are withheld", fill: cssColor(theme().empty), sums }],
+  };
 }
 
 // `full` is the count that fills the whole width.

@@ -25,8 +25,8 @@ function sequentialScale(values, text) {
 // column, the colours are compressed in the same way, about the typical cell.
 function divergingScale(column) {
   const warped = column.plane.map((value) => warp(column, value));
-  const middle = column.stretched?.mean ?? warp(column, column.axis ? median(column.plane) : column.mean);
-  const least = (column.axis ? (column.stretched?.deviation ?? 0) : column.deviation) / 2;
+  const middle = column.transformed?.mean ?? warp(column, column.axis ? median(column.plane) : column.mean);
+  const least = (column.axis ? (column.transformed?.deviation ?? 0) : column.deviation) / 2;
   const ends = scaleEnds(warped, middle);
   const [below, above] = [middle - ends.low, ends.high - middle].map((span) => Math.max(span, least) || 1);
   const placeWarped = (value) => 0.5 + (value - middle) / (value < middle ? below : above) / 2;

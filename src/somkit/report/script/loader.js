@@ -7,23 +7,24 @@ async function unpack(id) {
   const packed = Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0));
   const stream = new Response(packed).body.pipeThrough(new DecompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(stream).arrayBuffer());
-  const headEnd = bytes.indexOf(10);
-  const head = new TextDecoder().decode(bytes.subarray(0, headEnd));
-  const body = bytes.subarray(headEnd + 1);
+  const first = bytes.indexOf(10);
+  const second = bytes.indexOf(10, first + 1);
+  const line = (start, stop) => new TextDecoder().decode(bytes.subarray(start, stop));
+  const arrays = readArrays(JSON.parse(line(0, first)), bytes.subarray(second + 1));
   // A reviver is slow, and the listed rows have no arrays to revive.
-  if (!body.length) return JSON.parse(head);
-  return JSON.parse(head, (_, value) => (value?.packed >= 0 ? readArray(body, value) : value));
+  return JSON.parse(line(first, second), arrays.length ? (_, value) => arrays[value?.packed] ?? value : null);
 }
 
-// Whole numbers count from their `least`. A float has its sign in the last bit.
-function readArray(body, { packed, length, least }) {
-  const [words, step, isFloat] = [new Int32Array(length), body.length / 4, least === undefined];
-  for (let i = 0, at = packed; i < length; i++, at++) {
-    const word =
-      body[at] | (body[at + step] << 8) | (body[at + 2 * step] << 16) | (body[at + 3 * step] << 24);
-    words[i] = isFloat ? (word >>> 1) | (word << 31) : word + least;
+function readArrays(index, body) {
+  const [words, arrays] = [new Int32Array(body.length / 4), []];
+  for (let at = 0, step = words.length; at < step; at++)
+    words[at] = body[at] | (body[at + step] << 8) | (body[at + 2 * step] << 16) | (body[at + 3 * step] << 24);
+  let offset = 0;
+  for (const [place, length, kind] of index) {
+    arrays[place] = new (kind === "f" ? Float32Array : Int32Array)(words.buffer, 4 * offset, length);
+    offset += length;
   }
-  return isFloat ? new Float32Array(words.buffer) : words;
+  return arrays;
 }
 
 const unpacked = Promise.all(["code", "overview-data", "row-data"].map(unpack));

@@ -1,16 +1,16 @@
 // With one row selected, the rows most like it and what differs.
 
 function similarLine({ row, distance }, rank, chosen) {
-  const gap = (column) =>
+  const values = (column) =>
     element(
       "span",
       {},
       named(column.name),
-      " ",
+      ": ",
       element("strong", {}, cellText(column, row)),
       ` (${cellText(column, chosen)})`,
     );
-  const gaps = widestDifferences(chosen, row, 2).map(gap);
+  const widest = widestDifferences(chosen, row, 2).map(values);
   return element(
     "tr",
     { onpointerenter: () => point(listed.cells[row]), onpointerleave: () => point(-1) },
@@ -23,14 +23,14 @@ function similarLine({ row, distance }, rank, chosen) {
     numberCell(amount(distance)),
     element(
       "td",
-      { className: "gaps", hidden: !data.space.columns.length },
-      ...(gaps.length ? gaps : ["nothing"]),
+      { className: "differs", hidden: !data.space.columns.length },
+      ...(widest.length ? widest : ["nothing"]),
     ),
   );
 }
 
 function startSimilar() {
-  const { columns, partial } = data.space;
+  const { columns, caveat = "" } = data.space;
   byId("similar-differences").hidden = !columns.length;
   watch(["selection"], () => {
     const [row, ...more] = state.selection?.rows ?? [];
@@ -42,8 +42,7 @@ function startSimilar() {
     if (!similar.length) return;
     byId("similar-name").textContent = rowName(row);
     const own = columns.length ? " This row's own values are in brackets." : "";
-    const among = partial ? " Only rows of the nearest cells were compared." : "";
-    byId("similar-note").textContent = `The numbers mark them on the map.${own}${among}${sampleNote()}`;
+    byId("similar-note").textContent = `The numbers mark them on the map.${own} ${caveat}${sampleNote()}`;
     byId("similar-table").tBodies[0].replaceChildren(
       ...similar.map((found, rank) => similarLine(found, rank, row)),
     );

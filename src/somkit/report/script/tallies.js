@@ -1,8 +1,8 @@
 // A tally sums some rows: their `size`, and for each column `present`, `sums` and whether they are `withheld`.
-// A transformed column also has the sum of its standardized values as the map sees them, `stretched`.
+// A transformed column also has the sum of its standardized values as the map sees them, `transformed`.
 
 function emptyTally(size) {
-  const empty = ({ width }) => ({ present: 0, sums: new Float64Array(width), stretched: 0 });
+  const empty = ({ width }) => ({ present: 0, sums: new Float64Array(width), transformed: 0 });
   return { size, columns: data.columns.map(empty) };
 }
 
@@ -18,12 +18,12 @@ function isPublished({ withheld }, pools) {
 function tallyBuckets(buckets) {
   const tally = emptyTally(sum(buckets.map((bucket) => data.sizes[bucket])));
   data.columns.forEach((column, place) => {
-    const { present, sums, width, stretched } = column;
+    const { present, sums, width, transformed } = column;
     const total = tally.columns[place];
     total.withheld = !isPublished(column, buckets);
     for (const bucket of total.withheld ? [] : buckets) {
       total.present += present[bucket];
-      if (stretched) total.stretched += stretched.sums[bucket];
+      if (transformed) total.transformed += transformed.sums[bucket];
       for (let k = 0; k < width; k++) total.sums[k] += sums[bucket * width + k];
     }
   });
@@ -33,11 +33,12 @@ function tallyBuckets(buckets) {
 function tallyRows(rows) {
   const tally = emptyTally(rows.length);
   data.columns.forEach((column, place) => {
-    const [total, values, { stretched }] = [tally.columns[place], valuesOf(column), column];
+    const [total, values, { transformed }] = [tally.columns[place], valuesOf(column), column];
     for (const row of rows) {
       if (Number.isNaN(values[row])) continue;
       total.present += 1;
-      if (stretched) total.stretched += (warp(column, values[row]) - stretched.mean) / stretched.deviation;
+      if (transformed)
+        total.transformed += (warp(column, values[row]) - transformed.mean) / transformed.deviation;
       if (column.numeric) total.sums[0] += (values[row] - column.mean) / (column.deviation || 1);
       else total.sums[values[row]] += 1;
     }
@@ -46,8 +47,8 @@ function tallyRows(rows) {
 }
 
 function tallyWithout(all, part) {
-  const columns = all.columns.map(({ present, sums, stretched, withheld }, place) => ({
-    stretched: stretched - part.columns[place].stretched,
+  const columns = all.columns.map(({ present, sums, transformed, withheld }, place) => ({
+    transformed: transformed - part.columns[place].transformed,
     present: present - part.columns[place].present,
     sums: sums.map((total, code) => total - part.columns[place].sums[code]),
     withheld: withheld || part.columns[place].withheld,

@@ -1,11 +1,11 @@
 // Text in pictures, which has to be measured and broken into lines by hand.
 
 const PICTURE_FONT = "Inter, system-ui, 'Segoe UI', 'Liberation Sans', sans-serif";
-const ruler = element("canvas").getContext("2d");
+const measuring = element("canvas").getContext("2d");
 
 function textWidth(text, size = 12, weight = 400) {
-  ruler.font = `${weight} ${size}px ${PICTURE_FONT}`;
-  return ruler.measureText(text).width;
+  measuring.font = `${weight} ${size}px ${PICTURE_FONT}`;
+  return measuring.measureText(text).width;
 }
 
 function textLines(text, width, size = 12, weight = 400) {

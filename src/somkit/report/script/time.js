@@ -34,7 +34,7 @@ function pathOver(time) {
   return { each, path: steps.filter((cell, at) => cell !== steps[at - 1]) };
 }
 
-// A stretch in which far more rows are unusual than by chance: a band in the chart, and a line to select it.
+// A period in which far more rows are unusual than by chance: a band in the chart, and a line to select it.
 function episodeParts({ first, stop, share, causes }, time, x, y) {
   const rows = range(stop - first).map((step) => first + step);
   const when = sortedValues(time, rows);

@@ -6,24 +6,36 @@ const SMALLEST_SHAPED_CELL = 5; // in CSS pixels; below it there are no gaps and
 const RING_STEPS = 255;
 const rasters = new Map();
 
+// One line of pixels. The two rows of cells that can reach it each offer their nearest cell.
+function rasterLine(cells, reach, left, step, y) {
+  const { rows, columns, rowSpacing, oddRowShift } = grid;
+  const above = Math.floor(y / rowSpacing);
+  reach.fill(Infinity);
+  for (let row = above; row <= above + 1; row++) {
+    const [start, down] = [left - oddRowShift * (row & 1), Math.abs(y - row * rowSpacing)];
+    for (let pixel = 0; pixel < cells.length; pixel++) {
+      const column = Math.floor(start + pixel * step + 0.5);
+      const right = Math.abs(start + pixel * step - column);
+      const out = 2 * Math.max(right, right * oddRowShift + down * rowSpacing);
+      if (out >= reach[pixel]) continue;
+      reach[pixel] = out;
+      cells[pixel] = row >= 0 && row < rows && column >= 0 && column < columns ? row * columns + column : -1;
+    }
+  }
+}
+
 // For each pixel: its cell, and how far out in the cell it is (1 at the edge).
 function raster(width, frame) {
   const key = `${width} ${viewBox(frame)}`;
   if (rasters.has(key)) return rasters.get(key);
   if (rasters.size > 4) rasters.clear();
   const height = Math.max(1, Math.round(width / aspect));
-  const scale = Math.min(width / frame.width, height / frame.height);
-  const cells = new Int32Array(width * height);
-  const reach = new Float32Array(cells.length);
-  for (let pixel = 0; pixel < cells.length; pixel++) {
-    const x = frame.x + (((pixel % width) + 0.5) / width) * frame.width;
-    const y = frame.y + ((Math.floor(pixel / width) + 0.5) / height) * frame.height;
-    const cell = (cells[pixel] = cellAt(x, y));
-    if (cell < 0) continue;
-    const [right, down] = [x - cellX(cell), y - cellY(cell)];
-    let farthest = 0;
-    for (const side of sides) farthest = Math.max(farthest, right * side.stepX + down * side.stepY);
-    reach[pixel] = 2 * farthest;
+  const [scale, step] = [Math.min(width / frame.width, height / frame.height), frame.width / width];
+  const [cells, reach] = [new Int32Array(width * height), new Float32Array(width * height)];
+  for (let line = 0; line < height; line++) {
+    const part = (pixels) => pixels.subarray(line * width, (line + 1) * width);
+    const y = frame.y + ((line + 0.5) / height) * frame.height;
+    rasterLine(part(cells), part(reach), frame.x + step / 2, step, y);
   }
   rasters.set(key, {
     width,
@@ -55,7 +67,7 @@ function rings({ column, codes }, cell) {
 // The colour for each part of a mixed cell's area.
 function ringColors(layer, cell) {
   const found = rings(layer, cell);
-  if (!found.length) return undefined;
+  if (!found.length) return null;
   const colors = new Int32Array(RING_STEPS + 1);
   for (const [code, share] of found.reverse())
     colors.fill(packColor(categoryColor(code)), 0, Math.round(RING_STEPS * share) + 1);
@@ -69,7 +81,7 @@ function cellLooks(layer, { scale, shaped }, bright) {
     new Float32Array(nCells),
     new Uint8Array(nCells),
   ];
-  const mixtures = new Array(nCells);
+  const mixtures = new Array(nCells).fill(null);
   const full = 1 - Math.min(0.09, (1.6 * PIXEL_RATIO) / scale);
   const { codes } = layer;
   for (let cell = 0; cell < nCells; cell++) {
@@ -84,23 +96,29 @@ function cellLooks(layer, { scale, shaped }, bright) {
   return { colors, sizes, opacities, mixtures };
 }
 
-// Cells outside `bright`, if it is given, fade.
-function paint(canvas, layer, cssWidth, frame = bounds, bright = null) {
-  const pixels = raster(Math.max(1, Math.round(cssWidth * PIXEL_RATIO)), frame);
-  const { cells, reach, scale } = pixels;
-  const { colors, sizes, opacities, mixtures } = cellLooks(layer, pixels, bright);
-  const image = new ImageData(pixels.width, pixels.height);
-  const words = new Int32Array(image.data.buffer);
-  const sharpness = Math.max(scale / 2, 1);
-  for (let pixel = 0; pixel < cells.length; pixel++) {
+// The pixels from `start` to `stop`. A browser compiles a short function that is called often much sooner.
+function paintLine(words, start, stop, cells, reach, { colors, sizes, opacities, mixtures }, sharpness) {
+  for (let pixel = start; pixel < stop; pixel++) {
     const cell = cells[pixel];
     if (cell < 0) continue;
     const cover = Math.min((sizes[cell] - reach[pixel]) * sharpness + 0.5, 1);
     if (cover <= 0) continue;
-    const color =
-      mixtures[cell]?.[(RING_STEPS * Math.min(reach[pixel] / sizes[cell], 1) ** 2) | 0] ?? colors[cell];
-    words[pixel] = color | ((cover * opacities[cell]) << 24);
+    const rings = mixtures[cell];
+    const out = rings ? Math.min(reach[pixel] / sizes[cell], 1) : 0;
+    words[pixel] =
+      (rings ? rings[(RING_STEPS * out * out) | 0] : colors[cell]) | ((cover * opacities[cell]) << 24);
   }
+}
+
+// Cells outside `bright`, if it is given, fade.
+function paint(canvas, layer, cssWidth, frame = bounds, bright = null) {
+  const pixels = raster(Math.max(1, Math.round(cssWidth * PIXEL_RATIO)), frame);
+  const { width, cells, reach, scale } = pixels;
+  const looks = cellLooks(layer, pixels, bright);
+  const image = new ImageData(width, pixels.height);
+  const words = new Int32Array(image.data.buffer);
+  for (let start = 0; start < words.length; start += width)
+    paintLine(words, start, start + width, cells, reach, looks, Math.max(scale / 2, 1));
   Object.assign(canvas, { width: pixels.width, height: pixels.height });
   // The hint keeps the canvas off the graphics card, which has nothing to add to finished pixels.
   canvas.getContext("2d", { willReadFrequently: true }).putImageData(image, 0, 0);
