@@ -1,3 +1,5 @@
+import re
+
 project = "somkit"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 exclude_patterns = ["_build"]
@@ -18,10 +20,27 @@ toc_object_entries_show_parents = "hide"
 # Docstrings describe values in words, which Sphinx's own fields would cut up as type names.
 napoleon_use_param = False
 napoleon_use_rtype = False
-napoleon_custom_sections = [("Attributes", "params_style")]
+napoleon_custom_sections = [("Attributes", "params_style"), "Returns"]
 
 # Methods that somkit's own modules call on each other.
-INTERNAL = {"check_ends", "label_column", "offset_distances", "offset_places", "why_not_assign", "with_map"}
+INTERNAL = {
+    *("check_ends", "label_column", "offset_distances", "offset_places", "why_not_assign", "pieces"),
+    *("to_state", "from_state", "set_fitted", "storable_parameters", "training_parameters"),
+    *("move_units", "own_map", "rows"),
+}
+# A parameter or an attribute, as "name : text", with any indented lines that follow.
+FIELD = re.compile(r"^([\w*, ]+) : (.+)((?:\n +.+)*)", re.MULTILINE)
+
+
+def as_one_text(field):
+    name, first, rest = field.groups()
+    ends_a_sentence = rest.strip()[:1].isupper() and first[-1] not in ".,:;"
+    return f"{name}\n    {first}{'.' if ends_a_sentence else ''}{rest}"
+
+
+def describe_in_words(app, what, name, member, options, lines):
+    """Napoleon takes a field's first line for a type, and would bracket half a sentence."""
+    lines[:] = FIELD.sub(as_one_text, "\n".join(lines)).split("\n")
 
 
 def skip(app, what, name, member, skipped, options):
@@ -36,3 +55,4 @@ def skip(app, what, name, member, skipped, options):
 
 def setup(app):
     app.connect("autodoc-skip-member", skip)
+    app.connect("autodoc-process-docstring", describe_in_words, priority=400)  # before Napoleon
