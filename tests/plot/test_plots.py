@@ -318,3 +318,17 @@ def test_saving_crops_and_leaves_the_layout_to_the_figure(tmp_path):
     assert ax.figure.get_layout_engine() is engine
     shapes = [pyplot.imread(tmp_path / name).shape for name in ("ours.png", "tight.png")]
     np.testing.assert_allclose(*shapes, atol=5)
+
+
+def test_a_profile_colours_each_cell_by_the_figure_written_in_it():
+    rng = np.random.default_rng(0)
+    group = np.arange(300) % 3
+    debt = np.where(group == 2, rng.lognormal(8, 1, 300), 0)
+    X = pd.DataFrame({"age": 20 * group + rng.normal(size=300), "debt": debt})
+    model = SOMClustering(3, som=SOM((4, 4), transforms={"debt": "sqrt"}, random_state=0)).fit(X)
+    ax = plot.profile(model, ax=Figure().add_subplot())
+    assert ax.get_title() == "Means and medians by cluster"
+    written = np.array([float(text.get_text()) for text in ax.texts[4:]])
+    medians = [*X.debt.groupby(model.labels_).median(), 0]
+    np.testing.assert_allclose(written, medians, atol=0.5)
+    np.testing.assert_array_equal(np.sign(ax.images[0].get_array()[1]), np.sign(written))

@@ -1,38 +1,32 @@
 """Animations: a bubble that forms and shrinks, and a net that unfolds over its data."""
 
-import os
 import tempfile
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from numpy.typing import ArrayLike
 
 from .. import checks
+from ..cortex import Recording, Sheet
+from ..data.dataset import Data, Weights
 from ..engine.search import Search
 from ..estimators.som import SOM
-from ..types import Floats
-from .animation_film import Curve, check_film, write_gif
+from ..types import FilePath, Floats
 from .colors import class_colors
+from .components import Features
 from .cortex import RED, stimulus_and_activity
+from .gif import Curve, check_film, write_gif
 from .nets import links, net, projection
-
-if TYPE_CHECKING:
-    from ..cortex import Recording, Sheet
-
 
 _MOST_MEASURED_ROWS = 2000
 
 
-def animate_bubble(
-    sheet: Sheet, recordings: Recording | Sequence[Recording], path: str | os.PathLike[str]
-) -> None:
+def animate_bubble(sheet: Sheet, recordings: Recording | Sequence[Recording], path: FilePath) -> None:
     """Write a GIF of a sheet's stimulus and activity, with the total activity over time beside them.
 
     `recordings` is what `Sheet.run` returned, or a list of such runs, one after another.
     """
-    runs: Any = [recordings] if hasattr(recordings, "times") else recordings
+    runs = [recordings] if isinstance(recordings, Recording) else recordings
     times, states, stimuli = map(np.concatenate, zip(*runs, strict=True))
     check_film(path, len(times))
     if states.shape[1:] != sheet.shape:
@@ -56,18 +50,23 @@ def animate_bubble(
 
 def animate_training(
     som: SOM,
-    X: Any,
-    path: str | os.PathLike[str],
+    X: Data,
+    path: FilePath,
     *,
-    sample_weight: ArrayLike | None = None,
-    features: Sequence[str | int] | None = None,
+    sample_weight: Weights | None = None,
+    features: Features | None = None,
     n_frames: int = 60,
 ) -> SOM:
     """Train `som` exactly as `fit` does, write a GIF of its net unfolding over the rows, and return it.
 
     The radius, the gain (online training has one) and the quantization error are drawn beside the net.
-    `features` is as for `net`. Online training gives about `n_frames` frames, batch one for each epoch,
-    thinned to `n_frames`.
+
+    Parameters
+    ----------
+    X, sample_weight : as for `SOM.fit`
+    path : the GIF to write
+    features : as for `net`
+    n_frames : about how many frames online training gives. Batch training gives one an epoch, up to so many.
     """
     check_film(path, checks.whole_number("n_frames", n_frames, 2))
     # The plane to project on is known only at the end, and all the codebooks might not fit in memory.
@@ -91,7 +90,13 @@ def animate_training(
 
 
 def _write_unfolding(
-    som: SOM, X: Any, features: Any, nets: Floats, percent: Floats, values: dict[str, Floats], path: Any
+    som: SOM,
+    X: Data,
+    features: Features | None,
+    nets: Floats,
+    percent: Floats,
+    values: dict[str, Floats],
+    path: FilePath,
 ) -> None:
     values = {title: curve for title, curve in values.items() if np.isfinite(curve).any()}
     figure = Figure((9, 5.4), dpi=90, layout="constrained")

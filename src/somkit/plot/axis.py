@@ -1,4 +1,4 @@
-"""A colour axis in a column's own units, stretched as the map sees that column."""
+"""A colour axis in a column's own units, spaced as the map sees that column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,41 +17,41 @@ _FAR_CELLS = 50  # one cell in so many may be cut off at each end
 
 @dataclass(frozen=True)
 class ColorAxis:
-    """Runs from `low` to `high`, evenly after the `stretch`. `cut` says at which ends cells lie beyond."""
+    """Runs from `low` to `high`, evenly after the `transforms`. `cut` says at which ends cells lie beyond."""
 
-    stretch: Sequence[Transform]
+    transforms: Sequence[Transform]
     low: float
     high: float
     cut: tuple[bool, bool] = (False, False)
 
     @classmethod
     def over(
-        cls, values: Floats, stretch: Sequence[Transform], limits: Limits | None, log: bool | None
+        cls, values: Floats, transforms: Sequence[Transform], limits: Limits | None, log: bool | None
     ) -> ColorAxis:
-        """The axis for these cells. `log` replaces the column's own stretch by a logarithm or by none."""
+        """The axis for these cells. `log` replaces the column's own transforms by a logarithm or by none."""
         low, high = limits or (None, None)
         if log is not None:
             shown = np.r_[values, [end for end in (low, high) if end is not None]][:, None]
-            stretch = [(Log if shown.min() >= 0 else Arcsinh).learn((0,), shown)] if log else []
-        whole, ordered = cls(stretch, values.min(), values.max()), np.sort(values)
+            transforms = [(Log if shown.min() >= 0 else Arcsinh).learn((0,), shown)] if log else []
+        whole, ordered = cls(transforms, values.min(), values.max()), np.sort(values)
         ends = ordered[_without_far_cells(whole._forward(ordered))]
         low, high = ends[0] if low is None else low, ends[1] if high is None else high
         if limits and not low < high:
             raise ValueError(f"The limits must rise, but they run from {low:g} to {high:g}.")
-        return cls(stretch, low, high, (bool(low > whole.low), bool(high < whole.high)))
+        return cls(transforms, low, high, (bool(low > whole.low), bool(high < whole.high)))
 
     def _forward(self, values: Floats) -> Floats:
-        return stretched(values, self.stretch)
+        return stretched(values, self.transforms)
 
     def _inverse(self, values: Floats) -> Floats:
         column = np.array(values, np.float64).reshape(-1, 1)
-        for transform in reversed(self.stretch):
+        for transform in reversed(self.transforms):
             column = transform.inverse(column)
         return column.reshape(np.shape(values))
 
     @cached_property
     def norm(self) -> Normalize:
-        if not self.stretch or self.low == self.high:
+        if not self.transforms or self.low == self.high:
             return Normalize(self.low, self.high)
         return FuncNorm((self._forward, self._inverse), self.low, self.high)
 

@@ -1,12 +1,11 @@
 """Figures, axes, keys and text: what every plot needs around its content."""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Literal, cast
 
 import numpy as np
 from matplotlib import rc_context, rcParams
@@ -21,6 +20,7 @@ from matplotlib.transforms import Bbox
 
 from ..atomic import replacing
 from ..grid import Grid
+from ..types import FilePath, Floats
 
 FORMATS = (".png", ".svg", ".pdf")
 FAINT = "#767676"
@@ -47,7 +47,7 @@ def without_pyplot() -> Iterator[None]:
         _detached.reset(token)
 
 
-def new_figure(size: tuple[float, float], layout: Any = None) -> Figure:
+def new_figure(size: tuple[float, float], layout: Literal["constrained"] | None = None) -> Figure:
     """A figure of this size in inches that ``pyplot.show`` will show."""
     if _detached.get():
         return Picture(size, layout=layout)
@@ -60,12 +60,12 @@ def chart_axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
     return new_figure(size, "constrained").add_subplot() if ax is None else ax
 
 
-def extent_of(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def extent_of(grid: Grid) -> tuple[Floats, Floats]:
     """The least and the greatest (x, y) that any cell covers."""
     return grid.outline.min(axis=0), grid.positions.max(axis=0) + grid.outline.max(axis=0)
 
 
-def frame_of(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+def frame_of(grid: Grid) -> tuple[Floats, Floats]:
     """The centre and the (width, height) of the view. A thin map gets margins, to leave room for a key."""
     low, high = extent_of(grid)
     size = high - low + 0.1
@@ -111,6 +111,10 @@ def plain(text: object, most: int = 60) -> str:
     return shortened(text, most).replace("$", r"\$")
 
 
+def numbered(names: Sequence[str]) -> list[str]:
+    return [f"{number}: {name}" for number, name in enumerate(names)]
+
+
 def set_title(ax: Axes, title: object) -> None:
     # Without a y, matplotlib measures every tick label whenever it places the title.
     ax.set_title(plain(title, 70), fontsize="medium", y=1)
@@ -135,7 +139,7 @@ def add_color_bar(
 
 
 def add_legend(
-    ax: Axes, names: Sequence[object], colors: Any, title: object = None, longest: int = 24
+    ax: Axes, names: Sequence[object], colors: Floats, title: object = None, longest: int = 24
 ) -> None:
     """A list of names and their colours, to the right of the map."""
     ax.legend(
@@ -154,15 +158,22 @@ def add_legend(
     )
 
 
-def check_format(path: str | os.PathLike[str]) -> None:
+def check_format(path: FilePath) -> None:
     if Path(path).suffix.lower() not in FORMATS:
         raise ValueError(f"Cannot write {path}: a plot's name must end in .png, .svg or .pdf.")
 
 
-def save(plot: Any, path: str | os.PathLike[str], dpi: float = 150) -> None:
-    """Write a figure, or the figure of some axes, as PNG, SVG or PDF."""
+def save(plot: Axes | Figure, path: FilePath, dpi: float = 150) -> None:
+    """Write a figure, or the figure of some axes, as PNG, SVG or PDF.
+
+    Parameters
+    ----------
+    plot : what a function of `somkit.plot` returned
+    path : the file, whose ending gives the format
+    dpi : the pixels to an inch
+    """
     check_format(path)
-    figure = plot.get_figure(root=True)
+    figure = cast(Figure, plot.get_figure(root=True))
     with replacing(path) as draft, _laid_out(figure) as crop:
         figure.savefig(draft, format=Path(path).suffix[1:].lower(), dpi=dpi, bbox_inches=crop)
 

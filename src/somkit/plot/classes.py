@@ -1,24 +1,22 @@
 """Plots of categories on the map: labels, pies and clusters."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..estimators.model import Model, map_of
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel, Model, map_of
 from ..grid import Grid
 from ..metrics.cells import as_texts, label_counts, winners_of
-from ..types import Floats
-from .canvas import add_legend, chart_axes, frame_of, map_axes, plain, set_title, shortened
+from ..types import Floats, Indices
+from .canvas import add_legend, chart_axes, frame_of, map_axes, numbered, plain, set_title, shortened
 from .colors import INK, N_CLASS_COLORS, class_colors, ink_on, paler
-from .lettering import write_in_cells
+from .lettering import write, write_in_cells
 from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense, per_unit
-from .segments import numbered
-
-Codes = NDArray[np.intp]
 
 _MOST_CLASSES = 48
 _LONGEST_NAME_IN_A_CELL = 3
@@ -29,10 +27,17 @@ _MOST_NAMED_REGIONS = 150
 _OTHERS = (0.8, 0.8, 0.8, 1.0)
 
 
-def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: Axes | None = None) -> Axes:
+def labels(
+    model: AnyModel, X: Data, labels: Labels, *, name: str | None = None, ax: Axes | None = None
+) -> Axes:
     """The commonest label of each cell, paler where its rows disagree.
 
     Where most rows have a label of their own, such as a country's name, they are written in the cells.
+
+    Parameters
+    ----------
+    labels : one for each row of `X`
+    name : the title; by default the name of `labels`
     """
     grid, name = grid_of(model), name_of(labels, name)
     classes, units, codes, counts = label_counts(winners_of(model, X), labels)
@@ -50,7 +55,7 @@ def labels(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax
     return add_cluster_borders(model, ax)
 
 
-def medoids(model: Any, *, ax: Axes | None = None) -> Axes:
+def medoids(model: AnyModel, *, ax: Axes | None = None) -> Axes:
     """The name of the training row that stands for each unit, under the precomputed and dtw metrics."""
     som = map_of(model)
     if som.features_.embedding is None:
@@ -60,10 +65,17 @@ def medoids(model: Any, *, ax: Axes | None = None) -> Axes:
     return add_cluster_borders(model, ax)
 
 
-def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: Axes | None = None) -> Axes:
+def pies(
+    model: AnyModel, X: Data, labels: Labels, *, name: str | None = None, ax: Axes | None = None
+) -> Axes:
     """The mix of labels in each cell, as a pie that grows with its rows.
 
     Past sixteen classes the rarest share one grey. Past 40 cells a side, each pie pools a block of cells.
+
+    Parameters
+    ----------
+    labels : one for each row of `X`
+    name : the title; by default the name of `labels`
     """
     grid, name = grid_of(model), name_of(labels, name)
     classes, units, codes, sizes = label_counts(winners_of(model, X), labels)
@@ -74,20 +86,19 @@ def pies(model: Any, X: Any, labels: ArrayLike, *, name: str | None = None, ax: 
     counts = np.zeros((len(used), len(names)), np.intp)
     np.add.at(counts, (places, codes), sizes)
     ax = cells(grid, ax=ax) if step == 1 else map_axes(grid, ax)
-    pie, code, outlines = _wedges(counts)
+    totals = counts.sum(axis=1)
+    pie, code, outlines = wedges(counts, 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35))
     add_shapes(ax, outlines * step, grid.positions[used[pie]], facecolors=colors[code], linewidths=0)
     add_legend(ax, names, colors)
     set_title(ax, (name or "Labels") + (f" (a pie for {step} x {step} cells)" if step > 1 else ""))
     return add_cluster_borders(model, ax)
 
 
-def _wedges(counts: Codes) -> tuple[Codes, Codes, Floats]:
-    """For each count above zero its pie, its class and its outline, clockwise from the top."""
-    totals = counts.sum(axis=1)
+def wedges(counts: Indices, radii: Floats) -> tuple[Indices, Indices, Floats]:
+    """For each count above zero its pie, its class and its outline. A pie is a row of `counts`."""
     pie, code = np.nonzero(counts)
-    ends, widths = counts.cumsum(axis=1)[pie, code] / totals[pie], counts[pie, code] / totals[pie]
-    radii = 0.44 * np.maximum(np.sqrt(totals / totals.max()), 0.35)[pie]
-    return pie, code, wedge_outlines(ends - widths, ends, radii)
+    ends, widths = (some[pie, code] / counts.sum(axis=1)[pie] for some in (counts.cumsum(axis=1), counts))
+    return pie, code, wedge_outlines(ends - widths, ends, radii[pie])
 
 
 def wedge_outlines(starts: Floats, ends: Floats, radii: Floats) -> Floats:
@@ -97,7 +108,7 @@ def wedge_outlines(starts: Floats, ends: Floats, radii: Floats) -> Floats:
     return np.pad(arcs, ((0, 0), (1, 0), (0, 0)))
 
 
-def few_classes(codes: Codes, sizes: Codes, names: list[str]) -> tuple[Codes, list[str], Floats]:
+def few_classes(codes: Indices, sizes: Indices, names: list[str]) -> tuple[Indices, list[str], Floats]:
     """The codes, names and colours of the classes. Past sixteen, the rarest become one grey class."""
     colors = class_colors(min(len(names), N_CLASS_COLORS))
     if len(names) > N_CLASS_COLORS:
@@ -107,7 +118,7 @@ def few_classes(codes: Codes, sizes: Codes, names: list[str]) -> tuple[Codes, li
     return codes, names, colors
 
 
-def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
+def clusters(model: AnyModel | Grid, groups: ArrayLike | None = None, *, ax: Axes | None = None) -> Axes:
     """The model's clusters, or any `groups` with one for each unit, as outlined and named regions."""
     grid, titles = grid_of(model), []
     if groups is None:
@@ -128,9 +139,11 @@ def clusters(model: Any, groups: ArrayLike | None = None, *, ax: Axes | None = N
     return ax
 
 
-def paint_classes(model: Any, classes: Any, codes: Codes, strength: ArrayLike, ax: Axes | None) -> Axes:
+def paint_classes(
+    grid: Grid, classes: np.ndarray, codes: Indices, strength: ArrayLike, ax: Axes | None
+) -> Axes:
     """A colour for each unit's class, where -1 is none, with the names in a legend and on the map."""
-    grid, names, palette = grid_of(model), as_texts(classes), class_colors(len(classes))
+    names, palette = as_texts(classes), class_colors(len(classes))
     colors = paler(np.vstack([palette, np.full(4, np.nan)])[codes], strength)
     ax, used = cells(grid, colors, ax=ax), np.flatnonzero(codes >= 0)
     if max(map(len, names)) <= _LONGEST_NAME_IN_A_CELL and max(grid.shape) <= _MOST_PIES_A_SIDE:
@@ -142,12 +155,14 @@ def paint_classes(model: Any, classes: Any, codes: Codes, strength: ArrayLike, a
     return ax
 
 
-def name_of(values: Any, name: str | None) -> str | None:
+def name_of(values: Labels, name: str | None) -> str | None:
     own = getattr(values, "name", None)
     return name or (None if own is None else str(own))
 
 
-def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) -> Axes:
+def _write_names(
+    grid: Grid, units: Indices, names: Sequence[np.ndarray | list[str]], ax: Axes | None
+) -> Axes:
     colors = np.full((grid.n_units, 4), np.nan)
     colors[units] = paler(class_colors(5)[4], 0.35)
     texts = []
@@ -161,13 +176,12 @@ def _write_names(grid: Grid, units: Codes, names: list[Any], ax: Axes | None) ->
     return ax
 
 
-def _name_regions(ax: Axes, grid: Grid, codes: Codes, names: list[str]) -> None:
-    """Write each name once, in the middle of its largest piece."""
-    pieces, halo = grid.pieces(codes), [withStroke(linewidth=2.5, foreground="white")]
+def _name_regions(ax: Axes, grid: Grid, codes: Indices, names: list[str]) -> None:
+    """Write each name once, in the middle of its largest connected region."""
+    regions, halo = grid.pieces(codes), [withStroke(linewidth=2.5, foreground="white")]
     size = "medium" if len(names) <= N_CLASS_COLORS else "x-small"
-    style: dict[str, Any] = {"size": size, "color": INK, "path_effects": halo}
     for code, name in enumerate(names if len(names) <= _MOST_NAMED_REGIONS else []):
-        if len(own := pieces[codes == code]):
-            spots = grid.positions[pieces == np.bincount(own).argmax()]
+        if len(own := regions[codes == code]):
+            spots = grid.positions[regions == np.bincount(own).argmax()]
             x, y = spots[np.linalg.norm(spots - spots.mean(axis=0), axis=1).argmin()]
-            ax.text(x, y, plain(name, 16), ha="center", va="center", zorder=4, in_layout=False, **style)
+            write(ax, x, y, plain(name, 16), INK, size).set(path_effects=halo, zorder=4)

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from textwrap import wrap
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.ticker import FuncFormatter
-from numpy.typing import NDArray
 
 from ..columns.dates import date_text, holds_dates
 from ..columns.names import find, listed
-from ..estimators.model import Model, map_of
+from ..estimators.model import AnyModel, Model, map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
@@ -23,6 +22,8 @@ from .canvas import FAINT, add_color_bar, extent_of, new_figure, shortened
 from .colors import INK, VALUES
 from .lettering import scaled_text, width_in_ems
 from .painter import add_cluster_borders, add_thumbnail, cells
+
+type Features = Sequence[str | int]  # by name, or by place in the codebook
 
 MAX_PLANES = 400
 _SHEET_RATIO = 1.45
@@ -34,7 +35,7 @@ _TICKS = np.linspace(0.04, 0.96, 6)
 
 
 def plane(
-    model: Any,
+    model: AnyModel,
     feature: str | int,
     *,
     cmap: str | Colormap = VALUES,
@@ -61,13 +62,13 @@ def plane(
     caption = "days since 1970" if holds_dates(som.features_, places[0], values) else ""
     extend = ("neither", "min", "max", "both")[axis.cut[0] + 2 * axis.cut[1]]
     bar = add_color_bar(ax, ax.collections[-1], caption, extend=extend)
-    if axis.stretch:
+    if axis.transforms:
         bar.set_ticks([axis.round_value(place, 0.04) for place in _TICKS])
         bar.formatter = FuncFormatter(lambda value, _: number_text(value))
     return add_cluster_borders(model, ax)
 
 
-def _axis(som: SOM, feature: int, values: NDArray[Any], limits: Limits | None, log: bool | None) -> ColorAxis:
+def _axis(som: SOM, feature: int, values: Floats, limits: Limits | None, log: bool | None) -> ColorAxis:
     return ColorAxis.over(values, som.features_.axis_of(som.features_.owners[feature]), limits, log)
 
 
@@ -78,8 +79,8 @@ def _colormap(cmap: str | Colormap) -> Colormap:
 
 
 def planes(
-    model: Any,
-    features: Sequence[str | int] | None = None,
+    model: AnyModel,
+    features: Features | None = None,
     *,
     order: Literal["given", "similarity"] = "given",
     cmap: str | Colormap = VALUES,
@@ -90,11 +91,16 @@ def planes(
     """A small map for each feature, or for the chosen ones, each over a key in its own units.
 
     Unless it is chosen, a column of more than six categories shows only the three most widespread.
-    Features that look alike are related. ``order="similarity"`` puts those, and opposites, side by side.
-    `cmap`, `limits` and `log` are as in `plane`; `limits` may also be given by feature.
+    Features that look alike are related.
+
+    Parameters
+    ----------
+    features : names or places; by default all
+    order : "similarity" puts features that look alike, and opposites, side by side
+    cmap, limits, log : as in `plane`; `limits` may also be given by feature
     """
-    parts = Model.of(model)
-    som, grid = parts.som_, parts.som_.grid_
+    whole = Model.of(model)
+    som, grid = whole.som_, whole.som_.grid_
     places = _usual_features(som) if features is None else feature_places(som, features)
     if order not in ("given", "similarity"):
         raise ValueError(f"order must be 'given' or 'similarity', not {order!r}.")
@@ -118,7 +124,7 @@ def planes(
     edge = panel * _MARGIN
     ax.set(xlim=(-edge, sheet[0]), ylim=(sheet[1] + edge / 2, -edge / 2), aspect="equal", autoscale_on=False)
     ax.set_axis_off()
-    groups = None if parts.clustering_ is None else parts.clustering_.unit_labels_
+    groups = None if whole.clustering_ is None else whole.clustering_.unit_labels_
     codebook = som.codebook_
     for number, place in enumerate(places):
         left, top = pitch * divmod(number, n_across)[::-1]
@@ -147,13 +153,13 @@ def plane_pitch(grid: Grid) -> Floats:
     return np.array([panel * (1 + _MARGIN), height + panel * (_TITLE + _KEY)])
 
 
-def _panel(grid: Grid) -> tuple[NDArray[Any], NDArray[Any], float]:
+def _panel(grid: Grid) -> tuple[Floats, Floats, float]:
     """The map's upper left corner, its size, and a width that also has room for its name."""
     low, high = extent_of(grid)
     return low, high - low, max(high[0] - low[0], 0.7 * (high[1] - low[1]))
 
 
-def _columns(n_panels: int, pitch: NDArray[Any], ratio: float) -> int:
+def _columns(n_panels: int, pitch: Floats, ratio: float) -> int:
     """The number of panels in a row that makes them largest on a sheet of this width to height."""
     across = np.arange(1, n_panels + 1)
     return int(across[np.maximum(across * pitch[0] / ratio, -(-n_panels // across) * pitch[1]).argmin()])
@@ -174,13 +180,13 @@ def _add_name(ax: Axes, name: str, corner: tuple[float, float], panel: float) ->
 def _add_key(
     ax: Axes, axis: ColorAxis, colors: Colormap, dated: bool, corner: tuple[float, float], panel: float
 ) -> None:
-    """The ends of the axis and, where it is stretched, its middle."""
+    """The ends of the axis and, where the column is transformed, its middle."""
     left, top = corner
     box = (left + 0.05 * panel, left + 0.95 * panel, top + 0.055 * panel, top + 0.025 * panel)
     ax.imshow(colors(np.linspace(0, axis.high > axis.low, 64))[None], extent=box, interpolation="nearest")
     marks = {0.0: ("\N{LESS-THAN OR EQUAL TO}" * axis.cut[0], "left"), 0.5: ("", "center")}
     marks[1.0] = ("\N{GREATER-THAN OR EQUAL TO}" * axis.cut[1], "right")
-    if dated or not axis.stretch:
+    if dated or not axis.transforms:
         del marks[0.5]
     for place, (sign, side) in marks.items():
         text = sign + (
@@ -190,7 +196,13 @@ def _add_key(
         scaled_text(ax, box[0] + place * 0.9 * panel, top + 0.105 * panel, text, size, color=FAINT, ha=side)
 
 
-def feature_places(som: SOM, wanted: Sequence[str | int] | None) -> list[int]:
+def most_varied(som: SOM, count: int) -> list[int]:
+    """The places of the features that vary most over the map, as it scales them, from the first on."""
+    spreads = som.search_.codebook.std(axis=0) * som.space_.scale
+    return np.argsort(-spreads, kind="stable")[:count].tolist()
+
+
+def feature_places(som: SOM, wanted: Features | None) -> list[int]:
     """Places in the codebook, from places or names. A categorical column stands for all its categories."""
     features = som.features_
     names = features.feature_names

@@ -1,19 +1,20 @@
 """Pictures of the biological model: the lateral synapses, and the activity of a sheet."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.gridspec import GridSpec
+from matplotlib.image import AxesImage
 from numpy.typing import ArrayLike
 
+from ..cortex import Sheet
 from ..types import Floats
 from .canvas import FAINT, chart_axes, set_title
 from .colors import DISTANCES, INK, class_colors
 from .painter import add_pixels, cells, is_fine
-
-if TYPE_CHECKING:
-    from ..cortex import Sheet
 
 BLUE, RED = class_colors(6)[[0, 5]]
 
@@ -57,31 +58,33 @@ def is_line(sheet: Sheet) -> bool:
 
 
 def stimulus_and_activity(
-    sheet: Sheet, stimuli: Floats, figure: Any, slots: Any
-) -> tuple[list[Any], Callable[[Floats, Floats], None]]:
+    sheet: Sheet, stimuli: Floats, figure: Figure, slots: GridSpec
+) -> tuple[list[Artist], Callable[[Floats, Floats], None]]:
     """Panels in two `slots` of a grid: the artists that change, and a function that gives them new values."""
-    artists: list[Any]
     if is_line(sheet):
         ax = activity(sheet, np.zeros(sheet.shape), ax=figure.add_subplot(slots[:2]))
-        artists = [*ax.plot(stimuli[0].ravel(), color=FAINT, linewidth=1, label="stimulus"), ax.lines[0]]
+        lines = [*ax.plot(stimuli[0].ravel(), color=FAINT, linewidth=1, label="stimulus"), ax.lines[0]]
         ax.set_ylim(min(stimuli.min(), 0) - 0.05, max(stimuli.max(), 1) + 0.2)
         ax.legend(frameon=False, fontsize="small", loc="upper center", ncols=2)
-        setters = [line.set_ydata for line in artists]
-    else:
-        axes = [activity(sheet, ax=figure.add_subplot(slots[place]), colorbar=place == 1) for place in (0, 1)]
-        set_title(axes[0], "Stimulus")
-        set_title(axes[1], "Activity")
-        artists = [_as_pixels(ax, sheet) if is_fine(sheet.grid) else ax.collections[-1] for ax in axes]
-        setters = [painted.set_array for painted in artists]
+
+        def show_lines(stimulus: Floats, state: Floats) -> None:
+            lines[0].set_ydata(stimulus.ravel())
+            lines[1].set_ydata(state.ravel())
+
+        return list(lines), show_lines
+    axes = [activity(sheet, ax=figure.add_subplot(slots[place]), colorbar=place == 1) for place in (0, 1)]
+    set_title(axes[0], "Stimulus")
+    set_title(axes[1], "Activity")
+    painted = [_as_pixels(ax, sheet) if is_fine(sheet.grid) else ax.collections[-1] for ax in axes]
 
     def show(*states: Floats) -> None:
-        for setter, state in zip(setters, states, strict=True):
-            setter(state if is_fine(sheet.grid) and not is_line(sheet) else state.ravel())
+        for artist, state in zip(painted, states, strict=True):
+            artist.set_array(state if is_fine(sheet.grid) else state.ravel())
 
-    return artists, show
+    return list(painted), show
 
 
-def _as_pixels(ax: Axes, sheet: Sheet) -> Any:
+def _as_pixels(ax: Axes, sheet: Sheet) -> AxesImage:
     """An image in place of the painted cells, which would take most of the time of each frame."""
     painted = ax.collections[-1]
     painted.set_visible(False)

@@ -10,7 +10,7 @@ from ..types import Floats
 _DEGREES_FOR_A_COARSE_COAST = 50
 
 
-def stretch_at(latitude: float) -> float:
+def aspect_at(latitude: float) -> float:
     """How many times longer a degree of latitude is than one of longitude."""
     return float(1 / max(np.cos(np.radians(latitude)), 0.1))
 

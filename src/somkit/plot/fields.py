@@ -1,25 +1,32 @@
 """The units of a map of fields, as a panel of geographic maps."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.colors import Colormap, Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from ..columns.names import listed
+from ..data.dataset import Data
 from ..data.field_layout import described
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..estimators.som import SOM
 from ..metrics import hits, patterns
+from ..metrics.fields import Field
 from ..metrics.remembered import remembered_hits
 from ..types import Floats
+from .axis import Limits
 from .canvas import FAINT, add_color_bar, chart_axes, plain, set_title
 from .colors import CHANGES, INK, VALUES
-from .earth import coastlines, degrees_text, stretch_at
+from .earth import aspect_at, coastlines, degrees_text
 from .lettering import scaled_text
+
+if TYPE_CHECKING:
+    from xarray import DataArray
 
 MOST_MAPS = 400
 _GAP, _CAPTION = 0.05, 0.13  # as shares of a map's width
@@ -28,14 +35,14 @@ _MASKED = "#d9d9d9"
 
 
 def fields(
-    model: Any,
-    X: Any = None,
-    values: Any = None,
+    model: AnyModel,
+    X: Data | None = None,
+    values: Field | None = None,
     *,
     variable: str | None = None,
     anomalies: bool = False,
-    cmap: Any = None,
-    limits: tuple[float | None, float | None] | None = None,
+    cmap: str | Colormap | None = None,
+    limits: Limits | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Each unit as a geographic map under its number and frequency, all with one colour bar.
@@ -100,20 +107,21 @@ def has_panel(som: SOM) -> bool:
     )
 
 
-def _name_of(array: Any) -> str:
+def _name_of(array: DataArray) -> str:
     return str(array.attrs.get("long_name") or array.name)
 
 
-def _one_variable(data: Any, name: str | None) -> Any:
+def _one_variable(data: Field, name: str | None) -> DataArray:
     if not hasattr(data, "dims"):
         raise TypeError("The values must be a DataArray or a Dataset, as metrics.composites gives.")
-    known = dict(data.data_vars) if hasattr(data, "data_vars") else {data.name: data}
+    variables = data.data_vars if hasattr(data, "data_vars") else {data.name: data}
+    known = cast("Mapping[Hashable, DataArray]", variables)
     if name is not None and name not in known:
         raise ValueError(f"There is no variable {name!r}, only {listed(list(known))}.")
     return known[name] if name is not None else max(known.values(), key=lambda array: array.ndim > 2)
 
 
-def _colors(maps: Floats, cmap: Any, limits: tuple[float | None, float | None] | None) -> ScalarMappable:
+def _colors(maps: Floats, cmap: str | Colormap | None, limits: Limits | None) -> ScalarMappable:
     """Values well on both sides of 0 are anomalies, whose colours diverge from it."""
     if not len(known := maps[np.isfinite(maps)]):
         raise ValueError("There is no value to show.")
@@ -127,9 +135,9 @@ def _colors(maps: Floats, cmap: Any, limits: tuple[float | None, float | None] |
 class _Sheet:
     """Where the cells of one map lie within a frame of width 1."""
 
-    def __init__(self, array: Any) -> None:
-        dims = array.dims[2:]
-        north, east = described({"": array}, array.dims[:2]).latitude_and_longitude(dims)
+    def __init__(self, array: DataArray) -> None:
+        of_units, dims = (tuple(map(str, some)) for some in (array.dims[:2], array.dims[2:]))
+        north, east = described({"": array}, of_units).latitude_and_longitude(dims)
         self.on_earth = north is not None and east is not None
         if not self.on_earth:
             north, east = (None, *dims)[-2:]
@@ -159,7 +167,7 @@ class _Sheet:
             margin = 0.05 * self.extent.max() or 1
             self.low, self.extent = self.low - margin, self.extent + 2 * margin
         ratio = (
-            self.extent[1] / self.extent[0] * stretch_at(self.low[1] + self.extent[1] / 2)
+            self.extent[1] / self.extent[0] * aspect_at(self.low[1] + self.extent[1] / 2)
             if self.on_earth
             else 0.7
         )
@@ -180,12 +188,12 @@ class _Sheet:
             tuple(corner), 1, self.height, facecolor="none", edgecolor=FAINT, linewidth=0.5, zorder=3
         )
         ax.add_artist(frame)
-        style: dict[str, Any] = {"norm": colors.norm, "cmap": colors.get_cmap().with_extremes(bad=_MASKED)}
+        norm, cmap = cast(Normalize, colors.norm), colors.get_cmap().with_extremes(bad=_MASKED)
         if self.is_mesh:
-            ax.pcolormesh(x, y, np.atleast_2d(values), rasterized=True, **style)
+            ax.pcolormesh(x, y, np.atleast_2d(values), norm=norm, cmap=cmap, rasterized=True)
         else:
             area = np.clip(2000 / values.size, 1, 40)
-            ax.scatter(x, y, area, values.ravel(), linewidths=0, rasterized=True, **style)
+            ax.scatter(x, y, area, values.ravel(), norm=norm, cmap=cmap, linewidths=0, rasterized=True)
         if len(self.coast):
             ax.plot(*(self.coast + corner).T, color=INK, linewidth=0.5)
 
@@ -194,9 +202,11 @@ class _Sheet:
         ax.tick_params(length=2, labelsize="x-small", colors=FAINT)
         for side, (axis, starts) in enumerate([(ax.xaxis, lefts), (ax.yaxis, bottoms)]):
             low, extent, name = self.low[side], self.extent[side], self.names[side]
-            ticks = MaxNLocator(3, steps=[1, 2, 3, 6, 10]).tick_values(low, low + extent)
+            # They keep off the corners, where those of two maps would meet.
+            ends = low + 0.04 * extent, low + 0.96 * extent
+            ticks = MaxNLocator(4, steps=[1, 2, 3, 6, 10], min_n_ticks=2).tick_values(*ends)
             shares = (ticks - low) / extent
-            inside = (shares > 0.04) & (shares < 0.96) & has_room & (name is not None)
+            inside = (ticks >= ends[0]) & (ticks <= ends[1]) & has_room & (name is not None)
             texts = [degrees_text(tick, side) if self.on_earth else f"{tick:g}" for tick in ticks[inside]]
             axis.set_ticks(
                 (starts[:, None] + shares[inside] * (1, self.height)[side]).ravel(), texts * len(starts)
@@ -204,7 +214,7 @@ class _Sheet:
             axis.set_label_text("" if self.on_earth else plain(name or ""), size="small", color=FAINT)
 
 
-def _numbers(coordinate: Any, sizes: Any) -> Floats:
+def _numbers(coordinate: DataArray, sizes: Mapping[Hashable, int]) -> Floats:
     """A coordinate in every cell; the place along its dimension where it holds no numbers."""
     own = coordinate.variable.to_base_variable()
     own = own if own.dtype.kind in "fiu" else own.copy(data=np.arange(own.size).reshape(own.shape))

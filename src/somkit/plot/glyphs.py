@@ -1,16 +1,15 @@
 """Each unit's weights as a small picture in its cell."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from numpy.typing import ArrayLike, NDArray
+from matplotlib.colors import Colormap
+from numpy.typing import ArrayLike
 
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..estimators.som import SOM
 from ..grid import Grid
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Singles
 from .canvas import add_legend, map_axes, set_title
 from .colors import N_CLASS_COLORS, class_colors
 from .painter import add_shapes, cells, grid_of, per_unit
@@ -21,19 +20,19 @@ _MOST_MOSAIC_PIXELS_A_SIDE = 2400
 _WIDTH, _HEIGHT = 0.74, 0.56
 
 
-def lines(model: Any, *, ax: Axes | None = None) -> Axes:
+def lines(model: AnyModel, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as a curve, for spectra and time series."""
     som = map_of(model)
     ax, centres, heights, size = _glyph_cells(som, ax)
     heights = np.repeat(heights, 2, axis=1) if heights.shape[1] == 1 else heights
     x = centres[:, :1] + size * _WIDTH * np.linspace(-0.5, 0.5, heights.shape[1])
     y = centres[:, 1:] + size * _HEIGHT * (0.5 - heights)
-    curves: Any = np.stack([x, y], axis=-1)
+    curves = list(np.stack([x, y], axis=-1))
     ax.add_collection(LineCollection(curves, colors=class_colors(1), linewidths=0.9), autolim=False)
     return ax
 
 
-def bars(model: Any, *, ax: Axes | None = None) -> Axes:
+def bars(model: AnyModel, *, ax: Axes | None = None) -> Axes:
     """Each unit's features as bars, with a colour for each of up to sixteen features."""
     som = map_of(model)
     ax, centres, heights, size = _glyph_cells(som, ax)
@@ -52,12 +51,12 @@ def bars(model: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def tiles(
-    model: Any,
+    model: AnyModel | Grid,
     tile_shape: tuple[int, ...] | None = None,
     *,
     codebook: ArrayLike | None = None,
     ax: Axes | None = None,
-    cmap: Any = "gray",
+    cmap: str | Colormap = "gray",
     vmin: float | None = None,
     vmax: float | None = None,
 ) -> Axes:
@@ -99,7 +98,7 @@ def _tile_shape(n_features: int, given: tuple[int, ...] | None) -> tuple[int, ..
     return tuple(given if tuple(given[2:]) == (3,) else given[:2])
 
 
-def _mosaic(grid: Grid, images: NDArray[Any], step: int) -> tuple[NDArray[Any], Any]:
+def _mosaic(grid: Grid, images: Singles, step: int) -> tuple[Singles, tuple[float, float, float, float]]:
     """All tiles in one image, laid like bricks on a hexagonal grid, and where it lies on the plane."""
     units = _shown_units(grid, step)
     height, width = images.shape[1:3]

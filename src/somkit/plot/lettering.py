@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath, text_to_path
 from matplotlib.transforms import Affine2D
+from matplotlib.typing import ColorType
 
 from ..grid import Grid
+from ..types import Indices
 from .canvas import plain
 
 _MOST_TEXTS = 1600
@@ -26,20 +29,21 @@ class _ScaledText(Text):
 
     cells_per_em, smallest, as_outline = 1.0, 0.0, False
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: RendererBase) -> None:
         (left, _), (right, _) = self.get_transform().transform([(0, 0), (self.cells_per_em, 0)])
         points = abs(right - left) / renderer.points_to_pixels(1)
         if points >= max(self.smallest, 1):
             self.set_fontsize(min(points, _LARGEST_POINTS))
             (self._draw_outline if self.as_outline else super().draw)(renderer)
 
-    def _draw_outline(self, renderer: Any) -> None:
+    def _draw_outline(self, renderer: RendererBase) -> None:
         """A centred line as a shape that is kept. Typesetting it anew takes a millisecond."""
         if not self.get_visible() or not self.get_text().strip():
             return
         font, pen = self.get_fontproperties(), renderer.new_gc()
         x, y = self.get_transform().transform(self.get_position())
-        place = Affine2D().scale(renderer.points_to_pixels(font.get_size_in_points())).translate(x, y)
+        em = cast(float, renderer.points_to_pixels(font.get_size_in_points()))
+        place = Affine2D().scale(em).translate(x, y)
         pen.set_linewidth(0)
         pen.set_snap(False)
         renderer.draw_path(pen, _outline(self.get_text(), font.copy()), place, to_rgba(self.get_color()))
@@ -60,6 +64,11 @@ def width_in_ems(line: str) -> float:
     return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] / 100
 
 
+def write(ax: Axes, x: float, y: float, text: str, color: ColorType, size: str) -> Text:
+    """A centred text in a chart, for which the layout makes no room."""
+    return ax.text(x, y, text, color=color, size=size, ha="center", va="center", in_layout=False)
+
+
 def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: Any) -> _ScaledText:
     """A user's text, centred unless `style` says otherwise, with letters `size` cells high."""
     style = {"ha": "center", "va": "center_baseline", "zorder": 4, "in_layout": False, **style}
@@ -72,7 +81,7 @@ def scaled_text(ax: Axes, x: float, y: float, text: str, size: float, **style: A
 def write_in_cells(
     ax: Axes,
     grid: Grid,
-    units: Any,
+    units: Indices,
     texts: Sequence[str],
     inks: Sequence[str],
     smallest: float = _SMALLEST_POINTS,

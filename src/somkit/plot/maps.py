@@ -1,20 +1,20 @@
 """Plots with one number in each cell. Where the model has clusters, their borders are drawn on top."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
+from matplotlib.colors import Colormap, LogNorm, Normalize
 from numpy.typing import ArrayLike
 
 from .. import checks, metrics
-from ..estimators.model import Model, map_of
+from ..data.dataset import Data, Labels, Weights
+from ..estimators.model import AnyModel, Model, map_of
 from ..metrics.cells import column_of, side_distances
 from ..metrics.remembered import remembered_hits
+from ..types import Floats
 from . import classes
 from .canvas import add_color_bar, map_axes, set_title
-from .colors import CHANGES, COUNTS, DISTANCES, INK, ink_on
+from .colors import CHANGES, COUNTS, DISTANCES, INK, VALUES, ink_on
 from .lettering import write_in_cells
 from .painter import add_cluster_borders, add_shapes, borders, cells, grid_of, is_dense
 
@@ -22,10 +22,11 @@ _DISTANCE = "distance to neighbours"
 _SKEW_FOR_LOGARITHM = 10
 
 
-def u_matrix(model: Any, *, expanded: bool = False, ax: Axes | None = None) -> Axes:
+def u_matrix(model: AnyModel, *, expanded: bool = False, ax: Axes | None = None) -> Axes:
     """How far each unit lies from its neighbours: light valleys are groups, dark ridges part them.
 
-    `expanded` puts a cell between each two units for the distance between those two.
+    This is the U-matrix of Ultsch and Siemon (1990). `expanded` puts a cell between each two units for the
+    distance between those two.
     """
     if not expanded:
         return _paint(model, metrics.u_matrix(model), ax, "U-matrix", cmap=DISTANCES, colorbar=_DISTANCE)
@@ -41,7 +42,7 @@ def u_matrix(model: Any, *, expanded: bool = False, ax: Axes | None = None) -> A
     return add_cluster_borders(model, ax)
 
 
-def _expanded(model: Any) -> tuple[Any, Any]:
+def _expanded(model: AnyModel) -> tuple[Floats, Floats]:
     """The centres and heights of half-size cells: on the units, on the sides, and on squares' corners."""
     som = map_of(model)
     grid, sides = som.grid_, side_distances(som)
@@ -58,12 +59,12 @@ def _expanded(model: Any) -> tuple[Any, Any]:
     return np.vstack(centres), np.concatenate(heights)
 
 
-def p_matrix(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
+def p_matrix(model: AnyModel, X: Data, *, ax: Axes | None = None) -> Axes:
     """The density of the data around each unit; see `metrics.p_matrix`."""
     return _paint(model, metrics.p_matrix(model, X), ax, "P-matrix", cmap=COUNTS, colorbar="rows nearby")
 
 
-def u_star_matrix(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
+def u_star_matrix(model: AnyModel, X: Data, *, ax: Axes | None = None) -> Axes:
     """The U-matrix, flattened where the data are dense; see `metrics.u_star_matrix`."""
     heights = metrics.u_star_matrix(model, X)
     return _paint(
@@ -71,28 +72,31 @@ def u_star_matrix(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
     )
 
 
-def hits(model: Any, X: Any = None, *, ax: Axes | None = None) -> Axes:
+def hits(model: AnyModel, X: Data | None = None, *, ax: Axes | None = None) -> Axes:
     """How many rows each cell holds; an empty one is hollow. Without `X`, the remembered counts."""
     counts = remembered_hits(model) if X is None else metrics.hits(model, X)
     if counts is None:
         raise ValueError("This map does not remember its hits. Give it the rows.")
     used, most = np.flatnonzero(counts), max(int(counts.max()), 2)
     skewed = len(used) and most > _SKEW_FOR_LOGARITHM * np.median(counts.flat[used])
-    scale: dict[str, Any] = (
-        {"norm": LogNorm(int(counts.flat[used].min()), most)} if skewed else {"vmin": 1, "vmax": most}
-    )
-    ax = cells(
-        model, np.where(counts, counts, np.nan), ax=ax, cmap=COUNTS, colorbar="rows", title="Hits", **scale
-    )
+    norm = LogNorm(int(counts.flat[used].min()), most) if skewed else Normalize(1, most)
+    shown = np.where(counts, counts, np.nan)
+    ax = cells(model, shown, ax=ax, cmap=COUNTS, norm=norm, colorbar="rows", title="Hits")
     inks = ink_on(ax.collections[-1].to_rgba(counts.flat[used]))
     write_in_cells(ax, grid_of(model), used, list(map(str, counts.flat[used])), inks)
     return add_cluster_borders(model, ax)
 
 
 def variable(
-    model: Any, X: Any, values: ArrayLike, *, name: str | None = None, ax: Axes | None = None
+    model: AnyModel, X: Data, values: Labels, *, name: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Any column, trained on or not: its mean in each cell or, for categories, the commonest one."""
+    """Any column, trained on or not: its mean in each cell or, for categories, the commonest one.
+
+    Parameters
+    ----------
+    values : one for each row of `X`
+    name : the title; by default the name of `values`
+    """
     name = classes.name_of(values, name)
     column = column_of(values, len(values), "values")  # type: ignore[arg-type]
     if not pd.api.types.is_numeric_dtype(column.dtype):
@@ -102,38 +106,43 @@ def variable(
     )
 
 
-def predictions(model: Any, *, target: str | None = None, ax: Axes | None = None) -> Axes:
+def predictions(model: AnyModel, *, target: str | None = None, ax: Axes | None = None) -> Axes:
     """What a classifier or a regressor answers at each unit; of several targets, the first or `target`."""
-    parts = Model.of(model)
-    if parts.predictor_ is None:
+    whole = Model.of(model)
+    if whole.predictor_ is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
-    roles = parts.schema.roles
+    roles = whole.schema.roles
     title = f"Predicted {roles.get('label') or roles.get('target') or ''}".strip()
-    if parts.regressor:
-        targets = parts.regressor.targets_
+    if whole.regressor:
+        targets = whole.regressor.targets_
         checks.one_of("target", name := target or targets[0], targets)
-        values = parts.regressor.unit_values_.reshape(-1, len(targets))[:, targets.index(name)]
+        values = whole.regressor.unit_values_.reshape(-1, len(targets))[:, targets.index(name)]
         return _paint(model, values, ax, title if len(targets) == 1 else f"Predicted {name}")
-    names = parts.predictor_.classes_
+    names = whole.predictor_.classes_
     ax = classes.paint_classes(
-        model, names, pd.Index(names).get_indexer(parts.predictor_.unit_labels_), 1, ax
+        grid_of(model), names, pd.Index(names).get_indexer(whole.predictor_.unit_labels_), 1, ax
     )
     set_title(ax, title)
     return add_cluster_borders(model, ax)
 
 
 def drift(
-    model: Any,
-    X: Any,
-    reference: Any = None,
+    model: AnyModel,
+    X: Data,
+    reference: Data | None = None,
     *,
-    sample_weight: ArrayLike | None = None,
-    reference_weight: ArrayLike | None = None,
+    sample_weight: Weights | None = None,
+    reference_weight: Weights | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Where the rows `X` are denser (red) or sparser (blue) than before; see `metrics.drift`.
 
     The changes are smoothed over neighbouring cells. Regions that have changed beyond chance are outlined.
+
+    Parameters
+    ----------
+    reference : the earlier rows; by default the training rows, if the model remembers their hits
+    sample_weight, reference_weight : how much each row of `X` and of `reference` counts
     """
     grid, found = grid_of(model), metrics.drift(model, X, reference, sample_weight, reference_weight)
     columns = np.column_stack([found.change.ravel() * grid.n_units, np.ones(grid.n_units)])
@@ -150,5 +159,12 @@ def drift(
     return borders(grid, groups, ax=ax)
 
 
-def _paint(model: Any, values: ArrayLike, ax: Axes | None, title: str, **style: Any) -> Axes:
-    return add_cluster_borders(model, cells(model, values, ax=ax, title=title, **style))
+def _paint(
+    model: AnyModel,
+    values: ArrayLike,
+    ax: Axes | None,
+    title: str,
+    cmap: Colormap = VALUES,
+    colorbar: bool | str = True,
+) -> Axes:
+    return add_cluster_borders(model, cells(model, values, ax=ax, title=title, cmap=cmap, colorbar=colorbar))

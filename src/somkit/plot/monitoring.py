@@ -1,13 +1,11 @@
 """The control chart: novelty against time, and the columns behind it."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-from numpy.typing import ArrayLike
 
-from ..estimators.model import map_of
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel, map_of
 from ..novelty.episodes import episodes
 from ..types import Floats, Indices
 from .canvas import FAINT, chart_axes, plain, set_title
@@ -19,11 +17,11 @@ _MOST_STRIPS = 240
 
 
 def control_chart(
-    model: object, X: Any, *, times: ArrayLike | None = None, n_columns: int = 6, ax: Axes | None = None
+    model: AnyModel, X: Data, *, times: Labels | None = None, n_columns: int = 6, ax: Axes | None = None
 ) -> Axes:
     """Each row's distance from normal against time, with the alarm line, and below it each column's part.
 
-    The distance is in units of the alarm line, past which novelty is above 0.99. Shaded stretches are the
+    The distance is in units of the alarm line, past which novelty is above 0.99. Shaded periods are the
     episodes that `metrics.drift` reports. Of more than 2,000 rows, each point is the highest of several.
 
     Parameters

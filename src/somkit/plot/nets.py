@@ -1,29 +1,29 @@
 """The map as a net over its rows."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from .. import metrics
+from ..data.dataset import Data
 from ..engine.source import Source
 from ..engine.statistics import measure
-from ..estimators.model import map_of
+from ..estimators.model import AnyModel, map_of
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..training.start import principal_plane
 from ..types import Floats
 from .canvas import FAINT, chart_axes, plain, set_title
 from .colors import INK, class_colors, ink_on, place_colors
-from .components import feature_places
+from .components import Features, feature_places
 
 _MOST_POINTS = 5000
 _MOST_NUMBERED = 64
 
 
 def net(
-    model: Any, X: Any = None, *, features: Sequence[str | int] | None = None, ax: Axes | None = None
+    model: AnyModel, X: Data | None = None, *, features: Features | None = None, ax: Axes | None = None
 ) -> Axes:
     """The units, joined to their neighbours, over a sample of the rows. A twisted map crosses itself.
 
@@ -54,8 +54,11 @@ def net(
     return ax
 
 
-def sammon(model: Any, *, ax: Axes | None = None) -> Axes:
-    """The net with its units as far apart as they truly are. A flat net, with no folds, is a good map."""
+def sammon(model: AnyModel, *, ax: Axes | None = None) -> Axes:
+    """The net with its units as far apart as they truly are. A flat net, with no folds, is a good map.
+
+    The projection is that of Sammon (1969); see `metrics.sammon`.
+    """
     grid, (points, stress) = map_of(model).grid_, metrics.sammon(model)
     ax, are_few = chart_axes(ax, (6, 5)), grid.n_units <= _MOST_NUMBERED
     ax.plot(*links(grid, points), color=FAINT, linewidth=np.clip(14 / len(points) ** 0.5, 0.2, 1))
@@ -78,9 +81,7 @@ def links(grid: Grid, points: Floats) -> Floats:
     return np.stack(ends, axis=1).reshape(-1, 2).T
 
 
-def projection(
-    som: SOM, features: Sequence[str | int] | None
-) -> tuple[Callable[[Floats], Floats], list[str]]:
+def projection(som: SOM, features: Features | None) -> tuple[Callable[[Floats], Floats], list[str]]:
     """A function from units or rows to two coordinates, and the names of those."""
     if features is not None:
         som.features_.require_columns("A net over chosen features")

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import Colormap, Normalize
 from matplotlib.image import AxesImage
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import AffineDeltaTransform
-from numpy.typing import ArrayLike, NDArray
+from matplotlib.typing import ColorType
+from numpy.typing import ArrayLike
 
-from ..estimators.model import Model, map_of
+from ..estimators.model import AnyModel, Model, map_of
 from ..grid import Grid
+from ..types import Floats, Indices, Mask, Numbers
 from .canvas import add_color_bar, extent_of, map_axes, set_title
 from .colors import EMPTY_EDGE, INK, VALUES
 
@@ -22,7 +24,7 @@ _LONGEST_THUMBNAIL_SIDE = 48
 _MOST_VECTOR_CELLS = 5000
 
 
-def grid_of(model: Any) -> Grid:
+def grid_of(model: AnyModel | Grid) -> Grid:
     return model if isinstance(model, Grid) else map_of(model).grid_
 
 
@@ -30,7 +32,7 @@ def is_dense(grid: Grid) -> bool:
     return max(grid.shape) > _LONGEST_SIDE_WITH_GAPS
 
 
-def per_unit(grid: Grid, values: ArrayLike, name: str = "values") -> NDArray[Any]:
+def per_unit(grid: Grid, values: ArrayLike, name: str = "values") -> np.ndarray:
     """Values given as (n_units, ...) or (rows, columns, ...), as (n_units, ...)."""
     array = np.ma.filled(values.astype(float), np.nan) if np.ma.isMA(values) else np.asarray(values)
     if array.shape[:2] == grid.shape:
@@ -43,11 +45,11 @@ def per_unit(grid: Grid, values: ArrayLike, name: str = "values") -> NDArray[Any
 
 
 def cells(
-    model: Any,
+    model: AnyModel | Grid,
     values: ArrayLike | None = None,
     *,
     ax: Axes | None = None,
-    cmap: Any = None,
+    cmap: str | Colormap | None = None,
     vmin: float | None = None,
     vmax: float | None = None,
     norm: Normalize | None = None,
@@ -95,7 +97,9 @@ def cells(
     return ax
 
 
-def _add_cells(ax: Axes, grid: Grid, units: Any, shrink: NDArray[Any] | None, **style: Any) -> PolyCollection:
+def _add_cells(
+    ax: Axes, grid: Grid, units: Mask | slice, shrink: Floats | None, **style: Any
+) -> PolyCollection:
     outline = grid.outline * (1 if is_dense(grid) else 0.95)
     return add_shapes(
         ax,
@@ -107,10 +111,10 @@ def _add_cells(ax: Axes, grid: Grid, units: Any, shrink: NDArray[Any] | None, **
     )
 
 
-def add_shapes(ax: Axes, outlines: Any, centres: NDArray[Any], **style: Any) -> PolyCollection:
+def add_shapes(ax: Axes, outlines: Floats, centres: Floats, **style: Any) -> PolyCollection:
     """Polygons around `centres`. One outline that serves them all is stored once, which is much faster."""
     shapes = PolyCollection(
-        outlines,
+        outlines,  # type: ignore[arg-type]
         offsets=centres,
         offset_transform=AffineDeltaTransform(ax.transData),  # type: ignore[arg-type]
         rasterized=len(centres) > _MOST_VECTOR_CELLS,
@@ -121,8 +125,16 @@ def add_shapes(ax: Axes, outlines: Any, centres: NDArray[Any], **style: Any) -> 
     return shapes
 
 
-def borders(model: Any, groups: ArrayLike, *, ax: Axes | None = None, color: Any = INK, **style: Any) -> Axes:
-    """Draw a line along each side that two cells of different `groups` share, over any plot of the map."""
+def borders(
+    model: AnyModel | Grid, groups: ArrayLike, *, ax: Axes | None = None, color: ColorType = INK, **style: Any
+) -> Axes:
+    """Draw a line along each side that two cells of different `groups` share, over any plot of the map.
+
+    Parameters
+    ----------
+    groups : a number or a name for each unit; (n_units,) or (rows, columns)
+    color, style : as for a matplotlib line
+    """
     grid = grid_of(model)
     group = per_unit(grid, groups, "groups")
     ax = cells(grid) if ax is None else map_axes(grid, ax)
@@ -131,7 +143,7 @@ def borders(model: Any, groups: ArrayLike, *, ax: Axes | None = None, color: Any
     return ax
 
 
-def add_cluster_borders(model: Any, ax: Axes) -> Axes:
+def add_cluster_borders(model: AnyModel, ax: Axes) -> Axes:
     """The borders of the model's clusters, if it has any, edged in white to show on dark cells."""
     if (clustering := Model.of(model).clustering_) is not None:
         edged = [withStroke(linewidth=np.clip(80 / max(grid_of(model).shape), 1.6, 3), foreground="white")]
@@ -139,7 +151,7 @@ def add_cluster_borders(model: Any, ax: Axes) -> Axes:
     return ax
 
 
-def _add_borders(ax: Axes, grid: Grid, groups: NDArray[Any], origin: NDArray[Any], **style: Any) -> None:
+def _add_borders(ax: Axes, grid: Grid, groups: np.ndarray, origin: Floats, **style: Any) -> None:
     unit, side = np.nonzero((grid.neighbors >= 0) & (groups[grid.neighbors] != groups[:, None]))
     # One line with breaks draws far faster than a line for each side.
     corners = np.stack([grid.outline, np.roll(grid.outline, -1, axis=0), grid.outline * np.nan], axis=1)
@@ -152,14 +164,14 @@ def is_fine(grid: Grid) -> bool:
     return max(grid.shape) > _LONGEST_THUMBNAIL_SIDE
 
 
-def add_pixels(ax: Axes, grid: Grid, values: NDArray[Any], origin: Any = 0, **style: Any) -> AxesImage:
+def add_pixels(ax: Axes, grid: Grid, values: Numbers, origin: Floats | float = 0, **style: Any) -> AxesImage:
     """The cells as an image, with a value or a colour for each unit."""
     (left, top), (right, bottom) = origin + np.array(extent_of(grid))
     pixels = values.reshape(*grid.shape, *values.shape[1:])
     return ax.imshow(pixels, extent=(left, right, bottom, top), interpolation="nearest", **style)
 
 
-def add_thumbnail(ax: Axes, grid: Grid, colors: NDArray[Any], origin: NDArray[Any], groups: Any) -> None:
+def add_thumbnail(ax: Axes, grid: Grid, colors: Floats, origin: Floats, groups: Indices | None) -> None:
     """One of many small maps on the same axes, moved by `origin`, with the borders of `groups` if given."""
     if not is_fine(grid):
         style = {"edgecolors": "face", "linewidths": 0.6, "antialiased": True}
@@ -167,12 +179,5 @@ def add_thumbnail(ax: Axes, grid: Grid, colors: NDArray[Any], origin: NDArray[An
     else:
         add_pixels(ax, grid, (255 * colors).astype(np.uint8), origin)
     if groups is not None:
-        _add_borders(
-            ax,
-            grid,
-            np.asarray(groups),
-            origin,
-            color="white",
-            linewidth=min(0.6, 10 / max(grid.shape)),
-            alpha=0.8,
-        )
+        width = min(0.6, 10 / max(grid.shape))
+        _add_borders(ax, grid, groups, origin, color="white", linewidth=width, alpha=0.8)

@@ -1,6 +1,6 @@
 """Consecutive rows as a path over the map."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,13 @@ from matplotlib.typing import ColorType
 from numpy.typing import ArrayLike
 
 from ..checks import whole_number
-from ..estimators.model import map_of
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel, map_of
 from ..grid import Grid
 from ..metrics.cells import column_of, u_matrix
-from ..types import Floats, Indices, Mask
+from ..types import Floats, Indices
 from .canvas import map_axes, plain
-from .colors import INK, VALUES
+from .colors import INK, VALUES, wrapped_axes
 from .painter import cells, grid_of
 
 _MOST_STEPS = 10_000
@@ -31,11 +32,11 @@ _TIME_COLORS = ListedColormap(VALUES(np.linspace(0, 0.9, 256)))
 
 
 def trajectory(
-    model: object,
-    X: Any = None,
+    model: AnyModel | Grid,
+    X: Data | None = None,
     *,
     units: ArrayLike | None = None,
-    times: ArrayLike | None = None,
+    times: Labels | None = None,
     rows: slice | None = None,
     smooth: int | None = None,
     ax: Axes | None = None,
@@ -50,7 +51,7 @@ def trajectory(
     ----------
     X : the rows, in order; or else give their winners as `units`
     times : a number or a date for each row, for the time scale; by default its number
-    rows : the stretch to draw, such as ``slice(140, 220)``
+    rows : the part to draw, such as ``slice(140, 220)``
     smooth : how many rows make one point of the path, by their mean position. By default it is 1, or
         what leaves 40 points of a path of over 60 steps.
     color : one colour, to tell several paths apart; by default it runs from dark to light with time
@@ -58,7 +59,7 @@ def trajectory(
     if (X is None) == (units is None):
         raise ValueError("Give either the rows or their units.")
     grid = grid_of(model)
-    visited = np.ravel(map_of(model).predict(X) if units is None else units)
+    visited = np.ravel(cast(ArrayLike, units) if X is None else map_of(model).predict(X))
     if len(visited) and (visited.dtype.kind not in "iu" or visited.max() >= grid.n_units):
         raise ValueError(f"units must be whole numbers below {grid.n_units}.")
     when, name, are_dates = times_of(times, len(visited))
@@ -97,7 +98,7 @@ def trajectory(
     return ax
 
 
-def times_of(times: ArrayLike | None, n_rows: int) -> tuple[Floats, str, bool]:
+def times_of(times: Labels | None, n_rows: int) -> tuple[Floats, str, bool]:
     """A number on an axis for each row, the name of that axis, and whether the numbers are dates."""
     if times is None:
         return np.arange(n_rows, dtype=np.float64), "row", False
@@ -126,10 +127,6 @@ def _period(grid: Grid) -> Floats:
     return np.array([grid.shape[1], grid.shape[0] * grid.row_spacing])
 
 
-def _wraps(grid: Grid) -> Mask:
-    return np.array([bool(grid.wrap), grid.wrap is True])
-
-
 def _mean_positions(grid: Grid, units: Indices, count: int) -> Floats:
     """The mean position of each `count` consecutive units; along a wrapped side, the circular mean."""
     points, starts, period = grid.positions[units], np.arange(0, len(units), count), _period(grid)
@@ -137,16 +134,16 @@ def _mean_positions(grid: Grid, units: Indices, count: int) -> Floats:
         return points
     turns = np.angle(np.add.reduceat(np.exp(2j * np.pi * points / period), starts)) / (2 * np.pi)
     means = np.add.reduceat(points, starts) / np.diff(starts, append=len(units))[:, None]
-    return np.where(_wraps(grid), (turns * period + 0.25) % period - 0.25, means)
+    return np.where(wrapped_axes(grid), (turns * period + 0.25) % period - 0.25, means)
 
 
 def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: Indices, colors: Floats) -> None:
     steps, period = np.diff(points, axis=0), _period(grid)
-    jumps = np.round(steps / period) * period * _wraps(grid)
+    jumps = np.round(steps / period) * period * wrapped_axes(grid)
     steps, crosses = steps - jumps, jumps.any(axis=1)
     # A step over the edge is drawn twice: leaving on one side, and arriving on the other.
     starts = np.vstack([points[:-1], (points[1:] - steps)[crosses]])
-    segments: Any = np.stack([starts, starts + np.vstack([steps, steps[crosses]])], axis=1)
+    segments = list(np.stack([starts, starts + np.vstack([steps, steps[crosses]])], axis=1))
     width = 2 if len(points) <= _MOST_ARROWS else 0.7
     shades = np.concatenate([colors[:-1], colors[:-1][crosses]]).tolist()
     for line_colors, line_width in (("white", 1.8 * width), (shades, width)):
@@ -154,10 +151,10 @@ def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: Indices, colors: Flo
         ax.add_collection(path, autolim=False)
     if 1 < len(points) <= _MOST_ARROWS:
         middle, heading = points[:-1] + steps / 2, steps / np.linalg.norm(steps, axis=1)[:, None]
-        head: dict[str, Any] = {"headwidth": 5, "headlength": 5.5, "headaxislength": 5, "width": 0.02}
         ax.quiver(
             *middle.T, *heading.T, color=colors[:-1].tolist(), angles="xy", units="inches", scale=9,
-            scale_units="inches", pivot="mid", zorder=6, **head,
+            scale_units="inches", pivot="mid", zorder=6, width=0.02, headwidth=5, headlength=5.5,
+            headaxislength=5,
         )  # fmt: skip
     areas = width * (8 + 40 * (stays - 1) / max(int(stays.max()) - 1, 4))
     ax.scatter(

@@ -1,6 +1,6 @@
 """Plots of rows that follow each other in time: frequencies by period, and transitions."""
 
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,24 +10,34 @@ from matplotlib.colors import Normalize
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from .. import metrics
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel
 from ..metrics.sequences import Period, States
 from ..types import Floats
 from .canvas import add_color_bar, chart_axes, set_title
 from .colors import COUNTS, ink_on
+from .lettering import write
 
 _MOST_WRITTEN = 20  # columns, and rows, of a table that also gives its numbers
 
 
 def frequencies(
-    model: Any,
-    X: Any,
+    model: AnyModel,
+    X: Data,
     by: Period = "season",
-    times: Any = None,
+    times: Labels | None = None,
     *,
     of: States = "units",
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of each season's, month's or year's rows in each unit. See `metrics.frequencies`."""
+    """The share of each season's, month's or year's rows in each unit. See `metrics.frequencies`.
+
+    Parameters
+    ----------
+    by : "season", "month" or "year"
+    times : each row's date; by default those of a gridded field
+    of : "units" or "clusters"
+    """
     return frequency_table(metrics.frequencies(model, X, by, times, of=of), of, ax)
 
 
@@ -42,9 +52,15 @@ def frequency_table(table: pd.DataFrame, of: str, ax: Axes | None) -> Axes:
 
 
 def transitions(
-    model: Any, X: Any, times: Any = None, *, of: States = "units", ax: Axes | None = None
+    model: AnyModel, X: Data, times: Labels | None = None, *, of: States = "units", ax: Axes | None = None
 ) -> Axes:
-    """The chance of each unit after each; the diagonal is persistence. See `metrics.transitions`."""
+    """The chance of each unit after each; the diagonal is persistence. See `metrics.transitions`.
+
+    Parameters
+    ----------
+    times : each row's time; by default that of a gridded field, or else the rows' order
+    of : "units" or "clusters"
+    """
     return transition_table(metrics.transitions(model, X, times, of=of), of, ax)
 
 
@@ -57,7 +73,7 @@ def transition_table(found: metrics.Transitions, of: str, ax: Axes | None) -> Ax
     return ax
 
 
-def _shares(shares: Floats, names: list[Any], ax: Axes | None) -> Axes:
+def _shares(shares: Floats, names: Sequence[Hashable], ax: Axes | None) -> Axes:
     n_rows, n_columns = shares.shape
     ax = chart_axes(ax, (np.clip(0.4 * n_columns + 1.8, 4, 9), np.clip(0.3 * n_rows + 1, 3, 7)))
     colors = ScalarMappable(norm := Normalize(0, np.nanmax(shares)), COUNTS)
@@ -67,11 +83,11 @@ def _shares(shares: Floats, names: list[Any], ax: Axes | None) -> Axes:
         inks = ink_on(colors.to_rgba(shares[rows, columns]))
         for row, column, ink in zip(rows.tolist(), columns.tolist(), inks, strict=True):
             text = f"{percent:.0f}" if (percent := 100 * shares[row, column]) >= 1 else "<1"
-            ax.text(column, row, text, color=ink, ha="center", va="center", size="x-small", in_layout=False)
+            write(ax, column, row, text, ink, "x-small")
     ax.yaxis.set_major_locator(MaxNLocator(_MOST_WRITTEN, integer=True, min_n_ticks=1))
     n_ticks = _MOST_WRITTEN if len(str(names[-1])) < 4 else _MOST_WRITTEN // 2
     ax.xaxis.set_major_locator(MaxNLocator(n_ticks, integer=True, min_n_ticks=1))
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: names[int(x)] if 0 <= x < n_columns else ""))
+    ax.xaxis.set_major_formatter(FuncFormatter(lambda x, _: str(names[int(x)]) if 0 <= x < n_columns else ""))
     ax.tick_params(length=0, labelsize="small")
     ax.spines[:].set_color("#cfcfcf")
     add_color_bar(ax, colors).formatter = PercentFormatter(1, 0)

@@ -1,6 +1,6 @@
 """The rows of a table at their places on the earth."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,29 +8,29 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from ..checks import one_of
-from ..columns.chunked import part, sampled_places
+from ..columns.chunked import Column, part
 from ..columns.frames import Frame
 from ..columns.places import coordinate_pair
 from ..data import adapters, scans
 from ..data.arrays import place_of
-from ..data.dataset import Dataset
-from ..estimators.model import Model
+from ..data.dataset import Data, Dataset, Labels
+from ..estimators.model import AnyModel, Model
 from ..metrics.cells import column_of
+from ..sampling import stratified
 from ..types import Indices
-from .canvas import FAINT, add_legend, chart_axes, plain, set_title
+from .canvas import FAINT, add_legend, chart_axes, numbered, plain, set_title
 from .colors import INK, N_CLASS_COLORS, class_colors, place_colors
-from .earth import coastlines, degrees_text, stretch_at
+from .earth import aspect_at, coastlines, degrees_text
 from .painter import add_cluster_borders, cells
-from .segments import numbered
 
 _MOST_SITES, _MOST_PIXELS = 100_000, 500_000
 
 
 def sites(
-    model: Any,
-    X: Any,
-    east: Any = None,
-    north: Any = None,
+    model: AnyModel,
+    X: Data,
+    east: Labels | None = None,
+    north: Labels | None = None,
     *,
     by: Literal["cluster", "place"] | None = None,
     ax: Axes | None = None,
@@ -50,7 +50,7 @@ def sites(
     data, names, columns = _with_coordinates(whole, X, east, north)
     is_raster = data.samples is not None and len(data.samples.shape) == 2 and min(data.samples.shape) > 1
     chosen = (
-        _thinned(data.samples.shape) if data.samples and is_raster else sampled_places(len(data), _MOST_SITES)
+        _thinned(data.samples.shape) if data.samples and is_raster else stratified(len(data), _MOST_SITES)
     )
     x, y = (np.asarray(part(column, chosen.ravel()), np.float64) for column in columns)
     clustering = whole.clustering_ if by == "cluster" else None
@@ -62,9 +62,8 @@ def sites(
     if is_raster and np.isfinite(x + y).all():
         colors = np.vstack([to_rgba_array(palette), np.zeros(4)])[codes].reshape(*chosen.shape, 4)
         ax.pcolormesh(x.reshape(chosen.shape), y.reshape(chosen.shape), colors, rasterized=True)
-        ax.yaxis.set_inverted(
-            names[1] in ("y", "line") and bool(y[0] < y[-1])
-        )  # a picture with no georeference
+        has_no_georeference = names[1] in ("y", "line") and y[0] < y[-1]
+        ax.yaxis.set_inverted(bool(has_no_georeference))
     else:
         shown = np.random.default_rng(0).permutation(shown)  # so that no part of the table covers the rest
         area = np.clip(40_000 / len(shown), 1.5, 45)
@@ -93,7 +92,9 @@ def site_columns(names: list[str]) -> tuple[str, str]:
     return names[pair.east], names[pair.north]
 
 
-def _with_coordinates(model: Model, X: Any, east: Any, north: Any) -> tuple[Dataset, list[str], list[Any]]:
+def _with_coordinates(
+    model: Model, X: Data, east: Labels | None, north: Labels | None
+) -> tuple[Dataset, list[str], list[Column]]:
     """The rows, and the names and the values of their two coordinates."""
     given, table = [east, north], None
     if adapters.adapter_name(X) == "scans":
@@ -109,7 +110,7 @@ def _with_coordinates(model: Model, X: Any, east: Any, north: Any) -> tuple[Data
     if any(one is None for one in given):
         given = list(site_columns((table and table.names) or []))
 
-    def column(one: Any) -> Any:
+    def column(one: Labels | None) -> Column:
         if not isinstance(one, str):
             return column_of(one, len(data), "coordinates")
         if one in data.columns:
@@ -132,7 +133,7 @@ def _frame(ax: Axes, names: list[str]) -> None:
     """True proportions and, for degrees, any coasts."""
     low, high = np.transpose([ax.get_xlim(), ax.get_ylim()])
     in_degrees = bool((pair := coordinate_pair(names)) and pair.degrees and np.abs(ax.get_ylim()).max() < 100)
-    ax.set_aspect(stretch_at((low[1] + high[1]) / 2) if in_degrees else 1)
+    ax.set_aspect(aspect_at((low[1] + high[1]) / 2) if in_degrees else 1)
     ax.tick_params(labelsize="small", colors=FAINT)
     ax.spines[:].set_color(FAINT)
     ax.xaxis.set_major_locator(MaxNLocator(5))

@@ -1,19 +1,20 @@
-"""The course of training, and a map at a glance."""
+"""The history of training, and a map at a glance."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..estimators.model import Model, map_of
+from ..data.dataset import Data
+from ..estimators.model import AnyModel, Model, map_of
 from ..estimators.som import SOM
 from ..metrics.remembered import remembered_hits
 from . import classes, glyphs, maps
 from .canvas import Picture, chart_axes, frame_of, set_title, without_pyplot
 from .colors import class_colors
-from .components import plane_pitch, planes
+from .components import most_varied, plane_pitch, planes
 from .fields import fields, has_panel
 
 _MOST_PLANES = 18
@@ -21,7 +22,7 @@ _MOST_FEATURES_FOR_PLANES = 60
 _WIDTH_INCHES = 10.0
 
 
-def history(model: Any, *, ax: Axes | None = None) -> Axes:
+def history(model: AnyModel, *, ax: Axes | None = None) -> Axes:
     """The quantization error at each epoch, and the radius that drives it down."""
     record = map_of(model).history_
     if not record["radius"]:
@@ -41,24 +42,24 @@ def history(model: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figure:
+def overview(model: AnyModel, X: Data | None = None, *, figure: Figure | None = None) -> Figure:
     """The U-matrix with hits, predictions and clusters, where there are any, and the features below.
 
     For a map of gridded fields it is the panel that `fields` draws. It needs no rows. Unless a `figure` is
     given, pyplot is not involved: the result shows itself in a notebook, and `save` writes it.
     """
-    parts = Model.of(model)
-    if has_panel(parts.som_):
-        return _overview_of_fields(parts, X, figure)
-    som, panels = parts.som_, [lambda ax: maps.u_matrix(model, ax=ax)]
+    whole = Model.of(model)
+    if has_panel(whole.som_):
+        return _overview_of_fields(whole, X, figure)
+    som, panels = whole.som_, [lambda ax: maps.u_matrix(model, ax=ax)]
     if X is not None or remembered_hits(som) is not None:
         panels.append(lambda ax: maps.hits(model, X, ax=ax))
-    if parts.predictor_ is not None:
+    if whole.predictor_ is not None:
         panels.append(lambda ax: maps.predictions(model, ax=ax))
-    if parts.clustering_ is not None:
+    if whole.clustering_ is not None:
         panels.append(lambda ax: classes.clusters(model, ax=ax))
     _, (width, height) = frame_of(som.grid_)
-    n_across = 3 if len(panels) == 3 and parts.predictor_ is None else min(len(panels), 2)
+    n_across = 3 if len(panels) == 3 and whole.predictor_ is None else min(len(panels), 2)
     heights = [min(0.78 / max(n_across, 2) * _WIDTH_INCHES * height / width, 4.5) + 0.6]
     heights = heights * -(-len(panels) // n_across) + [_height_of_features(som)]
     figure = Picture() if figure is None else figure
@@ -75,7 +76,7 @@ def overview(model: Any, X: Any = None, *, figure: Figure | None = None) -> Figu
     return figure
 
 
-def _overview_of_fields(model: Model, X: Any, figure: Figure | None) -> Figure:
+def _overview_of_fields(model: Model, X: Data | None, figure: Figure | None) -> Figure:
     if figure is not None:
         fields(model, X, ax=figure.add_subplot())
         return figure
@@ -104,8 +105,7 @@ def _features(som: SOM, ax: Axes) -> Axes:
     n_features = som.search_.codebook.shape[1]
     if n_features > _MOST_FEATURES_FOR_PLANES and som.scale is None and not som.features_.categories:
         return glyphs.lines(som, ax=ax)
-    spreads = som.search_.codebook.std(axis=0) * som.space_.scale
-    planes(som, np.sort(np.argsort(-spreads, kind="stable")[:_MOST_PLANES]).tolist(), ax=ax)
+    planes(som, sorted(most_varied(som, _MOST_PLANES)), ax=ax)
     if n_features > _MOST_PLANES:
         set_title(ax, f"The {_MOST_PLANES} of {n_features:,} features that vary most")
     return ax

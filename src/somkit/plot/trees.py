@@ -1,23 +1,20 @@
-"""The units on their minimum spanning tree, as stars or pies: FlowSOM's picture of a map."""
-
-from collections.abc import Sequence
-from typing import Any
+"""The units on their minimum spanning tree, as stars or pies, like FlowSOM (Van Gassen et al. 2015)."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Circle
-from numpy.typing import ArrayLike, NDArray
 
-from ..estimators.model import Model
+from ..data.dataset import Data, Labels
+from ..estimators.model import AnyModel, Model
 from ..metrics.cells import as_texts, class_counts, hits
 from ..metrics.remembered import remembered_hits
 from ..metrics.tree import spanning_tree
 from ..types import Floats, Indices
 from .canvas import FAINT, add_legend, chart_axes, plain, set_title
-from .classes import few_classes, name_of, wedge_outlines
+from .classes import few_classes, name_of, wedge_outlines, wedges
 from .colors import INK, class_colors, paler
-from .components import feature_places
+from .components import Features, feature_places, most_varied
 from .painter import add_shapes
 
 _MOST_RAYS = 16
@@ -25,13 +22,15 @@ _RADII = (0.15, 0.55)  # of an empty unit and of the fullest, where a link is ab
 _HALO = 0.17
 _CIRCLE = wedge_outlines(np.zeros(1), np.ones(1), np.ones(1))[:, 1:]
 
+type Wedges = tuple[Indices, Indices, Floats, Floats]  # each one's unit, code and outline; the codes' colours
+
 
 def tree(
-    model: Any,
-    X: Any = None,
-    labels: ArrayLike | None = None,
+    model: AnyModel,
+    X: Data | None = None,
+    labels: Labels | None = None,
     *,
-    features: Sequence[str | int] | None = None,
+    features: Features | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The units on their minimum spanning tree, sized by their hits, on the colours of their clusters.
@@ -47,8 +46,8 @@ def tree(
     ax.add_collection(LineCollection(list(places[edges]), colors=FAINT, linewidths=0.7, zorder=1.5))
     if whole.clustering_:
         _add_clusters(ax, whole.clustering_.unit_labels_, places, radii)
-    style: dict[str, Any] = {"zorder": 2, "linewidths": 0.3, "edgecolors": INK}
-    add_shapes(ax, _CIRCLE * radii[:, None, None], places, facecolors="white", **style)
+    discs = _CIRCLE * radii[:, None, None]
+    add_shapes(ax, discs, places, facecolors="white", edgecolors=INK, linewidths=0.3, zorder=2)
     if labels is None:
         units, codes, outlines, colors = _stars(ax, whole, features)
     elif X is None:
@@ -83,14 +82,15 @@ def _add_clusters(ax: Axes, clusters: Indices, places: Floats, radii: Floats) ->
         )
 
 
-def _stars(ax: Axes, model: Model, features: Sequence[str | int] | None) -> tuple[NDArray[Any], ...]:
-    """Each wedge's unit, colour and outline, and the colours. The key is a star too."""
+def _stars(ax: Axes, model: Model, features: Features | None) -> Wedges:
+    """A wedge for each unit and feature. The key is a star too."""
     codebook = model.som_.search_.codebook
-    spread = codebook.std(axis=0) * model.som_.space_.scale
-    shown = feature_places(model.som_, features) if features else np.sort(np.argsort(-spread)[:_MOST_RAYS])
+    shown = feature_places(model.som_, features) if features else sorted(most_varied(model.som_, _MOST_RAYS))
     scaled = (codebook - codebook.min(axis=0))[:, shown]
     reach = scaled.max(axis=0)
-    if len(model.schema.channels) == len(spread):  # they share a scale, on which an unstained one stays small
+    if (
+        len(model.schema.channels) == codebook.shape[1]
+    ):  # they share a scale, on which an unstained one stays small
         reach = reach.clip(reach.max() / 2)
     lengths, colors = scaled / np.where(reach > 0, reach, 1), class_colors(len(shown))
     units, codes = np.indices(lengths.shape).reshape(2, -1)
@@ -108,14 +108,10 @@ def _stars(ax: Axes, model: Model, features: Sequence[str | int] | None) -> tupl
     return units, codes, wedge_outlines(edges[codes], edges[codes + 1], lengths.ravel()), colors
 
 
-def _pies(ax: Axes, model: Model, X: Any, labels: ArrayLike) -> tuple[NDArray[Any], ...]:
+def _pies(ax: Axes, model: Model, X: Data, labels: Labels) -> Wedges:
     classes, table = class_counts(model, X, labels)
     counts = table.reshape(-1, len(classes))
     codes, names, colors = few_classes(np.arange(len(classes)), counts.sum(axis=0), as_texts(classes))
     counts = counts @ (codes[:, None] == np.arange(len(names)))
     add_legend(ax, names, colors, name_of(labels, None))
-    units, codes = np.nonzero(counts)
-    ends, widths = (
-        some[units, codes] / counts.sum(axis=1)[units] for some in (counts.cumsum(axis=1), counts)
-    )
-    return units, codes, wedge_outlines(ends - widths, ends, np.ones(len(units))), colors
+    return *wedges(counts, np.ones(len(counts))), colors

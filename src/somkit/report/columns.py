@@ -33,7 +33,7 @@ from ..engine.chunks import SourceChunks
 from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
 from ..estimators.som import SOM
-from ..types import Floats, Indices, Mask, Numbers
+from ..types import Floats, Indices, Mask
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 Kind = Literal["number", "date", "category", "text"]
@@ -60,7 +60,7 @@ class Column:
     kind: Kind
     values: Values
     categories: list[str] = field(default_factory=list)
-    unit_values: Numbers | None = None
+    unit_values: np.ndarray | None = None
     merged: bool = False
     transforms: Sequence[Transform] = ()
 
@@ -68,7 +68,7 @@ class Column:
     def numeric(self) -> bool:
         return self.kind in ("number", "date")
 
-    def transformed(self, values: Numbers) -> Floats:
+    def transformed(self, values: Floats) -> Floats:
         return stretched(values, self.transforms)
 
     def keeping(self, stays: Mask, others: str = "others") -> Column:

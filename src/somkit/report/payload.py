@@ -11,7 +11,7 @@ from ..columns.chunked import derived
 from ..estimators.som import SOM
 from ..grid import Grid
 from ..metrics.likeness import similarity_order
-from ..types import Floats, Indices, Numbers, Units
+from ..types import Floats, Indices, Units
 from . import axes, planes, privacy
 from .columns import Column
 from .disclosure import FEWEST_ROWS
@@ -73,7 +73,7 @@ class Overview:
         return cls(som, private, hits, pools, columns, splits, groupings, tallies)
 
     @cached_property
-    def planes(self) -> list[Numbers]:
+    def planes(self) -> list[np.ndarray]:
         both = zip(self.columns, self.tallies, strict=True)
         return [planes.plane(column, summed, self.pools.of_cells) for column, summed in both]
 

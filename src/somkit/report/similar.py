@@ -45,7 +45,7 @@ def distances(som: SOM, placed: Placed, columns: list[Column], chosen: Indices) 
     (places, lengths), caveat = _near(embedding, placed, features, chosen)
     lengths[(places == np.arange(len(chosen))[:, None]) | np.isnan(lengths)] = np.inf
     order = np.argsort(lengths, axis=1, kind="stable")[:, :N_SIMILAR]
-    places, lengths = (np.take_along_axis(some, order, axis=1) for some in (places, lengths))
+    places, lengths = np.take_along_axis(places, order, axis=1), np.take_along_axis(lengths, order, axis=1)
     nearest = np.where(lengths < np.inf, places, -1)
     return found | {
         "nSimilar": order.shape[1],

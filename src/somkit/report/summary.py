@@ -8,7 +8,7 @@ import numpy as np
 from ..columns.chunked import total
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.likeness import correlations
-from ..types import Numbers
+from ..types import Floats
 from .columns import Column
 from .disclosure import FEWEST_ROWS
 from .payload import Overview
@@ -123,7 +123,7 @@ def _agreement(overview: Overview) -> Sentence:
     places = {name: place for place, name in enumerate(prediction.categories)}
     as_predicted = np.array([places.get(name, -1) for name in label.categories], np.intp)
 
-    def add(known: Numbers, predicted: Numbers) -> Numbers:
+    def add(known: np.ndarray, predicted: np.ndarray) -> Floats:
         both = ~np.isnan(known - predicted) if label.numeric else (known >= 0) & (predicted >= 0)
         known, predicted = known[both], predicted[both]
         return np.array(

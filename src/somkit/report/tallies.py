@@ -100,7 +100,7 @@ def _tally_categories(column: Column, splits: list[Split]) -> Tally:
 def _tally_numbers(columns: list[Values], splits: list[Split], n_jobs: int | None) -> list[Tally]:
     if not columns:
         return []
-    source = Source(EncodedRows(Schema(len(columns)), columns), n_jobs=n_jobs)
+    source = Source(EncodedRows(Schema(len(columns)), columns), n_jobs=n_jobs)  # type: ignore[arg-type]
     moments = measure(source)
     means = np.where(moments.weight > 0, moments.mean, 0)
 

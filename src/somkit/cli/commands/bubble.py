@@ -49,7 +49,7 @@ def bubble(
     """
     from ... import Grid, plot
     from ...cortex.lifetime import form_and_fade
-    from ...plot.animation_film import check_film
+    from ...plot.gif import check_film
 
     check_outputs([output], inputs=[])
     check_film(output)

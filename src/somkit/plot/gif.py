@@ -1,20 +1,19 @@
 """A figure as an animated GIF. What does not move is drawn once."""
 
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from matplotlib.typing import ColorType
 from PIL import Image
 
 from .. import progress
 from ..atomic import replacing
+from ..types import FilePath, Floats
 from .canvas import set_title
 from .colors import EMPTY_EDGE
 
@@ -23,7 +22,7 @@ _FRAME_MILLISECONDS, _PAUSE_MILLISECONDS = 80, 1500
 _N_COLORS = 128
 
 
-def check_film(path: str | os.PathLike[str], n_frames: int = 1) -> None:
+def check_film(path: FilePath, n_frames: int = 1) -> None:
     """Refuse, before any work is done, what `write_gif` could not write."""
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"Cannot write {path}: an animation's name must end in .gif.")
@@ -36,7 +35,7 @@ def check_film(path: str | os.PathLike[str], n_frames: int = 1) -> None:
 class Curve:
     """A quantity over the whole run, drawn in colour as far as the frame that is shown."""
 
-    def __init__(self, ax: Axes, title: str, x: NDArray[Any], y: NDArray[Any], color: Any) -> None:
+    def __init__(self, ax: Axes, title: str, x: Floats, y: Floats, color: ColorType) -> None:
         self._x, self._y = x, y
         ax.plot(x, y, color=EMPTY_EDGE, linewidth=1.5)
         (self.line,) = ax.plot(x, y, "o-", color=color, markersize=5, markevery=[-1], clip_on=False)
@@ -54,10 +53,10 @@ def write_gif(
     moving: Sequence[Artist],
     show: Callable[[int], None],
     n_frames: int,
-    path: str | os.PathLike[str],
+    path: FilePath,
 ) -> None:
     """`show(frame)` updates the `moving` artists, which are drawn in their order over the rest."""
-    canvas: Any = FigureCanvasAgg(figure)
+    canvas = FigureCanvasAgg(figure)
     if layout := figure.get_layout_engine():
         layout.execute(figure)
     figure.set_layout_engine("none")
