@@ -29,7 +29,7 @@ from .training_rows import TrainingRows
 
 
 class FittedMap(Estimator):
-    """The base of `SOM`, which has the parameters and describes the attributes."""
+    """The base of `SOM`, which describes the attributes. `placing` and `novelty` add its answers."""
 
     KIND = "SOM"
 

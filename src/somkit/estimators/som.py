@@ -3,25 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.base import TransformerMixin, clone
+from numpy.typing import ArrayLike
 from sklearn.utils import Tags
 
 from .. import checks
 from ..columns import Schema
-from ..columns.decoding import decode
 from ..columns.embedding import PRECOMPUTED, embeds
-from ..columns.frames import Frame
-from ..columns.layers import RequestedLayers, features_by_layer, only_layers
+from ..columns.layers import RequestedLayers
 from ..columns.requests import Requested
 from ..data import adapters
 from ..data.dataset import Data, Errors, Labels, Weights
 from ..data.errors import read_with_errors
-from ..engine.block_space import only_features
 from ..engine.chi_square import ErrorSource
 from ..engine.search import Search
-from ..engine.tally import tally
 from ..engine.threads import serial_blas
 from ..grid import Grid
 from ..novelty.calibration import Calibration
@@ -33,13 +27,14 @@ from ..training.online import continue_online
 from ..training.parameters import Distance, Ends
 from ..training.plan import History, Snapshot, empty_history
 from ..training.relational import with_medoids
-from ..types import FilePath, Floats, Indices, Seed
+from ..types import FilePath, Indices, Seed
 from .novelty import NoveltyMixin
-from .row_by_row import row_by_row, shaped
+from .placing import PlacingMixin
+from .row_by_row import shaped
 from .training_rows import TrainingRows
 
 
-class SOM(TransformerMixin, NoveltyMixin):
+class SOM(PlacingMixin, NoveltyMixin):
     """The self-organizing map (Kohonen 1982, 2001): a grid of units on which similar rows lie close together.
 
     `X` is an array, or a pandas or Polars frame with numeric, text, categorical and boolean columns.
@@ -196,9 +191,8 @@ class SOM(TransformerMixin, NoveltyMixin):
         weights = checks.given_codebook(codebook, grid.shape, "The codebook")
         features = Schema(weights.shape[1], None if feature_names is None else list(map(str, feature_names)))
         space = spaces.unscaled(features, som.metric)
-        return som.set_fitted(
-            spaces.as_metrics_read(features, som.metric), grid, Search(weights, space, grid)
-        )
+        schema = spaces.as_metrics_read(features, som.metric)
+        return som.set_fitted(schema, grid, Search(weights, space, grid))
 
     def fit(
         self,
@@ -294,13 +288,6 @@ class SOM(TransformerMixin, NoveltyMixin):
         self.n_steps_ = None if self.n_steps_ is None else first_step + source.n_rows
         return self
 
-    @row_by_row("unit")
-    def predict(self, X: Data, *, errors: Errors | None = None) -> Indices:
-        """Each row's winner, ``row * n_columns + column``; -1 for a row with no usable value."""
-        # First, since it checks that the map is fitted.
-        source = self.rows(X if errors is None else self.dataset(X, errors=errors))
-        return self.search_.predict(source)
-
     def fit_predict(
         self,
         X: Data,
@@ -313,63 +300,10 @@ class SOM(TransformerMixin, NoveltyMixin):
         data = read_with_errors(X, None, None, sample_weight, errors)
         return shaped(self.fit(data, sample_weight=data.weights).predict(data), data, "unit")
 
-    @row_by_row("position", lambda _: {"axis": ["x", "y"]})
-    def transform(self, X: Data) -> Floats:
-        """The (x, y) of each row's winner on the plane; NaN for a row with none."""
-        units = self.predict(X)
-        return np.vstack([self.grid_.positions, [np.nan, np.nan]]).take(units, axis=0)
-
-    def winners(self, X: Data, k: int = 1, *, errors: Errors | None = None) -> tuple[Indices, Floats]:
-        """Each row's `k` nearest units and their scaled distances, both (n, k), nearest first."""
-        source = self.rows(X if errors is None else self.dataset(X, errors=errors))
-        return self.search_.winners(source, k)
-
-    def quantize(self, X: Data) -> Any:
-        """Each row replaced by its winner, as the same kind of table; a category by the likeliest one."""
-        return self._decoded(X, missing_only=False)
-
-    def impute(self, X: Data) -> Any:
-        """A copy of `X` with each missing cell taken from the row's winner. A row with none is unchanged."""
-        self.require_fitted()
-        self.features_.require_columns("impute")
-        return self._decoded(X, missing_only=True)
-
-    def score(self, X: Data, y: Labels | None = None, sample_weight: Weights | None = None) -> float:
-        """Minus the quantization error, so that higher is better."""
-        source = self.rows(X, sample_weight)
-        return -tally(self.search_, source).quantization_error
-
-    def layer(self, *names: str) -> Self:
-        """The same units with only the columns of these layers, to draw them or to place rows by them."""
-        self.require_fitted()
-        schema = only_layers(self.features_, names)
-        features = np.sort(
-            np.concatenate([features_by_layer(self.features_)[name] for name in schema.layers])
-        )
-        search = Search(self.search_.codebook[:, features], only_features(self.space_, features), self.grid_)
-        view = clone(self).set_params(layers=schema.layers, init="pca", transforms=None, feature_weights=None)
-        return view.set_fitted(schema, self.grid_, search, self.history_)
-
-    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
-        """The names of the columns that `transform` gives."""
-        self.require_fitted()
-        checks.input_features(input_features, self.features_)
-        return np.array(["x", "y"], object)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.metric == PRECOMPUTED  # so that a split cuts rows and columns
         return tags
-
-    def _decoded(self, X: Data, missing_only: bool) -> Any:
-        data = self.dataset(X) if adapters.adapter_name(X) in ("arrays", "torch") else None
-        if data is None or not isinstance(data.table, Frame):
-            raise TypeError(
-                "quantize and impute give a full table, so they take an array or a frame in memory. "
-                "Pass a part at a time, or look up codebook_[predict(X)]."
-            )
-        absent = data.missing_cells() if missing_only else None
-        return decode(self.features_, data.table, self.codebook_, self.predict(data), absent)
 
     def _print_epochs(self, history: History, first: int) -> int:
         """Print the epochs from `first` on if the map is verbose, and return how many there are."""
