@@ -111,3 +111,16 @@ def test_medians_of_more_cells_than_are_read_at_once():
     labels = np.arange(len(rows)) // 3000
     found = medians.medians_by_label(Source(rows), labels, 3)
     np.testing.assert_allclose(found[:, :5], np.median(rows[:, :5].reshape(3, -1, 5), axis=1), rtol=1e-6)
+
+
+def test_the_groups_may_be_a_feature_and_equal_weights_are_summed(sales, tmp_path):
+    import dask.dataframe as dd
+
+    rows = sales[["a", "b", "shop"]]
+    som = SOM((2, 2)).fit(rows)
+    expected = metrics.by_group(som, rows, rows["shop"]).counts
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    for table in rows, dd.from_pandas(rows, 2), tmp_path / "rows.csv":
+        np.testing.assert_array_equal(metrics.by_group(som, table, "shop").counts, expected)
+    weighted = metrics.by_group(som, rows, "shop", sample_weight=np.full(len(rows), 3))
+    np.testing.assert_array_equal(weighted.counts, 3 * expected)

@@ -27,7 +27,8 @@ def read(
     if isinstance(y, str) or isinstance(weights, str):
         places = {name: place_of(name, table.names) for name in (y, weights) if isinstance(name, str)}
         y, weights = (table.column(places[one]) if isinstance(one, str) else one for one in (y, weights))
-        table = table.without(list(places.values()))
+        if not (schema and schema.names):  # else it finds its columns by name, and may use these too
+            table = table.without(list(places.values()))
     if schema is None:
         asked = noted and json.loads(noted.get("fcs", "{}")).get("asked")
         schema = replace(learn_schema(table), compensation=asked or "auto")

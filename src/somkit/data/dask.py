@@ -32,7 +32,8 @@ def read(X: Collection, schema: Schema | None, y: Labels | None, weights: Weight
         found = {name: arrays.place_of(name, outline(X).names) for name in names}
         X = X.optimize()
         y, weights = (X[X.columns[found[one]]] if isinstance(one, str) else one for one in (y, weights))
-        X = X.drop(columns=X.columns[list(found.values())].tolist())
+        if not (schema and schema.names):
+            X = X.drop(columns=X.columns[list(found.values())].tolist())
     schema = schema or _learn(X)
     schema.places_in(outline(X))
     lazy = [column for column in (y, weights) if dask.is_dask_collection(column)]

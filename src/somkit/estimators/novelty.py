@@ -66,7 +66,7 @@ class NoveltyMixin(FittedMap):
 
     @property
     def detector_(self) -> Detector | None:
-        """It is learned when it is first asked for, so a fit does not pay for novelty that nobody uses."""
+        """What `novelty` knows of normal rows, or None. It is learned on first use, so a fit does not pay."""
         self.require_fitted()
         if isinstance(known := self._novelty, Calibration):
             known = self._novelty = known.detector

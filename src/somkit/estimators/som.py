@@ -64,11 +64,11 @@ class SOM(PlacingMixin, NoveltyMixin):
     decay : "geometric", "linear", "inverse" or a Schedule
     n_epochs : int or "auto"
         A number means every row in every epoch. "auto" samples a large table while the radius is wide.
-    init : "pca", "sample", "uniform" or an array in the user's own units
+    init : "pca", "sample", "uniform" or an array in the columns' own units
     scale : "auto", "standard", "range" or None
         "standard" divides each column by its standard deviation, "range" by its range, and None by nothing.
-        "auto" is "standard" on an ordinary column. It also compresses a strongly skewed one, reins in wild
-        cells and rare flags, and takes a code such as -999 for missing; see ``features_.decisions``.
+        "auto" is "standard" on an ordinary column. It also compresses a strongly skewed one, limits
+        outliers and rare flags, and takes a code such as -999 for missing; see ``features_.decisions``.
     transforms : mapping by column, one kind for all numeric columns, or None
         What is done to a column before it is scaled, such as ``{"As": "log"}``: "log", "sqrt", "rank",
         "arcsinh", "arcsinh:150" with a cofactor, "tails", "missing:-999" or "none".
@@ -99,7 +99,7 @@ class SOM(PlacingMixin, NoveltyMixin):
     Attributes
     ----------
     codebook_ : (n_units, n_features) array
-        The units in the user's own units. A categorical column has one feature for each category,
+        The units in the columns' own units. A categorical column has one feature for each category,
         holding its share; ``features_.feature_names`` names them.
     medoids_, medoid_names_ : for "precomputed" and "dtw", the training row that stands for each unit
     grid_ : Grid

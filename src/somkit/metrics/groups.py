@@ -76,7 +76,7 @@ class ByGroup:
 
         Returns
         -------
-        A row for each part: the mean share under each condition, their `change` and `log2_ratio`, `p`, `q`.
+        A row for each part, with its mean share under each condition, `change`, `log2_ratio`, `p` and `q`.
         """
         from scipy import stats
 
@@ -146,8 +146,8 @@ def by_group(
         lambda group, part: np.where(np.minimum(group, part) < 0, -1, group * n_parts + part), codes, parts
     )
     values = data.values(som.n_jobs)
-    if values.weights is not None:  # as given, since the engine keeps only their ratios
-        values = values.for_job(np.asarray(data.weights, np.float64).ravel(), values.n_jobs)
+    if data.weights is not None:  # as given, since the engine keeps only their ratios
+        values = values.for_job(np.full(len(data), data.weights, np.float64), values.n_jobs)
 
     def count(some: Indices, weights: Floats | None = None) -> Numbers:
         return np.bincount(some + 1, weights, size + 1)[1:]

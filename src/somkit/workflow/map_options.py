@@ -54,12 +54,13 @@ class MapOptions:
     init
         The first codebook; pca by default.
     scale
-        How columns are made comparable. auto, the default, is standard but for skewed, wild or coded columns.
+        How columns are made comparable. auto, the default, is standard but for skewed columns, outliers and
+        codes for a missing value.
     transform
         Change a column before it is scaled, such as As=log: log, sqrt, rank, arcsinh, arcsinh:150, tails,
         missing:-999 or none; or a set of columns, such as 'a,b,c=clr' or '*=hellinger'. Repeat it for more.
     weight
-        Make a column count more or less, such as mass=2.
+        Make a column count more or less, such as mass=2, which in a squared distance counts four times.
     layer
         Make a set of columns count as a whole, such as 'spectrum=nm*' or 'soil=pH,clay'. Repeat it for more;
         the remaining columns are the layer "other". With --layer prefix, a.1 and a.2 are the layer a.
@@ -74,7 +75,7 @@ class MapOptions:
     conscience
         Even out how often the units win.
     window
-        For rows in time order: novelty also weighs this many recent rows, such as 10.
+        For rows in time order: score the novelty of each row together with this many recent ones, such as 10.
     preset
         One of Kohonen's textbook algorithms. The options above override its settings.
     presentations

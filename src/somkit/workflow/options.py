@@ -76,9 +76,10 @@ class PurposeOptions:
     unlabelled
         The value of the label, such as -1, that stands for a row without one.
     method
-        How the units predict: all by nearness (the default), the winner alone, or after Kohonen's LVQ.
+        How to predict: smooth (the default) is a radial basis function network; with vote the nearest unit
+        answers; lvq first moves the units towards their classes.
     clusters
-        Cut the map into this many clusters, or "auto".
+        Divide the rows into this many clusters, or "auto".
     cluster_method
         How to find them. The default, auto, cuts at natural borders and divides the rest by k-means.
     max_size

@@ -22,8 +22,8 @@ def clusters(
     *,
     profile: Path | None = None,
     compare: Flag = False,
-    rename: tuple[str, ...] = (),
-    merge: tuple[str, ...] = (),
+    rename: tuple[str, ...] | None = None,
+    merge: tuple[str, ...] | None = None,
     edits: Path | None = None,
     output: OptionalOutput = None,
     use: Use = USUAL,
@@ -51,7 +51,7 @@ def clusters(
 
     from ...workflow.segments import Review, changes_from
 
-    review = Review(model, table, changes_from(edits, rename, merge), output, profile, compare)
+    review = Review(model, table, changes_from(edits, rename or (), merge or ()), output, profile, compare)
     with progress_bar():
         edited, comparison = review.run(use.reading, use.columns, use.jobs)
     facts = cluster_facts(edited.clustering_)
