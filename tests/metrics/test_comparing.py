@@ -202,3 +202,10 @@ def test_labels_match_in_spite_of_case_and_a_new_one_counts_as_wrong():
     found = metrics.prediction_scores(model, [[0], [9], [9], [0]], ["GULL", "tern", "auk", None])
     assert (found["classes"], found["accuracy"]) == (["gull", "tern", "auk"], 2 / 3)
     assert found["confusion"].tolist() == [[1, 0, 0], [0, 1, 0], [0, 1, 0]]
+
+
+def test_a_category_that_has_taken_over_is_named():
+    a, b = np.random.default_rng(0).random((2, 900))
+    rows = pd.DataFrame({"a": np.exp(4 * a), "b": b, "c": a + b, "kind": np.where(a > 0.45, "u", "v")})
+    found = metrics.drift(SOM((4, 4)).fit(rows), rows.assign(kind="u"), rows)
+    assert "kind=u" in [change.name for change in found.columns]

@@ -79,8 +79,9 @@ def changed_columns(
     clear = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(means)) * chance
     # In a rare flag or a heavy tail, chance alone can multiply the spread. It counts where rows are unusual.
     wider = (spread >= _LEAST_SPREAD) & (blame is not None)
-    # A run of rows seldom has the mean of all, whatever is wrong with it.
-    least = np.maximum(clear * np.maximum(spread, 1), _LEAST_SHIFT if blame is None else _PLAIN_SHIFT)
+    # Of rows that follow each other, a run seldom has the mean of all, whatever is wrong with it.
+    is_run = blame is not None and som.require_detector().correlation_time > 1
+    least = np.maximum(clear * np.maximum(spread, 1), _PLAIN_SHIFT if is_run else _LEAST_SHIFT)
     moved, sizes = (np.abs(shift) >= least) & np.isfinite(spread), np.hypot(shift, spread)
     blamed = novelty >= LEADING_SHARE
     for place in schema.categories:  # the category that has changed the most stands for its column
