@@ -166,10 +166,11 @@ class Grid:
         sheet = values.reshape(n_rows, n_columns, -1)
         if not self.hexagonal:
             return (down @ (right[0] @ sheet).reshape(n_rows, -1)).reshape(values.shape)
-        blurred = np.empty((n_rows, sheet[0].size))
+        blurred, along_rows = np.empty((n_rows, sheet[0].size)), np.empty(sheet.shape)
         for parity in (0, 1):
             # Seen from rows of this parity, the others are shifted half a cell.
-            along_rows = right[(np.arange(n_rows) % 2) - parity] @ sheet
+            for other in (0, 1):
+                np.matmul(right[other - parity], sheet[other::2], out=along_rows[other::2])
             blurred[parity::2] = down[parity::2] @ along_rows.reshape(n_rows, -1)
         return blurred.reshape(values.shape)
 

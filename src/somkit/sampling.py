@@ -31,3 +31,8 @@ def stratified(
     marks = (np.arange(n_left) + rng.uniform(1e-9, 1 - 1e-9, n_left)) / max(n_left, 1)
     drawn = np.searchsorted(running, np.minimum(marks, 1) * running[-1])
     return np.sort(np.concatenate([heavy.repeat(whole), drawn]), kind="stable")
+
+
+def scattered(count: int) -> Floats:
+    """Numbers from 0 to 1 in steps of the golden ratio, so that the first few are evenly spread too."""
+    return np.arange(count) * (5**0.5 - 1) / 2 % 1

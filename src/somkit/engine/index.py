@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..sampling import stratified
+from ..sampling import scattered
 from ..types import Floats, Rows, Singles
-from . import costs, pruning
+from . import pruning
 from .buffers import aligned
+from .costs import Job
 from .kernels.exact import COSINE, MetricParams
 from .kernels.patches import Patches
 from .kernels.projection import Projection
@@ -26,10 +27,8 @@ from .source import as_kernel_rows
 
 # Rows of fewer features gain nothing from int16. In longer ones the rounding could overflow int32.
 _INTEGER_FEATURES = range(4, 1 << 20)
-# Neighbouring units must be this many times as far apart as rounding moves them, or most are close calls.
-_RESOLUTION = 4
-_MOST_ERROR = 1e-3  # of float32, beyond which the bounds of a shortcut do not hold
-_ROWS_TO_TRY = 32
+_FEWEST_ROWS = 256  # for which anything but the table of floats is laid out
+_SCATTERED = scattered(32)  # where the rows stand that a screen is tried on
 _MOST_VECTORS_TO_KEEP = 1 << 15
 NO_TOTALS = Totals(np.empty(0), np.empty(0), np.empty((0, 0)), np.empty((0, 0)))
 _of_thread = threading.local()
@@ -58,12 +57,12 @@ class Index:
             table[-1, :BIAS] = 2 * self._frame[0] * self._frame[1]  # the zero vector, for `_score_angles`
         self._units = Units(units, params, relative_error(n_features))
         self._in_integers = HAS_INT16_PRODUCTS and params.metric <= COSINE and n_features in _INTEGER_FEATURES
-        self._takes_shortcuts = points is units and self._units.error < _MOST_ERROR and self._longest > 1e-15
+        self._takes_shortcuts = points is units and self._longest > 1e-15
         self._chosen: dict[int, Screen] = {}
         self._lock = threading.Lock()
 
-    def search(self, rows: Rows, found: Found, totals: Totals, measure_every: int) -> bool:
-        """As the kernel of that name, by the quickest screen. Every screen gives the same result."""
+    def search(self, rows: Rows, n_rows: int, found: Found, totals: Totals, measure_every: int) -> bool:
+        """As the kernel of that name, by the screen that is quickest if each thread has `n_rows` in all."""
         if rows.dtype == np.float32 and self._narrow_frame is None:
             rows = as_kernel_rows(rows.astype(np.float64))
         # Under the cosine, missing cells give each unit another length for each row.
@@ -71,7 +70,7 @@ class Index:
             screen = Screen(Table(self._floats))
         else:
             with self._lock:  # threads that laid out the same units at once would only slow each other
-                screen = self._chosen.get(k := found[0].shape[1]) or self._choose(rows, k)
+                screen = self._chosen.get(k := found[0].shape[1]) or self._choose(rows, n_rows, k)
         return self._run(screen, rows, found, totals, measure_every)[0]
 
     def _run(
@@ -80,51 +79,51 @@ class Index:
         (table, patches, projection), (n_units, n_features) = screen, self._units.codebook.shape
         frame, k = self._narrow_frame if rows.dtype == np.float32 else self._frame, found[0].shape[1]
         n_candidates = (n_units + LANES) * (LANES if patches else 1)
-        keeps_scores = bool(k > 1 or patches or projection)
-        scratch = _kept(_new_scratch, len(table.rows) - PANEL, n_features, k, n_candidates, keeps_scores)
-        pruned = patches and (patches, _kept(pruning.new_probes, len(patches.radii)))
+        keeps_scores = k > 1 or projection is not None
+        scratch = _kept(_new_scratch, 0 if patches else n_units, n_features, k, n_candidates, keeps_scores)
+        pruned = patches and (patches, _kept(pruning.new_probes, len(patches.members)))
         return search(
             rows, frame, self._units, table, pruned, projection, scratch, found, totals, measure_every
         )
 
-    def _choose(self, rows: Rows, k: int) -> Screen:
-        """Try each shortcut that may pay on a few of the rows, and count the work that it leaves."""
-        n_units, n_features = self._units.codebook.shape
-        job = costs.Job(len(rows), n_units, n_features, n_features, k, self._in_integers)
-        best, least = None, job.in_full()
-        if not (self._takes_shortcuts and (job.may_prune(least) or job.may_project(least))):
-            return self._whole
-        few = as_kernel_rows(rows[stratified(len(rows), _ROWS_TO_TRY)])
+    def _choose(self, rows: Rows, n_rows: int, k: int) -> Screen:
+        """Try each screen that may pay on a few of the rows, and count the work that it leaves."""
+        if n_rows < _FEWEST_ROWS or not self._takes_shortcuts:
+            return Screen(Table(self._floats))
+        few = as_kernel_rows(rows.take((_SCATTERED * len(rows)).astype(np.intp), axis=0))
         found = np.empty((len(few), k), np.intp), np.empty((len(few), k))
-        job = job._replace(n_terms=int(np.count_nonzero((few[:LANES] != self._frame[0]).any(axis=0))))
-        least = job.in_full()
+        n_terms = int(np.count_nonzero((few[:LANES] != self._frame[0]).any(axis=0)))
+        job = Job(n_rows, *self._units.codebook.shape, n_terms, k, self._in_integers)
+
+        def work_of(screen: Screen) -> tuple[float, float]:
+            _, n_probes, n_exact = self._run(screen, few, found)
+            return n_probes / len(few), n_exact / len(few)
+
+        best, least = None, job.in_full()
         if job.may_project(least) and self._units.params.metric <= COSINE and not np.isnan(few).any():
             for table, projection in projections(self._floats, self._units, job.most_axes):
                 screen = Screen(table, projection=projection)
-                cost = job.projected(len(projection.axes), self._run(screen, few, found)[2] / len(few))
-                if cost >= least:
+                if (cost := job.projected(len(projection.axes), work_of(screen)[1])) >= least:
                     break
                 best, least = screen, cost
-        if job.may_prune(least) and job.pruned(self._run(self._pruned, few, found)[1] / len(few)) < least:
-            best = self._pruned
-        return self._chosen.setdefault(k, best or self._whole)
+        if not best or job.may_prune(least):
+            whole = Screen(Table(self._floats))
+            if job.in_integers:
+                rounded = Screen(_quantized(self._floats, self._longest / RADIUS))
+                job = job._replace(in_integers=job.integers_pay(work_of(rounded)[1]))
+                whole = rounded if job.in_integers else whole
+            best, least = (best, least) if best else (whole, job.in_full())
+            if (
+                job.may_prune(least)
+                and job.pruned(work_of(screen := self._in_patches(whole.table))[0]) < least
+            ):
+                best = screen
+        return self._chosen.setdefault(k, best)
 
-    @cached_property
-    def _whole(self) -> Screen:
-        if self._in_integers and self._longest > 1e-15:
-            table = _quantized(self._floats, self._longest / RADIUS)
-            if _is_resolved(self._floats, table):
-                return Screen(table)
-        return Screen(Table(self._floats))
-
-    @cached_property
-    def _pruned(self) -> Screen:
-        members, table = pruning.members_of(len(self._units.codebook), self._n_columns), self._whole.table
-        floats, radii = pruning.balls_around(self._floats, members, self._units)
-        centres = _quantized(floats, table.step) if table.step else Table(floats)
-        radii += (centres.error + table.error) * table.step
-        patches = Patches(members, pruning.in_lanes(table.rows, members), radii)
-        return Screen(centres._replace(error=table.error), patches)
+    def _in_patches(self, table: Table) -> Screen:
+        members = pruning.members_of(len(self._units.codebook), self._n_columns)
+        boxes = pruning.boxes_around(self._floats, members, self._units.params.metric)
+        return Screen(table, Patches(members, pruning.in_lanes(table.rows, members), boxes))
 
 
 def _narrowed(frame: Floats) -> Singles | None:
@@ -153,14 +152,6 @@ def _quantized(floats: Singles, step: float) -> Table:
     error = fill_integers(floats, step, rows, rows.view(np.int16))
     rows[-PANEL:, :BIAS], rows[-PANEL:, BIAS:] = 0, 2**31 - 1
     return Table(rows, step, error)
-
-
-def _is_resolved(floats: Singles, integers: Table) -> bool:
-    """False where a few far units make the steps too coarse for the others."""
-    stride = len(floats) // 16 | 1
-    ways = floats[1:-PANEL:stride, :BIAS] - floats[: -PANEL - 1 : stride, :BIAS]
-    is_close = np.einsum("ij,ij->i", ways, ways) < (2 * _RESOLUTION * integers.error * integers.step) ** 2
-    return 2 * np.count_nonzero(is_close) <= len(ways)
 
 
 def _kept[T](new: Callable[..., T], *sizes: int) -> T:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..sampling import scattered
 from ..types import Floats, Singles
 from .kernels.projection import Projection
 from .kernels.screen import relative_error
@@ -41,8 +42,8 @@ def projections(floats: Singles, units: Units, n_axes: int) -> Iterator[tuple[Ta
 
 def _leading_axes(points: Singles, n_axes: int) -> Floats:
     """Orthonormal rows, the strongest first: a step of the power method from points all over the map."""
-    scattered = (np.arange(n_axes) * (5**0.5 - 1) / 2 % 1 * len(points)).astype(np.intp)
-    products = _orthonormal(points[scattered] @ points.T, _FAINTEST**2)
+    some = points[(scattered(n_axes) * len(points)).astype(np.intp)]
+    products = _orthonormal(some @ points.T, _FAINTEST**2)
     return _orthonormal(products.astype(np.float32) @ points, _FAINTEST)
 
 

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from ..types import Indices, Singles
 from .buffers import aligned
-from .kernels.exact import COSINE, MANHATTAN
+from .kernels.exact import COSINE
 from .kernels.probes import PROBES_AT_ONCE, Probes
-from .kernels.tables import BIAS, Units
+from .kernels.tables import BIAS
 from .kernels.vector import LANES, PANEL
 
 _STRIP = 4  # rows of the grid that a patch spans
+_HANDICAP = 1 / 32  # of a box's size; anything from 1/100 to 1/5 does about as well
 
 
 @lru_cache(maxsize=8)
@@ -31,21 +32,14 @@ def in_lanes[T: np.number](table: NDArray[T], members: Indices) -> NDArray[T]:
     return patches
 
 
-def balls_around(floats: Singles, members: Indices, units: Units) -> tuple[Singles, Singles]:
-    """The table of the patches' centres, from the table of the units; and the radii."""
-    n_units, n_features = units.codebook.shape
-    points = floats.take(np.where(members < n_units, members, members[-1, 0]).T, axis=0)[..., :BIAS]
-    means = points.mean(axis=0)
-    squares = np.einsum("ij,ij->i", means, means) / 4  # a table holds -2 w
-    centres = np.zeros((len(members) + PANEL, n_features + 2), np.float32)
-    centres[:-PANEL, :BIAS], centres[:-PANEL, BIAS], centres[-PANEL:, BIAS:] = means, squares, np.inf
-    ways = points - means
-    if units.params.metric <= COSINE:
-        radii = np.sqrt(np.einsum("...i,...i", ways, ways).max(axis=0))
-    else:
-        radii = np.linalg.norm(ways, 1 if units.params.metric == MANHATTAN else np.inf, axis=2).max(axis=0)
-    # For the rounding of these lengths, of the units, and of the scores that they are compared with.
-    return centres, (radii / 2 + 2.0**-21 * np.sqrt(n_features * squares)) * (1 + 9 * units.error)
+def boxes_around(floats: Singles, members: Indices, metric: int) -> Singles:
+    """`Patches.boxes`, from the table of the units, which holds -2 w."""
+    units = np.where(members < len(floats) - PANEL, members, members[-1, 0])
+    points = floats.take(np.vstack([units, units[: len(units) % 2]]).T, axis=0)[..., :BIAS]
+    least, greatest = points.min(axis=0), points.max(axis=0)
+    halves = (greatest - least) / 4 + np.maximum(-least, greatest) * 2.0**-21  # with room for rounding
+    sizes = np.linalg.norm(halves, axis=1, keepdims=True) ** (2 if metric <= COSINE else 1)
+    return np.hstack([(least + greatest) / -4, halves, _HANDICAP * sizes])
 
 
 def new_probes(n_patches: int) -> Probes:
@@ -53,11 +47,15 @@ def new_probes(n_patches: int) -> Probes:
     most = n_patches * LANES + PROBES_AT_ONCE
     marks = np.zeros(-(-n_patches * LANES // 64), np.int64)
     return Probes(
+        gaps=aligned((n_patches + 1, LANES)),
         marks=marks,
         patch_marks=marks.view(f"u{LANES // 8}"),
         listed=np.zeros(most, np.uint32),
         scores=aligned((most, LANES)),
         near=np.empty(most, np.int64),
+        near_units=aligned((most, LANES), np.int32),
+        near_scores=aligned((most, LANES)),
+        counts=aligned((LANES,), np.int32),
         lows=aligned((LANES, LANES)),
         each=aligned((LANES,)),
     )

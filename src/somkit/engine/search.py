@@ -1,7 +1,8 @@
 """The winner search as the rest of somkit uses it."""
 
+import threading
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from .kernels.sums import Totals
 from .source import Block, HeldRows, Source, as_kernel_rows, refuse_infinity
 from .space import Space
 from .statistics import UnitSums
+from .threads import thread_count
 
 Found = tuple[Units, Floats]
 
@@ -50,6 +52,7 @@ class Search:
         self.units = as_kernel_rows(space.normalize_units(self.codebook))
         self.params, self._zoom = space.stand_in.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
+        self._lock = threading.Lock()
         self.memos: list[Callable[[Source, int], Found | None]] = []  # see `memo.searched_once`
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -162,7 +165,8 @@ class Search:
             refuse_infinity(rows)
             plain.search(rows, self.units, self.params, found)
             return plain.add_to_units(rows, found[0], totals) if len(totals.sums) else None
-        has_far_rows = self._index.search(rows, found, totals, measure_every)
+        share = block.source.n_rows // thread_count(block.source.n_jobs) if block.source else 0
+        has_far_rows = self._index.search(rows, max(len(rows), share), found, totals, measure_every)
         if has_far_rows or self.space.ignores_features:  # times 0, an infinity would pass for a missing cell
             refuse_infinity(rows)
 
@@ -178,6 +182,9 @@ class Search:
             self._search(self.normalized(Block.of(rows.plain(some))), refined, _EVERY_ROW)
             units[some], distances[some] = refined
 
-    @cached_property
+    @property
     def _index(self) -> Index:
-        return Index(self.units, self.params, self.grid.shape[1] if self.grid else 1)
+        with self._lock:  # one for all the threads
+            if Index not in self.layouts:
+                self.layouts[Index] = Index(self.units, self.params, self.grid.shape[1] if self.grid else 1)
+        return self.layouts[Index]

@@ -15,6 +15,7 @@ from ..columns.names import listed
 from ..data.dataset import Dataset
 from ..data.errors import in_usual_errors, with_errors
 from ..data.torch import check_device, on_device
+from ..engine.copies import counted_once
 from ..engine.search import Search
 from ..engine.source import Source
 from ..engine.space import Space
@@ -240,7 +241,7 @@ def _batch_stages(
     parameters: Parameters, source: Source, plan: Plan, n_epochs: int | None
 ) -> list[list[Epoch]]:
     if n_epochs is not None:
-        return [full_epochs(source, plan.radii(n_epochs))]
+        return [full_epochs(counted_once(source) if n_epochs > 1 else source, plan.radii(n_epochs))]
     epochs = AutomaticEpochs(source, plan, partial(on_device, name=parameters.device))
     if finishes(parameters, plan.grid):
         return [epochs.ordering(is_all=False), epochs.finishing()]

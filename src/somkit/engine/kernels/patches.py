@@ -1,9 +1,8 @@
 """The pruned screen: each row is compared with only those patches of the map in which its winner can lie.
 
-A patch is as many neighbouring units as a vector has lanes, in a ball around their mean. By the triangle
-inequality no unit is nearer to a row than its ball is. As in an inverted file (Sivic and Zisserman 2003),
-a row is compared with the centres and probes the nearest patch. Then it probes the patches whose balls
-reach as near as the best units of that one.
+A patch is as many neighbouring units as a vector has lanes, and none of them is nearer to a row than the
+box around them is. A row first probes the patch with the nearest box, and then those whose boxes are as near
+as the best units of that one: branch and bound (Friedman, Bentley and Finkel 1977) on a single level.
 """
 
 from typing import NamedTuple
@@ -14,29 +13,24 @@ from numpy.typing import NDArray
 from ...types import Indices, Singles
 from . import refine
 from .bounds import Bound, margin_at
-from .exact import COSINE
+from .boxes import widest_gap
 from .jit import inlined
 from .memory import address, load, store
 from .probes import Probes, score_probes
 from .tables import Units
-from .tile import Scratch, Terms
+from .tile import Scratch, Terms, Tile
 from .vector import (
     ALL_LANES,
     LANES,
-    Pointer,
     Vector,
     add,
-    fma,
     if_at_most,
     lanes_at_most,
     least,
     lowest_lane,
-    maximum,
     minimum,
-    multiply,
     splat,
-    sqrt,
-    subtract,
+    to_float,
 )
 
 
@@ -45,31 +39,43 @@ class Patches(NamedTuple):
 
     members: Indices  # (patches, LANES)
     table: NDArray[np.number]  # (patches, columns, LANES): the members' rows of the screen's table
-    radii: Singles
+    boxes: Singles  # see `measure_boxes`
 
 
 @inlined
 def screen_patches(
-    terms: Terms, bound: Bound, units: Units, patches: Patches, probes: Probes, scratch: Scratch
-) -> tuple[Vector, int, int]:
-    """After a screen of the centres, fill in the scratch's `lows` and `places` as `find_lowest` does.
+    homes: Vector,
+    tile: Tile,
+    terms: Terms,
+    bound: Bound,
+    units: Units,
+    patches: Patches,
+    probes: Probes,
+    scratch: Scratch,
+) -> tuple[Vector, int]:
+    """After `measure_boxes`, fill in the scratch's `lows` and `places` as `find_lowest` does.
 
-    Returns the margin, and the numbers of probes and of those that came within it.
+    Returns the margin, and the number of probes.
     """
-    k, homes = len(scratch.lows) - 1, address(scratch.places, 0)
-    refine.find_two_lowest(scratch)
+    k = len(scratch.lows) - 1
+    store(probes.each, 0, homes)
     for lane in range(LANES):
-        home = np.int32(homes[lane]) * LANES + lane
-        probes.listed[lane], address(scratch.scores, home)[0] = home, np.nan  # so it is not listed again
+        home = np.int32(probes.each[lane]) * LANES + lane
+        probes.listed[lane], address(probes.gaps, home)[0] = home, np.nan  # so that it is not listed again
         store(probes.lows, lane * LANES, splat(probes.lows, np.inf))
-    kth = _probe(0, LANES, k, terms, patches, probes)
-    _mark(add(kth, margin_at(kth, bound)), bound, units, patches.radii, probes, scratch)
+    reach = widest_gap(_probe(0, LANES, k, terms, patches, probes), tile, bound, units)
+    for patch in range(len(patches.members)):
+        address(probes.patch_marks, patch)[0] = lanes_at_most(load(probes.gaps, patch * LANES), reach)
     n_probes = _list_marked(probes)
     kth = _probe(LANES, n_probes, k, terms, patches, probes)
     margin = margin_at(kth, bound)
-    n_near = _list_near(add(kth, margin), n_probes, probes)
-    _rank_near(n_near, patches, probes, scratch)
-    return margin, n_probes, n_near
+    most = _gather_near(_list_near(add(kth, margin), n_probes, probes), patches, probes)
+    refine.forget_lowest(scratch)
+    counts = to_float(load(probes.counts, 0))
+    for number in range(most):
+        scores = if_at_most(counts, number, np.inf, load(probes.near_scores, number * LANES))
+        refine.insert(scores, to_float(load(probes.near_units, number * LANES)), scratch)
+    return margin, n_probes
 
 
 @inlined
@@ -87,21 +93,6 @@ def _probe(start: int, stop: int, k: int, terms: Terms, patches: Patches, probes
             left = if_at_most(left, least(left), np.inf, left)
         each[lane] = least(left)
     return load(each, 0)
-
-
-@inlined
-def _mark(
-    limit: Vector, bound: Bound, units: Units, radii: Singles, probes: Probes, scratch: Scratch
-) -> None:
-    """Mark for each row the patches that may hold a unit that scores within the limit."""
-    is_squared, leeway = units.params.metric <= COSINE, fma(bound.rest, 2 * units.error, bound.slack)
-    reach = maximum(add(add(limit, bound.rest), leeway), 0.0)
-    reach = multiply(sqrt(reach) if is_squared else reach, 1 + 6 * units.error)
-    leeway, marks = subtract(leeway, bound.rest), address(probes.patch_marks, 0)
-    for patch in range(len(radii)):
-        way = fma(bound.zoom, address(radii, patch)[0], reach)
-        furthest = fma(way, way, leeway) if is_squared else add(way, leeway)
-        marks[patch] = lanes_at_most(load(scratch.scores, patch * LANES), furthest)
 
 
 @inlined
@@ -129,40 +120,34 @@ def _list_near(limit: Vector, n_probes: int, probes: Probes) -> int:
 
 
 @inlined
-def _rank_near(n_near: int, patches: Patches, probes: Probes, scratch: Scratch) -> None:
-    for at in range(0, scratch.lows.size, LANES):
-        store(scratch.lows, at, splat(scratch.lows, np.inf))
-    for number in range(n_near):
-        probe, lane, members, within = near_units(number, patches, probes)
-        lows, places = address(scratch.lows, lane), address(scratch.places, lane)
+def _gather_near(n_listed: int, patches: Patches, probes: Probes) -> int:
+    """Put the units that are within their row's limit in that row's lane. Returns the most that one has."""
+    counts, listed, most = address(probes.counts, 0), address(probes.listed, 0), 0
+    store(counts, 0, splat(counts, 0))
+    for number in range(n_listed):
+        item = address(probes.near, number)[0]
+        probe, within = item >> LANES, item & ALL_LANES
+        lane, members = listed[probe] & LANES - 1, address(patches.members, listed[probe] & -LANES)
+        scores, count = address(probes.scores, probe * LANES), np.intp(counts[lane])
         while within:
             slot, within = lowest_lane(within), within & within - 1
-            score, place = address(probes.scores, probe * LANES)[slot], np.float32(members[slot])
-            for at in range(0, scratch.lows.size, LANES):
-                held, its_place = lows[at], places[at]
-                lows[at], places[at] = min(held, score), its_place if held <= score else place
-                score, place = max(held, score), place if held <= score else its_place
+            address(probes.near_units, count * LANES)[lane] = members[slot]
+            address(probes.near_scores, count * LANES)[lane] = scores[slot]
+            count += 1
+        counts[lane], most = count, max(most, count)
+    return most
 
 
 @inlined
-def near_units(number: int, patches: Patches, probes: Probes) -> tuple[int, int, Pointer, int]:
-    """For an item of `near`: its probe, its row's lane, the patch's members, and a bit for each near one."""
-    item = address(probes.near, number)[0]
-    listed = np.intp(address(probes.listed, item >> LANES)[0])
-    return item >> LANES, listed & LANES - 1, address(patches.members, listed & -LANES), item & ALL_LANES
-
-
-@inlined
-def list_near_candidates(lanes: int, n_near: int, patches: Patches, probes: Probes, scratch: Scratch) -> int:
+def list_near_candidates(lanes: int, probes: Probes, scratch: Scratch) -> int:
     """As `refine.list_candidates` does."""
     count = 0
-    for number in range(n_near):
-        _, lane, members, within = near_units(number, patches, probes)
-        within *= lanes >> lane & 1
-        while within:
+    while lanes:
+        lane, lanes = lowest_lane(lanes), lanes & lanes - 1
+        for number in range(probes.counts[lane]):
             scratch.candidates[count, 0], scratch.candidates[count, 1] = (
-                members[lowest_lane(within)],
+                probes.near_units[number, lane],
                 1 << lane,
             )
-            count, within = count + 1, within & within - 1
+            count += 1
     return count

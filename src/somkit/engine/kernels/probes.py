@@ -31,11 +31,15 @@ Four = tuple[Pointer, ...]
 class Probes(NamedTuple):
     """One thread's working memory. A probe has the number ``patch * LANES + lane``, by the row's lane."""
 
+    gaps: Singles  # a vector for each patch: how far its box is from the rows
     marks: NDArray[np.int64]  # a bit for each probe that is needed
     patch_marks: NDArray[np.unsignedinteger]  # the same memory, with an item for each patch
     listed: NDArray[np.uint32]  # the numbers of those probes
     scores: Singles  # a vector for each that is listed
     near: NDArray[np.int64]  # a place in that list and, in the lowest bits, the units that may be ranked
+    near_units: NDArray[np.int32]  # those units, each in its row's lane
+    near_scores: Singles
+    counts: NDArray[np.int32]  # how many of them each row has
     lows: Singles  # a vector for each row: the lowest scores over its probes
     each: Singles  # a number for each row
 
@@ -99,8 +103,13 @@ def _add_differences(sums: tuple[Vector, ...], units: Four, cells: Four, terms: 
     for at in range(0, terms.count * LANES, LANES):
         # The table holds -2 w, and `maximum` gives 0 for a missing cell.
         ways = maximum(absolute(fma(load_vectors(units, at), 0.5, load_each(cells, at))), 0.0)
-        if terms.metric == CHEBYSHEV:
-            sums = maximum(sums, ways)
-        else:
-            sums = add(sums, ways) if terms.metric == MANHATTAN else fma(ways, ways, sums)
+        sums = with_ways(sums, ways, terms.metric)
     return sums
+
+
+@inlined
+def with_ways(sums: tuple[Vector, ...], ways: tuple[Vector, ...], metric: int) -> tuple[Vector, ...]:
+    """The scores with one more feature, in which the points are these `ways` apart."""
+    if metric == CHEBYSHEV:
+        return maximum(sums, ways)
+    return add(sums, ways) if metric == MANHATTAN else fma(ways, ways, sums)

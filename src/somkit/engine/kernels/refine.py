@@ -32,23 +32,16 @@ Found = tuple[Indices, Floats]
 def find_lowest(scratch: Scratch) -> None:
     """Put each lane's k + 1 lowest scores in `lows`, and the units of the first k in `places`."""
     if len(scratch.lows) > 2:
-        _sort_lowest(len(scratch.panel_lows), scratch)
-    else:
-        find_two_lowest(scratch)
+        return _sort_lowest(len(scratch.panel_lows), scratch)
+    low, other_panel, panel = _two_lowest(scratch.panel_lows, len(scratch.panel_lows))
+    _, other_slot, slot = _two_lowest(scratch.slot_lows, PANEL)
+    store(scratch.lows, 0, (low, minimum(other_panel, other_slot)))
+    store(scratch.places, 0, fma(panel, PANEL, slot))
 
 
 @inlined
 def kth_lowest(scratch: Scratch) -> Vector:
     return load(scratch.lows, scratch.lows.size - 2 * LANES)
-
-
-@inlined
-def find_two_lowest(scratch: Scratch) -> None:
-    """`find_lowest` for k = 1, which needs only the lowest score of each panel and of each slot."""
-    low, other_panel, panel = _two_lowest(scratch.panel_lows, len(scratch.panel_lows))
-    _, other_slot, slot = _two_lowest(scratch.slot_lows, PANEL)
-    store(scratch.lows, 0, (low, minimum(other_panel, other_slot)))
-    store(scratch.places, 0, fma(panel, PANEL, slot))
 
 
 @inlined
@@ -66,21 +59,27 @@ def _two_lowest(scores: Singles, count: int) -> tuple[Vector, Vector, Vector]:
 def _sort_lowest(n_panels: int, scratch: Scratch) -> None:
     """The k lowest scores are in the k lowest panels, and the next is there too or heads the next panel."""
     lows, places, k = scratch.lows, scratch.places, len(scratch.lows) - 1
-    for rank in range(k + 1):
-        store(lows, rank * LANES, splat(lows, np.inf))
+    forget_lowest(scratch)
     for panel in range(n_panels):
-        _insert(load(scratch.panel_lows, panel * LANES), splat(lows, panel * PANEL), scratch)
+        insert(load(scratch.panel_lows, panel * LANES), splat(lows, panel * PANEL), scratch)
     for rank in range(k):
         store(places, (k + 1 + rank) * LANES, load(places, rank * LANES))
         store(lows, rank * LANES, load(lows, k * LANES))
     for rank in range(min(k, n_panels)):
         for slot in range(PANEL):
             place = add(load(places, (k + 1 + rank) * LANES), slot)
-            _insert(gather(scratch.scores, to_int(place)), place, scratch)
+            insert(gather(scratch.scores, to_int(place)), place, scratch)
 
 
 @inlined
-def _insert(score: Vector, place: Vector, scratch: Scratch) -> None:
+def forget_lowest(scratch: Scratch) -> None:
+    for at in range(0, scratch.lows.size, LANES):
+        store(scratch.lows, at, splat(scratch.lows, np.inf))
+
+
+@inlined
+def insert(score: Vector, place: Vector, scratch: Scratch) -> None:
+    """Sort one more score into each lane's `lows`, and its unit into the `places`."""
     for at in range(0, scratch.lows.size, LANES):
         held, its_place = load(scratch.lows, at), load(scratch.places, at)
         store(scratch.lows, at, minimum(held, score))

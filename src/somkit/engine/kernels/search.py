@@ -6,6 +6,7 @@ Numba compiles only the screen that the arguments which are not None call for.
 from ...types import Rows
 from . import refine
 from .bounds import margin_at
+from .boxes import measure_boxes
 from .integer_screen import screen_integers
 from .jit import by_precision, kernel
 from .memory import address
@@ -37,7 +38,7 @@ def search(
 ) -> tuple[bool, int, int]:
     """Fill in each row's first k units, and for one row in `measure_every` (0: none) their distances.
 
-    The `table` has the units; or, with `pruning`, the patches' centres; or the units' `projection`.
+    The `table` has the units or, with a `projection`, their projections.
     The rows are added to their winners in `totals`, unless that has no units, while the cache holds them.
     Returns whether a row lay so far out that it may hold an infinity, and the work done: the numbers of
     probes and of exact scores.
@@ -49,8 +50,10 @@ def search(
             margin, rounding = screen_projected(table, tile, units, projection, scratch)
             refine.find_lowest(scratch)
         elif pruning is not None:
-            terms, bound = _screen(table.rows, table, tile, units, scratch)
-            margin, n_listed, n_near = screen_patches(terms, bound, units, pruning[0], pruning[1], scratch)
+            patches, probes = pruning
+            homes = measure_boxes(scratch.cells, params.metric, patches.boxes, probes.gaps)
+            terms, bound = _screen(table.rows, table, tile, units, scratch)  # with no panel to score
+            margin, n_listed = screen_patches(homes, tile, terms, bound, units, patches, probes, scratch)
             n_probes += n_listed
         else:
             bound = _screen(table.rows, table, tile, units, scratch)[1]
@@ -67,7 +70,7 @@ def search(
                 exact, n_exact = add(exact, rounding), n_exact + n_entered
                 limit = minimum(limit, fma(tile.squares, units.error - 1, fma(exact, 2.0**-22, exact)))
             if pruning is not None:
-                n_candidates = list_near_candidates(doubtful, n_near, pruning[0], pruning[1], scratch)
+                n_candidates = list_near_candidates(doubtful, probes, scratch)
             else:
                 n_candidates = refine.list_candidates(doubtful, limit, scratch)
             candidates = scratch.candidates[:n_candidates]
