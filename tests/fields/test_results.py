@@ -208,3 +208,8 @@ def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "p.nc").write_text("a,b\n1,2\n")
     with pytest.raises(ValueError, match=r"p\.nc as NetCDF"):
         SOM().fit(tmp_path / "p.nc")
+
+
+def test_novelty_under_a_window_keeps_the_times(pressure):
+    scores = SOM((2, 3), window=2).fit(pressure).novelty(pressure)
+    xr.testing.assert_equal(scores.time, pressure.time)

@@ -111,12 +111,12 @@ def test_sizes_are_read_as_people_write_them():
 def test_stripes_leave_no_seams_and_threads_no_trace(scene, monkeypatch, height):
     pixels = scene(height, 90)
     whole = round_trip(pixels)
-    monkeypatch.setattr(stripes, "_STRIPE_PIXELS", 4000)
+    monkeypatch.setattr(stripes, "STRIPE_PIXELS", 4000)
     data = image.compress(pixels)
     striped = np.asarray(image.decompress(data))
     assert abs(image.psnr(pixels, striped) - image.psnr(pixels, whole)) < 0.3
     assert image.psnr(whole, striped) > image.psnr(pixels, whole) + 5
-    monkeypatch.setattr(threads, "_available_cores", lambda: 1)
+    monkeypatch.setattr(threads, "thread_count", lambda _: 1)
     assert image.compress(pixels) == data
 
 

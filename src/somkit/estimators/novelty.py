@@ -4,7 +4,8 @@ from typing import Self
 
 import numpy as np
 
-from ..data.dataset import Data, Weights
+from ..data.dataset import Data, Dataset, Weights
+from ..engine.source import Source
 from ..novelty.calibration import N_REFERENCE, Calibration, recalibrated
 from ..novelty.detector import Detector
 from ..novelty.distance import MixtureDistance
@@ -12,7 +13,7 @@ from ..novelty.history import checked_window
 from ..novelty.sample import NoveltySample
 from ..types import Floats, Rows, State
 from .fitted import FittedMap
-from .row_by_row import row_by_row
+from .row_by_row import row_by_row, shaped
 
 
 class NoveltyMixin(FittedMap):
@@ -36,7 +37,11 @@ class NoveltyMixin(FittedMap):
         """
         if (detector := self.require_detector()).window == 1:
             return self._novelty_without_history(X)
-        return detector.scores(self.rows(X, device="cpu"), self._last_rows(previous))
+        earlier = self._last_rows(previous)
+        if isinstance(X, Dataset | Source):
+            return detector.scores(self.rows(X, device="cpu"), earlier)
+        data = self.dataset(X)
+        return shaped(detector.scores(self.rows(data, device="cpu"), earlier), data, "novelty")
 
     def novelty_by_column(self, X: Data, *, previous: Data | None = None) -> Floats:
         """Each column's share of what makes each row unusual, shape (rows, columns).

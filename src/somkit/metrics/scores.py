@@ -52,6 +52,8 @@ def prediction_scores(model: AnyModel, X: Data, y: Labels, sample_weight: Weight
 
 
 def _number_scores(answers: Column, truth: Column, weights: Floats | None) -> Scores:
+    """From sums over chunks, since scikit-learn's scores need all rows in memory."""
+
     def add(said: Floats, true: Floats, weight: Floats | None) -> Floats:
         known = ~np.isnan(true)
         errors, spreads = (said - true)[known], true[known] - first

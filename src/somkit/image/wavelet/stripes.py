@@ -19,7 +19,7 @@ from .transform import MOST_LEVELS, Plane, Shape
 Bands = list[list[list[Plane]]]
 Values = NDArray[np.signedinteger]
 
-_STRIPE_PIXELS = 1 << 21
+STRIPE_PIXELS = 1 << 21  # part of the format
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Stripe:
 def cut(height: int, width: int, shapes: list[list[Shape]], n_planes: int) -> list[Stripe]:
     """Stripes of about equal height, each a whole number of the coarsest band's rows."""
     n_units = -(-height >> MOST_LEVELS)
-    n_stripes = min(-(-height * width // _STRIPE_PIXELS), n_units)
+    n_stripes = min(-(-height * width // STRIPE_PIXELS), n_units)
     edges = [number * n_units // n_stripes << MOST_LEVELS for number in range(n_stripes + 1)]
     depths = [len(shapes) - 1, *range(len(shapes) - 1, 0, -1)]
     stripes = []
