@@ -196,3 +196,23 @@ def test_the_encoding_of_training_holds_below_a_first_chunk_of_ascii(saved, in_t
     in_tiny_chunks()
     *_, last = tables.Chunks(path, AUTOMATIC.knowing(Known({"encoding": "cp1251"})))
     assert last.text("town").iloc[-1] == "Омск"
+
+
+@pytest.mark.parametrize("kind", ["float16", "timedelta64[s]"])
+def test_a_large_file_is_sampled_whatever_its_types(tmp_path, in_tiny_chunks, kind):
+    pd.DataFrame({"c": np.array([3, 1, 7, 2], kind)}).to_parquet(path := tmp_path / "t.parquet")
+    in_tiny_chunks()
+    rows = survey(path, AUTOMATIC, lambda table: tables.choose_features(table, include=["c"]))
+    assert rows.features[:]["c"].argsort().tolist() == [1, 3, 0, 2]
+
+
+def test_text_in_an_arrow_file_of_polars(tmp_path):
+    pl = pytest.importorskip("polars")
+    frame = pl.DataFrame({"price": ["$1", "?", "$3"], "kind": pl.Series(list("aba"), dtype=pl.Categorical)})
+    frame.write_ipc(path := tmp_path / "t.arrow")
+    assert tables.read_table(path, skip_rows=2).to_dict("list") == {"price": [1, 3], "kind": ["a", "a"]}
+
+
+def test_a_list_of_rows_is_no_table():
+    with pytest.raises(TypeError, match="a list of paths or a frame, not a list"):
+        read([[1, 2], [3, 4]])

@@ -161,3 +161,31 @@ def test_nd_alone_may_mean_no_data(column):
 @pytest.mark.parametrize("cells", [["<18", "18-65", ">65"], ["<30", ">30"], ["ND", "SD", "MN"]], ids=str)
 def test_classes_with_limits_stay_text(column, cells):
     assert column(cells * 3, header_row=1) == cells * 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        ("1/2/24 10:00", "1/13/24 9:30", "2024-01-13 09:30"),
+        ("05.01.24 10:00", "15.02.24 11:00", "2024-02-15 11:00"),
+        ("1/2/2024 12:05:00 AM", "1/13/2024 1:05:07 PM", "2024-01-13 13:05:07"),
+        ("5-Jan-24", "15-Feb-23", "2023-02-15"),
+        ("Jan-24", "Feb-23", "2023-02-01"),
+        ("5 May 2024", "15 Jun 2024", "2024-06-15"),
+        ("May 5, 2024", "September 1st, 2024", "2024-09-01"),
+        ("05JAN2024", "15FEB2024", "2024-02-15"),
+        ("2024/1/5 10:00:00.5", "2024/2/3 11:00:00.25", "2024-02-03 11:00:00.25"),
+        ("Fri, 05 Jan 2024 10:00:00 +0100", "Sat, 06 Jul 2024 10:00:00 +0200", "2024-07-06 08:00"),
+        ("2024-01-05 10:00:00 UTC", "2024-01-06 10:00:00 UTC", "2024-01-06 10:00"),
+    ],
+)
+def test_dates_as_spreadsheets_and_databases_write_them(read, first, second, expected):
+    assert read(f'day,x\n"{first}",1\n"{second}",2\n')["day"][1] == pd.Timestamp(expected)
+
+
+def test_a_time_of_day_with_pm(read):
+    assert read("at,x\n1:05 PM,1\n12:30 AM,2\n")["at"] == [pd.Timedelta("13:05:00"), pd.Timedelta("0:30:00")]
+
+
+def test_a_mark_may_end_in_a_point(read):
+    assert read("a,b\n-9.,1\n5.5,2\n", missing="-9.")["a"] == [None, 5.5]

@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
 from ..types import Indices, Mask, Numbers, State
 from .embedding import Embedding
@@ -237,8 +236,7 @@ class Schema:
 
     @cached_property
     def _marks(self) -> list[float]:
-        numbers = pd.to_numeric(np.array(self.missing, object), errors="coerce") if self.missing else ()
-        return [float(number) for number in numbers if not np.isnan(number)]
+        return numbers_among(self.missing)
 
     def marks_of(self, place: int) -> list[float]:
         """The numbers that stand for a missing value in the column at `place`."""
@@ -293,3 +291,11 @@ class Schema:
 def is_among(values: Numbers, marks: Sequence[float]) -> Mask:
     """Which values are one of the marks, to the precision that they are stored in."""
     return np.isin(values, np.array(marks, np.result_type(values.dtype, np.float32)))
+
+
+def numbers_among(marks: Sequence[str]) -> list[float]:
+    """The marks of a missing value that are numbers, so that -200 also stands for -200.0 and -200,0."""
+    texts = (mark.strip().replace(",", ".") for mark in marks)
+    return [
+        float(text) for text in texts if re.fullmatch(r"(?i)[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)", text)
+    ]

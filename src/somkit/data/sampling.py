@@ -24,9 +24,10 @@ class Sampler:
         self.n_rows, self._n_kept, self._limit = 0, 0, 1.0
         self._rng = np.random.default_rng(0)
         self._parts: list[tuple[Table, np.ndarray, np.ndarray]] = []  # with each row's key and position
-        self._seen: dict[str, set[object]] = {}
+        self._seen: dict[str, set[str]] = {}
 
     def add(self, chunk: Table) -> None:
+        """Take in the next rows."""
         self._size = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(chunk.names), 2000))
         keys = self._rng.random(len(chunk) // 2 + 1).repeat(2)[: len(chunk)]
         keys[list(self._telling_rows(chunk))] = 0
@@ -37,6 +38,7 @@ class Sampler:
             self._thin_out()
 
     def table(self, source: str) -> Table:
+        """The sample, in the order of the rows."""
         self._thin_out()
         parts, _, positions = zip(*self._parts, strict=True)
         sample = Table.joined(parts, source)
@@ -50,12 +52,13 @@ class Sampler:
             if is_done or pa.types.is_nested(cells.type) or cells.null_count == len(cells):
                 continue
             cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
-            if len(distinct := pc.unique(cells[:100]).drop_null()) < _DISTINCT_CELLS_SHOWN:
-                distinct = pc.unique(cells).drop_null()
-            for cell in distinct[:_DISTINCT_CELLS_SHOWN]:
-                if cell.as_py() not in seen and (row := pc.index(cells, cell).as_py()) >= 0:
-                    seen.add(cell.as_py())
-                    yield row
+            if len(pc.unique(cells[:100]).drop_null()) >= _DISTINCT_CELLS_SHOWN:
+                cells = cells[:100]
+            coded = cells.combine_chunks().dictionary_encode()
+            for code, cell in enumerate(map(str, coded.dictionary[:_DISTINCT_CELLS_SHOWN])):
+                if cell not in seen:
+                    seen.add(cell)
+                    yield pc.index(coded.indices, code).as_py()
 
     def _thin_out(self) -> None:
         if self._n_kept <= self._size:

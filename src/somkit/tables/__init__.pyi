@@ -1,6 +1,7 @@
 from .chunks import Chunks as Chunks
 from .chunks import TableLike as TableLike
 from .chunks import pass_over as pass_over
+from .folders import are_paths as are_paths
 from .folders import files_of as files_of
 from .matching import model_features as model_features
 from .options import TableOptions as TableOptions

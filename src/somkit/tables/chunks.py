@@ -20,7 +20,7 @@ from ..types import Paths
 from .cells import FILE_NAME, Cells
 from .channels import Panel
 from .findings import Findings, OverruledError
-from .folders import File, table_files
+from .folders import File, are_paths, table_files
 from .options import TableOptions
 from .readers.anndata import Annotated, wanted_matrix
 from .readers.binary import frame_cells, npy_cells
@@ -77,7 +77,7 @@ class Chunks:
         options = with_spillover(options)
         self._notes: dict[str, None] = {}
         self._files, self.name = list[File](), "the table"
-        if isinstance(table, str | os.PathLike | list | tuple):
+        if are_paths(table):
             self._files = table_files(table)
             self.name = str(table) if isinstance(table, str | os.PathLike) else self.name
         if options.samples is not None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -28,6 +28,12 @@ class File(NamedTuple):
     source: str | None
     partition: dict[str, pa.Scalar]
     description: Mapping[str, pa.Scalar] = {}
+
+
+def are_paths(given: object) -> TypeGuard[Paths]:
+    """Whether a table is given by its path or paths, rather than in memory."""
+    items = given if isinstance(given, list | tuple) else [given]
+    return all(isinstance(item, str | os.PathLike) for item in items)
 
 
 def files_of(paths: Paths) -> list[Path]:

@@ -1,7 +1,6 @@
 """Recognising dates and times of day, and reading those that can be read only one way."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,6 +20,20 @@ _DATE = re.compile(
     rf"({_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})(,?[T ]+({_TIME}) ?(Z|[A-Z]{{3,4}}|[+-]\d\d:?(\d\d)?)?)?|{_TIME}",
     re.IGNORECASE,
 )
+_ENGLISH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+# The parts of a date that can be told by their form, with their codes for `strptime`.
+_CODES = {
+    r"\d\d?:\d\d(?=.*[ap]m)": "%I:%M",
+    r"(?<![\d+-])\d\d?:\d\d": "%H:%M",
+    r"(?<=%M:)\d\d": "%S",
+    r"(?<=%S[.,])\d+": "%f",
+    r"[ap]m\b": "%p",
+    r"(?<=%[MSfp])( ?)(Z|[+-]\d\d:?(\d\d)?)$": r"\1%z",
+    r"\d{4}": "%Y",
+    _ENGLISH: "%b",
+}
+# What says nothing: a weekday, a month's later letters, the th of 5th, and UTC.
+_NEEDLESS = rf"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)\w*,? |({_ENGLISH})[a-z]*\.?|(\d)(?:st|nd|rd|th)| UTC$"
 
 
 def look_like_dates(cells: Sequence[str]) -> bool:
@@ -52,29 +65,42 @@ def parse_dates(texts: pd.Series, first: str, order: str | None) -> pd.Series:
     first = first or texts.dropna().iloc[0]
     if re.fullmatch(r"\d+:\d\d(:\d\d(\.\d+)?)?", first):
         return pd.to_timedelta(texts.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True))
-    if not re.match(r"\d{4}|.*[A-Za-z]{3}|\d\d?[-/.]\d\d?[-/.]\d", first):
+    if not (_DATE.fullmatch(first) or re.match(r"\d{4}(\D|\d{4}|$)", first)):
         raise ValueError(f"{first!r} is not a date. Write it like 2024-01-31")
+    if re.search("[A-Za-z]{3}", first):
+        texts, first = texts.str.replace(_NEEDLESS, r"\1\2", regex=True), re.sub(_NEEDLESS, r"\1\2", first)
     orders = [order == "dmy"] if order else [True, False]
     orders = orders if re.match(_YEAR_LAST, first) else [False]
     readings = [dates for day_first in orders if (dates := _reading(texts, first, day_first)) is not None]
     if not readings:
-        raise ValueError("its dates are not all written the same way. Write them like 2024-01-31")
+        raise ValueError(
+            "its dates are not all written one way, or not in English. Write them like 2024-01-31"
+        )
     if not readings[0].equals(readings[-1]) and not re.match(r"\d\d?\.", first):  # dots go with day first
         raise ValueError(f"{first!r} could have the day or the month first. Pass --date-order dmy or mdy")
     return readings[0]
 
 
 def _reading(texts: pd.Series, first: str, day_first: bool) -> pd.Series | None:
-    layout = "ISO8601" if re.match(r"\d{4}-\d\d", first) else None
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # pandas warns when the cells overrule `dayfirst`
-        layout = layout or pd.tseries.api.guess_datetime_format(first, dayfirst=day_first)
-    if short := re.fullmatch(r"\d\d?([-/.])\d\d?\1\d\d", first):
-        layout = short[1].join(("%d", "%m", "%y") if day_first else ("%m", "%d", "%y"))
+    layout = _layout(first, day_first)
     try:
-        return pd.to_datetime(texts, format=layout, utc=True).dt.tz_localize(None) if layout else None
-    except ValueError:
+        dates = pd.to_datetime(texts, format=layout, utc=True).dt.tz_localize(None)
+    except ValueError, re.PatternError:
         return None
+    return dates - dates.dt.normalize() if layout.startswith("%I") else dates
+
+
+def _layout(date: str, day_first: bool) -> str:
+    """The format of a date. The one that pandas guesses fails on what Excel writes, such as 5-Jan-24."""
+    if re.match(r"\d{4}(-\d\d|\d{4}|$)", date):
+        return "ISO8601"
+    for pattern, code in _CODES.items():
+        date = re.sub(pattern, code, date, count=1, flags=re.IGNORECASE)
+    codes = ["%d"] if "%b" in date else ["%d", "%m"] if day_first else ["%m", "%d"]
+    date = date if "%Y" in date else re.sub(r"\d\d(?=\D*$)", "%y", date)
+    for code in codes:
+        date = re.sub(r"\d\d?", code, date, count=1)
+    return date
 
 
 def days(dates: pd.Series) -> pd.Series:

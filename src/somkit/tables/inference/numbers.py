@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...columns.schema import is_among, numbers_among
 from ..cells import NO_TEXT, flags
 
 SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#NV", "#WERT!")
@@ -174,11 +175,7 @@ def _dressed_numbers(cells: pa.Array, decimal: str) -> pa.Array:
 
 
 def without_marks(values: np.ndarray, missing: Sequence[str]) -> np.ndarray:
-    """Blank the values that equal a numeric mark, so that -200 also stands for -200.0 and -200,0."""
-    marks = [mark.replace(",", ".") for mark in missing]
-    numbers = [float(mark) for mark in marks if re.fullmatch(r"[+-]?(\d*\.?\d+(e[+-]?\d+)?|inf)", mark, re.I)]
-    if not numbers:
-        return values
-    exact = np.array(numbers, dtype=values.dtype if values.dtype.kind == "f" else np.float64)
-    marked = np.isin(values, exact)
-    return np.where(marked, np.nan, values) if marked.any() else values
+    """The values with NaN for those that equal a numeric mark."""
+    if (numbers := numbers_among(missing)) and (marked := is_among(values, numbers)).any():
+        return np.where(marked, np.nan, values)
+    return values

@@ -17,6 +17,7 @@ from .failures import reading_as
 from .sections import Sections, slices
 
 _LISTS = (pa.ListType, pa.LargeListType, pa.FixedSizeListType)
+_PLAIN_TYPES = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
 _ROWS_AT_ONCE = 512  # of a matrix that is turned into columns; they stay in the cache
 
 
@@ -45,11 +46,16 @@ def arrow_cells(table: pa.Table, lengths: Mapping[str, int] | None = None) -> Ce
     names, columns = list[str](), list[pa.ChunkedArray]()
     for name, column in zip(table.column_names, table.columns, strict=True):
         names += item_names(name, lengths[name]) if name in lengths else [name]
-        columns += _items(column, name, lengths[name]) if name in lengths else [column]
+        columns += _items(column, name, lengths[name]) if name in lengths else [_without_views(column)]
     labels = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = {name: "identifier" for name in names if name in labels or name.startswith("__index_level_")}
     rows = np.arange(1, table.num_rows + 1)
     return Cells(names, columns, rows, typed=True, not_features=index, stored_schema=table.schema)
+
+
+def _without_views(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Polars stores text as views, on which few of Arrow's functions work."""
+    return column.cast(_PLAIN_TYPES[column.type]) if column.type in list(_PLAIN_TYPES) else column
 
 
 def list_lengths(table: pa.Table) -> dict[str, int]:
