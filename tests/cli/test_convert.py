@@ -24,6 +24,14 @@ def test_labels_follow_the_rows(somkit, birds, trained):
     assert read_table("a.dat")["label"].tolist() == birds["species"].tolist()
 
 
+def test_a_label_has_one_spelling(somkit, birds, trained):
+    birds.assign(species=birds["species"].str.upper().where(birds.index % 5 == 0, birds["species"])).to_csv(
+        "b.csv"
+    )
+    somkit("convert birds.som a.dat --table b.csv")
+    assert read_table("a.dat")["label"].tolist() == birds["species"].tolist()
+
+
 def test_winners_keep_the_keys_of_esom_data(somkit):
     Path("a.wts").write_text("%2 3\n%1\n0\n1\n2\n3\n4\n5\n")
     Path("a.lrn").write_text("%3\n%2\n%9 1\n%Key x\n10 2.1\n20 NaN\n30 3\n")

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from somkit import SOM, tables
+from somkit import SOM, tables, train
+from somkit.columns.chunked import SpooledColumn
 from somkit.data.files import read_features, survey
 from somkit.io import writers
 from somkit.tables import TableOptions, chunks, splitting
@@ -216,3 +217,21 @@ def test_text_in_an_arrow_file_of_polars(tmp_path):
 def test_a_list_of_rows_is_no_table():
     with pytest.raises(TypeError, match="a list of paths or a frame, not a list"):
         read([[1, 2], [3, 4]])
+
+
+def test_dates_stay_dates_beside_a_chunk_without_any():
+    column = SpooledColumn()
+    for chunk in ["2024-01-31"], [None]:
+        column.append(pd.to_datetime(pd.Series(chunk)))
+    assert column[:].tolist() == [pd.Timestamp("2024-01-31"), pd.NaT]
+
+
+def test_a_tuple_of_paths_is_a_table(saved):
+    paths = saved("x,y\n1,2\n3,5\n", "a.csv"), saved("x,y\n8,9\n", "b.csv")
+    assert len(SOM((1, 2)).fit(paths).predict(paths)) == 3
+
+
+def test_a_frame_with_text_to_read_and_columns_of_errors(saved):
+    path = saved("x,x_err\n" + "".join(f"{n % 7}.5%,0.{n % 3 + 1}\n" for n in range(30)))
+    model = train(path, errors="x_err", shape=(1, 2))
+    assert model.predict(pd.read_csv(path)).tolist() == model.predict(path).tolist()

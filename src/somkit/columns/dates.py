@@ -12,4 +12,5 @@ def holds_dates(schema: Schema, feature: int, values: ArrayLike) -> bool:
 
 
 def date_text(days: float) -> str:
+    """A count of days as a date, such as 2024-01-31."""
     return str(np.datetime64(int(np.floor(days)), "D"))

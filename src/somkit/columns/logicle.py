@@ -1,4 +1,7 @@
-"""The logicle scale, quickly. FlowUtils defines it, by a search for a root: too slow for every cell."""
+"""The logicle scale (Parks, Roederer and Moore 2006), interpolated between values that FlowUtils gives.
+
+FlowUtils searches for a root, which is too slow for every cell.
+"""
 
 from functools import lru_cache
 from types import ModuleType
@@ -50,6 +53,7 @@ def logicle(values: Rows, tops: tuple[float, ...], widths: tuple[float, ...]) ->
 
 
 def inverse_logicle(values: Rows, tops: tuple[float, ...], widths: tuple[float, ...]) -> Rows:
+    """From decades back to the values as measured."""
     columns = zip(np.array(values.T, np.float64) / DECADES, tops, widths, strict=True)
     return np.transpose(
         [_library().logicle_inverse(column, None, top, DECADES, width) for column, top, width in columns]

@@ -9,6 +9,8 @@ _NAMES = [("lon|long|lng|longitude", "lat|latitude", True), ("eastings?", "north
 
 
 class CoordinatePair(NamedTuple):
+    """The places of two columns, and whether they hold degrees."""
+
     east: int
     north: int
     degrees: bool

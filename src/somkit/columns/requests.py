@@ -18,6 +18,8 @@ Requested = str | Mapping[Hashable, str | tuple[str, float]] | None
 
 
 class Request(NamedTuple):
+    """One transform that is asked for, with the places of its columns."""
+
     kind: str  # of `KINDS`, or "none" or "missing"
     columns: tuple[int, ...]
     number: float | None  # the cofactor, or the code of a missing value

@@ -148,11 +148,9 @@ def read_features(
     schema: Schema,
     columns: Sequence[str] = (),
     aside: Aside = _nothing,
-    *,
     reserved: Sequence[str] = (),
-    whole: bool = False,
 ) -> TableRows:
-    """Read the features of a trained map from a table.
+    """Read the features of a trained map from a table. Its `sample` is the first chunk.
 
     A map without column names takes none of the `reserved` ones. `model_features` and `survey` have the
     other parameters.
@@ -168,8 +166,6 @@ def read_features(
             first[:] = first or [(chunk, frame)]
             return frame
 
-        features: pd.DataFrame | Spool
-        others: Mapping[str, Values | SpooledColumn]
         if chunks.is_one:
             [(features, others)] = [(noting_first(chunk), aside(chunk)) for chunk in chunks]
         else:
@@ -179,7 +175,7 @@ def read_features(
         selection = Selection(frame, {}, list(schema.dates))
         return TableRows(len(features), sample, selection, features, others, chunks.notes, chunks, read)
 
-    return pass_over(table, options, work, whole=whole)
+    return pass_over(table, options, work)
 
 
 def read_like_training(schema: Schema, columns: Sequence[pd.Series]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A table's cells as the file has them, before any column has a type."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
@@ -141,6 +141,11 @@ def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def flags(mask: pa.ChunkedArray) -> np.ndarray:
     """A boolean column as a NumPy array, with null as false."""
     return np.asarray(mask.fill_null(False), dtype=bool)
+
+
+def by_name[Result](work: Callable[[str], Result], names: Collection[str], n_rows: int) -> dict[str, Result]:
+    """`in_threads` over columns."""
+    return dict(zip(names, in_threads(work, names, n_rows), strict=True))
 
 
 def in_threads[Item, Result](

@@ -43,10 +43,12 @@ class Panel:
 
     @property
     def measured(self) -> dict[str, str]:
+        """The kind of each channel that is a feature."""
         return {name: kind for name, kind in self.kinds.items() if kind in (FLUORESCENCE, MASS)}
 
     @property
     def left_out(self) -> dict[str, str]:
+        """Why each other channel is none."""
         return {name: kind for name, kind in self.kinds.items() if kind not in (FLUORESCENCE, MASS)}
 
     def to_attrs(self) -> dict[str, str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..columns.names import TEXT
-from .cells import Kind, in_threads
+from .cells import Kind, by_name
 from .inference.categories import holds_text, merge_spellings
 from .inference.dates import days
 from .limits import MAX_CATEGORIES
@@ -25,7 +25,7 @@ def read_as(table: Table, kinds: Mapping[str, Kind], text: Callable[[str], pd.Se
             days(table.dates(name)) if kinds[name] == "dates" else _finite(table, name, table.numbers(name))
         )
 
-    columns = dict(zip(kinds, in_threads(read, kinds, len(table)), strict=True))
+    columns = by_name(read, kinds, len(table))
     refuse_totals_by_file(table, frame := frame_of(columns))
     if not table.options.arcsinh:
         return frame
@@ -64,7 +64,7 @@ def as_feature(table: Table, name: str, values: pd.Series) -> pd.Series:
     """A column's `Table.values`, checked, and with one spelling for each category."""
     if not holds_text(values):
         return _finite(table, name, values)
-    if (count := values.nunique()) > MAX_CATEGORIES:
+    if (count := len(values.unique().dropna())) > MAX_CATEGORIES:
         raise table.error(f"Column {name!r} has {count:,} categories; the limit is {MAX_CATEGORIES:,}.")
     return merge_spellings(values)
 

@@ -2,13 +2,11 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import TypeVar, cast
+from typing import cast
 
-from .cells import holds_numbers, in_threads
+from .cells import by_name, holds_numbers
 from .inference.evidence import Evidence
 from .written import WrittenTable
-
-Answer = TypeVar("Answer")
 
 
 class OverruledError(Exception):
@@ -34,11 +32,12 @@ class Findings:
         self._answers: dict[tuple[str, Callable[[Evidence], object]], object] = {}
         self._first: WrittenTable | None = None
 
-    def ask(self, chunk: WrittenTable, name: str, question: Callable[[Evidence], Answer]) -> Answer:
+    def ask[Answer](self, chunk: WrittenTable, name: str, question: Callable[[Evidence], Answer]) -> Answer:
         """`question` is a method of `Evidence`."""
         if name not in self._evidence:
             if self.reread is None or chunk is self._first:
-                self._evidence[name] = _added(chunk, name, Evidence())
+                (evidence := Evidence()).add(chunk.column(name))
+                self._evidence[name] = evidence
             else:
                 with self.lock:
                     if name not in self._evidence:
@@ -76,6 +75,7 @@ class Findings:
                 self.scan()
 
     def scan(self, names: Iterable[str] = ()) -> None:
+        """Read all chunks for the evidence on these columns, and on those that were asked about."""
         evidence: dict[str, Evidence] = {}
         for chunk in self.reread(self) if self.reread else ():
             evidence = evidence or {n: Evidence(has_padding=False) for n in [*self._evidence, *names]}
@@ -91,10 +91,5 @@ class Findings:
         return any(question(self._evidence[name]) != answer for (name, question), answer in answers)
 
 
-def _added(chunk: WrittenTable, name: str, evidence: Evidence) -> Evidence:
-    evidence.add(chunk.column(name))
-    return evidence
-
-
 def _add_to_all(chunk: WrittenTable, evidence: dict[str, Evidence]) -> None:
-    list(in_threads(lambda name: _added(chunk, name, evidence[name]), evidence, len(chunk)))
+    by_name(lambda name: evidence[name].add(chunk.column(name)), evidence, len(chunk))

@@ -25,13 +25,16 @@ def refuse_footer(table: Table) -> None:
     numbers, options = table.cells.row_numbers, table.options
     if not table.cells.is_last or len(numbers) <= _LEAST_BODY:
         return
-    after_gaps = np.flatnonzero(np.diff(numbers) > 1) + 1
-    if len(after_gaps) > len(numbers) / 2:  # every row is followed by an empty one
-        after_gaps = np.flatnonzero(np.diff(numbers) > 2) + 1
+    after_blanks = np.flatnonzero(np.diff(numbers) > 1) + 1
+    if len(after_blanks) > len(numbers) / 2:  # every row is followed by an empty one
+        after_blanks = np.flatnonzero(np.diff(numbers) > 2) + 1
     near_end = range(max(len(numbers) - _MOST_STATISTICS, _LEAST_BODY), len(numbers))
-    starts = {*after_gaps[after_gaps >= near_end.start], *[p for p in near_end if _is_labelled(table, p)][:1]}
+    starts = {
+        *after_blanks[after_blanks >= near_end.start],
+        *[p for p in near_end if _is_labelled(table, p)][:1],
+    }
     causes = {start: "statistics of the rows above" for start in starts if _are_statistics(table, start)}
-    for start in after_gaps[after_gaps >= _LEAST_BODY][:_MOST_STATISTICS]:
+    for start in after_blanks[after_blanks >= _LEAST_BODY][:_MOST_STATISTICS]:
         if _has_other_columns(table, start) or (start in near_end and _lacks_row_names(table, start)):
             causes.setdefault(start, "no part of the table above")
     if causes and (first := numbers[start := min(causes)]) not in options.kept:

@@ -6,7 +6,7 @@ from itertools import islice
 
 import pandas as pd
 
-from .cells import COORDINATE, FILE_NAME, in_threads
+from .cells import COORDINATE, FILE_NAME, by_name
 from .features import as_feature, refuse_totals_by_file
 from .inference.dates import days
 from .objections import added_by_map, coordinates, objection
@@ -44,23 +44,24 @@ def choose_features(
     reasons |= dict.fromkeys(table.find_all(ignore), "ignored")
     reasons |= {table.find(name): role for name, role in (reserved or {}).items()}
     names = [name for name in (asked if columns else table.names) if name not in reasons]
-    kinds = dict(zip(names, in_threads(table.kind, names, len(table)), strict=True))
+    kinds = by_name(table.kind, names, len(table))
     stated = {*asked, *table.find_all([*table.options.categorical, *table.options.numeric])}
     reasons |= {name: "date or time" for name in names if kinds[name] == "dates" and name not in stated}
     names = [name for name in names if name not in reasons]
-    values = dict(zip(names, in_threads(table.values, names, len(table)), strict=True))
+    values = by_name(table.values, names, len(table))
     refuse_totals_by_file(table, frame_of(dict(islice(values.items(), 100))))
-    features, dates = {}, []
-    for name, column in values.items():
-        if pd.isna(column.array).all():
-            reasons[name] = "empty"
-        elif name not in stated and (reason := objection(table, name, column)):
-            reasons[name] = reason
-        elif kinds[name] == "dates":
-            features[name] = days(table.dates(name))
-            dates.append(name)
-        else:
-            features[name] = as_feature(table, name, column)
+
+    def judged(name: str) -> pd.Series | str:
+        """The feature, or why the column is none."""
+        if pd.isna((column := values[name]).array).all():
+            return "empty"
+        if name not in stated and (reason := objection(table, name, column)):
+            return reason
+        return days(table.dates(name)) if kinds[name] == "dates" else as_feature(table, name, column)
+
+    verdicts = by_name(judged, names, len(table))
+    reasons |= {name: reason for name, reason in verdicts.items() if isinstance(reason, str)}
+    features = {name: verdicts[name] for name in names if name not in reasons}
     if len(places := coordinates(features) - asked.keys()) < len(features):
         reasons |= dict.fromkeys(places, COORDINATE)
         features = {name: column for name, column in features.items() if name not in places}
@@ -70,4 +71,5 @@ def choose_features(
     left_out = {name: reasons[name] for name in table.names if name in reasons}
     found = {name: table.detection_limit(name) for name in features if kinds[name] == "numbers"}
     limits = {name: limit for name, limit in found.items() if limit is not None}
+    dates = [name for name in features if kinds[name] == "dates"]
     return Selection(frame_of(features), left_out, dates, limits)

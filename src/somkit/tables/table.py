@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..columns.names import fold, listed
-from .cells import Cells, Kind, flags, holds_numbers, in_threads, is_text
+from .cells import Cells, Kind, by_name, flags, holds_numbers, is_text
 from .findings import Findings
 from .inference.categories import USUAL_MARKS, clean_text
 from .inference.column import Column
@@ -47,7 +47,7 @@ class Table(WrittenTable):
     def frame(self, names: Sequence[str] | None = None) -> pd.DataFrame:
         """The values of some columns, or of all."""
         names = self.names if names is None else names
-        return frame_of(dict(zip(names, in_threads(self.values, names, len(self)), strict=True)))
+        return frame_of(by_name(self.values, names, len(self)))
 
     def kind(self, name: str) -> Kind:
         """What a column holds."""

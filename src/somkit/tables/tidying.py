@@ -94,8 +94,8 @@ def _drop_footnotes(cells: Cells, options: TableOptions) -> list[str]:
         if len(filled) != 1 or not is_word(filled[0]) or numbers[position] in options.kept:
             break
         sentence = " " in filled[0] or len(cells.columns) > 2
-        after_gap = numbers[position] > numbers[position - 1] + 1
-        if _NOTE.match(filled[0]) or (sentence and (after_gap or numbers[position] in short)):
+        after_blank = numbers[position] > numbers[position - 1] + 1
+        if _NOTE.match(filled[0]) or (sentence and (after_blank or numbers[position] in short)):
             end = position
     if end == len(numbers):
         return []

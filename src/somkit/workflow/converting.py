@@ -9,7 +9,7 @@ from ..grid import WRAPS
 from ..io import models
 from ..io.interop import esom, som_pak
 from ..tables import Table, TableLike, TableOptions
-from .answers import remembered
+from .answers import as_labels, label_texts, remembered
 from .outputs import check_outputs
 from .reading import inputs_of, read_for_model
 
@@ -66,10 +66,12 @@ def _write_rows(given: object, table: TableLike, reading: TableOptions, output: 
             label = (
                 remembered(model, chunk, "label") if "label" in model.schema.roles else chunk.match("label")
             )
-            return {"labels": chunk.text(label)} if label else {}
+            return {"labels": label_texts(model, chunk, label)} if label else {}
         return {"keys": chunk.numbers(chunk.cells.key).astype(int)} if chunk.cells.key else {}
 
-    data, _ = read_for_model(model, table, reading, (), aside)
+    data, top = read_for_model(model, table, reading, (), aside)
+    if "labels" in data.columns:
+        data.columns = {"labels": as_labels(data.columns["labels"], model, top)}
     if extension == ".bm":
         esom.write_bm(model.som_, data, output, **data.columns)
     else:

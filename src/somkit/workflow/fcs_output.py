@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from ..io import writers
+from ..tables import are_paths
 from ..tables.folders import table_files
 from .gridded_output import Writer
 from .outputs import check_outputs
-from .reading import is_files
 
 
 def fcs_writer(output: Path | None, table: Any, inputs: list[Path]) -> Writer | None:
     """The writer of one FCS file for each of a table's, if the output is a folder or ends in .fcs."""
     if output is None or str(output) == "-" or not (output.is_dir() or output.suffix.lower() in ("", ".fcs")):
         return None
-    files = table_files(table) if is_files(table) else []
+    files = table_files(table) if are_paths(table) else []
     if not files or not all({".fcs", ".lmd"} & set(map(str.lower, file.path.suffixes)) for file in files):
         return None
     if output.suffix.lower() != ".fcs":

@@ -24,6 +24,7 @@ from ..metrics.matching import Matching, matching_weights
 from ..notes import warn
 from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
+from ..tables import are_paths
 from ..tables.limits import SHEET_ROWS
 from .fcs_output import fcs_writer
 from .fields import is_field_for
@@ -32,7 +33,7 @@ from .monitoring import unusual_columns
 from .options import FilePath, names_of, reading_from
 from .outputs import check_outputs
 from .placements import placements, without_layers
-from .reading import as_written, dataset_for, inputs_of, is_files, opened, read_for_model, tell
+from .reading import as_written, dataset_for, inputs_of, opened, read_for_model, tell
 
 Added = dict[str, np.ndarray]
 
@@ -145,7 +146,7 @@ def _matching(
     options: tables.TableOptions,
     columns: Sequence[str],
 ) -> Matching:
-    if is_files(table) and str(table) == "-":
+    if are_paths(table) and str(table) == "-":
         raise ValueError("--resemble reads the table twice, so it cannot be standard input. Name a file.")
     rows, wanted = (read_for_model(model, one, options, columns)[0] for one in (table, reference))
     found = matching_weights(model, rows, wanted)

@@ -19,6 +19,7 @@ from ..data.transformed import refuse_transformed
 from ..estimators.model import Model
 from ..io.models import load
 from ..notes import warn
+from ..tables import are_paths
 from .fields import is_field_for, read_field
 from .options import ColumnOptions
 from .resources import use_threads
@@ -34,14 +35,9 @@ def opened(model: object, jobs: int | None = None, device: str | None = None) ->
     return whole.with_map(som)
 
 
-def is_files(table: object) -> bool:
-    """Whether a table is given by its path or paths, rather than in memory."""
-    return isinstance(table, str | os.PathLike | list | tuple)
-
-
 def inputs_of(*given: Any) -> list[Any]:
     """The files behind these tables and models, which no output may replace."""
-    return [file for one in given if is_files(one) for file in tables.files_of(one)]
+    return [file for one in given if are_paths(one) for file in tables.files_of(one)]
 
 
 def tell(notes: Iterable[str]) -> None:
@@ -133,6 +129,6 @@ def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
 def dataset_for(model: Model, features: Any, table: tables.TableLike) -> Dataset:
     """The model's `features` in a `table`, or in a chunk of it, as a dataset."""
     data = model.som_.dataset(scans.dataset_of(features, model.schema))
-    if model.schema.channels or not is_files(table):
+    if model.schema.channels or not are_paths(table):
         refuse_transformed(data, model.som_.search_)
     return data.for_many_passes()

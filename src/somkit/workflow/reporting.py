@@ -9,12 +9,13 @@ from .. import tables
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
+from ..tables import are_paths
 from ..tables.cells import COORDINATE, FILE_NAME
 from .answers import as_labels, label_texts, remembered
 from .fields import check_page
 from .options import PageOptions, names_of, reading_from, taken_from
 from .outputs import check_outputs
-from .reading import inputs_of, is_files, opened, read_for_model
+from .reading import inputs_of, opened, read_for_model
 from .weights import remembered_weight_cells, with_weights
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def explore(
     page.check(Path("explorer.html"))
     whole = opened(model, jobs)
     data, top, y = _read(whole, table, page, reading, names_of(columns))
-    if not is_files(table):  # a frame's rows are numbered as `iloc` and `selected_rows` count them
+    if not are_paths(table):  # a frame's rows are numbered as `iloc` and `selected_rows` count them
         data = replace(data, columns={**data.columns, "row numbers": None})
     return Explorer(_composed(whole, data, top, y, page), height)
 

@@ -25,6 +25,7 @@ from ..io.models import EXPORTS_ONLY, save
 from ..metrics.diagnosis import Diagnosis
 from ..metrics.errors import both_errors
 from ..metrics.remembered import remember_weights
+from ..tables import are_paths
 from ..training.preparing import DoubtfulValueWarning
 from .answers import answer_cells, read_answers
 from .fields import check_page, is_field, read_field
@@ -40,7 +41,7 @@ from .options import (
     taken_from,
 )
 from .outputs import check_outputs
-from .reading import inputs_of, is_files, opened, read_for_training
+from .reading import inputs_of, opened, read_for_training
 from .reporting import ReportFacts, page_cells, write_page
 from .resources import connected, on_cluster, use_threads
 from .segments import as_before, fit_clusters
@@ -167,7 +168,7 @@ class Training:
             raise ValueError("--errors names columns of a table, and takes no --scheduler.")
         if run.scheduler is not None and run.device != "cpu":
             raise ValueError("--scheduler trains on the workers' CPUs, so it takes no --device.")
-        if run.scheduler is not None and (not is_files(self.table) or str(self.table) == "-"):
+        if run.scheduler is not None and (not are_paths(self.table) or str(self.table) == "-"):
             raise ValueError("The workers of --scheduler cannot read standard input or a frame. Name a file.")
         if run.scheduler is not None and is_field(self.table):
             raise ValueError(

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import parquet
 
-from ...tables.cells import FILE_NAME, in_threads
+from ...tables.cells import FILE_NAME, by_name
 from ...tables.table import Table
 from .chunk import Chunk
 from .stored_schema import restored
@@ -22,7 +22,7 @@ def write_parquet(path: Path, chunks: Iterable[Chunk]) -> None:
 
 
 def _rows(table: Table, added: Mapping[str, pa.ChunkedArray]) -> pa.Table:
-    own = dict(zip(table.names, in_threads(table.stored, table.names, len(table)), strict=True))
+    own = by_name(table.stored, table.names, len(table))
     rows, stored = pa.table({**own, **added}), table.cells.stored_schema
     return restored(rows, stored, FILE_NAME not in table.cells.not_features.values()) if stored else rows
 

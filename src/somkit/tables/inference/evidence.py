@@ -244,6 +244,7 @@ class Evidence:
         return pa.int64()
 
     def n_censored(self) -> int:
+        """How many cells are like <0.01 or ND."""
         return self._total(lambda form: form.is_censored)
 
     def is_censored(self) -> bool:

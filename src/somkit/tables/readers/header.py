@@ -85,11 +85,11 @@ def _after_export_details(rows: Sequence[Row]) -> int | None:
         extent = max(extent, _extent(above))
         if not is_word(above.cells[0]):
             break
-        gap = row.number > above.number + 1 and below.number == row.number + 1
-        pair = gap and row.filled == extent == 2 and all(map(is_number, below.cells[:2]))
+        after_blank = row.number > above.number + 1 and below.number == row.number + 1
+        pair = after_blank and row.filled == extent == 2 and all(map(is_number, below.cells[:2]))
         wider = pair or row.filled > max(extent, below.filled / 2)
         words = all(is_word(cell) for cell in row.cells if cell.strip())
-        if wider and words and (any(map(is_number, below.cells)) or (gap and extent < row.filled)):
+        if wider and words and (any(map(is_number, below.cells)) or (after_blank and extent < row.filled)):
             return index
     return None
 

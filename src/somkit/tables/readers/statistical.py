@@ -1,7 +1,7 @@
 """The data files of SPSS, Stata and SAS."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Literal
 
 import pandas as pd
@@ -38,6 +38,6 @@ def read_statistical(program: Literal["SPSS", "Stata", "SAS"], data: bytes, opti
     return cells
 
 
-def _all_have_labels(codes: pd.Series, labels: Mapping[object, str]) -> bool:
+def _all_have_labels(codes: pd.Series, labels: Iterable[float]) -> bool:
     """Labels on some values only, such as the ends of a scale, leave a column numbers."""
     return bool(codes.dropna().isin(list(labels)).all())
