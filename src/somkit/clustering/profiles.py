@@ -11,7 +11,7 @@ from ..columns import Schema
 from ..columns.chunked import counts
 from ..columns.dates import date_text, holds_dates
 from ..engine.statistics import measure
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Rows
 from .rows import Column, Placed, sums_by_label
 from .sample import MOST_CELLS
 
@@ -169,7 +169,7 @@ class Profiles:
 
 
 def quantiles_by(
-    cells: Floats, labels: Indices, n_labels: int, weights: Floats | None, levels: Sequence[float]
+    cells: Rows, labels: Indices, n_labels: int, weights: Floats | None, levels: Sequence[float]
 ) -> Floats:
     """The quantiles of each label's rows and, last, of all with a label: (labels + 1, columns, levels).
 

@@ -1,11 +1,12 @@
 """From a model and a table to a picture."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from .. import metrics
 from .. import plot as draw
@@ -34,8 +35,9 @@ def draw_table(
     reading: TableOptions,
     columns: Sequence[str] = (),
     jobs: int | None = None,
-) -> Artist:
+) -> Axes | Figure:
     """The picture that `somkit plot --kind KIND` writes; `options` are those that belong to some kinds."""
+    X: Any  # `PlotOptions.check` has seen to it that the kinds that need rows have some
     values: Any
     reference: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options.reference
@@ -68,7 +70,7 @@ def draw_table(
     features = _feature_names(model.som_, options.features)
     tile = options.tile and tuple(map(int, options.tile.lower().split("x")))
     several_targets = model.regressor and len(model.regressor.targets_) > 1
-    return {
+    pictures: dict[str, Callable[[], Axes | Figure]] = {
         "overview": lambda: draw.overview(model, X),
         "u-matrix": lambda: draw.u_matrix(model),
         "expanded": lambda: draw.u_matrix(model, expanded=True),
@@ -97,10 +99,11 @@ def draw_table(
         "control-chart": lambda: draw.control_chart(model, X, times=times),
         "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
         "history": lambda: draw.history(model),
-    }[kind]()
+    }
+    return pictures[kind]()
 
 
-def _planes(model: Model, features: list[str] | None, options: PlotOptions) -> Artist:
+def _planes(model: Model, features: list[str] | None, options: PlotOptions) -> Axes | Figure:
     style = {
         name: given for name in ("order", "cmap", "log") if (given := getattr(options, name)) is not None
     }
