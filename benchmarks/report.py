@@ -4,6 +4,7 @@ Times are those of the processor, summed over threads. The page is opened in the
 """
 
 import argparse
+import copy
 import shutil
 import tempfile
 import time
@@ -20,10 +21,11 @@ import somkit
 
 DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 READY = f"""async () => {{
-  const pause = () => new Promise((done) => setTimeout(done, 50));
+  const pause = () => new Promise((done) => setTimeout(done, 20));
   while (!document.querySelector("body[data-ready] #planes .scale")) await pause();
   await {DRAWN};
 }}"""
+COMPLETE = f"() => (document.querySelector('#row-table td').textContent, {DRAWN})"
 SELECT = f"() => (document.querySelector('.suggestions button').click(), {DRAWN})"
 
 
@@ -48,10 +50,21 @@ def cards(folder):
     return pd.read_csv(folder / "business/credit_cards.csv").drop(columns=["CUST_ID", "TESTING"])
 
 
-# The table, and the side of the map.
+def matrix(path):
+    return pd.DataFrame(np.load(path)["X"]).add_prefix("x")
+
+
+# The table, and the side of the map. The real ones come from the data folder.
+REAL = {
+    "cards": (cards, 22),
+    "cover": (lambda folder: matrix(folder / "large/cover.npz"), 40),
+    "celeba": (lambda folder: matrix(folder / "large/celeba.npz"), 30),
+    "embeddings": (lambda folder: matrix(folder / "large/embeddings.npz"), 19),
+    "gas": (lambda folder: matrix(folder / "odour/gas_sensors.npz"), 20),
+}
 CASES = {
     "wines": (lambda _: load_wine(as_frame=True).data, 8),
-    "cards": (cards, 22),
+    **REAL,
     "million": (lambda _: blobs(1_000_000, 30), 50),
     "long": (lambda _: blobs(10_000_000, 8, np.float32, skewed=True), 20),
     "wide": (lambda _: blobs(5000, 2000, np.float32, skewed=True), 19),
@@ -59,14 +72,18 @@ CASES = {
 }
 
 
-def writing(model, X, path, **options):
-    start = time.process_time()
-    somkit.write_report(model, X, path, **options)
-    return time.process_time() - start
+def writing(model, X, path, repeats):
+    times = []
+    for _ in range(repeats):
+        model = copy.deepcopy(model)  # without what it remembers of the last time
+        start = time.process_time()
+        somkit.write_report(model, X, path)
+        times.append(time.process_time() - start)
+    return min(times)
 
 
 def using(browser, path, repeats=3):
-    """The median seconds of the page's process until maps and rows are drawn, and to show a selection."""
+    """The median seconds of the page's process for the first screen, for all, and for a selection."""
     times = []
     for _ in range(repeats):
         with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
@@ -81,34 +98,39 @@ def using(browser, path, repeats=3):
             start = clock()
             page.goto(path.as_uri(), timeout=0)
             page.evaluate(READY)
+            first = clock()
+            page.keyboard.press("Control")  # at a key, the page draws the tables below at once
+            page.evaluate(COMPLETE)
             opened = clock()
             page.evaluate(SELECT)
-            times.append([opened - start, clock() - opened])
+            times.append([first - start, opened - start, clock() - opened])
     return np.median(times, axis=0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="the folder with business/credit_cards.csv")
+    parser.add_argument("--data", type=Path, help="the folder with the real tables")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--repeats", type=int, default=3, help="of writing, of which the least time counts")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        chromium = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
         path = Path(folder, "report.html")
         path.with_name("blank.html").touch()
-        for name in [name for name in arguments.only if arguments.data or name != "cards"]:
+        for name in [name for name in arguments.only if arguments.data or name not in REAL]:
             table, side = CASES[name]
             X = table(arguments.data)
             som = somkit.SOM((side, side), random_state=0).fit(X[:20_000])
             clustering = somkit.SOMClustering(5, som=FrozenEstimator(som)).fit(X[:20_000])
-            writing(clustering, X[:300], path)  # compiles and imports what is used first here
-            plain, clustered = writing(som, X, path), writing(clustering, X, path)
-            opening, selecting = using(browser, path)
+            writing(clustering, X[:300], path, 1)  # compiles and imports what is used first here
+            plain, clustered = (writing(model, X, path, arguments.repeats) for model in (som, clustering))
+            first, opening, selecting = using(browser, path)
             print(
                 f"{name:11} written in {plain:.2f} s, with clusters {clustered:.2f} s   "
-                f"{path.stat().st_size / 1e6:.2f} MB   "
-                f"opens in {opening:.2f} s   a selection {selecting:.2f} s",
+                f"{path.stat().st_size / 1e6:.3f} MB   "
+                f"first screen {first:.2f} s, all {opening:.2f} s   a selection {selecting:.2f} s",
                 flush=True,
             )
 

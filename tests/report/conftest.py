@@ -49,9 +49,10 @@ def written(tmp_path):
 @pytest.fixture(scope="session")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="The report's browser tests need Playwright.")
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    names = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]  # the lightest first
+    chromium = next(filter(None, map(shutil.which, names)), None)
     if chromium is None:
-        pytest.skip("The report's browser tests need Chromium on PATH (Debian: apt-get install chromium).")
+        pytest.skip("The report's browser tests need Chromium on PATH (Debian: chromium-headless-shell).")
     with api.sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
 

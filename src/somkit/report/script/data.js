@@ -34,7 +34,7 @@ const [SHOWN, UNPUBLISHED] = [0, 1];
 const WITHHELD = "withheld";
 const isWithheld = (column, cell) => column.withheld?.[data.pools[cell]] > SHOWN;
 
-const range = (length) => Array.from({ length }, (_, i) => i);
+const range = (length) => new Array(length || 0).fill(0).map((_, i) => i);
 const cellsWhere = (test) => range(nCells).filter(test);
 const hasEmptyCells = data.hits.includes(0);
 const mostlyEmpty = cellsWhere((cell) => data.hits[cell]).length < nCells / 2;

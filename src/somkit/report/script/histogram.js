@@ -19,13 +19,13 @@ function binsOf(column, about) {
   }
   const binOf = (value) =>
     clamp(Math.floor(((warp(column, value) - low) / (high - low || 1)) * count), 0, count - 1);
-  const ofRows = Int8Array.from(valuesOf(column), (value) => (Number.isNaN(value) ? -1 : binOf(value)));
+  const ofRows = new Int8Array(valuesOf(column).map((value) => (Number.isNaN(value) ? -1 : binOf(value))));
   return (column.bins[about] = { low, high, count, ofRows });
 }
 
 function binCounts({ count, ofRows }, rows) {
   const counts = new Array(count).fill(0);
-  for (const row of rows) if (ofRows[row] >= 0) counts[ofRows[row]]++;
+  for (let at = 0; at < rows.length; at++) if (ofRows[rows[at]] >= 0) counts[ofRows[rows[at]]]++;
   return counts;
 }
 

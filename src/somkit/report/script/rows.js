@@ -1,11 +1,16 @@
 // The rows that the page lists. A row is its place in `listed`.
 
+const FIRST_ROWS = 12; // those that the table shows at first, without splitting all numbers apart
+const textOf = (column, row) => column.firstTexts?.[row] ?? column.texts[row];
+
 if (listed) {
   let number = 0;
   listed.numbers = listed.steps.map((step) => (number += step));
   for (const column of listed.columns) {
     const { texts } = column;
-    if (column.kind === "number") lazily(column, "texts", () => texts.split(" "));
+    if (column.kind !== "number") continue;
+    lazily(column, "texts", () => texts.split(" "));
+    column.firstTexts = texts.split(" ", FIRST_ROWS);
   }
   listed.sampled = listed.cells.length < listed.total;
   lazily(listed, "placed", () => range(listed.cells.length).filter((row) => listed.cells[row] >= 0));
@@ -26,20 +31,23 @@ function parserOf(column) {
 // Each listed row's number, or its category's code; NaN if it has none.
 function valuesOf(column) {
   if (!column.listedValues) {
-    const parse = parserOf(column);
-    column.listedValues = new Float64Array(column.texts.map((text) => (text === "" ? NaN : parse(text))));
+    const [parse, { texts }] = [parserOf(column), column];
+    column.listedValues = new Float64Array(texts.length).map((_, row) =>
+      texts[row] ? parse(texts[row]) : NaN,
+    );
   }
   return column.listedValues;
 }
 
 function sortedValues(column, rows) {
   const values = valuesOf(column);
-  return new Float64Array(rows.map((row) => values[row]).filter((value) => !Number.isNaN(value))).sort();
+  const sorted = new Float64Array(rows.length).map((_, at) => values[rows[at]]).sort();
+  return sorted.subarray(0, sorted.findLastIndex((value) => !Number.isNaN(value)) + 1);
 }
 
 const rowName = (row) => listed.names?.[row] || `Row ${listed.numbers[row]}`;
 const clusterTexts = (names = state.clusters.categories) =>
-  Array.from(valuesOf(state.clusters), (code) => names[code] ?? "");
+  listed.cells.map((_, row) => names[valuesOf(state.clusters)[row]] ?? "");
 const sampleNote = () => (listed?.sampled ? " From the sample of rows in this file." : "");
 
 // Select one row, and bring its cell into view.

@@ -1,14 +1,14 @@
 // The table of the selected rows.
 
-const PAGE_ROWS = 12;
+const PAGE_ROWS = FIRST_ROWS;
 const MOST_TABLE_COLUMNS = 200;
 const LONGEST_NUMBER = 10;
 const table = { columns: [], rows: [], first: 0, sortedBy: null, direction: 1 };
 
-function cellText({ kind, texts }, row) {
-  const text = texts[row];
+function cellText(column, row) {
+  const text = textOf(column, row);
   if (text === "") return MISSING;
-  if (kind !== "number" || text.length <= LONGEST_NUMBER || !text.includes(".")) return text;
+  if (column.kind !== "number" || text.length <= LONGEST_NUMBER || !text.includes(".")) return text;
   const wholeDigits = Math.floor(Math.log10(Math.abs(Number(text)))) + 1; // the text may have an exponent
   const digits = Math.min(Math.max(6, wholeDigits + 2), 17);
   return String(Number(Number(text).toPrecision(digits)));
@@ -19,7 +19,7 @@ function tableRow(row) {
   const select = () => showRow(row);
   const pointAtRow = () => point(cells[row]);
   const value = (column) =>
-    element("td", { className: column.kind, title: column.texts[row] }, cellText(column, row));
+    element("td", { className: column.kind, title: textOf(column, row) }, cellText(column, row));
   return element(
     "tr",
     { onpointerenter: pointAtRow, onpointerleave: () => point(-1) },
@@ -89,7 +89,7 @@ function startTable() {
   table.columns = listed.columns
     .toSorted((a, b) => rank(a) - rank(b))
     .slice(0, MOST_TABLE_COLUMNS)
-    .map((column) => ({ ...column }));
+    .map((column) => (column.role === "cluster" ? { ...column } : column));
   byId("row-table").tHead.append(
     element("tr", {}, element("th", {}, "Row"), element("th", {}, "Cell"), ...table.columns.map(sortingHead)),
   );
