@@ -128,7 +128,7 @@ class Grid:
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> Mask:
         """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
-        return self.distances(first, second) < 1.5
+        return self._touching_offsets.take(self.offset_places(first, second))
 
     def pieces(self, values: NDArray[Any]) -> Indices:
         """A number for each unit, shared by connected units of equal value."""
@@ -218,6 +218,10 @@ class Grid:
         lengths = self._length(down, np.arange(1 - n_columns, n_columns) + shifts)
         as_second = row * lengths.shape[2] + column
         return row % 2 * lengths[0].size + as_second[-1] - as_second, as_second, lengths
+
+    @cached_property
+    def _touching_offsets(self) -> Mask:
+        return self._pair_table[2] < 1.5
 
     @cached_property
     def _axis_squares(self) -> tuple[Floats, Floats]:

@@ -16,16 +16,18 @@ from .finish import FINISHING_RADIUS
 from .plan import Plan
 from .subspace import N_AXES, Subspace, subspace_for
 
-_N_ORDERING, _N_FINISHING = 16, 5
+_N_ORDERING, _N_FINISHING = 16, 7
 _N_WITH_ALL_FEATURES = 2
 _LOST_FOR_ONE_MORE = 1 / 8  # of the variance, by the subspace
 _AXES_PER_UNIT = 4  # a subspace with this many holds the map so well that one such epoch is enough
 _LINGERING = 1.6  # the power by which the epochs crowd towards the end of the schedule
 # Successive over-relaxation: a batch epoch goes only part of the way, and any step below 2 still converges.
 _LONGEST_STEP = 1.8
+_LONGEST_FINISHING_STEP = 1.6  # shorter, since the pulls on neighbours change from one epoch to the next
+_STEP_DECREMENT = 0.3
 # A job within both of these limits takes too little time for any shortcut.
 _FEW_ROWS, _FEW_TERMS = 8192, 10**8
-_ROWS_PER_UNIT, _FEWEST_ROWS = 5, 1024
+_ROWS_PER_UNIT, _FEWEST_ROWS = 10, 2048
 _FREE_SHARE = 1 / 8  # of the rows: beside the passes over all of them, it costs little
 _POOLED_ROWS_PER_UNIT, _FEWEST_POOLED_ROWS = 40, 16384
 
@@ -74,14 +76,15 @@ class AutomaticEpochs:
         return epochs
 
     def finishing(self) -> list[Epoch]:
-        """For a map that is in order. The steps shorten to 1 and then 1/2, and the last sees every row."""
+        """Once the map is in order. The steps shorten to 1 and then once more, and the last sees every row."""
         epochs, is_held = [], bool(self._subspace and _AXES_PER_UNIT * self._plan.grid.n_units <= N_AXES)
         n_more = int(self._subspace.lost / _LOST_FOR_ONE_MORE) if self._subspace else 0
         n_with_all = 1 if is_held else _N_WITH_ALL_FEATURES + n_more
         for n_left in range(_N_FINISHING, 0, -1):
             subspace = self._subspace if n_left > n_with_all else None
-            pool, step = subspace.rows if subspace else self._pool, min(n_left / 2, _LONGEST_STEP)
-            step = max(step, is_held)  # half a step would give the units half their detail
+            pool = subspace.rows if subspace else self._pool
+            step = min(1 + (n_left - 2) * _STEP_DECREMENT, _LONGEST_FINISHING_STEP)
+            step = max(step, is_held)  # part of a step would give the units only part of their detail
             epochs.append(Epoch(FINISHING_RADIUS, pool if n_left > 1 else self._source, step, pool, subspace))
         return epochs
 

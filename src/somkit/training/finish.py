@@ -20,6 +20,7 @@ FINISHING_RADIUS = 0.25
 # Where the nearest unit that does not touch the winner ranks second, third, fourth, fifth, or further on.
 _PULLS = 1.9 * np.exp(-np.arange(5))
 # For each set of bits that says which of the four runners-up touch the winner, the first that does or not.
+_BITS = np.arange(4, dtype=np.uint8)[:, None]
 _TOUCHES = np.arange(16)[:, None] >> np.arange(5) & 1
 _FIRST_NEAR, _FIRST_FAR = _TOUCHES.argmax(axis=1), _TOUCHES.argmin(axis=1)
 
@@ -54,9 +55,10 @@ class _Pulls:
 def _sum_pulls(search: Search, grid: Grid, measure_every: int, has_missing: bool, block: Block) -> _Pulls:
     block = search.normalized(block)
     units, own = search.rank_and_sum(block, len(_PULLS), measure_every, has_missing)
-    winners, *others = np.ascontiguousarray(units.T)
-    bits = sum(grid.touching(winners, other).view(np.uint8) << rank for rank, other in enumerate(others))
-    nearest = units.take(np.arange(1, units.size, units.shape[1]) + _FIRST_NEAR.take(bits))
+    ranked = np.ascontiguousarray(units.T)
+    touches = grid.touching(ranked[0], ranked[1:]).view(np.uint8) << _BITS[: len(ranked) - 1]
+    bits = np.bitwise_or.reduce(touches).astype(np.intp)
+    nearest = units.take(np.arange(1, units.size, len(ranked)) + _FIRST_NEAR.take(bits))
     nearest[bits == 0] = -1
     pulls = _PULLS[_FIRST_FAR].take(bits)
     block = block._replace(weights=block.weights * pulls if len(block.weights) else pulls)

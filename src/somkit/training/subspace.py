@@ -17,7 +17,7 @@ from ..linalg import principal_axes
 from ..types import Floats, Singles
 from .plan import Plan
 
-N_AXES = 64
+N_AXES = 48
 _MOST_SAMPLE_ROWS, _MOST_SAMPLE_CELLS = 1024, 1 << 22
 _MOST_MISSING = 0.1  # such cells count as the mean, which would blur the map if they were many
 
