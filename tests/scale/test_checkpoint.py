@@ -22,7 +22,7 @@ def test_a_broken_run_ends_with_the_same_map(tmp_path, n_epochs):
     whole = SOM(**som.get_params()).fit(ROWS)
     broken_run(som, ROWS, path, n_epochs)
     snapshots = list(som.set_params(n_jobs=1).iter_fit(ROWS, checkpoint=path, n_snapshots=1))
-    assert sum(np.isnan(snapshot.learning_rate) for snapshot in snapshots) == 22 - min(n_epochs, 21)
+    assert sum(np.isnan(snapshot.learning_rate) for snapshot in snapshots) == 24 - min(n_epochs, 23)
     np.testing.assert_array_equal(som.codebook_, whole.codebook_)
     np.testing.assert_array_equal(som.detector_.normal, whole.detector_.normal)
     np.testing.assert_equal(som.history_, whole.history_)

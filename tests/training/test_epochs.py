@@ -27,7 +27,7 @@ def test_default_training_reads_a_large_source_about_once():
     rows, som, rng = naive.blobs(600_000, 4), SOM((8, 8)), np.random.default_rng(0)
     outset, matrix = fitting.set_out(som.training_parameters, adapters.read(rows), rng), CountingMatrix(rows)
     outset = replace(outset, source=Source(matrix, n_jobs=1))
-    assert len(list(fitting.train(som.training_parameters, outset, rng, empty_history()))) == 22
+    assert len(list(fitting.train(som.training_parameters, outset, rng, empty_history()))) == 24
     assert len(rows) < matrix.n_read < 1.1 * len(rows)
 
 

@@ -76,7 +76,7 @@ class AutomaticEpochs:
         return epochs
 
     def finishing(self) -> list[Epoch]:
-        """Once the map is in order. The steps shorten to 1 and then once more, and the last sees every row."""
+        """For a map in order. The steps shorten to 1 and then once more, and the last sees every row."""
         epochs, is_held = [], bool(self._subspace and _AXES_PER_UNIT * self._plan.grid.n_units <= N_AXES)
         n_more = int(self._subspace.lost / _LOST_FOR_ONE_MORE) if self._subspace else 0
         n_with_all = 1 if is_held else _N_WITH_ALL_FEATURES + n_more
