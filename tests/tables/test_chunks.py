@@ -235,3 +235,11 @@ def test_a_frame_with_text_to_read_and_columns_of_errors(saved):
     path = saved("x,x_err\n" + "".join(f"{n % 7}.5%,0.{n % 3 + 1}\n" for n in range(30)))
     model = train(path, errors="x_err", shape=(1, 2))
     assert model.predict(pd.read_csv(path)).tolist() == model.predict(path).tolist()
+
+
+def test_a_column_of_weights_is_found_alike_in_a_frame_and_in_its_file(saved):
+    path = saved("x,Row_weight\n1,1\n3,2\n8,1\n")
+    for table in path, pd.read_csv(path):
+        assert SOM((1, 2)).fit(table, sample_weight="row weight").features_.names == ["x"]
+        with pytest.raises(ValueError, match="Did you mean 'Row_weight'"):
+            SOM((1, 2)).fit(table, sample_weight="Row_wieght")

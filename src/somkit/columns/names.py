@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,34 @@ def _places(names: Iterable[str]) -> dict[str, list[int]]:
     for place, name in enumerate(names):
         places.setdefault(name, []).append(place)
     return places
+
+
+class Names:
+    """A table's column names, among which to find one that a user has typed."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self.places = names, {name: place for place, name in enumerate(names)}
+
+    @cached_property
+    def _loose_places(self) -> dict[str, list[int]]:
+        return _places(map(loosely, self._names))
+
+    def match(self, name: str) -> str | None:
+        """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
+        if name in self.places:
+            return name
+        found = [self._names[place] for place in self._loose_places.get(loosely(name), ())]
+        if len(found) > 1:
+            raise ValueError(f"{name!r} could be the column {found[0]!r} or {found[1]!r}.")
+        return found[0] if found else None
+
+    def find(self, name: str) -> str:
+        """Like `match`, but an error says which columns there are."""
+        if found := self.match(name):
+            return found
+        close = difflib.get_close_matches(name, self._names, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(self._names)}."
+        raise ValueError(f"There is no column {name!r}. {hint}")
 
 
 def spelled_as(labels: list[str], classes: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..columns import Schema
 from ..columns.encoding import encode, learn_schema
 from ..columns.frames import Frame
-from ..columns.names import find, listed
+from ..columns.names import Names
 from ..columns.schema import TRANSFORMED
 from ..engine.source import Source
 from .dataset import Dataset, Labels, Weights
@@ -42,9 +42,7 @@ def place_of(name: str, names: Sequence[str] | None) -> int:
     """Where a table has the column that `y` or `sample_weight` names."""
     if not names:
         raise ValueError(f"The column {name!r} is asked for by name, but X has no column names.")
-    if len(places := find([name], names)[0]) != 1:
-        raise ValueError(f"The column {name!r} is asked for, but X has {listed(names)}.")
-    return places[0]
+    return names.index(Names(names).find(name))
 
 
 def _as_in_a_file(schema: Schema, table: Frame) -> Frame:

@@ -213,7 +213,7 @@ class Table(WrittenTable):
 
     def _number_format(self, name: str) -> NumberFormat:
         style = self.findings.ask(self, name, Evidence.number_format)
-        stated = "." if self._positions[name] in self.cells.stored_numbers else self.options.decimal
+        stated = "." if self._index.places[name] in self.cells.stored_numbers else self.options.decimal
         return style._replace(decimal=stated or style.decimal or self._mark_of_others(name))
 
     def _mark_of_others(self, name: str) -> str:
@@ -244,7 +244,7 @@ class Table(WrittenTable):
 
     def _marks_shown(self, names: Iterable[str]) -> set[str]:
         written = (n for n in list(names)[:_COLUMNS_CONSULTED] if is_text(self.written(n)))
-        free = (name for name in written if self._positions[name] not in self.cells.stored_numbers)
+        free = (name for name in written if self._index.places[name] not in self.cells.stored_numbers)
         return {mark for name in free if (mark := self.findings.ask(self, name, Evidence.decimal_shown))}
 
     @property

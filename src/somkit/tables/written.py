@@ -1,20 +1,19 @@
 """A table as it was written: its columns by name, its rows by file."""
 
 import copy
-import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import count, takewhile
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from ..columns.names import listed, loosely
+from ..columns.names import Names
 from .cells import Cells, as_text
 from .inference.column import Column
 from .options import TableOptions
+from .readers.failures import naming
 from .tidying import column_names, tidy
 
 
@@ -25,7 +24,7 @@ class WrittenTable:
         self.notes = tidy(cells, options)
         self.cells, self.options, self.source = cells, options, source
         self.names = column_names(cells, options)
-        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._index = Names(self.names)
         self._columns: dict[str, Column] = {}
         self.parts: list[Self] = []  # the tables that this one was joined from
         self.positions: np.ndarray | None = None  # of a sample's rows in the whole table
@@ -60,12 +59,12 @@ class WrittenTable:
     def add_column(self, name: str, cell: pa.Scalar, not_feature: str | None = None) -> None:
         """Give every row this cell. `not_feature` is the reason why the column is none."""
         cells = self.cells
-        self._positions[name], self.names = len(self.names), [*self.names, name]
+        self.names = [*self.names, name]
+        self._index = Names(self.names)
         cells.names = [*cells.names, name if any(cells.names) else ""]
         column = pa.repeat(cell if cells.typed else cell.cast(pa.string()), len(self))
         cells.columns = [*cells.columns, pa.chunked_array([column])]
         cells.not_features = cells.not_features | ({name: not_feature} if not_feature else {})
-        vars(self).pop("_folded_names", None)
 
     def __len__(self) -> int:
         return len(self.cells.row_numbers)
@@ -77,28 +76,14 @@ class WrittenTable:
         return self
 
     def match(self, name: str) -> str | None:
-        """The column of this name: exactly, or else in spite of letter case, padding and _ for a blank."""
-        if name in self._positions:
-            return name
-        found = self._folded_names.get(loosely(name), [])
-        if len(found) > 1:
-            raise self.error(f"{name!r} could be the column {found[0]!r} or {found[1]!r}.")
-        return found[0] if found else None
-
-    @cached_property
-    def _folded_names(self) -> dict[str, list[str]]:
-        folded: dict[str, list[str]] = {}
-        for name in self.names:
-            folded.setdefault(loosely(name), []).append(name)
-        return folded
+        """The column that a user means by this name, if there is one; see `Names`."""
+        with naming(self.source):
+            return self._index.match(name)
 
     def find(self, name: str) -> str:
         """Like `match`, but an error says which columns there are."""
-        if found := self.match(name):
-            return found
-        close = difflib.get_close_matches(name, self.names, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(self.names)}."
-        raise self.error(f"There is no column {name!r}. {hint}")
+        with naming(self.source):
+            return self._index.find(name)
 
     def find_all(self, names: Iterable[str]) -> list[str]:
         """Find each name; one that is no column's may be a list with commas, or stand for v[0], v[1], ..."""
@@ -123,7 +108,7 @@ class WrittenTable:
 
     def written(self, name: str) -> pa.ChunkedArray:
         """A column's cells as the file has them."""
-        return self.cells.columns[self._positions[name]]
+        return self.cells.columns[self._index.places[name]]
 
     def column(self, name: str) -> Column:
         """The same cells, ready to be read."""

@@ -5,7 +5,7 @@ FlowIO does not know the channel types of 3.2 or 24-bit integers, and NumPy read
 
 import mmap
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -52,20 +52,46 @@ class DataSet(NamedTuple):
         return self.header[:6], [channel[:2] for channel in self.channels], self.spillover
 
     @property
+    @reading_as("an FCS file")
     def n_events(self) -> int:
-        with reading_as("an FCS file"):
-            return _extent(self, _record(self).itemsize)[1]
+        return _extent(self, _record(self).itemsize)[1]
 
-    def events(self, data: Bytes, span: slice) -> list[Rows]:
+    @reading_as("an FCS file")
+    def events(self, data: Bytes, rows: slice) -> list[Rows]:
         """The linear values of each channel."""
-        with reading_as("an FCS file"):
-            return _events(data, self, span)
+        keywords, record = self.keywords, _record(self)
+        start, n_events = _extent(self, record.itemsize)
+        if start + n_events * record.itemsize > len(data):
+            raise ValueError(f"it is cut short, and ends before the last of its {n_events:,} events")
+        events = np.frombuffer(data, record, n_events, start)[rows]
+        check_shape(len(events), len(self.channels))
+        fields = [events[name] for name in record.names or ()]
+        columns = [np.empty(field.shape, field.dtype.newbyteorder("=")) for field in fields]
+        for first in range(0, len(events), n_rows := _BYTES_AT_ONCE // record.itemsize + 1):
+            for column, field in zip(columns, fields, strict=True):
+                column[first : first + n_rows] = field[first : first + n_rows]
+        order, step = _byte_order(keywords["$BYTEORD"]), float(keywords.get("$TIMESTEP") or 1)
+        return [_linear(*pair, order, step) for pair in zip(columns, self.channels, strict=True)]
 
 
+@reading_as("an FCS file")
 def data_sets(data: Bytes) -> list[DataSet]:
     """All that a file holds; usually one."""
-    with reading_as("an FCS file"):
-        return list(_data_sets(data))
+    start, found = 0, []
+    while data[start : start + 3] == b"FCS":
+        header = data[start : start + _HEADER_BYTES]
+        keywords = _keywords(text := data[start + int(header[10:18]) : start + int(header[18:26]) + 1])
+        if first := int(keywords.get("$BEGINSTEXT") or 0):
+            more = data[start + first : start + int(keywords.get("$ENDSTEXT") or 0) + 1]
+            if more[:1] == text[:1]:  # some instruments put other things there
+                keywords = _keywords(more) | keywords
+        if lacking := [key for key in ("$PAR", "$DATATYPE", "$BYTEORD") if key not in keywords]:
+            raise ValueError(f"it has no keyword {lacking[0]}")
+        found.append(DataSet(keywords, channels(keywords), header, start))
+        if (step := int(keywords.get("$NEXTDATA") or 0)) <= 0:
+            return found
+        start += step
+    raise ValueError("the next data set is not where the file says")
 
 
 def channels(keywords: Keywords) -> list[Channel]:
@@ -79,28 +105,6 @@ def channels(keywords: Keywords) -> list[Channel]:
 
     check_shape(1, n_channels := int(keywords["$PAR"]))
     return [channel(n) for n in range(1, n_channels + 1)]
-
-
-def _is_time(channel: Channel) -> bool:
-    return channel.detector.lower() == "time"
-
-
-def _data_sets(data: Bytes) -> Iterator[DataSet]:
-    start = 0
-    while data[start : start + 3] == b"FCS":
-        header = data[start : start + _HEADER_BYTES]
-        keywords = _keywords(text := data[start + int(header[10:18]) : start + int(header[18:26]) + 1])
-        if first := int(keywords.get("$BEGINSTEXT") or 0):
-            more = data[start + first : start + int(keywords.get("$ENDSTEXT") or 0) + 1]
-            if more[:1] == text[:1]:  # some instruments put other things there
-                keywords = _keywords(more) | keywords
-        if lacking := [key for key in ("$PAR", "$DATATYPE", "$BYTEORD") if key not in keywords]:
-            raise ValueError(f"it has no keyword {lacking[0]}")
-        yield DataSet(keywords, channels(keywords), header, start)
-        if (step := int(keywords.get("$NEXTDATA") or 0)) <= 0:
-            return
-        start += step
-    raise ValueError("the next data set is not where the file says")
 
 
 def _keywords(segment: bytes) -> dict[str, str]:
@@ -126,22 +130,6 @@ def _record(data_set: DataSet) -> np.dtype:
         raise ValueError("it holds histograms, not events")
     order = _byte_order(keywords["$BYTEORD"])
     return np.dtype([(str(n), _stored_type(keywords, n, order)) for n in numbers])
-
-
-def _events(data: Bytes, data_set: DataSet, span: slice) -> list[Rows]:
-    keywords, record = data_set.keywords, _record(data_set)
-    start, n_events = _extent(data_set, record.itemsize)
-    if start + n_events * record.itemsize > len(data):
-        raise ValueError(f"it is cut short, and ends before the last of its {n_events:,} events")
-    events = np.frombuffer(data, record, n_events, start)[span]
-    check_shape(len(events), len(data_set.channels))
-    fields = [events[name] for name in record.names or ()]
-    columns = [np.empty(field.shape, field.dtype.newbyteorder("=")) for field in fields]
-    for first in range(0, len(events), n_rows := _BYTES_AT_ONCE // record.itemsize + 1):
-        for column, field in zip(columns, fields, strict=True):
-            column[first : first + n_rows] = field[first : first + n_rows]
-    order, step = _byte_order(keywords["$BYTEORD"]), float(keywords.get("$TIMESTEP") or 1)
-    return [_linear(*pair, order, step) for pair in zip(columns, data_set.channels, strict=True)]
 
 
 def _byte_order(stated: str) -> str:
@@ -186,7 +174,7 @@ def _linear(stored: np.ndarray, channel: Channel, order: str, time_step: float) 
         if 0 < channel.range < 2.0 ** (8 * stored.itemsize * stored[:1].size):  # higher bits may hold flags
             values = values & (2 ** int(channel.range - 1).bit_length() - 1)
         values = values.astype(np.float64)
-    if _is_time(channel):
+    if channel.detector.lower() == "time":
         return values.astype(np.float64) * time_step
     if channel.decades > 0:
         values = channel.offset * 10 ** (channel.decades * values.astype(np.float64) / channel.range)

@@ -46,7 +46,8 @@ def trimmed_lines(data: bytes, start: int = 0) -> pa.ChunkedArray:
     """The lines from the byte `start` on, without padding."""
     columns = split_regular(data, start, len(data), "\x01", 1, quote=False)
     lines = columns[0] if columns else pa.chunked_array([pa.array(data[start:].splitlines(), pa.string())])
-    return pc.ascii_trim_whitespace(lines.fill_null(""))
+    lines = lines.fill_null("") if lines.null_count else lines
+    return pa.chunked_array(list(in_threads(pc.ascii_trim_whitespace, lines.chunks, len(lines))), pa.string())
 
 
 def words_in(lines: pa.ChunkedArray) -> pa.ChunkedArray:

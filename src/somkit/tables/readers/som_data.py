@@ -38,10 +38,10 @@ class _Lines(NamedTuple):
     @classmethod
     def of(cls, data: bytes, options: TableOptions, marks: str) -> _Lines:
         lines = trimmed_lines(to_utf8(data, options))
-        firsts = pc.utf8_slice_codeunits(lines, 0, 1)
-        is_marked = flags(pc.is_in(firsts, pa.array(list(marks))))
-        is_row = flags(pc.not_equal(firsts, "")) & ~is_marked
-        return cls(lines.filter(is_marked).to_pylist(), lines.filter(is_row), np.flatnonzero(is_row) + 1)
+        is_marked = np.any([flags(pc.starts_with(lines, mark)) for mark in marks], axis=0)
+        is_row = flags(pc.not_equal(lines, "")) & ~is_marked
+        rows = lines if is_row.all() else lines.filter(is_row)
+        return cls(lines.filter(is_marked).to_pylist(), rows, np.flatnonzero(is_row) + 1)
 
 
 def _refuse_misfits(misfits: Mask, numbers: Indices, lengths: Indices, width: int) -> None:
@@ -51,7 +51,8 @@ def _refuse_misfits(misfits: Mask, numbers: Indices, lengths: Indices, width: in
 
 
 def _without(cells: pa.ChunkedArray, mark: str) -> pa.ChunkedArray:
-    return pc.if_else(pc.equal(cells, mark), NO_TEXT, cells)
+    is_mark = pc.equal(cells, mark)
+    return pc.if_else(is_mark, NO_TEXT, cells) if pc.any(is_mark).as_py() else cells
 
 
 def is_som_pak(top: str) -> bool:
