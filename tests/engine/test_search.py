@@ -12,11 +12,11 @@ from screens import in_full, projected, pruned
 from somkit import SOM
 from somkit.engine import index, plain
 from somkit.engine.chunks import SourceChunks
-from somkit.engine.memo import searched_once
 from somkit.engine.search import Search
 from somkit.engine.source import Source
 from somkit.engine.space import Space
 from somkit.engine.statistics import UnitSums, measure
+from somkit.engine.tally import tally
 
 METRICS = ["euclidean", "cosine", "manhattan", "chebyshev"]
 
@@ -307,14 +307,18 @@ def test_the_cosine_with_gaps_where_units_have_little_length_left(offset, faint)
     check(naive.with_gaps(points[:300], 0.35), codebook, "cosine")
 
 
-def test_rows_are_searched_once_within_a_job_and_anew_after_it(monkeypatch):
+def test_a_dataset_repeats_the_winners_that_it_remembers(monkeypatch):
     monkeypatch.setattr("somkit.columns.chunked.CHUNK_ROWS", 16)  # so that the winners are kept on disk
     rng = np.random.default_rng(0)
     rows, som = rng.normal(size=(200, 3)), SOM.from_codebook(rng.normal(size=(12, 3)), (3, 4))
-    search, source, expected = som.search_, Source(rows), som.winners(rows, 2)
-    with searched_once(search, source, 2):
-        rows *= -1  # only a search that is not repeated can overlook this
-        np.testing.assert_array_equal(search.winners(source, 2), expected)
-        np.testing.assert_array_equal(search.predict(SourceChunks(source)[50:90]), expected[0][50:90, 0])
-        np.testing.assert_array_equal(search.predict(Source(-rows[::-1])), expected[0][::-1, 0])
-    np.testing.assert_array_equal(search.predict(source), som.predict(rows.copy()))
+    search, data, expected = som.search_, som.dataset(rows), som.winners(rows, 2)
+    data.remember_winners(search, som.rows(data), 2)
+    rows *= -1  # only a search that is not repeated can overlook this
+    source, anew = som.rows(data), som.predict(rows)
+    np.testing.assert_array_equal(search.winners(source, 2), expected)
+    np.testing.assert_array_equal(search.predict(SourceChunks(source)[50:90]), expected[0][50:90, 0])
+    assert tally(search, source, som.grid_).quantization_error == pytest.approx(expected[1][:, 0].mean())
+    # Other rows, more ranks and another map are searched.
+    np.testing.assert_array_equal(search.predict(source.take(np.arange(9))), anew[:9])
+    np.testing.assert_array_equal(search.winners(source, 3)[0][:, 0], anew)
+    np.testing.assert_array_equal(searcher(som.codebook_).predict(source), anew)

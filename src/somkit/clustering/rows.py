@@ -13,6 +13,7 @@ from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampl
 from ..data.dataset import Dataset
 from ..engine.chunks import SourceChunks
 from ..engine.kernels.exact import MetricParams
+from ..engine.memo import Memo
 from ..engine.search import Search
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums
@@ -82,7 +83,7 @@ class Placed:
 
     def __init__(self, search: Search, source: Source, data: Dataset | None = None) -> None:
         self.search, self.source, self.data = search, source.ready_for_many_passes(), data
-        self.winners = kept(search.predict, SourceChunks(source), task="Finding winners")
+        self.winners = Memo.of(search, source).units[0]
         self.hits = counts(self.winners, len(search.codebook))
         self.clusterers: dict[tuple[object, ...], Any] = {}  # by their settings, with all they have found
 

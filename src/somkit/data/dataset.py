@@ -16,6 +16,8 @@ from ..columns.encoding import EncodedRows
 from ..columns.frames import Frame
 from ..columns.schema import is_among
 from ..engine.chunks import SourceChunks
+from ..engine.memo import Memo
+from ..engine.search import Search
 from ..engine.source import Mapped, Matrix, Source
 from ..types import Indices, Mask, Paths
 from .samples import Samples
@@ -68,7 +70,7 @@ class Dataset:
     y : the column of labels or targets, or None
     weights : how much each row counts, as given, or None
     columns : further columns by name, such as those that a report shows
-    placed : what a clustering has worked out for these rows, which a report on them need not repeat
+    placed : the clusters that have been found in these rows, which a report on them need not repeat
     samples : where the rows lie, if they are the samples of a field or the pixels of a raster
     errors : the measurement error of each of `raw`'s cells, or None; see `data.errors`
     """
@@ -84,6 +86,7 @@ class Dataset:
     errors: Matrix | None = None
     # The transformed rows, for one key at most. The copies of this dataset share them.
     _kept: list[_Kept] = field(default_factory=list, repr=False)
+    _memo: list[Memo] = field(default_factory=list, repr=False)
 
     def __len__(self) -> int:
         return self.raw.n_rows
@@ -124,7 +127,16 @@ class Dataset:
     def source(self, n_jobs: int | None = None) -> Source:
         """The rows as the map compares them, with their weights."""
         rows = self._features if self.schema.changes_values else self.raw
+        rows = replace(rows, memo=self._memo[0]) if self._memo else rows
         return rows.for_job(checks.sample_weights(self.weights, len(self)), checks.job_count(n_jobs))
+
+    def remember_winners(self, search: Search, rows: Source, k: int = 1) -> None:
+        """Find the `k` nearest units of its `rows` now, for it and its copies to repeat from memory.
+
+        Rows on a cluster or a GPU are searched where they are, each time.
+        """
+        if type(rows) is Source:
+            self._memo[:] = [Memo.of(search, rows, k)]
 
     def sparse_source(self, n_jobs: int | None = None) -> Source | None:
         """`source` as sparse rows, where hundreds of one-hot features make those quicker to sum."""

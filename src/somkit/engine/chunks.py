@@ -35,13 +35,9 @@ class SourceChunks(ChunkedColumn):
         return replace(source, matrix=matrix, weights=weights, first_row=source.first_row + start)
 
 
-def span_of(matrix: Matrix) -> tuple[Matrix, slice]:
-    """The matrix that a chunk's is a part of, and which part."""
-    return (
-        (matrix.matrix, slice(matrix.start, matrix.stop))
-        if isinstance(matrix, _Span)
-        else (matrix, slice(None))
-    )
+def span_of(matrix: Matrix) -> tuple[Matrix, int]:
+    """The matrix that a chunk's is a part of, and the row at which that part starts."""
+    return (matrix.matrix, matrix.start) if isinstance(matrix, _Span) else (matrix, 0)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The winner search as the rest of somkit uses it."""
 
 import threading
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -53,7 +52,6 @@ class Search:
         self.params, self._zoom = space.stand_in.params_around(self.units)
         self.layouts: dict[Any, Any] = {}  # the units as each kind of `HeldRows` has laid them out
         self._lock = threading.Lock()
-        self.memos: list[Callable[[Source, int], Found | None]] = []  # see `memo.searched_once`
 
     def __reduce__(self) -> tuple[object, ...]:
         return Search, (self.codebook, self.space, self.grid)
@@ -70,7 +68,7 @@ class Search:
 
     def predict(self, source: Source) -> Units:
         """Each row's winner, or -1 for a row with no usable value."""
-        if known := self._recall(source, 1):
+        if known := self._recall(source, slice(0, source.n_rows), 1):
             return known[0][:, 0]
         units = np.empty((source.n_rows, 1), np.intp)
         self._fill(source, units, None)
@@ -79,7 +77,7 @@ class Search:
     def winners(self, source: Source, k: int = 1) -> Found:
         """Each row's `k` nearest units and their distances, nearest first; -1 and NaN where it has none."""
         found = self._results(source.n_rows, k)
-        if known := self._recall(source, k):
+        if known := self._recall(source, slice(0, source.n_rows), k):
             return known
         self._fill(source, *found)
         return found
@@ -95,6 +93,8 @@ class Search:
 
     def find(self, block: Block, k: int = 1) -> Found:
         """`winners` of one `normalized` block, for use inside `total` or `add_up`."""
+        if block.source and (known := self._recall(block.source, block.span, k)):
+            return known
         found = self._results(len(block.rows), k)
         self._search(block, found, _EVERY_ROW)
         return found[0], np.divide(found[1], self._zoom, out=found[1])
@@ -117,8 +117,9 @@ class Search:
         sums.add_errors(distances[::measure_every, 0] / self._zoom, block.weights[::measure_every])
         return units, sums
 
-    def _recall(self, source: Source, k: int) -> Found | None:
-        return next(filter(None, (recall(source, k) for recall in self.memos)), None) if self.memos else None
+    def _recall(self, source: Source, rows: slice, k: int) -> Found | None:
+        memo = source.memo
+        return memo.recall(source, rows, k) if memo and memo.serves(self, source, k) else None
 
     def _results(self, n_rows: int, k: int) -> Found:
         if not isinstance(k, int | np.integer) or not 1 <= k <= len(self.codebook):

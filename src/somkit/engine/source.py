@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from .. import progress
 from ..sampling import stratified
 from ..types import Floats, Indices
 from . import threads
+
+if TYPE_CHECKING:
+    from .memo import Memo
 
 T = TypeVar("T")
 
@@ -100,6 +103,7 @@ class Source:
     n_jobs: int | None = None
     names: Sequence[str] | None = field(default=None, repr=False)
     first_row: int = 0  # for messages, where these rows are a part of more
+    memo: Memo | None = field(default=None, repr=False, kw_only=True)  # winners that are known already
 
     @property
     def n_rows(self) -> int:
@@ -122,12 +126,12 @@ class Source:
     def take(self, rows: Indices) -> Source:
         """A source of the chosen rows alone."""
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights)
+        return replace(self, matrix=Chosen(self.matrix, rows), weights=weights, memo=None)
 
     def for_job(self, weights: Floats | None, n_jobs: int | None) -> Self:
-        """The same rows with these weights and threads, and with no notes from an earlier search."""
+        """The same rows with these weights and threads."""
         if type(self) is Source:  # `replace` would double the time that one row's search takes
-            return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row)
+            return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row, memo=self.memo)
         return replace(self, weights=weights, n_jobs=n_jobs)
 
     def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:

@@ -5,10 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from ..columns.chunked import total
 from ..grid import Grid
 from ..types import Floats, Units
-from .chunks import SourceChunks
 from .search import Search
 from .source import Block, Source
 
@@ -55,15 +53,7 @@ class Tally:
 
 def tally(search: Search, source: Source, grid: Grid | None = None) -> Tally:
     """Count the rows by winner. With a `grid`, also those whose two nearest units do not touch."""
-    if search.memos and type(source) is Source:
-        return total(partial(_recount, search, grid), SourceChunks(source))
     return source.add_up(partial(_count, search, grid), search.row_cost, "Measuring")
-
-
-def _recount(search: Search, grid: Grid | None, chunk: Source) -> Tally:
-    units, distances = search.winners(chunk, min(2, len(search.codebook)) if grid else 1)
-    weights = 1.0 if chunk.weights is None else chunk.weights
-    return Tally.of((units[:, 0], units[:, -1], distances[:, 0]), weights, len(search.codebook), grid)
 
 
 def _count(search: Search, grid: Grid | None, block: Block) -> Tally:

@@ -374,5 +374,6 @@ def _placed(som: SOM, X: Any, sample_weight: Any) -> Placed:
         return Placed(som.search_, som.rows(X, sample_weight))
     data = som.dataset(X, None, sample_weight)
     if data.placed is None or data.placed.search is not som.search_:
+        data.remember_winners(som.search_, som.rows(data))
         data.placed = Placed(som.search_, som.rows(data, data.weights), replace(data))
     return data.placed

@@ -17,7 +17,6 @@ from ..columns.names import free_names
 from ..data.dataset import Dataset
 from ..data.samples import Samples
 from ..data.torch import check_device
-from ..engine.memo import searched_once
 from ..estimators.model import Model
 from ..io import writers
 from ..metrics.matching import Matching, matching_weights
@@ -201,8 +200,8 @@ class _Placer:
             if (data := self.field) is None:
                 features = tables.model_features(chunk, self.model.schema, self.columns)
                 data = dataset_for(self.model, features, self.table)
-            with searched_once(som.search_, som.rows(data.for_many_passes())):
-                totals.count(added := placements(self.model, data, previous, self.with_novelty))
+            data.remember_winners(som.search_, som.rows(data.for_many_passes()))
+            totals.count(added := placements(self.model, data, previous, self.with_novelty))
             if self.with_novelty and (detector := som.detector_):
                 source, novelty = som.rows(data, device="cpu"), np.ma.filled(added["novelty"], 0)
                 added["unusual_columns"] = unusual_columns(som, source, novelty, previous)

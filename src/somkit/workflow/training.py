@@ -16,7 +16,6 @@ from ..data import scans
 from ..data.dataset import Dataset
 from ..data.errors import read_with_errors
 from ..data.torch import check_device
-from ..engine.memo import searched_once
 from ..estimators.model import Model, clustering_of
 from ..estimators.predictors import SOMClassifier, SOMRegressor
 from ..estimators.som import SOM
@@ -134,16 +133,16 @@ class Training:
                 som, tuning = self._fitted_map(self._balanced(data))
             is_here, data = local is data, data.under(som.features_).for_many_passes()
             local = data if is_here else som.dataset(local, None, local.weights)
-            with searched_once(som.search_, som.rows(data), 2):
-                model, validation = self._built_on(som, self._balanced(local), answers if can_learn else None)
-                diagnosis = _judge(model.som_, data, tuning, validation)  # only now, as LVQ moves the units
-                if self.output is not None:
-                    save(model, self.output)
-                if self.report is None:
-                    return Trained(model, None)
-                answers = local.columns.get("target", answers)  # a page shows the first of several
-                page = write_page(model, local, top, answers, self.report, self.page, diagnosis)
-                return Trained(model, page)
+            data.remember_winners(som.search_, som.rows(data), 2)
+            model, validation = self._built_on(som, self._balanced(local), answers if can_learn else None)
+            diagnosis = _judge(model.som_, data, tuning, validation)  # only now, as LVQ moves the units
+            if self.output is not None:
+                save(model, self.output)
+            if self.report is None:
+                return Trained(model, None)
+            answers = local.columns.get("target", answers)  # a page shows the first of several
+            page = write_page(model, local, top, answers, self.report, self.page, diagnosis)
+            return Trained(model, page)
 
     def _check(self) -> None:
         """Refuse what cannot work, before the table is read."""
