@@ -196,3 +196,14 @@ def test_the_printed_score_of_a_series_is_not_flattered_by_neighbouring_rows():
 def test_a_bad_window_is_refused(window):
     with pytest.raises(ValueError, match="window"):
         SOM(window=window).fit(plant(30, 0))
+
+
+@pytest.mark.parametrize(("column", "value"), [("s4", np.nan), ("shift", "a new one")])
+def test_a_column_that_has_gone_missing_has_drifted(column, value):
+    rows = plant(1200, 0).assign(shift=["day", "night"] * 600).sample(frac=1, random_state=0)
+    rows["s7"] = rows["s7"].mask(np.arange(1200) % 3 == 0)
+    model = somkit.train(rows[:800])
+    assert not metrics.drift(model, rows[800:]).drifted
+    found = metrics.drift(model, rows[800:].assign(**{column: value}))
+    assert [(change.name, change.missing) for change in found.columns] == [(column, (0, 1))]
+    assert f"{column} has no usable value in 100% of the rows, against 0% before." in str(found)

@@ -226,3 +226,17 @@ def test_huge_values_are_unusual_and_infinite_ones_are_refused():
         som.novelty([[0, 0, 0], [0, np.inf, 0]])
     with pytest.raises(ValueError, match="No row has a usable value"):
         som.calibrate_novelty(np.full((5, 3), np.nan))
+
+
+@pytest.mark.parametrize("n_features", [6, 270], ids=["whitened", "not whitened"])
+def test_a_wrong_category_is_blamed_and_not_the_numbers(n_features):
+    rng, kinds = np.random.default_rng(0), np.arange(1200) % 3
+    centres = np.zeros((3, n_features))
+    centres[:, :6] = 4 * np.tile(np.eye(3), 2)
+    table = pd.DataFrame(centres[kinds] + rng.normal(size=(1200, n_features))).add_prefix("x")
+    table["kind"] = np.array(["a", "b", "c"])[kinds]
+    som = SOM((4, 4), feature_weights={"kind": 4}, random_state=0).fit(table[:900])
+    wrong = table[900:].assign(kind=np.roll(table["kind"][900:], 1))
+    wrong.iloc[::5, 0] = np.nan
+    assert (som.novelty_by_column(wrong).argmax(axis=1) == n_features).mean() > 0.9
+    assert (som.novelty_by_column(table[900:].assign(x3=30.0)).argmax(axis=1) == 3).all()

@@ -111,7 +111,7 @@ class SOM(PlacingMixin, NoveltyMixin):
         What `somkit.train` measured.
     space_ : the metric, and in ``space_.scale`` what each feature is multiplied by
     detector_ : what `novelty` knows of normal rows; None for a map that has seen none
-    training_rows_ : their number, and each feature's mean and deviation; None if unknown
+    training_rows_ : their number, and each feature's mean, deviation and missing share; None if unknown
     metadata_ : dict
         Anything that JSON can hold, saved with the map.
     n_steps_ : int or None

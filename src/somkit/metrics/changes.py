@@ -1,11 +1,11 @@
 """Which columns of new rows differ from the normal ones, and how."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
-from ..engine.statistics import Moments
 from ..estimators.som import SOM
 from ..estimators.training_rows import TrainingRows
 from ..novelty.detector import LEADING_SHARE
@@ -29,6 +29,7 @@ class Change:
     spread : its standard deviation, over that of the normal rows
     novelty : its column's share of what makes the unusual rows so
     offset : how far it lies, in those rows, above what the other columns suggest; 0 unless that is steady
+    missing : its share of missing cells before and after, if that has changed; a new category is missing
     """
 
     name: str
@@ -38,8 +39,12 @@ class Change:
     spread: float
     novelty: float
     offset: float
+    missing: tuple[float, float] | None = None
 
     def __str__(self) -> str:
+        if self.missing:
+            before, after = self.missing
+            return f"{self.name} has no usable value in {after:.0%} of the rows, against {before:.0%} before."
         moved = f"from {self.before:.5g} to {self.after:.5g}"
         if not np.isfinite(self.spread):
             return f"{self.name}, which never varied, has moved {moved}."
@@ -55,7 +60,7 @@ class Change:
 
 
 def changed_columns(
-    som: SOM, before: TrainingRows | None, after: Moments, chance: float, blame: Blame | None
+    som: SOM, before: TrainingRows | None, after: TrainingRows, chance: float, blame: Blame | None
 ) -> tuple[Change, ...]:
     """The features that have changed, the greatest change first.
 
@@ -64,18 +69,16 @@ def changed_columns(
     """
     if som.features_.embedding:
         return ()
-    schema, means = som.features_, np.where(after.weight > 0, after.mean, 0)
+    schema, means = som.features_, after.mean
     novelty, offsets = (
         np.zeros((2, len(means))) if blame is None else (blame.shares[schema.owners], blame.offsets)
     )
-    earlier, shift, spread = means, np.zeros(len(means)), np.ones(len(means))
-    if before is not None:
-        earlier, differs = before.mean, (after.weight > 0) & ((after.deviation > 0) | (means != before.mean))
-        with np.errstate(all="ignore"):
-            shift = np.where(differs, (means - earlier) / before.deviation, 0)
-            spread = np.where(
-                differs, np.where(before.deviation > 0, after.deviation / before.deviation, np.inf), 1
-            )
+    before = before or after
+    differs = (after.missing < 1) & ((after.deviation > 0) | (means != before.mean))
+    with np.errstate(all="ignore"):
+        shift = np.where(differs, (means - before.mean) / before.deviation, 0)
+        spread = np.where(differs, after.deviation / before.deviation, 1)
+    spread[np.isnan(spread)] = np.inf
     clear = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 / len(means)) * chance
     # In a rare flag or a heavy tail, chance alone can multiply the spread. It counts where rows are unusual.
     wider = (spread >= _LEAST_SPREAD) & (blame is not None)
@@ -87,7 +90,32 @@ def changed_columns(
     for place in schema.categories:  # the category that has changed the most stands for its column
         blamed[schema.span(place)] &= np.arange(len(own := sizes[schema.span(place)])) == own.argmax()
     places = np.flatnonzero(((moved | wider) & (som.space_.scale > 0)) | blamed)
-    places = places[np.lexsort((-sizes[places], -(novelty * blamed)[places]))][:_MOST_COLUMNS]
-    earlier, now, likeliest = schema.to_own_units(np.array([earlier, means, means - offsets]))
-    figures = np.array([earlier, now, shift, spread, novelty, now - likeliest])
-    return tuple(Change(schema.feature_names[place], *figures[:, place].tolist()) for place in places)
+    places = places[np.lexsort((-sizes[places], -(novelty * blamed)[places]))]
+    offsets = np.where(np.isin(schema.owners, list(schema.categories)), 0, offsets)
+    earlier, now, likeliest = schema.to_own_units(np.array([before.mean, means, means - offsets]))
+    figures = np.array(
+        [earlier, np.where(after.missing < 1, now, np.nan), shift, spread, novelty, now - likeliest]
+    )
+
+    def change(place: int) -> Change:
+        return Change(schema.feature_names[place], *figures[:, place].tolist())
+
+    emptied = [
+        replace(change(place), name=schema.column_names[schema.owners[place]], missing=shares)
+        for place, shares in _missing_shares(som, before, after, max(clear, _LEAST_SHIFT))
+    ]
+    return (*emptied, *map(change, places[:_MOST_COLUMNS]))[:_MOST_COLUMNS]
+
+
+def _missing_shares(
+    som: SOM, before: TrainingRows, after: TrainingRows, least: float
+) -> Iterator[tuple[int, tuple[float, float]]]:
+    """The first feature of each column whose share of missing cells has changed, with both shares.
+
+    The change is Cohen's h, which chance moves as much as it does a shift in standard deviations.
+    """
+    shares, firsts = np.array([before.missing, after.missing]), np.array(som.features_.firsts)
+    sizes = 2 * np.ptp(np.arcsin(np.sqrt(shares)), axis=0) * (som.space_.scale > 0)
+    for place in firsts[np.argsort(-sizes[firsts], kind="stable")][:_MOST_COLUMNS]:
+        if sizes[place] >= least:
+            yield place, tuple(shares[:, place].tolist())

@@ -119,7 +119,8 @@ def drift(
             source, n_rows = source.take(np.arange(found[0].first, found[0].last + 1)), max(length / run, 1)
         if found or too_many:
             blame = NoveltySample.of(source, detector.window).blame(detector, fitted.features_.axes.owners)
-    columns = changed_columns(fitted, normal, measure(source), (1 / before.n_rows + 1 / n_rows) ** 0.5, blame)
+    new, chance = TrainingRows.of(source, measure(source)), (1 / before.n_rows + 1 / n_rows) ** 0.5
+    columns = changed_columns(fitted, normal, new, chance, blame)
     verdict = _verdict(found, unusual if too_many else None, columns, regions)
     change = (after.shares - before.shares).reshape(fitted.grid_.shape)
     drifted = bool(found or too_many or columns or regions)

@@ -102,22 +102,20 @@ class Detector:
 
     def column_shares(self, source: Source, owners: Indices, previous: Rows | None = None) -> Floats:
         """Each column's share of each row's `contributions`. `owners` gives the column of each feature."""
-        starts = np.flatnonzero(np.diff(owners, prepend=-1))
 
         def shares(rows: Rows) -> Floats:
-            parts = self.of_rows.contributions(rows)
+            parts = self.of_rows.contributions(rows, owners)
             unusable = np.isnan(parts[:, 0])
             parts = self._recent(parts)
             if self.of_means is not None:
                 noise, shift = self.charts(rows)
-                of_means = self._recent(self.of_means.contributions(moving_mean(rows, self.window)))
+                of_means = self._recent(self.of_means.contributions(moving_mean(rows, self.window), owners))
                 parts = np.where((shift * self.balance > noise)[:, None], of_means, parts)
-            parts = np.add.reduceat(parts, starts, axis=1)
             parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
             parts[unusable] = np.nan
             return parts
 
-        return self._fill(np.empty((source.n_rows, len(starts))), source, previous, shares)
+        return self._fill(np.empty((source.n_rows, owners[-1] + 1)), source, previous, shares)
 
     def charts(self, rows: Rows) -> tuple[Floats, Floats]:
         """The heights of both charts for consecutive rows, before the `balance`."""

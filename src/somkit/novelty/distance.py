@@ -1,6 +1,6 @@
 """A row's distance from the nearest centre of normal rows, and each feature's part in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -53,25 +53,44 @@ class MixtureDistance:
             squares /= np.where((present := ~missing @ self.space.shares) > 0, present, np.nan)
         return np.sqrt(squares)
 
-    def contributions(self, rows: Rows) -> Floats:
-        """How much nearer each row would be, in squares, with one feature at its likeliest value.
+    def contributions(self, rows: Rows, owners: Indices) -> Floats:
+        """How much nearer each row would be, in squares, with one column at its likeliest value.
 
         These reconstruction-based contributions (Alcala and Qin 2009) are greatest for a single faulty
-        sensor, however closely others follow it.
+        sensor, however closely others follow it. `owners` gives the column of each feature.
         """
         missing = np.isnan(rows := self.space.normalize(rows))
         residuals, nearest = self._residuals(rows, missing)
         if self.whitening is not None:
             gradients, curvatures = self._derivatives(residuals, nearest)
             parts = (gradients / np.sqrt(curvatures) * ~missing) ** 2
+        elif not self.is_plain:
+            parts = residuals**2
         elif isinstance(self.space, BlockSpace):
             parts = self.space.blame(rows, self.search.units[nearest])
         else:
-            sizes, metric = np.abs(residuals), self.space.metric if self.is_plain else "euclidean"
+            sizes = np.abs(residuals)
             widest = np.maximum(sizes.max(axis=1, keepdims=True), 1e-300)
-            parts = (sizes / widest) ** {"manhattan": 1, "chebyshev": np.inf}.get(metric, 2)
+            parts = (sizes / widest) ** {"manhattan": 1, "chebyshev": np.inf}.get(self.space.metric, 2)
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        parts = np.add.reduceat(parts, starts, axis=1)
+        # A wrong category takes its row to another centre, seen from which all other columns are wrong.
+        for column in () if self.is_plain else np.flatnonzero(np.bincount(owners) > 1):
+            rest = self._residuals_without(rows, owners == column)
+            gains = (residuals**2).sum(axis=1) - (rest**2).sum(axis=1)
+            parts[:, column] = gains.clip(0) * ~missing[:, starts[column]]
         parts[missing.all(axis=1) | (nearest < 0)] = np.nan
         return parts
+
+    def _residuals_without(self, rows: Rows, features: Mask) -> Floats:
+        """Each row's residuals from the centre that is nearest in all but these features."""
+        if self.whitening is None:
+            rows = np.where(features, np.nan, rows)
+            return self._residuals(rows, np.isnan(rows))[0]
+        free = np.linalg.qr(self.whitening[features].T)[0]
+        others, rows = replace(self, whitening=self.whitening - self.whitening @ free @ free.T), rows.copy()
+        rows[:, features] = 0
+        return others._residuals(rows, np.isnan(rows))[0]
 
     def offsets(self, rows: Rows) -> Floats:
         """How far each cell lies above its likeliest value, given the rest of its row. It needs whitening."""
