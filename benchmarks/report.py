@@ -72,18 +72,18 @@ CASES = {
 }
 
 
-def writing(model, X, path, repeats):
+def least_time(repeats, function, model, *arguments):
     times = []
     for _ in range(repeats):
-        model = copy.deepcopy(model)  # without what it remembers of the last time
+        fresh = copy.deepcopy(model)  # without what it remembers of the last time
         start = time.process_time()
-        somkit.write_report(model, X, path)
+        function(fresh, *arguments)
         times.append(time.process_time() - start)
     return min(times)
 
 
-def using(browser, path, repeats=3):
-    """The median seconds of the page's process for the first screen, for all, and for a selection."""
+def using(browser, path, repeats):
+    """The least seconds of the page's process for the first screen, for all, and for a selection."""
     times = []
     for _ in range(repeats):
         with browser.new_page(viewport={"width": 1440, "height": 900}) as page:
@@ -104,14 +104,14 @@ def using(browser, path, repeats=3):
             opened = clock()
             page.evaluate(SELECT)
             times.append([first - start, opened - start, clock() - opened])
-    return np.median(times, axis=0)
+    return np.min(times, axis=0)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, help="the folder with the real tables")
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES))
-    parser.add_argument("--repeats", type=int, default=3, help="of writing, of which the least time counts")
+    parser.add_argument("--repeats", type=int, default=3, help="runs, of which the least time counts")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
@@ -124,11 +124,16 @@ def main():
             X = table(arguments.data)
             som = somkit.SOM((side, side), random_state=0).fit(X[:20_000])
             clustering = somkit.SOMClustering(5, som=FrozenEstimator(som)).fit(X[:20_000])
-            writing(clustering, X[:300], path, 1)  # compiles and imports what is used first here
-            plain, clustered = (writing(model, X, path, arguments.repeats) for model in (som, clustering))
-            first, opening, selecting = using(browser, path)
+            somkit.write_report(clustering, X[:300], path)  # compiles and imports what is used first here
+            verdict = least_time(arguments.repeats, somkit.metrics.diagnose, som, X)
+            plain, clustered = (
+                least_time(arguments.repeats, somkit.write_report, model, X, path)
+                for model in (som, clustering)
+            )
+            first, opening, selecting = using(browser, path, arguments.repeats)
             print(
-                f"{name:11} written in {plain:.2f} s, with clusters {clustered:.2f} s   "
+                f"{name:11} written in {plain:.2f} s (the verdict {verdict:.2f} s), "
+                f"with clusters {clustered:.2f} s   "
                 f"{path.stat().st_size / 1e6:.3f} MB   "
                 f"first screen {first:.2f} s, all {opening:.2f} s   a selection {selecting:.2f} s",
                 flush=True,

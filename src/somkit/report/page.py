@@ -101,13 +101,13 @@ def write_report(
 def compose(
     som: AnyModel,
     X: Data,
-    y: Labels | None = None,
-    show: Shown = (),
-    rows: bool | int = True,
-    title: str | None = None,
-    row_numbers: ArrayLike | None = None,
-    sample_weight: ArrayLike | None = None,
-    diagnosis: Diagnosis | None = None,
+    y: Labels | None,
+    show: Shown,
+    rows: bool | int,
+    title: str | None,
+    row_numbers: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    diagnosis: Diagnosis | None,
 ) -> Page:
     """The page that `write_report` writes."""
     if not isinstance(rows, Integral | np.bool_) or rows < 0:

@@ -5,6 +5,7 @@ import numpy as np
 from .. import metrics
 from ..clustering.rows import Placed
 from ..columns.places import coordinate_pair
+from ..engine.threads import serial_blas
 from ..estimators.som import SOM
 from ..novelty.detector import LEADING_SHARE
 from ..novelty.episodes import episodes
@@ -32,7 +33,8 @@ def tree(som: SOM) -> Payload | None:
     n_cells, n_features = som.search_.codebook.shape
     if not _FEWEST_NODES <= n_cells <= _MOST_NODES or n_features > _MOST_FEATURES:
         return None
-    edges, _, positions = metrics.spanning_tree(som)
+    with serial_blas():
+        edges, _, positions = metrics.spanning_tree(som)
     xs, ys = coarse(positions - positions.min(axis=0)).T
     return {"from": edges[:, 0], "to": edges[:, 1], "xs": xs, "ys": ys}
 
