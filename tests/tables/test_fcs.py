@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from somkit import read_table
-from somkit.tables import choose_features, open_table
+from somkit.tables import Chunks, TableOptions, choose_features, open_table
 from somkit.tables.readers.fcs import channels
 
 EVENTS = np.array([[1.5, -2], [30, 4], [5, 600]], "<f4")
@@ -75,6 +75,17 @@ def test_data_sets_with_the_same_channels_are_one_table(read):
     with pytest.warns(UserWarning, match="Read 2 of 3 data sets"):
         assert read(content) == {"A": [1.5, 30, 5, 1.5], "B": [-2, 4, 600, -2], "data set": [1, 1, 1, 2]}
     assert read(content, sheet=3) == {"A": VALUES["A"], "C": VALUES["B"]}
+
+
+def test_chunks_run_across_data_sets(saved, monkeypatch):
+    events = np.arange(1400, dtype="<f4").reshape(-1, 2)
+    path = saved(fcs(events[:300], is_last=False) + fcs(events[300:]))
+    monkeypatch.setattr("somkit.tables.chunks.LARGE_BYTES", 0)
+    monkeypatch.setattr("somkit.tables.splitting.CHUNK_CELLS", 1)
+    chunks = list(Chunks(path, TableOptions()))
+    assert list(map(len, chunks)) == [256, 256, 188]
+    assert np.concatenate([chunk.cells.row_numbers for chunk in chunks]).tolist() == list(range(1, 701))
+    np.testing.assert_array_equal(np.vstack([chunk.frame() for chunk in chunks]), open_table(path).frame())
 
 
 def test_the_keywords_stay_with_the_cells(saved):

@@ -52,6 +52,9 @@ class Sampler:
             if is_done or pa.types.is_nested(cells.type) or cells.null_count == len(cells):
                 continue
             cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+            cells = (
+                cells.cast(pa.float32()) if cells.type == pa.float16() else cells
+            )  # Arrow 22 cannot hash it
             if len(pc.unique(cells[:100]).drop_null()) >= _DISTINCT_CELLS_SHOWN:
                 cells = cells[:100]
             coded = cells.combine_chunks().dictionary_encode()

@@ -32,7 +32,7 @@ def read_arrow(data: bytes, options: TableOptions) -> Cells:
             coming = file = pa.ipc.open_stream(data)
         for batch in coming:
             batch.validate(full=True)  # nothing else checks the offsets of its texts and lists
-            check_unpacked(size := size + batch.nbytes, len(data))
+            check_unpacked(size := size + batch.get_total_buffer_size(), len(data))
             batches.append(batch)
     return arrow_cells(pa.Table.from_batches(batches, file.schema))
 
