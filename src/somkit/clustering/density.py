@@ -23,7 +23,7 @@ _UNSEEN_ROWS = 0.5
 _MOST_LEAK_OF_DEEP = 0.02
 _LEAST_OF_WIDEST = 0.25
 _NO_EVIDENCE = 0.1  # what counts as evidence where there is none, so that narrow places are still ranked
-_ROWS_OF_A_SIDE = 400  # by which a gap or a step is judged
+_ROWS_OF_A_SIDE = 1000  # by which a gap or a step is judged
 
 
 class Kind(IntEnum):

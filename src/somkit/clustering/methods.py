@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class Clusterer:
             plain = self._filled(self.regions(n_clusters), n_clusters)
             cuts = [] if len(plain.regions) == n_clusters else self._nearly_natural(n_clusters)
             return (len(cuts) + 1 == n_clusters and self._better_of(cuts, plain)) or plain
-        cuts = self._cuts(None, lambda cut: _is_natural(cut) and (cut.is_deep or not cut.is_step))
+        cuts = self._cuts(None, _is_border)
         deep = self._cuts(None, lambda cut: cut.is_deep, mixtures=False)
         better = len(cuts) > len(deep) and self._better_of(
             cuts, self._filled(self.regions(len(cuts) + 1), len(cuts) + 1)
@@ -95,10 +95,8 @@ class Clusterer:
 
     def _nearly_natural(self, n_clusters: int) -> list[Cut]:
         """The cuts for that many clusters, if at most one is no border. More would not hold still."""
-        if (
-            len(natural := self._cuts(n_clusters, lambda cut: _is_natural(cut) and not cut.is_step)) + 2
-            == n_clusters
-        ):
+        natural = self._cuts(n_clusters, lambda cut: _is_natural(cut) and not cut.is_step)
+        if len(natural) + 2 == n_clusters:
             return self._cuts(n_clusters, lambda cut: not cut.is_step)
         return natural
 
@@ -110,7 +108,13 @@ class Clusterer:
         wide, narrow = map(graph.leak, labellings)
         if (most - explained) * narrow > _MOST_VARIANCE_LOST * max(wide, narrow):
             return None
-        is_narrower = narrow < wide * (1 if all(map(_is_natural, cuts)) else _MOST_LEAK)
+        borders = list(takewhile(_is_natural, cuts))
+        if len(borders) < len(cuts):
+            # Cuts that are no border must add at least half as much variance to the borders' as k-means does.
+            if explained - self.rows.explained_variance(labels_after(graph, borders)) < most - explained:
+                return None
+            wide *= _MOST_LEAK
+        is_narrower = narrow < wide
         return self._filled(self._along(cuts), plain.n_clusters) if is_narrower else plain
 
     def _filled(self, regions: Regions, n_clusters: int | None) -> Groups:
@@ -166,6 +170,11 @@ def labels_of(groups: Groups, sample: Sample) -> Indices:
 
 def _is_natural(cut: Cut) -> bool:
     return cut.kind != Kind.NARROWEST
+
+
+def _is_border(cut: Cut) -> bool:
+    """Natural, and more than the edge of the rows that have some fixed value."""
+    return _is_natural(cut) and (cut.is_deep or not cut.is_step)
 
 
 def heaviest_first(masses: Floats) -> Indices:
