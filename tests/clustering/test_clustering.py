@@ -198,7 +198,8 @@ def test_limits_hold_for_more_rows_than_are_sampled():
     # In the cheapest assignment no two rows gain by trading places, in the thin tail or elsewhere.
     costs = np.square(X[:, None] - model.clusters_.groups.centres).sum(axis=2)
     moves = np.array([(costs - costs[:, [own]])[model.labels_ == own].min(axis=0) for own in range(40)])
-    assert (moves + moves.T).min() > -0.01
+    total = costs[np.arange(len(X)), model.labels_].sum()
+    assert (moves + moves.T).min() > -1e-4 * total  # a large table stops once a round gains next to nothing
 
 
 def test_few_rows_leave_their_blob_when_all_groups_are_full():

@@ -15,6 +15,7 @@ def test_rows_are_scored_by_a_model_that_has_not_seen_them():
     X = table(300)
     learnable = cross_validated_score(SOMClassifier(), X, X["a"] > 0)
     assert learnable.pop("guessing") < 0.6
+    assert not learnable.pop("in_blocks")
     assert learnable == {"measure": "accuracy", "score": pytest.approx(1, abs=0.06), "folds": 3, "rows": 300}
     coins = np.random.default_rng(1).integers(2, size=300)
     assert cross_validated_score(SOMClassifier(method="vote"), X, coins)["score"] < 0.6
@@ -29,7 +30,10 @@ def test_a_larger_table_gets_one_hold_out():
         "folds": 1,
         "rows": 400,
         "guessing": 0,
+        "in_blocks": False,
     }
+    in_order = cross_validated_score(SOMRegressor(method="vote"), X, X["a"], serial=True)
+    assert (in_order["folds"], in_order["rows"], in_order["in_blocks"]) == (3, 2000, True)
 
 
 def test_sparse_columns_rare_classes_and_missing_labels():

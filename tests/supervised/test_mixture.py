@@ -7,11 +7,11 @@ from scipy.special import logsumexp
 from somkit import SOMClassifier
 from somkit.supervised.mixture import MixtureScorer, learn_mixture
 from somkit.supervised.responses import terms_of
-from somkit.supervised.sample import Sample
+from somkit.supervised.sample import TrainingSet
 
 
 def mixture_of(points, classes, centres):
-    return learn_mixture(Sample(points, classes, np.ones(len(points)), classes.max() + 1), centres)
+    return learn_mixture(TrainingSet(points, classes, np.ones(len(points)), classes.max() + 1), centres)
 
 
 @pytest.mark.parametrize("n_features", [1, 5, 70])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from somkit.supervised.sample import Sample, draw
+from somkit.supervised.sample import TrainingSet, draw
 
 
 def test_a_draw_stands_for_every_class_and_keeps_a_rare_one_whole():
@@ -16,7 +16,7 @@ def test_a_draw_stands_for_every_class_and_keeps_a_rare_one_whole():
 def test_a_focused_sample_keeps_the_border_and_a_rare_class_and_stands_for_the_rest():
     rng, classes = np.random.default_rng(0), np.repeat([0, 1, 2], [20_000, 9_990, 10])
     points = rng.normal(np.array([-2.5, 2.5, 20])[classes])[:, None]
-    sample = Sample(points, classes, rng.uniform(0.5, 2, len(classes)), 3)
+    sample = TrainingSet(points, classes, rng.uniform(0.5, 2, len(classes)), 3)
     few = sample.focused(-np.abs(points - [-2.5, 2.5, 20]))
     assert len(few) < len(sample) / 4
     assert np.isin(points[(np.abs(points[:, 0]) < 0.5) | (classes == 2)], few.points).all()

@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from somkit.supervised.calibration import conformal_quantiles, inverse_temperature
 from somkit.supervised.responses import Responder
-from somkit.supervised.sample import Sample
+from somkit.supervised.sample import TrainingSet
 from somkit.supervised.solver import fit_votes
 
 RNG = np.random.default_rng(0)
@@ -22,7 +22,9 @@ def test_responses_and_nearest_centres_are_those_of_cdist():
 
 @pytest.mark.parametrize("n_classes", [0, 3])
 def test_votes_minimise_the_loss_under_some_penalty_on_roughness(n_classes):
-    sample = Sample(POINTS, POINTS.argmax(axis=1) if n_classes else np.sin(POINTS[:, :1]), WEIGHTS, n_classes)
+    sample = TrainingSet(
+        POINTS, POINTS.argmax(axis=1) if n_classes else np.sin(POINTS[:, :1]), WEIGHTS, n_classes
+    )
     votes, base = fit_votes(sample, CENTRES, 5, 200, None)
     scores = RESPONSES @ votes + base
     errors = SHARES[:, None] * ((softmax(scores, axis=1) if n_classes else scores) - sample.outputs())
@@ -36,9 +38,9 @@ def test_votes_minimise_the_loss_under_some_penalty_on_roughness(n_classes):
 def test_each_target_is_solved_as_it_would_be_alone_on_the_rows_that_have_it():
     targets = np.sin(POINTS) + [0, 0.3, 3] * np.random.default_rng(1).normal(size=POINTS.shape)
     targets[::3, 1] = np.nan
-    votes, base = fit_votes(Sample(POINTS, targets, WEIGHTS, 0), CENTRES, 0.01, 0, None)
+    votes, base = fit_votes(TrainingSet(POINTS, targets, WEIGHTS, 0), CENTRES, 0.01, 0, None)
     for number, own in enumerate(targets.T):
-        alone = Sample(POINTS, own[:, None], WEIGHTS, 0).take(~np.isnan(own))
+        alone = TrainingSet(POINTS, own[:, None], WEIGHTS, 0).take(~np.isnan(own))
         expected = fit_votes(alone, CENTRES, 0.01, 0, None)
         np.testing.assert_allclose(np.append(votes[:, number], base[number]), np.append(*expected), atol=1e-8)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..estimators.model import Model
     from ..estimators.som import SOM
 
-_ERRORS_OF_A_GUESS = 0.95  # a predictor that keeps this share of them has learnt next to nothing
+_ERRORS_OF_A_GUESS = 0.9  # a predictor that keeps this share of them has learnt next to nothing
 
 
 def describe_model(model: Model) -> Facts:
@@ -170,6 +170,7 @@ def _purpose_fields(facts: Facts) -> Fields:
     fields: Fields = [("Classes", facts["classes"] and joined(list(map(str, facts["classes"])), 12))]
     if check := facts.get("cross_validation"):
         how = f"{check['folds']}-fold cross-validation" if check["folds"] > 1 else "held out of training"
+        how += ", in blocks of consecutive rows" if check.get("in_blocks") else ""
         heading, style = ("Accuracy", ".1%") if check["measure"] == "accuracy" else ("R^2", ".3f")
         fields.append((heading, f"{check['score']:{style}} ({check['rows']:,} rows, {how})"))
         if "guessing" in check and 1 - check["score"] > _ERRORS_OF_A_GUESS * (1 - check["guessing"]):

@@ -11,8 +11,12 @@ from scipy.spatial.distance import cdist
 from ..types import Floats, Indices
 from .gaps import islands
 from .neighbors import link_counts
-from .rows import group_means
+from .rows import TINY, group_means
 from .sample import MOST_UNITS, Subsample
+
+_BRIDGE = 1e-4  # of the usual flow between two nodes
+_SHORTEST = 1e-6  # of the usual length, which rows that coincide count as
+_NEAR_ROWS = 4  # a row among them
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Affinity:
     @cached_property
     def volumes(self) -> Floats:
         """The flow at each node."""
-        return sum(np.bincount(end, self.flow, self.n_nodes) for end in self.ends) + np.float64(1e-100)
+        return np.bincount(self.ends.ravel(), np.tile(self.flow, 2), self.n_nodes) + TINY
 
     @cached_property
     def components(self) -> Indices:
@@ -67,7 +71,7 @@ class Graph:
             rows.sample.neighbors.among(rows.places),
         )
         self.points, self.near, self.lengths = neighbors.points, neighbors.near, neighbors.lengths
-        names = islands(self.near, self.lengths, 1 / np.clip(self._doubling(self._counts[0]), 1e-9, 1))
+        names = islands(self.near, self.lengths, 1 / np.clip(self._doubling(self._counts[0]), TINY, 1))
         nodes = np.arange(len(rows)) if len(rows) <= MOST_UNITS else self._divided(rows.units)
         # No rule can part copies.
         _, firsts, copies = np.unique(rows.sample.copies[rows.places], return_index=True, return_inverse=True)
@@ -102,8 +106,8 @@ class Graph:
         """The affinity for each number of links a row, fewest first."""
         # Faint links along the spanning tree keep the graph connected, so that its modes are defined.
         bridges = np.array([_spanning_tree(self.distances), np.arange(len(self.sizes))])[:, 1:]
-        lengths = self.distances[*bridges] + 1e-6 * (self.distances.mean() or 1)
-        strengths = 1e-4 / (1 + lengths / lengths.mean())
+        lengths = self.distances[*bridges] + _SHORTEST * (self.distances.mean() or 1)
+        strengths = _BRIDGE / (1 + lengths / lengths.mean())
         pairs = self._numbered(self.nodes[:, None], self.nodes[self.near[:, 1:]])
         return [
             self._affinity(pairs[:, :k].ravel(), self._numbered(*bridges), strengths) for k in self._counts
@@ -116,7 +120,7 @@ class Graph:
 
     def _divided(self, units: Indices) -> Indices:
         """Rows of one unit belong together if they share a near row. A lone row joins its nearest."""
-        near = self.near[:, :4]
+        near = self.near[:, :_NEAR_ROWS]
         ends = np.unique(units[:, None] * len(units) + near, return_inverse=True)[1].reshape(near.shape)
         links = np.array([ends[:, 0].repeat(near.shape[1]), ends.ravel()])
         nodes = _components(links, ends.max() + 1)[ends[:, 0]]
@@ -126,7 +130,7 @@ class Graph:
 
     def _middle(self, k: int) -> Floats:
         """No link counts as shorter than its row's middle one: rows that nearly coincide prove nothing."""
-        return np.maximum(self.lengths[:, [(k + 1) // 2]], 1e-6 * self.lengths[:, -1].mean() or 1)
+        return np.maximum(self.lengths[:, [(k + 1) // 2]], _SHORTEST * self.lengths[:, -1].mean() or 1)
 
     def _doubling(self, k: int) -> float:
         """One over the rows' own dimension, from how far twice the links reach."""
@@ -145,7 +149,8 @@ class Graph:
         heft = self.rows.weights ** ((1 + (power - 1) * doubling) / 2)
         flows = np.maximum(self.lengths[:, 1 : k + 1], self._middle(k)) ** -power
         flows *= heft[:, None] * heft[self.near[:, 1 : k + 1]]
-        flow, counts = (np.bincount(pairs, own, n_nodes**2) for own in (flows.ravel(), None))
+        flow = np.bincount(pairs, flows.ravel(), n_nodes**2).astype(np.float64, copy=False)
+        counts = np.bincount(pairs, minlength=n_nodes**2)
         flow[bridges] += strengths * np.median(flow[counts > 0])
         used = np.flatnonzero(flow > 0)
         return Affinity(

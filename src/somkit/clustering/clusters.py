@@ -1,11 +1,10 @@
 """Fitted clusters: all that a model keeps of them, and the checks on the way back from a file."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ..types import Floats, Indices
+from ..types import Floats, Indices, State
 from .groups import SHARED, Groups, Regions
 from .profiles import Profiles
 from .rows import Column, Placed
@@ -48,7 +47,7 @@ class Clusters:
         groups, profiles = self.groups.renumbered(numbers), self.profiles.renumbered(numbers)
         return Clusters(groups, numbers[self.unit_labels], profiles, names, stability, self.stable_counts)
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         groups, regions = self.groups, self.groups.regions
         return {
             "unit_regions": regions.of_units,
@@ -65,21 +64,16 @@ class Clusters:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], n_units: int, n_features: int) -> Clusters:
-        k, n_groups, n_anchors = (
-            len(names := tuple(state["names"])),
-            len(state["regions"]),
-            len(state["anchors"]),
-        )
+    def from_state(cls, state: State, n_units: int, n_features: int) -> Clusters:
+        names, n_groups, n_anchors = tuple(state["names"]), len(state["regions"]), len(state["anchors"])
+        k = len(names)
         regions = Regions(
             _whole(state, "unit_regions", n_units, n_groups, SHARED if n_anchors else 0),
             _real(state, "anchors", (n_anchors, n_features)),
             _whole(state, "anchor_regions", n_anchors, n_groups),
         )
-        homes, centres = (
-            _whole(state, "regions", n_groups, n_groups),
-            _real(state, "centres", (n_groups, n_features)),
-        )
+        homes = _whole(state, "regions", n_groups, n_groups)
+        centres = _real(state, "centres", (n_groups, n_features))
         groups = Groups(regions, homes, centres, _whole(state, "clusters", n_groups, k))
         rising = np.isin(np.diff(homes), (0, 1)).all() and homes[0] == 0 and homes[-1] + 1 == len(regions)
         is_finite = np.isfinite(centres).all() and np.isfinite(regions.anchors).all()
@@ -97,7 +91,7 @@ class Clusters:
         return cls(groups, _whole(state, "unit_labels", n_units, k), profiles, names, stability, stable)
 
 
-def _whole(state: dict[str, Any], name: str, length: int, bound: float, least: int = 0) -> Indices:
+def _whole(state: State, name: str, length: int, bound: float, least: int = 0) -> Indices:
     values = np.asarray(state[name], None if length else np.intp)
     if (
         values.shape != (length,)
@@ -108,7 +102,7 @@ def _whole(state: dict[str, Any], name: str, length: int, bound: float, least: i
     return values.astype(np.intp)
 
 
-def _real(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> Floats:
+def _real(state: State, name: str, shape: tuple[int, ...]) -> Floats:
     """NaN is allowed: a cluster can have no value in a column."""
     values = np.array(state[name], np.float64)
     if values.shape != shape or np.isinf(values).any():

@@ -1,26 +1,25 @@
 """What it costs to put a row in a group."""
 
-from typing import Any
-
 import numpy as np
 
 from ..engine.kernels.jit import kernel
+from ..types import Floats, Indices, Singles
 
 MOST_LINKS = 8
 
 
 @kernel
 def cheapest_groups(
-    points: Any,
-    reaches: Any,
-    centres: Any,
-    bounds: Any,
-    prices: Any,
-    labels: Any,
-    scratch: Any,
-    groups: Any,
-    costs: Any,
-    present: Any,
+    points: Floats,
+    reaches: Singles,
+    centres: Floats,
+    bounds: Indices,
+    prices: Floats,
+    labels: Indices,
+    scratch: Floats,
+    groups: Indices,
+    costs: Floats,
+    present: Floats,
 ) -> None:
     """Fill each row's best `groups` by cost plus price, their `costs`, and the cost of its label.
 

@@ -10,20 +10,21 @@ from scipy.cluster.hierarchy import linkage, to_tree
 from scipy.spatial.distance import pdist
 
 from ..linalg import distance_factors, terms_of
+from ..sampling import stratified
 from ..types import Floats, Indices, Mask
 from .affinity import Graph
 from .gaps import CLEAR_GAP, are_apart, gap_evidence, widest_gaps
 from .mixture import two_components
-from .rows import group_means
-from .sample import are_handfuls, handful
+from .rows import TINY, group_means
+from .sample import ROWS_FOR_A_MEDIAN, are_handfuls, handful
 from .spectral import CLEAR_VALLEY, N_OFFERS, leaks, over_both_sides, sweeps, valley_evidence
 
 # Whether a link or none reaches a small fringe is luck, so this many more rows count as crossing any cut.
 _UNSEEN_ROWS = 0.5
 _MOST_LEAK_OF_DEEP = 0.02
-_LEAST_OF_WIDEST = 0.25
+_LEAST_OF_WIDEST = 0.25  # of the variance of the widest cut so far, which a mixture must explain
 _NO_EVIDENCE = 0.1  # what counts as evidence where there is none, so that narrow places are still ranked
-_ROWS_OF_A_SIDE = 1000  # by which a gap or a step is judged
+_ROWS_OF_A_SIDE = 1000  # by which a gap is judged
 
 
 class Kind(IntEnum):
@@ -67,7 +68,7 @@ class Cut:
         """Whether the sides differ mostly in that one has a fixed value, such as 0 or a detection limit."""
         rows = self.graph.rows
         places = (rows.places[self.graph.rows_of(side)] for side in self.sides)
-        first, second = (rows.sample.points[own[:: -(-len(own) // _ROWS_OF_A_SIDE)]] for own in places)
+        first, second = (rows.sample.points[own[stratified(len(own), ROWS_FOR_A_MEDIAN)]] for own in places)
         tied = [
             (own == usual).mean(axis=0) - (other == usual).mean(axis=0)
             for own, other in ((first, second), (second, first))
@@ -182,7 +183,7 @@ def _judged(cut: Cut, is_clear: bool) -> Cut:
     if is_clear and n_rows[1] > 2:
         return replace(cut, kind=Kind.OUTLIERS) if are_outliers else cut
     # With no border to go by, wide clusters are cut first.
-    cost = np.inf if are_outliers else cut.cost / (cut.variance + 1e-100)
+    cost = np.inf if are_outliers else cut.cost / (cut.variance + TINY)
     return Cut(graph, cut.nodes, cut.side, Kind.NARROWEST, cost)
 
 
@@ -195,13 +196,13 @@ def _gap(graph: Graph, first: Indices, second: Indices) -> float:
     left, right = _facing(graph, first, second), _facing(graph, second, first)
     here, there = (graph.points[rows] - graph.points[left[0]] for rows in (left, right))
     squares = terms_of(here) @ distance_factors(there).T
-    margins = (
+    near, far = (
         np.sqrt(squares.min(axis).clip(0)) - graph.lengths[rows, 1] for axis, rows in ((1, left), (0, right))
     )
     links = graph.scales[0]
     is_linked = links.support[np.multiply(*signs[links.ends]) < 0].any()
     is_island = any(len(side) == 1 and side[0] in graph.islands for side in (first, second))
-    evidence = gap_evidence(*margins, graph.n_rows @ np.abs(signs))
+    evidence = gap_evidence(near, far, graph.n_rows[signs != 0].sum())
     return max(evidence / CLEAR_GAP, is_island or not is_linked)
 
 
@@ -211,7 +212,7 @@ def _facing(graph: Graph, nodes: Indices, others: Indices) -> Indices:
         nodes = nodes[np.argsort(graph.distances[others].min(axis=0)[nodes])]
         nodes = nodes[: np.searchsorted(graph.n_rows[nodes].cumsum(), _ROWS_OF_A_SIDE) + 1]
     rows = graph.rows_of(nodes)
-    return rows[:: 1 + len(rows) // (4 * _ROWS_OF_A_SIDE)]
+    return rows[stratified(len(rows), 2 * _ROWS_OF_A_SIDE)]
 
 
 def _mixture(graph: Graph, nodes: Indices, min_size: int) -> Cut | None:
@@ -226,4 +227,4 @@ def _mixture(graph: Graph, nodes: Indices, min_size: int) -> Cut | None:
 
 
 def _is_large_enough(cut: Cut, min_size: int) -> bool:
-    return min(cut.graph.sizes[side].sum() for side in cut.sides) >= min_size - 0.5
+    return all(cut.graph.sizes[side].sum() >= min_size - 0.5 for side in cut.sides)

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..columns import Schema
 from ..columns.chunked import counts, looked_up, pair_counts
-from ..types import Floats, Indices
+from ..types import Indices
 from .clusters import Clusters
 from .groups import Groups
 from .rows import Column, Placed
@@ -160,16 +160,20 @@ def with_segment(clusters: Clusters, name: str, units: Sequence[int], table: Pla
     return named(drawn, {k: name}).renumbered(np.where(is_left, is_left.cumsum(), is_left.sum()) - 1)
 
 
-def matches(new: Column, old: Column, n_new: int, n_old: int) -> dict[int, int]:
-    """For each new cluster that has one, the old one with which it shares over half of their rows."""
-    table: Floats = np.zeros((n_new, n_old))
-    rows, columns, sizes = pair_counts(new, old, n_old)
+def matching(
+    clusters: Clusters, labels: Column, old_labels: Column, old_names: Sequence[str]
+) -> tuple[Clusters, Indices, dict[int, int]]:
+    """The clusters under the numbers and names of old ones with which they share over half of their rows.
+
+    Also each cluster's new number, and by that the number of its match. A cluster that has no match, or
+    one whose number is too high, gets a free number.
+    """
+    table = np.zeros((len(clusters), len(old_names)))
+    rows, columns, sizes = pair_counts(labels, old_labels, len(old_names))
     table[rows, columns] = sizes
-    return {int(own): int(other) for own, other in np.argwhere(jaccard(table) > 0.5)}  # so no cluster has two
-
-
-def keeping(pairs: Mapping[int, int], n_clusters: int) -> Indices:
-    """For each cluster the number of its match or, if it has none or that is too high, a free one."""
-    kept = {own: other for own, other in pairs.items() if other < n_clusters}
-    free = iter(sorted(set(range(n_clusters)) - set(kept.values())))
-    return np.array([kept[own] if own in kept else next(free) for own in range(n_clusters)], np.intp)
+    pairs = {int(own): int(old) for own, old in np.argwhere(jaccard(table) > 0.5)}  # so none has two
+    kept = {own: old for own, old in pairs.items() if old < len(clusters)}
+    free = iter(sorted(set(range(len(clusters))) - set(kept.values())))
+    numbers = np.array([kept[own] if own in kept else next(free) for own in range(len(clusters))], np.intp)
+    clusters = named(clusters, {own: old_names[old] for own, old in pairs.items()})
+    return clusters.renumbered(numbers), numbers, {int(numbers[own]): old for own, old in pairs.items()}

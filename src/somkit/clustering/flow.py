@@ -7,17 +7,18 @@ round gains next to nothing.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..types import Floats, Mask
-from .sample import MOST_ROWS, NEGLIGIBLE_GAIN
-
-Labels = NDArray[np.intp]
+from ..extras import needing
+from ..sampling import stratified
+from ..types import Floats, Indices, Mask
+from .sample import MOST_ROWS, NEGLIGIBLE_GAIN, ROWS_FOR_A_MEDIAN
 
 _FEWEST_ARCS = 15_000
+_ARCS_FOR_A_GROUP = 50
 _COST_STEPS = 1e8
 _SLOW_GAIN = 1e-3
 _MOST_OVER_THE_MEDIAN = 10  # so that a few far rows do not make every gain look small
@@ -26,25 +27,17 @@ _MOST_OVER_THE_MEDIAN = 10  # so that a few far rows do not make every gain look
 class Offers(NamedTuple):
     """Each row's best few groups by cost plus price, best first, their costs, and its present cost."""
 
-    groups: Labels
+    groups: Indices
     costs: Floats
     present: Floats
 
 
 class Assignment(NamedTuple):
-    labels: Labels
+    labels: Indices
     prices: Floats
 
 
 Quote = Callable[[Assignment], Offers]
-
-
-def solver() -> Any:
-    try:
-        from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
-    except ImportError:
-        raise ImportError("Size limits need OR-Tools: pip install 'somkit[sizes]'") from None
-    return SimpleMinCostFlow()
 
 
 def first_fit(quote: Quote, n_rows: int, prices: Floats, low: int, high: int) -> Assignment:
@@ -69,7 +62,7 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
         offers = quote(Assignment(labels, prices))
         losses = offers.costs + prices[offers.groups] - (offers.present + prices[labels])[:, None]
         before, total = total, offers.present.sum()
-        median = np.median(offers.present[:: len(labels) // 999 + 1])
+        median = np.median(offers.present[stratified(len(labels), ROWS_FOR_A_MEDIAN)])
         usual = min(total, _MOST_OVER_THE_MEDIAN * len(labels) * median)
         if len(labels) > MOST_ROWS and number > 2 and before - total <= _SLOW_GAIN * usual:
             break
@@ -84,13 +77,13 @@ def improve(quote: Quote, start: Assignment, low: int, high: int, n_rounds: int)
     return Assignment(labels, prices)
 
 
-def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[Labels, Labels]:
+def _shortlist(labels: Indices, groups: Indices, losses: Floats, k: int) -> tuple[Indices, Indices]:
     """Each row's first choice, and the cheapest others between each two groups, as places in `groups`.
 
     The cheapest of all would lie where rows are dense, and leave the other groups' prices adrift.
     """
     rows, choices = np.nonzero(groups != labels[:, None])
-    n_arcs = max(_FEWEST_ARCS, len(labels) // 3, 50 * k)
+    n_arcs = max(_FEWEST_ARCS, len(labels) // 3, _ARCS_FOR_A_GROUP * k)
     if len(rows) <= n_arcs:
         return rows, choices
     losses, pairs = losses[rows, choices], labels[rows] * k + groups[rows, choices]
@@ -102,7 +95,9 @@ def _shortlist(labels: Labels, groups: Labels, losses: Floats, k: int) -> tuple[
     return rows[kept], choices[kept]
 
 
-def _move(start: Assignment, rows: Labels, groups: Labels, losses: Floats, low: int, high: int) -> Assignment:
+def _move(
+    start: Assignment, rows: Indices, groups: Indices, losses: Floats, low: int, high: int
+) -> Assignment:
     """Take the best set of the offered moves, each of a row to a group at a loss that includes the prices."""
     labels, k = start.labels.copy(), len(start.prices)
     movers, mover = np.unique(rows, return_inverse=True)
@@ -117,7 +112,9 @@ def _move(start: Assignment, rows: Labels, groups: Labels, losses: Floats, low: 
     settled = np.bincount(labels, minlength=k) - np.bincount(labels[movers], minlength=k)
     needed = (low - settled).clip(0)
     # The nodes are the groups, then a sink for the rows beyond each group's need, then the rows.
-    network = solver()
+    with needing("sizes", "A limit on the size of clusters"):
+        from ortools.graph.python.min_cost_flow import SimpleMinCostFlow
+    network = SimpleMinCostFlow()
     arcs = network.add_arcs_with_capacity_and_unit_cost(k + 1 + mover, groups, np.ones_like(costs), costs)
     network.add_arcs_with_capacity_and_unit_cost(
         np.arange(k), np.full(k, k), high - settled - needed, -refunds
@@ -141,7 +138,7 @@ def _in_steps(values: Floats, step: float) -> NDArray[np.int64]:
 
 def _rises(
     prices: NDArray[np.int64],
-    moves: tuple[Labels, Labels, Any],
+    moves: tuple[Indices, Indices, NDArray[np.int64]],
     can_shrink: Mask,
     can_grow: Mask,
 ) -> Floats:

@@ -6,10 +6,10 @@ from scipy.spatial.distance import squareform
 
 from ..sampling import stratified
 from ..types import Floats, Indices, Mask
+from .sample import ROWS_FOR_A_MEDIAN
 
 # The evidence that an island and a gap need. Above 1, one lump is expected to have none.
 _ISLAND, CLEAR_GAP = 1.5, 2.5
-_ROWS_FOR_A_MEDIAN = 1000
 
 
 def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
@@ -19,12 +19,9 @@ def islands(near: Indices, lengths: Floats, dimension: float) -> Indices:
     next would be s ** (m * dimension). They span m dimensions at most.
     """
     sizes = np.arange(3, near.shape[1])
-    extents = np.maximum(
-        lengths[:, 2:-1], np.median(lengths[stratified(len(near), _ROWS_FOR_A_MEDIAN), 2:-1], axis=0)
-    )
-    are_far = lengths[:, 3:] > extents * len(near) ** (
-        _ISLAND / np.minimum(dimension, sizes - 1) / (sizes - 1)
-    )
+    usual = np.median(lengths[stratified(len(near), ROWS_FOR_A_MEDIAN)], axis=0)
+    factors = len(near) ** (_ISLAND / np.minimum(dimension, sizes - 1) / (sizes - 1))
+    are_far = lengths[:, 3:] > np.maximum(lengths, usual)[:, 2:-1] * factors
     names = np.full(len(near), -1)
     for size in sizes[are_far.any(axis=0)][::-1]:
         groups = np.sort(near[are_far[:, size - 3], :size])
@@ -66,10 +63,8 @@ def are_apart(first: Floats, second: Floats) -> bool:
     """
     sides = [side - side.mean(axis=0) for side in (first, second)]
     variances = sum(np.square(side).sum(axis=0) for side in sides) / (len(first) + len(second))
-    precisions, step = (
-        1 / np.where(variances > 0, variances, np.inf),
-        second.mean(axis=0) - first.mean(axis=0),
-    )
+    precisions = 1 / np.where(variances > 0, variances, np.inf)
+    step = second.mean(axis=0) - first.mean(axis=0)
     near, far = (side @ (precisions * step) for side in sides)
     # Any two sets differ a little by chance in each column.
     distance = precisions @ (step**2 - sum(side.var(axis=0, ddof=1) / len(side) for side in sides))

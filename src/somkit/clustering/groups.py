@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,9 +10,7 @@ from ..columns.chunked import derived, pair_counts
 from ..engine.search import Search
 from ..engine.source import Block
 from ..types import Floats, Indices
-from .rows import Column, Placed, Rows
-
-T = TypeVar("T", Floats, Indices)
+from .rows import TINY, Column, Placed, PlacedRows
 
 SHARED = -1
 
@@ -33,7 +30,7 @@ class Regions:
     def __len__(self) -> int:
         return int(self.of_anchors.max(initial=self.of_units.max())) + 1
 
-    def of(self, rows: Rows) -> Indices:
+    def of(self, rows: PlacedRows) -> Indices:
         regions = self.of_units[rows.winners]
         if len(shared := np.flatnonzero(regions == SHARED)):
             regions[shared] = self.of_anchors[rows.take(shared).nearest(self.anchors)[0][:, 0]]
@@ -43,8 +40,8 @@ class Regions:
         units, anchors = np.isin(self.of_units, regions), np.isin(self.of_anchors, regions)
         return np.vstack([search.codebook[units], self.anchors[anchors]])
 
-    def distances(self, rows: Rows) -> Floats:
-        """From each row to the nearest prototype of each region, on the scale of `Rows.as_points`."""
+    def distances(self, rows: PlacedRows) -> Floats:
+        """From each row to the nearest prototype of each region, on the scale of `PlacedRows.as_points`."""
         distances = np.full((len(rows), len(self)), np.inf)
         for region in range(len(self)):
             if len(prototypes := self.prototypes(rows.search, region)):  # a drawn segment can take them all
@@ -76,18 +73,17 @@ class Groups:
         """Cluster i becomes ``numbers[i]``."""
         return replace(self, clusters=numbers[self.clusters])
 
-    def predict(self, rows: Rows) -> Indices:
+    def predict(self, rows: PlacedRows) -> Indices:
         """Each row's cluster when sizes are free."""
         regions = self.regions.of(rows)
         if len(self.homes) == len(self.regions):
             return self.clusters[regions]
-        return self.clusters[
-            self._by_block(rows, lambda squares, here: self._nearest(squares, regions[here]))
-        ]
+        nearest = self._by_block(rows, lambda squares, here: self._nearest(squares, regions[here]))
+        return self.clusters[nearest]
 
-    def unit_labels(self, table: Placed, labels: Column) -> Indices:
+    def unit_labels(self, table: Placed | PlacedRows, labels: Column) -> Indices:
         """The commonest label among each unit's rows; for a unit with none, the cluster that it lies in."""
-        unit_labels = self.predict(Rows.of_units(table.search))
+        unit_labels = self.predict(PlacedRows.of_units(table.search))
         if (weights := table.source.weights) is not None:
             labels = derived(lambda some, own: np.where(own > 0, some, -1), labels, weights)
         units, votes, sizes = pair_counts(table.winners, labels, self.n_clusters)
@@ -96,7 +92,7 @@ class Groups:
         unit_labels[units] = votes[order][firsts]
         return unit_labels
 
-    def firmness(self, rows: Rows) -> Floats:
+    def firmness(self, rows: PlacedRows) -> Floats:
         """1 - a row's distance to its cluster / that to the nearest other, so 0 on a border.
 
         Within a region the distances are to the centres, and between regions to their nearest units.
@@ -107,8 +103,8 @@ class Groups:
         def among_centres(squares: Floats, here: slice) -> Floats:
             nearest = self._nearest(squares, regions[here])
             are_rivals = (self.clusters != self.clusters[nearest, None]) & (self.homes == regions[here, None])
-            rival = squares.min(axis=1, where=are_rivals, initial=np.inf).clip(1e-300)
-            return np.column_stack([nearest, squares[np.arange(len(squares)), nearest].clip(1e-300) / rival])
+            rival = squares.min(axis=1, where=are_rivals, initial=np.inf).clip(TINY)
+            return np.column_stack([nearest, squares[np.arange(len(squares)), nearest].clip(TINY) / rival])
 
         if len(self.homes) > len(self.regions):
             found = self._by_block(rows, among_centres)
@@ -119,7 +115,7 @@ class Groups:
             if len(rivals := self.regions.prototypes(rows.search, others)):
                 some = rows.take(places := np.flatnonzero(own == group))
                 near, far = (
-                    some.nearest(targets)[1][:, 0].clip(1e-300)
+                    some.nearest(targets)[1][:, 0].clip(TINY)
                     for targets in (self.regions.prototypes(rows.search, home), rivals)
                 )
                 ratios[places] = np.fmax(ratios[places], near / far)
@@ -128,13 +124,12 @@ class Groups:
     def _nearest(self, squares: Floats, regions: Indices) -> Indices:
         return np.where(regions[:, None] == self.homes, squares, np.inf).argmin(axis=1)
 
-    def _by_block(self, rows: Rows, function: Callable[[Floats, slice], T]) -> T:
+    def _by_block[T: (Floats, Indices)](self, rows: PlacedRows, function: Callable[[Floats, slice], T]) -> T:
         """A function of the squared distances from rows to centres, and of those rows' places."""
         centres = rows.as_points(self.centres)
 
         def one(block: Block) -> list[T]:
-            return [
-                function(cdist(rows.as_points(rows.completed(block)), centres, "sqeuclidean"), block.span)
-            ]
+            squares = cdist(rows.as_points(rows.completed(block)), centres, "sqeuclidean")
+            return [function(squares, block.span)]
 
         return np.concatenate(rows.source.total(one, 8 * centres.size))

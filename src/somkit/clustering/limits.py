@@ -5,24 +5,25 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..columns.chunked import counts, sampled_places
+from .. import checks
+from ..columns.chunked import counts
 from ..engine.source import Block, Source
-from ..types import Floats, Indices
+from ..sampling import stratified
+from ..types import Floats, Indices, Singles
 from . import flow
 from .costs import MOST_LINKS, cheapest_groups
 from .flow import Assignment, Offers
 from .groups import Groups, Regions
-from .rows import Column, Placed, Rows, sums_by_label
+from .rows import Column, Placed, PlacedRows, sums_by_label
 from .sample import MOST_ROUNDS, MOST_ROWS
-
-Reaches = NDArray[np.float32]
 
 MAX_PAIRS = 10**10
 _SAMPLE_ROWS_PER_GROUP = 40
 # A row takes a far centre of its own region before it crosses a gap to a near one.
 _LOYALTY = 100
+_TIGHT = 1.25  # times an equal share of the rows, or one over that
+_POWER_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,23 @@ class Limits:
     low: int
     high: int
 
+    @classmethod
+    def of(cls, min_size: int | None, max_size: int | None, n_rows: int, least: int = 1) -> Limits:
+        """From a user's parameters. Without them a cluster has from `least` to all of the rows."""
+        low = least if min_size is None else checks.whole_number("min_size", min_size, 1)
+        if max_size is None:
+            return cls(low, max(n_rows, low))
+        if (high := checks.whole_number("max_size", max_size, 1)) < low:
+            raise ValueError(f"min_size, {low:,}, is more than max_size, {high:,}.")
+        return cls(low, high)
+
     def hold(self, sizes: Indices) -> bool:
         return bool(self.low <= sizes.min() and sizes.max() <= self.high)
 
     def are_tight(self, n_rows: int, n_clusters: int) -> bool:
         """Whether the clusters must be of nearly equal size."""
-        return n_clusters > 1 and (
-            self.high * n_clusters < 1.25 * n_rows or self.low * n_clusters > 0.8 * n_rows
-        )
+        equal = n_rows / n_clusters
+        return n_clusters > 1 and (self.high < _TIGHT * equal or self.low > equal / _TIGHT)
 
     def obstacle(self, n_rows: int, n_clusters: int | None) -> str | None:
         """Why the limits cannot be met, with the numbers, or None if they can."""
@@ -88,27 +98,29 @@ def assign(groups: Groups, table: Placed, limits: Limits) -> Column:
     if limits.hold(counts(labels, groups.n_clusters)):
         return labels
 
-    def label(rows: Rows) -> Indices:
-        return groups.clusters[_settle(groups, rows, _reaches(groups.regions, rows), limits.low, high).labels]
+    def label(rows: PlacedRows) -> Indices:
+        return groups.clusters[
+            _cheapest(groups, rows, _reaches(groups.regions, rows), limits.low, high).labels
+        ]
 
     return table.labels(label, at_once=True)
 
 
-def _settle(groups: Groups, rows: Rows, reaches: Reaches, low: int, high: int) -> Assignment:
+def _cheapest(groups: Groups, rows: PlacedRows, reaches: Singles, low: int, high: int) -> Assignment:
     prices = np.zeros(len(groups.centres))
     if len(rows) > 2 * _sample_size(len(prices)):
         # A sample finds nearly the right prices, which leaves few rows in doubt.
         chosen, fewest, most = _miniature(len(rows), len(rows) // 4, len(prices), low, high)
-        prices = _settle(groups, rows.take(chosen), reaches[chosen], fewest, most).prices
+        prices = _cheapest(groups, rows.take(chosen), reaches[chosen], fewest, most).prices
     quote = partial(_quote, groups, rows, reaches)
     return flow.improve(quote, flow.first_fit(quote, len(rows), prices, low, high), low, high, MOST_ROUNDS)
 
 
-def _reaches(regions: Regions, rows: Rows) -> Reaches:
+def _reaches(regions: Regions, rows: PlacedRows) -> Singles:
     return (_LOYALTY * regions.distances(rows) ** 2).clip(0, 1e30).astype(np.float32)
 
 
-def _quote(groups: Groups, rows: Rows, reaches: Reaches, now: Assignment) -> Offers:
+def _quote(groups: Groups, rows: PlacedRows, reaches: Singles, now: Assignment) -> Offers:
     shape = len(rows), min(MOST_LINKS, len(groups.centres)) + min(len(groups.regions), MOST_LINKS)
     bounds = np.searchsorted(groups.homes, np.arange(len(groups.regions) + 1))
     offers = Offers(np.empty(shape, np.intp), np.empty(shape), np.empty(len(rows)))
@@ -167,18 +179,18 @@ def _sample_size(n_groups: int) -> int:
 def _miniature(n_rows: int, about: int, n_groups: int, low: int, high: int) -> tuple[Indices, int, int]:
     """A sample and its limits. Its size makes the tighter limit a whole number, and so just as tight."""
     tighter = high if (high + low) * n_groups < 2 * n_rows or low * n_groups < n_rows / 2 else low
-    chosen = sampled_places(n_rows, n_rows * -(-tighter * about // n_rows) // tighter)
+    chosen = stratified(n_rows, n_rows * -(-tighter * about // n_rows) // tighter)
     return chosen, low * len(chosen) // n_rows, -(-high * len(chosen) // n_rows)
 
 
-def _halving_seeds(values: Floats, count: int, rows: Rows) -> list[Floats]:
+def _halving_seeds(values: Floats, count: int, rows: PlacedRows) -> list[Floats]:
     """The means of `count` equal parts, made by cutting across the longest direction again and again."""
     if count == 1 or len(values) == 1:
         return [values.mean(axis=0)] * count
     points = rows.as_points(values)
     points -= points.mean(axis=0)
     along = points @ points[np.square(points).sum(axis=1).argmax()]
-    for _ in range(8):
+    for _ in range(_POWER_STEPS):
         along = points @ (along / (np.abs(along).max() or 1) @ points)
     first, second = np.split(np.argsort(along, kind="stable"), [max(1, len(values) * (count // 2) // count)])
     return _halving_seeds(values[first], count // 2, rows) + _halving_seeds(

@@ -13,7 +13,7 @@ from .density import Cut, Divider, Kind, labels_after
 from .groups import SHARED, Groups, Regions
 from .hierarchy import Hierarchy
 from .kmeans import k_means, nearest
-from .rows import Placed, Rows, sums_by_label
+from .rows import Placed, PlacedRows, sums_by_label
 from .sample import MOST_ROWS, Sample, Subsample
 
 METHODS = ("auto", "density", "kmeans", "ward", "average", "consensus")
@@ -192,7 +192,7 @@ def _on_map(graph: Graph, labels: Indices) -> Regions:
     units, regions = np.divmod(cells, n_regions)
     # Halfway to its nearest row, since an anchor is stored and must not be a row of the table.
     means = (rows.means(sample.values, places) + rows.means(sample.values, places, of=graph.near[:, 1])) / 2
-    of_units = regions[Rows.of_units(search).nearest(means)[0][:, 0]]
+    of_units = regions[PlacedRows.of_units(search).nearest(means)[0][:, 0]]
     of_units[units] = regions
     shared = np.bincount(units)[units] > 1
     of_units[units[shared]] = SHARED

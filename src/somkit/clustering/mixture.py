@@ -13,6 +13,7 @@ from scipy.special import expit, ndtr, ndtri
 
 from ..linalg import principal_axes
 from ..types import Floats
+from .rows import TINY
 from .sample import MOST_ROUNDS
 
 _N_AXES = 4
@@ -76,7 +77,7 @@ def _fitted(points: Floats, weights: Floats, belonging: Floats) -> Mixture | Non
     deviation, noise = np.sqrt(1 + share * (1 - share) * separation**2), np.linspace(0.1, 0.999, 12)[:, None]
     standard, reach = np.abs(along) / deviation, np.sqrt(3 * (1 - noise**2))
     density = (ndtr((reach - standard) / noise) - ndtr((-reach - standard) / noise)) / (2 * reach * deviation)
-    gains = (both - np.log(density * np.sqrt(2 * np.pi) + 1e-300)) @ weights
+    gains = (both - np.log(density * np.sqrt(2 * np.pi) + TINY)) @ weights
     is_clear = gains[-1] > (_N_AXES + 1) / 2 * np.log(n_rows) and gains.min() > np.log(n_rows) / 2
     return Mixture(log_odds, gains[-1]) if is_clear else None
 

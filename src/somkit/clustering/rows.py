@@ -3,13 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import coo_array
 
-from ..columns.chunked import ChunkedColumn, counts, each, kept, nth_rows, sampled_places, total
+from ..columns.chunked import AnyColumn, ChunkedColumn, counts, each, kept, nth_rows, total
 from ..data.dataset import Dataset
 from ..engine.chunks import SourceChunks
 from ..engine.kernels.exact import MetricParams
@@ -17,16 +15,19 @@ from ..engine.memo import Memo
 from ..engine.search import Search
 from ..engine.source import Block, Source
 from ..engine.statistics import UnitSums
-from ..types import Floats, Indices
+from ..sampling import stratified
+from ..types import Floats, Indices, Numbers
 
 Column = Indices | ChunkedColumn
+
+TINY = 1e-100  # stands in for 0 as a divisor, and its square does too
 
 # Of the mean weight. Leaving out more rows hides narrow gaps; keeping lighter ones splits single lumps.
 _LIGHT = 0.25
 
 
 @dataclass(frozen=True)
-class Rows:
+class PlacedRows:
     """Rows that all have a winner on the map of `search`."""
 
     search: Search
@@ -34,18 +35,18 @@ class Rows:
     winners: Indices
 
     @classmethod
-    def of_units(cls, search: Search) -> Rows:
+    def of_units(cls, search: Search) -> PlacedRows:
         """The units' own vectors."""
         return cls(search, Source(search.codebook), np.arange(len(search.codebook)))
 
     def __len__(self) -> int:
         return len(self.winners)
 
-    def take(self, chosen: Indices) -> Rows:
+    def take(self, chosen: Indices) -> PlacedRows:
         """The rows at these places, which are in rising order."""
         if len(chosen) == len(self):
             return self
-        return Rows(self.search, self.source.take(chosen).ready_for_many_passes(), self.winners[chosen])
+        return PlacedRows(self.search, self.source.take(chosen).ready_for_many_passes(), self.winners[chosen])
 
     def completed(self, block: Block) -> Floats:
         """A block of these rows as the map sees them, each missing cell taken from the row's winner."""
@@ -65,9 +66,8 @@ class Rows:
     def nearest(self, targets: Floats, k: int = 1) -> tuple[Indices, Floats]:
         """Each row's `k` nearest targets by the map's metric, and how far they are, as points."""
         near, lengths = Search(targets, self.search.space).winners(self.source, k)
-        return near, np.sqrt(2 * lengths) if self.search.space.metric == "cosine" else lengths * self._params[
-            1
-        ]
+        is_cosine, (_, zoom) = self.search.space.metric == "cosine", self._params
+        return near, np.sqrt(2 * lengths) if is_cosine else lengths * zoom
 
     @cached_property
     def _params(self) -> tuple[MetricParams, float]:
@@ -85,7 +85,7 @@ class Placed:
         self.search, self.source, self.data = search, source.ready_for_many_passes(), data
         self.winners = Memo.of(search, source).units[0]
         self.hits = counts(self.winners, len(search.codebook))
-        self.clusterers: dict[tuple[object, ...], Any] = {}  # by their settings, with all they have found
+        self.clusterers: dict[tuple[object, ...], object] = {}  # see `finding.clusterer_for`
 
     def __len__(self) -> int:
         return int(self.hits.sum())
@@ -105,14 +105,14 @@ class Placed:
 
         return total(add, labels, weights) * (np.count_nonzero(weights) / weights.sum())
 
-    def drawn(self, about: int) -> tuple[Rows, Floats]:
+    def drawn(self, about: int) -> tuple[PlacedRows, Floats]:
         """At most `about` rows or so that stand for the table, and how much each counts, from 1 up.
 
         A light row is drawn with a chance in proportion to its weight. A heavy one counts for more but is
         drawn once, since its copies would pass for a cluster.
         """
         if self.source.weights is None:
-            sample = self.take(sampled_places(len(self), about))
+            sample = self.take(stratified(len(self), about))
             return sample, np.ones(len(sample))
         placed = each(lambda winners, own: own[winners >= 0], self.winners, self.source.weights)
         weights = np.concatenate(list(placed))
@@ -121,19 +121,21 @@ class Placed:
         chosen = np.random.default_rng(0).random(len(due)) < due
         return self.take(places[chosen]), np.maximum(due[chosen], 1)
 
-    def take(self, chosen: Indices) -> Rows:
+    def take(self, chosen: Indices) -> PlacedRows:
         """The rows at these rising places."""
         rows = nth_rows(self.winners, chosen)
         source = self.source if len(rows) == self.source.n_rows else self.source.take(rows)
-        return Rows(self.search, source.ready_for_many_passes(), self.winners[rows])
+        return PlacedRows(self.search, source.ready_for_many_passes(), self.winners[rows])
 
-    def labels(self, label: Callable[[Rows], NDArray[Any]], at_once: bool = False, absent: float = -1) -> Any:
+    def labels(
+        self, label: Callable[[PlacedRows], Numbers], at_once: bool = False, absent: float = -1
+    ) -> AnyColumn:
         """A column of what `label` gives, and `absent` for a row with no winner. `at_once`: in one call."""
 
-        def spread(source: Source, winners: Indices) -> NDArray[Any]:
+        def spread(source: Source, winners: Indices) -> Numbers:
             labels, usable = np.full(len(winners), absent), np.flatnonzero(winners >= 0)
             if len(usable):
-                labels[usable] = label(Rows(self.search, source, winners).take(usable))
+                labels[usable] = label(PlacedRows(self.search, source, winners).take(usable))
             return labels
 
         if at_once:

@@ -13,12 +13,13 @@ from ..linalg import principal_axes
 from ..sampling import stratified
 from ..types import Floats, Indices, Mask
 from .neighbors import Neighbors, unrounded
-from .rows import Placed, Rows, group_means
+from .rows import Placed, PlacedRows, group_means
 
 MOST_ROWS = 10_000
 MOST_UNITS = 500  # as many as the default map for that many rows has
 MOST_CELLS = 1 << 21  # of a working array
 MOST_ROUNDS = 30
+ROWS_FOR_A_MEDIAN = 1000
 NEGLIGIBLE_GAIN = 1e-5  # of a round, as a share of the sum of squares
 _MOST_AXES = 64
 
@@ -34,7 +35,7 @@ class Sample:
     one_hot : which features are categories
     """
 
-    rows: Rows
+    rows: PlacedRows
     weights: Floats
     sizes: Floats
     one_hot: Mask

@@ -12,6 +12,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from ..types import Floats, Indices
 from .affinity import Affinity
+from .rows import TINY
 
 # Few samples of a single lump pass this; `benchmarks/clustering.py` counts them.
 CLEAR_VALLEY = 0.8
@@ -68,4 +69,4 @@ def _crossing(links: Affinity, order: Indices, *amounts: Floats) -> list[Floats]
     places = np.argsort(order)[links.ends]
     start, stop = np.minimum(*places), np.maximum(*places)
     changes = (np.bincount(start, own, len(order)) - np.bincount(stop, own, len(order)) for own in amounts)
-    return [np.maximum(change.cumsum()[:-1], 1e-100) for change in changes]
+    return [np.maximum(change.cumsum()[:-1], TINY) for change in changes]

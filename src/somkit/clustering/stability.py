@@ -14,7 +14,7 @@ from ..types import Floats, Indices
 from .groups import Groups
 from .methods import Clusterer, labels_of
 from .neighbors import RESAMPLED_SHARE
-from .rows import Rows, group_means
+from .rows import TINY, PlacedRows, group_means
 from .sample import MOST_CELLS, Sample, Subsample
 
 COUNTS = range(2, 13)
@@ -58,7 +58,7 @@ class Comparison:
         """The numbers of clusters that hold best over resamples, in rising order."""
         return sorted(self.table["stability"].nlargest(count).index)
 
-    def labels(self, rows: Rows) -> Indices:
+    def labels(self, rows: PlacedRows) -> Indices:
         """(n_partitions, n_rows): what each predicts. Some rows at a time are scaled once, for them all."""
         found, n_features = np.empty((len(self.partitions), len(rows)), np.intp), rows.source.n_features
         for places in np.array_split(np.arange(len(rows)), 1 + len(rows) * n_features // MOST_CELLS):
@@ -100,7 +100,7 @@ def best_by_silhouette(clusterer: Clusterer) -> int:
 
 def jaccard(table: Floats) -> Floats:
     """From a cross table: for each pair of clusters, the rows in both over those in either."""
-    return table / (table.sum(axis=0) + table.sum(axis=1)[:, None] - table).clip(1e-300)
+    return table / (table.sum(axis=0) + table.sum(axis=1)[:, None] - table).clip(TINY)
 
 
 def _partitions(clusterer: Clusterer, counts: Sequence[int]) -> dict[int, Groups]:
@@ -171,7 +171,7 @@ def _silhouettes(sample: Sample, labellings: Indices) -> list[float]:
         within = apart[each, labels] * sizes[labels] / (sizes[labels] - 1).clip(1)
         apart[each, labels] = np.inf
         other = apart.min(axis=1)
-        return float(np.mean((sizes[labels] > 1) * (other - within) / np.maximum(other, within).clip(1e-300)))
+        return float(np.mean((sizes[labels] > 1) * (other - within) / np.maximum(other, within).clip(TINY)))
 
     renumbered = (np.unique(own[rows], return_inverse=True)[1] for own in labellings)
     return [mean(own) if own.any() else 0.0 for own in renumbered]

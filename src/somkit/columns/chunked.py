@@ -234,10 +234,3 @@ def nth_rows(codes: Column, places: Indices) -> Indices:
         found.append(start + rows[places[first:stop] - n_before])
         n_before += len(rows)
     return np.concatenate(found)
-
-
-def sampled_places(n_rows: int, most: int) -> Indices:
-    """At most `most` places in order, the same ones every time."""
-    if most >= n_rows:
-        return np.arange(n_rows)
-    return np.sort(np.random.default_rng(0).choice(n_rows, most, replace=False))

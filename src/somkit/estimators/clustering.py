@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,13 @@ from .. import checks
 from ..clustering import edits
 from ..clustering.clusters import Clusters
 from ..clustering.edits import Edits, Key
+from ..clustering.finding import clusterer_for, find_clusters
 from ..clustering.limits import Limits, assign
-from ..clustering.methods import METHODS, Clusterer
-from ..clustering.partition import partition
+from ..clustering.methods import METHODS
 from ..clustering.rows import Column, Placed
-from ..clustering.sample import Sample, Subsample
-from ..clustering.stability import COUNTS, Comparison, Stability, best_by_silhouette, compare, stability_of
+from ..clustering.stability import COUNTS, Comparison, Stability, compare
 from ..columns.chunked import looked_up
+from ..data.dataset import Data, Labels, Weights
 from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..types import Floats, Indices, State
@@ -40,11 +40,12 @@ class SOMClustering(ClusterMixin, OnMap):
         cluster. With the others it takes the number from 2 to 12 with the best silhouette. It adds as many
         clusters as `max_size` calls for.
     method : "auto", "density", "kmeans", "ward", "average" or "consensus"
-        "auto" cuts at deep natural borders, where few rows lie between many, and divides the rest by
-        k-means. "density" makes every cut where it is narrowest (Shi and Malik 2000). "ward" and "average"
-        join the units from the bottom up (Vesanto and Alhoniemi 2000), and "consensus" does so over
-        resampled units, as FlowSOM does (Van Gassen et al. 2015). For FCS files "auto" is "consensus",
-        and under a distance such as Bray-Curtis it is "average".
+        A natural border is a zone where few rows lie between many. "auto" cuts at clear ones and divides
+        the rest by k-means. "density" makes every cut where the fewest links between near rows cross, even if
+        that is no border (Shi and Malik 2000). "ward" and "average" join the units from the bottom up
+        (Vesanto and Alhoniemi 2000), and "consensus" does so over resampled units, as FlowSOM does (Van
+        Gassen et al. 2015). For FCS files "auto" is "consensus", and under a distance such as Bray-Curtis
+        it is "average".
     som : SOM, FrozenEstimator or None
         The map to train, or in a `FrozenEstimator` one that is trained already.
         None is ``SOM(random_state=0)``; nothing else here is random.
@@ -81,7 +82,7 @@ class SOMClustering(ClusterMixin, OnMap):
         n_clusters: int | str = "auto",
         *,
         method: str = "auto",
-        som: Any = None,
+        som: SOM | FrozenEstimator | None = None,
         min_size: int | None = None,
         max_size: int | None = None,
         stability: bool = False,
@@ -93,7 +94,7 @@ class SOMClustering(ClusterMixin, OnMap):
         self.max_size = max_size
         self.stability = stability
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Data, y: Labels | None = None, sample_weight: Weights | None = None) -> Self:
         """Train the map, unless it is frozen, and find its clusters. `y` is ignored.
 
         `sample_weight` bears on the map, the borders and the means. Only its ratios matter. Every row gets a
@@ -107,24 +108,26 @@ class SOMClustering(ClusterMixin, OnMap):
         self.clusters_, self._labels = found
         return self
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Indices:
+    def fit_predict(self, X: Data, y: Labels | None = None, sample_weight: Weights | None = None) -> Indices:
         """Train, and return `labels_`; for a field or a raster, in its shape."""
         data = self._dataset(X, None, sample_weight)
         return shaped(self.fit(data, None, data.weights).labels_, data, "cluster")
 
     @row_by_row("cluster")
-    def predict(self, X: Any) -> Indices:
+    def predict(self, X: Data | Placed) -> Indices:
         """The cluster of each row, taken by itself: size limits play no part. See `assign`."""
         return self.label_column(self.placed(X), within_limits=False)[:]
 
-    def assign(self, X: Any) -> Indices:
+    def assign(self, X: Data | Placed) -> Indices:
         """The cluster of each row, with `min_size` and `max_size` holding for these rows together.
 
         For the fitted table this gives `labels_`. Too many or too few rows for the limits are refused.
         """
-        return self.label_column(self.placed(X), within_limits=True)[:]
+        if obstacle := self.why_not_assign(len(rows := self.placed(X))):
+            raise ValueError(obstacle)
+        return self.label_column(rows)[:]
 
-    def firmness(self, X: Any) -> Floats:
+    def firmness(self, X: Data | Placed) -> Floats:
         """How firmly each row belongs to the cluster that `predict` gives: 0 on a border, up to 1.
 
         It is 1 less the ratio of the row's distances to its own cluster and to the nearest other.
@@ -134,8 +137,9 @@ class SOMClustering(ClusterMixin, OnMap):
     def describe(self, n_traits: int = 3) -> pd.DataFrame:
         """A row for each cluster: its `name`, `size`, `share` of the rows, `traits` and any `stability`.
 
-        The traits are the columns in which it differs most from the whole table. Their figures are the means
-        of its rows and of all rows, or medians where they say so. `metrics.profile` has every column.
+        The traits are the columns, `n_traits` at most, in which it differs most from the whole table. Their
+        figures are the means of its rows and of all rows, or medians where they say so. `metrics.profile`
+        has every column.
         """
         self.require_fitted()
         sizes, n_traits = self.cluster_sizes_, checks.whole_number("n_traits", n_traits, 1)
@@ -149,47 +153,50 @@ class SOMClustering(ClusterMixin, OnMap):
 
     def compare_counts(
         self,
-        X: Any,
+        X: Data | Placed,
         counts: Sequence[int] = COUNTS,
-        sample_weight: Any = None,
+        sample_weight: Weights | None = None,
         sample_rows: int | None = None,
     ) -> Comparison:
-        """The explained variance, silhouette and stability of this method with 2 to 12 clusters, as `.table`.
+        """The explained variance, silhouette and stability of this method with other numbers of clusters.
 
-        The map stays as it is, and size limits play no part. A long table is sampled, to about
-        `sample_rows` if that is given.
+        The result has them as `.table`, with a row for each of the `counts`, by default 2 to 12. The map
+        stays as it is, and size limits play no part. A long table is sampled, to about `sample_rows` if
+        that is given.
         """
         wanted = [checks.whole_number("Each of the counts", count, 2) for count in counts]
         table = self.placed(X, sample_weight)
         with serial_blas():
-            return compare(self._clusterer(self.som_, table, 1, sample_rows), wanted)
+            return compare(clusterer_for(table, self.som_.features_, self.method, 1, sample_rows), wanted)
 
-    def tree(self, X: Any, sample_weight: Any = None) -> tuple[Floats, Indices]:
+    def tree(self, X: Data | Placed, sample_weight: Weights | None = None) -> tuple[Floats, Indices]:
         """The units' tree as a SciPy linkage matrix, and each unit's leaf.
 
         It is the tree that this method cuts, or else Ward's.
         """
         table = self.placed(X, sample_weight)
         with serial_blas():
-            return self._clusterer(self.som_, table, 1).hierarchy.tree(self.n_clusters_)
+            return clusterer_for(table, self.som_.features_, self.method).hierarchy.tree(self.n_clusters_)
 
     def rename(self, names: Mapping[Key, str]) -> Self:
-        """Name clusters, each given by its number or its present name: ``rename({0: "Big spenders"})``."""
+        """Give clusters new `names`, by their numbers or present names: ``rename({0: "Big spenders"})``."""
         return self.edit({"names": names})
 
     def merge(self, *clusters: Key) -> Self:
         """Make one cluster of these, given by number or name. Later clusters get lower numbers."""
         return self.edit({"merge": [clusters]})
 
-    def edit(self, changes: Mapping[str, Any], X: Any = None, sample_weight: Any = None) -> Self:
-        """Apply the report's edits, all or none: `n_clusters`, `names`, `merge` and `segments`.
+    def edit(
+        self, changes: Mapping[str, object], X: Data | None = None, sample_weight: Weights | None = None
+    ) -> Self:
+        """Apply all of the `changes` or none: `n_clusters`, `names`, `merge`, `segments`, as a report saves.
 
         Another number of clusters, or a segment drawn by hand, needs the rows `X`.
         """
         self.require_fitted()
         wanted, clusters, labels = Edits.of(changes), self.clusters_, vars(self).get("_labels")
-        wanted.check(self.som_.grid_.shape, X is not None, bool(self.min_size or self.max_size))
-        table = self.placed(X, sample_weight) if wanted.needs_rows else None
+        wanted.check(self.som_.grid_.shape, X is not None, self.has_limits)
+        table = self.placed(X, sample_weight) if wanted.needs_rows and X is not None else None
         if table is not None and wanted.n_clusters is not None:
             count = checks.whole_number("n_clusters", wanted.n_clusters, 1)
             clusters, labels = self._find(self.som_, table, count, True, wanted.sample_rows)
@@ -197,7 +204,7 @@ class SOMClustering(ClusterMixin, OnMap):
         self.n_clusters = wanted.n_clusters or self.n_clusters
         return self._set_clusters(clusters, labels)
 
-    def match(self, earlier: Any, X: Any, earlier_X: Any = None) -> dict[int, int]:
+    def match(self, earlier: object, X: Data, earlier_X: Data | None = None) -> dict[int, int]:
         """Take the numbers and names of the `earlier` model's clusters that hold the same rows of `X`.
 
         Two clusters match if they share over half of the rows that are in either. Returns the earlier number
@@ -209,39 +216,35 @@ class SOMClustering(ClusterMixin, OnMap):
             raise ValueError("The earlier model has no clusters to match.")
         old_labels = old.label_column(old.placed(X if earlier_X is None else earlier_X), within_limits=False)
         new_labels = self.label_column(self.placed(X), within_limits=False)
-        pairs = edits.matches(new_labels, old_labels, self.n_clusters_, old.n_clusters_)
-        numbers, names, labels = (
-            edits.keeping(pairs, self.n_clusters_),
-            old.cluster_names_,
-            vars(self).get("_labels"),
-        )
-        clusters = edits.named(self.clusters_, {own: names[other] for own, other in pairs.items()})
-        self._set_clusters(
-            clusters.renumbered(numbers), None if labels is None else looked_up(numbers, labels)
-        )
-        return dict(sorted((int(numbers[own]), other) for own, other in pairs.items()))
+        clusters, numbers, pairs = edits.matching(self.clusters_, new_labels, old_labels, old.cluster_names_)
+        labels = vars(self).get("_labels")
+        self._set_clusters(clusters, None if labels is None else looked_up(numbers, labels))
+        return dict(sorted(pairs.items()))
 
-    def placed(self, X: Any, sample_weight: Any = None) -> Placed:
+    def placed(self, X: Data | Placed, sample_weight: Weights | None = None) -> Placed:
         """The rows with their winners. The other methods take that as `X`, and so save a search."""
         self.require_fitted()
         return _placed(self.som_, X, sample_weight)
 
-    def label_column(self, rows: Placed, within_limits: bool) -> Column:
-        """`assign` or `predict`, for rows which may be too many for memory."""
-        if not within_limits:
+    def label_column(self, rows: Placed, within_limits: bool = True) -> Column:
+        """`assign` if this many rows can meet the limits, or else `predict`; for a table of any size."""
+        if not (within_limits and self.has_limits) or self.why_not_assign(len(rows)):
             return rows.labels(self.clusters_.groups.predict)
-        if obstacle := self.why_not_assign(len(rows)):
-            raise ValueError(obstacle)
         with serial_blas():
-            return assign(self.clusters_.groups, rows, self._limits(len(rows), 0))
+            return assign(self.clusters_.groups, rows, Limits.of(self.min_size, self.max_size, len(rows), 0))
 
     def why_not_assign(self, n_rows: int) -> str | None:
         """Why this many rows cannot meet the size limits in the fitted clusters, or None if they can."""
-        return self._limits(n_rows, 0).obstacle(n_rows, self.n_clusters_)
+        return Limits.of(self.min_size, self.max_size, n_rows, 0).obstacle(n_rows, self.n_clusters_)
+
+    @property
+    def has_limits(self) -> bool:
+        """Whether `min_size` or `max_size` is set."""
+        return bool(self.min_size or self.max_size)
 
     @property
     def labels_(self) -> Indices:
-        """Those of a long table wait in a temporary file until they are asked for."""
+        """The cluster of each fitted row. A long table's are read from a temporary file when first used."""
         if not isinstance(self._labels, np.ndarray):
             self._labels = np.asarray(self._labels)
         return self._labels
@@ -283,41 +286,14 @@ class SOMClustering(ClusterMixin, OnMap):
         as_compared: bool = False,
         sample_rows: int | None = None,
     ) -> tuple[Clusters, Column]:
-        """`as_compared` gives just the clusters of `compare_counts`, which sees only a sample."""
-        limits = self._limits(len(table), 1)
+        if self.has_limits:
+            som.space_.require_kernel("Clustering within size limits")
+        limits = Limits.of(self.min_size, self.max_size, len(table))
         with serial_blas():
-            clusterer = self._clusterer(som, table, limits.low, sample_rows)
-            if obstacle := limits.obstacle(len(table), n_clusters):
-                raise ValueError(obstacle)
-            if n_clusters is None and not clusterer.finds_borders:
-                n_clusters = best_by_silhouette(clusterer)
-                n_clusters = None if limits.obstacle(len(table), n_clusters) else n_clusters
-            groups, labels, is_free = partition(clusterer, table, n_clusters, limits, not as_compared)
-            clusters = Clusters.of(groups, table, labels)
-            if self.stability and is_free and len(clusters) > 1:
-                clusters = replace(clusters, stability=stability_of(clusterer, groups, n_clusters))
-            elif self.stability and is_free and n_clusters is None:
-                clusters = replace(clusters, stable_counts=tuple(compare(clusterer).most_stable()))
-        return clusters, labels
-
-    def _clusterer(self, som: SOM, table: Placed, min_size: int, sample_rows: int | None = None) -> Clusterer:
-        if sample_rows is not None:
-            checks.whole_number("sample_rows", sample_rows, 100)
-        if not len(table):
-            raise ValueError("No row has a usable value.")
-        if not table.masses.any():
-            raise ValueError("Every row that has a usable value has the weight 0.")
-        if self.method in ("density", "kmeans") or self.min_size or self.max_size:
-            som.space_.require_kernel("Clustering by density, by k-means or within size limits")
-        one_hot = np.isin(som.features_.axes.owners, list(som.features_.categories))
-        method = "consensus" if self.method == "auto" and som.features_.channels else self.method
-        method = "average" if method == "auto" and not som.space_.has_kernel else method
-        if (key := (method, min_size, sample_rows)) not in table.clusterers:
-            sample = Sample.of(table, one_hot, sample_rows)
-            table.clusterers[key] = Clusterer(
-                Subsample(sample, np.arange(len(sample))), method, min_size, table
+            clusterer = clusterer_for(table, som.features_, self.method, limits.low, sample_rows)
+            return find_clusters(
+                clusterer, table, n_clusters, limits, with_stability=self.stability, as_compared=as_compared
             )
-        return table.clusterers[key]
 
     def _set_clusters(self, clusters: Clusters, labels: Column | None) -> Self:
         edits.refuse_equal_names(clusters)
@@ -328,29 +304,19 @@ class SOMClustering(ClusterMixin, OnMap):
 
     def _checked_count(self) -> int | None:
         """Refuses bad parameters before the map is trained."""
-        self._limits(1, 1)
-        if not isinstance(self.method, str) or self.method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        Limits.of(self.min_size, self.max_size, 1)
+        checks.one_of("method", self.method, METHODS)
         if checks.is_auto(self.n_clusters):
             return None
         return checks.whole_number("n_clusters, unless it is 'auto',", self.n_clusters, 1)
-
-    def _limits(self, n_rows: int, least: int) -> Limits:
-        low = least if self.min_size is None else checks.whole_number("min_size", self.min_size, 1)
-        if self.max_size is None:
-            return Limits(low, max(n_rows, low))
-        if (high := checks.whole_number("max_size", self.max_size, 1)) < low:
-            raise ValueError(f"min_size, {low:,}, is more than max_size, {high:,}.")
-        return Limits(low, high)
 
     def _default_map(self) -> SOM:
         return SOM(random_state=0)
 
     def _parameter_state(self) -> State:
+        parameters = {name: value for name, value in self.get_params(deep=False).items() if name != "som"}
         return {
-            "parameters": {
-                name: value for name, value in self.get_params(deep=False).items() if name != "som"
-            },
+            "parameters": parameters,
             "frozen": isinstance(self.som, FrozenEstimator),
             "som_parameters": self.som.storable_parameters() if isinstance(self.som, SOM) else None,
         }
@@ -367,7 +333,7 @@ class SOMClustering(ClusterMixin, OnMap):
         self.clusters_ = Clusters.from_state(state, *self._set_map(state["som"]).search_.codebook.shape)
 
 
-def _placed(som: SOM, X: Any, sample_weight: Any) -> Placed:
+def _placed(som: SOM, X: Data | Placed, sample_weight: Weights | None) -> Placed:
     if isinstance(X, Placed):
         return X
     if isinstance(X, Source):

@@ -2,31 +2,29 @@
 
 from copy import deepcopy
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from .. import checks
-from ..columns.chunked import ChunkedColumn, derived, each
-from ..data.dataset import Dataset
+from ..columns.chunk_file import Values
+from ..columns.chunked import ChunkedColumn, Column, derived, each
+from ..data.dataset import Data, Dataset, Labels, Weights
 from ..engine.source import Source
 from ..engine.threads import serial_blas
 from ..supervised import lvq, stored
 from ..supervised.examples import gather
 from ..supervised.network import RBFNetwork, Scorer
 from ..supervised.points import Form, Points
-from ..supervised.sample import Sample
+from ..supervised.sample import TrainingSet
 from ..supervised.smooth import MOST_CENTRES
-from ..supervised.targets import Column
 from ..supervised.votes import unit_votes
 from ..training import fitting
-from ..types import Floats, State
+from ..types import Floats, Seed, State
 from .on_map import OnMap
 from .som import SOM
-
-Seed = int | np.random.Generator | np.random.RandomState | None
 
 
 class Predicting(OnMap):
@@ -41,10 +39,10 @@ class Predicting(OnMap):
     _prior: Floats
     _prepared: tuple[Points, Scorer] | None
 
-    def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+    def _learn(self, sample: TrainingSet, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
         raise NotImplementedError
 
-    def _scored(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> tuple[Dataset, Any]:
+    def _scored(self, X: Data, y: Labels, sample_weight: Weights | None) -> tuple[Dataset, Values]:
         """Rows to score, and their true answers in memory."""
         self.require_fitted()
         data = self.som_.dataset(X, y, sample_weight)
@@ -114,7 +112,7 @@ class Predicting(OnMap):
         network = state["network"] and stored.network_from(state["network"], n_units, n_features, n_scores)
         self._set_fitted(self.som_, answers, stored.numbers(state, "prior", (n_answers,)), network)
 
-    def _answers(self, X: Any, form: Form = "scores") -> Floats:
+    def _answers(self, X: Data, form: Form = "scores") -> Floats:
         self.require_fitted()
         if self.fields_ is None:
             return np.vstack([self._unit_answers, self._prior])[self.som_.predict(X)]

@@ -1,21 +1,21 @@
 """A classifier and a regressor that answer from the units of a map."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 
 from ..columns.chunked import derived
+from ..data.dataset import Data, Labels, Weights
 from ..supervised import smooth, stored, targets
 from ..supervised.examples import class_totals
 from ..supervised.network import RBFNetwork
-from ..supervised.sample import Sample
-from ..types import Floats, Mask, State
-from .predicting import Predicting, Seed, target_weights
+from ..supervised.sample import TrainingSet
+from ..types import Floats, Mask, Seed, State
+from .predicting import Predicting, target_weights
 from .row_by_row import row_by_row
 from .som import SOM
 
@@ -31,12 +31,12 @@ class SOMClassifier(ClassifierMixin, Predicting):
     som : SOM, FrozenEstimator of a fitted SOM, or None
         The map to train, or to use as it is. None is ``SOM()``.
     method : "smooth", "vote" or "lvq"
-        "smooth": every unit votes, the more the nearer it is under a metric learned from the labels.
+        "smooth": the network. Each centre counts by its nearness under a metric learned from the labels.
         "vote": the winner alone answers, with the classes of the training rows that it won.
         "lvq": the same, after Kohonen's LVQ1 has moved the units.
     class_weight : None, "balanced" or a mapping from class to weight
     calibrate : bool
-        Fit the smooth vote's probabilities to rows held out of training. Without, a small table trains
+        Fit the network's probabilities to rows held out of training. Without, a small table trains
         several times faster, and the probabilities are usually too timid.
     random_state : int, Generator, RandomState or None
         Replaces the map's own, unless it is None.
@@ -47,20 +47,20 @@ class SOMClassifier(ClassifierMixin, Predicting):
     classes_ : the labels, sorted
     unit_labels_ : (n_units,) array, the class at each unit
     unit_probabilities_ : (n_units, n_classes) array
-    fields_ : the smooth vote's RBF network; None under the other methods
+    fields_ : the radial basis function network; None under the other methods
     """
 
     KIND = "SOMClassifier"
     _METHODS = ("smooth", "vote", "lvq")
 
-    classes_: NDArray[Any]
+    classes_: np.ndarray
 
     def __init__(
         self,
         som: SOM | FrozenEstimator | None = None,
         *,
         method: str = "smooth",
-        class_weight: str | Mapping[Any, float] | None = None,
+        class_weight: str | Mapping[Hashable, float] | None = None,
         calibrate: bool = True,
         random_state: Seed = None,
     ) -> None:
@@ -70,7 +70,7 @@ class SOMClassifier(ClassifierMixin, Predicting):
         self.calibrate = calibrate
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Data, y: Labels, sample_weight: Weights | None = None) -> Self:
         """Train. A row whose label is None, NaN or blank shapes the map and nothing else.
 
         `y` has a label for each row, or is the name of the column of `X` that has.
@@ -86,21 +86,21 @@ class SOMClassifier(ClassifierMixin, Predicting):
         self.classes_ = classes
         return self
 
-    def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+    def _learn(self, sample: TrainingSet, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
         return smooth.learn_classes(sample, unit_points, bool(self.calibrate), n_jobs)
 
     @row_by_row("probability", lambda self: {"class": self.classes_})
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Data) -> Floats:
         """The probability of each of `classes_`. A row with no usable value gets the classes' shares."""
         return self._answers(X, "shares")
 
     @row_by_row("prediction")
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Data) -> np.ndarray:
         """The likeliest class of each row."""
         likeliest = self._answers(X, "ranking").argmax(axis=1)
         return self.classes_[likeliest]
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Data, y: Labels, sample_weight: Weights | None = None) -> float:
         """The accuracy on the rows that have a label."""
         data, y = self._scored(X, y, sample_weight)
         classes, codes = targets.read_labels(y, len(data))
@@ -113,7 +113,7 @@ class SOMClassifier(ClassifierMixin, Predicting):
         return self._unit_answers
 
     @property
-    def unit_labels_(self) -> NDArray[Any]:
+    def unit_labels_(self) -> np.ndarray:
         likeliest = self.unit_probabilities_.argmax(axis=1)
         return self.classes_[likeliest]
 
@@ -142,7 +142,7 @@ class SOMRegressor(RegressorMixin, Predicting):
     som : SOM, FrozenEstimator of a fitted SOM, or None
         The map to train, or to use as it is. None is ``SOM()``.
     method : "smooth" or "vote"
-        "smooth": every unit votes, the more the nearer it is under a metric learned from the targets.
+        "smooth": the network. Each centre counts by its nearness under a metric learned from the targets.
         "vote": the winner alone answers, with the mean target of the training rows that it won.
     quantiles : None, or levels between 0 and 1 such as [0.05, 0.95]
         What `predict_quantiles` gives. They are calibrated on held-out rows, in up to eight more fits.
@@ -154,7 +154,7 @@ class SOMRegressor(RegressorMixin, Predicting):
     som_ : the fitted SOM, which the targets do not change
     targets_ : the names of the targets; "y0", "y1" and so on for those that have none
     unit_values_ : the prediction at each unit, (n_units,) or with several targets (n_units, n_targets)
-    fields_ : the smooth vote's RBF network; None under "vote"
+    fields_ : the radial basis function network; None under "vote"
     """
 
     KIND = "SOMRegressor"
@@ -176,7 +176,7 @@ class SOMRegressor(RegressorMixin, Predicting):
         self.quantiles = quantiles
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Data, y: Labels, sample_weight: Weights | None = None) -> Self:
         """Train. A target that is None or NaN is not known; a row without any only shapes the map.
 
         `y` has a number or a row of numbers for each row, or names the column or columns of `X` that have.
@@ -190,18 +190,18 @@ class SOMRegressor(RegressorMixin, Predicting):
         self.targets_ = names
         return self
 
-    def _learn(self, sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+    def _learn(self, sample: TrainingSet, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
         levels = targets.read_levels(self.quantiles)
         network, self._multiples = smooth.learn_numbers(sample, unit_points, levels, n_jobs)
         return network
 
     @row_by_row("prediction", lambda self: self._target_axis())
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Data) -> Floats:
         """A number for each row, or with several targets a row of them. With no usable value, the mean."""
         return self._by_target(self._answers(X)[:, : len(self.targets_)])
 
     @row_by_row("prediction", lambda self: self._target_axis() | {"quantile": np.ravel(self.quantiles)})
-    def predict_quantiles(self, X: Any) -> Floats:
+    def predict_quantiles(self, X: Data) -> Floats:
         """For each row and each of `quantiles`, the value under which the truth lies with that chance.
 
         The shape is (n_rows, n_quantiles), or with several targets (n_rows, n_targets, n_quantiles).
@@ -213,7 +213,7 @@ class SOMRegressor(RegressorMixin, Predicting):
         said, log_spreads = np.hsplit(self._answers(X)[:, :, None], 2)
         return self._by_target(said + np.exp(log_spreads) * self._multiples)
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Data, y: Labels, sample_weight: Weights | None = None) -> float:
         """R^2 on the rows that have a target; with several targets, the mean of theirs."""
         data, y = self._scored(*targets.set_apart(X, y), sample_weight)
         values = targets.read_targets(y, len(data), self.targets_)[1]

@@ -31,6 +31,7 @@ class CrossValidation(TypedDict):
     folds: int  # 1 is a single hold-out
     rows: int
     guessing: NotRequired[float]
+    in_blocks: NotRequired[bool]  # of consecutive rows, since those resemble each other
 
 
 @dataclass(frozen=True)

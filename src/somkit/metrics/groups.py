@@ -135,9 +135,7 @@ def by_group(
     elif clustering is None:
         raise ValueError("This model has no clusters. Train it with some, or count by unit.")
     else:
-        placed = clustering.placed(data)
-        is_limited = bool(clustering.min_size or clustering.max_size)
-        parts = clustering.label_column(placed, is_limited and not clustering.why_not_assign(len(placed)))
+        parts = clustering.label_column(clustering.placed(data))
         n_parts = clustering.n_clusters_
     codes, names = group_codes(data.y if isinstance(groups, str) else groups, len(data))
     if (size := len(names) * n_parts) > _MOST_COUNTS:

@@ -59,7 +59,7 @@ def profile(
     placed, schema = clustering.placed(data, data.weights), data.schema
     if not len(placed):
         raise ValueError("No row has a usable value.")
-    labels = clustering.label_column(placed, within_limits=not clustering.why_not_assign(len(placed)))[:]
+    labels = clustering.label_column(placed)[:]
     tally = _Tally(labels, clustering.n_clusters_, placed.source.weights)
     others = {**_other_columns(schema, X), **(others or {})}
     [rows] = free_names(["rows"], [*schema.feature_names, *others])

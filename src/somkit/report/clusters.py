@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..clustering.rows import Placed, Rows
+from ..clustering.rows import Placed, PlacedRows
 from ..estimators.clustering import SOMClustering
 from ..types import Indices
 from .columns import Column
@@ -31,16 +31,18 @@ class OtherCounts:
 
     @classmethod
     def of(cls, clustering: SOMClustering, placed: Placed, chosen: Indices) -> OtherCounts:
-        if _has_limits(clustering) or not placed.masses.any() or (placed.winners[chosen] < 0).all():
+        if clustering.has_limits or not placed.masses.any() or (placed.winners[chosen] < 0).all():
             return cls()
         most = int(np.clip(_SAMPLE_VALUES // placed.source.n_features, *_SAMPLE_ROWS))
         sample_rows = most if len(placed) > most else None
         comparison, cells = clustering.compare_counts(placed, sample_rows=sample_rows), placed.winners[chosen]
         on_map = cells >= 0
-        rows = Rows(placed.search, placed.source.take(chosen[on_map]).ready_for_many_passes(), cells[on_map])
+        rows = PlacedRows(
+            placed.search, placed.source.take(chosen[on_map]).ready_for_many_passes(), cells[on_map]
+        )
         partitions, labels = comparison.partitions, Payload()
         for (count, groups), of_rows in zip(partitions.items(), comparison.labels(rows), strict=True):
-            of_cells = groups.unit_labels(rows, of_rows)  # type: ignore[arg-type]
+            of_cells = groups.unit_labels(rows, of_rows)
             offsets = np.zeros(len(chosen), np.intp)
             offsets[on_map] = (of_rows - of_cells[rows.winners]) % count  # mostly 0, which packs to nothing
             labels[str(count)] = {"cells": of_cells, "offsets": offsets}
@@ -56,7 +58,7 @@ def facts(clustering: SOMClustering, names: list[str], others: OtherCounts) -> P
         "sampleRows": others.sample_rows,
         "chosenNames": [name == own for name, own in zip(names, given, strict=True)],
         "stabilities": stability and stability.by_cluster.round(3).tolist(),
-        "onlyNames": _has_limits(clustering),
+        "onlyNames": clustering.has_limits,
     }
 
 
@@ -75,7 +77,3 @@ def discreet_names(clustering: SOMClustering, columns: list[Column]) -> list[str
         name if name and not any(words in name for words in hidden) else f"Cluster {number}"
         for number, name in enumerate(clustering.clusters_.names)
     ]
-
-
-def _has_limits(clustering: SOMClustering) -> bool:
-    return bool(clustering.min_size or clustering.max_size)

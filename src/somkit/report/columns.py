@@ -187,8 +187,7 @@ def _truth(name: str, given: Values, regression: bool, classes: list[str]) -> Co
 
 
 def _clusters(clustering: SOMClustering, placed: Placed) -> Column:
-    # Size limits were set for a table of the fitted size; for another one they may be impossible.
-    labels = clustering.label_column(placed, within_limits=len(placed) == clustering.cluster_sizes_.sum())
+    labels = clustering.label_column(placed)
     return Column(
         "cluster", "cluster", "category", labels, clustering.cluster_names_, clustering.unit_labels_
     )

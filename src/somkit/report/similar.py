@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..clustering.rows import Placed, Rows
+from ..clustering.rows import Placed, PlacedRows
 from ..columns.chunked import part
 from ..columns.embedding import PRECOMPUTED, Embedding, warping_distances
 from ..engine.search import Search
@@ -99,7 +99,7 @@ def _by_space(placed: Placed, chosen: Indices, k: int) -> tuple[Near, bool]:
     places, lengths = np.full((len(chosen), k), -1), np.full((len(chosen), k), np.inf)
     if not len(on_map := np.flatnonzero(cells >= 0)):
         return (places, lengths), True
-    rows = Rows(placed.search, Source(placed.source.take(chosen[on_map]).all_rows()), cells[on_map])
+    rows = PlacedRows(placed.search, Source(placed.source.take(chosen[on_map]).all_rows()), cells[on_map])
     values = rows.all_completed()
     most = max(_MOST_DIFFERENCES // values.size, _FEWEST_CANDIDATES)
     for asking, candidates in _searches(rows, most):
@@ -110,7 +110,7 @@ def _by_space(placed: Placed, chosen: Indices, k: int) -> tuple[Near, bool]:
     return (places, lengths), most >= len(rows)
 
 
-def _searches(rows: Rows, most: int) -> Iterator[tuple[Indices, Indices]]:
+def _searches(rows: PlacedRows, most: int) -> Iterator[tuple[Indices, Indices]]:
     """Sets of rows, each with the `most` rows to compare them with: all, or those of the nearest units."""
     if most >= len(rows):
         yield np.arange(len(rows)), np.arange(len(rows))

@@ -7,19 +7,19 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
 from ..types import Floats, Indices, Mask
-from .sample import Sample
+from .sample import TrainingSet
 
 _INVERSE_TEMPERATURES = 0.002, 20.0
 _ROWS_THAT_CAN_SPARE_SOME = 12_000
 _SPARED_ROWS = 1800
 
 
-def can_spare(sample: Sample) -> bool:
+def can_spare(sample: TrainingSet) -> bool:
     """Whether one part can be held out for good. A shorter sample is trained on again, whole."""
     return len(sample) >= _ROWS_THAT_CAN_SPARE_SOME
 
 
-def folds(sample: Sample, n_folds: int, enough: int) -> Iterator[Mask]:
+def folds(sample: TrainingSet, n_folds: int, enough: int) -> Iterator[Mask]:
     """Which rows to hold out, part after part, until there have been `enough`."""
     n_parts = len(sample) // max(enough, _SPARED_ROWS) if can_spare(sample) else n_folds
     parts = np.arange(len(sample)) % n_parts

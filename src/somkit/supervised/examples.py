@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..columns.chunked import chunks, total
+from ..columns.chunked import Column, chunks, total
 from ..engine.source import Source
 from ..types import Floats
 from .sample import Targets
-from .targets import Column
 
 MOST_ROWS = 1 << 18
 NO_USABLE_ROW = "No row has both a target and a usable value."

@@ -8,7 +8,7 @@ from ..linalg import principal_axes
 from ..types import Floats
 from .network import RBFNetwork
 from .responses import Responder, project
-from .sample import Sample
+from .sample import TrainingSet
 
 MOST_FEATURES_FOR_A_MATRIX = 512
 _WHITENING_DAMPER = 3.0
@@ -18,7 +18,7 @@ _MEAN_SQUARED_DISTANCE = 1.5
 _MOST_OUTPUTS = 8
 
 
-def first_metric(sample: Sample) -> Floats:
+def first_metric(sample: TrainingSet) -> Floats:
     """For numbers, damp the directions of most variance, so that correlated columns do not outvote others."""
     n_features = sample.points.shape[1]
     if n_features > MOST_FEATURES_FOR_A_MATRIX:
@@ -28,7 +28,7 @@ def first_metric(sample: Sample) -> Floats:
     return _power((centred.T @ centred).astype(np.float64), _WHITENING_DAMPER, -0.5)
 
 
-def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample: Sample) -> Floats:
+def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample: TrainingSet) -> Floats:
     """Stretch `first` along the directions in which the network's scores change fastest.
 
     This is the average outer product of the gradients, as in the recursive feature machines of
@@ -49,13 +49,13 @@ def next_metric(first: Floats, network: RBFNetwork, unit_points: Floats, sample:
     return first @ _power(relevance, _LEAST_RELEVANCE, 0.5)
 
 
-def sized(metric: Floats, sample: Sample) -> Floats:
+def sized(metric: Floats, sample: TrainingSet) -> Floats:
     """The multiple of `metric` under which a centre's response is about as wide as the sample."""
     offsets = project(sample.centred(), metric.astype(sample.dtype))
     return metric * np.sqrt(_MEAN_SQUARED_DISTANCE / 2 / max(float(np.vdot(offsets, offsets)), 1e-8))
 
 
-def _gradients(network: RBFNetwork, centres: Floats, sample: Sample) -> Iterator[Floats]:
+def _gradients(network: RBFNetwork, centres: Floats, sample: TrainingSet) -> Iterator[Floats]:
     """For each score, its gradient at each point, times the root of the point's weight.
 
     Classes have one score, a point's own class less its strongest rival, as in generalised matrix LVQ.

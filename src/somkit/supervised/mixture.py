@@ -12,7 +12,7 @@ import numpy as np
 from ..linalg import distance_factors, principal_axes
 from ..types import Floats, Indices, Rows
 from .responses import Responder
-from .sample import Sample
+from .sample import TrainingSet
 
 _DEGREES_OF_FREEDOM = 10
 _MOST_AXES = 16
@@ -94,7 +94,7 @@ class MixtureScorer:
         return self._mixture.weight * peaks.T
 
 
-def learn_mixture(sample: Sample, centres: Floats) -> Mixture | None:
+def learn_mixture(sample: TrainingSet, centres: Floats) -> Mixture | None:
     """The mixture for a sample that is projected, as the centres are.
 
     There are no more components than centres, and so none where the classes outnumber those.
@@ -133,7 +133,7 @@ def _divided(winners: Indices, centres: Floats, most: int) -> list[Indices]:
     return np.array_split(np.argsort(along[winners], kind="stable"), n_groups)
 
 
-def _around(rows: Sample, anchor: Floats) -> tuple[Floats, Floats]:
+def _around(rows: TrainingSet, anchor: Floats) -> tuple[Floats, Floats]:
     """The shift from `anchor` to the mean of the rows, and their weighted offsets from that mean."""
     offsets = rows.points - anchor.astype(rows.points.dtype)
     weights = (rows.weights / rows.weights.mean()).astype(offsets.dtype)

@@ -1,4 +1,4 @@
-"""The radial basis function (RBF) network behind the smooth vote, and the scores that it gives to points."""
+"""The radial basis function (RBF) network of the method "smooth", and the scores that it gives to points."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -12,7 +12,7 @@ from ..engine.source import Block, Source, refuse_infinity
 from ..types import Floats, Indices, Mask
 from .examples import NO_USABLE_ROW, Examples
 from .network import Scorer
-from .sample import Sample, draw
+from .sample import TrainingSet, draw
 
 # The scores, the shares that they give, or any numbers that put the likeliest class first.
 type Form = Literal["scores", "shares", "ranking"]
@@ -39,7 +39,7 @@ class Points:
         self._scale = space.scale / (reach if reach > 1e-13 * size else size or 1)
         self.of_units = (units - self._origin) * self._scale
 
-    def sample(self, examples: Examples) -> Sample:
+    def sample(self, examples: Examples) -> TrainingSet:
         """The usable examples, or as many as time and memory allow, in single precision.
 
         A missing cell takes the mean of the row's nearest units.
@@ -60,7 +60,7 @@ class Points:
             return len(points)
 
         source.total(keep)
-        sample = Sample(kept, examples.targets[chosen], weights, examples.n_classes)
+        sample = TrainingSet(kept, examples.targets[chosen], weights, examples.n_classes)
         if pd.isna(sample.targets[usable]).all(axis=0).any():
             raise ValueError(NO_USABLE_ROW)
         return (sample if usable.all() else sample.take(usable)).tidied()

@@ -1,15 +1,14 @@
 """A bounded sample of examples as complete, scaled points, and ways to divide it."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..types import Floats, Indices, Mask
+from ..sampling import stratified
+from ..types import Floats, Indices, Mask, Rows
 from .responses import project
 
-Targets = NDArray[Any]  # classes or numbers
+Targets = np.ndarray  # classes or numbers
 
 _LONG_ROWS = 128
 _ROWS_TO_COUNT_VALUES = 1000
@@ -20,13 +19,13 @@ _SURE_ROWS_OF_A_CLASS = 200
 
 
 @dataclass(frozen=True)
-class Sample:
+class TrainingSet:
     """`targets` holds each point's class, counted from 0, or where `n_classes` is 0 its row of numbers.
 
     A number that is not known is NaN.
     """
 
-    points: NDArray[np.floating]
+    points: Rows
     targets: Targets
     weights: Floats
     n_classes: int
@@ -34,10 +33,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.points)
 
-    def take(self, rows: Indices | Mask) -> Sample:
-        return Sample(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
+    def take(self, rows: Indices | Mask) -> TrainingSet:
+        return TrainingSet(self.points[rows], self.targets[rows], self.weights[rows], self.n_classes)
 
-    def projected(self, metric: Floats) -> Sample:
+    def projected(self, metric: Floats) -> TrainingSet:
         return replace(self, points=project(self.points, metric.astype(self.dtype)))
 
     @property
@@ -58,13 +57,13 @@ class Sample:
             return np.bincount(self.targets, shares, self.n_classes).astype(np.float64)
         return shares @ np.nan_to_num(self.targets) / np.maximum(shares @ ~np.isnan(self.targets), 1e-300)
 
-    def thinned(self, most: int) -> Sample:
+    def thinned(self, most: int) -> TrainingSet:
         if len(self) <= most:
             return self
         rows, weights = draw(self.targets if self.n_classes else None, self.weights, most)
-        return Sample(self.points[rows], self.targets[rows], weights, self.n_classes)
+        return TrainingSet(self.points[rows], self.targets[rows], weights, self.n_classes)
 
-    def focused(self, scores: Floats) -> Sample:
+    def focused(self, scores: Floats) -> TrainingSet:
         """The rows near a border by these class scores, and a few heavier ones that stand for the others."""
         own = np.arange(len(self)), self.targets
         margins = scores[own] - np.where(self.outputs() > 0, -np.inf, scores).max(axis=1)
@@ -88,7 +87,7 @@ class Sample:
             return (self.targets[rows, None] == np.arange(self.n_classes)).astype(np.float64)
         return self.targets[rows]
 
-    def tidied(self) -> Sample:
+    def tidied(self) -> TrainingSet:
         """Sorted by class and then by content, with copies of a row merged into one heavier row.
 
         A copy would vouch for its original in a validation. But rows also repeat by chance where columns
@@ -102,7 +101,7 @@ class Sample:
         if repeats.any() and not np.diff(outputs[order], axis=0)[repeats].any():
             firsts = np.flatnonzero(np.append(True, ~repeats))
             if _too_varied_to_coincide(
-                self.points[order[firsts[:: -(-len(firsts) // _ROWS_TO_COUNT_VALUES)]]]
+                self.points[order[firsts[stratified(len(firsts), _ROWS_TO_COUNT_VALUES)]]]
             ):
                 order, weights = order[firsts], np.add.reduceat(weights, firsts)
         by_class = np.argsort(self.targets[order], kind="stable") if self.n_classes else slice(None)
@@ -133,6 +132,6 @@ def _evenly(chances: Floats) -> Indices:
     return np.flatnonzero(np.diff(np.floor(np.cumsum(chances) + 0.5), prepend=0))
 
 
-def _too_varied_to_coincide(points: NDArray[np.floating]) -> bool:
+def _too_varied_to_coincide(points: Rows) -> bool:
     n_values = 1 + np.count_nonzero(np.diff(np.sort(points, axis=0), axis=0), axis=0)
     return bool(np.log(n_values).sum() > 3 * np.log(max(len(points), 100)))

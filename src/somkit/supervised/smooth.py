@@ -1,4 +1,4 @@
-"""Trains the smooth vote: a metric, the RBF centres under it, their votes, and a mixture for each class."""
+"""Trains the RBF network: a metric, the centres under it, their votes, and a mixture for each class."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from .metric import first_metric, next_metric, sized
 from .mixture import learn_mixture
 from .network import RBFNetwork, Scorer
 from .responses import Responder, project
-from .sample import Sample, draw
+from .sample import TrainingSet, draw
 from .solver import fit_votes
 
 MOST_CENTRES = 800
@@ -43,7 +43,9 @@ _ROUGH = _Effort(most_centres=300, least_penalty=0.1, n_steps=0)
 _FINAL = _Effort(most_centres=MOST_CENTRES, least_penalty=0.01, n_steps=10)
 
 
-def learn_classes(sample: Sample, unit_points: Floats, calibrate: bool, n_jobs: int | None) -> RBFNetwork:
+def learn_classes(
+    sample: TrainingSet, unit_points: Floats, calibrate: bool, n_jobs: int | None
+) -> RBFNetwork:
     """A network whose scores are the logarithms of the classes' odds.
 
     The metric and the centres have seen the labels too, so only rows held out of it all can calibrate.
@@ -67,7 +69,7 @@ def learn_classes(sample: Sample, unit_points: Floats, calibrate: bool, n_jobs: 
 
 
 def learn_numbers(
-    sample: Sample, unit_points: Floats, levels: Sequence[float], n_jobs: int | None
+    sample: TrainingSet, unit_points: Floats, levels: Sequence[float], n_jobs: int | None
 ) -> tuple[RBFNetwork, Floats]:
     """A network whose scores are the targets, and for each target and level a multiple of its spread.
 
@@ -94,7 +96,9 @@ def learn_numbers(
     return network, np.array([conformal_quantiles(own, np.concatenate(weights), levels) for own in by_target])
 
 
-def _regressed(sample: Sample, unit_points: Floats, with_spreads: bool, n_jobs: int | None) -> RBFNetwork:
+def _regressed(
+    sample: TrainingSet, unit_points: Floats, with_spreads: bool, n_jobs: int | None
+) -> RBFNetwork:
     # Standard targets count equally, and neither their offset nor their size costs any digits.
     middle = sample.mean()
     largest = np.nan_to_num(np.fmax.reduce(np.abs(sample.targets - middle)))
@@ -117,13 +121,13 @@ def _regressed(sample: Sample, unit_points: Floats, with_spreads: bool, n_jobs: 
     )
 
 
-def _with_mixture(sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+def _with_mixture(sample: TrainingSet, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
     network = _train(sample, unit_points, n_jobs)
     some = sample.thinned(_MIXTURE_ROWS).projected(network.metric)
     return replace(network, mixture=learn_mixture(some, network.centres(unit_points)))
 
 
-def _blend(network: RBFNetwork, share: float, sample: Sample) -> RBFNetwork:
+def _blend(network: RBFNetwork, share: float, sample: TrainingSet) -> RBFNetwork:
     """The network in which the mixture, with the classes' shares as priors, has this share of the scores."""
     if network.mixture is None or not share:
         return replace(network, mixture=None)
@@ -131,7 +135,7 @@ def _blend(network: RBFNetwork, share: float, sample: Sample) -> RBFNetwork:
     return replace(network.times(1 - share, plus=share * np.log(sample.mean() + 1e-12)), mixture=mixture)
 
 
-def _train(sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
+def _train(sample: TrainingSet, unit_points: Floats, n_jobs: int | None) -> RBFNetwork:
     few = sample.thinned(_METRIC_ROWS)
     metric = first = first_metric(few)
     for _ in range(_METRIC_ROUNDS):
@@ -145,7 +149,7 @@ def _train(sample: Sample, unit_points: Floats, n_jobs: int | None) -> RBFNetwor
 
 
 def _fit(
-    sample: Sample, unit_points: Floats, metric: Floats, effort: _Effort, n_jobs: int | None
+    sample: TrainingSet, unit_points: Floats, metric: Floats, effort: _Effort, n_jobs: int | None
 ) -> RBFNetwork:
     sample, homes = sample.projected(metric), project(unit_points, metric)
     some, units = sample.thinned(_MIXTURE_ROWS), np.arange(len(homes))
@@ -158,7 +162,7 @@ def _fit(
     return RBFNetwork(metric, units, centres - homes[units], votes, base)
 
 
-def _chosen_units(sample: Sample, homes: Floats, most: int) -> Indices:
+def _chosen_units(sample: TrainingSet, homes: Floats, most: int) -> Indices:
     """Units from all over a large map, and for every class; busy ones are likelier."""
     winners = Responder(homes).nearest(sample.points)
     busy = np.bincount(winners, sample.weights / sample.weights.mean(), len(homes))
@@ -166,7 +170,7 @@ def _chosen_units(sample: Sample, homes: Floats, most: int) -> Indices:
     return draw(classes, np.sqrt(busy) + 0.1, most)[0]
 
 
-def _centred(sample: Sample, centres: Floats) -> Floats:
+def _centred(sample: TrainingSet, centres: Floats) -> Floats:
     """Move each centre towards the points that it wins: those of its leading class, if there are classes."""
     winners = Responder(centres).nearest(sample.points)
     weights = sample.weights / sample.weights.mean()
@@ -180,7 +184,7 @@ def _centred(sample: Sample, centres: Floats) -> Floats:
     return (members @ sample.points + 0.5 * centres) / (won + 0.5)
 
 
-def _leading_classes(sample: Sample, winners: Indices, n_units: int) -> Indices:
+def _leading_classes(sample: TrainingSet, winners: Indices, n_units: int) -> Indices:
     """The class of most weight at each unit, with a handicap that lets small classes lead somewhere."""
     cells = winners * sample.n_classes + sample.targets
     totals = np.bincount(cells, sample.weights, n_units * sample.n_classes).reshape(n_units, -1)

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg, optimize
 
 from ..engine import threads
 from ..sampling import stratified
-from ..types import Floats
+from ..types import Floats, Rows
 from .responses import Responder
-from .sample import Sample
+from .sample import TrainingSet
 
 _BLOCK_RESPONSES = 1 << 21
 # Cross-validation by formula undersmooths a small sample, so each degree of freedom is counted dearer.
@@ -22,7 +21,12 @@ _LOG_LOSS_PENALTY = 0.3  # as a multiple of the penalty that is best for least s
 
 
 def fit_votes(
-    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float = 1
+    sample: TrainingSet,
+    centres: Floats,
+    least_penalty: float,
+    n_steps: int,
+    n_jobs: int | None,
+    worth: float = 1,
 ) -> tuple[Floats, Floats]:
     """The `votes` and the `base` of a network with these centres, for a sample that is projected already.
 
@@ -45,7 +49,7 @@ def fit_votes(
 
 
 def _solve(
-    sample: Sample, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float
+    sample: TrainingSet, centres: Floats, least_penalty: float, n_steps: int, n_jobs: int | None, worth: float
 ) -> tuple[Floats, Floats]:
     design = _Design(sample, centres, n_jobs)
     products, with_outputs = np.hsplit(design.products(), [len(centres) + 1])
@@ -83,7 +87,7 @@ def _towards_log_odds(design: _Design, basis: Floats, costs: Floats, start: Floa
     return found.x.reshape(start.shape)
 
 
-def _best_penalties(strengths: Floats, loadings: Floats, sample: Sample, least: float) -> Floats:
+def _best_penalties(strengths: Floats, loadings: Floats, sample: TrainingSet, least: float) -> Floats:
     """A penalty for each target, or one for all classes."""
     n_rows, mean, explained = sample.n_effective, sample.mean(), loadings**2
     if sample.n_classes:
@@ -101,14 +105,14 @@ def _best_penalties(strengths: Floats, loadings: Floats, sample: Sample, least: 
 class _Design:
     """Each centre's response to each point and a last column of ones, times the root of the point's share."""
 
-    def __init__(self, sample: Sample, centres: Floats, n_jobs: int | None) -> None:
+    def __init__(self, sample: TrainingSet, centres: Floats, n_jobs: int | None) -> None:
         self._sample, self._n_jobs = sample, n_jobs
         self._roots = np.sqrt(np.maximum(sample.weights / sample.weights.sum(), 1e-24))[:, None]
         n_blocks = -(-len(sample) * len(centres) // _BLOCK_RESPONSES)
         n_blocks += n_blocks % 2 if len(sample) >= 1000 else 0
         edges = np.arange(n_blocks + 1) * len(sample) // n_blocks
         self._chunks = list(map(slice, edges[:-1], edges[1:], strict=True))
-        self._blocks: dict[int, NDArray[np.floating]] = {}
+        self._blocks: dict[int, Rows] = {}
         # The log loss reads the blocks many times, and needs fewer digits than their products do.
         self._dtype = np.float32 if len(sample) * len(centres) > 1 << 20 else np.float64
         self._responder = Responder(centres)
@@ -135,7 +139,7 @@ class _Design:
             block, chunk = self._blocks[number], self._chunks[number]
             roots, own = self._roots[chunk, 0], (self._sample.targets[chunk], np.arange(len(block)))
             scores = fitted.T.astype(block.dtype) @ block.T / roots
-            scores -= scores.max(axis=0)
+            scores -= scores.max(axis=0)  # SciPy's softmax would take the exponentials again for the loss
             odds = np.exp(np.maximum(scores, -40))  # denormal numbers are slow
             totals = odds.sum(axis=0)
             errors = odds / totals

@@ -1,19 +1,17 @@
-"""What a model file keeps of the smooth vote, and the checks on the way back."""
-
-from typing import Any
+"""What a model file keeps of the RBF network, and the checks on the way back."""
 
 import numpy as np
 
-from ..types import Floats
+from ..types import Floats, State
 from .mixture import Mixture
 from .network import RBFNetwork
 
 
-def network_state(network: RBFNetwork) -> dict[str, Any]:
+def network_state(network: RBFNetwork) -> State:
     return {**vars(network), "mixture": network.mixture and vars(network.mixture)}
 
 
-def network_from(state: dict[str, Any], n_units: int, n_features: int, n_outputs: int) -> RBFNetwork:
+def network_from(state: State, n_units: int, n_features: int, n_outputs: int) -> RBFNetwork:
     units = np.array(state["units"])
     is_list = units.ndim == 1 and len(units) and units.dtype.kind == "i"
     if not (is_list and units[0] >= 0 and units[-1] < n_units and (np.diff(units) > 0).all()):
@@ -28,7 +26,7 @@ def network_from(state: dict[str, Any], n_units: int, n_features: int, n_outputs
     )
 
 
-def _mixture(state: dict[str, Any], n_centres: int, n_features: int, n_classes: int) -> Mixture:
+def _mixture(state: State, n_centres: int, n_features: int, n_classes: int) -> Mixture:
     classes, anchors = np.array(state["classes"]), np.array(state["anchors"])
     for places, limit in (classes, n_classes), (anchors, n_centres):
         is_list = places.shape == (classes.size,) and len(places) and places.dtype.kind == "i"
@@ -45,7 +43,7 @@ def _mixture(state: dict[str, Any], n_centres: int, n_features: int, n_classes: 
     )
 
 
-def numbers(state: dict[str, Any], name: str, shape: tuple[int, ...]) -> Floats:
+def numbers(state: State, name: str, shape: tuple[int, ...]) -> Floats:
     values = np.array(state[name], np.float64)
     if values.shape != shape or not np.isfinite(values).all():
         raise ValueError(f"Its predictor's {name} should be finite numbers of shape {shape}.")

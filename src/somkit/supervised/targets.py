@@ -1,23 +1,22 @@
 """What a predictor is to learn: labels or numbers, some of them missing, and the weight of each class."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
-from ..columns.chunked import ChunkedColumn, chunks, derived, each, factorized, looked_up, part
+from ..columns.chunked import AnyColumn, ChunkedColumn, chunks, derived, each, factorized, looked_up, part
 from ..columns.names import listed
+from ..data.dataset import Data, Labels
 from ..types import Floats
-
-Column = NDArray[Any] | ChunkedColumn
 
 MAX_CLASSES = 1000
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Any]:
+def read_labels(y: Labels, n_rows: int) -> tuple[NDArray[np.generic], AnyColumn]:
     """The sorted classes, and each row's place among them; -1 where its label is missing or blank.
 
     Here and in `read_values`, a `ChunkedColumn` gives another, and anything else gives an array.
@@ -46,27 +45,28 @@ def read_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], Any]:
     return classes, looked_up(places, codes)
 
 
-def set_apart(X: Any, y: Any) -> tuple[Any, Any]:
+def set_apart(X: Data, y: Labels) -> tuple[Data, Labels]:
     """Where `y` is a list of names of a frame's columns, the frame without them, and a frame of them."""
     if not (isinstance(y, list | tuple) and y and all(isinstance(name, str) for name in y)):
         return X, y
     columns = list(getattr(X, "columns", ()))
     if all(name in columns for name in y):
-        return X[[name for name in columns if name not in y]], X[list(y)]
+        frame = cast(pd.DataFrame, X)  # or one of Polars, which is indexed alike
+        return frame[[name for name in columns if name not in y]], frame[list(y)]
     if pd.isna(pd.to_numeric(y[0], errors="coerce")) and len(y) != getattr(X, "shape", [0])[0]:
         has = listed(columns) if columns else "none. For a file, use somkit.train(path, target=[...])"
         raise ValueError(f"y names the columns {listed(list(y))}, but X has {has}.")
     return X, y
 
 
-def read_targets(y: Any, n_rows: int, wanted: list[str] | None = None) -> tuple[list[str], Any]:
+def read_targets(y: Labels, n_rows: int, wanted: list[str] | None = None) -> tuple[list[str], AnyColumn]:
     """The names of one or several targets, and a row of their numbers for each row, with NaN where missing.
 
     With `wanted` there must be as many, and they come in that order if they have those names.
     """
     if isinstance(y, ChunkedColumn) and np.ndim(top := y[:1]) == 2:  # frames of numbers, read from a table
         return list(top.columns), derived(lambda some: some.to_numpy(np.float64), y)
-    table = y if y is None or hasattr(y, "shape") else np.asarray(y, object)
+    table: AnyColumn = y if y is None or hasattr(y, "shape") else np.asarray(y, object)
     if len(getattr(table, "shape", ())) != 2:
         columns = [(getattr(y, "name", None), y)]
     elif hasattr(table, "columns"):
@@ -84,7 +84,7 @@ def read_targets(y: Any, n_rows: int, wanted: list[str] | None = None) -> tuple[
     return names, derived(lambda *some: np.column_stack(some), *map(values.get, names))
 
 
-def read_values(y: Any, n_rows: int, name: str = "y") -> Any:
+def read_values(y: Labels, n_rows: int, name: str = "y") -> AnyColumn:
     """A number for each row; NaN where it is missing."""
     cells = _column(y, n_rows)
     if cells.dtype.kind in "Mm":
@@ -101,7 +101,7 @@ def read_values(y: Any, n_rows: int, name: str = "y") -> Any:
     return values
 
 
-def class_weights(given: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Floats:
+def class_weights(given: object, classes: NDArray[np.generic], totals: Floats) -> Floats:
     """One weight a class. `totals` is the weight of each class's rows, which "balanced" evens out."""
     if given is None:
         return np.ones(len(classes))
@@ -111,7 +111,7 @@ def class_weights(given: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Fl
         raise ValueError(f"class_weight must be None, 'balanced' or a mapping by class, not {given!r}.")
     known = classes.tolist()
     # A fold of a cross-validation may lack a class. A stray name beside a class left out is a misspelling.
-    strays: list[Any] = [label for label in given if label not in known]
+    strays = [label for label in given if label not in known]
     if strays and len(given) - len(strays) < len(known):
         raise ValueError(f"class_weight names {listed(strays)}, but the classes are {listed(known)}.")
     weights = np.array([given.get(label, 1) for label in known], np.float64)
@@ -141,7 +141,7 @@ def r_squared(truth: Floats, said: Floats, weights: Floats | None = None) -> flo
     return float(np.mean(scores))
 
 
-def _column(y: Any, n_rows: int) -> Any:
+def _column(y: Labels, n_rows: int) -> AnyColumn:
     if y is None:
         raise ValueError("A predictor requires y to be passed, but the target y is None.")
     cells = y if isinstance(y, ChunkedColumn) else _as_array(y)
@@ -150,7 +150,7 @@ def _column(y: Any, n_rows: int) -> Any:
     return cells
 
 
-def _as_array(y: Any) -> NDArray[Any]:
+def _as_array(y: Labels) -> NDArray[np.generic]:
     if isinstance(y, np.ma.MaskedArray):
         y = np.where(np.ma.getmaskarray(y), np.array(None), y.data)
     cells = np.asarray(y)
@@ -161,7 +161,7 @@ def _as_array(y: Any) -> NDArray[Any]:
     return column_or_1d(cells, warn=True)
 
 
-def _refuse_measurements(labels: NDArray[Any]) -> None:
+def _refuse_measurements(labels: np.ndarray) -> None:
     if labels.dtype.kind == "f" and (odd := np.isinf(labels) | (labels != labels.round())).any():
         raise ValueError(
             f"Unknown label type: y holds continuous values, such as {labels[odd][0]}. "

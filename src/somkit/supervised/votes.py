@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..columns.chunked import total
+from ..columns.chunked import Column, total
 from ..engine.chunks import SourceChunks
 from ..engine.search import Search
 from ..engine.source import Source
@@ -10,7 +10,6 @@ from ..grid import Grid
 from ..types import Floats
 from .examples import NO_USABLE_ROW, Examples
 from .sample import Targets
-from .targets import Column
 
 
 def unit_votes(

@@ -1,6 +1,6 @@
 """From an AnnData to the same with its cells' units and clusters, as scanpy's tools leave theirs."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,16 +11,19 @@ from ..estimators.model import Model
 from ..estimators.som import SOM
 from .reading import opened
 
+if TYPE_CHECKING:
+    from anndata import AnnData
+
 
 def annotate(
-    adata: Any,
+    adata: AnnData,
     model: object = None,
     *,
     matrix: str | None = None,
     clusters: int | str | None = "auto",
     cluster_method: str = "auto",
     key_added: str = "som",
-    **parameters: Any,
+    **parameters: object,
 ) -> Model:
     """Place the observations of an AnnData on a map, write the result into it, and return the model.
 
@@ -65,6 +68,6 @@ def annotate(
         adata.obs[f"{key_added}_cluster"] = pd.Categorical.from_codes(clustering.predict(data), numbers)
         adata.uns[key_added]["unit_clusters"] = clustering.unit_labels_.copy()
         adata.uns[key_added]["cluster_names"] = np.array(clustering.cluster_names_, object)
-    else:
-        adata.obs.drop(columns=f"{key_added}_cluster", errors="ignore", inplace=True)  # an earlier map's
+    elif f"{key_added}_cluster" in adata.obs:
+        del adata.obs[f"{key_added}_cluster"]  # an earlier map's
     return whole

@@ -2,12 +2,20 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..columns.chunked import TooManyValuesError, counts, derived, factorized, looked_up, total
+from ..columns.chunked import (
+    AnyColumn,
+    Column,
+    TooManyValuesError,
+    counts,
+    derived,
+    factorized,
+    looked_up,
+    total,
+)
 from ..estimators.model import Model
 from ..notes import warn
 from ..supervised.targets import MAX_CLASSES
@@ -42,7 +50,7 @@ def target_cells(table: Table, names: Sequence[str]) -> dict[str, pd.Series]:
     return cells
 
 
-def targets_in(aside: Mapping[str, Any], table: Table) -> Any:
+def targets_in(aside: Mapping[str, AnyColumn], table: Table) -> AnyColumn:
     """What `target_cells` read: one column, or several as a column of frames."""
     columns = [cells for role, cells in aside.items() if re.fullmatch(r"target( \d+)?", role)]
     for cells in columns:
@@ -51,7 +59,7 @@ def targets_in(aside: Mapping[str, Any], table: Table) -> Any:
     return columns[0] if len(columns) == 1 else derived(lambda *some: pd.concat(some, axis=1), *columns)
 
 
-def read_answers(aside: Mapping[str, Any], table: Table) -> tuple[Any, bool]:
+def read_answers(aside: Mapping[str, AnyColumn], table: Table) -> tuple[Column | None, bool]:
     """The label or the target, or None, and whether it can be learnt. A fault there costs no training."""
     if "target" in aside:
         return targets_in(aside, table), True
@@ -70,13 +78,11 @@ def read_answers(aside: Mapping[str, Any], table: Table) -> tuple[Any, bool]:
         )
         return answers, False
     if len(classes) > _MOST_NUMBERED_CLASSES and pd.notna(pd.to_numeric(classes, errors="coerce")).all():
-        note = (
+        warn(
             f"Each of the {len(classes):,} numbers in {name!r} is a class. To predict a number, use --target."
         )
-        warn(note)
     if "-1" in classes and "0" in classes:  # without a class 0, it is likelier one of -1 and 1
-        note = f"-1 is a class of {name!r}. If it means unlabelled, pass --unlabelled=-1."
-        warn(note)
+        warn(f"-1 is a class of {name!r}. If it means unlabelled, pass --unlabelled=-1.")
     return answers, True
 
 
@@ -111,7 +117,7 @@ def without_unlabelled(labels: pd.Series, mark: str | None) -> pd.Series:
     return labels if mark is None else labels.mask(labels == mark)
 
 
-def as_labels(texts: Any, model: Model | None = None, table: Table | None = None) -> Any:
+def as_labels(texts: AnyColumn, model: Model | None = None, table: Table | None = None) -> AnyColumn:
     """A column of text with the spellings of each label merged, and those of the model's classes kept."""
     try:
         codes, distinct = factorized(texts)
@@ -131,12 +137,12 @@ def as_labels(texts: Any, model: Model | None = None, table: Table | None = None
     return column
 
 
-def distinct_labels(labels: Any) -> list[str] | None:
+def distinct_labels(labels: AnyColumn) -> list[str] | None:
     """The different values of what `as_labels` gave; None where they were too many to count."""
     return labels.dtype.categories.tolist() if isinstance(labels.dtype, pd.CategoricalDtype) else None
 
 
-def count_values(column: Any) -> int:
+def count_values(column: Column) -> int:
     """The rows that have a value."""
     return int(total(lambda some: some.count(), column))
 

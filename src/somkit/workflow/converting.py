@@ -1,8 +1,8 @@
 """Maps and tables for other SOM tools."""
 
 from pathlib import Path
-from typing import Any
 
+from ..columns.chunk_file import Values
 from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..grid import WRAPS
@@ -61,7 +61,7 @@ def _write_rows(given: object, table: TableLike, reading: TableOptions, output: 
     """Write a table's features as .dat or .lrn, or its winners as .bm."""
     model, extension = Model.of(given), output.suffix.lower()
 
-    def aside(chunk: Table) -> dict[str, Any]:
+    def aside(chunk: Table) -> dict[str, Values]:
         if extension == ".dat":
             label = (
                 remembered(model, chunk, "label") if "label" in model.schema.roles else chunk.match("label")
@@ -73,7 +73,8 @@ def _write_rows(given: object, table: TableLike, reading: TableOptions, output: 
     if "labels" in data.columns:
         data.columns = {"labels": as_labels(data.columns["labels"], model, top)}
     if extension == ".bm":
-        esom.write_bm(model.som_, data, output, **data.columns)
+        esom.write_bm(model.som_, data, output, data.columns.get("keys"))
+    elif extension == ".lrn":
+        esom.write_lrn(model.som_, data, output, scaled, data.columns.get("keys"))
     else:
-        write: Any = som_pak.write_dat if extension == ".dat" else esom.write_lrn
-        write(model.som_, data, output, scaled, **data.columns)
+        som_pak.write_dat(model.som_, data, output, scaled, data.columns.get("labels"))

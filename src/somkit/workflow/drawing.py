@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from .. import metrics
 from .. import plot as draw
+from ..columns.chunk_file import Values
 from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..plot.axis import Limits
@@ -18,6 +19,7 @@ from . import drawing_places
 from .answers import as_labels, label_texts, remembered
 from .grouping import GROUP, read_groups
 from .monitoring import time_cells
+from .options import split_names
 from .plot_options import PlotOptions
 from .reading import opened, read_for_model
 from .segments import others_of, read_with_others
@@ -42,7 +44,7 @@ def draw_table(
     reference: Any
     model, X, values, weights, reference = opened(given, jobs), None, None, None, options.reference
     if layers := options.layer:
-        model = Model.of(model.som_.layer(*",".join(layers).split(",")))
+        model = Model.of(model.som_.layer(*split_names(layers)))
     if kind in drawing_places.KINDS:
         limits = _limits(model, options.limits)
         return drawing_places.draw_places(kind, model, table, options, limits, reading, columns)
@@ -54,7 +56,7 @@ def draw_table(
         data = read_groups(model, table, reading, columns, options.group)
         if kind == "shares":
             return draw.shares(model, data, data.columns[GROUP], sample_weight=data.weights)
-        between = [name for names in options.between or () for name in names.split(",")]
+        between = list(split_names(options.between))
         return draw.contrast(model, data, data.columns[GROUP], between, sample_weight=data.weights)
     times = None
     if table is not None:
@@ -94,7 +96,7 @@ def draw_table(
         "tree": lambda: draw.tree(model, X, values, features=features),
         "scatter": lambda: draw.scatter(model, X, features),
         "trajectory": lambda: draw.trajectory(
-            model, X, times=times, rows=_stretch(options.rows), smooth=options.smooth
+            model, X, times=times, rows=_row_range(options.rows), smooth=options.smooth
         ),
         "control-chart": lambda: draw.control_chart(model, X, times=times),
         "drift": lambda: draw.drift(model, X, reference, sample_weight=weights),
@@ -122,7 +124,7 @@ def _limits(model: Model, texts: Sequence[str] | None) -> dict[str, Limits]:
     return limits
 
 
-def _stretch(text: str | None) -> slice:
+def _row_range(text: str | None) -> slice:
     if not (match := re.fullmatch(r"(-?\d+)?:(-?\d+)?", text or ":")):
         raise ValueError(f"--rows needs the first row and the end, such as 140:220, not {text!r}.")
     return slice(*(end and int(end) for end in match.groups()))
@@ -133,7 +135,7 @@ def _feature_names(som: SOM, given: tuple[str, ...] | None) -> list[str] | None:
     return [part for name in given or () for part in ([name] if name in known else name.split(","))] or None
 
 
-def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str, Any]:
+def _cells(kind: str, model: Model, given: str | None, table: Table) -> dict[str, Values]:
     """The column to show, the weights or the times, if this kind needs any, from a chunk of a table."""
     if kind in ("drift", "dendrogram", "cluster-counts"):
         return remembered_weight_cells(model, table)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from .. import metrics, plot
 from ..checks import one_of
+from ..columns.chunk_file import Values
 from ..columns.chunked import part
 from ..data.fields import scan_field
 from ..estimators.model import Model
@@ -15,6 +16,7 @@ from ..plot.sites import site_columns
 from ..tables import Table, TableLike, TableOptions
 from .fields import is_field
 from .monitoring import time_cells
+from .options import split_names
 from .plot_options import PlotOptions
 from .reading import read_for_model
 
@@ -32,11 +34,11 @@ def draw_places(
 ) -> Axes:
     """One of these `KINDS`; see `drawing.draw_table`."""
     by: Any = options.by  # the plots check it
-    names = [one for name in options.features or () for one in name.split(",")]
+    names = list(split_names(options.features))
     if kind == "sammon":
         return plot.sammon(model)
 
-    def aside(chunk: Table) -> dict[str, Any]:
+    def aside(chunk: Table) -> dict[str, Values]:
         if kind != "sites":
             return {} if kind == "fields" or is_field(table) else time_cells(chunk, options.time)
         if len(pair := chunk.find_all(names) or site_columns(chunk.names)) != 2:

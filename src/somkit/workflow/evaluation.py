@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any
+
+import pandas as pd
 
 from .. import metrics, tables
+from ..columns.chunked import Column
 from ..columns.names import spelled_as
 from ..data.dataset import Dataset
 from ..estimators.model import Model
@@ -13,9 +15,11 @@ from ..metrics.cells import as_texts, count_hits
 from ..metrics.errors import Fit
 from ..metrics.finding import Finding
 from ..metrics.remembered import remembered_hits
+from ..metrics.scores import Scores
 from ..metrics.shifts import Drift
 from ..metrics.summary import measures_of
 from ..notes import warn
+from ..types import State
 from .answers import (
     as_labels,
     count_values,
@@ -27,8 +31,8 @@ from .answers import (
 )
 from .monitoring import time_cells
 from .options import names_of, reading_from
-from .reading import opened, read_for_model
-from .weights import ROLE, read_reference, remembered_weight_cells, weight_cells, with_weights
+from .reading import opened
+from .weights import ROLE, read_reference, read_weighted
 
 
 @dataclass(frozen=True)
@@ -53,16 +57,16 @@ class Evaluation:
     good: bool
     verdict: str
     findings: tuple[Finding, ...]
-    scores: dict[str, Any] | None
+    scores: Scores | None
     drift: Drift | None
-    layers: dict[str, dict[str, Any]] | None
+    layers: dict[str, dict[str, float]] | None
 
     def __getattr__(self, name: str) -> float:
         if name not in (measures := vars(self).get("measures", {})):
             raise AttributeError(f"An Evaluation has no attribute {name!r}.")
         return measures[name]
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self) -> State:
         """What `somkit evaluate --json` prints."""
         drift = self.drift and {
             "drifted": self.drift.drifted,
@@ -88,7 +92,7 @@ def evaluate(
     time: str | None = None,
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
-    **reading: Any,
+    **reading: object,
 ) -> Evaluation:
     """Judge a model on a table, as `somkit evaluate` does: a verdict, measures, drift, and its predictions.
 
@@ -106,9 +110,9 @@ def evaluate(
     options, whole, columns = reading_from(reading, "evaluate"), opened(model, jobs), names_of(columns)
     if target and whole.regressor is None:
         raise ValueError("--target is for a model that predicts a number, and this one does not.")
-    aside = partial(_true_cells, whole, label, target, sample_weight, time)
-    data, top = read_for_model(whole, table, options, columns, aside)
-    data, (labels, answers) = with_weights(data, top), _truth(whole, data, top)
+    aside = partial(_true_cells, whole, label, target, time)
+    data, top = read_weighted(whole, table, options, columns, aside, sample_weight)
+    labels, answers = _truth(whole, data, top)
     earlier = None if reference is None else read_reference(whole, reference, options, columns, sample_weight)
     fit, diagnosis = Fit(whole.som_, data, data.weights), metrics.diagnose(whole, data, data.weights)
     drift = None
@@ -131,20 +135,14 @@ def evaluate(
 
 
 def _true_cells(
-    model: Model,
-    label: str | None,
-    target: str | None,
-    weight: str | None,
-    time: str | None,
-    chunk: tables.Table,
-) -> dict[str, Any]:
+    model: Model, label: str | None, target: str | None, time: str | None, chunk: tables.Table
+) -> dict[str, pd.Series]:
     label = chunk.find(label) if label else remembered(model, chunk, "label")
     cells = {"label": label_texts(model, chunk, label)} if label else {}
-    cells |= weight_cells(chunk, weight) or remembered_weight_cells(model, chunk)
     return cells | true_targets(model, chunk, target) | time_cells(chunk, time)
 
 
-def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:
+def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Column | None, Column | None]:
     """The table's labels, and its answers to what the model predicts; None for what it lacks."""
     known = {role: cells for role, cells in data.columns.items() if count_values(cells)}
     labels = as_labels(known["label"], model, top) if "label" in known else None
@@ -157,6 +155,5 @@ def _truth(model: Model, data: Dataset, top: tables.Table) -> tuple[Any, Any]:
             answers = None
     elif model.predictor_ is not None and answers is None:
         option = "--label" if model.classifier else "--target"
-        note = f"The table has no true answers to score the predictions by. {option} names their column."
-        warn(note)
+        warn(f"The table has no true answers to score the predictions by. {option} names their column.")
     return labels if labels is None or distinct_labels(labels) else None, answers

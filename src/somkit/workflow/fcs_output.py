@@ -1,16 +1,15 @@
 """Where `map` writes FCS files."""
 
 from pathlib import Path
-from typing import Any
 
 from ..io import writers
-from ..tables import are_paths
+from ..tables import TableLike, are_paths
 from ..tables.folders import table_files
 from .gridded_output import Writer
 from .outputs import check_outputs
 
 
-def fcs_writer(output: Path | None, table: Any, inputs: list[Path]) -> Writer | None:
+def fcs_writer(output: Path | None, table: TableLike, inputs: list[Path]) -> Writer | None:
     """The writer of one FCS file for each of a table's, if the output is a folder or ends in .fcs."""
     if output is None or str(output) == "-" or not (output.is_dir() or output.suffix.lower() in ("", ".fcs")):
         return None

@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from .. import tables
 from ..columns import Schema
+from ..columns.chunk_file import Values
 from ..data import adapters
 from ..data.dataset import Dataset
 from ..data.fields import FieldScan
 from ..estimators.model import Model
-from .options import ColumnOptions, PageOptions
+from .options import ColumnOptions, PageOptions, split_names
 
 
 def is_field(table: object) -> bool:
@@ -37,9 +37,9 @@ def check_page(page: PageOptions, table: object) -> None:
 
 
 def read_field(
-    given: Any,
+    given: object,
     reading: tables.TableOptions,
-    aside: Callable[[tables.Table], Mapping[str, Any]],
+    aside: Callable[[tables.Table], Mapping[str, Values]],
     schema: Schema | None = None,
     choice: ColumnOptions | None = None,
     roles: Iterable[str] = (),
@@ -56,10 +56,10 @@ def read_field(
     scan = given if isinstance(given, FieldScan) else FieldScan(given)
     scan = replace(
         scan,
-        along=_split(choice.along) or scan.along,
-        variables=_split(choice.columns) or scan.variables,
-        ignore=_split(choice.ignore) or scan.ignore,
-        reserved=_split(roles),
+        along=split_names(choice.along) or scan.along,
+        variables=split_names(choice.columns) or scan.variables,
+        ignore=split_names(choice.ignore) or scan.ignore,
+        reserved=split_names(roles),
         missing=missing or scan.missing,
         area=scan.area if choice.area is None else choice.area != "none" and choice.area,
     )
@@ -68,7 +68,3 @@ def read_field(
     [top] = tables.Chunks(data.samples.frame(), tables.TableOptions(), whole=True)
     top.source = str(scan.data) if isinstance(scan.data, str | os.PathLike) else "the field"
     return replace(data, columns=aside(top)), top
-
-
-def _split(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(part.strip() for name in names for part in name.split(","))

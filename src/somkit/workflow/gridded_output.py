@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import metrics
 from ..columns.names import free_names
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset
 from ..data.fields import NETCDF
 from ..estimators.model import Model
 from ..io.netcdf import write_netcdf
@@ -19,11 +19,15 @@ from ..metrics.cells import count_hits
 from ..metrics.fields import by_unit
 from ..tables import Table
 from .fields import is_field
+from .options import split_names
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _GEOTIFF = (".tif", ".tiff")
 
-Placed = Iterable[tuple[Table, Mapping[str, Any]]]
-Writer = Callable[[Placed, Path], list[str]]  # returns the names of what it added
+MappedChunks = Iterable[tuple[Table, Mapping[str, np.ndarray]]]
+Writer = Callable[[MappedChunks, Path], list[str]]  # returns the names of what it added
 
 
 def check_gridded_output(path: Path | None, table: object, composite: object, bands: object) -> bool:
@@ -40,13 +44,17 @@ def check_gridded_output(path: Path | None, table: object, composite: object, ba
     return suffix in (*NETCDF, *_GEOTIFF)
 
 
-def gridded_writer(model: Model, field: Dataset | None, composite: Any, bands: Sequence[str]) -> Writer:
+def gridded_writer(
+    model: Model, field: Dataset | None, composite: Data | None, bands: Sequence[str]
+) -> Writer:
     if field is None:
         return partial(_to_geotiff, model, _raster_bands(model, bands))
     return partial(_to_netcdf, model, field, composite)
 
 
-def _to_netcdf(model: Model, data: Dataset, composite: Any, placed: Placed, path: Path) -> list[str]:
+def _to_netcdf(
+    model: Model, data: Dataset, composite: Data | None, placed: MappedChunks, path: Path
+) -> list[str]:
     """Each sample's answers, and each unit's pattern, frequency and composites. Returns their names."""
     [(_, added)], grid, samples = placed, model.som_.grid_, data.samples
     assert samples is not None
@@ -66,33 +74,37 @@ def _to_netcdf(model: Model, data: Dataset, composite: Any, placed: Placed, path
     return list(map(str, result.data_vars))
 
 
-def _beside(result: Any, more: Any, suffix: str) -> Any:
+def _beside(result: xr.Dataset, more: xr.Dataset | xr.DataArray, suffix: str) -> xr.Dataset:
     """Both, where a variable or another grid does not take a name that is in use."""
-    more = more if hasattr(more, "data_vars") else more.to_dataset()
+    import xarray as xr
+
+    more = more if isinstance(more, xr.Dataset) else more.to_dataset()
     more = more.drop_vars([name for name, one in more.coords.items() if not one.dims])
     shared = {*more.dims, *more.coords} & {*result.dims, *result.coords}
-    clashes = [name for name in sorted(shared) if not more[name].variable.equals(result[name].variable)]
+    clashes = [
+        name for name in sorted(shared, key=str) if not more[name].variable.equals(result[name].variable)
+    ]
     old = [*more.data_vars, *clashes]
-    new = free_names((f"{name}{suffix}" for name in old), result.variables)
+    new = free_names((f"{name}{suffix}" for name in old), map(str, result.variables))
     return result.merge(more.rename(dict(zip(old, new, strict=True))), join="exact", compat="override")
 
 
 def _raster_bands(model: Model, given: Sequence[str]) -> list[str]:
     """By default one band, with what `Model.predict` gives."""
     if given:
-        return list(dict.fromkeys(part for name in given for part in name.split(",")))
+        return list(dict.fromkeys(split_names(given)))
     if model.regressor and len(targets := model.regressor.targets_) > 1:
         return [f"prediction_{target}" for target in targets]
     return ["prediction" if model.predictor_ else "cluster" if model.clustering_ else "unit"]
 
 
-def _to_geotiff(model: Model, bands: list[str], placed: Placed, path: Path) -> list[str]:
+def _to_geotiff(model: Model, bands: list[str], placed: MappedChunks, path: Path) -> list[str]:
     """A class that is no whole number is written as its place among the classes, which the tags name."""
     classes = list(map(str, model.classifier.classes_)) if model.classifier and "prediction" in bands else []
     are_numbers = all(re.fullmatch(r"0|-?[1-9]\d{0,6}", name) for name in classes)
     codes = np.array(list(map(int, classes)) if are_numbers else range(len(classes)), np.intp)
 
-    def numbered() -> Iterator[tuple[Table, Mapping[str, Any]]]:
+    def numbered() -> Iterator[tuple[Table, Mapping[str, np.ndarray]]]:
         for chunk, added in placed:
             if classes and model.classifier:
                 places = model.classifier.classes_.searchsorted(np.ma.getdata(added["prediction"]))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,27 +16,33 @@ from ..estimators.model import Model
 from ..io import writers
 from ..metrics.groups import by_group, group_codes
 from ..tables.cells import FILE_NAME
+from ..types import FilePath
 from .answers import as_labels, remembered
-from .options import FilePath, names_of, reading_from
+from .options import names_of, reading_from
 from .outputs import check_outputs
-from .reading import inputs_of, opened, read_for_model
-from .weights import remembered_weight_cells, with_weights
+from .reading import inputs_of, opened
+from .weights import read_weighted
 
-GROUP = "group"
+GROUP, _FILE = "group", "file"
 
 
 def group_cells(chunk: tables.Table, name: str | None, needed: bool = False) -> dict[str, pd.Series]:
-    """Each row's group under its role, from a chunk: the column `name`, or else the row's file, if any."""
-    files = (column for column, why in chunk.cells.not_features.items() if why == FILE_NAME)
-    if (found := chunk.find(name) if name else next(files, None)) is not None:
-        return {GROUP: chunk.text(found).rename(found)}
-    if needed and chunk.match("source"):  # as `map` has written it
-        return group_cells(chunk, "source")
+    """Each row's group, from a chunk: the column `name`, or else the row's file, if any. See `groups_in`."""
+    files = [column for column, why in chunk.cells.not_features.items() if why == FILE_NAME]
+    if needed and (mapped := chunk.match("source")):  # as `map` has written it
+        files.append(mapped)
+    if (found := chunk.find(name) if name else next(iter(files), None)) is not None:
+        return {_FILE if found in files else GROUP: chunk.text(found).rename(found)}
     if needed and chunk.cells.panel:  # a study of one sample
-        return {GROUP: pd.Series(Path(chunk.source).name, range(len(chunk)), "str", "source")}
+        return {_FILE: pd.Series(Path(chunk.source).name, range(len(chunk)), "str", "source")}
     if needed:
         raise chunk.error("Its rows are from one file, so name the column of their groups with --group.")
     return {}
+
+
+def groups_in(data: Dataset) -> Column:
+    """What `group_cells` read. Files are told apart by their exact names."""
+    return data.columns[_FILE] if _FILE in data.columns else _in_one_spelling(data.columns[GROUP])
 
 
 def group_table(
@@ -51,7 +57,7 @@ def group_table(
     paired: str | None = None,
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
-    **reading: Any,
+    **reading: object,
 ) -> pd.DataFrame:
     """The count and the share of each group's rows in each cluster or unit, as `somkit groups` writes them.
 
@@ -78,7 +84,8 @@ def group_table(
     data = read_groups(whole, table, options, names_of(columns), group, compare=compare, paired=paired)
     found = by_group(whole, data, data.columns[GROUP], by=by, sample_weight=data.weights)
     if compare:
-        result = found.compare(of_groups(data, "compare"), of_groups(data, "paired")).reset_index()
+        pairs = _of_groups(data, "paired") if paired else None
+        result = found.compare(_of_groups(data, "compare"), pairs).reset_index()
     else:
         result = found.table(medians)
     if path is not None:
@@ -99,24 +106,21 @@ def read_groups(
     def aside(chunk: tables.Table) -> dict[str, pd.Series]:
         texts = {role: chunk.text(chunk.find(name)).rename(name) for role, name in others.items() if name}
         groups = group_cells(chunk, group or remembered(model, chunk, GROUP), needed=True)
-        return texts | groups | remembered_weight_cells(model, chunk)
+        return texts | groups
 
-    data = with_weights(*read_for_model(model, table, reading, columns, aside))
-    texts = {role: in_one_spelling(cells) for role, cells in data.columns.items() if role in (GROUP, *others)}
-    return replace(data, columns={**data.columns, **texts})
+    data, _ = read_weighted(model, table, reading, columns, aside)
+    texts = {role: _in_one_spelling(data.columns[role]) for role, name in others.items() if name}
+    return replace(data, columns={**data.columns, **texts, GROUP: groups_in(data)})
 
 
-def in_one_spelling(groups: Column) -> Column:
-    """Town, town and TOWN are one group, as they are one label. Files are told apart by their exact names."""
-    if getattr(groups, "name", None) in ("source", "som_source"):
-        return groups
+def _in_one_spelling(groups: Column) -> Column:
+    """Town, town and TOWN are one group, as they are one label."""
     return derived(lambda some: some.astype(TEXT), as_labels(groups))
 
 
-def of_groups(data: Dataset, role: str) -> Any:
-    """Each group's value in a column that `read_groups` has read, in the groups' order; or None."""
-    if (column := data.columns.get(role)) is None:
-        return None
+def _of_groups(data: Dataset, role: str) -> pd.Series:
+    """Each group's value in a column that `read_groups` has read, in the groups' order."""
+    column = data.columns[role]
     (codes, names), (places, values) = group_codes(data.columns[GROUP], len(data)), factorized(column)
     codes, places, _ = pair_counts(codes, places, max(len(values), 1))
     if (n_values := np.bincount(codes, minlength=1)).max() > 1:

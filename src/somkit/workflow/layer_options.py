@@ -6,8 +6,10 @@ from typing import Any
 from .options import names_of
 
 
-def as_options(layers: object) -> dict[str, Any]:
+def as_options(layers: object) -> Mapping[str, object]:
     """The keywords of `somkit.train` for `layers` as `SOM` takes them."""
+    from ..columns.schema import Layer  # not at the start, which `--help` waits for
+
     if not isinstance(layers, Mapping):
         return {"layer": layers}
     options: dict[str, list[str]] = {"layer": [], "layer_weight": [], "layer_metric": [], "pooled": []}
@@ -16,10 +18,10 @@ def as_options(layers: object) -> dict[str, Any]:
             options["layer"].append(name)
             continue
         layer = (
-            given
+            vars(given)
+            if isinstance(given, Layer)
+            else given
             if isinstance(given, Mapping)
-            else vars(given)
-            if hasattr(given, "pooled")
             else {"columns": given}
         )
         if (columns := layer.get("columns")) is not None:

@@ -8,6 +8,7 @@ from .layer_options import as_options, layers_from
 from .options import taken_from
 
 if TYPE_CHECKING:
+    from ..data.dataset import Dataset
     from ..estimators.som import SOM
 
 Topology = Literal["hexagonal", "rectangular"]
@@ -116,7 +117,7 @@ class MapOptions:
     jobs: int | None = None
 
     @classmethod
-    def taken_from(cls, keywords: dict[str, Any]) -> Self:
+    def taken_from(cls, keywords: dict[str, object]) -> Self:
         """From the keywords of `somkit.train`, which may also be spelt as the parameters of `SOM` are."""
         keywords |= {option: keywords.pop(name) for option, name in _PARAMETERS.items() if name in keywords}
         if keywords.get("scale", "") is None:
@@ -154,8 +155,8 @@ class MapOptions:
             given[name] = _start_and_end(given[name], name.replace("_", "-"))
         return {_PARAMETERS.get(name, name): value for name, value in given.items()}
 
-    def unfitted_map(self, X: Any, weights: Any = None) -> SOM:
-        """The `SOM` that these options describe. A preset with no shape takes the automatic one for `X`."""
+    def unfitted_map(self, data: Dataset | None) -> SOM:
+        """The `SOM` that these options describe. A preset with no shape needs the `data` to choose one."""
         from ..estimators.som import SOM
 
         parameters = self.parameters()
@@ -163,11 +164,11 @@ class MapOptions:
             return SOM(**parameters)
         from .. import classic
 
-        if parameters.get("shape", "auto") == "auto":
+        if data is not None and parameters.get("shape", "auto") == "auto":
             sizing = SOM(
                 topology=self.topology or "rectangular", wrap=parameters.get("wrap", False), n_epochs=0
             )
-            parameters["shape"] = sizing.fit(X, sample_weight=weights).grid_.shape
+            parameters["shape"] = sizing.fit(data, sample_weight=data.weights).grid_.shape
         return getattr(classic, self.preset)(**parameters)
 
 

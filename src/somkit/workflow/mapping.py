@@ -14,7 +14,7 @@ import pyarrow as pa
 from .. import tables
 from ..columns.chunked import looked_up
 from ..columns.names import free_names
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset
 from ..data.samples import Samples
 from ..data.torch import check_device
 from ..estimators.model import Model
@@ -25,11 +25,12 @@ from ..novelty.detector import UNFAMILIAR_SHARE, UNUSUAL
 from ..progress import reporting
 from ..tables import are_paths
 from ..tables.limits import SHEET_ROWS
+from ..types import FilePath
 from .fcs_output import fcs_writer
 from .fields import is_field_for
 from .gridded_output import Writer, check_gridded_output, gridded_writer
 from .monitoring import unusual_columns
-from .options import FilePath, names_of, reading_from
+from .options import names_of, reading_from
 from .outputs import check_outputs
 from .placements import placements, without_layers
 from .reading import as_written, dataset_for, inputs_of, opened, read_for_model, tell
@@ -76,12 +77,12 @@ def map_table(
     output: FilePath | None = None,
     resemble: tables.TableLike | None = None,
     impute: Sequence[str] | None = None,
-    composite: Any = None,
+    composite: Data | None = None,
     bands: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
     device: str | None = None,
     jobs: int | None = None,
-    **reading: Any,
+    **reading: object,
 ) -> pd.DataFrame | Mapped:
     """A table's rows with their place on a map, and any prediction and cluster, as `somkit map` writes them.
 
@@ -181,7 +182,7 @@ class _Placer:
         if is_workbook:
             self._refuse_long_workbook()
         clustering = self.model.clustering_
-        whole = is_workbook or bool(clustering and (clustering.min_size or clustering.max_size))
+        whole = is_workbook or bool(clustering and clustering.has_limits)
         if str(path) == "-":  # what has been printed cannot be taken back
             return work(tables.Chunks(self.table, self.options, whole=whole))
         return tables.pass_over(self.table, self.options, work, whole=whole)
@@ -210,10 +211,8 @@ class _Placer:
                 added[name] = np.ma.masked_array(values[added["unit"]], added["unit"] < 0)
             if self.matching:
                 added["weight"] = looked_up(self.matching.unit_weights, added["unit"], absent=0)
-                totals.unmatched, totals.effective_rows = (
-                    self.matching.unmatched,
-                    self.matching.effective_rows,
-                )
+                totals.unmatched = self.matching.unmatched
+                totals.effective_rows = self.matching.effective_rows
             yield chunk, added
 
     def _refuse_long_workbook(self) -> None:

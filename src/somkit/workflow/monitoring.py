@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +13,11 @@ from ..estimators.model import Model
 from ..estimators.som import SOM
 from ..io.models import save
 from ..novelty.detector import LEADING_SHARE, UNUSUAL
-from ..types import Floats
-from .options import FilePath, names_of, reading_from
+from ..types import FilePath, Floats
+from .options import names_of, reading_from
 from .outputs import check_outputs, check_suffix
-from .reading import inputs_of, opened, read_for_model
-from .weights import remembered_weight_cells, with_weights
+from .reading import inputs_of, opened
+from .weights import read_weighted
 
 _MOST_COLUMNS_NAMED = 3
 
@@ -30,7 +29,7 @@ def calibrate(
     output: FilePath | None = None,
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
-    **reading: Any,
+    **reading: object,
 ) -> Model:
     """A copy of a model whose alarm line 1% of these rows pass, as `somkit calibrate` writes it.
 
@@ -47,11 +46,7 @@ def calibrate(
     check_suffix(path, ".som")
     check_outputs([path], inputs_of(table))
     whole = opened(model, jobs)
-    data = with_weights(
-        *read_for_model(
-            whole, table, options, names_of(columns), lambda chunk: remembered_weight_cells(whole, chunk)
-        )
-    )
+    data, _ = read_weighted(whole, table, options, names_of(columns))
     whole.som_.calibrate_novelty(data, data.weights)
     if path is not None:
         save(whole, path)

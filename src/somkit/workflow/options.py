@@ -1,15 +1,14 @@
 """The options of the workflow, in groups. The command line shows each field as an option of that name."""
 
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..tables.options import TableOptions
 
-FilePath = str | os.PathLike[str]
+ClusterMethod = Literal["auto", "density", "kmeans", "ward", "average", "consensus"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +46,17 @@ class ColumnOptions:
     errors: tuple[str, ...] = ()
     group: str | None = None
     balance: bool = False
+    along: tuple[str, ...] = ()
+    area: str | None = None
 
     @property
     def error_names(self) -> list[str] | dict[str, str]:
         """`errors` as `SOM.fit` takes them."""
-        texts = [part for text in self.errors for part in text.split(",")]
+        texts = list(split_names(self.errors))
         pairs = dict(text.split("=", 1) for text in texts if "=" in text)
         if 0 < len(pairs) < len(texts):
             raise ValueError("--errors takes either columns, or one pair such as u=u_err for each feature.")
         return pairs or texts
-
-    along: tuple[str, ...] = ()
-    area: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,7 +92,7 @@ class PurposeOptions:
     unlabelled: str | None = None
     method: Literal["smooth", "vote", "lvq"] | None = None
     clusters: str | None = None
-    cluster_method: Literal["auto", "density", "kmeans", "ward", "average", "consensus"] | None = None
+    cluster_method: ClusterMethod | None = None
     max_size: int | None = None
     min_size: int | None = None
 
@@ -188,7 +186,7 @@ class RunOptions:
     device: str = "cpu"
 
 
-def taken_from[Group](keywords: dict[str, Any], group: type[Group]) -> Group:
+def taken_from[Group](keywords: dict[str, object], group: type[Group]) -> Group:
     """A group of options, from those of the `keywords` that are its own, which are removed."""
     own = {field.name: field for field in fields(group)}  # type: ignore[arg-type]
     given = {name: keywords.pop(name) for name in own.keys() & keywords.keys()}
@@ -197,7 +195,7 @@ def taken_from[Group](keywords: dict[str, Any], group: type[Group]) -> Group:
     )
 
 
-def reading_from(keywords: Mapping[str, Any], function: str) -> TableOptions:
+def reading_from(keywords: Mapping[str, object], function: str) -> TableOptions:
     """The reading options, which must be all the `keywords` that are left."""
     if unknown := keywords.keys() - {field.name for field in fields(TableOptions)}:
         raise TypeError(
@@ -213,6 +211,11 @@ def names_of(given: object) -> tuple[str, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         return () if given is None else (str(given),)
     return tuple(map(str, given))
+
+
+def split_names(given: Iterable[str] | None) -> tuple[str, ...]:
+    """The names in an option that may be repeated, and may have several with commas."""
+    return tuple(name.strip() for text in given or () for name in text.split(","))
 
 
 def _as_option(value: object, kind: object) -> object:

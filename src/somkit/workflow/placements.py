@@ -10,6 +10,7 @@ from ..estimators.model import Model
 from ..estimators.predictors import SOMRegressor
 from ..notes import warn
 from ..supervised.targets import read_levels
+from .options import split_names
 
 
 def placements(
@@ -41,7 +42,7 @@ def placements(
 
 def without_layers(model: Model, names: Sequence[str]) -> tuple[Model, dict[str, np.ndarray]]:
     """The map of the other layers, and the value that each unit has in each column of these."""
-    names = ",".join(names).split(",")
+    names = split_names(names)
     wanted, values = model.som_.layer(*names), {}
     if not (others := [name for name in model.schema.layers if name not in names]):
         raise ValueError("--impute predicts some layers from the others, and no other is left.")
@@ -71,7 +72,7 @@ def _clusters(clustering: SOMClustering, data: Dataset) -> dict[str, np.ndarray]
     """Within the size limits, wherever this many rows can meet them. A row that they move is not firm."""
     rows = clustering.placed(data)
     labels, firmness = clustering.predict(rows), clustering.firmness(rows)
-    if clustering.min_size or clustering.max_size:
+    if clustering.has_limits:
         if clustering.why_not_assign(len(rows)):
             warn(
                 f"{len(rows):,} rows cannot meet the size limits in {clustering.n_clusters_} clusters, "

@@ -5,16 +5,18 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import pandas as pd
 
 from .. import tables
+from ..columns.chunk_file import Values
 from ..columns.embedding import embeds
 from ..data import arrays, scans
 from ..data.dataset import Dataset
 from ..data.errors import error_columns
 from ..data.files import Aside, TableRows, read_features, survey
+from ..data.spool import Spool
 from ..data.transformed import refuse_transformed
 from ..estimators.model import Model
 from ..io.models import load
@@ -35,7 +37,7 @@ def opened(model: object, jobs: int | None = None, device: str | None = None) ->
     return whole.with_map(som)
 
 
-def inputs_of(*given: Any) -> list[Any]:
+def inputs_of(*given: object) -> list[Path]:
     """The files behind these tables and models, which no output may replace."""
     return [file for one in given if are_paths(one) for file in tables.files_of(one)]
 
@@ -51,7 +53,7 @@ def read_for_training(
     reading: tables.TableOptions,
     choice: ColumnOptions,
     roles: Mapping[str, str],
-    aside: Callable[[tables.Table, Mapping[str, str]], Mapping[str, Any]],
+    aside: Callable[[tables.Table, Mapping[str, str]], Mapping[str, Values]],
     *,
     whole: bool = False,
     spools: bool = True,
@@ -126,7 +128,7 @@ def as_written(model: Model, table: tables.TableLike) -> tables.TableLike:
     return arrays.as_read_for(model.schema, table) if isinstance(table, pd.DataFrame) else table
 
 
-def dataset_for(model: Model, features: Any, table: tables.TableLike) -> Dataset:
+def dataset_for(model: Model, features: pd.DataFrame | Spool, table: tables.TableLike) -> Dataset:
     """The model's `features` in a `table`, or in a chunk of it, as a dataset."""
     data = model.som_.dataset(scans.dataset_of(features, model.schema))
     if model.schema.channels or not are_paths(table):

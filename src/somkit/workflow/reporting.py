@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from .. import tables
+from ..columns.chunk_file import Values
+from ..columns.chunked import Column
 from ..data.dataset import Dataset
 from ..estimators.model import Model
 from ..metrics.diagnosis import Diagnosis
@@ -15,8 +17,8 @@ from .answers import as_labels, label_texts, remembered
 from .fields import check_page
 from .options import PageOptions, names_of, reading_from, taken_from
 from .outputs import check_outputs
-from .reading import inputs_of, opened, read_for_model
-from .weights import remembered_weight_cells, with_weights
+from .reading import inputs_of, opened
+from .weights import read_weighted
 
 if TYPE_CHECKING:
     from ..report.explorer import Explorer
@@ -59,7 +61,7 @@ def explore(
     height: int = 900,
     columns: Sequence[str] | None = None,
     jobs: int | None = None,
-    **options: Any,
+    **options: object,
 ) -> Explorer:
     """The report as a widget for a notebook, whose selection can be read in Python.
 
@@ -93,29 +95,29 @@ def _read(
     page: PageOptions,
     reading: tables.TableOptions,
     columns: Sequence[str],
-) -> tuple[Dataset, tables.Table, Any]:
+) -> tuple[Dataset, tables.Table, Column | None]:
     """The rows with what the page shows beside them, the table's first rows, and any known answers."""
 
-    def aside(chunk: tables.Table) -> dict[str, Any]:
-        cells = page_cells(page, chunk, whole.schema.left_out) | remembered_weight_cells(whole, chunk)
+    def aside(chunk: tables.Table) -> dict[str, Values]:
+        cells = page_cells(page, chunk, whole.schema.left_out)
         if label := remembered(whole, chunk, "label"):
             cells["label"] = label_texts(whole, chunk, label)
         elif target := remembered(whole, chunk, "target"):
             cells["target"] = chunk.numbers(target)
         return cells
 
-    data, top = read_for_model(whole, table, reading, columns, aside)
+    data, top = read_weighted(whole, table, reading, columns, aside)
     label = data.columns.get("label")
     y = data.columns.get("target") if label is None else as_labels(label, whole, top)
-    return with_weights(data, top), top, y
+    return data, top, y
 
 
-def page_cells(page: PageOptions, chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Any]:
+def page_cells(page: PageOptions, chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Values]:
     """What the page needs of a chunk besides features and answers. It shows files and coordinates."""
     texts = {chunk.match(name) for name, why in left_out.items() if why in ("identifier", "row counter")}
     files = [name for name, why in chunk.cells.not_features.items() if why == FILE_NAME]
     places = [found for name, why in left_out.items() if why == COORDINATE and (found := chunk.match(name))]
-    cells: dict[str, Any] = {"row numbers": chunk.cells.row_numbers}
+    cells: dict[str, Values] = {"row numbers": chunk.cells.row_numbers}
     for name in [*chunk.find_all(page.show), *files, *places]:
         cells[_SHOWN + name] = chunk.text(name) if name in texts or name in files else chunk.values(name)
     return cells
@@ -125,7 +127,7 @@ def write_page(
     model: Model,
     data: Dataset,
     top: tables.Table,
-    y: Any,
+    y: Column | None,
     path: Path,
     page: PageOptions,
     diagnosis: Diagnosis | None = None,
@@ -151,7 +153,7 @@ def write_page(
     )
 
 
-def _shown(data: Dataset) -> dict[str, Any]:
+def _shown(data: Dataset) -> dict[str, Column]:
     return {key.removeprefix(_SHOWN): cells for key, cells in data.columns.items() if key.startswith(_SHOWN)}
 
 
@@ -159,7 +161,7 @@ def _composed(
     model: Model,
     data: Dataset,
     top: tables.Table,
-    y: Any,
+    y: Column | None,
     page: PageOptions,
     diagnosis: Diagnosis | None = None,
 ) -> Page:

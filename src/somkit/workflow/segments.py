@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
@@ -12,6 +12,8 @@ from sklearn.frozen import FrozenEstimator
 from .. import metrics, tables
 from ..clustering.edits import Edits
 from ..clustering.stability import Comparison
+from ..columns.chunk_file import Values
+from ..columns.chunked import Column
 from ..columns.names import free_names
 from ..data.dataset import Dataset
 from ..estimators.clustering import SOMClustering
@@ -21,10 +23,11 @@ from ..io.models import save
 from ..io.writers.tables import check_table_output, write_columns
 from ..metrics.profiles import is_worth_a_profile
 from ..notes import warn
-from .options import PurposeOptions
+from .answers import remembered
+from .options import ClusterMethod, PurposeOptions
 from .outputs import check_outputs, check_suffix
-from .reading import inputs_of, opened, read_for_model
-from .weights import ROLE, remembered_weight_cells, with_weights
+from .reading import inputs_of, opened
+from .weights import ROLE, read_weighted
 
 _OTHER = "other:"
 _MOST_BYTES_OF_EDITS = 1 << 26
@@ -36,7 +39,7 @@ class Review:
 
     model: Path
     table: tables.TableLike | None
-    changes: Mapping[str, Any]
+    changes: Mapping[str, object]
     output: Path | None
     profile: Path | None
     compare: bool
@@ -55,7 +58,9 @@ class Review:
             write_profile(metrics.profile(model, data, weights, others=others_of(data)), self.profile)
         if self.output is not None:
             save(model, self.output)
-        return model, clustering.compare_counts(data, sample_weight=weights) if self.compare else None
+        if not self.compare or data is None:
+            return model, None
+        return model, clustering.compare_counts(data, sample_weight=weights)
 
     def _check(self) -> None:
         """The output may be the model itself, which is replaced only once the new one is whole."""
@@ -71,9 +76,13 @@ class Review:
 
 def as_before(purpose: PurposeOptions, earlier: SOMClustering) -> PurposeOptions:
     """With the `earlier` model's settings for clusters, but for those that are given."""
-    settings: dict[str, Any] = {"clusters": str(earlier.n_clusters), "cluster_method": earlier.method}
-    settings |= {"min_size": earlier.min_size, "max_size": earlier.max_size}
-    return replace(purpose, **{name: old for name, old in settings.items() if getattr(purpose, name) is None})
+    return replace(
+        purpose,
+        clusters=purpose.clusters or str(earlier.n_clusters),
+        cluster_method=purpose.cluster_method or cast(ClusterMethod, earlier.method),
+        min_size=earlier.min_size if purpose.min_size is None else purpose.min_size,
+        max_size=earlier.max_size if purpose.max_size is None else purpose.max_size,
+    )
 
 
 def fit_clusters(purpose: PurposeOptions, som: SOM, data: Dataset, previous: object) -> SOMClustering:
@@ -93,7 +102,7 @@ def fit_clusters(purpose: PurposeOptions, som: SOM, data: Dataset, previous: obj
     return clustering
 
 
-def changes_from(path: Path | None, renames: Sequence[str], merges: Sequence[str]) -> Mapping[str, Any]:
+def changes_from(path: Path | None, renames: Sequence[str], merges: Sequence[str]) -> Mapping[str, object]:
     """The edits in a file, or those of the options ``--rename 0=Name`` and ``--merge 1,2``."""
     if path is None:
         if not all("=" in text for text in renames):
@@ -116,16 +125,15 @@ def read_with_others(
     """A table with its weights and, if `others` are wanted, its columns that are not features."""
     schema = model.schema
 
-    def aside(chunk: tables.Table) -> dict[str, Any]:
-        cells = remembered_weight_cells(model, chunk)
-        if others and schema.names is not None:
-            dull = [name for name, why in schema.left_out.items() if not is_worth_a_profile(why)]
-            used = chunk.find_all(columns) if columns else map(chunk.match, schema.names)
-            skipped = {*used, *map(chunk.match, dull), getattr(cells.get(ROLE), "name", None)}
-            cells |= {_OTHER + name: _as_read(chunk, name) for name in chunk.names if name not in skipped}
-        return cells
+    def aside(chunk: tables.Table) -> dict[str, Values]:
+        if not others or schema.names is None:
+            return {}
+        dull = [name for name, why in schema.left_out.items() if not is_worth_a_profile(why)]
+        used = chunk.find_all(columns) if columns else map(chunk.match, schema.names)
+        skipped = {*used, *map(chunk.match, dull), remembered(model, chunk, ROLE)}
+        return {_OTHER + name: _as_read(chunk, name) for name in chunk.names if name not in skipped}
 
-    return with_weights(*read_for_model(model, table, reading, columns, aside))
+    return read_weighted(model, table, reading, columns, aside)[0]
 
 
 def _as_read(chunk: tables.Table, name: str) -> pd.Series:
@@ -135,7 +143,7 @@ def _as_read(chunk: tables.Table, name: str) -> pd.Series:
     return chunk.values(name)
 
 
-def others_of(data: Dataset) -> dict[str, Any]:
+def others_of(data: Dataset) -> dict[str, Column]:
     return {key.removeprefix(_OTHER): cells for key, cells in data.columns.items() if key.startswith(_OTHER)}
 
 

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from sklearn.frozen import FrozenEstimator
 
 from .. import metrics, tables
-from ..columns.chunked import derived
+from ..columns.chunk_file import Values
+from ..columns.chunked import Column, derived
 from ..data import scans
 from ..data.dataset import Dataset
 from ..data.errors import read_with_errors
@@ -26,13 +27,13 @@ from ..metrics.errors import both_errors
 from ..metrics.remembered import remember_weights
 from ..tables import are_paths
 from ..training.preparing import DoubtfulValueWarning
+from ..types import FilePath
 from .answers import answer_cells, read_answers
 from .fields import check_page, is_field, read_field
-from .grouping import GROUP, group_cells, in_one_spelling
+from .grouping import GROUP, group_cells, groups_in
 from .map_options import MapOptions
 from .options import (
     ColumnOptions,
-    FilePath,
     PageOptions,
     PurposeOptions,
     RunOptions,
@@ -58,7 +59,7 @@ def train(
     report: FilePath | None = None,
     animate: FilePath | None = None,
     previous: object = None,
-    **options: Any,
+    **options: object,
 ) -> Model:
     """Train a model on a table, as `somkit train` does: choose the columns, train the map, and judge it.
 
@@ -86,13 +87,10 @@ def train(
     purpose, choice = taken_from(options, PurposeOptions), taken_from(options, ColumnOptions)
     contents, run = taken_from(options, PageOptions), taken_from(options, RunOptions)
     reading = reading_from(options, "train")
-    return (
-        Training(
-            table, written, tune, page, film, purpose, contents, choice, settings, run, reading, previous
-        )
-        .run()
-        .model
+    job = Training(
+        table, written, tune, page, film, purpose, contents, choice, settings, run, reading, previous
     )
+    return job.run().model
 
 
 class Trained(NamedTuple):
@@ -183,9 +181,9 @@ class Training:
         given = {"label": purpose.label, "target": purpose.target, "sample_weight": weight, GROUP: group}
         roles = {role: name for role, name in given.items() if name is not None}
 
-        def aside(chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Any]:
+        def aside(chunk: tables.Table, left_out: Mapping[str, str]) -> dict[str, Values]:
             cells = answer_cells(chunk, purpose) | weight_cells(chunk, weight)
-            if group or self.choice.balance or self.report:
+            if group or self.choice.balance:
                 cells |= group_cells(chunk, group, needed=self.choice.balance)
             return cells | (page_cells(self.page, chunk, left_out) if self.report else {})
 
@@ -212,28 +210,27 @@ class Training:
             roles={role: rows.sample.find_all([name])[0] for role, name in roles.items()},
             reading=schema.reading | {"unlabelled": purpose.unlabelled},
         )
-        beside: dict[str, Any] = {"weights": read_weights(rows.aside, rows.sample), "columns": rows.aside}
-        data = replace(data, schema=schema, **beside)
+        weights = read_weights(rows.aside, rows.sample)
+        data = replace(data, schema=schema, weights=weights, columns=rows.aside)
         if self.choice.errors:
             data = read_with_errors(data, None, None, data.weights, self.choice.error_names)
         if is_remote and not is_only_remote:
-            return replace(scans.dataset_of(rows.features, schema), **beside), data, rows.sample
+            local = replace(scans.dataset_of(rows.features, schema), weights=weights, columns=rows.aside)
+            return local, data, rows.sample
         return data, data, rows.sample
 
     def _balanced(self, data: Dataset) -> Dataset:
         """The rows to learn from. The verdict and the report are about the table as it is."""
         if not self.choice.balance:
             return data
-        return data.beside(data.y, metrics.equal_weights(in_one_spelling(data.columns[GROUP]), data.weights))
+        return data.beside(data.y, metrics.equal_weights(groups_in(data), data.weights))
 
     def _fitted_map(self, data: Dataset) -> tuple[SOM, TuningChoice | None]:
-        som, choice = self.settings.unfitted_map(data, data.weights), None
+        som, choice = self.settings.unfitted_map(data), None
         if self.tune:
             tuning = metrics.tune(som, data, sample_weight=data.weights)
-            som, choice = (
-                tuning.som,
-                cast(TuningChoice, tuning.best._asdict() | {"candidates": len(tuning.trials)}),
-            )
+            som = tuning.som
+            choice = cast(TuningChoice, tuning.best._asdict() | {"candidates": len(tuning.trials)})
         som.set_params(device=self.resources.device)
         if self.animate is None:
             return som.fit(data, sample_weight=data.weights, checkpoint=self.resources.checkpoint), choice
@@ -241,7 +238,9 @@ class Training:
 
         return animate_training(som, data, self.animate, sample_weight=data.weights), choice
 
-    def _built_on(self, som: SOM, data: Dataset, answers: Any) -> tuple[Model, CrossValidation | None]:
+    def _built_on(
+        self, som: SOM, data: Dataset, answers: Column | None
+    ) -> tuple[Model, CrossValidation | None]:
         """The model with its predictor and clusters, and how well it predicts rows that it has not seen."""
         purpose, weights, predictor, clustering, validation = self.purpose, data.weights, None, None, None
         if answers is not None:
@@ -251,9 +250,8 @@ class Training:
             predictor = kind(FrozenEstimator(som), method=purpose.method or "smooth")
             serial = som.require_detector().correlation_time > 1
             validation = cross_validated_score(predictor, data, answers, weights, serial=serial)
-            if (
-                weights is not None and purpose.label
-            ):  # or a label that only rows of weight 0 have would be a class
+            # Or a label that only rows of weight 0 have would be a class.
+            if weights is not None and purpose.label:
                 answers = derived(lambda given, weight: given.where(weight > 0), answers, weights)
             som = predictor.fit(data, answers, weights).som_
         if purpose.has_clusters:

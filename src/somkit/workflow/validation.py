@@ -1,6 +1,6 @@
 """A quick estimate of how well a predictor does on rows that it has not seen."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from ..columns.chunked import counts, derived, nth_rows, part
 from ..data import adapters
-from ..data.dataset import Dataset
+from ..data.dataset import Data, Dataset, Labels, Weights
 from ..estimators.model import Predictor
 from ..estimators.predictors import SOMClassifier
 from ..estimators.summary import CrossValidation
@@ -22,10 +22,11 @@ _PARTS_FOR_A_HOLD_OUT = 5
 _FEWEST_ROWS = 10
 _MOST_ROWS = 10_000
 _MOST_ROWS_FOR_ALL_FOLDS = 1000
+_MOST_SERIAL_ROWS_FOR_ALL_FOLDS = 5000  # one fold of those has few blocks, so its score is unsure
 
 
 def cross_validated_score(
-    model: Predictor, X: Any, y: Any, weights: Any = None, *, serial: bool = False
+    model: Predictor, X: Data, y: Labels, weights: Weights | None = None, *, serial: bool = False
 ) -> CrossValidation | None:
     """Train copies of `model` without some rows, and score them on those.
 
@@ -49,7 +50,7 @@ def cross_validated_score(
         order = np.lexsort((truth[:, 0], *np.isnan(truth).T)).argsort()
         trainee.set_params(quantiles=None)
     data = data.beside(truth, None if weights is None else np.asarray(data.weights))
-    is_short = len(data) <= _MOST_ROWS_FOR_ALL_FOLDS
+    is_short = len(data) <= (_MOST_SERIAL_ROWS_FOR_ALL_FOLDS if serial else _MOST_ROWS_FOR_ALL_FOLDS)
     n_parts, n_folds = (_FOLDS, _FOLDS) if is_short else (_PARTS_FOR_A_HOLD_OUT, 1)
     if serial:
         parts = history.folds(len(data), n_parts, serial)
@@ -67,11 +68,13 @@ def cross_validated_score(
     scored = np.concatenate(parts[:n_folds])
     wanted, counted = truth[scored], part(data.weights, scored)
     if measure == "r2":
-        score, guessing = targets.r_squared(wanted, said.reshape(wanted.shape), counted), 0.0
+        score, guessing = targets.r_squared(wanted.astype(float), said.reshape(wanted.shape), counted), 0.0
     else:
         sizes = np.bincount(order, data.weights)
         score, guessing = float(np.average(said == wanted, 0, counted)), float(sizes.max() / sizes.sum())
-    return CrossValidation(measure=measure, score=score, folds=n_folds, rows=len(said), guessing=guessing)
+    return CrossValidation(
+        measure=measure, score=score, folds=n_folds, rows=len(said), guessing=guessing, in_blocks=serial
+    )
 
 
 def _with_answers(data: Dataset) -> Dataset:
@@ -79,9 +82,8 @@ def _with_answers(data: Dataset) -> Dataset:
 
     def mark(answers: ArrayLike, weights: ArrayLike | None) -> NDArray[np.int8]:
         unknown = np.asarray(pd.isna(answers))
-        return -((unknown.all(axis=1) if unknown.ndim == 2 else unknown) | np.asarray(weights == 0)).view(
-            np.int8
-        )
+        unknown = unknown.all(axis=1) if unknown.ndim == 2 else unknown
+        return -(unknown | np.asarray(weights == 0)).view(np.int8)
 
     usable = derived(mark, data.y, data.weights)
     if not (n_usable := counts(usable, 1)[0]):
@@ -89,5 +91,5 @@ def _with_answers(data: Dataset) -> Dataset:
     return data.take(nth_rows(usable, stratified(n_usable, _MOST_ROWS)))
 
 
-def _predict(model: Predictor, training: Dataset, held: Dataset) -> NDArray[Any]:
+def _predict(model: Predictor, training: Dataset, held: Dataset) -> np.ndarray:
     return model.fit(training, training.y, training.weights).predict(held)

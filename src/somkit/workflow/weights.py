@@ -1,13 +1,15 @@
 """The column that says how much each row counts."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..columns.chunk_file import Values
+from ..columns.chunked import AnyColumn
 from ..columns.names import renaming_advice
 from ..data.dataset import Dataset
+from ..data.files import Aside
 from ..engine.source import Source
 from ..estimators.model import Model
 from ..notes import warn
@@ -56,23 +58,34 @@ def _bad_weight(table: Table, name: str, position: int) -> ValueError:
     )
 
 
-def read_weights(aside: Mapping[str, Any], table: Table) -> Floats | None:
+def read_weights(aside: Mapping[str, AnyColumn], table: Table) -> Floats | None:
     """What `weight_cells` has set aside, as one array, or None."""
     if ROLE not in aside:
         return None
     name, weights = aside[ROLE].name, np.asarray(aside[ROLE])
     if n_missing := np.count_nonzero(np.isnan(weights)):
-        note = f"{n_missing:,} of {len(weights):,} rows have no weight in {name!r}, so all count the same."
-        warn(note)
+        warn(f"{n_missing:,} of {len(weights):,} rows have no weight in {name!r}, so all count the same.")
         return None
     if not weights.any():
         raise table.error(f"Every weight in column {name!r} is 0, so no row counts.")
     return weights
 
 
-def with_weights(data: Dataset, table: Table) -> Dataset:
-    """The dataset with the weights that are among its columns."""
-    return data.beside(data.y, read_weights(data.columns, table))
+def read_weighted(
+    model: Model,
+    table: TableLike,
+    reading: TableOptions,
+    columns: Sequence[str],
+    aside: Aside = lambda _: {},
+    name: str | None = None,
+) -> tuple[Dataset, Table]:
+    """`read_for_model`, with the weights in the column `name` or else in that of training, if any."""
+
+    def with_weights(chunk: Table) -> dict[str, Values]:
+        return {**aside(chunk), **(weight_cells(chunk, name) or remembered_weight_cells(model, chunk))}
+
+    data, top = read_for_model(model, table, reading, columns, with_weights)
+    return data.beside(data.y, read_weights(data.columns, top)), top
 
 
 def read_reference(
