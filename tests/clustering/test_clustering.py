@@ -251,7 +251,7 @@ def test_assign_keeps_the_limits_for_new_rows():
         ({"min_size": 110, "max_size": 120}, "2 hold at most 240, and 3 need 330"),
         ({"min_size": 9, "max_size": 8}, "min_size, 9, is more than max_size, 8"),
         ({"max_size": 0.5}, "max_size must be a whole number"),
-        ({"method": "best"}, "method must be one of auto, density"),
+        ({"method": "best"}, "method must be one of 'auto', 'density'"),
         ({"n_clusters": "many"}, "n_clusters.*not 'many'"),
     ],
 )

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 
+from somkit import SOMClustering
 from somkit.clustering import flow
 from somkit.clustering.costs import cheapest_groups
 
@@ -73,4 +74,4 @@ def test_the_kernel_offers_what_brute_force_does():
 def test_a_missing_solver_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "ortools.graph.python.min_cost_flow", None)
     with pytest.raises(ImportError, match=r"somkit\[sizes\]"):
-        flow.solver()
+        SOMClustering(2, max_size=50).fit(np.random.default_rng(0).exponential(size=(100, 2)))

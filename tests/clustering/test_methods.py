@@ -1,14 +1,18 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from somkit import SOM, SOMClustering
+from somkit import SOM, SOMClustering, read_table, train
 from somkit.clustering.methods import METHODS
+from somkit.clustering.neighbors import Neighbors
 
 BLOBS, TRUTH = make_blobs([150, 100, 50], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
 
@@ -165,3 +169,27 @@ def test_ratings_that_share_one_factor_have_no_border():
     rng = np.random.default_rng(0)
     ratings = np.digitize(rng.normal(size=(2000, 1)) + rng.normal(size=(2000, 12)), [-2, -1, 0, 1])
     assert SOMClustering().fit(ratings).n_clusters_ == 1
+
+
+def test_a_resample_has_the_nearest_rows_that_a_search_of_it_would_find():
+    rng = np.random.default_rng(0)
+    points, places = rng.normal(size=(400, 3)), np.sort(rng.permutation(400)[:320])
+    found, distances = Neighbors.of(points, 1).among(places), cdist(points[places], points[places])
+    np.testing.assert_allclose(found.lengths, np.take_along_axis(distances, found.near, 1))
+    is_repeat = np.diff(found.near, prepend=-1) == 0
+    assert np.array_equal(found.near[~is_repeat], distances.argsort()[:, : found.near.shape[1]][~is_repeat])
+    assert is_repeat.mean() < 0.03
+
+
+def test_one_more_cluster_than_there_are_borders_is_worth_its_place():
+    """A narrow place in a segment explained a sixth of what k-means adds, and was taken for being narrow."""
+    customers = read_table(Path(__file__).parents[2] / "examples/customers.csv").drop(columns="revenue_eur")
+    customers = customers[train(customers, epochs=0).schema.names]
+    explained = SOMClustering(4).fit(customers).compare_counts(customers, [4, 5, 6]).table.explained_variance
+    assert explained[5] - explained[4] > (explained[6] - explained[5]) / 2
+
+
+def test_groups_in_long_rows_are_found_along_their_principal_axes():
+    rng, truth = np.random.default_rng(0), np.arange(600) % 3
+    X = rng.normal(size=(600, 400)) + 0.5 * rng.normal(size=(3, 400))[truth]
+    assert adjusted_rand_score(truth, SOMClustering(som=SOM((6, 6))).fit_predict(X)) > 0.99
