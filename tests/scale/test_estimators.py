@@ -99,7 +99,7 @@ def test_files_are_read_once_and_named_columns_are_checked(frame, tmp_path, monk
     assert len(opened) == 3
     for X, message in (
         (path, "no column 'sort'"),
-        (frame, "X has 'a', 'b', 'kind'"),
+        (frame, "no column 'sort'. The columns are 'a', 'b', 'kind'"),
         (np.eye(3), "no column names"),
     ):
         with pytest.raises(ValueError, match=message):
