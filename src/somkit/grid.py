@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from .types import Floats, Indices, Mask
+from .types import Floats, Indices, Mask, Numbers
 
 MAX_UNITS = 4_000_000
 TOPOLOGIES = ("hexagonal", "rectangular")
@@ -58,7 +57,7 @@ class Grid:
                 "odd rows are shifted, so the last row would not fit against the first."
             )
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Grid, (self.shape, self.topology, self.wrap)
 
     @property
@@ -112,13 +111,13 @@ class Grid:
         return units
 
     def cells(self, units: ArrayLike) -> tuple[Indices, Indices]:
-        """The (row, column) of each unit; both are -1 for unit -1, which means no winner."""
+        """The (row, column) of each of the `units`; both are -1 for unit -1, which means no winner."""
         units = np.asarray(units)
         row, column = np.divmod(units, self.shape[1])
         return row, np.where(units < 0, -1, column)
 
     def distances(self, first: ArrayLike, second: ArrayLike) -> Floats:
-        """Distances on the grid between units, the short way round; the arguments broadcast."""
+        """Distances on the grid from the units `first` to `second`, the short way round. They broadcast."""
         return self._pair_table[2].take(self.offset_places(first, second))
 
     def offset_places(self, first: ArrayLike, second: ArrayLike) -> Indices:
@@ -127,11 +126,11 @@ class Grid:
         return as_first.take(np.asarray(first)) + as_second.take(np.asarray(second))
 
     def touching(self, first: ArrayLike, second: ArrayLike) -> Mask:
-        """Whether cells share a side or a corner: 6 units do on hexagons, 8 on rectangles."""
+        """Whether the units `first` and `second` share a side or a corner: 6 do on hexagons, 8 on squares."""
         return self._touching_offsets.take(self.offset_places(first, second))
 
-    def pieces(self, values: NDArray[Any]) -> Indices:
-        """A number for each unit, shared by connected units of equal value."""
+    def regions(self, values: Numbers) -> Indices:
+        """A number for each unit, shared by the connected units whose `values` are equal."""
         from scipy.sparse import coo_array
         from scipy.sparse.csgraph import connected_components
 

@@ -123,7 +123,7 @@ def _is_rounding(values: Floats, precision: float) -> bool:
 
 
 def _is_skewed(values: Floats, low: float, middle: float, high: float) -> bool:
-    """Whether the bulk leans as the whole does, and trails off rather than ends in a second hump."""
+    """Whether the bulk leans as the whole does, and trails off rather than ends in a second peak."""
     scores = (values - values.mean()) / np.abs(values - values.mean()).max()
     scores /= scores.std()
     skewness, kurtosis = np.mean(scores * scores * scores), np.mean((scores * scores) ** 2)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from ..notes import warn
-from ..types import Indices
+from ..types import Indices, Numbers, Rows
+from .chunk_file import RowIndex
 from .frames import Frame
 from .names import find
 from .schema import Schema
@@ -48,7 +49,7 @@ def schema_from_texts(table: Frame, chunks: Sequence[Mapping[int, Iterable[str]]
     return Schema(table.data.shape[1], table.names, categories)
 
 
-def encode(schema: Schema, table: Frame) -> NDArray[Any] | EncodedRows:
+def encode(schema: Schema, table: Frame) -> Numbers | EncodedRows:
     """A table as rows in its own units. A missing cell or an unseen category is NaN."""
     places = schema.places_in(table)
     if not schema.categories and (matrix := table.matrix()) is not None:
@@ -65,14 +66,14 @@ def encode(schema: Schema, table: Frame) -> NDArray[Any] | EncodedRows:
 class EncodedRows:
     """Builds rows of features on request, so that a large frame is neither copied nor one-hot coded whole."""
 
-    def __init__(self, schema: Schema, columns: list[NDArray[Any]]) -> None:
+    def __init__(self, schema: Schema, columns: list[Numbers]) -> None:
         self.shape = (len(columns[0]), len(schema.owners))
         self._schema, self._columns = schema, columns
         self._spans = {place: schema.span(place) for place in sorted(schema.categories)}
         self._numeric = [place for place in range(len(columns)) if place not in self._spans]
         self._dtype = np.result_type(np.float32, *{columns[place].dtype for place in self._numeric})
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Rows:
         parts = (column[rows] for column in self._columns)
         first = next(parts)
         # The spare cells keep the columns from sharing cache sets, which makes transposing slow.
@@ -129,7 +130,7 @@ class EncodedRows:
         return sum(column.nbytes for column in self._columns)
 
 
-def _in_order(places: range | list[int], matrix: NDArray[Any]) -> bool:
+def _in_order(places: range | list[int], matrix: Numbers) -> bool:
     return isinstance(places, range) or places == list(range(matrix.shape[1]))
 
 
@@ -152,7 +153,7 @@ def check_category_count(table: Frame, place: int, count: int) -> None:
         )
 
 
-def category_text(cell: Any) -> str:
+def category_text(cell: object) -> str:
     # pandas turns whole numbers into floats as soon as one is missing.
     return str(int(cell)) if isinstance(cell, float | np.floating) and float(cell).is_integer() else str(cell)
 

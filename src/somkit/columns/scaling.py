@@ -1,9 +1,9 @@
 """How much each feature counts in a distance."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..types import Floats
 from .names import match_columns
@@ -15,12 +15,12 @@ _ONE_HOT = {"manhattan": 0.5, "chebyshev": 1.0}
 _POWER_OF_AREA = {"manhattan": 1.0, "chebyshev": 0.0}
 
 
-def column_weights(features: Schema, given: Any) -> Floats:
+def column_weights(features: Schema, given: object) -> Floats:
     """One weight a column, from None, a sequence, or a mapping by name in which the unnamed weigh 1."""
     weights = np.ones(features.n_columns)
     if features.gridded and (isinstance(given, Mapping) or hasattr(given, "dims")):
-        weights = features.gridded.weights_by_variable(given)
-    elif isinstance(given, Mapping) or hasattr(given, "to_dict"):
+        weights = features.gridded.weights_by_variable(given)  # type: ignore[arg-type]
+    elif isinstance(given, Mapping | pd.Series):
         by_name = {str(name): weight for name, weight in given.items()}
         names = features.names or [str(place) for place in range(features.n_columns)]
         try:

@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..types import Indices, Mask, Numbers, State
+from ..types import Floats, Indices, Mask, Numbers, State
 from .embedding import Embedding
 from .field import Field
 from .frames import Frame
 from .names import match_columns
-from .transforms import Transform, Values
+from .transforms import Transform, Values, transform_from_state
 
 # What a cytometer's channel holds: raw values of two kinds, or those that another program has transformed.
 FLUORESCENCE, MASS, TRANSFORMED = "fluorescence", "mass", "transformed"
@@ -142,7 +142,7 @@ class Schema:
     @classmethod
     def from_state(cls, state: State) -> Self:
         """From `to_state`. A ValueError says that the state is no schema's."""
-        state = {**state, "transforms": tuple(map(Transform.from_state, state["transforms"]))}
+        state = {**state, "transforms": tuple(map(transform_from_state, state["transforms"]))}
         state["decisions"] = tuple(Decision(*decision) for decision in state.get("decisions", ()))
         state["layers"] = {name: Layer(**layer) for name, layer in state.get("layers", {}).items()}
         state["gridded"] = state.get("gridded") and Field.from_state(state["gridded"])
@@ -247,19 +247,19 @@ class Schema:
 
         `at` says where the rows have each column; by default they have one for each feature.
         """
-        rows = np.array(rows, np.result_type(rows.dtype, np.float32))
+        values: Values = np.array(rows, np.result_type(rows.dtype, np.float32))
         places = np.asarray(self.firsts if at is None else at)
         for place in range(self.n_columns) if self._marks else self.codes:
-            column = rows[:, places[place]]
+            column = values[:, places[place]]
             column[is_among(column, self.marks_of(place))] = np.nan
-        return rows
+        return values
 
     def to_features(self, rows: np.ndarray, at: Sequence[int] | None = None) -> Values:
         """Rows in the columns' own units, as the map compares them. `at` is as in `without_marks`."""
         rows = self.transformed(self.without_marks(rows, at), at) if self.changes_values else rows
         return self.embedding.forward(rows) if self.embedding else rows
 
-    def transformed(self, rows: Values, at: Sequence[int] | None = None) -> Values:
+    def transformed[V: Values](self, rows: V, at: Sequence[int] | None = None) -> V:
         """`rows`, with the transforms applied in place."""
         places = np.asarray(self.firsts if at is None else at)
         for transform in self.transforms:
@@ -268,7 +268,7 @@ class Schema:
                 rows[:, some] = transform.forward(rows[:, some])
         return rows
 
-    def to_own_units(self, points: Values) -> Values:
+    def to_own_units(self, points: Floats) -> Floats:
         """Units, or other points among the features, in the columns' own units."""
         points = self.embedding.inverse(points) if self.embedding else points
         if not self.transforms:

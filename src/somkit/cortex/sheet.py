@@ -136,7 +136,7 @@ class Sheet:
     def bubbles(self, threshold: float = 0.5) -> list[Indices]:
         """The neurons of each connected group that is more active than `threshold`, the largest first."""
         active = self._per_neuron("activity", self.activity) > threshold
-        groups = self.grid.pieces(active)[active]
+        groups = self.grid.regions(active)[active]
         order = np.argsort(groups, kind="stable")
         members = np.split(np.flatnonzero(active)[order], np.flatnonzero(np.diff(groups[order])) + 1)
         return sorted(filter(len, members), key=len, reverse=True)

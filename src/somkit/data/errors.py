@@ -158,7 +158,7 @@ class _Inverses:
         values = schema.without_marks(values) if schema.changes_values else values
         if schema.transforms:
             with np.errstate(all="ignore"):
-                steps = _STEP * np.asarray(errors, np.float64)
+                steps: np.ndarray = _STEP * np.asarray(errors, np.float64)
                 slopes = schema.transformed(values + steps) - schema.transformed(values - steps)
             errors = np.where(errors > 0, slopes / (2 * _STEP), errors)
         weights = np.empty(errors.shape)

@@ -1,6 +1,6 @@
 """The plain search, for distances that have no tuned kernel: all of them for a block of rows at a time."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ..types import Floats, Indices, Mask
+from ..types import Floats, Indices, Mask, State
 from .kernels.exact import METRICS, MetricParams
 from .metrics import OF_SHARES, Between, Metric, metric_of
 from .space import Space
@@ -73,7 +73,7 @@ class Part:
     def squared(self, distances: Floats) -> Floats:
         return distances if self.metric.is_square else distances**2
 
-    def settle(self, codebook: Floats) -> None:
+    def confine(self, codebook: Floats) -> None:
         """Make the units fit to be measured, in place: a mean of sets is not a set."""
         shares = codebook[:, self.features]
         if self.metric.reads == "amounts":
@@ -142,7 +142,7 @@ class BlockSpace(Space):
             return self
         return replace(self, parts=tuple(replace(part, takes_shares=True) for part in self.parts))
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         parts = [{field.name: getattr(part, field.name) for field in fields(part)} for part in self.parts]
         return super().to_state() | {"parts": parts}
 
@@ -152,7 +152,7 @@ class BlockSpace(Space):
     def normalize_units(self, codebook: Floats) -> Floats:
         codebook = np.array(codebook, np.float64)
         for part in self.parts:
-            part.settle(codebook)
+            part.confine(codebook)
         return codebook
 
     def as_score(self, distances: Floats) -> Floats:
@@ -218,7 +218,7 @@ def name_of(metrics: Iterable[str | Between]) -> str:
     return names.pop() if len(names) == 1 else "mixed"
 
 
-def space_from_state(state: Mapping[str, Any]) -> Space:
+def space_from_state(state: State) -> Space:
     """The inverse of `Space.to_state`."""
     scale, shares = (np.array(state[name], np.float64) for name in ("scale", "shares"))
     if not all(((values >= 0) & (values < np.inf)).all() and values.any() for values in (scale, shares)):

@@ -2,16 +2,15 @@
 
 import math
 import threading
-from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 _SMALLEST_BYTES_TO_KEEP = 1 << 16
 _of_thread = threading.local()
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """An array of zeros that starts a cache line: a vector that straddles two takes two loads."""
     size = math.prod(shape)
     memory = np.zeros(size + 16, dtype)
@@ -19,7 +18,7 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> NDArray[An
     return memory[first : first + size].reshape(shape)
 
 
-def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+def reused(name: str, shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
     """As `np.empty`, but valid only until this thread asks for the same `name` again.
 
     Dask's workers hand freed memory straight back, so each new array there is paid for in page faults.

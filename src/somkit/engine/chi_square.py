@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class WeightedCells:
     def plain(self, rows: Indices) -> Rows:
         return self.values[rows]
 
-    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Any:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Indices:
         """Leaves no row in doubt."""
         refuse_infinity(self.values)
         layout = _layout(search)
@@ -76,7 +76,9 @@ class WeightedCells:
         kernels.search(self.values, self.weights, search.units, layout, search.params, scratch, found)
         return np.empty(0, np.intp)
 
-    def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
+    def add_to_units(
+        self, weights: Floats, units: Indices, origin: Floats, sums: Floats, absent: Floats
+    ) -> None:
         """Without room for `absent`, the caller wants plain means."""
         cells = self.weights if len(absent) else as_kernel_rows(np.sign(self.weights))
         absent = absent if len(absent) else np.zeros((len(sums), len(origin)))
@@ -88,7 +90,7 @@ class WeightedCells:
         return True
 
 
-def _layout(search: Search) -> kernels.Layout:
+def _layout(search: Search) -> kernels.BoxedUnits:
     if WeightedCells not in search.layouts:
         (n_units, n_features), params = search.units.shape, search.params
         members = members_of(n_units, search.grid.shape[1] if search.grid else 1)
@@ -99,5 +101,5 @@ def _layout(search: Search) -> kernels.Layout:
         ends[: len(members)] = np.dstack([np.fmin.reduce(patches, axis=2), np.fmax.reduce(patches, axis=2)])
         boxes = aligned((len(ends) // LANES, n_features, 2, LANES))
         boxes[:] = np.moveaxis(ends.reshape(-1, LANES, n_features, 2), 1, 3)
-        search.layouts[WeightedCells] = kernels.Layout(members, patches, boxes)
+        search.layouts[WeightedCells] = kernels.BoxedUnits(members, patches, boxes)
     return search.layouts[WeightedCells]

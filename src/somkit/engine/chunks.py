@@ -1,13 +1,12 @@
 """A source as a long column, so that it can be worked through beside labels and other columns."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..columns.chunk_file import RowIndex
 from ..columns.chunked import ChunkedColumn
+from ..types import Numbers
 from .source import Matrix, Source
 
 
@@ -50,7 +49,7 @@ class _Span:
     def shape(self) -> tuple[int, ...]:
         return self.stop - self.start, self.matrix.shape[1]
 
-    def __getitem__(self, rows: RowIndex) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Numbers:
         if not isinstance(rows, slice):
             return self.matrix[rows + self.start]
         start, stop, _ = rows.indices(self.stop - self.start)

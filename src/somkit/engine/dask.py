@@ -3,22 +3,31 @@
 import copy
 import operator
 import pickle
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial, reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import cloudpickle
 import dask
 import numpy as np
 from dask.base import get_scheduler
+from dask.delayed import Delayed
 from dask.sizeof import sizeof
-from numpy.typing import NDArray
 
-from ..types import Floats, Indices
+from ..columns.chunk_file import RowIndex
+from ..columns.frames import Native
+from ..types import Floats, Indices, Numbers
 from .source import Block, Chosen, Mapped, Matrix, Source, T
+
+if TYPE_CHECKING:
+    from dask.array import Array
+    from dask.dataframe import DataFrame, Series
+    from distributed import Client, Worker
+
+type Collection = Array | DataFrame | Series
 
 _FAN_IN = 8
 _TOP_ROWS = 32
@@ -28,7 +37,7 @@ _MOST_ROWS_WITHOUT_TASKS = 1 << 16
 _MOST_BYTES_IN_TASKS = 1 << 21
 
 
-def partitions(X: Any, optimized: bool = True) -> list[Any]:
+def partitions(X: Collection, optimized: bool = True) -> list[Delayed]:
     """The delayed partitions of a Dask array, frame or series, each with whole rows."""
     if not hasattr(X, "rechunk"):
         return X.to_delayed(optimize_graph=optimized)
@@ -39,13 +48,15 @@ def partitions(X: Any, optimized: bool = True) -> list[Any]:
 class _Chunk:
     """One partition as numbers, on its worker."""
 
-    def __init__(self, shipped: bytes, given: Any) -> None:
+    def __init__(self, shipped: bytes, given: object) -> None:
         self.matrix: Matrix = pickle.loads(shipped)(given)
 
-    def rows(self, picks: Any) -> NDArray[Any]:
+    def rows(self, picks: Indices) -> Numbers:
         return Chosen(self.matrix, picks)[:]
 
-    def source(self, names: Sequence[str] | None, weights: Any, first_row: int, picks: Any) -> Source:
+    def source(
+        self, names: Sequence[str] | None, weights: Floats | None, first_row: int, picks: Indices | None
+    ) -> Source:
         matrix = self.matrix if picks is None else Chosen(self.matrix, picks)
         # A copy is writable, as in memory; else the kernels would be compiled again for what came by wire.
         weights = None if weights is None else np.array(weights)
@@ -56,17 +67,17 @@ class _Chunk:
         return int(sizeof(self.matrix))
 
 
-def _client() -> Any:
+def _client() -> Client | None:
     """That of the cluster which Dask computes on, if any."""
     return getattr(get_scheduler(), "__self__", None)
 
 
-def _kept(chunks: Sequence[Any]) -> Sequence[Any]:
+def _kept(chunks: Sequence[Delayed]) -> Sequence[Delayed]:
     """Have a cluster keep these, if there is one."""
     return dask.persist(*chunks) if _client() else chunks
 
 
-def _shipped(value: Any, n_tasks: int) -> Any:
+def _shipped(value: object, n_tasks: int) -> bytes | Delayed:
     """Bytes for `n_tasks` tasks, which Dask neither searches nor hashes.
 
     Few go with each task. More go to each worker once, as a task of their own that the others wait for.
@@ -79,13 +90,11 @@ class Partitions:
     """A `Matrix` over the partitions. Indexing it brings those rows to the client."""
 
     def __init__(
-        self, chunks: Sequence[Any], shapes: Sequence[tuple[int, ...]], folder: object = None
+        self, chunks: Sequence[Delayed], shapes: Sequence[tuple[int, ...]], folder: object = None
     ) -> None:
-        self.sent_weights: tuple[Any, Sequence[Any]] = (None, ())
-        self._shapes, self._folder = (
-            [shape for shape in shapes if shape[0]],
-            folder,
-        )  # it lasts as long as this
+        self.sent_weights: tuple[Floats | None, Sequence[Delayed]] = (None, ())
+        self._shapes = [shape for shape in shapes if shape[0]]
+        self._folder = folder  # which lasts as long as this
         self.chunks = [chunk for chunk, shape in zip(chunks, shapes, strict=True) if shape[0]]
         self.starts = np.cumsum([0, *(shape[0] for shape in self._shapes)])
         self.shape = (int(self.starts[-1]), shapes[0][1])
@@ -94,8 +103,8 @@ class Partitions:
 
     @classmethod
     def computed(
-        cls, tables: Sequence[Any], encode: Callable[[Any], Matrix], others: list[list[Any]]
-    ) -> tuple[Self, list[list[Any]]]:
+        cls, tables: Sequence[Delayed], encode: Callable[[Native], Matrix], others: list[list[Delayed]]
+    ) -> tuple[Self, list[list[Native]]]:
         """Delayed tables as numbers, computed once and for all, and the values of `others` from that run.
 
         A cluster keeps the numbers on its workers. Without one they wait in temporary files.
@@ -111,7 +120,7 @@ class Partitions:
         shapes, others = dask.compute(list(map(dask.delayed(_store), chunks, paths, strict=True)), others)
         return cls(list(map(dask.delayed(_fetch), paths)), shapes, folder), others
 
-    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Partitions:
+    def mapped(self, function: Callable[[Numbers], Numbers]) -> Partitions:
         shared = _shipped(partial(Mapped, function=function), len(self.chunks))
         chunks = _kept([dask.delayed(_Chunk)(shared, chunk.matrix) for chunk in self.chunks])
         return Partitions(chunks, self._shapes, self._folder)
@@ -123,7 +132,7 @@ class Partitions:
             (number, slice(*edges[number : number + 2])) for number in np.flatnonzero(np.diff(edges)).tolist()
         ]
 
-    def weights(self, weights: Floats | None) -> Sequence[Any]:
+    def weights(self, weights: Floats | None) -> Sequence[Delayed]:
         """Each partition's weights, which are sent only once."""
         if weights is None:
             return [None] * len(self.chunks)
@@ -132,7 +141,7 @@ class Partitions:
             self.sent_weights = weights, _kept([dask.delayed(np.array)(part) for part in parts])
         return self.sent_weights[1]
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Numbers:
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(self.shape[0])
             return self._top[start:stop] if stop <= _TOP_ROWS else self._fetch(np.arange(start, stop))
@@ -142,15 +151,15 @@ class Partitions:
         return self._fetch(rows)[places]
 
     @cached_property
-    def _top(self) -> NDArray[Any]:
+    def _top(self) -> Numbers:
         return self._fetch(np.arange(min(_TOP_ROWS, self.shape[0])))
 
-    def _fetch(self, rows: Indices) -> NDArray[Any]:
+    def _fetch(self, rows: Indices) -> Numbers:
         """A few rows are asked of the workers directly, in a fifth of the time. Tasks bring the rest."""
         wanted = [
             (self.chunks[number], rows[some] - self.starts[number]) for number, some in self.split(rows)
         ]
-        found: dict[Any, NDArray[Any]] = {}
+        found: dict[Hashable, Numbers] = {}
         if (client := _client()) and len(rows) <= _MOST_ROWS_WITHOUT_TASKS:
             for future in client.futures_of([chunk for chunk, _ in wanted]):
                 if not future.done():
@@ -174,7 +183,7 @@ def _fetch(path: Path) -> _Chunk:
         return pickle.load(file)
 
 
-def _held_rows(picks: dict[Any, Any], dask_worker: Any) -> dict[Any, NDArray[Any]]:
+def _held_rows(picks: dict[Hashable, Indices], dask_worker: Worker) -> dict[Hashable, Numbers]:
     return {key: dask_worker.data[key].rows(rows) for key, rows in picks.items() if key in dask_worker.data}
 
 
@@ -185,10 +194,10 @@ class _Sample:
         self._chosen, self.shape = chosen, chosen.shape
 
     @cached_property
-    def _fetched(self) -> NDArray[Any]:
+    def _fetched(self) -> Numbers:
         return self._chosen[:]
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Numbers:
         return self._fetched[rows]
 
 
@@ -202,7 +211,7 @@ class DaskSource(Source):
         """Rows stay where they are."""
         return self
 
-    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:
+    def mapped(self, function: Callable[[Numbers], Numbers]) -> Source:
         return replace(self, matrix=self.matrix.mapped(function))
 
     def take(self, rows: Indices) -> Source:
@@ -238,17 +247,19 @@ class DaskSource(Source):
         return _sum(*dask.compute(*parts, optimize_graph=False))
 
 
-def _add_up(job: bytes, chunk: _Chunk, weights: Any, first_row: int, picks: Any) -> Any:
+def _add_up(
+    job: bytes, chunk: _Chunk, weights: Floats | None, first_row: int, picks: Indices | None
+) -> object:
     function, row_cost, names = pickle.loads(job)
     return chunk.source(names, weights, first_row, picks).total(function, row_cost)
 
 
-def _sum(first: Any, *others: Any) -> Any:
+def _sum(first: T, *others: T) -> T:
     # Dask may run a task again after losing a worker, so its inputs must stay as they are.
     return reduce(operator.iadd, others, copy.deepcopy(first))
 
 
-def lazily(function: Callable[[Any], NDArray[Any]], X: Any, like: NDArray[Any]) -> Any:
+def lazily(function: Callable[[Native], np.ndarray], X: Collection, like: np.ndarray) -> Array:
     """A Dask array of `function`'s result for each partition. `like` is its result for no rows."""
     import dask.array
 
@@ -261,6 +272,6 @@ def lazily(function: Callable[[Any], NDArray[Any]], X: Any, like: NDArray[Any]) 
     return dask.array.concatenate(parts)
 
 
-def _apply(job: bytes, chunk: Any) -> NDArray[Any]:
+def _apply(job: bytes, chunk: Native) -> np.ndarray:
     function, like = pickle.loads(job)
     return function(chunk) if len(chunk) else like

@@ -81,7 +81,7 @@ class Index:
         n_candidates = (n_units + LANES) * (LANES if patches else 1)
         keeps_scores = k > 1 or projection is not None
         scratch = _kept(_new_scratch, 0 if patches else n_units, n_features, k, n_candidates, keeps_scores)
-        pruned = patches and (patches, _kept(pruning.new_probes, len(patches.members)))
+        pruned = (patches, _kept(pruning.new_probes, len(patches.members))) if patches else None
         return search(
             rows, frame, self._units, table, pruned, projection, scratch, found, totals, measure_every
         )
@@ -93,7 +93,7 @@ class Index:
         few = as_kernel_rows(rows.take((_SCATTERED * len(rows)).astype(np.intp), axis=0))
         found = np.empty((len(few), k), np.intp), np.empty((len(few), k))
         n_terms = int(np.count_nonzero((few[:LANES] != self._frame[0]).any(axis=0)))
-        job = Job(n_rows, *self._units.codebook.shape, n_terms, k, self._in_integers)
+        job = Job(n_rows, len(self._units.codebook), rows.shape[1], n_terms, k, self._in_integers)
 
         def work_of(screen: Screen) -> tuple[float, float]:
             _, n_probes, n_exact = self._run(screen, few, found)

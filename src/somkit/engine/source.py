@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self, TypeVar, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import progress
+from ..columns.chunk_file import RowIndex
 from ..sampling import stratified
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Numbers, Rows, Singles
 from . import threads
 
 if TYPE_CHECKING:
     from .memo import Memo
+    from .search import Search
+    from .space import Space
 
 T = TypeVar("T")
 
@@ -30,19 +32,19 @@ class Matrix(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def __getitem__(self, rows: Any, /) -> NDArray[Any]: ...
+    def __getitem__(self, rows: RowIndex, /) -> Numbers: ...
 
 
 class Block(NamedTuple):
     """Consecutive rows of a source, as kernels take them. Under `Source.add_up` they may be `HeldRows`."""
 
-    rows: NDArray[np.floating]
+    rows: Rows
     weights: Floats  # empty where every row weighs 1
     start: int
     source: Source | None = None
 
     @classmethod
-    def of(cls, rows: NDArray[Any]) -> Block:
+    def of(cls, rows: Numbers) -> Block:
         """Loose rows that belong to no source."""
         return cls(as_kernel_rows(rows), NO_WEIGHTS, 0)
 
@@ -55,22 +57,24 @@ class Block(NamedTuple):
 class HeldRows(Protocol):
     """A block's rows in a form with arithmetic of its own: sparse, or on a GPU."""
 
-    def normalized(self, space: Any) -> Self:
+    def normalized(self, space: Space) -> Self:
         """As `Space.normalize` does under the cosine."""
 
-    def screen(self, search: Any, units: Indices, distances: Any, measure_every: int) -> Any:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Indices:
         """Fill in the winners that are beyond doubt, and return the numbers of the other rows.
 
         One row in `measure_every`, a power of two, also gets its distances; with 0 none has to.
         """
 
-    def plain(self, rows: Indices) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> Numbers:
         """Some of the rows as an array, and not normalized."""
 
-    def add_to_units(self, weights: Any, units: Any, origin: Any, sums: Any, absent: Any) -> None:
+    def add_to_units(
+        self, weights: Floats, units: Indices, origin: Floats, sums: Floats, absent: Floats
+    ) -> None:
         """As the kernel of that name does."""
 
-    def add_moments(self, weights: Any, origin: Any, factor: Any, moments: Any) -> bool:
+    def add_moments(self, weights: Floats, origin: Floats, factor: Floats, moments: Floats) -> bool:
         """As the kernel of that name does; returns whether any cell is missing."""
 
 
@@ -78,7 +82,11 @@ class InfiniteValueError(ValueError):
     """A cell holds an infinity."""
 
 
-def as_kernel_rows(rows: NDArray[Any]) -> NDArray[Any]:
+@overload
+def as_kernel_rows[R: (Floats, Singles)](rows: R) -> R: ...
+@overload
+def as_kernel_rows(rows: Numbers) -> Rows: ...
+def as_kernel_rows(rows: np.ndarray) -> np.ndarray:
     """C-ordered, in the smaller of float32 and float64 that is exact. It copies only if it must."""
     flags = rows.flags
     if rows.dtype not in _KERNEL_DTYPES or not (flags.c_contiguous and flags.aligned):
@@ -116,7 +124,7 @@ class Source:
     def block(self, start: int, stop: int) -> Block:
         return self._block_of(as_kernel_rows(self.matrix[start:stop]), start, stop)
 
-    def all_rows(self) -> NDArray[np.floating]:
+    def all_rows(self) -> Rows:
         """The rows in one array, for a source that is small."""
         return self.block(0, self.n_rows).rows
 
@@ -134,7 +142,7 @@ class Source:
             return type(self)(self.matrix, weights, n_jobs, self.names, self.first_row, memo=self.memo)
         return replace(self, weights=weights, n_jobs=n_jobs)
 
-    def mapped(self, function: Callable[[NDArray[Any]], NDArray[Any]]) -> Source:
+    def mapped(self, function: Callable[[Numbers], Numbers]) -> Source:
         """The rows as `function` changes them, row by row, whenever they are read."""
         return Source(Mapped(self.matrix, function), self.weights, self.n_jobs, self.names, self.first_row)
 
@@ -182,7 +190,6 @@ class Source:
 
     def count_blocks(self, row_cost: int) -> int:
         n_rows, n_features = self.matrix.shape
-        # A checkpoint's checksum goes by the blocks of no `row_cost`, so those must stay as they are.
         return _count_blocks(n_rows, n_features, row_cost // 2 + 32 * n_features + 256)
 
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
@@ -218,7 +225,7 @@ class Source:
         watch = (lambda done: progress.report(task, done, n_blocks)) if task else None
         return threads.total(run, n_blocks, n_jobs, watch)
 
-    def mean_of(self, values: NDArray[np.floating]) -> float:
+    def mean_of(self, values: Rows) -> float:
         """The weighted mean of one value a row, over the rows whose value is not NaN."""
         known = ~np.isnan(values)
         weights = None if self.weights is None else self.weights[known]
@@ -244,7 +251,7 @@ def _count_blocks(n_rows: int, n_features: int, row_cost: int) -> int:
     return min(2 * -(-n_rows // (2 * most)), n_rows)
 
 
-def refuse_infinity(rows: NDArray[np.floating]) -> None:
+def refuse_infinity(rows: Rows) -> None:
     """For use inside `Source.total`, which adds the row and the column to the message."""
     if np.isinf(rows).any():
         raise InfiniteValueError
@@ -255,13 +262,13 @@ class Mapped:
     """A matrix whose rows pass through a function as they are read."""
 
     matrix: Matrix
-    function: Callable[[NDArray[Any]], NDArray[Any]]
+    function: Callable[[Numbers], Numbers]
 
     @property
     def shape(self) -> tuple[int, ...]:
         return self.matrix.shape
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Numbers:
         return self.function(self.matrix[rows] if isinstance(rows, slice) else Chosen(self.matrix, rows)[:])
 
 
@@ -276,7 +283,7 @@ class Chosen:
     def shape(self) -> tuple[int, ...]:
         return len(self.rows), self.matrix.shape[1]
 
-    def __getitem__(self, rows: Any) -> NDArray[Any]:
+    def __getitem__(self, rows: RowIndex) -> Numbers:
         if isinstance(self.matrix, np.ndarray) and self.matrix.flags.c_contiguous:
             return self.matrix.take(self.rows[rows], axis=0)  # several times faster than indexing
         return self.matrix[self.rows[rows]]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..types import Floats
+from ..types import Floats, State
 from .kernels.exact import METRICS, MetricParams, normalize_rows
 from .source import as_kernel_rows, refuse_infinity
 
@@ -59,7 +59,7 @@ class Space:
                 f"This map's is {self.metric}."
             )
 
-    def to_state(self) -> dict[str, Any]:
+    def to_state(self) -> State:
         return {"metric": self.metric, "scale": self.scale, "shares": self.shares}
 
     def check_width(self, n_features: int) -> None:

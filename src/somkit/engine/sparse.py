@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Numbers, Rows
 from . import sparse_kernels as kernels
 from . import threads
 from .buffers import aligned
@@ -41,7 +41,7 @@ class SparseMatrix:
             rows.sum_duplicates()
         self.rows, self.shape = rows, rows.shape
 
-    def __getitem__(self, rows: slice | Indices) -> NDArray[Any]:
+    def __getitem__(self, rows: slice | Indices) -> Rows:
         start, stop, step = rows.indices(self.shape[0]) if isinstance(rows, slice) else (0, 0, 0)
         if step != 1 or start >= stop:
             return self.rows[rows].toarray()
@@ -109,7 +109,7 @@ def _diagonal(values: Floats) -> LinearOperator:
     return aslinearoperator(sparse.diags_array(values))
 
 
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
+def _frozen(array: NDArray[np.integer]) -> NDArray[np.integer]:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
@@ -131,7 +131,7 @@ class SparseRows:
         return len(self), self.source.n_features
 
     @property
-    def arrays(self) -> list[NDArray[Any]]:
+    def arrays(self) -> list[Numbers]:
         """All that the rows are made of."""
         values, columns, starts, _ = self.cells
         return [values[starts[0] : starts[-1]], columns[starts[0] : starts[-1]], starts]
@@ -141,7 +141,7 @@ class SparseRows:
         kernels.shrink_to_length_one(cells, space.scale)
         return replace(self, cells=cells)
 
-    def plain(self, rows: Indices) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> Rows:
         return self.source.matrix[self.start + rows]
 
     def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Indices:
@@ -168,12 +168,12 @@ class SparseRows:
         threads.total(run, -(-len(self) // step), self.source.n_jobs)
         return np.flatnonzero(units[:, 0] == kernels.DOUBTFUL)
 
-    def _layout(self, search: Search) -> kernels.Layout:
+    def _layout(self, search: Search) -> kernels.UnitPanels:
         if SparseRows not in search.layouts:
             n_units, n_features = search.units.shape
             panels = aligned((-(-n_units // kernels.WIDTH), n_features, kernels.WIDTH))
             panels[-1] = 0
-            layout = kernels.Layout(search.units, panels, np.zeros(n_units))
+            layout = kernels.UnitPanels(search.units, panels, np.zeros(n_units))
             scale = search.params.scale
             threads.total(
                 lambda panel: kernels.lay_out(layout, scale, panel) or 0, len(panels), self.source.n_jobs

@@ -27,7 +27,7 @@ class Rows(NamedTuple):
     factors: np.ndarray
 
 
-class Layout(NamedTuple):
+class UnitPanels(NamedTuple):
     """A codebook with each feature's weights side by side, since a stored cell needs all of them."""
 
     units: np.ndarray  # (units, features) float64
@@ -36,7 +36,7 @@ class Layout(NamedTuple):
 
 
 @kernel
-def lay_out(layout: Layout, scale: Floats, panel: int) -> None:
+def lay_out(layout: UnitPanels, scale: Floats, panel: int) -> None:
     """Fill in one panel and the squares of its units."""
     units, weights = layout.units[panel * WIDTH : (panel + 1) * WIDTH], layout.panels[panel]
     for first in range(0, len(scale), 64):  # a part of the panel that stays in the cache
@@ -50,7 +50,7 @@ def lay_out(layout: Layout, scale: Floats, panel: int) -> None:
 
 
 @kernel
-def multiply(rows: Rows, scale: Floats, layout: Layout, scaled: Singles, products: Singles) -> None:
+def multiply(rows: Rows, scale: Floats, layout: UnitPanels, scaled: Singles, products: Singles) -> None:
     """-2 x.w in float32, for every row and unit. `scaled` has room for the rows' cells."""
     base, n_rows = rows.starts[0], len(rows.factors)
     for row in range(n_rows):
@@ -74,7 +74,7 @@ def multiply(rows: Rows, scale: Floats, layout: Layout, scaled: Singles, product
 def refine(
     rows: Rows,
     params: MetricParams,
-    layout: Layout,
+    layout: UnitPanels,
     products: Singles,
     units: Indices,
     distances: Floats,
@@ -117,7 +117,7 @@ def _rank(
     row: int,
     length: float,
     params: MetricParams,
-    layout: Layout,
+    layout: UnitPanels,
     products: Singles,
     limit: float,
     units: Indices,

@@ -98,7 +98,7 @@ def _regions_at(som: SOM, earlier: Shares, later: Shares, radius: float) -> tupl
     signs = np.sign(scores) * (
         (np.abs(scores) > _EDGE_SCORE) & (np.abs(change) > mass * (_LEAST_RATIO - 1) / 2)
     )
-    labels, regions = grid.pieces(signs), []
+    labels, regions = grid.regions(signs), []
     for label in np.unique(labels[(np.abs(scores) > clear) & (signs != 0)]):
         units = np.flatnonzero(labels == label)
         old, new = float(before[units].sum()), float(after[units].sum())

@@ -44,7 +44,7 @@ class ColorAxis:
         return stretched(values, self.transforms)
 
     def _inverse(self, values: Floats) -> Floats:
-        column = np.array(values, np.float64).reshape(-1, 1)
+        column: np.ndarray = np.array(values, np.float64).reshape(-1, 1)
         for transform in reversed(self.transforms):
             column = transform.inverse(column)
         return column.reshape(np.shape(values))

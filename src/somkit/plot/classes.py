@@ -178,7 +178,7 @@ def _write_names(
 
 def _name_regions(ax: Axes, grid: Grid, codes: Indices, names: list[str]) -> None:
     """Write each name once, in the middle of its largest connected region."""
-    regions, halo = grid.pieces(codes), [withStroke(linewidth=2.5, foreground="white")]
+    regions, halo = grid.regions(codes), [withStroke(linewidth=2.5, foreground="white")]
     size = "medium" if len(names) <= N_CLASS_COLORS else "x-small"
     for code, name in enumerate(names if len(names) <= _MOST_NAMED_REGIONS else []):
         if len(own := regions[codes == code]):

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from ..columns import Schema
 from ..engine.source import Block, Source
 from ..engine.statistics import Moments
 from ..migrations import checkpoints
-from ..types import Floats, Indices
+from ..types import FilePath, Floats, Indices, State
 from .parameters import Parameters, storable
 from .plan import History, Snapshot
 
@@ -28,7 +27,7 @@ class Checkpoint:
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: FilePath,
         parameters: Parameters,
         schema: Schema,
         source: Source,
@@ -69,7 +68,7 @@ class Checkpoint:
         with replacing(self._path) as draft, draft.open("wb") as file:
             np.savez(file, somkit_checkpoint=json.dumps(state, default=_plain), codebook=snapshot.codebook)
 
-    def _state(self) -> dict[str, Any]:
+    def _state(self) -> State:
         return {
             "course": checkpoints.COURSE,
             "options": self._options,
@@ -78,7 +77,7 @@ class Checkpoint:
             "history": self._history,
         }
 
-    def _read(self) -> tuple[dict[str, Any], Floats]:
+    def _read(self) -> tuple[State, Floats]:
         try:
             with self._path.open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
                 return json.loads(saved["somkit_checkpoint"].item()), saved["codebook"]
@@ -110,7 +109,7 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, default=_plain).encode()).hexdigest()
 
 
-def _plain(value: Any) -> object:
+def _plain(value: object) -> object:
     return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 

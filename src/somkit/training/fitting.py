@@ -1,6 +1,5 @@
 """From a map's parameters and its rows to a training run."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +21,7 @@ from ..engine.space import Space
 from ..engine.statistics import Moments, measure
 from ..grid import Grid
 from ..schedules import NEIGHBORHOODS, Schedule
-from ..types import Floats, Mask
+from ..types import FilePath, Floats, Mask
 from . import defaults, start
 from .batch import train_batch
 from .checkpoint import Checkpoint
@@ -174,7 +173,7 @@ def train(
     rng: np.random.Generator,
     history: History,
     n_snapshots: int = 1,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: FilePath | None = None,
 ) -> Iterator[Snapshot]:
     """A whole run, or what the file `checkpoint` says is left of it."""
     plan, saved = state.plan, None

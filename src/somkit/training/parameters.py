@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +13,7 @@ from ..columns.schema import Layer
 from ..engine.metrics import Between
 from ..engine.space import Space
 from ..schedules import Schedule
+from ..types import Seed, State
 
 Ends = tuple[float, float] | float | str  # at the start and the end of a run, one for both, or "auto"
 Distance = str | Between | Space  # a space is taken as it is, with its scaling
@@ -36,16 +36,16 @@ class Parameters:
     init: ArrayLike
     scale: str | None
     transforms: Requested
-    feature_weights: Any
+    feature_weights: ArrayLike | Mapping[str, ArrayLike] | None
     layers: RequestedLayers
     balance_layers: bool
     conscience: bool | float
     device: str
     n_jobs: int | None
-    random_state: int | np.random.Generator | np.random.RandomState | None
+    random_state: Seed
 
 
-def storable(parameters: Mapping[str, Any]) -> dict[str, Any]:
+def storable(parameters: State) -> State:
     """A map's parameters in forms that a file can hold. A generator, unlike a seed, is not kept."""
     plain = {name: value for name, value in parameters.items() if name != "device"}  # a machine may have none
     if not isinstance(plain["random_state"], Integral):

@@ -35,7 +35,15 @@ def prepared(
     """The schema with the transforms asked for or chosen, and the rows and their moments under it."""
     schema, requests = data.schema, requests_for(data.schema, parameters.transforms)
     requests += for_channels(schema, requests)
-    moments = measure(source := source_of(data))
+    known: dict[object, tuple[Source, Moments]] = {}
+
+    def measured(schema: Schema) -> tuple[Source, Moments]:
+        """Each is a pass over all the rows, so it is made only when it is needed, and once."""
+        if (key := (schema.transforms, *schema.codes.items())) not in known:
+            known.clear()  # which frees the rows that were kept
+            known[key] = (source := source_of(data.under(schema))), measure(source)
+        return known[key]
+
     untouched = {place for request in requests if request.kind == "none" for place in request.columns}
     untouched.update(schema.channels)
     named = {place for request in requests if request.kind != "missing" for place in request.columns}
@@ -43,21 +51,20 @@ def prepared(
     schema = with_requests(
         schema, [request for request in requests if request.kind == "missing"], np.empty(0)
     )
-    if schema.codes != data.schema.codes:
-        moments = measure(source := source_of(data := data.under(schema)))
     if parameters.scale == "auto" and not schema.decisions and not (data.is_sparse or schema.gridded):
         named |= {place for transform in schema.transforms for place in transform.columns}
         untouched |= of_counts(schema, parameters.metric)
         named |= keeping_their_shape(schema, parameters.metric)
         named |= set() if data.errors is None else set(range(schema.n_columns))
-        schema = _automatic(schema, examined(schema, source, moments, untouched, named), named)
+        schema = _automatic(schema, examined(schema, *measured(schema), untouched, named), named)
     if changes:
-        known = None if data.schema.changes_values or schema.codes else moments
-        sample = _with_ends(data.under(schema).values(parameters.n_jobs), schema, known)
+        values = data.under(schema).values(parameters.n_jobs)
+        # The columns' own moments are at hand where the rows have been measured as they are.
+        moments = None if schema.embedding else known.get(((), *schema.codes.items()), (None, None))[1]
+        is_learnt = any(request.number is None and request.kind != "none" for request in changes)
+        sample = _with_ends(values, schema, moments) if is_learnt else np.empty(0)
         schema = with_requests(schema, changes, sample)
-    if (schema.transforms, schema.codes) != (data.schema.transforms, data.schema.codes):
-        moments = measure(source := source_of(data.under(schema)))
-    return schema, source, moments
+    return schema, *measured(schema)
 
 
 def _sample(source: Source, most_rows: int, most_cells: int) -> NDArray[np.floating]:
@@ -68,8 +75,8 @@ def _sample(source: Source, most_rows: int, most_cells: int) -> NDArray[np.float
 def _with_ends(values: Source, schema: Schema, moments: Moments | None) -> Floats:
     """A sample of the columns. Where it leaves rows out, two more hold the least and the greatest values."""
     sample = _sample(values, _ROWS_TO_DECIDE, _CELLS_TO_DECIDE)
+    moments = moments or measure(values)  # which refuses an infinity before anything is learnt from it
     if len(sample) < values.n_rows:
-        moments = moments or measure(values)
         sample = np.vstack([sample, moments.low, moments.high])
     return np.array(sample[:, schema.firsts], np.float64)
 

@@ -1,7 +1,6 @@
 """Where the units start."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ..engine.source import Source
 from ..engine.space import Space
 from ..grid import Grid
 from ..linalg import MOST_FEATURES_FOR_A_FULL_SOLUTION, principal_axes
-from ..types import Floats
+from ..types import Floats, Rows
 
 _SAMPLE_CELLS, _MOST_SAMPLE_CELLS = 1 << 18, 1 << 22
 _FEWEST_SAMPLE_ROWS = 1024
@@ -55,7 +54,7 @@ def principal_plane(source: Source, space: Space, mean: Floats) -> Plane:
     return Plane(mean, axes, deviations / (deviations[0] or 1))
 
 
-def _centred(rows: Any, space: Space, mean: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
+def _centred(rows: Rows, space: Space, mean: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean, the weighted rows less that mean, and those in the scaled space at a size near 1."""
     rows = space.normalize(rows)
     if space.metric == "cosine":

@@ -27,7 +27,7 @@ _ROUNDOFF = 2.0**-24
 _TOO_FAR = 1e30  # a squared length past this could overflow float32 in a score
 
 
-class Layout(NamedTuple):
+class BoxedUnits(NamedTuple):
     """The units, centred and scaled, in patches of the grid. NaN fills the lanes that are left over."""
 
     members: Indices  # (n_patches, LANES)
@@ -47,7 +47,7 @@ def search(
     rows: Rows,
     weights: Rows,
     units: Floats,
-    layout: Layout,
+    layout: BoxedUnits,
     params: MetricParams,
     scratch: Scratch,
     found: Found,
@@ -91,7 +91,7 @@ def _load(row: Rows, weights: Rows, params: MetricParams, terms: Singles) -> tup
 
 
 @inlined
-def _screen(layout: Layout, scratch: Scratch, k: int, squares: float) -> tuple[int, float]:
+def _screen(layout: BoxedUnits, scratch: Scratch, k: int, squares: float) -> tuple[int, float]:
     """Score the patches whose box may hold one of the first `k` units. Returns how many, and the limit."""
     n_features, first, n_listed = layout.patches.shape[1], _bound(layout, scratch), 1
     lows = _score(layout, scratch, first, 0)
@@ -107,7 +107,7 @@ def _screen(layout: Layout, scratch: Scratch, k: int, squares: float) -> tuple[i
 
 
 @inlined
-def _bound(layout: Layout, scratch: Scratch) -> int:
+def _bound(layout: BoxedUnits, scratch: Scratch) -> int:
     """Fill `bounds` with the scores of the boxes, and return a patch that has the least."""
     n_features, terms = layout.patches.shape[1], address(scratch.terms, 0)
     first, lowest = 0, np.inf
@@ -128,7 +128,7 @@ def _bound(layout: Layout, scratch: Scratch) -> int:
 
 
 @inlined
-def _score(layout: Layout, scratch: Scratch, patch: int, place: int) -> Vector:
+def _score(layout: BoxedUnits, scratch: Scratch, patch: int, place: int) -> Vector:
     """List a patch at this place, with its scores."""
     n_features, terms = layout.patches.shape[1], address(scratch.terms, 0)
     units = address(layout.patches, patch * n_features * LANES)

@@ -64,27 +64,27 @@ def exact_score(rows: Rows, row: int, codebook: Floats, unit: int, params: Metri
 
     All arrays are C-ordered. Features are added in eight running sums, and the last few one by one.
     """
-    metric, n_features, stretch = params.metric, len(params.scale), 1.0
+    metric, n_features, factor = params.metric, len(params.scale), 1.0
     pair = address(rows, row * n_features), address(codebook, unit * n_features), address(params.scale, 0)
     if metric == COSINE:
         squares = _squares_where_present(pair, n_features)
         if squares == 0:
             return 4.0  # a unit with no direction is as far as can be
-        stretch = 1 / np.sqrt(squares)
+        factor = 1 / np.sqrt(squares)
     sums = eightfold(0.0)
     for first in range(0, n_features & -8, 8):
-        sums = _add_terms(sums, pair, first, stretch, metric)
+        sums = _add_terms(sums, pair, first, factor, metric)
     total = onefold(greatest(sums) if metric == CHEBYSHEV else lane_sum(sums))
     for feature in range(n_features & -8, n_features):
-        total = _add_terms(total, pair, feature, stretch, metric)
+        total = _add_terms(total, pair, feature, factor, metric)
     return lane_sum(total)
 
 
 @strict
-def _add_terms(sums: Vector, pair: tuple[Pointer, ...], first: int, stretch: float, metric: int) -> Vector:
+def _add_terms(sums: Vector, pair: tuple[Pointer, ...], first: int, factor: float, metric: int) -> Vector:
     x, w, scale = load_like(sums, pair[0], first), load_like(sums, pair[1], first), pair[2]
     if metric == COSINE:
-        w = multiply(w, stretch)
+        w = multiply(w, factor)
     terms = multiply(subtract(x, w), load_like(sums, scale, first))
     terms = maximum(multiply(terms, terms) if metric <= COSINE else absolute(terms), 0.0)  # 0 for NaN
     return maximum(sums, terms) if metric == CHEBYSHEV else add(sums, terms)

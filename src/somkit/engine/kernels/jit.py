@@ -59,7 +59,7 @@ def by_precision(for_floats: Function, for_integers: Function) -> Function:
     def either(first: object, *rest: object) -> None:
         raise NotImplementedError("Only kernels can call this.")
 
-    @overload(either, strict=False, jit_options={"forceinline": True, "_nrt": False})
+    @overload(either, strict=False, jit_options={"forceinline": True})
     def _choose(first: numba.types.Array, *rest: object) -> Function:
         chosen = for_floats if isinstance(first.dtype, numba.types.Float) else for_integers
         return lambda first, *rest: chosen(first, *rest)

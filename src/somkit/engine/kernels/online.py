@@ -236,11 +236,11 @@ def _inverse_length(weights: Rows, at: int, x: Rows, only_where_present: bool) -
 
 @inlined
 def _score(weights: Rows, at: int, x: Rows, metric: int) -> Vector:
-    stretch = _inverse_length(weights, at, x, True) if metric == COSINE else splat(weights, 1.0)
+    factor = _inverse_length(weights, at, x, True) if metric == COSINE else splat(weights, 1.0)
     total = splat(weights, 0.0)
     for feature in range(len(x)):
         # `maximum` gives its second argument where the first is NaN, so a missing cell adds nothing.
-        difference = maximum(absolute(fma(load(weights, at + feature * LANES), stretch, -x[feature])), 0.0)
+        difference = maximum(absolute(fma(load(weights, at + feature * LANES), factor, -x[feature])), 0.0)
         if metric == MANHATTAN:
             total = add(total, difference)
         elif metric == CHEBYSHEV:

@@ -134,7 +134,7 @@ def _gather_near(n_listed: int, patches: Patches, probes: Probes) -> int:
             address(probes.near_units, count * LANES)[lane] = members[slot]
             address(probes.near_scores, count * LANES)[lane] = scores[slot]
             count += 1
-        counts[lane], most = count, max(most, count)
+        counts[lane], most = count, max(most, int(count))
     return most
 
 

@@ -68,7 +68,7 @@ def _score_integers(
         four = address(listed, first)
         units, cells = _four(table, four, -LANES, width), _four(terms.vectors, four, LANES - 1, 1)
         biases = shift_right(
-            load_vectors(units, (width + BIAS) * LANES), load_each(cells, terms.count * LANES)
+            load_vectors(units, (width + BIAS) * LANES), load_each(cells, terms.n_terms * LANES)
         )
         sums = maximum(
             _add_products(biases, units, cells, terms), load_vectors(units, (width + FLOOR) * LANES)
@@ -93,14 +93,14 @@ def _four(start: Pointer, listed: Pointer, bits: int, step: int) -> Four:
 
 @inlined
 def _add_products(sums: tuple[Vector, ...], units: Four, cells: Four, terms: Terms) -> tuple[Vector, ...]:
-    for term in range(terms.count):
+    for term in range(terms.n_terms):
         sums = fma(load_vectors(units, terms.columns[term] * LANES), load_each(cells, term * LANES), sums)
     return sums
 
 
 @inlined
 def _add_differences(sums: tuple[Vector, ...], units: Four, cells: Four, terms: Terms) -> tuple[Vector, ...]:
-    for at in range(0, terms.count * LANES, LANES):
+    for at in range(0, terms.n_terms * LANES, LANES):
         # The table holds -2 w, and `maximum` gives 0 for a missing cell.
         ways = maximum(absolute(fma(load_vectors(units, at), 0.5, load_each(cells, at))), 0.0)
         sums = with_ways(sums, ways, terms.metric)

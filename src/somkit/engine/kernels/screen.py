@@ -126,10 +126,10 @@ def _score_angles(cells: Pointer, zero: Pointer, panels: Panels) -> Vector:
             w = fma(half, load_each(units, feature), shift)
             products = fma(if_at_most(x, x, add(x, shift), 0.0), w, products)
             squares = fma(w, w, squares)
-        stretches = divide(1.0, sqrt(add(squares, 1e-30)))
-        lows = note(fma(multiply(products, stretches), -2.0, add(floors, 2.0)), panel, lows, panels)
+        factors = divide(1.0, sqrt(add(squares, 1e-30)))
+        lows = note(fma(multiply(products, factors), -2.0, add(floors, 2.0)), panel, lows, panels)
         # Only a point that stands in for a unit with no direction is longer than 1.
-        s = if_at_most(floors, 0.0, if_at_most(squares, 2.0, stretches, np.inf), 0.0)
+        s = if_at_most(floors, 0.0, if_at_most(squares, 2.0, factors, np.inf), 0.0)
         worst = maximum(
             maximum(maximum(s[0], s[1]), maximum(s[2], s[3])), maximum(maximum(s[4], s[5]), worst)
         )

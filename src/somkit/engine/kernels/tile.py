@@ -44,7 +44,7 @@ class Terms(NamedTuple):
 
     vectors: Pointer  # in integers, one more says how often each lane's bias is halved
     columns: Pointer  # the column of the table that goes with each vector
-    count: int
+    n_terms: int
     are_products: bool  # if not, the vectors are all the cells, whose differences count under the metric
     metric: int
 

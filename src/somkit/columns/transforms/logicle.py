@@ -8,8 +8,8 @@ from types import ModuleType
 
 import numpy as np
 
-from ..extras import needing
-from ..types import Rows
+from ...extras import needing
+from ...types import Rows
 
 DECADES = 4.5
 # Against arcsinh(x / width) the scale is nearly straight, and ends so: 64 chords a step come within 1e-5.
