@@ -158,12 +158,16 @@ def processor_name():
 
 
 def write_page(measured, clock):
-    """Sections that were not measured keep their tables."""
-    page = Path(__file__).with_suffix(".md")
+    """`measured` has the lines of some sections, by title. Cases that were not measured keep their lines."""
+    page, texts = Path(__file__).with_suffix(".md"), []
     old = page.read_text("utf-8").split("\n## ")[1:] if page.exists() else []
-    parts = {text.partition("\n")[0]: f"## {text.strip()}" for text in old} | measured
+    kept = {text.partition("\n")[0]: f"## {text.strip()}".splitlines() for text in old}
+    for section in SECTIONS:
+        lines = kept.get(section.title, []) + measured.get(section.title, [])
+        rows = {line.split("`")[1]: line for line in lines if line.startswith("| `")}
+        heading = (measured.get(section.title) or lines)[:4]
+        texts.append("\n".join(heading + [rows[case] for case in section.cases.splitlines() if case in rows]))
     facts = {"cores": os.cpu_count(), "processor": processor_name(), "repeats": SECONDS_FOR_REPEATS}
-    texts = [parts[section.title] for section in SECTIONS if section.title in parts]
     page.write_text("\n\n".join([INTRODUCTION.format(clock=clock, **facts).strip(), *texts]) + "\n", "utf-8")
 
 
@@ -172,7 +176,7 @@ def main():
     parser.add_argument("filter", nargs="?", default="", help="a regular expression for 'Section: case'")
     parser.add_argument("--cpu", action="store_true", help="count processor time, for a busy machine")
     parser.add_argument("--profile", action="store_true", help="profile each Python case at its largest")
-    parser.add_argument("--update", action="store_true", help="write the sections that the filter covers")
+    parser.add_argument("--update", action="store_true", help="write the cases that the filter covers")
     arguments = parser.parse_args()
     clock, measured = processor_time if arguments.cpu else time.perf_counter, {}
     warnings.filterwarnings("ignore", r".*\.(cod|wts): ")  # what those formats lose
@@ -180,13 +184,11 @@ def main():
         print(f"No case times {', '.join(missing)}.", file=sys.stderr)
     with without_pyplot():
         for section in SECTIONS:
-            cases, lines = section.cases.strip().splitlines(), []
+            cases = section.cases.strip().splitlines()
             if chosen := [case for case in cases if re.search(arguments.filter, f"{section.title}: {case}")]:
                 for line in lines_of(section, chosen, clock, arguments.profile):
                     print(line, flush=True)
-                    lines.append(line)
-            if chosen == cases:
-                measured[section.title] = "\n".join(lines).strip()
+                    measured.setdefault(section.title, []).extend(line.strip().splitlines())
     if arguments.update or not arguments.filter:
         write_page(measured, "processor" if arguments.cpu else "wall-clock")
 
