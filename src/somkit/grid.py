@@ -1,7 +1,7 @@
 """The geometry of a map: positions, neighbours, wrapping, and smoothing over the grid."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 
@@ -67,6 +67,23 @@ class Grid:
     @property
     def hexagonal(self) -> bool:
         return self.topology == "hexagonal"
+
+    @property
+    def joined(self) -> tuple[bool, bool]:
+        """Whether the edges join along x (left to right), and along y (top to bottom)."""
+        return bool(self.wrap), self.wrap is True
+
+    @property
+    def row_period(self) -> int:
+        """After how many rows the lattice repeats."""
+        return 2 if self.hexagonal else 1
+
+    def resized(self, factor: float) -> Grid:
+        """A grid of the same kind and proportions with about `factor` times the units."""
+        n_rows, n_columns = self.shape
+        n_rows = max(1, round(n_rows * factor ** (1 if n_columns == 1 else 0.5 * (n_rows > 1))))
+        n_rows += n_rows % self.row_period if self.wrap is True else 0
+        return replace(self, shape=(n_rows, max(1, round(self.n_units * factor / n_rows))))
 
     @property
     def row_spacing(self) -> float:

@@ -101,7 +101,7 @@ class LateralSynapses:
         that holds between the rows of one parity and those of another.
         """
         units = np.arange(self.grid.n_units).reshape(self.grid.shape)
-        step = 2 if self.grid.hexagonal else 1
+        step = self.grid.row_period
         parities, terms = [slice(row, None, step) for row in range(min(step, len(units)))], []
         for targets, sources in product(parities, repeat=2):
             to, of = units[targets], units[sources]

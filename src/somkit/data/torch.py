@@ -1,22 +1,26 @@
 """The adapter for Torch tensors, and the move of any rows to a Torch device."""
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..columns import Schema
 from ..engine.source import Source
+from ..extras import needing
+from ..types import Numbers
 from . import arrays
-from .dataset import Dataset
+from .dataset import Dataset, Labels, Weights
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from ..engine.torch import Device
 
 
-def read(X: Any, schema: Schema | None, y: Any, weights: Any) -> Dataset:
+def read(X: Tensor, schema: Schema | None, y: Labels | None, weights: Weights | None) -> Dataset:
     return arrays.read(as_array(X), schema, y, weights)
 
 
-def as_array(tensor: Any) -> Any:
+def as_array(tensor: Tensor) -> Numbers:
     """A tensor from any device as a NumPy array, which has no floats of under four bytes but its own."""
     is_short = tensor.is_floating_point() and tensor.element_size() < 4
     return (tensor.float() if is_short else tensor).numpy(force=True)
@@ -28,10 +32,8 @@ def check_device(name: object) -> Device | None:
         return None
     if not isinstance(name, str) or not re.fullmatch(r"cuda(:(0|[1-9]\d?))?|mps|torch:cpu", name):
         raise ValueError(f"device must be 'cpu', 'cuda', 'cuda:N', 'mps' or 'torch:cpu', not {name!r}.")
-    try:
+    with needing("gpu", f"The device {name!r}"):
         from ..engine.torch import Device
-    except ImportError as error:
-        raise ImportError(f"The device {name!r} needs an extra: pip install 'somkit[gpu]'") from error
     return Device.named(name)
 
 

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
-from ..types import Floats, Indices
+from ..types import Floats, Indices, Numbers
 from .kernels.exact import COSINE, EUCLIDEAN, MANHATTAN
 from .kernels.screen import relative_error
 from .kernels.sums import add_moments
@@ -62,10 +61,10 @@ class Device:
             return torch.mps.recommended_max_memory() - torch.mps.current_allocated_memory()
         return 1 << 30
 
-    def put(self, array: NDArray[Any]) -> torch.Tensor:
+    def put(self, array: Numbers) -> torch.Tensor:
         return torch.tensor(array, dtype=self.wide if array.dtype == np.float64 else None, device=self.place)
 
-    def planes(self, array: NDArray[Any]) -> torch.Tensor:
+    def planes(self, array: Numbers) -> torch.Tensor:
         """`array` along a new first axis. Where float64 is rounded, a second plane holds what that loses."""
         if array.dtype != np.float64 or self.wide == torch.float64:
             return self.put(array)[None]
@@ -103,10 +102,8 @@ class TorchSource(Source):
 
     @_naming_the_remedy()
     def take(self, rows: Indices) -> Source:
-        chosen: Any = super().take(rows)
-        if self.resident is None:
-            return chosen
-        return replace(chosen, resident=self.resident[:, self.device.put(rows)])
+        resident = None if self.resident is None else self.resident[:, self.device.put(rows)]
+        return replace(cast(Self, super().take(rows)), resident=resident)
 
     @_naming_the_remedy()
     def add_up(self, function: Callable[[Block], T], row_cost: int = 0, task: str | None = None) -> T:
@@ -146,7 +143,7 @@ class TorchRows:
         peaks = scaled.abs().amax(1, keepdim=True)
         return replace(self, planes=(rows / peaks / (scaled / peaks).norm(dim=1, keepdim=True))[None])
 
-    def plain(self, rows: Indices) -> NDArray[Any]:
+    def plain(self, rows: Indices) -> Numbers:
         return self.source.matrix[self.start + rows]
 
     def _less(self, origin: Floats) -> torch.Tensor:
@@ -155,7 +152,7 @@ class TorchRows:
         rows = self.planes[0].to(shift.dtype) - shift[0]
         return rows if len(shift) == 1 else rows + (self.planes[1:].sum(0) - shift[1])
 
-    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Any:
+    def screen(self, search: Search, units: Indices, distances: Floats, measure_every: int) -> Indices:
         device, k = self.source.device, units.shape[1]
         if device not in search.layouts:
             search.layouts[device] = _Units(search, device)
@@ -179,7 +176,9 @@ class TorchRows:
         add_moments(rows, weights, origin, factor, moments)
         return bool(np.isnan(rows).any())
 
-    def add_to_units(self, weights: Floats, units: Any, origin: Floats, sums: Floats, absent: Floats) -> None:
+    def add_to_units(
+        self, weights: Floats, units: Indices, origin: Floats, sums: Floats, absent: Floats
+    ) -> None:
         put, rows = self.source.device.put, self._less(origin)
         places, missing = put(units + 1), rows.isnan()  # place 0 takes the rows with no winner
         cells = torch.cat([rows.masked_fill(missing, 0), torch.ones_like(rows[:, :1])], 1)

@@ -77,10 +77,10 @@ def _fractions(grid: Grid) -> Floats:
 
 def _arrangements(grid: Grid, here: Floats, there: Floats) -> Iterator[tuple[float, Units]]:
     """For each way round, how far the rows end up from `there`, and which unit moves to each cell."""
-    wraps, sides = np.array([grid.wrap is True, bool(grid.wrap)]), np.array(grid.shape)
+    wraps, sides = np.array(grid.joined[::-1]), np.array(grid.shape)
     can_swap = wraps[0] == wraps[1] and sides.max() <= 1.5 * sides.min()
     # Rolling hexagons by an odd number of rows would shift the wrong ones.
-    notches = sides / [2 if grid.hexagonal else 1, 1]
+    notches = sides / [grid.row_period, 1]
     for axes, signs in product([[0, 1], [1, 0]][: 1 + can_swap], product((1, -1), repeat=2)):
         residuals = there - (0.5 + (here[:, axes] - 0.5) * signs)
         turns = np.angle(np.exp(2j * np.pi * residuals).mean(axis=0)) / (2 * np.pi)

@@ -20,7 +20,7 @@ from ..training.preparing import examined
 from ..types import Floats, Indices
 from .distances import plain, squared
 from .errors import Fit, explained_variance, topographic_error
-from .trials import errors_of, resized, trial_map
+from .trials import errors_of, trial_map
 
 # The sample's rows, at these numbers of features.
 _WIDTHS, _SAMPLE_ROWS = (100, 1000, 2000, 10_000), (10_000, 1000, 1000, 200)
@@ -100,7 +100,7 @@ class Evidence:
         ):
             return direct
         # Past a unit for each row, more units change nothing.
-        shape = resized(grid, min(len(self.rows) / self.n_rows, 2 * len(self.rows) / grid.n_units, 1)).shape
+        shape = grid.resized(min(len(self.rows) / self.n_rows, 2 * len(self.rows) / grid.n_units, 1)).shape
         settings = self.som.get_params() | {"shape": shape, "init": "pca", "device": "cpu"}
         if isinstance(self.som.n_epochs, int):
             settings["n_epochs"] = min(self.som.n_epochs, _MOST_EPOCHS_TO_REPEAT)
@@ -155,7 +155,7 @@ class Evidence:
         """`order` and the topographic error of a small, freshly trained map of the same proportions."""
         grid = self.som.grid_
         learned, others = np.split(self._shuffled, [min(_TRIAL_ROWS, 2 * len(self.rows) // 3)])
-        trial = self._trial(learned, shape=resized(grid, min(1, _TRIAL_UNITS / grid.n_units)).shape)
+        trial = self._trial(learned, shape=grid.resized(min(1, _TRIAL_UNITS / grid.n_units)).shape)
         # The map under judgement may not have seen these rows, so neither has its yardstick.
         _, folded, _, weight = self._sums(trial, others)
         return self._order(trial, trial.predict(self._read(trial, slice(None)))), folded / weight

@@ -7,7 +7,6 @@ from ..engine.chi_square import ErrorSource
 from ..engine.source import Source
 from ..engine.space import Space
 from ..estimators.som import SOM
-from ..grid import Grid
 from ..types import Floats, Rows
 
 # The rows are transformed already, and the space has the scale, the weights and the layers.
@@ -37,11 +36,3 @@ def errors_of(sample: Source, space: Space) -> Floats | None:
     if not isinstance(sample, ErrorSource):
         return None
     return 1 / np.maximum(space.scale * np.sqrt(sample.cell_weights[:]), 1e-15 * space.scale.max())
-
-
-def resized(grid: Grid, factor: float) -> Grid:
-    """A grid of the same proportions with about `factor` times the units."""
-    n_rows = max(1, round(grid.shape[0] * factor**0.5)) if grid.shape[0] > 1 else 1
-    n_rows = max(1, round(grid.shape[0] * factor)) if grid.shape[1] == 1 else n_rows
-    n_rows += n_rows % 2 if grid.wrap is True and grid.hexagonal else 0
-    return Grid((n_rows, max(1, round(grid.n_units * factor / n_rows))), grid.topology, grid.wrap)

@@ -19,7 +19,7 @@ from ..training.parameters import Ends
 from ..types import State
 from .distances import plain
 from .errors import both_errors
-from .trials import errors_of, resized, trial_map
+from .trials import errors_of, trial_map
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_A_UNIT = 2
@@ -108,7 +108,7 @@ def tune(som: SOM, X: Data, sample_weight: Weights | None = None, *, order_weigh
 def _candidates(som: SOM, state: fitting.FitState) -> list[tuple[tuple[int, int], Ends]]:
     plan, candidates = state.plan, []
     sizes = _SIZES if checks.is_auto(som.shape) else (1,)
-    for grid in dict.fromkeys(resized(plan.grid, size) for size in sizes):
+    for grid in dict.fromkeys(plan.grid.resized(size) for size in sizes):
         if grid != plan.grid and not 9 <= grid.n_units <= state.source.n_rows / _FEWEST_ROWS_A_UNIT:
             continue
         start, end = fitting.plan_for(som.training_parameters, grid, plan.space, plan.extent).radius

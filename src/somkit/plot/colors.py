@@ -6,7 +6,7 @@ from matplotlib.colors import ListedColormap, to_rgba_array
 from numpy.typing import ArrayLike
 
 from ..grid import Grid
-from ..types import Floats, Mask
+from ..types import Floats
 
 
 def _part(name: str, start: float, stop: float) -> ListedColormap:
@@ -48,13 +48,8 @@ def ink_on(colors: Floats) -> list[str]:
     return [INK if light else "white" for light in luminance > 0.22]
 
 
-def wrapped_axes(grid: Grid) -> Mask:
-    """Whether the map's edges join along x, and along y."""
-    return np.array([bool(grid.wrap), grid.wrap is True])
-
-
 def place_colors(grid: Grid) -> Floats:
     """A colour for each unit, which changes smoothly over the map and across any joined edges."""
     shares = grid.positions / np.maximum(grid.positions.max(axis=0), 1e-9)
-    x, y = np.where(wrapped_axes(grid), 1 - np.abs(2 * shares - 1), shares).T
+    x, y = np.where(grid.joined, 1 - np.abs(2 * shares - 1), shares).T
     return np.column_stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y]) @ _CORNERS

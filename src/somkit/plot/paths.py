@@ -21,7 +21,7 @@ from ..grid import Grid
 from ..metrics.cells import column_of, u_matrix
 from ..types import Floats, Indices
 from .canvas import map_axes, plain
-from .colors import INK, VALUES, wrapped_axes
+from .colors import INK, VALUES
 from .painter import cells, grid_of
 
 _MOST_STEPS = 10_000
@@ -134,12 +134,12 @@ def _mean_positions(grid: Grid, units: Indices, count: int) -> Floats:
         return points
     turns = np.angle(np.add.reduceat(np.exp(2j * np.pi * points / period), starts)) / (2 * np.pi)
     means = np.add.reduceat(points, starts) / np.diff(starts, append=len(units))[:, None]
-    return np.where(wrapped_axes(grid), (turns * period + 0.25) % period - 0.25, means)
+    return np.where(grid.joined, (turns * period + 0.25) % period - 0.25, means)
 
 
 def _draw_path(ax: Axes, grid: Grid, points: Floats, stays: Indices, colors: Floats) -> None:
     steps, period = np.diff(points, axis=0), _period(grid)
-    jumps = np.round(steps / period) * period * wrapped_axes(grid)
+    jumps = np.round(steps / period) * period * grid.joined
     steps, crosses = steps - jumps, jumps.any(axis=1)
     # A step over the edge is drawn twice: leaving on one side, and arriving on the other.
     starts = np.vstack([points[:-1], (points[1:] - steps)[crosses]])

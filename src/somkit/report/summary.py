@@ -92,11 +92,11 @@ def _trends(overview: Overview) -> list[Sentence]:
     if not places:
         return []
     with_axes = correlations(grid.positions.T, overview.patterns[places], overview.hits)
-    directions = [("From left to right", not grid.wrap), ("From top to bottom", grid.wrap is not True)]
+    directions = "From left to right", "From top to bottom"
     sentences = []
-    for (direction, has_ends), along in zip(directions, with_axes, strict=True):
+    for direction, is_joined, along in zip(directions, grid.joined, with_axes, strict=True):
         strongest = [k for k in np.argsort(-np.abs(along))[:2] if abs(along[k]) >= _CLEAR_TREND]
-        if has_ends and strongest:
+        if not is_joined and strongest:
             trends = [_Trend(Name(overview.columns[places[k]].name), along[k]) for k in strongest]
             sentences.append([f"{direction}, ", *_trend_words(trends), "."])
     return sentences
