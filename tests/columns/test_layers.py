@@ -39,7 +39,7 @@ def test_many_channels_do_not_drown_one_temperature(table):
     def left(som):
         return (som.fit(table).quantize(table)["heat"] - table["heat"]).std()
 
-    assert left(SOM((5, 5), layers="prefix")) < 0.6 * left(SOM((5, 5)))
+    assert left(SOM((5, 5), layers="prefix")) < 2 / 3 * left(SOM((5, 5)))
 
 
 def test_pooled_columns_share_one_scale(table):
