@@ -173,6 +173,7 @@ def _new_scratch(n_points: int, n_features: int, k: int, n_candidates: int, keep
         panel_lows=aligned((n_panels, LANES)),
         slot_lows=aligned((PANEL, LANES)),
         scores=aligned((n_panels * PANEL * keeps_scores, LANES)),
+        picked=aligned((min(k, n_panels) * PANEL, LANES)),
         lows=aligned((k + 1, LANES)),
         places=aligned((2 * k + 1, LANES)),
         candidates=np.empty((n_candidates, 2), np.int64),

@@ -124,21 +124,6 @@ def store(_: object, array: NumbaType, offset: NumbaType, value: NumbaType) -> T
 
 
 @intrinsic
-def gather(_: object, vectors: NumbaType, numbers: NumbaType) -> Typed:
-    """From an array of vectors, each lane of the vector whose number that lane gives."""
-
-    def emit(context: BaseContext, builder: IRBuilder, _: object, values: list[Value]) -> Value:
-        found = context.get_value_type(VectorType(vectors.dtype))(None)
-        for lane in map(INT32, range(LANES)):
-            number = builder.zext(builder.extract_element(values[1], lane), ir.IntType(64))
-            first = _pointer(context, builder, vectors, values[0], builder.mul(number, number.type(LANES)))
-            found = builder.insert_element(found, builder.load(builder.gep(first, [lane])), lane)
-        return found
-
-    return VectorType(vectors.dtype)(vectors, numbers), emit
-
-
-@intrinsic
 def load_columns(
     _: object, rows: NumbaType, starts: NumbaType, first: NumbaType, origin: NumbaType, scale: NumbaType
 ) -> Typed:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from ...types import Floats, Indices, Rows, Singles
 from .exact import MetricParams, as_distance, exact_score, share_present
 from .jit import inlined
-from .memory import address, gather, load, store
+from .memory import address, load, store
 from .tile import Scratch
 from .vector import (
     LANES,
@@ -21,7 +21,6 @@ from .vector import (
     maximum,
     minimum,
     splat,
-    to_int,
 )
 
 # Each row's first k units, and their distances; while a tile is refined, their exact scores.
@@ -62,13 +61,20 @@ def _sort_lowest(n_panels: int, scratch: Scratch) -> None:
     forget_lowest(scratch)
     for panel in range(n_panels):
         insert(load(scratch.panel_lows, panel * LANES), splat(lows, panel * PANEL), scratch)
+    firsts, picked = address(places, (k + 1) * LANES), address(scratch.picked, 0)
     for rank in range(k):
-        store(places, (k + 1 + rank) * LANES, load(places, rank * LANES))
+        store(firsts, rank * LANES, load(places, rank * LANES))
         store(lows, rank * LANES, load(lows, k * LANES))
     for rank in range(min(k, n_panels)):
+        for lane in range(LANES):
+            scores = address(scratch.scores, np.int32(firsts[rank * LANES + lane]) * LANES + lane)
+            for slot in range(PANEL):
+                picked[(rank * PANEL + slot) * LANES + lane] = scores[slot * LANES]
+    for rank in range(min(k, n_panels)):
         for slot in range(PANEL):
-            place = add(load(places, (k + 1 + rank) * LANES), slot)
-            insert(gather(scratch.scores, to_int(place)), place, scratch)
+            insert(
+                load(picked, (rank * PANEL + slot) * LANES), add(load(firsts, rank * LANES), slot), scratch
+            )
 
 
 @inlined

@@ -24,6 +24,7 @@ class Scratch(NamedTuple):
     panel_lows: Singles  # the lowest score in each panel
     slot_lows: Singles  # the lowest score in each of the six places of a panel
     scores: Singles  # every score, unless only the winner is wanted
+    picked: Singles  # the scores in each lane's k lowest panels
     lows: Singles  # (k + 1, LANES): the lowest scores of all
     places: Singles  # the units that have them, and k spare vectors
     candidates: NDArray[np.int64]  # (units, 2): a unit, and lanes as bits
