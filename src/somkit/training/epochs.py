@@ -18,7 +18,7 @@ from .subspace import N_AXES, Subspace, subspace_for
 
 _N_ORDERING, _N_FINISHING = 16, 7
 _N_WITH_ALL_FEATURES = 2
-_LOST_FOR_ONE_MORE = 1 / 8  # of the variance, by the subspace
+_LOST_FOR_ONE_MORE = 1 / 4  # of the variance, by the subspace
 _AXES_PER_UNIT = 4  # a subspace with this many holds the map so well that one such epoch is enough
 _LINGERING = 1.6  # the power by which the epochs crowd towards the end of the schedule
 # Successive over-relaxation: a batch epoch goes only part of the way, and any step below 2 still converges.
