@@ -3,14 +3,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import cdist
+from scipy.cluster.hierarchy import cophenet, fcluster, linkage
+from scipy.spatial.distance import cdist, squareform
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from somkit import SOM, SOMClustering, read_table, train
+from somkit.clustering.hierarchy import average_linkages
 from somkit.clustering.methods import METHODS
 from somkit.clustering.neighbors import Neighbors
 
@@ -193,3 +194,14 @@ def test_groups_in_long_rows_are_found_along_their_principal_axes():
     rng, truth = np.random.default_rng(0), np.arange(600) % 3
     X = rng.normal(size=(600, 400)) + 0.5 * rng.normal(size=(3, 400))[truth]
     assert adjusted_rand_score(truth, SOMClustering(som=SOM((6, 6))).fit_predict(X)) > 0.99
+
+
+def test_weighted_trees_are_those_of_repeated_leaves():
+    rng = np.random.default_rng(0)
+    points, weights = rng.normal(size=(5, 30, 3)), rng.integers(1, 5, (5, 30))
+    found = average_linkages(np.array([cdist(own, own) for own in points]), weights)
+    for matrix, own, counts in zip(found, points, weights, strict=True):
+        expected, firsts = linkage(own.repeat(counts, axis=0), "average"), counts.cumsum() - 1
+        np.testing.assert_allclose(
+            squareform(cophenet(matrix)), squareform(cophenet(expected))[firsts][:, firsts]
+        )

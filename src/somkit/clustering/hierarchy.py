@@ -11,7 +11,7 @@ from ..engine.search import Search
 from ..engine.source import Source
 from ..types import Floats, Indices
 from .rows import group_means
-from .sample import are_handfuls, pooled
+from .sample import MOST_CELLS, are_handfuls, pooled
 
 # Those of FlowSOM (Van Gassen et al. 2015).
 _N_RESAMPLES, _RESAMPLED_SHARE = 100, 0.9
@@ -74,19 +74,25 @@ class Hierarchy:
         return _Tree(linkage(squareform(parted / met.clip(1) + ties), "average"), np.arange(len(met)))
 
     @cached_property
+    def _weights(self) -> Indices:
+        """How many times each leaf counts."""
+        return np.ceil(2 * self._masses / self._masses.mean()).astype(np.intp)
+
+    @cached_property
     def _tree(self) -> _Tree:
-        return self._grow(np.arange(len(self._masses)))
+        leaves = np.arange(len(self._masses)).repeat(self._weights)  # SciPy takes no weights
+        return _Tree(
+            linkage(squareform(self._distances[leaves][:, leaves], checks=False), self._method), leaves
+        )
 
     @cached_property
     def _resampled_trees(self) -> list[_Tree]:
-        rng, n = np.random.default_rng(0), len(self._masses)
-        return [self._grow(rng.permutation(n)[: round(_RESAMPLED_SHARE * n)]) for _ in range(_N_RESAMPLES)]
-
-    def _grow(self, leaves: Indices) -> _Tree:
-        """SciPy takes no weights, so a heavy leaf is given several times."""
-        leaves = leaves.repeat(np.ceil(2 * self._masses[leaves] / self._masses.mean()).astype(np.intp))
-        distances = squareform(self._distances[leaves][:, leaves], checks=False)
-        return _Tree(linkage(distances, "ward" if self._method == "ward" else "average"), leaves)
+        rng, n, trees = np.random.default_rng(0), len(self._masses), list[_Tree]()
+        drawn = np.array([rng.permutation(n)[: round(_RESAMPLED_SHARE * n)] for _ in range(_N_RESAMPLES)])
+        for some in np.array_split(drawn, 1 + _N_RESAMPLES * n**2 // (2 * MOST_CELLS)):
+            distances = np.array([self._distances[leaves][:, leaves] for leaves in some])
+            trees += map(_Tree, average_linkages(distances, self._weights[some]), some, strict=True)
+        return trees
 
     def _cut(self, tree: _Tree, n_clusters: int) -> Indices:
         """Each leaf's cluster. Those of outliers are not counted, and go with the nearest leaf of another."""
@@ -103,3 +109,32 @@ class Hierarchy:
         kept = counted[labels] & (labels > 0)
         labels[~kept] = labels[kept][self._distances[~kept][:, kept].argmin(axis=1)]
         return np.unique(labels, return_inverse=True)[1]
+
+
+def average_linkages(distances: Floats, weights: Indices) -> Floats:
+    """The linkage matrix of each of a stack of `distances`, which are overwritten, with weighted leaves.
+
+    All the trees take each step together. SciPy grows one at a time and takes no weights, and is then many
+    times slower.
+    """
+    (n_trees, n), trees = weights.shape, np.arange(len(weights))
+    distances[:, range(n), range(n)] = np.inf
+    nearest, reach = distances.argmin(axis=2), distances.min(axis=2)
+    names, sizes = np.tile(np.arange(n), (n_trees, 1)), np.ones_like(weights)
+    weights, matrices = weights.copy(), np.empty((n_trees, n - 1, 4))
+    for step in range(n - 1):
+        first = reach.argmin(axis=1)
+        second = nearest[trees, first]
+        kept, gone = (trees, first), (trees, second)
+        weights[kept] += weights[gone]
+        sizes[kept] += sizes[gone]
+        matrices[:, step] = np.transpose([names[kept], names[gone], reach[kept], sizes[kept]])
+        share = (weights[gone] / weights[kept])[:, None]
+        distances[kept] = distances[trees, :, first] = (1 - share) * distances[kept] + share * distances[gone]
+        distances[trees, :, second] = reach[gone] = np.inf
+        names[kept], nearest[gone] = n + step, -1
+        # A mean is no less than the lesser of its terms, so no other cluster's nearest changes.
+        stale = np.nonzero((nearest == first[:, None]) | (nearest == second[:, None]))
+        nearest[stale] = distances[stale].argmin(axis=1)
+        reach[stale] = distances[*stale, nearest[stale]]
+    return matrices

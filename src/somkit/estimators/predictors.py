@@ -14,7 +14,7 @@ from ..supervised import smooth, stored, targets
 from ..supervised.examples import class_totals
 from ..supervised.network import RBFNetwork
 from ..supervised.sample import TrainingSet
-from ..types import Floats, Mask, Seed, State
+from ..types import Floats, Indices, Mask, Seed, State
 from .predicting import Predicting, target_weights
 from .row_by_row import row_by_row
 from .som import SOM
@@ -97,8 +97,12 @@ class SOMClassifier(ClassifierMixin, Predicting):
     @row_by_row("prediction")
     def predict(self, X: Data) -> np.ndarray:
         """The likeliest class of each row."""
-        likeliest = self._answers(X, "ranking").argmax(axis=1)
+        likeliest = self.class_numbers(X)
         return self.classes_[likeliest]
+
+    def class_numbers(self, X: Data) -> Indices:
+        """`predict` as places in `classes_`, which are quicker to count than text is."""
+        return self._answers(X, "ranking").argmax(axis=1)
 
     def score(self, X: Data, y: Labels, sample_weight: Weights | None = None) -> float:
         """The accuracy on the rows that have a label."""

@@ -35,7 +35,8 @@ def prediction_scores(model: AnyModel, X: Data, y: Labels, sample_weight: Weight
     if (predictor := (whole := Model.of(model)).predictor_) is None:
         raise ValueError("This model predicts nothing. Train it with a label or a target.")
     data = whole.som_.dataset(X, y, sample_weight)
-    answers = derived(predictor.predict, SourceChunks(whole.som_.rows(data)))
+    predict = whole.classifier.class_numbers if whole.classifier else predictor.predict
+    answers = derived(predict, SourceChunks(whole.som_.rows(data)))
     weights = sample_weights(data.weights, len(data))
     if whole.classifier:
         return _class_scores(predictor.classes_, answers, column_of(data.y, len(data), "labels"), weights)
@@ -90,9 +91,9 @@ def _class_scores(
     names = list(dict.fromkeys([*names, *compress(spelled, counts(codes, len(spelled)))]))
     places = pd.Index(names).get_indexer(spelled)
 
-    def count(true: Indices, said: NDArray[np.generic], weight: Floats | None) -> Floats:
+    def count(true: Indices, said: Indices, weight: Floats | None) -> Floats:
         known = np.flatnonzero(true >= 0)
-        pairs = (true * len(names) + pd.Index(classes).get_indexer(said))[known]
+        pairs = (true * len(names) + said)[known]
         return np.array([np.bincount(pairs, by, len(names) ** 2) for by in (None, part(weight, known))])
 
     counted = total(count, looked_up(places, codes), answers, weights, task="Predicting")

@@ -1,6 +1,6 @@
 """The columns that a report shows. Nothing else of the user's table gets past this module."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -30,10 +30,12 @@ from ..columns.transforms import Transform, stretched
 from ..data.dataset import Dataset, Labels
 from ..data.spool import Spool
 from ..engine.chunks import SourceChunks
+from ..engine.source import Source
 from ..estimators.clustering import SOMClustering
 from ..estimators.model import Model
+from ..estimators.predictors import SOMClassifier
 from ..estimators.som import SOM
-from ..types import Floats, Indices, Mask
+from ..types import Floats, Indices, Mask, Numbers
 
 Role = Literal["feature", "label", "prediction", "cluster", "extra", "score"]
 Kind = Literal["number", "date", "category", "text"]
@@ -163,11 +165,16 @@ def _outcomes(model: Model, placed: Placed, data: Dataset, y: Labels | None) -> 
     columns = [] if y is None else [_truth(name, _one_a_row(y, placed, "y"), regression, known)]
     if predictor is None:
         return columns
-    code = _first_target if regression else pd.Index(predictor.classes_).get_indexer
-    predicted = kept(
-        lambda rows: code(predictor.predict(rows)), SourceChunks(placed.source), task="Predicting"
-    )
-    by_unit = code(predictor.unit_values_ if regression else predictor.unit_labels_)
+    predict: Callable[[Source], Numbers]
+    by_unit: Numbers
+    if isinstance(predictor, SOMClassifier):
+        predict, by_unit = predictor.class_numbers, predictor.unit_probabilities_.argmax(axis=1)
+    else:
+        predict, by_unit = (
+            lambda X: _first_target(predictor.predict(X)),
+            _first_target(predictor.unit_values_),
+        )
+    predicted = kept(predict, SourceChunks(placed.source), task="Predicting")
     kind: Kind = "number" if regression else "category"
     return [*columns, Column(f"predicted {name}", "prediction", kind, predicted, known, by_unit)]
 

@@ -10,7 +10,7 @@ from ..types import Floats, Indices, Rows
 from .mixture import Mixture, MixtureScorer
 from .responses import Responder, project
 
-_POINTS_AT_ONCE = 128  # their responses stay in the processor's cache
+_BYTES_OF_A_CENTRE = 1024  # of its responses at once, so that all stay in the processor's cache
 _TERMS_WORTH_A_SCREEN = 1 << 20
 
 
@@ -77,18 +77,21 @@ class Scorer:
         scores[doubtful] = self(points[doubtful])
         return scores
 
-    def _with_squares(self, points: Rows) -> tuple[Floats, Floats]:
+    def _with_squares(self, points: Rows) -> tuple[Floats, Rows]:
         """The scores, and the squared length of each point after `project`."""
-        scores, squares = np.empty((len(points), len(self.network.base))), np.empty(len(points))
-        for start in range(0, len(points), _POINTS_AT_ONCE):
-            here = slice(start, start + _POINTS_AT_ONCE)
-            terms = terms_of(project(points[here].astype(self._dtype, copy=False), self._metric))
-            scores[here], squares[here] = self._responder.of_terms(terms) @ self._votes, terms[:, -2]
+        terms = terms_of(project(points.astype(self._dtype, copy=False), self._metric))
+        scores, step = (
+            np.empty((len(points), len(self.network.base)), self._dtype),
+            _BYTES_OF_A_CENTRE // terms.itemsize,
+        )
+        for start in range(0, len(points), step):
+            here = slice(start, start + step)
+            np.matmul(self._responder.of_terms(terms[here]), self._votes, out=scores[here])
             if self._mixture:
-                scores[here] += self._mixture.of_terms(terms)
-        return np.add(scores, self.network.base, out=scores), squares
+                scores[here] += self._mixture.of_terms(terms[here])
+        return scores + self.network.base, terms[:, -2]
 
-    def _errors(self, squares: Floats) -> Floats:
+    def _errors(self, squares: Rows) -> Floats:
         """A bound on the rounding error in the scores of points of these squared lengths.
 
         That of a sum grows with the root of its length (Higham and Mary 2019), and no response passes 1.

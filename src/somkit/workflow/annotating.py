@@ -1,6 +1,6 @@
 """From an AnnData to the same with its cells' units and clusters, as scanpy's tools leave theirs."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
@@ -68,6 +68,6 @@ def annotate(
         adata.obs[f"{key_added}_cluster"] = pd.Categorical.from_codes(clustering.predict(data), numbers)
         adata.uns[key_added]["unit_clusters"] = clustering.unit_labels_.copy()
         adata.uns[key_added]["cluster_names"] = np.array(clustering.cluster_names_, object)
-    elif f"{key_added}_cluster" in adata.obs:
-        del adata.obs[f"{key_added}_cluster"]  # an earlier map's
+    elif f"{key_added}_cluster" in adata.obs:  # an earlier map's
+        del cast(pd.DataFrame, adata.obs)[f"{key_added}_cluster"]
     return whole
