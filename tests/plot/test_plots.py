@@ -297,12 +297,14 @@ def test_bad_input_is_named(call, message):
         call(counting((2, 3)))
 
 
-def test_many_counts_are_drawn_where_few_are(monkeypatch):
+@pytest.mark.parametrize("text", ["48", "48\n7"])
+def test_many_texts_are_drawn_where_few_are(text):
     som, inks = counting((11, 11), topology="rectangular"), []
-    for most in (100, 1000):
-        monkeypatch.setattr(lettering, "_MOST_TYPESET_TEXTS", most)
+    for count in (121, 70):
         ax = plot.cells(som.grid_, np.ones((121, 3)), ax=Figure((5, 5)).add_subplot())
-        lettering.write_in_cells(ax, som.grid_, np.arange(121), ["48"] * 120 + ["\x01"], ["black"] * 121)
+        lettering.write_in_cells(
+            ax, som.grid_, np.arange(count), ["\x01"] + [text] * (count - 1), ["black"] * count
+        )
         offsets = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 35)] * 2), -1).reshape(-1, 2)
         dark = 1 - colors_at(ax, 5 + offsets)[:, 0]
         inks.append([dark.mean(), *np.average(offsets, axis=0, weights=dark)])

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgba
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
@@ -22,6 +23,7 @@ from .canvas import plain
 _MOST_TEXTS = 1600
 _MOST_TYPESET_TEXTS = 100
 _SMALLEST_POINTS, _LARGEST_POINTS = 4.5, 11
+_LINE_SPACING = 1.2
 
 
 class _ScaledText(Text):
@@ -34,19 +36,25 @@ class _ScaledText(Text):
         points = abs(right - left) / renderer.points_to_pixels(1)
         if points >= max(self.smallest, 1):
             self.set_fontsize(min(points, _LARGEST_POINTS))
-            (self._draw_outline if self.as_outline else super().draw)(renderer)
+            # In a PDF or an SVG, lists of names stay text, so that a reader can search them.
+            outlined = self.as_outline and (isinstance(renderer, RendererAgg) or "\n" not in self.get_text())
+            (self._draw_outline if outlined else super().draw)(renderer)
 
     def _draw_outline(self, renderer: RendererBase) -> None:
-        """A centred line as a shape that is kept. Typesetting it anew takes a millisecond."""
-        if not self.get_visible() or not self.get_text().strip():
+        """Each centred line as a shape that is kept. Typesetting it anew takes a millisecond."""
+        if not self.get_visible():
             return
         font, pen = self.get_fontproperties(), renderer.new_gc()
         x, y = self.get_transform().transform(self.get_position())
         em = cast(float, renderer.points_to_pixels(font.get_size_in_points()))
-        place = Affine2D().scale(em).translate(x, y)
         pen.set_linewidth(0)
         pen.set_snap(False)
-        renderer.draw_path(pen, _outline(self.get_text(), font.copy()), place, to_rgba(self.get_color()))
+        lines = self.get_text().split("\n")
+        for number, line in enumerate(lines):
+            if line.strip():
+                height = _LINE_SPACING * ((len(lines) - 1) / 2 - number)
+                place = Affine2D().translate(0, height).scale(em).translate(x, y)
+                renderer.draw_path(pen, _outline(line, font.copy()), place, to_rgba(self.get_color()))
         pen.restore()
 
 
@@ -95,7 +103,7 @@ def write_in_cells(
     lines = [text.split("\n") for text in texts]
     longest = max(len(line) for text in lines for line in text)
     size = min(0.85 / (0.62 * max(longest, 1)), 0.62 / max(map(len, lines)), 0.45)
-    as_outlines = len(texts) > _MOST_TYPESET_TEXTS and max(map(len, lines)) == 1
+    as_outlines = len(texts) > _MOST_TYPESET_TEXTS
     for (x, y), text, ink in zip(grid.positions[units], texts, inks, strict=True):
         label = scaled_text(ax, x, y, text, size, color=ink)
         label.smallest, label.as_outline = smallest, as_outlines
