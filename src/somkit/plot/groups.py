@@ -54,7 +54,7 @@ def shares(
     ax.set(xlim=(0, 1), ylim=(len(table) - 0.5, -0.5), frame_on=False)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.tick_params(length=0, labelsize="small")
-    add_legend(ax, numbered(names), colors, "cluster")
+    add_legend(ax, numbered(names), colors, "cluster", longest=48)
     set_title(ax, f"Shares of the clusters, by {table.index.name}")
     return ax
 

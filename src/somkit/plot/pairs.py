@@ -60,5 +60,5 @@ def scatter(model: AnyModel, X: Data, features: Features | None = None, *, ax: A
             write(ax, spot.real, spot.imag, ", ".join(numbers), INK, "medium").set(
                 path_effects=halo, clip_on=True
             )
-        add_legend(ax, numbered(clustering.cluster_names_), colors, "cluster")
+        add_legend(ax, numbered(clustering.cluster_names_), colors, "cluster", longest=48)
     return ax
