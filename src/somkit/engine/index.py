@@ -1,8 +1,9 @@
 """A codebook laid out for the search kernels, and the calls to them."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +79,8 @@ class Index:
     ) -> tuple[bool, int, int]:
         (table, patches, projection), (n_units, n_features) = screen, self._units.codebook.shape
         frame, k = self._narrow_frame if rows.dtype == np.float32 else self._frame, found[0].shape[1]
-        n_candidates = (n_units + LANES) * (LANES if patches else 1)
-        keeps_scores = k > 1 or projection is not None
-        scratch = _kept(_new_scratch, 0 if patches else n_units, n_features, k, n_candidates, keeps_scores)
-        pruned = (patches, _kept(pruning.new_probes, len(patches.members))) if patches else None
+        scratch = _kept(_new_scratch, n_units, n_features, k, patches is not None, projection is not None)
+        pruned = (patches, _kept(pruning.new_probes, n_units)) if patches else None
         return search(
             rows, frame, self._units, table, pruned, projection, scratch, found, totals, measure_every
         )
@@ -99,26 +98,31 @@ class Index:
             _, n_probes, n_exact = self._run(screen, few, found)
             return n_probes / len(few), n_exact / len(few)
 
-        best, least = None, job.in_full()
-        if job.may_project(least) and self._units.params.metric <= COSINE and not np.isnan(few).any():
+        options = self._options(job, work_of, is_complete=not np.isnan(few).any())
+        return self._chosen.setdefault(k, min(options, key=itemgetter(0))[1])
+
+    def _options(
+        self, job: Job, work_of: Callable[[Screen], tuple[float, float]], is_complete: bool
+    ) -> Iterator[tuple[float, Screen]]:
+        """The screens with a chance, and their costs. `work_of` counts a row's probes and exact scores."""
+        least = job.in_full()
+        if job.may_project(least) and self._units.params.metric <= COSINE and is_complete:
             for table, projection in projections(self._floats, self._units, job.most_axes):
                 screen = Screen(table, projection=projection)
                 if (cost := job.projected(len(projection.axes), work_of(screen)[1])) >= least:
                     break
-                best, least = screen, cost
-        if not best or job.may_prune(least):
-            whole = Screen(Table(self._floats))
-            if job.in_integers:
-                rounded = Screen(_quantized(self._floats, self._longest / RADIUS))
-                job = job._replace(in_integers=job.integers_pay(work_of(rounded)[1]))
-                whole = rounded if job.in_integers else whole
-            best, least = (best, least) if best else (whole, job.in_full())
-            if (
-                job.may_prune(least)
-                and job.pruned(work_of(screen := self._in_patches(whole.table))[0]) < least
-            ):
-                best = screen
-        return self._chosen.setdefault(k, best)
+                yield (least := cost), screen
+            if least < job.in_full() and not job.may_prune(least):
+                return
+        table = Table(self._floats)
+        if job.in_integers:
+            integers = _quantized(self._floats, self._longest / RADIUS)
+            job = job._replace(in_integers=job.integers_pay(work_of(Screen(integers))[1]))
+            table = integers if job.in_integers else table
+        yield job.in_full(), Screen(table)
+        if job.may_prune(min(least, job.in_full())):
+            screen = self._in_patches(table)
+            yield job.pruned(work_of(screen)[0]), screen
 
     def _in_patches(self, table: Table) -> Screen:
         members = pruning.members_of(len(self._units.codebook), self._n_columns)
@@ -163,8 +167,9 @@ def _kept[T](new: Callable[..., T], *sizes: int) -> T:
     return getattr(_of_thread, new.__name__)(*sizes)
 
 
-def _new_scratch(n_points: int, n_features: int, k: int, n_candidates: int, keeps_scores: bool) -> Scratch:
-    n_panels, n_terms = -(-n_points // PANEL), n_features + (n_features + 1) // 2
+def _new_scratch(n_units: int, n_features: int, k: int, is_pruned: bool, is_projected: bool) -> Scratch:
+    n_panels, n_terms = 0 if is_pruned else -(-n_units // PANEL), n_features + (n_features + 1) // 2
+    keeps_scores, n_candidates = k > 1 or is_projected, (n_units + LANES) * (LANES if is_pruned else 1)
     return Scratch(
         starts=np.empty(LANES, np.intp),
         cells=aligned((n_features + 1, LANES)),

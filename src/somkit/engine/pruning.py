@@ -39,11 +39,13 @@ def boxes_around(floats: Singles, members: Indices, metric: int) -> Singles:
     least, greatest = points.min(axis=0), points.max(axis=0)
     halves = (greatest - least) / 4 + np.maximum(-least, greatest) * 2.0**-21  # with room for rounding
     sizes = np.linalg.norm(halves, axis=1, keepdims=True) ** (2 if metric <= COSINE else 1)
+    sizes[len(members) :] = np.inf  # of a box that only makes their number even
     return np.hstack([(least + greatest) / -4, halves, _HANDICAP * sizes])
 
 
-def new_probes(n_patches: int) -> Probes:
+def new_probes(n_units: int) -> Probes:
     """Working memory for the pruned screen."""
+    n_patches = -(-n_units // LANES)
     most = n_patches * LANES + PROBES_AT_ONCE
     marks = np.zeros(-(-n_patches * LANES // 64), np.int64)
     return Probes(

@@ -38,10 +38,9 @@ def search(
 ) -> tuple[bool, int, int]:
     """Fill in each row's first k units, and for one row in `measure_every` (0: none) their distances.
 
-    The `table` has the units or, with a `projection`, their projections.
-    The rows are added to their winners in `totals`, unless that has no units, while the cache holds them.
-    Returns whether a row lay so far out that it may hold an infinity, and the work done: the numbers of
-    probes and of exact scores.
+    The `table` has the units or, with a `projection`, their projections. The rows are added to their
+    winners in `totals`, unless that has no units, while the cache holds them. Returns whether a row lay so
+    far out that it may hold an infinity, and the work done: the numbers of probes and of exact scores.
     """
     has_missing, has_far_rows, n_probes, n_exact, params = False, False, 0, 0, units.params
     for first in range(0, len(rows), LANES):
@@ -68,6 +67,7 @@ def search(
             if projection is not None:
                 exact, n_entered = tighten(rows, first, doubtful, units, scratch, found)
                 exact, n_exact = add(exact, rounding), n_exact + n_entered
+                # As scores, which leave out the row's squared length, and with room for its rounding.
                 limit = minimum(limit, fma(tile.squares, units.error - 1, fma(exact, 2.0**-22, exact)))
             if pruning is not None:
                 n_candidates = list_near_candidates(doubtful, probes, scratch)
