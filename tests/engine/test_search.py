@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from screens import in_full, projected, pruned
+from screens import in_full, projected, pruned, pruned_in_floats
 
 from somkit import SOM
 from somkit.engine import index, plain
@@ -47,7 +47,7 @@ def check(rows, codebook, metric="euclidean", k=3, scale=None):
     found = search.winners(source, k)
     for result in search.predict(source), found:
         naive.assert_winners(result, rows, codebook, metric, 1.0 if scale is None else scale)
-    for way in in_numpy, pruned, projected:
+    for way in in_numpy, in_full, pruned, pruned_in_floats, projected:
         with way():
             search = searcher(codebook, metric, scale)
             np.testing.assert_array_equal(search.winners(source, k), found)

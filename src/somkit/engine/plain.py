@@ -17,7 +17,7 @@ from .kernels.sums import Totals
 # The terms, of a distance or a sum, that NumPy gets through while kernels are loaded from disk, and while
 # a part of them is compiled.
 _TERMS_TO_LOAD, _TERMS_TO_COMPILE = 3e7, 8e8
-_TERMS_IN_A_CALL = 20_000
+_TERMS_IN_A_CALL, _TERMS_FOR_A_FEATURE = 20_000, 2000  # whatever the number of rows
 _SCORES_AT_ONCE = 1 << 14
 _MOST_RANKS_TO_SCREEN = 64
 
@@ -41,7 +41,7 @@ budget = Budget()
 def search_cost(n_rows: int, n_units: int, n_features: int, metric: int, k: int) -> float:
     """About what `search` and `add_to_units` take, in terms."""
     per_unit = 1 + n_features / 40 + k / 8 if _screens(metric, n_units, k) else n_features + 8 * (k > 1)
-    return n_rows * (n_units * per_unit + (8 + k) * n_features)
+    return n_rows * (n_units * per_unit + (8 + k) * n_features) + _TERMS_FOR_A_FEATURE * n_features
 
 
 def _screens(metric: int, n_units: int, k: int) -> bool:

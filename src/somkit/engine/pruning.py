@@ -49,7 +49,7 @@ def new_probes(n_units: int) -> Probes:
     most = n_patches * LANES + PROBES_AT_ONCE
     marks = np.zeros(-(-n_patches * LANES // 64), np.int64)
     return Probes(
-        gaps=aligned((n_patches + 1, LANES)),
+        distances=aligned((n_patches + 1, LANES)),
         marks=marks,
         patch_marks=marks.view(f"u{LANES // 8}"),
         listed=np.zeros(most, np.uint32),

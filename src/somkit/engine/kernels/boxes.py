@@ -30,30 +30,32 @@ from .vector import (
 
 
 @inlined
-def measure_boxes(cells: Singles, metric: int, boxes: Singles, gaps: Singles) -> Vector:
+def measure_boxes(cells: Singles, metric: int, boxes: Singles, distances: Singles) -> Vector:
     """Write how far each box is from the rows, squared under the Euclidean. Returns each row's home box.
 
     `boxes` has an even number of rows, each with a centre, half the sides, and a handicap. The home is the
     nearest box after its handicap, for a row may lie in several and a small one has the nearer units.
     """
     return _measure(
-        address(cells, 0), metric, address(boxes, 0), len(boxes), boxes.shape[1], address(gaps, 0)
+        address(cells, 0), metric, address(boxes, 0), len(boxes), boxes.shape[1], address(distances, 0)
     )
 
 
 @called
-def _measure(cells: Pointer, metric: int, boxes: Pointer, n_boxes: int, width: int, gaps: Pointer) -> Vector:
+def _measure(
+    cells: Pointer, metric: int, boxes: Pointer, n_boxes: int, width: int, distances: Pointer
+) -> Vector:
     stay_apart()
     low, homes = splat(cells, np.inf), splat(cells, 0.0)
     for box in range(0, n_boxes, 2):
         two = address(boxes, box * width), address(boxes, (box + 1) * width)
         # With a constant, the usual loop has no branch.
         sums = (
-            _gaps(cells, two, width // 2, EUCLIDEAN)
+            _from_two(cells, two, width // 2, EUCLIDEAN)
             if metric <= COSINE
-            else _gaps(cells, two, width // 2, metric)
+            else _from_two(cells, two, width // 2, metric)
         )
-        store(gaps, box * LANES, sums)
+        store(distances, box * LANES, sums)
         first, second = add(sums, load_each(two, width - 1))
         homes = if_at_most(low, minimum(first, second), homes, add(if_at_most(first, second, 0.0, 1.0), box))
         low = minimum(minimum(first, second), low)
@@ -61,7 +63,7 @@ def _measure(cells: Pointer, metric: int, boxes: Pointer, n_boxes: int, width: i
 
 
 @inlined
-def _gaps(cells: Pointer, two: tuple[Pointer, ...], n_features: int, metric: int) -> tuple[Vector, ...]:
+def _from_two(cells: Pointer, two: tuple[Pointer, ...], n_features: int, metric: int) -> tuple[Vector, ...]:
     sums = splat(cells, 0.0), splat(cells, 0.0)
     for feature in range(n_features):
         ways = absolute(subtract(load(cells, feature * LANES), load_each(two, feature)))
@@ -71,7 +73,7 @@ def _gaps(cells: Pointer, two: tuple[Pointer, ...], n_features: int, metric: int
 
 
 @inlined
-def widest_gap(score: Vector, tile: Tile, bound: Bound, units: Units) -> Vector:
+def furthest_box(score: Vector, tile: Tile, bound: Bound, units: Units) -> Vector:
     """The most that `measure_boxes` gives for a box with a unit that is as near as one with this score."""
     is_squared, growth = units.params.metric <= COSINE, 1 + 6 * units.error
     total = maximum(fma(add(score, bound.rest), growth, fma(bound.rest, 2 * units.error, bound.slack)), 0.0)

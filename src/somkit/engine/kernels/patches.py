@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ...types import Indices, Singles
 from . import refine
 from .bounds import Bound, margin_at
-from .boxes import widest_gap
+from .boxes import furthest_box
 from .jit import inlined
 from .memory import address, load, store
 from .probes import Probes, score_probes
@@ -61,11 +61,14 @@ def screen_patches(
     store(probes.each, 0, homes)
     for lane in range(LANES):
         home = np.int32(probes.each[lane]) * LANES + lane
-        probes.listed[lane], address(probes.gaps, home)[0] = home, np.nan  # so that it is not listed again
+        probes.listed[lane], address(probes.distances, home)[0] = (
+            home,
+            np.nan,
+        )  # so that it is not listed again
         store(probes.lows, lane * LANES, splat(probes.lows, np.inf))
-    reach = widest_gap(_probe(0, LANES, k, terms, patches, probes), tile, bound, units)
+    reach = furthest_box(_probe(0, LANES, k, terms, patches, probes), tile, bound, units)
     for patch in range(len(patches.members)):
-        address(probes.patch_marks, patch)[0] = lanes_at_most(load(probes.gaps, patch * LANES), reach)
+        address(probes.patch_marks, patch)[0] = lanes_at_most(load(probes.distances, patch * LANES), reach)
     n_probes = _list_marked(probes)
     kth = _probe(LANES, n_probes, k, terms, patches, probes)
     margin = margin_at(kth, bound)

@@ -31,7 +31,7 @@ Four = tuple[Pointer, ...]
 class Probes(NamedTuple):
     """One thread's working memory. A probe has the number ``patch * LANES + lane``, by the row's lane."""
 
-    gaps: Singles  # a vector for each patch: how far its box is from the rows
+    distances: Singles  # a vector for each patch: how far its box is from the rows
     marks: NDArray[np.int64]  # a bit for each probe that is needed
     patch_marks: NDArray[np.unsignedinteger]  # the same memory, with an item for each patch
     listed: NDArray[np.uint32]  # the numbers of those probes
@@ -45,39 +45,32 @@ class Probes(NamedTuple):
 
 
 @called
-def _score_floats(
+def score_probes(
     table: Pointer, width: int, terms: Terms, listed: Pointer, count: int, scores: Pointer
 ) -> None:
+    """Write the scores of `count` listed probes, and perhaps of a few more. A patch has `width` vectors."""
     stay_apart()
     for first in range(0, count, PROBES_AT_ONCE):
         four = address(listed, first)
         units, cells = _four(table, four, -LANES, width), _four(terms.vectors, four, LANES - 1, 1)
-        if terms.are_products:
-            sums = _add_products(load_vectors(units, (width + BIAS) * LANES), units, cells, terms)
-        else:
-            sums = _add_differences(load_vectors(units, (width + FLOOR) * LANES), units, cells, terms)
-        store(scores, first * LANES, sums)
+        store(scores, first * LANES, _score(table, width, units, cells, terms))
 
 
-@called
-def _score_integers(
-    table: Pointer, width: int, terms: Terms, listed: Pointer, count: int, scores: Pointer
-) -> None:
-    stay_apart()
-    for first in range(0, count, PROBES_AT_ONCE):
-        four = address(listed, first)
-        units, cells = _four(table, four, -LANES, width), _four(terms.vectors, four, LANES - 1, 1)
-        biases = shift_right(
-            load_vectors(units, (width + BIAS) * LANES), load_each(cells, terms.n_terms * LANES)
-        )
-        sums = maximum(
-            _add_products(biases, units, cells, terms), load_vectors(units, (width + FLOOR) * LANES)
-        )
-        store(scores, first * LANES, to_float(sums))
+@inlined
+def _score_floats(_: Pointer, width: int, units: Four, cells: Four, terms: Terms) -> tuple[Vector, ...]:
+    if terms.are_products:
+        return _add_products(load_vectors(units, (width + BIAS) * LANES), units, cells, terms)
+    return _add_differences(load_vectors(units, (width + FLOOR) * LANES), units, cells, terms)
 
 
-# Write the scores of `count` listed probes, and perhaps of a few more. A patch has `width` vectors.
-score_probes = by_precision(_score_floats, _score_integers)
+@inlined
+def _score_integers(_: Pointer, width: int, units: Four, cells: Four, terms: Terms) -> tuple[Vector, ...]:
+    biases = shift_right(load_vectors(units, (width + BIAS) * LANES), load_each(cells, terms.n_terms * LANES))
+    sums = _add_products(biases, units, cells, terms)
+    return to_float(maximum(sums, load_vectors(units, (width + FLOOR) * LANES)))
+
+
+_score = by_precision(_score_floats, _score_integers)
 
 
 @inlined

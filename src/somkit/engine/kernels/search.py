@@ -50,7 +50,7 @@ def search(
             refine.find_lowest(scratch)
         elif pruning is not None:
             patches, probes = pruning
-            homes = measure_boxes(scratch.cells, params.metric, patches.boxes, probes.gaps)
+            homes = measure_boxes(scratch.cells, params.metric, patches.boxes, probes.distances)
             terms, bound = _screen(table.rows, table, tile, units, scratch)  # with no panel to score
             margin, n_listed = screen_patches(homes, tile, terms, bound, units, patches, probes, scratch)
             n_probes += n_listed
