@@ -135,6 +135,15 @@ def test_exact_ties_go_to_the_lowest_unit(metric):
     np.testing.assert_array_equal(search.winners(Source(rows), 150)[0], expected)
 
 
+def test_copies_of_a_unit_lose_to_the_first():
+    rng = np.random.default_rng(1)
+    points = rng.normal(size=(9, 6))
+    rows, codebook = points[rng.integers(9, size=600)], points[rng.integers(8, size=200)]
+    check(naive.with_gaps(rows, 0.01), codebook)
+    expected = naive.distance_matrix(rows, codebook, "euclidean").argmin(axis=1)
+    np.testing.assert_array_equal(searcher(codebook).predict(Source(rows)), expected)
+
+
 def test_a_unit_without_direction_comes_last_under_the_cosine():
     codebook = np.abs(naive.blobs(60, 3))
     codebook[5] = 0

@@ -4,11 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..types import Floats, Indices
-from .kernels.jit import kernel
+from .kernels.jit import inlined, kernel
+from .kernels.memory import prefetch
 from .source import Source, as_kernel_rows
 
 _ROWS_AT_ONCE, _SAMPLE_ROWS = 1 << 14, 1 << 11
 _MOST_CELLS_KEPT = 1 << 22
+_AHEAD = 8
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # for Fibonacci hashing (Knuth 1998)
 
 
@@ -78,10 +80,12 @@ def _count_in(
 ) -> int:
     """Add the rows to a hash table that holds `count`. Returns the new count, or one too many for it."""
     for row in range(len(rows)):
-        key = np.uint64(0)
-        for word in range(rows.shape[1]):
-            key = (key ^ key >> np.uint64(32) ^ rows[row, word]) * _GOLDEN
-        slot = np.intp((key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))
+        # Each step would otherwise wait for memory three times.
+        prefetch(slots, _slot_of(rows, row + 2 * _AHEAD, slots))
+        coming = slots[_slot_of(rows, row + _AHEAD, slots)] - 1
+        prefetch(distinct, coming * rows.shape[1])
+        prefetch(weights, coming)
+        slot = _slot_of(rows, row, slots)
         while slots[slot]:
             differs = False
             for word in range(rows.shape[1]):
@@ -97,3 +101,11 @@ def _count_in(
             count = slots[slot] = count + 1
         weights[slots[slot] - 1] += own_weights[row] if len(own_weights) else 1.0
     return count
+
+
+@inlined
+def _slot_of(rows: NDArray[np.uint32], row: int, slots: NDArray[np.int32]) -> np.intp:
+    key, row = np.uint64(0), min(row, len(rows) - 1)
+    for word in range(rows.shape[1]):
+        key = (key ^ key >> np.uint64(32) ^ rows[row, word]) * _GOLDEN
+    return np.intp((key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32))

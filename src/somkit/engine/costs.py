@@ -45,7 +45,7 @@ class Job(NamedTuple):
         """Whether patches have a chance against this cost."""
         layout = 300 * self.n_units * self.n_features + 30 * _NUMPY_CALL
         fits = self.k <= LANES // 2 and self.n_features <= _MOST_FEATURES
-        return fits and _RISK * layout < self.n_rows * (rival - self.pruned(2 + self.k))
+        return fits and _RISK * layout < self.n_rows * (rival - self.pruned(1 + self.k))
 
     def may_project(self, rival: float) -> bool:
         """Whether a projection has a chance against this cost."""

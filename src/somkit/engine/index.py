@@ -12,6 +12,7 @@ from ..sampling import scattered
 from ..types import Floats, Rows, Singles
 from . import pruning
 from .buffers import aligned
+from .copies import distinct_rows
 from .costs import Job
 from .kernels.exact import COSINE, MetricParams
 from .kernels.patches import Patches
@@ -118,11 +119,19 @@ class Index:
         if job.in_integers:
             integers = _quantized(self._floats, self._longest / RADIUS)
             job = job._replace(in_integers=job.integers_pay(work_of(Screen(integers))[1]))
-            table = integers if job.in_integers else table
+            table = integers if job.in_integers else self._without_copies(job.k)
         yield job.in_full(), Screen(table)
         if job.may_prune(min(least, job.in_full())):
             screen = self._in_patches(table)
             yield job.pruned(work_of(screen)[0]), screen
+
+    def _without_copies(self, k: int) -> Table:
+        """The table of floats. A unit's later copies can never win, and would make its rows close calls."""
+        rows = self._floats.copy()
+        if k == 1:
+            firsts, places = distinct_rows(self._units.codebook)
+            rows[np.flatnonzero(firsts[places] != np.arange(len(places))), BIAS:] = np.inf
+        return Table(rows)
 
     def _in_patches(self, table: Table) -> Screen:
         members = pruning.members_of(len(self._units.codebook), self._n_columns)
