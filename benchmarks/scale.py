@@ -1,6 +1,7 @@
 """Times somkit on rows that are not one array in memory.
 
 python benchmarks/scale.py files --rows 5000000 50000000
+python benchmarks/scale.py files --rows 5000 --columns 200 2000 --steps train train-everything
 python benchmarks/scale.py sorted
 python benchmarks/scale.py sparse      # beside sparse-som, if that is installed
 python benchmarks/scale.py dask
@@ -15,6 +16,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,44 +83,52 @@ def timed(statement, setup="pass"):
     return ["-c", f"{start}; {setup}; print(scale.seconds(lambda: {statement}))"]
 
 
-def write_parquet(path, n_rows):
+def write_parquet(path, n_rows, features, n_categories):
     import pyarrow as pa
     from pyarrow import parquet
 
-    schema = pa.schema([*((name, pa.float32()) for name in FEATURES), ("kind", pa.string())])
-    kinds = pa.array([f"kind {number}" for number in range(20)])
-    with parquet.ParquetWriter(path, schema, use_dictionary=["kind"]) as writer:
+    texts = {"shop": n_categories, "kind": 20} if n_categories else {"kind": 20}
+    values = {name: pa.array([f"{name} {number}" for number in range(n)]) for name, n in texts.items()}
+    schema = pa.schema(dict.fromkeys(features, pa.float32()) | dict.fromkeys(texts, pa.string()))
+    with parquet.ParquetWriter(path, schema, use_dictionary=list(texts)) as writer:
         for seed in range(max(n_rows // 10**6, 1)):
-            rows, labels = labelled_groups(min(n_rows, 10**6), len(FEATURES), seed)
-            writer.write_table(pa.table([*rows.T, kinds.take(labels)], schema=schema))
+            rows, labels = labelled_groups(min(n_rows, 10**6), len(features), seed)
+            shops = np.random.default_rng(1 + seed).integers(max(n_categories, 1), size=len(rows))
+            columns = [values[name].take(labels if name == "kind" else shops) for name in texts]
+            writer.write_table(pa.table([*rows.T, *columns], schema=schema))
 
 
 def files(options):
     """The times of the commands are those of whole processes, so they include starting Python."""
-    for n_rows in options.rows or [5_000_000]:
+    for n_rows, n_columns, n_categories in product(
+        options.rows or [5_000_000], options.columns, options.categories
+    ):
+        features = [f"x{number}" for number in range(n_columns)]
         with tempfile.TemporaryDirectory() as folder:
+            table = f"{folder}/in.parquet"
             with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts from its parent's
-                apart.submit(write_parquet, table := f"{folder}/in.parquet", n_rows).result()
+                apart.submit(write_parquet, table, n_rows, features, n_categories).result()
             size = Path(table).stat().st_size / 1e9
-            print(f"{n_rows:,} x 16 float32 and a label, in {size:.2f} GB of Parquet")
-            for name, arguments in steps_on(table, folder).items():
+            print(f"{n_rows:,} x {n_columns} float32, {n_categories} categories, a label: {size:.2f} GB")
+            for name, arguments in steps_on(table, folder, features, bool(n_categories)).items():
                 if name in (options.steps or [name]):
                     report_process(name, *arguments)
 
 
-def steps_on(table, folder):
+def steps_on(table, folder, features, has_shop):
     """Python's arguments for each step. Those after a `train` use the model that it wrote."""
-    read, model = f"pandas.read_parquet({table!r}, columns={FEATURES})", f"{folder}/map.som"
-    batches = f"ParquetFile({table!r}, pre_buffer=False).iter_batches(1 << 18, columns={FEATURES})"
+    read, model = f"pandas.read_parquet({table!r}, columns={features})", f"{folder}/map.som"
+    batches = f"ParquetFile({table!r}, pre_buffer=False).iter_batches(1 << 18, columns={features})"
     place = f"(X := {read}).assign(unit=som.predict(X.to_numpy())).to_parquet('{folder}/out.parquet')"
     train, page = ["-m", "somkit", "train", table, "-o", model, "--shape", "30x30"], f"{folder}/page.html"
+    train += ["--include", "shop"] if has_shop else []
     mapping = ["-m", "somkit", "map", model, table, "-o", f"{folder}/out.parquet"]
     return {
         "read": timed(read),
         "decode": timed(f"sum(map(len, {batches}))", "from pyarrow.parquet import ParquetFile"),
         "fit-array": timed("som.fit(X)", f"X = numpy.ascontiguousarray({read})"),
         "fit-frame": timed("som.fit(X)", f"X = {read}"),
-        "fit-path": timed(f"som.fit(somkit.scan_table({table!r}, {FEATURES}))"),
+        "fit-path": timed(f"som.fit(somkit.scan_table({table!r}, {features}))"),
         "map-frame": timed(place),
         "train": [*train, "--ignore", "kind"],
         "map": mapping,
@@ -254,7 +264,11 @@ def main():
         "device": device,
     }
     parser.add_argument("part", choices=parts)
-    parser.add_argument("--rows", type=int, nargs="+", help="for files, in whole millions")
+    parser.add_argument("--rows", type=int, nargs="+", help="for files, whole millions above one million")
+    parser.add_argument("--columns", type=int, nargs="+", default=[16], help="for files")
+    parser.add_argument(
+        "--categories", type=int, nargs="+", default=[0], help="for files, in one more column"
+    )
     parser.add_argument("--steps", nargs="+", help="for files, the steps to time; by default all")
     parser.add_argument("--epochs", nargs="+", default=["10", "auto"], help="for dask")
     parser.add_argument("--device", default="cuda")
