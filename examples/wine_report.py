@@ -16,7 +16,7 @@ from somkit.atomic import replacing
 
 def write(path):
     wine = load_wine(as_frame=True)
-    X = wine.data.rename(columns=lambda name: name.replace("_", " "))
+    X = wine.data.rename(columns=lambda name: name.replace("_", " ").removesuffix(" of diluted wines"))
     cultivar = wine.target.map(dict(enumerate("ABC"))).rename("cultivar")
     model = somkit.SOMClustering(3, stability=True).fit(X)
     somkit.write_report(model, X, path, y=cultivar, title="The chemistry of 178 Italian wines")
