@@ -6,7 +6,7 @@ import pytest
 from scipy.cluster.hierarchy import cophenet, fcluster, linkage
 from scipy.spatial.distance import cdist, squareform
 from sklearn.cluster import KMeans
-from sklearn.datasets import make_blobs, make_moons
+from sklearn.datasets import load_digits, make_blobs, make_moons
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
@@ -205,3 +205,9 @@ def test_weighted_trees_are_those_of_repeated_leaves():
         np.testing.assert_allclose(
             squareform(cophenet(matrix)), squareform(cophenet(expected))[firsts][:, firsts]
         )
+
+
+def test_a_few_weak_borders_do_not_cost_all_the_others():
+    """Here all the borders together explain too little, which left only five of the digits apart."""
+    X, digits = load_digits(return_X_y=True)
+    assert adjusted_rand_score(digits, SOMClustering().fit_predict(X)) > 0.6

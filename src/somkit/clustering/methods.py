@@ -88,10 +88,11 @@ class Clusterer:
             return (len(cuts) + 1 == n_clusters and self._better_of(cuts, plain)) or plain
         cuts = self._cuts(None, _is_border)
         deep = self._cuts(None, lambda cut: cut.is_deep, mixtures=False)
-        better = len(cuts) > len(deep) and self._better_of(
-            cuts, self._filled(self.regions(len(cuts) + 1), len(cuts) + 1)
-        )
-        return better or self._filled(self._along(deep), None)
+        # The weakest borders can spoil the rest, so one after another is given up.
+        for count in range(len(cuts) + 1, len(deep) + 1, -1):
+            if better := self._better_of(cuts[: count - 1], self._filled(self.regions(count), count)):
+                return better
+        return self._filled(self._along(deep), None)
 
     def _nearly_natural(self, n_clusters: int) -> list[Cut]:
         """The cuts for that many clusters, if at most one is no border. More would not hold still."""
