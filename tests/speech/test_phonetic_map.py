@@ -9,6 +9,7 @@ from voice import say
 import somkit
 from somkit import speech
 from somkit.speech import PhoneticMap
+from somkit.speech.alignment import warp
 
 # The first two have the same phones, so only their order tells them apart.
 WORDS = ["aiu", "uia", "sea", "aes"]
@@ -164,6 +165,9 @@ def test_a_missing_extra_gives_the_install_command(monkeypatch):
 def test_words_are_measured_as_the_map_measures(parameters):
     sounds = [say(word, seed)[0] for seed, word in enumerate(WORDS)]
     model = PhoneticMap(somkit.SOM((6, 6), **parameters)).fit(sounds, WORDS)
-    # Along its own trajectory a word is about as far as its frames are from their winners.
     frames = model.features(sounds[0])[speech.analyze(sounds[0]).spoken]
-    assert model.word_distances(sounds[0])["aiu"] == pytest.approx(-model.som_.score(frames), rel=0.1)
+    units, distances = model.som_.winners(frames, 36)
+    table = np.take_along_axis(distances, units.argsort(), axis=1).T.copy()
+    known, totals = model.vocabulary_, np.empty(len(WORDS))
+    warp(table, known.units, known.bounds, np.empty(len(frames)), totals)
+    np.testing.assert_allclose(model.word_distances(sounds[0])[WORDS], totals, rtol=1e-6)

@@ -34,8 +34,8 @@ def unusual_columns(sample: NDArray[np.floating], mean: Floats, deviation: Float
         # Wild cells fatten the sample's tails or, if it has none of them, make it seem narrow.
         has_wild = (fourth > 6 * variance**2) | (variance * _WILD_GROWTH < 1)
         has_spike = fourth < 1.1 * variance**2 + third**2 / variance
+        is_noise = extent[1] - extent[0] < np.maximum(1e-5 * np.abs(mean), 1e-9)
     has_code = look_like_codes(extent.ravel()).reshape(extent.shape).any(axis=0)
-    is_noise = extent[1] - extent[0] < np.maximum(1e-5 * np.abs(mean), 1e-9)
     return (deviation > 0) & (is_skewed | has_wild | has_spike | has_code | is_noise)
 
 
