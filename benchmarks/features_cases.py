@@ -289,8 +289,6 @@ read_table(dat)
 mixed_som.dataset(scan_table(csv))
 write_columns(columns, out + ".csv")
 write_columns(columns, out + ".parquet")
-write_rows(open_table(messy_csv), {"unit": y}, out + ".csv")
-write_rows(open_table(csv), {"unit": y}, out + ".parquet")
 """
 SLOWER = """
 read_table(xlsx)

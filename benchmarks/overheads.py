@@ -57,7 +57,12 @@ def scales():
 
 def first_runs(folder):
     print(f"\n{'':46}{'first':>10}{'later':>10} ratio")
-    for file, label in ("tables/penguins.csv", "species"), ("phonemes/lvqpak.csv", "phoneme"):
+    labels = {
+        "tables/penguins.csv": "species",
+        "phonemes/lvqpak.csv": "phoneme",
+        "digits/pendigits.csv": "digit",
+    }
+    for file, label in labels.items():
         path = str(Path(folder, file).resolve())
         script = f"import pandas, somkit; somkit.SOM().fit_predict(pandas.read_csv({path!r}))"
         train = f"--label {label} --clusters auto --report r.html -o m.som".split()
