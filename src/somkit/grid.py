@@ -81,7 +81,10 @@ class Grid:
     def resized(self, factor: float) -> Grid:
         """A grid of the same kind and proportions with about `factor` times the units."""
         n_rows, n_columns = self.shape
-        n_rows = max(1, round(n_rows * factor ** (1 if n_columns == 1 else 0.5 * (n_rows > 1))))
+        if n_columns == 1:  # a chain changes only in length
+            n_rows = max(1, round(n_rows * factor))
+        elif n_rows > 1:
+            n_rows = max(1, round(n_rows * factor**0.5))
         n_rows += n_rows % self.row_period if self.wrap is True else 0
         return replace(self, shape=(n_rows, max(1, round(self.n_units * factor / n_rows))))
 

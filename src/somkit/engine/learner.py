@@ -100,7 +100,7 @@ class Learner:
         weights = aligned((n_blocks, n_features, LANES), dtype)
         weights[:] = self._scaled(self._start)[units].transpose(0, 2, 1)
         offsets = self._grid.offset_distances[1]
-        n_strips = self._grid.shape[1] * (1 + self._grid.hexagonal)
+        n_strips = self._grid.shape[1] * self._grid.row_period
         n_strips *= n_strips * n_units <= _MOST_PULLS_TO_KEEP
         self._sheet = Sheet(
             weights=weights,

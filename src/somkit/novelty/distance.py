@@ -75,10 +75,12 @@ class MixtureDistance:
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         parts = np.add.reduceat(parts, starts, axis=1)
         # A wrong category takes its row to another centre, seen from which all other columns are wrong.
-        for column in () if self.is_plain else np.flatnonzero(np.bincount(owners) > 1):
-            rest = self._residuals_without(rows, owners == column)
-            gains = (residuals**2).sum(axis=1) - (rest**2).sum(axis=1)
-            parts[:, column] = gains.clip(0) * ~missing[:, starts[column]]
+        categorical = np.flatnonzero(np.bincount(owners) > 1)
+        if len(categorical) and not self.is_plain:
+            squares = (residuals**2).sum(axis=1)
+            for column in categorical:
+                gains = squares - (self._residuals_without(rows, owners == column) ** 2).sum(axis=1)
+                parts[:, column] = gains.clip(0) * ~missing[:, starts[column]]
         parts[missing.all(axis=1) | (nearest < 0)] = np.nan
         return parts
 
